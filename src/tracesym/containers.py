@@ -1,0 +1,137 @@
+"""Unwrapping gzip, zstd, zip and tar, by content and to any sensible depth."""
+
+import io
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, NamedTuple, cast
+
+from tracesym import limits
+from tracesym.errors import InputError, cause_of
+
+HEAD_BYTES = 512
+
+
+class Member(NamedTuple):
+    """A file that is no container. Its stream is valid until the next member is asked for."""
+
+    names: tuple[str, ...]
+    """Its path within each archive around it, outermost first."""
+    head: bytes
+    stream: "Stream"
+
+
+class Stream(io.RawIOBase):
+    """Bytes from a decoder. They end at a cut or at damage, and `fault` then says so."""
+
+    def __init__(self, source: IO[bytes], is_file: bool = False) -> None:
+        self.fault = ""
+        self.file = source if is_file else None
+        """The same bytes as a seekable file, if they are one."""
+        # read1 hands over what was decoded before a cut; read would discard it.
+        self._read: Callable[[int], bytes] = getattr(source, "read1", source.read)
+        self._unread = b""
+        self.head = self._unread = self.read(HEAD_BYTES)
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        if size < 0:
+            return b"".join(iter(lambda: self.read(1 << 20), b""))
+        pieces = [self._unread[:size]]
+        self._unread = self._unread[size:]
+        size -= len(pieces[0])
+        try:
+            while size and not self.fault and (piece := self._read(size)):
+                pieces.append(piece)
+                size -= len(piece)
+        except Exception as error:
+            if not _is_decoder_error(error):
+                raise
+            self.fault = cause_of(error)
+        return b"".join(filter(None, pieces))
+
+
+def members(file: IO[bytes], name: str) -> Iterator[Member]:
+    """The files inside a seekable `file`, in stored order; just itself if it is no container."""
+    yield from _members(Stream(file, is_file=True), name, (), depth=0)
+
+
+def kind_of(head: bytes) -> str | None:
+    """The kind of container that starts with these bytes."""
+    if head[257:262] == b"ustar":
+        return "tar"
+    magics = {b"PK\x03\x04": "zip", b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+    return next((kind for magic, kind in magics.items() if head.startswith(magic)), None)
+
+
+def _members(stream: Stream, name: str, names: tuple[str, ...], depth: int) -> Iterator[Member]:
+    kind = kind_of(stream.head)
+    if kind is None:
+        yield Member(names, stream.head, stream)
+        return
+    if depth == limits.NESTING:
+        raise InputError(f"{name}: archives or compression nest more than {depth} deep")
+    with _blaming(name, kind):
+        for inner_name, inner in _OPENERS[kind](stream):
+            inner_names = (*names, inner_name) if inner_name else names
+            yield from _members(Stream(inner), name, inner_names, depth + 1)
+
+
+@contextmanager
+def _blaming(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not _is_decoder_error(error):
+            raise
+        raise InputError(f"{name}: a damaged or cut-off {kind}: {cause_of(error)}") from error
+
+
+def _is_decoder_error(error: Exception) -> bool:
+    """Each codec has its own errors, and naming them all would mean importing them all."""
+    codec = type(error).__module__.partition(".")[0]
+    return codec in {"isal", "_lzma", "tarfile", "zipfile", "zstandard", "zstd"} or isinstance(
+        error, OSError | EOFError | RuntimeError | UnicodeError | ValueError | zlib.error
+    )
+
+
+def _gzip(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+    import gzip
+
+    yield "", cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+
+
+def _zstd(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+    import zstandard
+
+    yield "", zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+
+
+def _tar(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+    import tarfile
+
+    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+        for entry in archive:
+            if entry.isfile() and (content := archive.extractfile(entry)):
+                yield entry.name, content
+
+
+def _zip(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+    import zipfile
+
+    with ExitStack() as stack:
+        if (file := stream.file) is None:  # A zip's index is at its end.
+            file = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, file)
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        for entry in archive.infolist():
+            if not entry.filename.endswith("/"):
+                with archive.open(entry) as content:
+                    yield entry.filename, content
+
+
+_OPENERS = {"gzip": _gzip, "zstd": _zstd, "tar": _tar, "zip": _zip}

@@ -1,0 +1,7 @@
+"""Bounds past which an input is refused. docs/limits.md gives them to users."""
+
+PACKET_BYTES = 256 << 20
+"""One trace packet, before or after decompression. Perfetto itself writes none larger."""
+
+NESTING = 8
+"""Archives and compression inside one another."""

@@ -1,0 +1,135 @@
+"""Callstacks as columns, because a trace holds millions of frames."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+
+# Working on this many entries at a time keeps numpy's temporaries in the CPU's cache.
+_BLOCK_ENTRIES = 1 << 17
+
+
+@dataclass(frozen=True, eq=False)
+class Stacks:
+    """Stack `i` is `entries[offsets[i]:offsets[i + 1]]`: indexes into a table, leaf first."""
+
+    offsets: Ints
+    entries: Ints
+
+    @staticmethod
+    def from_lengths(lengths: Ints, entries: Ints) -> "Stacks":
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return Stacks(offsets, entries)
+
+    @staticmethod
+    def from_lists(stacks: Sequence[Sequence[int]]) -> "Stacks":
+        lengths = np.fromiter(map(len, stacks), np.int64, len(stacks))
+        return Stacks.from_lengths(lengths, np.fromiter(chain.from_iterable(stacks), np.int32))
+
+    @staticmethod
+    def joined(parts: Iterable["Stacks"]) -> "Stacks":
+        parts = list(parts) or [Stacks.from_lists([])]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Stacks.from_lengths(lengths, np.concatenate([part.entries for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> list[int]:
+        row = range(len(self))[row]
+        stack: list[int] = self.entries[self.offsets[row] : self.offsets[row + 1]].tolist()
+        return stack
+
+    def __iter__(self) -> Iterator[list[int]]:
+        for _, block in self.blocks():
+            entries = block.entries.tolist()
+            for start, end in pairwise(block.offsets.tolist()):
+                yield entries[start:end]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def blocks(self) -> Iterator[tuple[slice, "Stacks"]]:
+        """The stacks in runs of a modest size, each with the rows that it covers."""
+        for rows in _block_rows(self.offsets):
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            yield rows, Stacks(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]])
+
+    def take(self, rows: Ints) -> "Stacks":
+        """The stacks at `rows`, in that order."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        taken = Stacks.from_lengths(lengths, np.empty(lengths.sum(), self.entries.dtype))
+        for part, block in taken.blocks():
+            shifts = np.repeat(starts[part] - block.offsets[:-1], lengths[part])
+            block.entries[:] = self.entries[shifts + np.arange(len(shifts))]
+        return taken
+
+    def renumbered(self, numbers: Ints) -> "Stacks":
+        """The same stacks with each entry `e` replaced by `numbers[e]`."""
+        entries = np.empty(len(self.entries), np.int32)
+        for start in range(0, len(entries), _BLOCK_ENTRIES):
+            part = slice(start, start + _BLOCK_ENTRIES)
+            entries[part] = numbers.take(self.entries[part])
+        return Stacks(self.offsets, entries)
+
+    def sums(self, per_entry: NDArray[Any]) -> NDArray[Any]:
+        """For each stack, the sum of its part of `per_entry`, which lies parallel to `entries`."""
+        filled = self.lengths > 0
+        sums = np.zeros(len(self), np.uint64 if per_entry.dtype == np.uint64 else np.int64)
+        sums[filled] = np.add.reduceat(per_entry, self.offsets[:-1][filled], dtype=sums.dtype)
+        return sums
+
+    def entry_weights(self, weights: NDArray[Any], table_size: int) -> NDArray[np.float64]:
+        """For each table index, the total of `weights` over its occurrences in the stacks."""
+        totals = np.zeros(table_size)
+        for rows, block in self.blocks():
+            np.add.at(totals, block.entries, np.repeat(weights[rows].astype(float), block.lengths))
+        return totals
+
+    def equal_rows(self, other: "Stacks") -> NDArray[np.bool_]:
+        """Whether each stack equals the one in the same row of `other`."""
+        equal: NDArray[np.bool_] = self.lengths == other.lengths
+        rows = np.flatnonzero(equal)
+        ours, theirs = self.take(rows), other.take(rows)
+        equal[rows] = ours.sums(ours.entries != theirs.entries) == 0
+        return equal
+
+    def first_equal_rows(self) -> Ints:
+        """For each stack, the first row that holds the same stack."""
+        hashes = np.zeros(len(self), np.uint64)
+        for rows, block in self.blocks():
+            depths = np.arange(len(block.entries)) - np.repeat(block.offsets[:-1], block.lengths)
+            mixed = ((depths << 32) + block.entries + 1).view(np.uint64) * _GOLDEN_RATIO
+            hashes[rows] = block.sums((mixed ^ mixed >> np.uint64(29)) * mixed)
+        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+        first_rows = firsts[groups]
+        # A hash only proposes: stacks that merely collide stay apart.
+        repeats = np.flatnonzero(first_rows != np.arange(len(self)))
+        collided = repeats[~self.take(repeats).equal_rows(self.take(first_rows[repeats]))]
+        first_rows[collided] = collided
+        return first_rows
+
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _block_rows(offsets: Ints) -> Iterator[slice]:
+    cuts = np.searchsorted(offsets, np.arange(_BLOCK_ENTRIES, offsets[-1], _BLOCK_ENTRIES))
+    for start, stop in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})):
+        yield slice(start, stop)
+
+
+def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.int64]]:
+    """The distinct keys, ascending, and for each the sum of its rows of `values`."""
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)])
+    return keys[starts], np.add.reduceat(values[order], starts, axis=0)

@@ -1,0 +1,1 @@
+"""Reading Perfetto traces: bytes in, interned frames and sample columns out."""

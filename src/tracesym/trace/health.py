@@ -1,0 +1,126 @@
+"""Faults of the recording, each with the change of config that cures it."""
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.model.frames import text_of
+from tracesym.model.notices import Notice
+
+_LARGER_BUFFER = (
+    "The trace buffer wrapped or overflowed: raise buffers.size_kb, "
+    "or set fill_policy: DISCARD or write_into_file: true."
+)
+_HIT_TIMEOUT, _INVALID_STACK_BOUNDS = 1, 2
+
+# Each code's message and fix, in the order that they are reported.
+_FAULTS = {
+    "packets-lost": ("Profile packets were lost from the trace.", _LARGER_BUFFER),
+    "callstacks-lost": (
+        "{count:,} samples are left out, because their callstacks are not in the trace.",
+        _LARGER_BUFFER,
+    ),
+    "dump-cut-off": (
+        "A heap dump is cut off and is left out.",
+        "Copy the trace again once the recording has ended, or raise buffers.size_kb.",
+    ),
+    "rejected-concurrent": (
+        "It was not profiled, because another session was profiling it.",
+        "Stop the other session (adb shell killall perfetto) and record again.",
+    ),
+    "buffer-overrun": (
+        "The profile ended early: the process overran the profiler's shared buffer.",
+        "Raise shmem_size_bytes or sampling_interval_bytes, or set block_client: true.",
+    ),
+    "buffer-corrupted": (
+        "The profile ended early: the profiler's shared buffer was corrupted.",
+        "Record again; if it recurs, look for memory corruption in the process.",
+    ),
+    "invalid-stack-bounds": (
+        "The profile ended early: a thread ran outside its stack's known bounds.",
+        "Code on a stack of its own, such as a coroutine's, cannot be profiled.",
+    ),
+    "guardrail": (
+        "The profile ended early: the profiler reached its own memory or CPU limit.",
+        "Raise max_heapprofd_memory_kb and max_heapprofd_cpu_secs, or sample less often.",
+    ),
+    "interval-raised": (
+        "Adaptive sampling raised the interval to {count:,} bytes, so figures are coarser.",
+        "Raise shmem_size_bytes, or unset adaptive_sampling_shmem_threshold.",
+    ),
+    "unwind-errors": (
+        "{count:,} of {total:,} stacks could not be unwound to their root.",
+        "Build with -funwind-tables, and keep .eh_frame or .debug_frame in the files that run.",
+    ),
+    "streamed-allocations": (
+        "Allocations were streamed, which records no callstacks.",
+        "Remove stream_allocations from heapprofd_config.",
+    ),
+}
+
+
+class Health:
+    """Collects faults while a trace is read, each once per process."""
+
+    def __init__(self) -> None:
+        self.configured_interval = 0
+        self._targets: list[str] = []
+        self._data_sources: list[str] = []
+        self._counts: dict[tuple[str, int | None], int] = {}
+        self._totals: dict[tuple[str, int | None], int] = {}
+
+    def count(self, code: str, count: int = 1, pid: int | None = None) -> None:
+        self._counts[code, pid] = self._counts.get((code, pid), 0) + count
+
+    def add_config(self, config: pb.TraceConfig) -> None:
+        for source in config.data_sources:
+            self._data_sources.append(text_of(source.config.name))
+            heapprofd = source.config.heapprofd_config
+            self.configured_interval = heapprofd.sampling_interval_bytes or self.configured_interval
+            self._targets += [*map(text_of, heapprofd.process_cmdline), *map(str, heapprofd.pid)]
+
+    def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples) -> None:
+        """These are repeated in each part and each dump, so the latest replaces the others."""
+        interval = dump.sampling_interval_bytes
+        readings = {
+            "rejected-concurrent": dump.rejected_concurrent,
+            "buffer-overrun": dump.buffer_overran or dump.client_error == _HIT_TIMEOUT,
+            "buffer-corrupted": dump.buffer_corrupted,
+            "invalid-stack-bounds": dump.client_error == _INVALID_STACK_BOUNDS,
+            "guardrail": dump.hit_guardrail,
+            "interval-raised": interval if 0 < dump.orig_sampling_interval_bytes < interval else 0,
+            "unwind-errors": dump.stats.unwinding_errors,
+        }
+        self._counts.update({(code, dump.pid): int(n) for code, n in readings.items() if n})
+        self._totals["unwind-errors", dump.pid] = dump.stats.heap_samples
+
+    def notices(self, has_profile: bool) -> list[Notice]:
+        notices = []
+        order = list(_FAULTS)
+        for code, pid in sorted(self._counts, key=lambda key: order.index(key[0])):
+            message, fix = _FAULTS[code]
+            count = self._counts[code, pid]
+            message = message.format(count=count, total=max(count, self._totals.get((code, pid), 0)))
+            message = message if pid is None else f"Process {pid}: {message}"
+            notices.append(Notice(code, message, fix, pid))
+        if not has_profile and not notices:
+            notices += self._why_no_profile()
+        return notices
+
+    def _why_no_profile(self) -> list[Notice]:
+        if "android.heapprofd" in self._data_sources:
+            wanted = f" ({', '.join(self._targets)})" if self._targets else ""
+            return [
+                Notice(
+                    "no-process-matched",
+                    f"heapprofd was configured, but no process matched its targets{wanted}.",
+                    "Check process_cmdline against `adb shell ps -A`, and that the app is "
+                    "profileable or debuggable and runs during the recording.",
+                )
+            ]
+        if self._data_sources:
+            return [
+                Notice(
+                    "no-profiler",
+                    f"The trace was recorded with {', '.join(self._data_sources)} only.",
+                    "Add the android.heapprofd data source to the config.",
+                )
+            ]
+        return []

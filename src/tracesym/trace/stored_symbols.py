@@ -1,0 +1,78 @@
+"""The symbols that a trace already holds, from either kind of symbol packet."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import TypeAlias
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.model.frames import Frame, Library, Line, Lines, text_of
+from tracesym.trace.interning import REUSED, IdHistory, Span
+
+_Address: TypeAlias = tuple[int, Library, int]
+
+
+class StoredSymbols:
+    """In both kinds, a later entry replaces an earlier one."""
+
+    def __init__(self) -> None:
+        self.by_frame: dict[int, Lines] = {}
+        """From ProfiledFrameSymbols, by frame index."""
+        self._by_address: dict[_Address, Lines] = {}
+
+    def of_module(self, frame: Frame) -> Lines:
+        """What ModuleSymbols say about a frame."""
+        if not self._by_address or (mapping := frame.mapping) is None:
+            return ()
+        return self._by_address.get((mapping.machine_id, mapping.library, frame.rel_pc), ())
+
+    def best(self, index: int, frame: Frame) -> Lines:
+        """ModuleSymbols decide, as in the Perfetto UI. Frame symbols that agree say more."""
+        of_module, of_frame = self.of_module(frame), self.by_frame.get(index, ())
+        return of_frame if not of_module or as_module_lines(of_frame) == of_module else of_module
+
+    def add_module(self, module: pb.ModuleSymbols, machine_id: int) -> None:
+        library = Library(module.path.decode(errors="surrogateescape"), module.build_id)
+        for entry in module.address_symbols:
+            lines = [
+                _line(line.function_name, line.source_file_name, line.line_number)
+                for line in entry.lines
+            ]
+            if lines := [line for line in lines if line.function]:
+                self._by_address[machine_id, library, entry.address] = tuple(lines)
+
+    def add_frame(self, symbols: pb.ProfiledFrameSymbols, span: Span, history: IdHistory) -> None:
+        span.resolve()
+        index = span.frames.get(symbols.frame_iid, history.frames.get(symbols.frame_iid, REUSED))
+        if index != REUSED and (lines := tuple(_frame_lines(symbols, history))):
+            self.by_frame[index] = lines
+
+
+def as_module_lines(lines: Lines) -> Lines:
+    """The lines with only what ModuleSymbols can hold."""
+    return tuple(Line(line.function, line.file, line.line) for line in lines)
+
+
+def _frame_lines(symbols: pb.ProfiledFrameSymbols, history: IdHistory) -> Iterable[Line]:
+    if not len(symbols.function_name_id) == len(symbols.file_name_id) == len(symbols.line_number):
+        return
+    names, files = history.names, history.files
+    for name_id, file_id, number, system_name_id, start_line, discriminator in zip_longest(
+        symbols.function_name_id,
+        symbols.file_name_id,
+        symbols.line_number,
+        symbols.system_name_id,
+        symbols.start_line,
+        symbols.discriminator,
+        fillvalue=0,
+    ):
+        # Perfetto's own writer stored a text once, in whichever table needed it first.
+        name = names.get(name_id, files.get(name_id, b""))
+        file = files.get(file_id, names.get(file_id, b""))
+        if (line := _line(name, file, number)).function:
+            system_name = text_of(names.get(system_name_id, b"")) if system_name_id else ""
+            yield Line(*line[:3], system_name, start_line, discriminator)
+
+
+def _line(name: bytes, file: bytes, number: int) -> Line:
+    """traceconv writes `??` for what it does not know."""
+    return Line(text_of(b"" if name == b"??" else name), text_of(b"" if file == b"??" else file), number)
