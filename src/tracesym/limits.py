@@ -5,3 +5,6 @@ PACKET_BYTES = 256 << 20
 
 NESTING = 8
 """Archives and compression inside one another."""
+
+SECTION_BYTES = 8 << 30
+"""One decompressed section of a symbol file."""

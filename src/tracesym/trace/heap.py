@@ -108,7 +108,7 @@ class HeapReader:
         stacks, counters = self._resolve(dump)
         ledger = self._ledgers.setdefault((header.pid, header.heap_name), Ledger())
         if at_max := any(part.at_max for part in dump.parts):
-            stacks, counters = ledger.add_peak(stacks, counters)
+            stacks, counters = ledger.add_peak(stacks, counters, header.timestamp)
         else:
             stacks, counters = ledger.add_totals(stacks, counters, self._is_complete)
         own = self._clocks.trace_time(header.timestamp, clocks.MONOTONIC_COARSE, self._sequence)

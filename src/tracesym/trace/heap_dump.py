@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.model.frames import Frame
-from tracesym.model.stacks import Ints, sum_by_key
+from tracesym.model.stacks import Ints
 from tracesym.trace.tables import Tables
 
 NATIVE_HEAP = "libc.malloc"
@@ -70,6 +70,7 @@ class Ledger:
         self._stacks: Ints = np.zeros(0, np.int32)
         self._counters = np.zeros((0, 4), np.int64)
         self._is_retired = np.zeros(0, bool)
+        self._peak_time = 0
 
     def add_totals(
         self, stacks: Ints, counters: NDArray[np.int64], is_complete: bool
@@ -87,14 +88,21 @@ class Ledger:
         kept = changes.any(axis=1) | is_new
         return stacks[kept], changes[kept]
 
-    def add_peak(self, stacks: Ints, counters: NDArray[np.int64]) -> tuple[Ints, NDArray[np.int64]]:
-        """Record a dump_at_max dump, which replaces the one before, and return the changes."""
-        changes = sum_by_key(
-            np.concatenate((stacks, self._stacks)), np.concatenate((counters, -self._counters))
-        )
-        self._stacks, self._counters = stacks, counters
-        self._is_retired = np.zeros(len(stacks), bool)
-        return changes
+    def add_peak(
+        self, stacks: Ints, counters: NDArray[np.int64], peak_time: int
+    ) -> tuple[Ints, NDArray[np.int64]]:
+        """Record a dump_at_max dump, and return the changes.
+
+        A new peak replaces the old. While the peak stands, stacks that were freed since drop out
+        of the dumps, though they were part of it.
+        """
+        is_new = self._admit(stacks)
+        is_same_peak = peak_time != 0 and peak_time == self._peak_time
+        peak = self._counters.copy() if is_same_peak else np.zeros_like(self._counters)
+        peak[np.searchsorted(self._stacks, stacks)] = counters
+        changes, self._counters, self._peak_time = peak - self._counters, peak, peak_time
+        kept = changes.any(axis=1) | np.isin(self._stacks, stacks[is_new])
+        return self._stacks[kept], changes[kept]
 
     def _admit(self, stacks: Ints) -> NDArray[np.bool_]:
         is_new = ~np.isin(stacks, self._stacks, assume_unique=True)

@@ -1,0 +1,2 @@
+from tracesym.symbols.builtin import *
+from tracesym.model.frames import Library

@@ -1,0 +1,1 @@
+"""File formats other than the trace: bytes in, values out."""

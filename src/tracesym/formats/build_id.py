@@ -1,0 +1,71 @@
+"""Reading an ELF file's build id from its first few kilobytes.
+
+Searching a symbol folder does this for every file, and pyelftools takes fifty times as long.
+"""
+
+import struct
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
+
+ELF_MAGIC = b"\x7fELF"
+_PT_NOTE, _SHT_NOTE, _NT_GNU_BUILD_ID = 4, 7, 3
+_LONGEST_NOTES = 1 << 16
+
+
+class _Layout(NamedTuple):
+    header: struct.Struct  # Offsets of both tables; then entry size and count of each.
+    segment: struct.Struct  # Type, offset, size.
+    section: struct.Struct  # Type, offset, size.
+
+
+_LAYOUTS = {
+    b"\x01\x01": _Layout(*map(struct.Struct, ("<28xII6xHHHH", "<II8xI", "<4xI8xII"))),
+    b"\x02\x01": _Layout(*map(struct.Struct, ("<32xQQ6xHHHH", "<I4xQ16xQ", "<4xI16xQQ"))),
+}
+
+
+def read_build_id(file: IO[bytes]) -> bytes | None:
+    """The id; empty if there is none; None if this is no little-endian ELF file."""
+
+    def read(offset: int, size: int) -> bytes:
+        file.seek(offset)
+        return file.read(size)
+
+    header = read(0, 64)
+    layout = _LAYOUTS.get(header[4:6])
+    if not header.startswith(ELF_MAGIC) or layout is None:
+        return None
+    try:
+        for offset, size in _note_areas(read, header, layout):
+            if build_id := _find_in_notes(read(offset, min(size, _LONGEST_NOTES))):
+                return build_id
+    except (struct.error, OverflowError, ValueError, OSError):
+        return None
+    return b""
+
+
+def _note_areas(
+    read: Callable[[int, int], bytes], header: bytes, layout: _Layout
+) -> Iterator[tuple[int, int]]:
+    segments_at, sections_at, *shapes = layout.header.unpack_from(header)
+    for entry, wanted, table_at, entry_size, count in (
+        (layout.segment, _PT_NOTE, segments_at, *shapes[:2]),
+        (layout.section, _SHT_NOTE, sections_at, *shapes[2:]),
+    ):
+        table = read(table_at, min(entry_size, 64) * count)
+        for index in range(count):
+            kind, offset, size = entry.unpack_from(table, index * entry_size)
+            if kind == wanted:
+                yield offset, size
+
+
+def _find_in_notes(notes: bytes) -> bytes:
+    position = 0
+    while position + 12 <= len(notes):
+        name_size, size, kind = struct.unpack_from("<III", notes, position)
+        name_at = position + 12
+        value_at = name_at + (name_size + 3 & ~3)
+        if kind == _NT_GNU_BUILD_ID and notes[name_at:value_at] == b"GNU\0":
+            return notes[value_at : value_at + size]
+        position = value_at + (size + 3 & ~3)
+    return b""

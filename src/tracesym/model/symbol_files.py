@@ -1,0 +1,36 @@
+"""What is known of a symbol file before any address is looked up in it."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Richness(IntEnum):
+    """How much a file can tell. Among files with one build id, the richest is used."""
+
+    DYNAMIC_SYMBOLS = 1
+    SYMBOL_TABLE = 2
+    DWARF = 4
+
+    @property
+    def description(self) -> str:
+        return "DWARF" if self is Richness.DWARF else self.name.lower().replace("_", " ")
+
+
+class Segment(NamedTuple):
+    """An executable PT_LOAD."""
+
+    vaddr: int
+    file_offset: int
+    size: int
+    alignment: int
+
+
+class Layout(NamedTuple):
+    """Where a file's code lies."""
+
+    code: tuple[Segment, ...]
+    is_debug_only: bool
+    """The code was removed, so `file_offset` is no longer that of the file that ran."""
+
+    def holds(self, vaddr: int) -> bool:
+        return any(0 <= vaddr - segment.vaddr < segment.size for segment in self.code)

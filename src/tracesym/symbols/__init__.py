@@ -1,0 +1,1 @@
+"""From frames to lines: symbolizers, address correction, the symbol table and coverage."""
