@@ -78,7 +78,9 @@ def main() -> None:
         halfway = time.perf_counter()
         actual = builtin_chains(path, vaddrs, fields)
         ratio = (time.perf_counter() - halfway) / (halfway - started)
-        differences = [row for row in zip(vaddrs, expected, actual, strict=True) if row[1] != row[2]]
+        differences = [
+            row for row in zip(vaddrs, expected, actual, strict=True) if row[1] != row[2]
+        ]
         agreement = 1 - len(differences) / len(vaddrs)
         worst = min(worst, agreement)
         print(f"{agreement:8.3%} of {len(vaddrs):6} addresses, {ratio:.1f}x the time  {path}")

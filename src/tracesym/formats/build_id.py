@@ -47,10 +47,10 @@ def read_build_id(file: IO[bytes]) -> bytes | None:
 def _note_areas(
     read: Callable[[int, int], bytes], header: bytes, layout: _Layout
 ) -> Iterator[tuple[int, int]]:
-    segments_at, sections_at, *shapes = layout.header.unpack_from(header)
+    fields: tuple[int, ...] = layout.header.unpack_from(header)
     for entry, wanted, table_at, entry_size, count in (
-        (layout.segment, _PT_NOTE, segments_at, *shapes[:2]),
-        (layout.section, _SHT_NOTE, sections_at, *shapes[2:]),
+        (layout.segment, _PT_NOTE, fields[0], fields[2], fields[3]),
+        (layout.section, _SHT_NOTE, fields[1], fields[4], fields[5]),
     ):
         table = read(table_at, min(entry_size, 64) * count)
         for index in range(count):

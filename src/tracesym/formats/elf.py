@@ -69,13 +69,21 @@ class Elf:
 
     @property
     def layout(self) -> Layout:
-        code = [
-            Segment(load["p_vaddr"], load["p_offset"], load["p_memsz"], load["p_align"])
-            for load in self._loads
-            if load["p_flags"] & P_FLAGS.PF_X
-        ]
-        is_debug_only = any(header.is_code and header.kind == "SHT_NOBITS" for header in self.headers)
-        return Layout(tuple(code), is_debug_only)
+        is_debug_only = any(header.is_code and not header.has_bytes for header in self.headers)
+        is_debug_only &= not any(header.is_code and header.has_bytes for header in self.headers)
+        code = []
+        previous_end = 0
+        for load in self._loads:
+            vaddr, offset, size = load["p_vaddr"], load["p_offset"], load["p_memsz"]
+            alignment = max(load["p_align"], 1)
+            if is_debug_only:
+                # A linker puts a segment at the first offset that is congruent to its address.
+                offset = previous_end + (vaddr - previous_end) % alignment
+                previous_end = offset + size
+            if load["p_flags"] & P_FLAGS.PF_X:
+                code.append(Segment(vaddr, offset, size, alignment))
+        base = self._loads[0]["p_vaddr"] if self._loads else 0
+        return Layout(tuple(code), is_debug_only, base)
 
     @property
     def richness(self) -> Richness:

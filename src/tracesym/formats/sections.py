@@ -48,9 +48,11 @@ class CompressedSection(Section):
 
     def __init__(self, compressed: Callable[[], Iterator[bytes]], size: int, decoder: Decoder):
         if size > limits.SECTION_BYTES:
-            raise ValueError(f"a section expands past the limit of {limits.SECTION_BYTES >> 30} GiB")
+            raise ValueError(
+                f"a section expands past the limit of {limits.SECTION_BYTES >> 30} GiB"
+            )
         super().__init__(b"", 0, size)
-        self._decode = lambda: decoder(compressed())
+        self._decode: Callable[[], Iterator[bytes]] = lambda: decoder(compressed())
         self._is_whole = False
         self._pieces = self._decode()
         self._window = bytearray()
@@ -96,7 +98,7 @@ def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
     try:
         for piece in pieces:
             yield decoder.decompress(piece)
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
         raise ValueError(f"a compressed section: {error}") from error
 
 

@@ -2,6 +2,20 @@
 
 from typing import NamedTuple, TypeAlias
 
+_SYSTEM_PLACES = (
+    *("/system/", "/system_ext/", "/apex/", "/vendor/", "/product/", "/odm/", "/bionic/"),
+    *(
+        "/data/dalvik-cache/",
+        "/data/misc/apexdata/",
+        "/lib/",
+        "/lib64/",
+        "/usr/lib/",
+        "/usr/lib64/",
+    ),
+    *("/[vdso]", "/[kernel"),
+)
+_MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon")
+
 
 class Library(NamedTuple):
     """One build of a library or program, wherever it was loaded."""
@@ -19,8 +33,21 @@ class Library(NamedTuple):
     @property
     def build_id_text(self) -> str:
         """The build id as Perfetto shows it: hex, except that Chrome's is text already."""
-        is_text = len(self.build_id) == 33 and self.build_id.isalnum()
-        return self.build_id.decode() if is_text else self.build_id.hex()
+        return self.build_id.decode() if self.has_breakpad_id else self.build_id.hex()
+
+    @property
+    def has_breakpad_id(self) -> bool:
+        return len(self.build_id) == 33 and self.build_id.isalnum()
+
+    @property
+    def is_system(self) -> bool:
+        """Whether it belongs to the operating system rather than the app."""
+        return self.path == "/kernel" or self.path.startswith(_SYSTEM_PLACES)
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether it is memory with no file behind it, such as a JIT's."""
+        return not self.build_id and (not self.path or self.path.startswith(_MEMORY_PLACES))
 
 
 class Mapping(NamedTuple):
@@ -70,6 +97,12 @@ class Line(NamedTuple):
 
 Lines: TypeAlias = tuple[Line, ...]
 """An address's functions: the innermost inlined one first, the real one last."""
+
+
+def is_poorer(lines: Lines, than: Lines) -> bool:
+    """Whether one answer is a bare name, as from a symbol table, and the other says more."""
+    is_bare = len(lines) == 1 and not lines[0].line
+    return is_bare and (len(than) > 1 or any(line.line for line in than))
 
 
 def text_of(raw: bytes) -> str:

@@ -72,13 +72,16 @@ class Stacks:
             block.entries[:] = self.entries[shifts + np.arange(len(shifts))]
         return taken
 
-    def renumbered(self, numbers: Ints) -> "Stacks":
-        """The same stacks with each entry `e` replaced by `numbers[e]`."""
-        entries = np.empty(len(self.entries), np.int32)
-        for start in range(0, len(entries), _BLOCK_ENTRIES):
-            part = slice(start, start + _BLOCK_ENTRIES)
-            entries[part] = numbers.take(self.entries[part])
-        return Stacks(self.offsets, entries)
+    def compact(self, table_size: int) -> Ints:
+        """Renumber the entries in place so that they leave no gaps. Returns their old numbers."""
+        is_used = np.zeros(table_size, bool)
+        for _, block in self.blocks():
+            is_used[block.entries] = True
+        if not is_used.all():
+            numbers = np.cumsum(is_used, dtype=np.int32) - 1
+            for _, block in self.blocks():
+                block.entries[:] = numbers.take(block.entries)
+        return np.flatnonzero(is_used)
 
     def sums(self, per_entry: NDArray[Any]) -> NDArray[Any]:
         """For each stack, the sum of its part of `per_entry`, which lies parallel to `entries`."""

@@ -30,7 +30,9 @@ class Layout(NamedTuple):
 
     code: tuple[Segment, ...]
     is_debug_only: bool
-    """The code was removed, so `file_offset` is no longer that of the file that ran."""
+    """The code was removed, so each `file_offset` is worked out rather than read."""
+    base_vaddr: int
+    """That of the first segment, from which Chrome and Breakpad count."""
 
     def holds(self, vaddr: int) -> bool:
         return any(0 <= vaddr - segment.vaddr < segment.size for segment in self.code)

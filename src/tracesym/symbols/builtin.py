@@ -34,4 +34,6 @@ def _with_symbol(lines: Lines, name: str, file: str) -> Lines:
     *inlined, outer = lines or (Line(""),)
     if outer.system_name == name and outer.file:
         return lines
-    return *inlined, outer._replace(function=demangle(name), system_name=name, file=outer.file or file)
+    return *inlined, outer._replace(
+        function=demangle(name), system_name=name, file=outer.file or file
+    )

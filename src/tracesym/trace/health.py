@@ -1,5 +1,7 @@
 """Faults of the recording, each with the change of config that cures it."""
 
+import re
+
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
 from tracesym.model.notices import Notice
@@ -54,6 +56,7 @@ _FAULTS = {
         "Remove stream_allocations from heapprofd_config.",
     ),
 }
+_ONLY_DUMP_CUT_OFF = Notice("dump-cut-off", "Its only dump is cut off, if it had one.")
 
 
 class Health:
@@ -76,6 +79,12 @@ class Health:
             self.configured_interval = heapprofd.sampling_interval_bytes or self.configured_interval
             self._targets += [*map(text_of, heapprofd.process_cmdline), *map(str, heapprofd.pid)]
 
+    @property
+    def only_target(self) -> str:
+        """The name of the process to profile, if the config names exactly one."""
+        is_name = len(self._targets) == 1 and not re.search(r"^\d+$|\*", self._targets[0])
+        return self._targets[0] if is_name else ""
+
     def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples) -> None:
         """These are repeated in each part and each dump, so the latest replaces the others."""
         interval = dump.sampling_interval_bytes
@@ -91,17 +100,19 @@ class Health:
         self._counts.update({(code, dump.pid): int(n) for code, n in readings.items() if n})
         self._totals["unwind-errors", dump.pid] = dump.stats.heap_samples
 
-    def notices(self, has_profile: bool) -> list[Notice]:
+    def notices(self, has_profile: bool, is_whole: bool) -> list[Notice]:
         notices = []
         order = list(_FAULTS)
         for code, pid in sorted(self._counts, key=lambda key: order.index(key[0])):
             message, fix = _FAULTS[code]
             count = self._counts[code, pid]
-            message = message.format(count=count, total=max(count, self._totals.get((code, pid), 0)))
+            message = message.format(
+                count=count, total=max(count, self._totals.get((code, pid), 0))
+            )
             message = message if pid is None else f"Process {pid}: {message}"
             notices.append(Notice(code, message, fix, pid))
         if not has_profile and not notices:
-            notices += self._why_no_profile()
+            notices += self._why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF]
         return notices
 
     def _why_no_profile(self) -> list[Notice]:

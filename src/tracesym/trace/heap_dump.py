@@ -53,6 +53,16 @@ class HeapDump:
     def heap(self) -> str:
         return self.recorded_heap or NATIVE_HEAP
 
+    @property
+    def allocated_bytes(self) -> int:
+        """Since the previous dump."""
+        return int(self.counters[:, ALLOC_BYTES].sum())
+
+    @property
+    def freed_bytes(self) -> int:
+        """Since the previous dump."""
+        return int(self.counters[:, FREED_BYTES].sum())
+
     def changes(self) -> list[HeapChange]:
         """The columns as objects."""
         rows = zip(self.stack_indexes.tolist(), self.counters.tolist(), strict=True)

@@ -30,7 +30,7 @@ class Reader:
         self.recording = Recording(source)
         self.tables = Tables()
         self.clocks = Clocks()
-        self.symbols = StoredSymbols()
+        self.symbols = StoredSymbols(self.tables)
         self.sequences: dict[tuple[int, int], Sequence] = {}
         """By machine and id. Each member of an archive has its own; these are the last one's."""
         self.config = b""
@@ -140,13 +140,15 @@ class Reader:
     def _finish(self) -> None:
         self._announcer.catch_up()
         if _overrides(self._visitor, "on_symbols"):
-            for index, frame in enumerate(self.tables.frames):
-                if lines := self.symbols.best(index, frame):
-                    self._visitor.on_symbols(frame, lines)
+            for frame, lines in self.symbols.of_frames(self.tables.frames).items():
+                self._visitor.on_symbols(frame, lines)
         for key in self._profiled:
-            self._visitor.on_process(self._names.process(*key))
-        explained = bool(self._profiled or self.recording.notices)
-        for notice in self.recording.notices + self._health.notices(explained):
+            process = self._names.process(*key)
+            if not process.name and len(self._profiled) == 1:
+                process = process._replace(name=self._health.only_target)
+            self._visitor.on_process(process)
+        faults = self._health.notices(bool(self._profiled), self.recording.is_whole)
+        for notice in self.recording.notices + faults:
             self._visitor.on_notice(notice)
 
 

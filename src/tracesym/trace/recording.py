@@ -28,6 +28,10 @@ class Recording:
         self._parts: dict[int, Part] = {}
 
     @property
+    def is_whole(self) -> bool:
+        return all(notice.code == "foreign-member" for notice in self.notices)
+
+    @property
     def can_be_replaced(self) -> bool:
         """Whether its parts hold everything of value in the file."""
         return all(notice.code == "trace-cut-off" for notice in self.notices)
@@ -72,7 +76,9 @@ class Recording:
             message = f"{name} is damaged at byte {packets.whole_bytes:,}; the rest is left out."
             self.notices.append(Notice("trace-damaged", message, "Copy it again with adb pull."))
         elif packets.is_cut:
-            message = f"{name} is cut short after byte {packets.whole_bytes:,}, its last whole packet."
+            message = (
+                f"{name} is cut short after byte {packets.whole_bytes:,}, its last whole packet."
+            )
             fix = "Copy it again once the recording has ended."
             self.notices.append(Notice("trace-cut-off", message, fix))
 

@@ -5,8 +5,9 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.model.frames import Frame, Library, Line, Lines, text_of
+from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer, text_of
 from tracesym.trace.interning import REUSED, IdHistory, Span
+from tracesym.trace.tables import Tables
 
 _Address: TypeAlias = tuple[int, Library, int]
 
@@ -14,9 +15,10 @@ _Address: TypeAlias = tuple[int, Library, int]
 class StoredSymbols:
     """In both kinds, a later entry replaces an earlier one."""
 
-    def __init__(self) -> None:
-        self.by_frame: dict[int, Lines] = {}
-        """From ProfiledFrameSymbols, by frame index."""
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self.by_frame: dict[Frame, Lines] = {}
+        """From ProfiledFrameSymbols."""
         self._by_address: dict[_Address, Lines] = {}
 
     def of_module(self, frame: Frame) -> Lines:
@@ -25,10 +27,17 @@ class StoredSymbols:
             return ()
         return self._by_address.get((mapping.machine_id, mapping.library, frame.rel_pc), ())
 
-    def best(self, index: int, frame: Frame) -> Lines:
-        """ModuleSymbols decide, as in the Perfetto UI. Frame symbols that agree say more."""
-        of_module, of_frame = self.of_module(frame), self.by_frame.get(index, ())
-        return of_frame if not of_module or as_module_lines(of_frame) == of_module else of_module
+    def of_frames(self, frames: Iterable[Frame]) -> dict[Frame, Lines]:
+        """ModuleSymbols decide, as in the Perfetto UI, unless frame symbols say more."""
+        known = {}
+        for frame in frames if self.by_frame or self._by_address else ():
+            of_module, of_frame = self.of_module(frame), self.by_frame.get(frame, ())
+            differs = of_module and as_module_lines(of_frame) != of_module
+            if differs and not is_poorer(of_module, than=of_frame):
+                known[frame] = of_module
+            elif of_frame:
+                known[frame] = of_frame
+        return known
 
     def add_module(self, module: pb.ModuleSymbols, machine_id: int) -> None:
         library = Library(module.path.decode(errors="surrogateescape"), module.build_id)
@@ -44,7 +53,7 @@ class StoredSymbols:
         span.resolve()
         index = span.frames.get(symbols.frame_iid, history.frames.get(symbols.frame_iid, REUSED))
         if index != REUSED and (lines := tuple(_frame_lines(symbols, history))):
-            self.by_frame[index] = lines
+            self.by_frame[self._tables.frames[index]] = lines
 
 
 def as_module_lines(lines: Lines) -> Lines:
@@ -75,4 +84,6 @@ def _frame_lines(symbols: pb.ProfiledFrameSymbols, history: IdHistory) -> Iterab
 
 def _line(name: bytes, file: bytes, number: int) -> Line:
     """traceconv writes `??` for what it does not know."""
-    return Line(text_of(b"" if name == b"??" else name), text_of(b"" if file == b"??" else file), number)
+    return Line(
+        text_of(b"" if name == b"??" else name), text_of(b"" if file == b"??" else file), number
+    )

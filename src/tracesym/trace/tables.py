@@ -11,7 +11,7 @@ class Tables:
 
     def __init__(self) -> None:
         self.frames: list[Frame] = []
-        self.frame_indexes: dict[Frame, int] = {}
+        self._frame_indexes: dict[Frame, int] = {}
         self._count = 0
         self._offsets: Ints = np.zeros(1, np.int64)
         self._entries: Ints = np.zeros(0, np.int32)
@@ -26,7 +26,7 @@ class Tables:
         return tuple(self.frames[entry] for entry in self.stacks[index])
 
     def add_frame(self, frame: Frame) -> int:
-        index = self.frame_indexes.setdefault(frame, len(self.frames))
+        index = self._frame_indexes.setdefault(frame, len(self.frames))
         if index == len(self.frames):
             self.frames.append(frame)
         return index

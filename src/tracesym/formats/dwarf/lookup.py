@@ -123,7 +123,9 @@ class _Chains:
             linkage_name, name, start_line = describe(Entry(self._unit, abbreviation, values))
             system_name = text_of(linkage_name or name)
             call = Row(
-                values.get("call_file", 0), values.get("call_line", 0), values.get("discriminator", 0)
+                values.get("call_file", 0),
+                values.get("call_line", 0),
+                values.get("discriminator", 0),
             )
             callers = self.lines(caller, call) if caller else ()
             self._known[id(each)] = demangle(system_name), system_name, start_line, callers

@@ -18,5 +18,9 @@ def describe(entry: Entry, depth: int = 0) -> tuple[bytes, bytes, int]:
             unit, position = entry.target(attribute)
             if (origin := unit.functions.get(position)) is None:
                 origin = unit.functions[position] = describe(unit.entry(position), depth + 1)
-            linkage_name, name, line = linkage_name or origin[0], name or origin[1], line or origin[2]
+            linkage_name, name, line = (
+                linkage_name or origin[0],
+                name or origin[1],
+                line or origin[2],
+            )
     return linkage_name, name, line

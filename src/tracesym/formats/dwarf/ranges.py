@@ -85,7 +85,9 @@ def _version_5_list(unit: Unit, offset: int) -> list[Range]:
         else:
             number, position = uleb(data, position)
             is_index = kind == _STARTX_ENDX
-            ranges.append((low, unit.address(Kind.ADDRESS_INDEX, number) if is_index else low + number))
+            ranges.append(
+                (low, unit.address(Kind.ADDRESS_INDEX, number) if is_index else low + number)
+            )
     return ranges
 
 

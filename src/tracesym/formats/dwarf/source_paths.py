@@ -57,7 +57,9 @@ class SourcePaths(dict[int, str]):
         return self._unit.string(entries[number].kind, entries[number].name)
 
 
-def _version_5_entries(data: bytes, position: int, table_format: Format) -> tuple[list[_Entry], int]:
+def _version_5_entries(
+    data: bytes, position: int, table_format: Format
+) -> tuple[list[_Entry], int]:
     readers, kinds = [], {}
     field_count, position = unsigned(data, position, 1)
     for _ in range(field_count):

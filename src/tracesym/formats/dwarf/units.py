@@ -139,7 +139,9 @@ class Unit:
         if kind != Kind.ADDRESS_INDEX:
             return value
         owner = self.skeleton or self
-        return owner.table_item("addr", owner.root.values["addr_base"], value, self.format.address_size)
+        return owner.table_item(
+            "addr", owner.root.values["addr_base"], value, self.format.address_size
+        )
 
     def string(self, kind: Kind, value: int | bytes) -> bytes:
         if isinstance(value, bytes):

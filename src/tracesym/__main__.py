@@ -1,0 +1,5 @@
+import sys
+
+from tracesym.cli.main import main
+
+sys.exit(main())

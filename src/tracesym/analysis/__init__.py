@@ -1,0 +1,1 @@
+"""Making profiles from a trace, and answers from profiles."""

@@ -1,0 +1,122 @@
+"""Putting a trace's stacks and a symbol table together into a profile."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.formats.demangle import shorten
+from tracesym.model.frames import Frame, Lines, Mapping
+from tracesym.model.profile import Label, Labels, Location, ProfileMapping
+from tracesym.model.stacks import Ints, Stacks
+from tracesym.symbols.table import SymbolTable
+from tracesym.trace.processes import Process
+from tracesym.trace.trace import Contents
+
+
+class Code(NamedTuple):
+    """The part of a profile that says where its samples were taken."""
+
+    mappings: list[ProfileMapping]
+    locations: list[Location]
+    stacks: Stacks
+
+
+class Assembler:
+    """Holds what all the profiles of one selection share."""
+
+    def __init__(self, contents: Contents, table: SymbolTable, short_names: bool) -> None:
+        self.contents = contents
+        self._table = table
+        self._short_names = short_names
+
+    @cached_property
+    def canonical_stacks(self) -> Ints:
+        """For each stack, the first that has the same frames: a writer may give one several ids."""
+        return self.contents.tables.stacks.first_equal_rows()
+
+    def code(self, stack_indexes: Ints, processes: Collection[Process]) -> Code:
+        tables = self.contents.tables
+        stacks = tables.stacks.take(stack_indexes)
+        used = stacks.compact(len(tables.frames))
+        frames = [tables.frames[index] for index in used.tolist()]
+        all_lines = [self._lines(frame) for frame in frames]
+        mappings = _describe_mappings(frames, all_lines)
+        locations = [
+            _location(frame, lines, mappings)
+            for frame, lines in zip(frames, all_lines, strict=True)
+        ]
+        program_names = {process.name.rpartition("/")[2] for process in processes}
+        ordered = sorted(mappings, key=lambda mapping: _main_program_first(mapping, program_names))
+        return Code(list(dict.fromkeys(mappings[each] for each in ordered)), locations, stacks)
+
+    def comments(self, processes: Iterable[Process]) -> tuple[str, ...]:
+        """The notices that concern a profile of these processes."""
+        pids = {None, *(process.pid for process in processes)}
+        return tuple(f"Warning: {notice}" for notice in self.contents.notices if notice.pid in pids)
+
+    def unix_time(self, trace_time: int) -> int:
+        return self.contents.clocks.unix_time(trace_time) or 0
+
+    def _lines(self, frame: Frame) -> Lines:
+        lines = self._table.get(frame)
+        if self._short_names:
+            return tuple(line._replace(function=shorten(line.function)) for line in lines)
+        return lines
+
+
+def process_labels(process: Process) -> Labels:
+    labels = Label("process", process.name or f"pid {process.pid}"), Label("pid", process.pid)
+    return (*labels, Label("machine", process.machine_id)) if process.machine_id else labels
+
+
+def label_rows(counts: Sequence[int]) -> Ints:
+    """For runs of samples that each have the next set of labels."""
+    return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+
+
+def _location(frame: Frame, lines: Lines, mappings: dict[Mapping, ProfileMapping]) -> Location:
+    if frame.mapping is None:
+        return Location(None, 0, lines)
+    mapping = mappings[frame.mapping]
+    address = frame.rel_pc - mapping.load_bias - mapping.file_offset + mapping.start
+    return Location(mapping, address % 2**64, lines)
+
+
+def _describe_mappings(
+    frames: list[Frame], all_lines: list[Lines]
+) -> dict[Mapping, ProfileMapping]:
+    by_mapping: dict[Mapping, list[Lines]] = defaultdict(list)
+    for frame, lines in zip(frames, all_lines, strict=True):
+        if frame.mapping:
+            by_mapping[frame.mapping].append(lines)
+    described = {}
+    for mapping, its_lines in by_mapping.items():
+        has_line_numbers = any(line.line for lines in its_lines for line in lines)
+        described[mapping] = ProfileMapping(
+            path=mapping.library.path,
+            build_id=mapping.library.build_id_text,
+            start=mapping.start,
+            limit=mapping.end,
+            file_offset=mapping.file_offset or 0,
+            has_functions=any(its_lines),
+            has_filenames=any(line.file for lines in its_lines for line in lines),
+            has_line_numbers=has_line_numbers,
+            has_inline_frames=has_line_numbers,
+            load_bias=mapping.load_bias,
+        )
+    return described
+
+
+def _main_program_first(mapping: Mapping, program_names: set[str]) -> tuple[bool | str | int, ...]:
+    library = mapping.library
+    return (
+        library.is_anonymous,
+        library.name not in program_names,
+        library.is_system,
+        ".so" in library.name,
+        library.path,
+        mapping.start,
+    )

@@ -1,0 +1,66 @@
+"""The public names, and the few calls that wire the layers together."""
+
+from tracesym.api.reading import load, visit
+from tracesym.api.symbolized import Symbolized, symbolize
+from tracesym.errors import (
+    InputError,
+    NoProfileError,
+    OutputError,
+    SymbolFileError,
+    TracesymError,
+    UsageError,
+)
+from tracesym.export.builder import ProfileBuilder
+from tracesym.export.pprof import write_pprof
+from tracesym.locate.search import Rejection
+from tracesym.locate.source import Candidate, SymbolSource
+from tracesym.model.frames import Frame, Library, Line, Mapping
+from tracesym.model.notices import Notice
+from tracesym.model.profile import Location, Profile, ProfileMapping, Sample
+from tracesym.symbols.builtin import BuiltinSymbolizer
+from tracesym.symbols.coverage import Coverage, LibraryCoverage, Reason
+from tracesym.symbols.symbolizer import Answer, Request, Symbolizer
+from tracesym.symbols.table import SymbolTable
+from tracesym.trace.heap_dump import HeapDump
+from tracesym.trace.processes import Process
+from tracesym.trace.trace import Trace
+from tracesym.trace.visitor import ProfileVisitor
+
+__all__ = [
+    "Answer",
+    "BuiltinSymbolizer",
+    "Candidate",
+    "Coverage",
+    "Frame",
+    "HeapDump",
+    "InputError",
+    "Library",
+    "LibraryCoverage",
+    "Line",
+    "Location",
+    "Mapping",
+    "NoProfileError",
+    "Notice",
+    "OutputError",
+    "Process",
+    "Profile",
+    "ProfileBuilder",
+    "ProfileMapping",
+    "ProfileVisitor",
+    "Reason",
+    "Rejection",
+    "Request",
+    "Sample",
+    "SymbolFileError",
+    "SymbolSource",
+    "SymbolTable",
+    "Symbolized",
+    "Symbolizer",
+    "Trace",
+    "TracesymError",
+    "UsageError",
+    "load",
+    "symbolize",
+    "visit",
+    "write_pprof",
+]

@@ -1,0 +1,86 @@
+"""Symbolizing a trace, and what can be made of the result."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Unpack
+
+from tracesym.analysis.profiles import plan_profiles
+from tracesym.analysis.selection import Choices, Plan, Selection
+from tracesym.errors import UsageError
+from tracesym.export.symbolized_trace import PacketKinds, write_symbolized
+from tracesym.files import Destination, StrPath
+from tracesym.locate.source import SymbolSource
+from tracesym.model.notices import Progress, no_progress
+from tracesym.model.profile import Profile
+from tracesym.symbols.builtin import BuiltinSymbolizer
+from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.symbolizer import Symbolizer
+from tracesym.symbols.table import SymbolTable
+from tracesym.trace.trace import Contents, Trace
+
+
+class Symbolized:
+    """A trace with its symbol table. `symbolize` makes one."""
+
+    def __init__(self, trace: Trace, table: SymbolTable) -> None:
+        self.trace = trace
+        self.table = table
+
+    @property
+    def coverage(self) -> Coverage:
+        return self.table.coverage
+
+    def write(
+        self,
+        destination: Destination,
+        *,
+        packets: PacketKinds = "both",
+        symbols_only: bool = False,
+        bundle: bool = False,
+    ) -> None:
+        """Write the trace, unwrapped, and after it the symbols that it does not hold yet.
+
+        A path is written atomically, and may be the trace's own. A trace from an archive is
+        always written as a bundle: a tar of the trace and its ModuleSymbols.
+        """
+        symbols = dict(self.table.items())
+        write_symbolized(
+            Contents.of(self.trace), symbols, destination, packets, symbols_only, bundle
+        )
+
+    def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
+        """Each selected profile, made when it is reached. There is at least one."""
+        return (plan.make() for plan in self._plans(choices))
+
+    def profile(self, **choices: Unpack[Choices]) -> Profile:
+        """The one selected profile. If there are several, a UsageError says how to choose."""
+        plans = self._plans(choices)
+        if len(plans) > 1:
+            flags = "".join(f"\n  {plan.flags}" for plan in plans)
+            raise UsageError(f"{self.trace.name}: holds {len(plans)} profiles; choose with:{flags}")
+        return plans[0].make()
+
+    def heap(self, **choices: Unpack[Choices]) -> Profile:
+        """`profile(kind="heap")`: by default, the last dump of every process."""
+        choices["kind"] = "heap"
+        return self.profile(**choices)
+
+    def _plans(self, choices: Choices) -> list[Plan]:
+        return plan_profiles(Contents.of(self.trace), self.table, Selection(**choices))
+
+
+def symbolize(
+    trace: Trace,
+    symbols: StrPath | Iterable[StrPath | SymbolSource] = (),
+    *,
+    symbolizer: Symbolizer | None = None,
+    progress: Progress = no_progress,
+) -> Symbolized:
+    """Name a trace's frames from `symbols`: files, folders or sources, matched by build id.
+
+    Nothing else is searched. A library with no file is no error: see `coverage`.
+    """
+    if isinstance(symbols, str | os.PathLike):
+        symbols = [symbols]
+    table = SymbolTable(trace, symbolizer or BuiltinSymbolizer(), symbols, progress=progress)
+    return Symbolized(trace, table)

@@ -1,0 +1,9 @@
+"""Scripts rely on these."""
+
+DONE = 0
+GATE_FAILED = 1
+WRONG_USAGE = 2
+UNUSABLE = 3
+INCOMPLETE = 4
+INTERRUPTED = 130
+PIPE_CLOSED = 141

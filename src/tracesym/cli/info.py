@@ -1,0 +1,132 @@
+"""Show what a trace holds, and the faults of its recording."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Sequence
+
+import tracesym
+from tracesym.cli import exit_codes, paths, terminal
+from tracesym.cli.terminal import columns, counted, show
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_LONGEST_CONFIG_SHOWN = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trace", metavar="TRACE")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with terminal.progress_bar() as progress:
+        trace = tracesym.load(paths.source(arguments.trace), progress=progress)
+    (terminal.show_json if arguments.json else _show)(_describe(trace))
+    return exit_codes.DONE
+
+
+def _describe(trace: tracesym.Trace) -> dict[str, Any]:
+    return {
+        "trace": trace.name,
+        "processes": [
+            {
+                "pid": process.pid,
+                "name": process.name,
+                "threads": [{"tid": tid, "name": name} for tid, name in process.threads.items()],
+            }
+            for process in trace.processes
+        ],
+        "heaps": _describe_heaps(trace),
+        "libraries": [
+            {
+                "path": each.library.path,
+                "build_id": each.library.build_id_text,
+                "addresses": each.addresses,
+                "named_addresses": each.named_addresses,
+            }
+            for each in sorted(
+                tracesym.SymbolTable(trace).coverage.libraries, key=lambda e: -e.weight
+            )
+        ],
+        "notices": [notice._asdict() for notice in trace.notices],
+        "config": trace.config,
+    }
+
+
+def _describe_heaps(trace: tracesym.Trace) -> list[dict[str, Any]]:
+    heaps: dict[tuple[int, int, str], dict[str, Any]] = {}
+    for dump in trace.heap_dumps:
+        heap = heaps.setdefault(
+            (dump.machine_id, dump.pid, dump.heap), {"pid": dump.pid, "heap": dump.heap}
+        )
+        heap["sampling_interval"] = dump.sampling_interval
+        heap["from_startup"] = dump.from_startup
+        heap["disconnected"] = dump.disconnected
+        heap["at_max"] = dump.at_max or heap.get("at_max", False)
+        dumps = heap.setdefault("dumps", [])
+        before = dumps[-1] if dumps else {"allocated_bytes": 0, "live_bytes": 0}
+        dumps.append(
+            {
+                "number": len(dumps) + 1,
+                "seconds": (dump.time - trace.start_time) / 1e9,
+                "allocated_bytes": before["allocated_bytes"] + dump.allocated_bytes,
+                "live_bytes": before["live_bytes"] + dump.allocated_bytes - dump.freed_bytes,
+            }
+        )
+    return list(heaps.values())
+
+
+def _show(info: dict[str, Any]) -> None:
+    show(info["trace"] + ("" if info["processes"] else ": holds no profile"))
+    _section("Processes", "><<", map(_process_row, info["processes"]))
+    for heap in info["heaps"]:
+        rows = [
+            (
+                str(d["number"]),
+                f"{d['seconds']:.3f}s",
+                f"{d['allocated_bytes']:,}",
+                f"{d['live_bytes']:,}",
+            )
+            for d in heap["dumps"]
+        ]
+        _section(_heap_title(heap), ">>>>", [("dump", "time", "allocated", "live bytes"), *rows])
+    _section("Libraries", "><<", map(_library_row, info["libraries"]))
+    faults = [(f"{notice['message']} {notice['fix']}",) for notice in info["notices"]]
+    _section("Recording health", "<", faults or [("No faults.",)])
+    config = info["config"].splitlines()
+    if len(config) > _LONGEST_CONFIG_SHOWN:
+        config = [f"{len(config)} lines, which --json gives."]
+    _section("Config", "<", [(line,) for line in config])
+
+
+def _section(title: str, alignments: str, rows: Iterable[Sequence[str]]) -> None:
+    if lines := list(columns(rows, alignments)):
+        for line in ("", title, *lines):
+            show(line)
+
+
+def _process_row(process: dict[str, Any]) -> tuple[str, str, str]:
+    names = list(dict.fromkeys(thread["name"] for thread in process["threads"]))
+    threads = f"{counted(len(process['threads']), 'thread')}: {', '.join(names[:6])}"
+    threads += ", ..." * (len(names) > 6)
+    return str(process["pid"]), process["name"] or "(no name)", threads if names else ""
+
+
+def _heap_title(heap: dict[str, Any]) -> str:
+    notes = {
+        f"sampled every {counted(heap['sampling_interval'], 'byte')}": heap["sampling_interval"],
+        "from startup": heap["from_startup"],
+        "attached while running, so earlier allocations are not seen": not heap["from_startup"],
+        "until it exited": heap["disconnected"],
+        "at its peak": heap["at_max"],
+    }
+    said = ", ".join(note for note, applies in notes.items() if applies)
+    return f"Heap {heap['heap']} of process {heap['pid']}: {said}"
+
+
+def _library_row(library: dict[str, Any]) -> tuple[str, str, str]:
+    named = f"{library['named_addresses']:,} of {library['addresses']:,} named"
+    return named, library["build_id"] or "(no build id)", library["path"] or "(anonymous)"

@@ -1,0 +1,76 @@
+"""Inputs and outputs as the command line names them, where `-` is stdin or stdout."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+
+import tracesym
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO
+# ruff: noqa: PTH
+
+_WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|zip|tar|tgz))+$", re.IGNORECASE)
+
+
+def source(name: str) -> str | IO[bytes]:
+    if name != "-":
+        return name
+    if sys.stdin.isatty():
+        raise tracesym.UsageError("stdin is a terminal; name a file, or pipe one in")
+    return sys.stdin.buffer
+
+
+def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) -> str | IO[bytes]:
+    """Where to write. It may not be one of the `inputs`."""
+    if name == "-":
+        if sys.stdout.isatty() and not is_text:
+            raise tracesym.UsageError("stdout is a terminal and the output is binary; use -o FILE")
+        return sys.stdout.buffer
+    if os.path.exists(name) and any(
+        os.path.exists(i) and os.path.samefile(i, name) for i in inputs
+    ):
+        raise tracesym.OutputError(f"{name}: is the input, which will not be overwritten")
+    return name
+
+
+def is_folder(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or os.path.isdir(name)
+
+
+def split_name(trace: str) -> tuple[str, str]:
+    """A trace's file name and its extension, without that of any wrapper."""
+    name = _WRAPPER_SUFFIXES.sub("", os.path.basename(trace))
+    return ("trace", ".pftrace") if trace == "-" else os.path.splitext(name)
+
+
+def beside(trace: str, name: str) -> str:
+    return os.path.join(os.path.dirname(trace), name)
+
+
+class Folder:
+    """Hands out distinct paths within a folder, for names that come from a trace."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._taken: set[str] = set()
+
+    def new_file(self, name: str, extension: str) -> str:
+        try:
+            os.makedirs(self._path or ".", exist_ok=True)
+        except OSError as error:
+            message = f"{self._path}: cannot make the folder: {error.strerror}"
+            raise tracesym.OutputError(message) from error
+        safe = re.sub(r"[^A-Za-z0-9_.+-]|\.(?=\.)|^[.-]", "_", name)[:200]
+        free = next(each for each in _variations(safe) if each.lower() not in self._taken)
+        self._taken.add(free.lower())
+        return os.path.join(self._path, free + extension)
+
+
+def _variations(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{number}" for number in range(2, sys.maxsize))

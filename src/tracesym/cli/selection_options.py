@@ -1,0 +1,48 @@
+"""The flags that choose which samples make a profile."""
+
+from __future__ import annotations
+
+import argparse
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
+_KEYWORDS = ("kind", "process", "heap", "dump", "since", "start", "end", "names")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("selection").add_argument
+    add("--kind", choices=["heap"], help="the kind of profile")
+    add("--process", metavar="NAME|PID", help="only this process")
+    add("--heap", metavar="NAME", help="only this heap, such as libc.malloc")
+    add("--dump", type=_dump, metavar="last|all|N", help="which dump, from 1 (default: last)")
+    add("--since", type=int, metavar="N", help="subtract dump N from the chosen dump")
+    add("--from", dest="start", type=_seconds, metavar="TIME", help="such as 1.5s or 200ms")
+    add("--to", dest="end", type=_seconds, metavar="TIME", help="both count from the trace's start")
+    add("--names", choices=["full", "short"], help="short drops parameters and template arguments")
+
+
+def choices(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags that were given, as the library's keywords."""
+    given = vars(arguments)
+    return {keyword: given[keyword] for keyword in _KEYWORDS if given.get(keyword) is not None}
+
+
+def _dump(text: str) -> str | int:
+    if text in ("last", "all"):
+        return text
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not last, all or a number from 1")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    match = re.fullmatch(r"(\d{1,18}\.?\d*|\.\d+) ?([a-z]+)", text)
+    if not match or match[2] not in _SECONDS_PER_UNIT:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a time with a unit, such as 1.5s or 200ms"
+        )
+    return float(match[1]) * _SECONDS_PER_UNIT[match[2]]

@@ -1,0 +1,140 @@
+"""The packets that tell a trace's readers what they do not yet know of its frames."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.model.frames import Frame, Library, Lines, Mapping
+from tracesym.model.numbering import Numbering
+from tracesym.trace.interning import REUSED
+from tracesym.trace.sequence import STATE_CLEARED
+from tracesym.trace.stored_symbols import as_module_lines
+from tracesym.trace.trace import Contents
+
+
+def module_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
+    """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive."""
+    modules: dict[tuple[int, Library], dict[int, Lines]] = defaultdict(dict)
+    for frame, lines in symbols.items():
+        if not frame.mapping or frame.mapping.library.path == "/kernel":
+            continue  # All the kernel's frames have one address.
+        stored = contents.symbols.of_module(frame)
+        if not stored or stored != as_module_lines(lines):
+            addresses = modules[frame.mapping.machine_id, frame.mapping.library]
+            if addresses.setdefault(frame.rel_pc, lines) != lines:
+                addresses[frame.rel_pc] = ()  # A JIT reused it: no one name is right.
+    trace = pb.Trace()
+    for (machine_id, library), addresses in sorted(modules.items()):
+        if not any(addresses.values()):
+            continue
+        module = trace.packet.add(machine_id=machine_id or None).module_symbols
+        module.path, module.build_id = _path_bytes(library), library.build_id
+        for address, lines in sorted(item for item in addresses.items() if item[1]):
+            add_line = module.address_symbols.add(address=address).lines.add
+            for line in lines:
+                add_line(
+                    function_name=line.function.encode(errors="replace"),
+                    source_file_name=line.file.encode(errors="replace"),
+                    line_number=line.line & _UINT32,
+                )
+    return trace.SerializeToString()
+
+
+def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
+    """ProfiledFrameSymbols, on the sequences whose frame ids they use."""
+    stored = contents.symbols.by_frame
+    wanted = {frame: lines for frame, lines in symbols.items() if stored.get(frame) != lines}
+    unaddressed = dict.fromkeys(wanted)
+    trace = pb.Trace()
+    for (machine_id, sequence_id), history in contents.id_histories.items():
+        entries = []
+        for iid, index in history.frames.items() if sequence_id else ():
+            if index != REUSED and (frame := contents.tables.frames[index]) in wanted:
+                entries.append((iid, wanted[frame]))
+                unaddressed.pop(frame, None)
+        if entries:
+            writer = _SequenceWriter(trace, machine_id, sequence_id, history.largest_string_id + 1)
+            writer.add_symbols(entries)
+    # An id that a clear gave another meaning says nothing, so such frames get ids of their own.
+    taken = {sequence_id for _, sequence_id in contents.id_histories}
+    free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
+    by_machine: dict[int, list[Frame]] = defaultdict(list)
+    for frame in unaddressed:
+        by_machine[frame.mapping.machine_id if frame.mapping else 0].append(frame)
+    for machine_id, frames in by_machine.items():
+        writer = _SequenceWriter(trace, machine_id, free_id, first_string_id=1)
+        writer.define_frames(frames)
+        writer.add_symbols((iid, wanted[frame]) for iid, frame in enumerate(frames, 1))
+    return trace.SerializeToString()
+
+
+_UINT32 = 2**32 - 1
+
+
+class _SequenceWriter:
+    """Writes one packet of interned data, and then the packets that use it."""
+
+    def __init__(
+        self, trace: pb.Trace, machine_id: int, sequence_id: int, first_string_id: int
+    ) -> None:
+        self._trace = trace
+        self._machine_id = machine_id or None
+        self._sequence_id = sequence_id
+        # Perfetto's old reader pooled all string tables, so ids are unique across them.
+        self._strings: Numbering[tuple[str, str | bytes]] = Numbering(first_string_id)
+        self._interned = pb.InternedData()
+        self._first_packet = self._new_packet()
+
+    def define_frames(self, frames: list[Frame]) -> None:
+        """Start the sequence afresh with these frames, numbered from 1."""
+        self._first_packet.sequence_flags = STATE_CLEARED
+        mappings: Numbering[Mapping] = Numbering(first=1)
+        for iid, frame in enumerate(frames, 1):
+            self._interned.frames.add(
+                iid=iid,
+                function_name_id=self._strings["function_names", frame.name],
+                mapping_id=mappings[frame.mapping] if frame.mapping else 0,
+                rel_pc=frame.rel_pc,
+                source_path_iid=self._strings["source_paths", frame.file] if frame.file else None,
+                line_number=frame.line or None,
+            )
+        for mapping, iid in mappings.items():
+            path = _path_bytes(mapping.library)
+            self._interned.mappings.add(
+                iid=iid,
+                build_id=self._strings["build_ids", mapping.library.build_id],
+                path_string_ids=[self._strings["mapping_paths", path]] if path else [],
+                start=mapping.start,
+                end=mapping.end,
+                exact_offset=mapping.exact_offset,
+                start_offset=mapping.start_offset,
+                load_bias=mapping.load_bias,
+            )
+
+    def add_symbols(self, entries: Iterable[tuple[int, Lines]]) -> None:
+        strings = self._strings
+        for iid, lines in entries:
+            self._new_packet().profiled_frame_symbols.CopyFrom(
+                pb.ProfiledFrameSymbols(
+                    frame_iid=iid,
+                    function_name_id=[strings["function_names", line.function] for line in lines],
+                    file_name_id=[strings["source_paths", line.file] for line in lines],
+                    line_number=[line.line & _UINT32 for line in lines],
+                    system_name_id=[strings["function_names", line.system_name] for line in lines],
+                    start_line=[line.start_line & _UINT32 for line in lines],
+                    discriminator=[line.discriminator & _UINT32 for line in lines],
+                )
+            )
+        for (table, text), iid in strings.items():
+            raw = text.encode(errors="replace") if isinstance(text, str) else text
+            getattr(self._interned, table).add(iid=iid, str=raw)
+        self._first_packet.interned_data = self._interned.SerializeToString()
+
+    def _new_packet(self) -> pb.TracePacket:
+        return self._trace.packet.add(
+            machine_id=self._machine_id, trusted_packet_sequence_id=self._sequence_id
+        )
+
+
+def _path_bytes(library: Library) -> bytes:
+    return library.path.encode(errors="surrogateescape")

@@ -1,0 +1,1 @@
+"""Finding the symbol files of libraries."""

@@ -1,0 +1,30 @@
+"""From the `rel_pc` of a trace to the `vaddr` of an ELF file.
+
+A profiler records `rel_pc = file_offset + load_bias`, which is the ELF address provided that it
+knew the true bias. Android 10 sometimes recorded 0.
+"""
+
+from tracesym.model.frames import Mapping
+from tracesym.model.symbol_files import Layout
+
+
+def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout) -> int | None:
+    """None if the address lies outside the file's code."""
+    if not layout.code:
+        return None
+    if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
+        vaddr = rel_pc + layout.base_vaddr
+    else:
+        vaddr = rel_pc + max(0, _true_bias(rel_pc, mapping, layout) - mapping.load_bias)
+    return vaddr if layout.holds(vaddr) and vaddr < 2**64 else None
+
+
+def _true_bias(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
+    first = layout.code[0]
+    if layout.is_debug_only and mapping.file_offset is not None:
+        pages = first.vaddr // first.alignment - mapping.file_offset // first.alignment
+        return pages * first.alignment
+    file_offset = rel_pc - mapping.load_bias
+    holders = (s for s in layout.code if 0 <= file_offset - s.file_offset < s.size)
+    segment = next(holders, first)
+    return segment.vaddr - segment.file_offset

@@ -1,0 +1,66 @@
+"""The bulk routines against plain versions of themselves."""
+
+import random
+
+import numpy as np
+import pytest
+
+from tracesym import varints
+from tracesym._proto import packets_pb2 as pb
+from tracesym.model.stacks import Stacks, sum_by_key
+from tracesym.trace.columns import Columns
+
+
+@pytest.fixture(params=range(5))
+def generator(request):
+    return random.Random(request.param)
+
+
+def numbers(generator, count):
+    return [
+        generator.getrandbits(generator.choice([1, 7, 8, 14, 35, 63, 64])) for _ in range(count)
+    ]
+
+
+def test_varints_agree_with_protobuf(generator):
+    values = numbers(generator, 500)
+    expected = b"".join(pb.Callstack(iid=value).SerializeToString()[1:] for value in values)
+    assert varints.encode(np.array(values, np.uint64))[0].tobytes() == expected
+    assert varints.decode(expected)[0].tolist() == values
+
+
+def test_absent_fields_do_not_shift_columns(generator):
+    messages = [
+        pb.Callstack(
+            iid=generator.choice([None, *numbers(generator, 1)]),
+            frame_ids=numbers(generator, generator.randrange(3)),
+        )
+        for _ in range(200)
+    ]
+    columns = Columns([message.SerializeToString() for message in messages], pb.Callstack)
+    assert columns.single("iid").tolist() == [message.iid for message in messages]
+    assert columns.present("iid").tolist() == [message.HasField("iid") for message in messages]
+    assert list(columns.repeated("frame_ids")) == [message.frame_ids for message in messages]
+
+
+def test_stacks_agree_with_lists(generator, monkeypatch):
+    monkeypatch.setattr("tracesym.model.stacks._BLOCK_ENTRIES", 16)
+    lists = [generator.choices([0, 3, 4], k=generator.randrange(5)) for _ in range(200)]
+    stacks = Stacks.from_lists(lists)
+    rows = generator.choices(range(200), k=300)
+    assert list(stacks.take(np.array(rows))) == [lists[row] for row in rows]
+    assert stacks.first_equal_rows().tolist() == [lists.index(stack) for stack in lists]
+    assert stacks.sums(stacks.entries).tolist() == [sum(stack) for stack in lists]
+    weights = [
+        sum(row * stack.count(entry) for row, stack in enumerate(lists)) for entry in range(5)
+    ]
+    assert stacks.entry_weights(np.arange(200), 5).tolist() == weights
+    assert stacks.compact(5).tolist() == [0, 3, 4]
+    assert list(stacks) == [[[0, 3, 4].index(entry) for entry in stack] for stack in lists]
+
+
+def test_sum_by_key(generator):
+    keys = generator.choices(range(9), k=50)
+    distinct, sums = sum_by_key(np.array(keys), np.arange(50)[:, None])
+    expected = {key: sum(i for i, each in enumerate(keys) if each == key) for key in set(keys)}
+    assert dict(zip(distinct.tolist(), sums[:, 0].tolist(), strict=True)) == expected
