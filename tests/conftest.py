@@ -1,8 +1,13 @@
+import os
 from typing import NamedTuple
 
 import pytest
 
+import tracesym
+from tests.support import made
+from tests.support.binaries import addresses
 from tracesym.cli.main import main
+from tracesym.formats.elf import open_elf
 
 
 class Outcome(NamedTuple):
@@ -16,16 +21,24 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture(autouse=True)
-def _own_folder_and_environment(tmp_path, monkeypatch):
+def _own_folder_and_environment(tmp_path, tmp_path_factory, monkeypatch):
+    """So that nothing of this machine's is discovered, cached or changed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PERFETTO_BINARY_PATH", raising=False)
+    for name in list(os.environ):
+        if name.startswith(("ANDROID_", "BREAKPAD_", "DEBUGINFOD_", "PERFETTO_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TRACESYM_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("tracesym.locate.discovery._SYSTEM_DEBUG_FOLDER", tmp_path / "debug")
 
 
 @pytest.fixture
 def cli(capsysbinary):
-    """Runs the command in this process."""
+    """Runs the command in this process, by default with no discovery."""
 
-    def run(*arguments):
+    def run(*arguments, discover=False):
+        arguments = [*arguments, *["--no-discover"] * (not discover)]
         try:
             code = main([str(argument) for argument in arguments])
         except SystemExit as stop:
@@ -34,3 +47,20 @@ def cli(capsysbinary):
         return Outcome(code, out, err.decode())
 
     return run
+
+
+@pytest.fixture
+def shapes_trace():
+    """Makes a trace that has a sample at some hundred addresses of a library."""
+
+    def make(library, path="/data/app/libshapes.so"):
+        with open_elf(library) as elf:
+            build_id, (segment, *_) = elf.build_id, elf.layout.code
+        stacks = {iid: f"@{vaddr}" for iid, vaddr in enumerate(addresses(library)[::5], 1)}
+        packet = made.interned(stacks, path=path, build_id=build_id)
+        mapping = packet.interned_data.mappings[0]
+        mapping.exact_offset = segment.file_offset & ~0xFFF
+        mapping.load_bias = segment.vaddr - segment.file_offset
+        return tracesym.load(made.trace(packet, made.dump(dict.fromkeys(stacks, 1))))
+
+    return make

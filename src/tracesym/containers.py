@@ -6,18 +6,22 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any, NamedTuple, cast
+from functools import partial
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from tracesym import limits
 from tracesym.errors import InputError, cause_of
 
 HEAD_BYTES = 512
 
+Names: TypeAlias = tuple[str, ...]
+_Entries: TypeAlias = Iterator[tuple[str, Callable[[], Any]]]
+
 
 class Member(NamedTuple):
     """A file that is no container. Its stream is valid until the next member is asked for."""
 
-    names: tuple[str, ...]
+    names: Names
     """Its path within each archive around it, outermost first."""
     head: bytes
     stream: "Stream"
@@ -55,9 +59,11 @@ class Stream(io.RawIOBase):
         return b"".join(filter(None, pieces))
 
 
-def members(file: IO[bytes], name: str) -> Iterator[Member]:
+def members(
+    file: IO[bytes], name: str, is_wanted: Callable[[Names], bool] = lambda names: True
+) -> Iterator[Member]:
     """The files inside a seekable `file`, in stored order; just itself if it is no container."""
-    yield from _members(Stream(file, is_file=True), name, (), depth=0)
+    yield from _members(Stream(file, is_file=True), name, (), is_wanted, depth=0)
 
 
 def kind_of(head: bytes) -> str | None:
@@ -68,7 +74,9 @@ def kind_of(head: bytes) -> str | None:
     return next((kind for magic, kind in magics.items() if head.startswith(magic)), None)
 
 
-def _members(stream: Stream, name: str, names: tuple[str, ...], depth: int) -> Iterator[Member]:
+def _members(
+    stream: Stream, name: str, names: Names, is_wanted: Callable[[Names], bool], depth: int
+) -> Iterator[Member]:
     kind = kind_of(stream.head)
     if kind is None:
         yield Member(names, stream.head, stream)
@@ -76,9 +84,11 @@ def _members(stream: Stream, name: str, names: tuple[str, ...], depth: int) -> I
     if depth == limits.NESTING:
         raise InputError(f"{name}: archives or compression nest more than {depth} deep")
     with _blaming(name, kind):
-        for inner_name, inner in _OPENERS[kind](stream):
+        for inner_name, opener in _OPENERS[kind](stream):
             inner_names = (*names, inner_name) if inner_name else names
-            yield from _members(Stream(inner), name, inner_names, depth + 1)
+            if not inner_name or is_wanted(inner_names):
+                with opener() as inner:
+                    yield from _members(Stream(inner), name, inner_names, is_wanted, depth + 1)
 
 
 @contextmanager
@@ -99,28 +109,28 @@ def _is_decoder_error(error: Exception) -> bool:
     )
 
 
-def _gzip(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+def _gzip(stream: Any) -> _Entries:
     import gzip
 
-    yield "", cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+    yield "", partial(gzip.GzipFile, fileobj=stream, mode="rb")
 
 
-def _zstd(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+def _zstd(stream: Any) -> _Entries:
     import zstandard
 
-    yield "", zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+    yield "", partial(zstandard.ZstdDecompressor().stream_reader, stream, read_across_frames=True)
 
 
-def _tar(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+def _tar(stream: Any) -> _Entries:
     import tarfile
 
     with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
         for entry in archive:
-            if entry.isfile() and (content := archive.extractfile(entry)):
-                yield entry.name, content
+            if entry.isfile():
+                yield entry.name, partial(archive.extractfile, entry)
 
 
-def _zip(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
+def _zip(stream: Any) -> _Entries:
     import zipfile
 
     with ExitStack() as stack:
@@ -130,8 +140,7 @@ def _zip(stream: Any) -> Iterator[tuple[str, IO[bytes]]]:
         archive = stack.enter_context(zipfile.ZipFile(file))
         for entry in archive.infolist():
             if not entry.filename.endswith("/"):
-                with archive.open(entry) as content:
-                    yield entry.filename, content
+                yield entry.filename, partial(archive.open, entry)
 
 
 _OPENERS = {"gzip": _gzip, "zstd": _zstd, "tar": _tar, "zip": _zip}

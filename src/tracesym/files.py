@@ -25,7 +25,7 @@ def writing(destination: Destination) -> Iterator[IO[bytes]]:
             with path.open("wb") as stream:
                 yield stream
         else:
-            with _replacing(Path(os.path.realpath(path))) as stream:
+            with replacing(Path(os.path.realpath(path))) as stream:
                 yield stream
     except BrokenPipeError:
         raise  # The reader has all it wants, which is not a fault of the output.
@@ -36,10 +36,11 @@ def writing(destination: Destination) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside the path, then rename. Raises OSError."""
     draft = path.with_name(f".tracesym-{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
+        with draft.open("xb+") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

@@ -8,3 +8,12 @@ NESTING = 8
 
 SECTION_BYTES = 8 << 30
 """One decompressed section of a symbol file."""
+
+MINI_DEBUG_INFO_BYTES = 256 << 20
+"""The symbols embedded in a stripped file, decompressed."""
+
+SYMBOL_FILE_BYTES = 16 << 30
+"""One symbol file that is extracted or downloaded."""
+
+CACHE_BYTES = 4 << 30
+"""The cache folder. The least recently used entries go first."""

@@ -9,12 +9,11 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as upstream
 import tracesym
 from tests.support import made
 from tests.support.archives import zipped
-from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
-from tests.support.pprof import Pprof, heap_of
+from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.pprof import SHOP_STACKS, heap_of
 from tests.support.programs import llvm, run
 
 RAW = SHOP_TRACE.read_bytes()
-PEERS = Pprof(SHOP / "peer/heap_dump.1.15.libc.malloc.pb").stacks()
 
 
 @pytest.fixture
@@ -29,7 +28,7 @@ def test_symbols_follow_the_traces_own_bytes(cli, trace):
     written = Path("t.symbolized.pb").read_bytes()
     assert written.startswith(RAW)
     assert upstream.Trace.FromString(written[len(RAW) :]).packet[0].HasField("module_symbols")
-    assert heap_of(written).stacks() == PEERS
+    assert heap_of(written).stacks() == SHOP_STACKS
 
 
 @pytest.mark.parametrize("packets", ["both", "module", "frame"])
@@ -39,7 +38,7 @@ def test_a_second_run_adds_nothing(cli, trace, packets):
     first = trace.read_bytes()
     cli(*arguments)
     assert trace.read_bytes() == first
-    assert heap_of(trace).stacks() == PEERS
+    assert heap_of(trace).stacks() == SHOP_STACKS
 
 
 @pytest.mark.parametrize("order", [("poor", SHOP_SYMBOLS), (SHOP_SYMBOLS, "poor")])
@@ -48,7 +47,7 @@ def test_better_symbols_win_whichever_run_comes_first(cli, trace, order, packets
     run(llvm("llvm-objcopy"), "--strip-debug", SHOP_SYMBOLS / "shop", "poor")
     for symbols, kinds in zip(order, packets, strict=True):
         cli("symbolize", trace, "--in-place", "-s", symbols, "--packets", kinds)
-    assert heap_of(trace).stacks() == PEERS
+    assert heap_of(trace).stacks() == SHOP_STACKS
 
 
 def test_frame_symbols_for_ids_that_a_clear_reused():
@@ -111,14 +110,14 @@ def test_an_archive_gives_a_bundle_with_module_symbols_alone(cli):
     packets = upstream.Trace.FromString(members.pop("symbols.pb")).packet
     assert [len(packet.ListFields()) for packet in packets if packet.module_symbols.path] == [1] * 3
     assert (len(packets), members) == (3, {})
-    assert heap_of("t.symbolized.tar").stacks() == PEERS
+    assert heap_of("t.symbolized.tar").stacks() == SHOP_STACKS
 
 
 def test_symbols_only_starts_with_module_symbols(cli, monkeypatch):
     monkeypatch.setenv("PERFETTO_BINARY_PATH", str(SHOP_SYMBOLS))
     symbols = cli("symbolize", SHOP_TRACE, "--symbols-only", "-o", "-").raw
     assert b"\xea\x03" in symbols[2:5]
-    assert heap_of(RAW + symbols).stacks() == PEERS
+    assert heap_of(RAW + symbols).stacks() == SHOP_STACKS
 
 
 def test_a_trace_that_changed_since_it_was_loaded_is_not_copied(trace):

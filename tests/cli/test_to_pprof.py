@@ -84,8 +84,9 @@ def test_short_names(cli):
 
 def test_it_needs_no_other_program_and_gives_the_same_bytes_each_time(cli):
     cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "first.pb.gz")
+    flags = "--no-discover", "--no-cache"
     second = subprocess.run(
-        [sys.executable, "-m", "tracesym", "to-pprof", "-", "-s", SHOP_SYMBOLS, "-o", "-"],
+        [sys.executable, "-m", "tracesym", "to-pprof", "-", "-s", SHOP_SYMBOLS, "-o", "-", *flags],
         input=SHOP_TRACE.read_bytes(),
         env={"PATH": ""},
         capture_output=True,

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import tracesym
+from tests.support.data import SHOP
 from tracesym._proto import pprof_pb2
 
 
@@ -65,3 +66,7 @@ class Pprof:
 
 def heap_of(trace, *symbols, **choices):
     return Pprof(tracesym.symbolize(tracesym.load(trace), symbols).heap(**choices))
+
+
+SHOP_STACKS = Pprof(SHOP / "peer/heap_dump.1.15.libc.malloc.pb").stacks()
+"""What the peer makes of the example trace with its symbols."""

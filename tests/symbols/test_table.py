@@ -6,14 +6,12 @@ import pytest
 import tracesym
 from tests.support import made
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, shared, trace_of
-from tests.support.pprof import Pprof, heap_of
+from tests.support.pprof import SHOP_STACKS, heap_of
 from tests.support.programs import llvm, program, run
 from tracesym import Answer, Library, Line, Mapping
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.symbol_files import Layout, Segment
 from tracesym.symbols.addresses import to_vaddr
-
-PEERS = Pprof(SHOP / "peer/heap_dump.1.15.libc.malloc.pb").stacks()
 
 
 class Recorder:
@@ -50,7 +48,8 @@ def test_a_symbolizer_that_miscounts_is_refused():
 
 def test_with_no_symbolizer_it_holds_the_traces_own_symbols():
     assert (
-        heap_of(SHOP_TRACE.read_bytes() + (SHOP / "peer/symbols.pb").read_bytes()).stacks() == PEERS
+        heap_of(SHOP_TRACE.read_bytes() + (SHOP / "peer/symbols.pb").read_bytes()).stacks()
+        == SHOP_STACKS
     )
 
 
@@ -87,7 +86,7 @@ def test_debug_only_files_under_any_name_give_the_same_lines(name, tool):
     objcopy = program("objcopy") if tool == "GNU" else llvm("llvm-objcopy")
     for number, path in enumerate(SHOP_SYMBOLS.iterdir()):
         run(objcopy, "--only-keep-debug", path, f"{number}.dbg")
-    assert heap_of(trace_of(name), ".").stacks() == PEERS
+    assert heap_of(trace_of(name), ".").stacks() == SHOP_STACKS
 
 
 def test_files_match_by_build_id_and_never_by_name():

@@ -10,10 +10,9 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 import tracesym
 from tests.support.archives import tarred, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, trace_of
-from tests.support.pprof import Pprof, heap_of
+from tests.support.pprof import SHOP_STACKS, heap_of
 
 RAW = SHOP_TRACE.read_bytes()
-PEERS = Pprof(SHOP / "peer/heap_dump.1.15.libc.malloc.pb").stacks()
 
 FORMS = {
     "gzip": gzip.compress(RAW),
@@ -31,7 +30,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_wrapping_gives_the_same_profile(form):
     assert tracesym.load(FORMS[form]).notices == []
-    assert heap_of(FORMS[form], SHOP_SYMBOLS).stacks() == PEERS
+    assert heap_of(FORMS[form], SHOP_SYMBOLS).stacks() == SHOP_STACKS
 
 
 def test_a_file_object_may_be_closed_before_the_trace_is_written():
@@ -43,7 +42,7 @@ def test_a_file_object_may_be_closed_before_the_trace_is_written():
 
 def test_symbols_in_an_archive_apply_wherever_they_stand():
     archive = tarred({"a": (SHOP / "peer/symbols.pb").read_bytes(), "b": RAW, "c.txt": b"notes"})
-    assert heap_of(archive).stacks() == PEERS
+    assert heap_of(archive).stacks() == SHOP_STACKS
     assert [notice.code for notice in tracesym.load(archive).notices] == ["foreign-member"]
 
 

@@ -1,21 +1,17 @@
 """Symbolizing a trace, and what can be made of the result."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Unpack
 
 from tracesym.analysis.profiles import plan_profiles
 from tracesym.analysis.selection import Choices, Plan, Selection
 from tracesym.errors import UsageError
 from tracesym.export.symbolized_trace import PacketKinds, write_symbolized
-from tracesym.files import Destination, StrPath
-from tracesym.locate.source import SymbolSource
-from tracesym.model.notices import Progress, no_progress
+from tracesym.files import Destination
 from tracesym.model.profile import Profile
-from tracesym.symbols.builtin import BuiltinSymbolizer
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.symbolizer import Symbolizer
-from tracesym.symbols.table import SymbolTable
+from tracesym.symbols.table import SymbolOptions, Symbols, SymbolTable
 from tracesym.trace.trace import Contents, Trace
 
 
@@ -71,16 +67,14 @@ class Symbolized:
 
 def symbolize(
     trace: Trace,
-    symbols: StrPath | Iterable[StrPath | SymbolSource] = (),
+    symbols: Symbols = (),
     *,
-    symbolizer: Symbolizer | None = None,
-    progress: Progress = no_progress,
+    symbolizer: Symbolizer | str = "builtin",
+    **options: Unpack[SymbolOptions],
 ) -> Symbolized:
-    """Name a trace's frames from `symbols`: files, folders or sources, matched by build id.
+    """Name a trace's frames from `symbols`: files, archives, folders or sources.
 
-    Nothing else is searched. A library with no file is no error: see `coverage`.
+    Files match by build id. Nothing else is searched, and nothing is downloaded or cached, unless
+    an option asks for it. A library with no file is no error: see `coverage`.
     """
-    if isinstance(symbols, str | os.PathLike):
-        symbols = [symbols]
-    table = SymbolTable(trace, symbolizer or BuiltinSymbolizer(), symbols, progress=progress)
-    return Symbolized(trace, table)
+    return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))

@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 
 import tracesym
-from tracesym.cli import exit_codes, paths, terminal
+from tracesym.cli import summary, symbol_options, terminal
 from tracesym.cli.terminal import columns, counted, show
 
 TYPE_CHECKING = False
@@ -19,16 +19,16 @@ _LONGEST_CONFIG_SHOWN = 40
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    symbol_options.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with terminal.progress_bar() as progress:
-        trace = tracesym.load(paths.source(arguments.trace), progress=progress)
-    (terminal.show_json if arguments.json else _show)(_describe(trace))
-    return exit_codes.DONE
+    result = symbol_options.symbolized(arguments.trace, arguments)
+    (terminal.show_json if arguments.json else _show)(_describe(result.trace, result.coverage))
+    return summary.gate(result.coverage, arguments)
 
 
-def _describe(trace: tracesym.Trace) -> dict[str, Any]:
+def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, Any]:
     return {
         "trace": trace.name,
         "processes": [
@@ -47,9 +47,7 @@ def _describe(trace: tracesym.Trace) -> dict[str, Any]:
                 "addresses": each.addresses,
                 "named_addresses": each.named_addresses,
             }
-            for each in sorted(
-                tracesym.SymbolTable(trace).coverage.libraries, key=lambda e: -e.weight
-            )
+            for each in sorted(coverage.libraries, key=lambda e: -e.weight)
         ],
         "notices": [notice._asdict() for notice in trace.notices],
         "config": trace.config,

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Sequence
 
 import tracesym
-from tracesym.cli import exit_codes, info, symbolize, terminal, to_pprof
+from tracesym.cli import doctor, exit_codes, info, symbolize, terminal, to_pprof
 
-_COMMANDS = {"symbolize": symbolize, "to-pprof": to_pprof, "info": info}
+_COMMANDS = {"symbolize": symbolize, "to-pprof": to_pprof, "info": info, "doctor": doctor}
 
 
 def build_parser() -> argparse.ArgumentParser:

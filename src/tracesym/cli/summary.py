@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import tracesym
 from tracesym.cli import exit_codes
 from tracesym.cli.terminal import columns, counted, say
 
-_MOST_UNNAMED_LIBRARIES = 5
+_MOST_LISTED = 5
 _MOST_WARNINGS_OF_A_KIND = 3
 
 
@@ -25,25 +25,40 @@ def warn_of(notices: Iterable[tracesym.Notice]) -> None:
         for notice in alike[:_MOST_WARNINGS_OF_A_KIND]:
             warn(str(notice) if notice is alike[0] else notice.message)
         if more := alike[_MOST_WARNINGS_OF_A_KIND:]:
-            warn(f"And {len(more)} more like that, which `tracesym info` lists.")
+            warn(f"And {len(more)} more like that, which `tracesym doctor` lists.")
 
 
 def conclude(result: tracesym.Symbolized, arguments: argparse.Namespace) -> int:
     """Give the warnings and the summary, and return the exit code."""
-    libraries = result.coverage.libraries
     warn_of(result.trace.notices)
-    for each in libraries:
-        if each.problem:
-            warn(f"{each.file}: {each.problem}")
-        for rejection in each.rejected:
-            if rejection.is_damaged:
-                warn(f"{rejection.file}: {rejection.reason}")
-    say(f"Named {percent(result.coverage.percent)} of stack frames.")
-    _list_libraries(libraries)
-    if arguments.symbols and not any(each.file for each in libraries):
+    return conclude_coverage(result.coverage, arguments)
+
+
+def conclude_coverage(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
+    warn_of(_file_faults(coverage.libraries))
+    say(f"Named {percent(coverage.percent)} of stack frames.")
+    _list_libraries(coverage.libraries)
+    code = gate(coverage, arguments)
+    if arguments.symbols and not coverage.symbols_matched:
         warn(f"nothing in {', '.join(arguments.symbols)} matches a library of the trace.")
-        return exit_codes.INCOMPLETE
-    return exit_codes.DONE
+        return code or exit_codes.INCOMPLETE
+    return code
+
+
+def gate(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
+    if arguments.min_coverage is None or coverage.percent >= arguments.min_coverage:
+        return exit_codes.DONE
+    say(f"tracesym: coverage is {percent(coverage.percent)}, under {arguments.min_coverage:g}%.")
+    return exit_codes.GATE_FAILED
+
+
+def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym.Notice]:
+    faults = []
+    for each in libraries:
+        faults += [(each.file, each.problem)] if each.problem else []
+        faults += [(other.file, other.reason) for other in each.rejected if other.is_damaged]
+    # A server that is down fails alike for every library, and those are counted, not listed.
+    return [tracesym.Notice(fault, f"{file}: {fault}") for file, fault in dict.fromkeys(faults)]
 
 
 def percent(value: float) -> str:
@@ -51,23 +66,30 @@ def percent(value: float) -> str:
     return f"{value:.0f}%" if value in (0, 100) else f"{min(max(value, 0.1), 99.9):.1f}%"
 
 
-def _list_libraries(libraries: Iterable[tracesym.LibraryCoverage]) -> None:
-    shown = sorted((each for each in libraries if each.file), key=lambda each: -each.weight)
-    unnamed = [each for each in libraries if each.reason and not each.file]
-    left_out = 0
+def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
+    """The app's own before the system's, and of each only the heaviest."""
+    shown, left_out = [], 0
     for is_system in (False, True):
-        group = [each for each in unnamed if each.library.is_system == is_system]
-        shown += group[:_MOST_UNNAMED_LIBRARIES]
-        left_out += len(group[_MOST_UNNAMED_LIBRARIES:])
+        group = [each for each in libraries if each.library.is_system == is_system]
+        served = sorted((each for each in group if each.file), key=lambda each: -each.weight)
+        unserved = [each for each in group if each.reason and not each.file]
+        for part, most in ((served, _MOST_LISTED if is_system else None), (unserved, _MOST_LISTED)):
+            shown += part[:most]
+            left_out += len(part) - len(part[:most])
     for line in columns(map(_row, shown), "<><"):
         say(line)
     if left_out:
-        say(f"  and {counted(left_out, 'more library', 'more libraries')} with unnamed frames")
+        say(f"  and {counted(left_out, 'more library', 'more libraries')}")
+    if any(each.reason for each in libraries):
+        say("For why frames have no name, and the fix, run `tracesym doctor`.")
 
 
 def _row(each: tracesym.LibraryCoverage) -> tuple[str, str, str]:
     name = (each.library.name or "(anonymous)") + (" (system)" if each.library.is_system else "")
     named = f"{each.named_addresses:,} of {each.addresses:,}"
-    if not each.file:
-        return name, named, each.explanation
-    return name, named, f"from {each.file} ({each.file_holds})"
+    return name, named, provenance(each) or each.explanation
+
+
+def provenance(each: tracesym.LibraryCoverage) -> str:
+    caveat = ", matched by name, unverified" if each.is_unverified else ""
+    return f"from {each.file} ({each.file_holds}{caveat})" if each.file else ""

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 
 import tracesym
 from tracesym.cli import paths, summary, terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,19 +22,76 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="a symbol file, or a folder to search; repeats, and adds to PERFETTO_BINARY_PATH",
+        help="a symbol file, archive or folder; repeats, and adds to PERFETTO_BINARY_PATH",
     )
+    add("--no-discover", action="store_true", help="skip the Gradle project and the usual folders")
+    add("--match-by-name", action="store_true", help="for libraries that have no build id")
+    add(
+        "--debuginfod",
+        action="append",
+        nargs="?",
+        default=[],
+        metavar="URL",
+        help="download symbols from this server, or with no URL from those in DEBUGINFOD_URLS",
+    )
+    add("--symbolizer", default="builtin", metavar="builtin|llvm|NAME", help="default: builtin")
+    add(
+        "--source-map",
+        action="append",
+        type=_prefix_pair,
+        default=[],
+        metavar="OLD=NEW",
+        help="rewrite source paths that start with OLD; repeats",
+    )
+    add("--min-coverage", type=_percent, metavar="PERCENT", help="exit 1 if less is named")
+    add("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
 def symbolized(trace_name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
     """Load a trace and name its frames, as the flags say."""
-    from_environment = os.environ.get("PERFETTO_BINARY_PATH", "").split(os.pathsep)
-    places = list(arguments.symbols)
-    for place in filter(None, from_environment):
+    options = keywords(arguments)
+    with terminal.progress_bar() as progress:
+        trace = tracesym.load(paths.source(trace_name), progress=progress)
+        return tracesym.symbolize(trace, progress=progress, **options)
+
+
+def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags and the environment, as the keywords of `symbolize`."""
+    servers = [url or os.environ.get("DEBUGINFOD_URLS", "") for url in arguments.debuginfod]
+    if not all(servers):
+        raise tracesym.UsageError("--debuginfod needs a URL, since DEBUGINFOD_URLS is not set")
+    return {
+        "symbols": arguments.symbols + binary_path(),
+        "symbolizer": arguments.symbolizer,
+        "discover": not arguments.no_discover,
+        "debuginfod": " ".join(servers),
+        "match_by_name": arguments.match_by_name,
+        "source_map": dict(arguments.source_map),
+        "cache": not arguments.no_cache,
+    }
+
+
+def binary_path() -> list[str]:
+    """The entries of PERFETTO_BINARY_PATH that exist."""
+    value = os.environ.get("PERFETTO_BINARY_PATH", "")
+    places = []
+    for place in filter(None, value.split(";" if ";" in value else os.pathsep)):
         if os.path.exists(place):
             places.append(place)
         else:
             summary.warn(f"{place}, in PERFETTO_BINARY_PATH, does not exist.")
-    with terminal.progress_bar() as progress:
-        trace = tracesym.load(paths.source(trace_name), progress=progress)
-        return tracesym.symbolize(trace, places, progress=progress)
+    return places
+
+
+def _prefix_pair(text: str) -> tuple[str, str]:
+    old, equals, new = text.partition("=")
+    if not old or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not OLD=NEW")
+    return old, new
+
+
+def _percent(text: str) -> float:
+    number = text.removesuffix("%")
+    if not re.fullmatch(r"\d+(\.\d+)?", number) or float(number) > 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
+    return float(number)

@@ -1,11 +1,13 @@
-"""Reading an ELF file's build id from its first few kilobytes.
+"""Build ids: reading one from an ELF file's first few kilobytes, and comparing two.
 
-Searching a symbol folder does this for every file, and pyelftools takes fifty times as long.
+Searching a symbol folder reads every file's, and pyelftools takes fifty times as long.
 """
 
 import struct
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
+
+from tracesym.model.frames import Library
 
 ELF_MAGIC = b"\x7fELF"
 _PT_NOTE, _SHT_NOTE, _NT_GNU_BUILD_ID = 4, 7, 3
@@ -69,3 +71,19 @@ def _find_in_notes(notes: bytes) -> bytes:
             return notes[value_at : value_at + size]
         position = value_at + (size + 3 & ~3)
     return b""
+
+
+def breakpad_id(build_id: bytes) -> bytes:
+    """The 33 characters by which Breakpad and Chrome know a build."""
+    if Library("", build_id).has_breakpad_id:
+        return build_id.upper()
+    raw = build_id[:16].ljust(16, b"\0")
+    return (raw[3::-1] + raw[5:3:-1] + raw[7:5:-1] + raw[8:]).hex().upper().encode() + b"0"
+
+
+def is_same_build(one: bytes, other: bytes) -> bool:
+    """Ids must be equal, unless one is in Breakpad's shorter form."""
+    is_short = Library("", one).has_breakpad_id or Library("", other).has_breakpad_id
+    return bool(one and other) and (
+        breakpad_id(one) == breakpad_id(other) if is_short else one == other
+    )

@@ -1,10 +1,10 @@
 """An ELF file's segments and sections."""
 
 import io
-import mmap
+import os
 import struct
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -13,14 +13,12 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from tracesym.errors import SymbolFileError, cause_of
+from tracesym import limits
 from tracesym.formats import sections
 from tracesym.formats.build_id import read_build_id
+from tracesym.formats.mapped import mapped
 from tracesym.formats.sections import Buffer, CompressedSection, Section
 from tracesym.model.symbol_files import Layout, Richness, Segment
-
-DAMAGE = (ArithmeticError, ELFError, LookupError, TypeError, ValueError, struct.error)
-"""What parsing nonsense raises."""
 
 _DECODERS = {1: sections.decode_zlib, 2: sections.decode_zstd}
 
@@ -56,16 +54,15 @@ class Elf:
         if (build_id := read_build_id(file)) is None:
             raise ValueError("not a whole little-endian ELF file")
         self.build_id = build_id
-        elf = ELFFile(file)
+        try:
+            elf = ELFFile(file)
+            self.headers = [self._header(elf, index) for index in range(elf.num_sections())]
+            self._loads = [segment.header for segment in elf.iter_segments("PT_LOAD")]
+        except ELFError as error:
+            raise ValueError(f"its ELF headers: {error}") from error
         self.is_64_bit: bool = elf.elfclass == 64
         self.machine: str | int = elf["e_machine"]
-        self.headers = [self._header(elf, index) for index in range(elf.num_sections())]
         self._by_name = {header.name: header for header in self.headers if header.has_bytes}
-        self._loads = [segment.header for segment in elf.iter_segments("PT_LOAD")]
-
-    @staticmethod
-    def from_bytes(content: bytes) -> "Elf":
-        return Elf(io.BytesIO(content), content)
 
     @property
     def layout(self) -> Layout:
@@ -89,7 +86,29 @@ class Elf:
     def richness(self) -> Richness:
         if self.has(".debug_info") or self.has(".zdebug_info"):
             return Richness.DWARF
-        return Richness.SYMBOL_TABLE if self.has(".symtab") else Richness.DYNAMIC_SYMBOLS
+        if self.has(".symtab"):
+            return Richness.SYMBOL_TABLE
+        return Richness.MINI_DEBUG_INFO if self.has(".gnu_debugdata") else Richness.DYNAMIC_SYMBOLS
+
+    @property
+    def debug_link(self) -> tuple[str, int] | None:
+        """The name and the CRC of the file that has this one's debug information."""
+        if not (link := self.section(".gnu_debuglink")).size:
+            return None
+        return os.fsdecode(link.string(0)), int.from_bytes(link.read(link.size - 4, 4), "little")
+
+    def mini_debug_info(self) -> "Elf | None":
+        """The small ELF file of symbols that Android and Fedora embed in a stripped one."""
+        if not (packed := self.section(".gnu_debugdata")).size:
+            return None
+        import lzma
+
+        try:
+            decoder = lzma.LZMADecompressor()
+            content = decoder.decompress(packed.read(0, packed.size), limits.MINI_DEBUG_INFO_BYTES)
+        except lzma.LZMAError as error:
+            raise ValueError(f".gnu_debugdata: {error}") from error
+        return Elf(io.BytesIO(content), content)
 
     @property
     def lowest_code_vaddr(self) -> int:
@@ -142,12 +161,5 @@ class Elf:
 @contextmanager
 def open_elf(path: Path) -> Iterator[Elf]:
     """Damage that is met while the file is open becomes a SymbolFileError."""
-    try:
-        with ExitStack() as stack:
-            file = stack.enter_context(path.open("rb"))
-            content = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-            yield Elf(file, content)
-    except OSError as error:
-        raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
-    except DAMAGE as error:
-        raise SymbolFileError(f"damaged: {cause_of(error)}") from error
+    with mapped(path) as (file, content):
+        yield Elf(file, content)

@@ -27,7 +27,6 @@ class Symbol(NamedTuple):
     file: str
     """The source file of a local symbol, without its folder."""
     vaddr: int
-    size: int
 
 
 class ElfSymbols:
@@ -69,14 +68,18 @@ class ElfSymbols:
         symbols = {place: self._symbol(place) for place in set(places.tolist()) if place >= 0}
         return [symbols.get(place) for place in places.tolist()]
 
+    def names_at(self, start: int) -> set[str]:
+        """All the symbols that start at an address."""
+        first, last = self._starts.searchsorted(np.array([start, start + 1], np.uint64))
+        return {self._name(int(row)) for row in self._rows[first:last]}
+
     def _symbol(self, place: int) -> Symbol:
         row = self._rows[place]
         file = ""
         is_local = self._symbols["info"][row] >> 4 == 0
         if is_local and (files_before := self._file_rows.searchsorted(row)):
             file = self._name(int(self._file_rows[files_before - 1]))
-        start = int(self._starts[place])
-        return Symbol(self._name(int(row)), file, start, int(self._ends[place]) - start)
+        return Symbol(self._name(int(row)), file, int(self._starts[place]))
 
     def _name(self, row: int) -> str:
         return text_of(self._strings.string(int(self._symbols["name"][row])))
@@ -89,3 +92,14 @@ class ElfSymbols:
             letters = [text.take(offsets + i, mode="clip") == byte for i, byte in enumerate(prefix)]
             matches |= np.logical_and.reduce(letters)
         return matches
+
+
+def lookup_symbols(elf: Elf, vaddrs: Sequence[int]) -> list[Symbol | None]:
+    """MiniDebugInfo holds just the symbols that `.dynsym` lacks, so both are consulted."""
+    own = ElfSymbols(elf).lookup(vaddrs)
+    if elf.has(".symtab") or not (embedded := elf.mini_debug_info()):
+        return own
+    return [
+        max(filter(None, pair), key=lambda symbol: symbol.vaddr, default=None)
+        for pair in zip(own, ElfSymbols(embedded).lookup(vaddrs), strict=True)
+    ]

@@ -24,10 +24,10 @@ class SymbolSource(Protocol):
     """A place that holds symbol files."""
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
-        """Candidates for any of the libraries, in any order."""
+        """Candidates for any of the libraries, in any order. One with no build id goes by name."""
 
 
 def other_build(library: Library, origin: str, found: bytes) -> Candidate:
-    has = f"has build id {found.hex()}" if found else "has no build id"
+    has = f"has build id {Library('', found).build_id_text}" if found else "has no build id"
     problem = f"another build: it {has}, and the trace wants {library.build_id_text}"
     return Candidate(library, None, origin, problem, found)

@@ -8,12 +8,14 @@ class Richness(IntEnum):
     """How much a file can tell. Among files with one build id, the richest is used."""
 
     DYNAMIC_SYMBOLS = 1
-    SYMBOL_TABLE = 2
-    DWARF = 4
+    MINI_DEBUG_INFO = 2
+    SYMBOL_TABLE = 3
+    BREAKPAD = 4
+    DWARF = 5
 
     @property
     def description(self) -> str:
-        return "DWARF" if self is Richness.DWARF else self.name.lower().replace("_", " ")
+        return ("dynamic symbols", "MiniDebugInfo", "symbol table", "Breakpad", "DWARF")[self - 1]
 
 
 class Segment(NamedTuple):

@@ -7,6 +7,8 @@ knew the true bias. Android 10 sometimes recorded 0.
 from tracesym.model.frames import Mapping
 from tracesym.model.symbol_files import Layout
 
+_LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
+
 
 def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout) -> int | None:
     """None if the address lies outside the file's code."""
@@ -17,6 +19,19 @@ def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout) -> int | None:
     else:
         vaddr = rel_pc + max(0, _true_bias(rel_pc, mapping, layout) - mapping.load_bias)
     return vaddr if layout.holds(vaddr) and vaddr < 2**64 else None
+
+
+def to_module_offset(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None:
+    """The distance from the first segment, by which Breakpad goes. A twin ELF file has `layout`."""
+    if layout is not None:
+        vaddr = to_vaddr(rel_pc, mapping, layout)
+        return None if vaddr is None else vaddr - layout.base_vaddr
+    is_at_fixed_address = mapping.load_bias == mapping.start - (mapping.file_offset or 0)
+    if not mapping.load_bias or not is_at_fixed_address:
+        return rel_pc
+    # A program that is not position-independent starts where its linker starts them all.
+    bases = (base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000)
+    return next((rel_pc - base for base in bases if rel_pc >= base), None)
 
 
 def _true_bias(rel_pc: int, mapping: Mapping, layout: Layout) -> int:

@@ -1,13 +1,13 @@
 """How much of a trace has names, and why the rest has none."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from math import fsum
 
 from tracesym.locate.search import Rejection
 from tracesym.model.frames import Frame, Library
 from tracesym.model.symbol_files import Richness
-from tracesym.symbols.resolution import Resolution
+from tracesym.symbols.resolution import Builds, Resolution
 
 
 class Reason(StrEnum):
@@ -20,7 +20,32 @@ class Reason(StrEnum):
     OUTSIDE_CODE = "outside-code"
     ANONYMOUS = "anonymous"
     DAMAGED = "damaged"
+    INCOMPLETE = "incomplete"
     NO_SYMBOL = "no-symbol"
+
+
+_WANT_A_FILE = (Reason.NO_FILE, Reason.STRIPPED, Reason.OTHER_BUILD)
+_SYSTEM_FIX = (
+    "Pass the symbols of the system's own build with -s ($ANDROID_PRODUCT_OUT/symbols, or the "
+    "image's symbols zip), or on Linux use --debuginfod."
+)
+_FIXES = {
+    Reason.NO_FILE: "Pass the unstripped library with -s. Gradle leaves it under "
+    "MODULE/build/intermediates/cxx or merged_native_libs.",
+    Reason.STRIPPED: "Pass the unstripped library with -s. To keep it in Gradle release builds, "
+    'set android.buildTypes.release.ndk.debugSymbolLevel = "FULL"; elsewhere, build with -g.',
+    Reason.OTHER_BUILD: "Pass the symbols of the very build and ABI that was recorded, "
+    "or install this build and record again.",
+    Reason.NO_BUILD_ID: "Link with -Wl,--build-id=sha1, and leave the file in place while "
+    "recording. For this trace, pass the file or its APK with -s and add --match-by-name.",
+    Reason.OUTSIDE_CODE: "The file was changed after it was linked, or the recorded load bias is "
+    "wrong. Pass the stripped file that ran as well, or record on Android 11 or later.",
+    Reason.ANONYMOUS: "No file can name these. For Java, make the app profileable or debuggable, "
+    "so that ART describes its JIT code.",
+    Reason.DAMAGED: "Copy or build the file again.",
+    Reason.INCOMPLETE: "Pass the missing file, or its folder, with -s.",
+    Reason.NO_SYMBOL: "Nothing, if they are few: linkers add nameless stubs, as in the PLT.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +61,10 @@ class LibraryCoverage:
     """The symbol file that was used."""
     file_holds: str | None
     """Such as `DWARF` or `symbol table`."""
+    is_unverified: bool
+    """The file was matched by name, since the trace has no build id to check it against."""
     problem: str
-    """Damage in that file."""
+    """A fault of the file, such as damage or a missing `.dwo`."""
     rejected: tuple[Rejection, ...]
     reason: Reason | None
     """None if every frame has a name."""
@@ -48,18 +75,27 @@ class LibraryCoverage:
         if self.reason is None:
             return ""
         others = [f"{r.file} is {r.reason}" for r in self.rejected if r.build_id is not None]
-        damaged = [f"{self.file}: {self.problem}"] if self.problem else []
-        damaged += [f"{r.file}: {r.reason}" for r in self.rejected if r.is_damaged]
+        faults = [f"{self.file}: {self.problem}"] if self.problem else []
+        faults += [f"{r.file}: {r.reason}" for r in self.rejected if r.is_damaged]
+        refuted = [f"{r.file}: {r.reason}" for r in self.rejected]
         return {
             Reason.NO_FILE: f"no file has build id {self.library.build_id_text}",
             Reason.STRIPPED: f"only a stripped copy was found: {self.file}",
             Reason.OTHER_BUILD: "".join(others[:1]),
-            Reason.NO_BUILD_ID: "it has no build id",
+            Reason.NO_BUILD_ID: "it has no build id; " + [*refuted, "try --match-by-name"][0],
             Reason.OUTSIDE_CODE: f"addresses lie outside the code of {self.file}",
             Reason.ANONYMOUS: "JIT or anonymous memory, with no file behind it",
-            Reason.DAMAGED: "".join(damaged[:1]),
-            Reason.NO_SYMBOL: f"{self.file} has no symbol at those addresses, as in PLT stubs",
+            Reason.DAMAGED: "".join(faults[:1]),
+            Reason.INCOMPLETE: "".join(faults[:1]),
+            Reason.NO_SYMBOL: f"{self.file} has no symbol at those addresses",
         }[self.reason]
+
+    @property
+    def fix(self) -> str:
+        """What to do about the reason."""
+        if self.library.is_system and self.reason in _WANT_A_FILE:
+            return _SYSTEM_FIX
+        return _FIXES[self.reason] if self.reason else ""
 
 
 @dataclass(frozen=True)
@@ -69,43 +105,47 @@ class Coverage:
     percent: float
     libraries: tuple[LibraryCoverage, ...]
     """The most unnamed weight first."""
+    symbols_matched: bool
+    """Whether the `symbols` that were passed, as opposed to those discovered, served a library."""
 
 
 def measure(
-    groups: dict[Library, list[Frame]],
+    builds: Builds,
     resolutions: dict[Library, Resolution],
     shares: dict[Frame, float],
-    is_named: Callable[[Frame], bool],
+    unnamed: set[Frame],
 ) -> Coverage:
     libraries = []
-    for library, frames in groups.items():
+    for library, frames in builds.items():
         resolution = resolutions.get(library, Resolution())
-        unnamed = [frame for frame in frames if not is_named(frame)]
+        its_unnamed = [frame for frame in frames if frame in unnamed]
+        recorded = next(iter(frames)).mapping
         libraries.append(
             LibraryCoverage(
                 library=library,
                 weight=sum(shares[frame] for frame in frames),
-                unnamed_weight=sum(shares[frame] for frame in unnamed),
+                unnamed_weight=sum(shares[frame] for frame in its_unnamed),
                 addresses=len(frames),
-                named_addresses=len(frames) - len(unnamed),
+                named_addresses=len(frames) - len(its_unnamed),
                 file=resolution.file and resolution.file.origin,
                 file_holds=resolution.file and resolution.file.richness.description,
+                is_unverified=bool(resolution.file and recorded and not recorded.library.build_id),
                 problem=resolution.problem,
                 rejected=tuple(resolution.rejected),
-                reason=_reason(library, resolution, unnamed) if unnamed else None,
+                reason=_reason(library, resolution, its_unnamed) if its_unnamed else None,
             )
         )
     libraries.sort(key=lambda each: (-each.unnamed_weight, -each.weight, each.library))
-    unnamed_share = sum(each.unnamed_weight for each in libraries) + sum(
-        share for frame, share in shares.items() if not frame.mapping and not is_named(frame)
-    )
-    return Coverage(max(0, round(100 * (1 - unnamed_share), 9)) if shares else 0, tuple(libraries))
+    percent = round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9) if shares else 0
+    is_matched = any(each.is_given for each in resolutions.values())
+    return Coverage(max(0, percent), tuple(libraries), is_matched)
 
 
 def _reason(library: Library, resolution: Resolution, unnamed: list[Frame]) -> Reason:
     if resolution.file:
         if resolution.problem:
-            return Reason.DAMAGED
+            is_incomplete = resolution.problem.startswith(Reason.INCOMPLETE)
+            return Reason.INCOMPLETE if is_incomplete else Reason.DAMAGED
         if 2 * len(resolution.outside_code.intersection(unnamed)) >= len(unnamed):
             return Reason.OUTSIDE_CODE
         if resolution.file.richness >= Richness.SYMBOL_TABLE:

@@ -1,16 +1,23 @@
 """Resolving each library's frames with the best file that works."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import TypeAlias
 
-from tracesym.errors import SymbolFileError, TracesymError
-from tracesym.locate.search import Rejection, Search, SymbolFile
-from tracesym.locate.source import SymbolSource
+from tracesym.cache import Cache
+from tracesym.errors import SymbolFileError
+from tracesym.locate.inspection import SymbolFile
+from tracesym.locate.search import Rejection, Search
+from tracesym.locate.sources import Sources
 from tracesym.model.frames import Frame, Library, Lines
 from tracesym.model.notices import Progress
-from tracesym.symbols.addresses import to_vaddr
-from tracesym.symbols.symbolizer import Request, Symbolizer
+from tracesym.model.symbol_files import Richness
+from tracesym.symbols.addresses import to_module_offset, to_vaddr
+from tracesym.symbols.asking import Asker
+from tracesym.symbols.symbolizer import Symbolizer
+
+Builds: TypeAlias = dict[Library, dict[Frame, Frame]]
+"""Each build's frames, each with the frame to look up for it, which is nearly always itself."""
 
 
 @dataclass
@@ -19,67 +26,100 @@ class Resolution:
 
     lines: dict[Frame, Lines] = field(default_factory=dict)
     file: SymbolFile | None = None
+    is_given: bool = False
+    """The sources that the user named had a file for it."""
     rejected: list[Rejection] = field(default_factory=list)
     outside_code: set[Frame] = field(default_factory=set)
     problem: str = ""
-    """Damage in `file` that cost some of the answers."""
+    """A fault of `file` that cost some of the answers."""
 
 
-def group_by_build(frames: Sequence[Frame]) -> dict[Library, list[Frame]]:
+def group_by_build(frames: Iterable[Frame], stand_ins: dict[Frame, Frame]) -> Builds:
     """One build may be loaded from several paths. It goes by the first."""
-    builds: dict[bytes | str, Library] = {}
-    groups: dict[Library, list[Frame]] = {}
+    firsts: dict[bytes | str, Library] = {}
+    builds: Builds = {}
     for frame in frames:
-        if frame.mapping:
-            library = frame.mapping.library
-            library = builds.setdefault(library.build_id or library.path, library)
-            groups.setdefault(library, []).append(frame)
-    return groups
+        place = stand_ins.get(frame, frame) if stand_ins else frame
+        if place.mapping:
+            library = place.mapping.library
+            library = firsts.setdefault(library.build_id or library.path, library)
+            builds.setdefault(library, {})[frame] = place
+    return builds
+
+
+def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
+    from tracesym.symbols.by_name import within_apk
+
+    bare = {
+        frame: frame.mapping.library
+        for frame in frames
+        if frame.mapping and _is_bare_apk(frame.mapping.library)
+    }
+    return within_apk(list(bare), Search(sources, []).companions(bare.values()))
 
 
 def resolve(
-    groups: dict[Library, list[Frame]],
-    sources: Sequence[SymbolSource],
+    builds: Builds,
+    sources: Sources,
     symbolizer: Symbolizer,
+    cache: Cache,
+    match_by_name: bool,
     progress: Progress,
 ) -> dict[Library, Resolution]:
-    libraries = [library for library in groups if library.build_id]
+    libraries = [
+        library
+        for library in builds
+        if library.build_id or (match_by_name and _can_go_by_name(library))
+    ]
     progress("Looking for symbol files", 0, 0)
     search = Search(sources, libraries)
+    asker = Asker(symbolizer, search, cache)
     resolutions = {}
-    done, total = 0, sum(len(groups[library]) for library in libraries)
+    done, total = 0, sum(len(builds[library]) for library in libraries)
     for library in libraries:
         progress("Resolving addresses", done, total)
-        resolutions[library] = _resolve_library(library, groups[library], search, symbolizer)
-        done += len(groups[library])
+        resolutions[library] = _resolve_library(library, builds[library], search, asker)
+        done += len(builds[library])
     return resolutions
 
 
+def _is_bare_apk(library: Library) -> bool:
+    return library.path.endswith(".apk") and not library.build_id
+
+
+def _can_go_by_name(library: Library) -> bool:
+    return not (library.is_anonymous or _is_bare_apk(library) or library.path == "/kernel")
+
+
 def _resolve_library(
-    library: Library, frames: list[Frame], search: Search, symbolizer: Symbolizer
+    library: Library, places: dict[Frame, Frame], search: Search, asker: Asker
 ) -> Resolution:
-    rejected = search.rejected[library]
+    rejected, untried = search.rejected[library], search.untried[library]
+    if not library.build_id:
+        from tracesym.symbols.by_name import choose
+
+        untried[:], refuted = choose(untried, list(places.values()))
+        rejected += refuted
     attempts = []
     for file in search.files(library):
         try:
-            attempts.append(_attempt(library, frames, file, symbolizer))
+            attempts.append(_attempt(library, places, file, asker))
         except SymbolFileError as error:
             rejected.append(Rejection(file.origin, str(error)))
             continue
         if not attempts[-1].problem:
             break
     if not attempts:  # A symbolizer may have a store of its own.
-        attempts.append(_attempt(library, frames, None, symbolizer))
+        attempts.append(
+            _attempt(library, places, None, asker) if library.build_id else Resolution()
+        )
     best = max(reversed(attempts), key=_worth)
-    for attempt in attempts:
-        if attempt is not best and attempt.file:
-            rejected.append(
-                Rejection(attempt.file.origin, attempt.problem or _poorer(attempt.file))
-            )
-    for file in search.unused(library):
-        if best.file and file.richness < best.file.richness:
-            rejected.append(Rejection(file.origin, _poorer(file)))
-    best.rejected = rejected
+    for other in attempts:
+        if other is not best and other.file:
+            rejected.append(Rejection(other.file.origin, other.problem or _poorer(other.file)))
+    poorer = (file for file in untried if best.file and file.richness < best.file.richness)
+    best.rejected = rejected + [Rejection(file.origin, _poorer(file)) for file in poorer]
+    best.is_given = best.file is not None and library in search.given
     return best
 
 
@@ -92,35 +132,24 @@ def _poorer(file: SymbolFile) -> str:
 
 
 def _attempt(
-    library: Library, frames: list[Frame], file: SymbolFile | None, symbolizer: Symbolizer
+    library: Library, places: dict[Frame, Frame], file: SymbolFile | None, asker: Asker
 ) -> Resolution:
     resolution = Resolution(file=file)
-    vaddrs = {}
-    for frame in frames:
-        assert frame.mapping
-        vaddr = to_vaddr(frame.rel_pc, frame.mapping, file.layout) if file else frame.rel_pc
-        if vaddr is None:
+    addresses = {}
+    for frame, place in places.items():
+        if (address := _address_in(file, place)) is None:
             resolution.outside_code.add(frame)
         else:
-            vaddrs[frame] = vaddr
-    lines, resolution.problem = _ask(symbolizer, library, file and file.path, set(vaddrs.values()))
-    resolution.lines = {frame: lines[vaddr] for frame, vaddr in vaddrs.items() if lines[vaddr]}
+            addresses[frame] = address
+    lines, resolution.problem = asker.ask(library, file, set(addresses.values()))
+    resolution.lines = {frame: lines[at] for frame, at in addresses.items() if lines[at]}
     return resolution
 
 
-def _ask(
-    symbolizer: Symbolizer, library: Library, path: Path | None, vaddrs: set[int]
-) -> tuple[dict[int, Lines], str]:
-    """Each address's named lines, and the first problem."""
-    request = Request(library, path, sorted(vaddrs))
-    answers = symbolizer.resolve(request) if vaddrs else ()
-    if len(answers) != len(vaddrs):
-        raise TracesymError(
-            f"{type(symbolizer).__name__} gave {len(answers)} answers "
-            f"for {len(vaddrs)} addresses of {library.path}"
-        )
-    lines = {
-        vaddr: tuple([line for line in answer.lines if line.function])
-        for vaddr, answer in zip(request.vaddrs, answers, strict=True)
-    }
-    return lines, next((answer.problem for answer in answers if answer.problem), "")
+def _address_in(file: SymbolFile | None, frame: Frame) -> int | None:
+    assert frame.mapping
+    if file is None:
+        return frame.rel_pc
+    if file.layout and file.richness != Richness.BREAKPAD:
+        return to_vaddr(frame.rel_pc, frame.mapping, file.layout)
+    return to_module_offset(frame.rel_pc, frame.mapping, file.layout)

@@ -1,19 +1,40 @@
 """Each frame's lines."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
+from typing import TypeAlias, TypedDict, Unpack
 
+from tracesym.cache import Cache
 from tracesym.files import StrPath
 from tracesym.formats.demangle import demangle
-from tracesym.locate.folders import PathSource
 from tracesym.locate.source import SymbolSource
-from tracesym.model.frames import Frame, Line, Lines, is_poorer
+from tracesym.locate.sources import gather
+from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.symbols import coverage, resolution
+from tracesym.symbols.registry import symbolizer_named
+from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizer import Symbolizer
 from tracesym.trace.trace import Contents, Trace
+
+Symbols: TypeAlias = StrPath | Iterable[StrPath | SymbolSource]
+
+
+class SymbolOptions(TypedDict, total=False):
+    """The keywords of `symbolize`. Each is off unless it is given."""
+
+    discover: bool
+    """Also search the Gradle project around the working directory, and the usual folders."""
+    debuginfod: str | Iterable[str]
+    """Servers to download from."""
+    match_by_name: bool
+    """For a library with no build id, use the one file of its name that fits."""
+    source_map: Mapping[str, str]
+    """New prefixes of source paths, by old."""
+    cache: bool | StrPath
+    """True for the user's cache folder, or another folder."""
+    progress: Progress
 
 
 class SymbolTable:
@@ -26,23 +47,23 @@ class SymbolTable:
     def __init__(
         self,
         trace: Trace,
-        symbolizer: Symbolizer | None = None,
-        symbols: Iterable[StrPath | SymbolSource] = (),
-        *,
-        progress: Progress = no_progress,
+        symbolizer: Symbolizer | str | None = None,
+        symbols: Symbols = (),
+        **options: Unpack[SymbolOptions],
     ) -> None:
+        if unknown := options.keys() - SymbolOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         self._contents = Contents.of(trace)
-        frames = trace.frames
-        self._lines = self._contents.symbols.of_frames(frames)
-        self._groups = resolution.group_by_build(frames)
-        self._resolutions = {}
+        self._frames = trace.frames
+        self._lines = self._contents.symbols.of_frames(self._frames)
+        self._builds: resolution.Builds | None = None
+        self._resolutions: dict[Library, resolution.Resolution] = {}
         if symbolizer is not None:
-            sources = [PathSource(Path(s)) if isinstance(s, str | PathLike) else s for s in symbols]
-            self._resolutions = resolution.resolve(self._groups, sources, symbolizer, progress)
-        for resolved in self._resolutions.values():
-            for frame, lines in resolved.lines.items():
-                if not is_poorer(lines, than=self._lines.get(frame, ())):
-                    self._lines[frame] = lines
+            chosen = symbolizer_named(symbolizer) if isinstance(symbolizer, str) else symbolizer
+            self._resolve(chosen, symbols, options)
+        if prefixes := options.get("source_map"):
+            source_map = SourceMap(prefixes)
+            self._lines = {frame: source_map.apply(lines) for frame, lines in self._lines.items()}
 
     def get(self, frame: Frame) -> Lines:
         """A frame's lines, innermost first. With no symbols, the device's name, or none."""
@@ -58,10 +79,30 @@ class SymbolTable:
 
     @cached_property
     def coverage(self) -> coverage.Coverage:
-        contents = self._contents
-        used = contents.used_frames
-        frames = [contents.tables.frames[index] for index in used.tolist()]
-        shares = dict(zip(frames, contents.frame_shares[used].tolist(), strict=True))
+        shares = self._contents.frame_shares[self._contents.used_frames].tolist()
         return coverage.measure(
-            self._groups, self._resolutions, shares, lambda f: bool(f.name) or f in self._lines
+            self._builds or resolution.group_by_build(self._frames, {}),
+            self._resolutions,
+            dict(zip(self._frames, shares, strict=True)),
+            unnamed={frame for frame in self._frames if not frame.name} - self._lines.keys(),
         )
+
+    def _resolve(self, symbolizer: Symbolizer, symbols: Symbols, options: SymbolOptions) -> None:
+        servers, by_name = options.get("debuginfod", ()), options.get("match_by_name", False)
+        with Cache.opened(options.get("cache", False)) as cache:
+            sources = gather(
+                [symbols] if isinstance(symbols, str | os.PathLike) else symbols,
+                options.get("discover", False),
+                servers.split() if isinstance(servers, str) else servers,
+                cache,
+            )
+            stand_ins = resolution.places_in_apks(self._frames, sources) if by_name else {}
+            self._builds = resolution.group_by_build(self._frames, stand_ins)
+            progress = options.get("progress", no_progress)
+            self._resolutions = resolution.resolve(
+                self._builds, sources, symbolizer, cache, by_name, progress
+            )
+        for resolved in self._resolutions.values():
+            for frame, lines in resolved.lines.items():
+                if frame not in self._lines or not is_poorer(lines, than=self._lines[frame]):
+                    self._lines[frame] = lines

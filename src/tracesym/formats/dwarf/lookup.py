@@ -2,17 +2,20 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import TypeAlias
 
 from tracesym.errors import cause_of
 from tracesym.formats.demangle import demangle
+from tracesym.formats.dwarf.companions import Companions, MissingCompanionError
 from tracesym.formats.dwarf.line_table import LineTable, Row
 from tracesym.formats.dwarf.names import describe
 from tracesym.formats.dwarf.ranges import Range, listed_unit_ranges, ranges_of
 from tracesym.formats.dwarf.scopes import Scope, ScopeFinder
 from tracesym.formats.dwarf.units import Entry, Unit, Units
-from tracesym.formats.elf import DAMAGE, Elf
-from tracesym.model.frames import Line, Lines, text_of
+from tracesym.formats.elf import Elf
+from tracesym.formats.mapped import DAMAGE
+from tracesym.model.frames import Library, Line, Lines, text_of
 
 _Routes: TypeAlias = dict[int, list[int]]
 _NO_ROW = Row(-1, 0, 0)
@@ -21,11 +24,14 @@ _NO_ROW = Row(-1, 0, 0)
 class DwarfLookup:
     """One batch. The units are visited once, in order, and only those hit are read."""
 
-    def __init__(self, elf: Elf, vaddrs: Iterable[int]) -> None:
+    def __init__(self, elf: Elf, companions: Companions, vaddrs: Iterable[int]) -> None:
         self.lines: dict[int, Lines] = {}
         self.problems: dict[int, str] = {}
-        """For the addresses that damage kept from an answer."""
-        self._units = Units(lambda name: elf.section(f".debug_{name}"))
+        """For the addresses that damage, or a missing companion, kept from a full answer."""
+        self.needs: dict[int, tuple[Library, ...]] = {}
+        """The missing companions."""
+        self._companions = companions
+        self._units = Units(lambda name: elf.section(f".debug_{name}"), companions.alternate)
         # A linker moves what it discards to address 0, where it would overlap real code.
         self._lowest_code_vaddr = elf.lowest_code_vaddr
         self._unrouted = sorted(set(vaddrs))
@@ -83,15 +89,21 @@ class DwarfLookup:
             return
         vaddrs.sort()
         try:
-            answers = list(self._unit_lines(Unit(self._units, offset), vaddrs))
+            with ExitStack() as open_files:
+                answers = list(self._unit_lines(Unit(self._units, offset), vaddrs, open_files))
+        except MissingCompanionError as missing:
+            self.problems |= dict.fromkeys(vaddrs, str(missing))
+            self.needs |= dict.fromkeys(vaddrs, missing.wanted)
         except DAMAGE as error:
             self.problems |= dict.fromkeys(vaddrs, _unit_damage(offset, error))
         else:
             self.lines.update(zip(vaddrs, answers, strict=True))
 
-    def _unit_lines(self, unit: Unit, vaddrs: list[int]) -> Iterator[Lines]:
+    def _unit_lines(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> Iterator[Lines]:
         table = LineTable(unit) if "stmt_list" in unit.root.values else None
         rows = table.rows(vaddrs, self._lowest_code_vaddr) if table else [None] * len(vaddrs)
+        if "dwo_name" in unit.root.values:
+            unit = self._companions.split_unit(unit, open_files)
         scopes = ScopeFinder(unit, vaddrs, self._lowest_code_vaddr).innermost_scopes()
         chains = _Chains(unit, table)
         for scope, row in zip(scopes, rows, strict=True):

@@ -1,0 +1,105 @@
+"""Say why frames have no name, worst first, each with its fix."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+import tracesym
+from tracesym.cli import summary, symbol_options, terminal
+from tracesym.cli.summary import percent
+from tracesym.cli.terminal import counted, show
+
+_MOST_LIBRARIES = {False: 20, True: 5}
+_MOST_REJECTIONS = 4
+_MOST_FAULTS_OF_A_KIND = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trace", metavar="TRACE")
+    parser.add_argument("--json", action="store_true", help="print JSON, with every library")
+    symbol_options.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    result = symbol_options.symbolized(arguments.trace, arguments)
+    if arguments.json:
+        terminal.show_json(_describe(result))
+    else:
+        _show(result)
+    return summary.gate(result.coverage, arguments)
+
+
+def _describe(result: tracesym.Symbolized) -> dict[str, object]:
+    return {
+        "trace": result.trace.name,
+        "coverage_percent": result.coverage.percent,
+        "libraries": [
+            {
+                "path": each.library.path,
+                "build_id": each.library.build_id_text,
+                "is_system": each.library.is_system,
+                **{name: value for name, value in vars(each).items() if name != "library"},
+                "rejected": [rejection._asdict() for rejection in each.rejected],
+                "explanation": each.explanation,
+                "fix": each.fix,
+            }
+            for each in result.coverage.libraries
+        ],
+        "notices": [notice._asdict() for notice in result.trace.notices],
+    }
+
+
+def _show(result: tracesym.Symbolized) -> None:
+    coverage = result.coverage
+    if coverage.libraries or coverage.percent:
+        show(f"{percent(coverage.percent)} of stack frames have a name.")
+    else:
+        show(f"{result.trace.name} holds no usable profile.")
+    _show_faults(result.trace.notices)
+    ailing = [each for each in coverage.libraries if each.reason or each.problem]
+    for is_system, title in ((False, "The app's libraries"), (True, "System libraries")):
+        if group := [each for each in ailing if each.library.is_system == is_system]:
+            show()
+            show(title)
+            _show_libraries(group, _MOST_LIBRARIES[is_system])
+    served = [each for each in coverage.libraries if each.file and each not in ailing]
+    if served := [each for each in served if not each.library.is_system]:
+        show()
+        show("Fully named")
+        for line in terminal.columns(
+            ((e.library.name, summary.provenance(e)) for e in served), "<<"
+        ):
+            show(line)
+
+
+def _show_faults(notices: Sequence[tracesym.Notice]) -> None:
+    if notices:
+        show()
+        show("The recording")
+    for code in dict.fromkeys(notice.code for notice in notices):
+        alike = [notice for notice in notices if notice.code == code]
+        for notice in alike[:_MOST_FAULTS_OF_A_KIND]:
+            show(f"  {notice.message}")
+        if more := alike[_MOST_FAULTS_OF_A_KIND:]:
+            show(f"  And {len(more)} more like that, which --json lists.")
+        if alike[0].fix:
+            show(f"    Fix: {alike[0].fix}")
+
+
+def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> None:
+    fixes_given = set()
+    for each in group[:most]:
+        unnamed = counted(each.addresses - each.named_addresses, "address", "addresses")
+        path = each.library.path or "(anonymous)"
+        show(f"  {percent(100 * each.unnamed_weight):>6}  {path}: {unnamed} unnamed")
+        details = [f"Why: {each.explanation or f'{each.file}: {each.problem}'}"]
+        details += [f"Rejected {r.file}: {r.reason}" for r in each.rejected[:_MOST_REJECTIONS]]
+        if each.fix:
+            details.append("Fix: as above." if each.fix in fixes_given else f"Fix: {each.fix}")
+            fixes_given.add(each.fix)
+        for detail in details:
+            show(f"          {detail}")
+    if rest := group[most:]:
+        share = percent(100 * sum(each.unnamed_weight for each in rest))
+        show(f"  {share:>6}  in {counted(len(rest), 'more library', 'more libraries')}; see --json")

@@ -1,0 +1,151 @@
+"""What each file under a folder is, remembered from one run to the next."""
+
+import io
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NamedTuple, TypeAlias
+
+from tracesym import containers, limits
+from tracesym.cache import Cache
+from tracesym.containers import Member, Names
+from tracesym.errors import InputError, SymbolFileError, cause_of
+from tracesym.formats.breakpad import read_module_id
+from tracesym.formats.build_id import ELF_MAGIC, read_build_id
+
+Signature: TypeAlias = tuple[int, int, int]
+_Content: TypeAlias = tuple[Names, bytes, str]
+"""A file's or a member's names within its archives, its build id, and what is wrong with it."""
+
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_FIRST_BYTES_OF_INTEREST = frozenset(b"\x7fMP\x1f\x28\xef")
+_ENOUGH_FOR_A_BUILD_ID = 1 << 16
+# An APK or a jar has thousands of these, and opening a member is slow.
+_NEVER_SYMBOLS = (".class", ".dex", ".flat", ".java", ".kt", ".png", ".webp", ".xml")
+
+
+class Entry(NamedTuple):
+    """A symbol file or an APK, on disk or inside an archive."""
+
+    path: str
+    signature: Signature
+    members: Names
+    build_id: bytes
+    problem: str
+
+    @property
+    def origin(self) -> str:
+        return "!".join((self.path, *self.members))
+
+    @property
+    def name(self) -> str:
+        return self.members[-1].rpartition("/")[2] if self.members else os.path.basename(self.path)
+
+
+def index(root: Path, cache: Cache) -> list[Entry]:
+    """A file is read only if it is new or has changed."""
+    key = "index", 1, os.fspath(root), os.path.abspath(root)
+    known: dict[str, tuple[Signature, list[_Content]]] = cache.load(key) or {}
+    current = {}
+    for path, status in _files(os.fspath(root)):
+        signature = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        record = known.get(path)
+        if record is None or record[0] != signature:
+            record = signature, _identify(path)
+        current[path] = record
+    if current != known:
+        cache.store(key, current)
+    return sorted(
+        Entry(path, signature, *content)
+        for path, (signature, contents) in current.items()
+        for content in contents
+    )
+
+
+def copy_member(member: Member, output: IO[bytes], start: bytes = b"") -> None:
+    """`start` is what has been read of it already."""
+    size = output.write(start)
+    while piece := member.stream.read(1 << 20):
+        if (size := size + len(piece)) > limits.SYMBOL_FILE_BYTES:
+            raise SymbolFileError(f"larger than the limit of {limits.SYMBOL_FILE_BYTES >> 30} GiB")
+        output.write(piece)
+    if member.stream.fault:
+        raise SymbolFileError(f"damaged: {member.stream.fault}")
+
+
+def _files(root: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Links are followed, but no folder is entered twice."""
+    if os.path.isfile(root):
+        yield root, os.stat(root)
+        return
+    folders, seen = [root], set()
+    while folders:
+        folder = folders.pop()
+        try:
+            status = os.stat(folder)
+            if (identity := (status.st_dev, status.st_ino or folder)) in seen:
+                continue
+            seen.add(identity)
+            children = list(os.scandir(folder))
+        except OSError:
+            continue
+        for child in children:
+            try:
+                status = child.stat()
+            except OSError:
+                continue
+            if stat.S_ISREG(status.st_mode):
+                yield child.path, status
+            elif stat.S_ISDIR(status.st_mode):
+                folders.append(child.path)
+
+
+def _identify(path: str) -> list[_Content]:
+    try:
+        descriptor = os.open(path, _OPEN_FLAGS)  # Most files need no more than this.
+        try:
+            head = os.read(descriptor, containers.HEAD_BYTES)
+            if not head or (head[0] not in _FIRST_BYTES_OF_INTEREST and b"ustar" not in head):
+                return []
+            with open(descriptor, "rb", closefd=False) as file:
+                return list(_contents(path, file, head))
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        return [((), b"", f"cannot read: {cause_of(error)}")]
+
+
+def _contents(path: str, file: IO[bytes], head: bytes) -> Iterator[_Content]:
+    if not containers.kind_of(head):
+        yield from _symbol_file((), head, read_build_id(file))
+        return
+    if path.endswith(".apk"):
+        yield (), b"", ""
+    file.seek(0)
+    try:
+        for member in containers.members(file, path, lambda n: not n[-1].endswith(_NEVER_SYMBOLS)):
+            # A file that is merely compressed has no name inside, but must be extracted too.
+            names = member.names or (Path(path).stem,)
+            yield from _symbol_file(names, member.head, _build_id_of(member))
+    except InputError as error:
+        yield (), b"", f"damaged: {str(error).removeprefix(f'{path}: ')}"
+
+
+def _symbol_file(names: Names, head: bytes, build_id: bytes | None) -> Iterator[_Content]:
+    if build_id is not None or (build_id := read_module_id(head)):
+        yield names, build_id, ""
+    elif head.startswith(ELF_MAGIC):
+        yield names, b"", "damaged: not a whole little-endian ELF file"
+
+
+def _build_id_of(member: Member) -> bytes | None:
+    if not member.head.startswith(ELF_MAGIC):
+        return None
+    start = member.stream.read(_ENOUGH_FOR_A_BUILD_ID)
+    if build_id := read_build_id(io.BytesIO(start)):
+        return build_id
+    with tempfile.TemporaryFile() as whole:  # The section headers are at the end.
+        copy_member(member, whole, start)
+        return read_build_id(whole)

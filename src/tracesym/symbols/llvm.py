@@ -1,0 +1,115 @@
+"""A symbolizer that runs llvm-symbolizer."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from tracesym.errors import InputError, SymbolFileError, cause_of
+from tracesym.formats.demangle import demangle
+from tracesym.formats.elf import open_elf
+from tracesym.formats.elf_symbols import Symbol, lookup_symbols
+from tracesym.model.frames import Line, text_of
+from tracesym.symbols.symbolizer import Answer, Request
+
+_PROGRAM = "llvm-symbolizer"
+_MOST_DEATHS = 8
+_TIMEOUT_SECONDS = 1800
+# These would send it to the network, or change what it prints.
+_UNSAFE_VARIABLES = ("DEBUGINFOD_URLS", "LLVM_SYMBOLIZER_OPTS")
+
+
+class LlvmSymbolizer:
+    """One process answers a whole batch. If it dies, another carries on past the fatal address."""
+
+    def __init__(self) -> None:
+        program = next(filter(None, _installed()), None)
+        if program is None:
+            raise InputError(
+                f"{_PROGRAM} is neither on PATH nor in an NDK under ANDROID_NDK_HOME or "
+                "ANDROID_HOME; install it, or use the builtin symbolizer"
+            )
+        self._program = program
+        self.version = f"1 {os.path.realpath(program)} {os.stat(program).st_mtime_ns}"
+
+    def resolve(self, request: Request) -> Sequence[Answer]:
+        if request.file is None:
+            return [Answer()] * len(request.vaddrs)
+        with open_elf(request.file) as elf:
+            symbols = lookup_symbols(elf, request.vaddrs)
+        answers: list[Answer] = []
+        died = Answer(problem=f"damaged: {_PROGRAM} died on it")
+        for _ in range(_MOST_DEATHS):
+            for reply in self._replies(request.file, request.vaddrs[len(answers) :]):
+                answers.append(_answer(reply, symbols[len(answers)]))
+            if len(answers) < len(symbols):
+                answers.append(died)
+            if len(answers) == len(symbols):
+                break
+        return answers + [died] * (len(symbols) - len(answers))
+
+    def _replies(self, file: Path, vaddrs: Sequence[int]) -> Iterator[dict[str, Any]]:
+        try:
+            output = subprocess.run(
+                [self._program, "--output-style=JSON", "--no-demangle", f"--obj={file}"],
+                input="".join(f"{vaddr:#x}\n" for vaddr in vaddrs).encode(),
+                env={name: v for name, v in os.environ.items() if name not in _UNSAFE_VARIABLES},
+                capture_output=True,
+                timeout=_TIMEOUT_SECONDS,
+                check=False,
+            ).stdout
+        except subprocess.TimeoutExpired as error:
+            raise SymbolFileError(f"cannot read: {_PROGRAM} took too long") from error
+        except OSError as error:
+            raise InputError(f"{self._program}: cannot run: {cause_of(error)}") from error
+        for line in output.splitlines()[: len(vaddrs)]:
+            try:
+                yield json.loads(text_of(line))
+            except ValueError:
+                return  # It died in mid-reply.
+
+
+def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer:
+    if "Error" in reply:
+        raise SymbolFileError(f"damaged: {_PROGRAM}: {reply['Error']['Message']}")
+    lines = [
+        Line(
+            demangle(frame["FunctionName"]),
+            frame["FileName"],
+            frame["Line"],
+            frame["FunctionName"],
+            frame.get("StartLine", 0),
+            frame.get("Discriminator", 0),
+        )
+        for frame in reply["Symbol"]
+    ]
+    if len(lines) > 1 or any(line.line or line.start_line for line in lines):
+        return Answer(lines)
+    # With no DWARF, llvm-symbolizer lets a symbol of size 0 run on, and ignores MiniDebugInfo.
+    return Answer([Line(demangle(symbol.name), symbol.file, 0, symbol.name)] if symbol else [])
+
+
+def _installed() -> Iterator[str | None]:
+    yield shutil.which(_PROGRAM)
+    numbered = (
+        each for folder in os.get_exec_path() for each in Path(folder).glob(f"{_PROGRAM}-*")
+    )
+    yield from (shutil.which(each) for each in _newest_first(numbered))
+    ndks = list(_folders("ANDROID_NDK_HOME", "ANDROID_NDK_ROOT", "ANDROID_NDK"))
+    for sdk in _folders("ANDROID_HOME", "ANDROID_SDK_ROOT"):
+        ndks += _newest_first(sdk.glob("ndk/*"))
+    for ndk in ndks:
+        for folder in ndk.glob("toolchains/llvm/prebuilt/*/bin"):
+            yield shutil.which(_PROGRAM, path=folder)
+
+
+def _folders(*variables: str) -> Iterator[Path]:
+    return (Path(value) for value in map(os.environ.get, variables) if value)
+
+
+def _newest_first(paths: Iterator[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: [-int(n) for n in re.findall(r"\d+", path.name)])

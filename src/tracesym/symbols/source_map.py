@@ -1,0 +1,34 @@
+"""Rewriting the build machine's source paths to the reader's."""
+
+from collections.abc import Mapping
+
+from tracesym.model.frames import Lines
+
+_SEPARATORS = "/\\"
+
+
+class SourceMap(dict[str, str]):
+    """New paths by old. The longest prefix that ends at a folder's end applies."""
+
+    def __init__(self, prefixes: Mapping[str, str]) -> None:
+        pairs = ((old.rstrip(_SEPARATORS), new) for old, new in prefixes.items())
+        self._prefixes = sorted(pairs, key=lambda pair: -len(pair[0]))
+
+    def apply(self, lines: Lines) -> Lines:
+        return tuple(line._replace(file=self[line.file]) for line in lines)
+
+    def __missing__(self, path: str) -> str:
+        self[path] = path
+        for old, new in self._prefixes:
+            folder = new.rstrip(_SEPARATORS)
+            # A trace that was symbolized with this map before must not be mapped twice.
+            is_mapped = _is_under(folder, old) and _is_under(path, folder)
+            if path and _is_under(path, old) and not is_mapped:
+                rest = path[len(old) :]
+                self[path] = folder + rest if new else rest.lstrip(_SEPARATORS)
+                break
+        return self[path]
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return path.startswith(folder) and path[len(folder) : len(folder) + 1] in _SEPARATORS

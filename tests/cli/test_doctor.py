@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support import made
+from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.pprof import Pprof
+from tracesym.formats.elf import open_elf
+
+
+def build_id(path):
+    with open_elf(path) as elf:
+        return elf.build_id
+
+
+def diagnosis(cli, trace, *flags):
+    outcome = cli("doctor", trace, "--json", *flags)
+    assert outcome.code == 0
+    return json.loads(outcome.out)
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason", "fix"),
+    [
+        ([], "no-file", "merged_native_libs"),
+        (["-s", SHOP / "stripped"], "stripped", "debugSymbolLevel"),
+        (["-s", case("cpp-gcc") / "symbols"], "other-build", "very build"),
+    ],
+)
+def test_the_worst_library_comes_first_with_its_reason(cli, flags, reason, fix):
+    worst = diagnosis(cli, SHOP_TRACE, *flags)["libraries"][0]
+    assert (worst["path"], worst["reason"]) == ("/opt/demo/bin/shop", reason)
+    assert fix in worst["fix"]
+    text = cli("doctor", SHOP_TRACE, *flags).out
+    assert text.index("app's") < text.index(fix) < text.index("System") < text.index("libc.so.6")
+
+
+def test_the_wrong_builds_symbols_name_nothing_and_both_ids_are_shown(cli):
+    wrong = case("cpp-gcc") / "symbols"
+    outcome = cli("to-pprof", SHOP_TRACE, "-s", wrong, "-o", "-", discover=True)
+    assert outcome.code == 4
+    assert "main" not in Pprof(outcome.raw).by_function()
+    assert build_id(wrong / "shop").hex() in outcome.err
+    assert build_id(SHOP_SYMBOLS / "shop").hex() in outcome.err
+
+
+def test_addresses_outside_the_code(cli):
+    packet = made.interned({1: "@0x900000"}, build_id=build_id(SHOP_SYMBOLS / "shop"))
+    Path("t").write_bytes(made.trace(packet, made.dump({1: 1})))
+    assert diagnosis(cli, "t", "-s", SHOP_SYMBOLS)["libraries"][0]["reason"] == "outside-code"
+
+
+def test_coverage_is_weighted_by_bytes_and_can_be_a_gate(cli):
+    Path("t").write_bytes(made.trace(made.interned({1: "a b", 2: "a @1"}), made.dump({1: 1, 2: 3})))
+    assert diagnosis(cli, "t")["coverage_percent"] == 62.5
+    for command in ("doctor", "info", "symbolize", "to-pprof"):
+        assert [cli(command, "t", "--min-coverage", bar).code for bar in ("62.5", "63%")] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "cure"),
+    [
+        ("ring-wrapped", "wrapped", "size_kb"),
+        ("buffer-overrun", "overran", "shmem_size_bytes"),
+        ("no-match", "no process matched", "process_cmdline"),
+    ],
+)
+def test_recording_faults_are_not_taken_for_symbol_faults(cli, name, cause, cure):
+    for said in (cli("doctor", trace_of(name)).out, cli("to-pprof", trace_of(name)).err):
+        assert cause in said
+        assert cure in said
+
+
+def test_hundreds_of_system_libraries_make_a_short_summary(cli):
+    packets = [made.interned({1: "@1"}, path="/data/app/x/libmine.so", build_id=b"mine")]
+    for n in range(2, 300):
+        path = f"/system/lib64/lib{n}.so"
+        packets.append(made.interned({n: "@1"}, clear=False, path=path, build_id=b"%d" % n))
+    Path("t").write_bytes(made.trace(*packets, made.dump({n: n for n in range(1, 300)})))
+    for said in (cli("to-pprof", "t").err, cli("doctor", "t").out):
+        assert len(said.splitlines()) < 30
+        assert said.index("libmine.so") < said.index("lib299.so") < said.index("lib298.so")
+
+
+def test_names_from_the_trace_make_safe_file_names(cli):
+    names = ["../../up", "a/b", "a:b", "A_B", "c\\d"]
+    dumps = [made.dump({1: 1}, heap_name=name) for name in names]
+    Path("t").write_bytes(made.trace(made.interned({1: "a"}), *dumps))
+    written = cli("to-pprof", "t", "-o", "out/").out.splitlines()
+    assert sorted(written) == sorted(str(path) for path in Path("out").iterdir())
+    assert len({name.lower() for name in written}) == len(names)
+    assert not [name for name in written if ".." in name or ":" in name or "\\" in name]

@@ -1,0 +1,88 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tracesym
+from tests.support.archives import contents, zipped
+from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
+from tests.support.pprof import SHOP_STACKS, Pprof
+from tracesym.cache import Cache
+from tracesym.locate import index
+
+
+class Counting(tracesym.BuiltinSymbolizer):
+    asked = 0
+
+    def resolve(self, request):
+        self.asked += len(request.vaddrs) * bool(request.file)
+        return super().resolve(request)
+
+
+def stacks(symbols, symbolizer="builtin", cache="cache"):
+    trace = tracesym.load(SHOP_TRACE)
+    return Pprof(
+        tracesym.symbolize(trace, symbols, symbolizer=symbolizer, cache=cache).heap()
+    ).stacks()
+
+
+def test_a_second_run_asks_nothing_until_the_version_changes():
+    runs = [Counting(), Counting(), Counting()]
+    runs[2].version = "next"
+    assert [stacks(SHOP_SYMBOLS, symbolizer) for symbolizer in runs] == [SHOP_STACKS] * 3
+    assert [symbolizer.asked for symbolizer in runs] == [38, 0, 38]
+
+
+def test_a_poor_answer_does_not_hide_a_better_one():
+    assert stacks(SHOP / "stripped") != SHOP_STACKS
+    assert stacks(SHOP_SYMBOLS) == SHOP_STACKS
+
+
+def test_only_changed_files_are_read_again(monkeypatch):
+    shutil.copytree(SHOP_SYMBOLS, "tree")
+    shutil.copyfile(SHOP / "stripped/libplugin.so", "tree/shop")
+    Path("tree/notes.txt").touch()
+    stacks("tree")
+    read, identify = [], index._identify
+    monkeypatch.setattr(index, "_identify", lambda path: read.append(path) or identify(path))
+    shutil.copyfile(SHOP_SYMBOLS / "shop", "tree/shop")
+    assert stacks("tree") == SHOP_STACKS
+    assert read == [os.path.join("tree", "shop")]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[: len(b) // 2], lambda b: b.replace(b"Card", b"Dart")]
+)
+def test_a_damaged_cache_is_rebuilt(damage):
+    Path("s.zip").write_bytes(zipped(contents(SHOP_SYMBOLS)))
+    stacks("s.zip")
+    for path in Path("cache/entries").iterdir():
+        path.write_bytes(damage(path.read_bytes()))
+    assert stacks("s.zip") == SHOP_STACKS
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time():
+    Path("s.zip").write_bytes(zipped(contents(SHOP_SYMBOLS)))
+    assert stacks("s.zip", cache="s.zip/cache") == SHOP_STACKS
+
+
+def test_the_least_recently_used_go_first_and_nothing_else_is_touched(monkeypatch):
+    monkeypatch.setattr("tracesym.limits.CACHE_BYTES", 3500)
+    Path("mine.txt").write_bytes(bytes(9000))
+    with Cache.opened(".") as cache:
+        for number in range(5):
+            cache.store((number,), bytes(1000))
+        for path in Path("entries").iterdir():
+            os.utime(path, (0, 0))
+        for number in (0, 3, 4):
+            cache.load((number,))
+    assert [number for number in range(5) if cache.load((number,))] == [0, 3, 4]
+    assert Path("mine.txt").exists()
+
+
+def test_no_cache_leaves_it_alone(cli):
+    cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "--no-cache")
+    assert os.listdir(os.environ["TRACESYM_CACHE_DIR"]) == []
+    cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS)
+    assert os.listdir(os.environ["TRACESYM_CACHE_DIR"]) == ["entries"]
