@@ -38,7 +38,8 @@ def cli(capsysbinary):
     """Runs the command in this process, by default with no discovery."""
 
     def run(*arguments, discover=False):
-        arguments = [*arguments, *["--no-discover"] * (not discover)]
+        if not discover and arguments[0] not in ("traceconv", "from-tables", "to-autofdo"):
+            arguments = [*arguments, "--no-discover"]
         try:
             code = main([str(argument) for argument in arguments])
         except SystemExit as stop:

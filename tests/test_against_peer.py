@@ -10,9 +10,6 @@ from tests.support.data import SHOP_SYMBOLS, case, folders_with, shared, trace_o
 from tests.support.pprof import Pprof, heap_of
 from tracesym._proto import packets_pb2
 
-# These need Java's names, or are covered below, where the peer and the truth differ.
-NOT_COMPARED = ("unity-heap", "heap_profile_deob", "r8_", "profile_unknown", "continuous-at-max")
-
 
 def symbolized(folder):
     symbols = [folder / "symbols"] if (folder / "symbols").exists() else []
@@ -21,8 +18,6 @@ def symbolized(folder):
 
 @pytest.mark.parametrize("folder", folders_with("peer/heap_dump.*"))
 def test_every_dump_equals_the_peers(folder):
-    if folder.name.startswith(NOT_COMPARED):
-        pytest.skip("compared elsewhere")
     theirs = {}
     for path in sorted(folder.glob("peer/heap_dump.*"), key=lambda p: int(p.name.split(".")[1])):
         _, _, pid, heap = path.stem.split(".", 3)
@@ -46,24 +41,23 @@ def module_symbols(data):
                 for line in entry.lines
                 if line.function_name
             ]
-            if lines:
+            if lines and lines[0][0] != b"_fini":  # The peer's guess at a PLT stub.
                 named[module.path, module.build_id, entry.address] = lines
     return named
 
 
 @pytest.mark.parametrize("folder", folders_with("peer/symbols.pb"))
 def test_module_symbols_equal_the_peers(folder):
-    if folder.name.startswith("cpu"):
-        pytest.skip("CPU samples")
     symbolized(folder).write(ours := io.BytesIO(), symbols_only=True)
     assert module_symbols(ours.getvalue()) == module_symbols(
         (folder / "peer/symbols.pb").read_bytes()
     )
 
 
-@pytest.mark.parametrize("folder", folders_with("peer/heap_dump.*"))
+@pytest.mark.parametrize("folder", folders_with("symbols/*"))
 def test_frame_symbols_alone_give_the_same_bytes_of_pprof(folder):
-    result = symbolized(folder)
+    if not (result := symbolized(folder)).trace.kinds:
+        pytest.skip("holds no profile")
     result.write("frames.pb", packets="frame")
     reloaded = tracesym.symbolize(tracesym.load("frames.pb"))
     for ours, again in zip(result.profiles(), reloaded.profiles(), strict=True):

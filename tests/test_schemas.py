@@ -5,7 +5,7 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as upstream
 
 from tracesym._proto import packets_pb2 as ours
 
-RETIRED_UPSTREAM = {"profiled_frame_symbols"}
+NOT_UPSTREAM = {"profiled_frame_symbols", "heap_graph", "frame_timeline_event"}
 # What we may declare in place of each upstream type. They are the same on the wire.
 STAND_INS = {
     Field.TYPE_STRING: Field.TYPE_BYTES,
@@ -14,6 +14,7 @@ STAND_INS = {
 }
 DECODED_LATER = [
     (ours.InternedData, upstream.InternedData),
+    (ours.PerfSample, upstream.PerfSample),
     (ours.Callstack, upstream.Callstack),
     (ours.TraceConfig, upstream.TraceConfig),
     (ours.ProfilePacket.HeapSample, upstream.ProfilePacket.HeapSample),
@@ -26,7 +27,7 @@ def test_numbers_and_types_agree_with_upstream():
     ]
     for mine, theirs in pairs:
         for field in mine.fields:
-            if field.name in RETIRED_UPSTREAM:
+            if field.name in NOT_UPSTREAM:
                 assert field.number not in theirs.fields_by_number
                 continue
             other = theirs.fields_by_name[field.name]
@@ -37,4 +38,11 @@ def test_numbers_and_types_agree_with_upstream():
             if field.message_type:
                 pairs.append((field.message_type, other.message_type))
     compared = {mine.name for mine, _ in pairs}
-    assert set(ours.DESCRIPTOR.message_types_by_name) - compared == {"ProfiledFrameSymbols"}
+    assert set(ours.DESCRIPTOR.message_types_by_name) - compared == {
+        "ProfiledFrameSymbols",
+        "FrameTimelineEvent",
+        "HeapGraph",
+        "HeapGraphObject",
+        "HeapGraphRoot",
+        "HeapGraphType",
+    }

@@ -39,6 +39,9 @@ class Stream(io.RawIOBase):
         self._unread = b""
         self.head = self._unread = self.read(HEAD_BYTES)
 
+    def read1(self, size: int = -1) -> bytes:
+        return self.read(size)
+
     def readable(self) -> bool:
         return True
 

@@ -6,6 +6,9 @@ PACKET_BYTES = 256 << 20
 NESTING = 8
 """Archives and compression inside one another."""
 
+HEAP_GRAPH_DEPTH = 128
+"""A path from a root in a Java heap. What lies deeper is summed by class."""
+
 SECTION_BYTES = 8 << 30
 """One decompressed section of a symbol file."""
 

@@ -8,6 +8,7 @@ import pytest
 import tracesym
 from tests.support.archives import zipped
 from tests.support.binaries import build, oracle
+from tests.support.data import case
 from tests.support.programs import llvm, program, run
 
 
@@ -63,17 +64,10 @@ def test_a_missing_dwo_is_reported_and_does_not_poison_the_cache(shapes_trace):
 
 @pytest.mark.parametrize("flags", [[], ["--dwarf-5"]])
 def test_dwz(shapes_trace, flags):
-    library = build("gcc")
-    trace = shapes_trace(library)
+    library, twin = (shutil.copy(case("cpp-gcc") / "symbols/shop", name) for name in ("a", "b"))
+    trace = shapes_trace(library := Path(library))
     truth = expected(trace, library)
-    run(
-        program("dwz"),
-        *flags,
-        "-m",
-        "common.debug",
-        library,
-        build("gcc", "-Wl,-soname,twin", output="twin.so"),
-    )
+    run(program("dwz"), *flags, "-m", "common.debug", library, twin)
     assert chains(trace, library) == truth
     move("common.debug", into="shared")
     assert "common.debug" in tracesym.symbolize(trace, library).coverage.libraries[0].problem

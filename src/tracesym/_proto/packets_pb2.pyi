@@ -13,7 +13,7 @@ class Trace(_message.Message):
     def __init__(self, packet: _Optional[_Iterable[_Union[TracePacket, _Mapping]]] = ...) -> None: ...
 
 class TracePacket(_message.Message):
-    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "process_tree", "clock_snapshot", "trace_config", "profile_packet", "process_descriptor", "thread_descriptor", "compressed_packets", "profiled_frame_symbols", "track_descriptor", "module_symbols", "streaming_allocation", "zstd_compressed_packets")
+    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "process_tree", "clock_snapshot", "track_event", "trace_config", "profile_packet", "process_descriptor", "thread_descriptor", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "streaming_allocation", "frame_timeline_event", "zstd_compressed_packets", "stack_sample")
     TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
     TIMESTAMP_CLOCK_ID_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER: _ClassVar[int]
@@ -26,16 +26,24 @@ class TracePacket(_message.Message):
     TRACE_PACKET_DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     PROCESS_TREE_FIELD_NUMBER: _ClassVar[int]
     CLOCK_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    TRACK_EVENT_FIELD_NUMBER: _ClassVar[int]
     TRACE_CONFIG_FIELD_NUMBER: _ClassVar[int]
     PROFILE_PACKET_FIELD_NUMBER: _ClassVar[int]
     PROCESS_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
     THREAD_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    PACKAGES_LIST_FIELD_NUMBER: _ClassVar[int]
     COMPRESSED_PACKETS_FIELD_NUMBER: _ClassVar[int]
+    STREAMING_PROFILE_PACKET_FIELD_NUMBER: _ClassVar[int]
     PROFILED_FRAME_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
+    HEAP_GRAPH_FIELD_NUMBER: _ClassVar[int]
     TRACK_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
     MODULE_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
+    DEOBFUSCATION_MAPPING_FIELD_NUMBER: _ClassVar[int]
+    PERF_SAMPLE_FIELD_NUMBER: _ClassVar[int]
     STREAMING_ALLOCATION_FIELD_NUMBER: _ClassVar[int]
+    FRAME_TIMELINE_EVENT_FIELD_NUMBER: _ClassVar[int]
     ZSTD_COMPRESSED_PACKETS_FIELD_NUMBER: _ClassVar[int]
+    STACK_SAMPLE_FIELD_NUMBER: _ClassVar[int]
     timestamp: int
     timestamp_clock_id: int
     trusted_packet_sequence_id: int
@@ -48,23 +56,37 @@ class TracePacket(_message.Message):
     trace_packet_defaults: TracePacketDefaults
     process_tree: ProcessTree
     clock_snapshot: ClockSnapshot
+    track_event: TrackEvent
     trace_config: bytes
     profile_packet: ProfilePacket
     process_descriptor: ProcessDescriptor
     thread_descriptor: ThreadDescriptor
+    packages_list: PackagesList
     compressed_packets: bytes
+    streaming_profile_packet: StreamingProfilePacket
     profiled_frame_symbols: ProfiledFrameSymbols
+    heap_graph: HeapGraph
     track_descriptor: TrackDescriptor
     module_symbols: ModuleSymbols
+    deobfuscation_mapping: DeobfuscationMapping
+    perf_sample: bytes
     streaming_allocation: bytes
+    frame_timeline_event: FrameTimelineEvent
     zstd_compressed_packets: bytes
-    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., streaming_allocation: _Optional[bytes] = ..., zstd_compressed_packets: _Optional[bytes] = ...) -> None: ...
+    stack_sample: StackSample
+    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
 
 class TracePacketDefaults(_message.Message):
-    __slots__ = ("timestamp_clock_id",)
+    __slots__ = ("track_event_defaults", "perf_sample_defaults", "timestamp_clock_id", "stack_sample_defaults")
+    TRACK_EVENT_DEFAULTS_FIELD_NUMBER: _ClassVar[int]
+    PERF_SAMPLE_DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     TIMESTAMP_CLOCK_ID_FIELD_NUMBER: _ClassVar[int]
+    STACK_SAMPLE_DEFAULTS_FIELD_NUMBER: _ClassVar[int]
+    track_event_defaults: TrackEventDefaults
+    perf_sample_defaults: PerfSampleDefaults
     timestamp_clock_id: int
-    def __init__(self, timestamp_clock_id: _Optional[int] = ...) -> None: ...
+    stack_sample_defaults: StackSampleDefaults
+    def __init__(self, track_event_defaults: _Optional[_Union[TrackEventDefaults, _Mapping]] = ..., perf_sample_defaults: _Optional[_Union[PerfSampleDefaults, _Mapping]] = ..., timestamp_clock_id: _Optional[int] = ..., stack_sample_defaults: _Optional[_Union[StackSampleDefaults, _Mapping]] = ...) -> None: ...
 
 class TraceConfig(_message.Message):
     __slots__ = ("data_sources",)
@@ -78,12 +100,22 @@ class TraceConfig(_message.Message):
     def __init__(self, data_sources: _Optional[_Iterable[_Union[TraceConfig.DataSource, _Mapping]]] = ...) -> None: ...
 
 class DataSourceConfig(_message.Message):
-    __slots__ = ("name", "heapprofd_config")
+    __slots__ = ("name", "heapprofd_config", "perf_event_config")
     NAME_FIELD_NUMBER: _ClassVar[int]
     HEAPPROFD_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    PERF_EVENT_CONFIG_FIELD_NUMBER: _ClassVar[int]
     name: bytes
     heapprofd_config: HeapprofdConfig
-    def __init__(self, name: _Optional[bytes] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ...) -> None: ...
+    perf_event_config: PerfEventConfig
+    def __init__(self, name: _Optional[bytes] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
+
+class PerfEventConfig(_message.Message):
+    __slots__ = ("sampling_frequency", "timebase")
+    SAMPLING_FREQUENCY_FIELD_NUMBER: _ClassVar[int]
+    TIMEBASE_FIELD_NUMBER: _ClassVar[int]
+    sampling_frequency: int
+    timebase: Timebase
+    def __init__(self, sampling_frequency: _Optional[int] = ..., timebase: _Optional[_Union[Timebase, _Mapping]] = ...) -> None: ...
 
 class HeapprofdConfig(_message.Message):
     __slots__ = ("sampling_interval_bytes", "process_cmdline", "pid")
@@ -142,13 +174,52 @@ class ProcessTree(_message.Message):
     threads: _containers.RepeatedCompositeFieldContainer[ProcessTree.Thread]
     def __init__(self, processes: _Optional[_Iterable[_Union[ProcessTree.Process, _Mapping]]] = ..., threads: _Optional[_Iterable[_Union[ProcessTree.Thread, _Mapping]]] = ...) -> None: ...
 
+class FrameTimelineEvent(_message.Message):
+    __slots__ = ("expected_display_frame_start", "actual_display_frame_start", "expected_surface_frame_start", "actual_surface_frame_start")
+    class DisplayFrameStart(_message.Message):
+        __slots__ = ("pid",)
+        PID_FIELD_NUMBER: _ClassVar[int]
+        pid: int
+        def __init__(self, pid: _Optional[int] = ...) -> None: ...
+    class SurfaceFrameStart(_message.Message):
+        __slots__ = ("pid",)
+        PID_FIELD_NUMBER: _ClassVar[int]
+        pid: int
+        def __init__(self, pid: _Optional[int] = ...) -> None: ...
+    EXPECTED_DISPLAY_FRAME_START_FIELD_NUMBER: _ClassVar[int]
+    ACTUAL_DISPLAY_FRAME_START_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_SURFACE_FRAME_START_FIELD_NUMBER: _ClassVar[int]
+    ACTUAL_SURFACE_FRAME_START_FIELD_NUMBER: _ClassVar[int]
+    expected_display_frame_start: FrameTimelineEvent.DisplayFrameStart
+    actual_display_frame_start: FrameTimelineEvent.DisplayFrameStart
+    expected_surface_frame_start: FrameTimelineEvent.SurfaceFrameStart
+    actual_surface_frame_start: FrameTimelineEvent.SurfaceFrameStart
+    def __init__(self, expected_display_frame_start: _Optional[_Union[FrameTimelineEvent.DisplayFrameStart, _Mapping]] = ..., actual_display_frame_start: _Optional[_Union[FrameTimelineEvent.DisplayFrameStart, _Mapping]] = ..., expected_surface_frame_start: _Optional[_Union[FrameTimelineEvent.SurfaceFrameStart, _Mapping]] = ..., actual_surface_frame_start: _Optional[_Union[FrameTimelineEvent.SurfaceFrameStart, _Mapping]] = ...) -> None: ...
+
+class PackagesList(_message.Message):
+    __slots__ = ("packages",)
+    class PackageInfo(_message.Message):
+        __slots__ = ("name", "uid")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        UID_FIELD_NUMBER: _ClassVar[int]
+        name: bytes
+        uid: int
+        def __init__(self, name: _Optional[bytes] = ..., uid: _Optional[int] = ...) -> None: ...
+    PACKAGES_FIELD_NUMBER: _ClassVar[int]
+    packages: _containers.RepeatedCompositeFieldContainer[PackagesList.PackageInfo]
+    def __init__(self, packages: _Optional[_Iterable[_Union[PackagesList.PackageInfo, _Mapping]]] = ...) -> None: ...
+
 class TrackDescriptor(_message.Message):
-    __slots__ = ("process", "thread")
+    __slots__ = ("uuid", "parent_uuid", "process", "thread")
+    UUID_FIELD_NUMBER: _ClassVar[int]
+    PARENT_UUID_FIELD_NUMBER: _ClassVar[int]
     PROCESS_FIELD_NUMBER: _ClassVar[int]
     THREAD_FIELD_NUMBER: _ClassVar[int]
+    uuid: int
+    parent_uuid: int
     process: ProcessDescriptor
     thread: ThreadDescriptor
-    def __init__(self, process: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread: _Optional[_Union[ThreadDescriptor, _Mapping]] = ...) -> None: ...
+    def __init__(self, uuid: _Optional[int] = ..., parent_uuid: _Optional[int] = ..., process: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread: _Optional[_Union[ThreadDescriptor, _Mapping]] = ...) -> None: ...
 
 class ProcessDescriptor(_message.Message):
     __slots__ = ("pid", "process_name")
@@ -159,17 +230,19 @@ class ProcessDescriptor(_message.Message):
     def __init__(self, pid: _Optional[int] = ..., process_name: _Optional[bytes] = ...) -> None: ...
 
 class ThreadDescriptor(_message.Message):
-    __slots__ = ("pid", "tid", "thread_name")
+    __slots__ = ("pid", "tid", "thread_name", "reference_timestamp_us")
     PID_FIELD_NUMBER: _ClassVar[int]
     TID_FIELD_NUMBER: _ClassVar[int]
     THREAD_NAME_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_TIMESTAMP_US_FIELD_NUMBER: _ClassVar[int]
     pid: int
     tid: int
     thread_name: bytes
-    def __init__(self, pid: _Optional[int] = ..., tid: _Optional[int] = ..., thread_name: _Optional[bytes] = ...) -> None: ...
+    reference_timestamp_us: int
+    def __init__(self, pid: _Optional[int] = ..., tid: _Optional[int] = ..., thread_name: _Optional[bytes] = ..., reference_timestamp_us: _Optional[int] = ...) -> None: ...
 
 class InternedData(_message.Message):
-    __slots__ = ("function_names", "frames", "callstacks", "build_ids", "mapping_paths", "source_paths", "mappings", "profiled_frame_symbols")
+    __slots__ = ("function_names", "frames", "callstacks", "build_ids", "mapping_paths", "source_paths", "mappings", "profiled_frame_symbols", "stack_sample_task_contexts", "stack_sample_execution_contexts", "stack_sample_counter_descriptors")
     FUNCTION_NAMES_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     CALLSTACKS_FIELD_NUMBER: _ClassVar[int]
@@ -178,6 +251,9 @@ class InternedData(_message.Message):
     SOURCE_PATHS_FIELD_NUMBER: _ClassVar[int]
     MAPPINGS_FIELD_NUMBER: _ClassVar[int]
     PROFILED_FRAME_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
+    STACK_SAMPLE_TASK_CONTEXTS_FIELD_NUMBER: _ClassVar[int]
+    STACK_SAMPLE_EXECUTION_CONTEXTS_FIELD_NUMBER: _ClassVar[int]
+    STACK_SAMPLE_COUNTER_DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
     function_names: _containers.RepeatedCompositeFieldContainer[InternedString]
     frames: _containers.RepeatedCompositeFieldContainer[Frame]
     callstacks: _containers.RepeatedScalarFieldContainer[bytes]
@@ -186,7 +262,10 @@ class InternedData(_message.Message):
     source_paths: _containers.RepeatedCompositeFieldContainer[InternedString]
     mappings: _containers.RepeatedCompositeFieldContainer[Mapping]
     profiled_frame_symbols: _containers.RepeatedCompositeFieldContainer[ProfiledFrameSymbols]
-    def __init__(self, function_names: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., callstacks: _Optional[_Iterable[bytes]] = ..., build_ids: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mapping_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., source_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mappings: _Optional[_Iterable[_Union[Mapping, _Mapping]]] = ..., profiled_frame_symbols: _Optional[_Iterable[_Union[ProfiledFrameSymbols, _Mapping]]] = ...) -> None: ...
+    stack_sample_task_contexts: _containers.RepeatedCompositeFieldContainer[StackSample.TaskContext]
+    stack_sample_execution_contexts: _containers.RepeatedCompositeFieldContainer[StackSample.ExecutionContext]
+    stack_sample_counter_descriptors: _containers.RepeatedCompositeFieldContainer[StackSample.CounterDescriptor]
+    def __init__(self, function_names: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., callstacks: _Optional[_Iterable[bytes]] = ..., build_ids: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mapping_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., source_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mappings: _Optional[_Iterable[_Union[Mapping, _Mapping]]] = ..., profiled_frame_symbols: _Optional[_Iterable[_Union[ProfiledFrameSymbols, _Mapping]]] = ..., stack_sample_task_contexts: _Optional[_Iterable[_Union[StackSample.TaskContext, _Mapping]]] = ..., stack_sample_execution_contexts: _Optional[_Iterable[_Union[StackSample.ExecutionContext, _Mapping]]] = ..., stack_sample_counter_descriptors: _Optional[_Iterable[_Union[StackSample.CounterDescriptor, _Mapping]]] = ...) -> None: ...
 
 class InternedString(_message.Message):
     __slots__ = ("iid", "str")
@@ -313,6 +392,277 @@ class ProfilePacket(_message.Message):
     index: int
     def __init__(self, strings: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., callstacks: _Optional[_Iterable[bytes]] = ..., mappings: _Optional[_Iterable[_Union[Mapping, _Mapping]]] = ..., process_dumps: _Optional[_Iterable[_Union[ProfilePacket.ProcessHeapSamples, _Mapping]]] = ..., continued: bool = ..., index: _Optional[int] = ...) -> None: ...
 
+class PerfSample(_message.Message):
+    __slots__ = ("cpu", "pid", "tid", "callstack_iid", "timebase_count", "follower_counts", "unwind_error", "kernel_records_lost", "sample_skipped_reason", "producer_event")
+    class ProducerEvent(_message.Message):
+        __slots__ = ("source_stop_reason",)
+        SOURCE_STOP_REASON_FIELD_NUMBER: _ClassVar[int]
+        source_stop_reason: int
+        def __init__(self, source_stop_reason: _Optional[int] = ...) -> None: ...
+    CPU_FIELD_NUMBER: _ClassVar[int]
+    PID_FIELD_NUMBER: _ClassVar[int]
+    TID_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_IID_FIELD_NUMBER: _ClassVar[int]
+    TIMEBASE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWER_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    UNWIND_ERROR_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_RECORDS_LOST_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_SKIPPED_REASON_FIELD_NUMBER: _ClassVar[int]
+    PRODUCER_EVENT_FIELD_NUMBER: _ClassVar[int]
+    cpu: int
+    pid: int
+    tid: int
+    callstack_iid: int
+    timebase_count: int
+    follower_counts: _containers.RepeatedScalarFieldContainer[int]
+    unwind_error: int
+    kernel_records_lost: int
+    sample_skipped_reason: int
+    producer_event: PerfSample.ProducerEvent
+    def __init__(self, cpu: _Optional[int] = ..., pid: _Optional[int] = ..., tid: _Optional[int] = ..., callstack_iid: _Optional[int] = ..., timebase_count: _Optional[int] = ..., follower_counts: _Optional[_Iterable[int]] = ..., unwind_error: _Optional[int] = ..., kernel_records_lost: _Optional[int] = ..., sample_skipped_reason: _Optional[int] = ..., producer_event: _Optional[_Union[PerfSample.ProducerEvent, _Mapping]] = ...) -> None: ...
+
+class PerfSampleDefaults(_message.Message):
+    __slots__ = ("timebase", "process_shard_count", "followers")
+    TIMEBASE_FIELD_NUMBER: _ClassVar[int]
+    PROCESS_SHARD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWERS_FIELD_NUMBER: _ClassVar[int]
+    timebase: Timebase
+    process_shard_count: int
+    followers: _containers.RepeatedCompositeFieldContainer[FollowerEvent]
+    def __init__(self, timebase: _Optional[_Union[Timebase, _Mapping]] = ..., process_shard_count: _Optional[int] = ..., followers: _Optional[_Iterable[_Union[FollowerEvent, _Mapping]]] = ...) -> None: ...
+
+class Timebase(_message.Message):
+    __slots__ = ("period", "frequency", "tracepoint", "counter", "raw_event", "name", "modifiers")
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    FREQUENCY_FIELD_NUMBER: _ClassVar[int]
+    TRACEPOINT_FIELD_NUMBER: _ClassVar[int]
+    COUNTER_FIELD_NUMBER: _ClassVar[int]
+    RAW_EVENT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MODIFIERS_FIELD_NUMBER: _ClassVar[int]
+    period: int
+    frequency: int
+    tracepoint: Tracepoint
+    counter: int
+    raw_event: RawEvent
+    name: bytes
+    modifiers: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, period: _Optional[int] = ..., frequency: _Optional[int] = ..., tracepoint: _Optional[_Union[Tracepoint, _Mapping]] = ..., counter: _Optional[int] = ..., raw_event: _Optional[_Union[RawEvent, _Mapping]] = ..., name: _Optional[bytes] = ..., modifiers: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class FollowerEvent(_message.Message):
+    __slots__ = ("counter", "tracepoint", "raw_event", "name", "modifiers")
+    COUNTER_FIELD_NUMBER: _ClassVar[int]
+    TRACEPOINT_FIELD_NUMBER: _ClassVar[int]
+    RAW_EVENT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MODIFIERS_FIELD_NUMBER: _ClassVar[int]
+    counter: int
+    tracepoint: Tracepoint
+    raw_event: RawEvent
+    name: bytes
+    modifiers: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, counter: _Optional[int] = ..., tracepoint: _Optional[_Union[Tracepoint, _Mapping]] = ..., raw_event: _Optional[_Union[RawEvent, _Mapping]] = ..., name: _Optional[bytes] = ..., modifiers: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Tracepoint(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: bytes
+    def __init__(self, name: _Optional[bytes] = ...) -> None: ...
+
+class RawEvent(_message.Message):
+    __slots__ = ("type", "config", "config1", "config2")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_FIELD_NUMBER: _ClassVar[int]
+    CONFIG1_FIELD_NUMBER: _ClassVar[int]
+    CONFIG2_FIELD_NUMBER: _ClassVar[int]
+    type: int
+    config: int
+    config1: int
+    config2: int
+    def __init__(self, type: _Optional[int] = ..., config: _Optional[int] = ..., config1: _Optional[int] = ..., config2: _Optional[int] = ...) -> None: ...
+
+class StreamingProfilePacket(_message.Message):
+    __slots__ = ("callstack_iid", "timestamp_delta_us")
+    CALLSTACK_IID_FIELD_NUMBER: _ClassVar[int]
+    TIMESTAMP_DELTA_US_FIELD_NUMBER: _ClassVar[int]
+    callstack_iid: _containers.RepeatedScalarFieldContainer[int]
+    timestamp_delta_us: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, callstack_iid: _Optional[_Iterable[int]] = ..., timestamp_delta_us: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class StackSample(_message.Message):
+    __slots__ = ("task_context", "task_context_iid", "execution_context", "execution_context_iid", "callstack", "callstack_iid", "unwind_error", "unwind_error_iid", "primary_descriptor", "primary_descriptor_iid", "primary_weight", "follower_descriptors", "follower_descriptor_iids", "follower_weights")
+    class TaskContext(_message.Message):
+        __slots__ = ("iid", "pid", "tid")
+        IID_FIELD_NUMBER: _ClassVar[int]
+        PID_FIELD_NUMBER: _ClassVar[int]
+        TID_FIELD_NUMBER: _ClassVar[int]
+        iid: int
+        pid: int
+        tid: int
+        def __init__(self, iid: _Optional[int] = ..., pid: _Optional[int] = ..., tid: _Optional[int] = ...) -> None: ...
+    class ExecutionContext(_message.Message):
+        __slots__ = ("iid", "cpu")
+        IID_FIELD_NUMBER: _ClassVar[int]
+        CPU_FIELD_NUMBER: _ClassVar[int]
+        iid: int
+        cpu: int
+        def __init__(self, iid: _Optional[int] = ..., cpu: _Optional[int] = ...) -> None: ...
+    class CounterDescriptor(_message.Message):
+        __slots__ = ("iid", "name", "unit", "unit_str", "unit_multiplier")
+        IID_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        UNIT_FIELD_NUMBER: _ClassVar[int]
+        UNIT_STR_FIELD_NUMBER: _ClassVar[int]
+        UNIT_MULTIPLIER_FIELD_NUMBER: _ClassVar[int]
+        iid: int
+        name: bytes
+        unit: int
+        unit_str: bytes
+        unit_multiplier: int
+        def __init__(self, iid: _Optional[int] = ..., name: _Optional[bytes] = ..., unit: _Optional[int] = ..., unit_str: _Optional[bytes] = ..., unit_multiplier: _Optional[int] = ...) -> None: ...
+    TASK_CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    TASK_CONTEXT_IID_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_CONTEXT_IID_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_IID_FIELD_NUMBER: _ClassVar[int]
+    UNWIND_ERROR_FIELD_NUMBER: _ClassVar[int]
+    UNWIND_ERROR_IID_FIELD_NUMBER: _ClassVar[int]
+    PRIMARY_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    PRIMARY_DESCRIPTOR_IID_FIELD_NUMBER: _ClassVar[int]
+    PRIMARY_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWER_DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWER_DESCRIPTOR_IIDS_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWER_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    task_context: StackSample.TaskContext
+    task_context_iid: int
+    execution_context: StackSample.ExecutionContext
+    execution_context_iid: int
+    callstack: InlineCallstack
+    callstack_iid: int
+    unwind_error: bytes
+    unwind_error_iid: int
+    primary_descriptor: StackSample.CounterDescriptor
+    primary_descriptor_iid: int
+    primary_weight: int
+    follower_descriptors: _containers.RepeatedCompositeFieldContainer[StackSample.CounterDescriptor]
+    follower_descriptor_iids: _containers.RepeatedScalarFieldContainer[int]
+    follower_weights: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, task_context: _Optional[_Union[StackSample.TaskContext, _Mapping]] = ..., task_context_iid: _Optional[int] = ..., execution_context: _Optional[_Union[StackSample.ExecutionContext, _Mapping]] = ..., execution_context_iid: _Optional[int] = ..., callstack: _Optional[_Union[InlineCallstack, _Mapping]] = ..., callstack_iid: _Optional[int] = ..., unwind_error: _Optional[bytes] = ..., unwind_error_iid: _Optional[int] = ..., primary_descriptor: _Optional[_Union[StackSample.CounterDescriptor, _Mapping]] = ..., primary_descriptor_iid: _Optional[int] = ..., primary_weight: _Optional[int] = ..., follower_descriptors: _Optional[_Iterable[_Union[StackSample.CounterDescriptor, _Mapping]]] = ..., follower_descriptor_iids: _Optional[_Iterable[int]] = ..., follower_weights: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class StackSampleDefaults(_message.Message):
+    __slots__ = ("source", "primary_descriptor", "follower_descriptors")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    PRIMARY_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWER_DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
+    source: bytes
+    primary_descriptor: StackSample.CounterDescriptor
+    follower_descriptors: _containers.RepeatedCompositeFieldContainer[StackSample.CounterDescriptor]
+    def __init__(self, source: _Optional[bytes] = ..., primary_descriptor: _Optional[_Union[StackSample.CounterDescriptor, _Mapping]] = ..., follower_descriptors: _Optional[_Iterable[_Union[StackSample.CounterDescriptor, _Mapping]]] = ...) -> None: ...
+
+class TrackEvent(_message.Message):
+    __slots__ = ("track_uuid", "callstack", "callstack_iid", "callstack_weight")
+    TRACK_UUID_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_IID_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    track_uuid: int
+    callstack: InlineCallstack
+    callstack_iid: int
+    callstack_weight: float
+    def __init__(self, track_uuid: _Optional[int] = ..., callstack: _Optional[_Union[InlineCallstack, _Mapping]] = ..., callstack_iid: _Optional[int] = ..., callstack_weight: _Optional[float] = ...) -> None: ...
+
+class TrackEventDefaults(_message.Message):
+    __slots__ = ("track_uuid",)
+    TRACK_UUID_FIELD_NUMBER: _ClassVar[int]
+    track_uuid: int
+    def __init__(self, track_uuid: _Optional[int] = ...) -> None: ...
+
+class InlineCallstack(_message.Message):
+    __slots__ = ("frames",)
+    class Frame(_message.Message):
+        __slots__ = ("function_name", "source_file", "line_number")
+        FUNCTION_NAME_FIELD_NUMBER: _ClassVar[int]
+        SOURCE_FILE_FIELD_NUMBER: _ClassVar[int]
+        LINE_NUMBER_FIELD_NUMBER: _ClassVar[int]
+        function_name: bytes
+        source_file: bytes
+        line_number: int
+        def __init__(self, function_name: _Optional[bytes] = ..., source_file: _Optional[bytes] = ..., line_number: _Optional[int] = ...) -> None: ...
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    frames: _containers.RepeatedCompositeFieldContainer[InlineCallstack.Frame]
+    def __init__(self, frames: _Optional[_Iterable[_Union[InlineCallstack.Frame, _Mapping]]] = ...) -> None: ...
+
+class HeapGraph(_message.Message):
+    __slots__ = ("pid", "objects", "field_names", "continued", "index", "roots", "location_names", "types")
+    PID_FIELD_NUMBER: _ClassVar[int]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    FIELD_NAMES_FIELD_NUMBER: _ClassVar[int]
+    CONTINUED_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    ROOTS_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_NAMES_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
+    pid: int
+    objects: _containers.RepeatedScalarFieldContainer[bytes]
+    field_names: _containers.RepeatedCompositeFieldContainer[InternedString]
+    continued: bool
+    index: int
+    roots: _containers.RepeatedCompositeFieldContainer[HeapGraphRoot]
+    location_names: _containers.RepeatedCompositeFieldContainer[InternedString]
+    types: _containers.RepeatedCompositeFieldContainer[HeapGraphType]
+    def __init__(self, pid: _Optional[int] = ..., objects: _Optional[_Iterable[bytes]] = ..., field_names: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., continued: bool = ..., index: _Optional[int] = ..., roots: _Optional[_Iterable[_Union[HeapGraphRoot, _Mapping]]] = ..., location_names: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., types: _Optional[_Iterable[_Union[HeapGraphType, _Mapping]]] = ...) -> None: ...
+
+class HeapGraphObject(_message.Message):
+    __slots__ = ("id", "type_id", "self_size", "reference_field_id", "reference_object_id", "reference_field_id_base", "id_delta", "native_allocation_registry_size_field", "heap_type_delta", "runtime_internal_object_id")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TYPE_ID_FIELD_NUMBER: _ClassVar[int]
+    SELF_SIZE_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_FIELD_ID_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_OBJECT_ID_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_FIELD_ID_BASE_FIELD_NUMBER: _ClassVar[int]
+    ID_DELTA_FIELD_NUMBER: _ClassVar[int]
+    NATIVE_ALLOCATION_REGISTRY_SIZE_FIELD_FIELD_NUMBER: _ClassVar[int]
+    HEAP_TYPE_DELTA_FIELD_NUMBER: _ClassVar[int]
+    RUNTIME_INTERNAL_OBJECT_ID_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    type_id: int
+    self_size: int
+    reference_field_id: _containers.RepeatedScalarFieldContainer[int]
+    reference_object_id: _containers.RepeatedScalarFieldContainer[int]
+    reference_field_id_base: int
+    id_delta: int
+    native_allocation_registry_size_field: int
+    heap_type_delta: int
+    runtime_internal_object_id: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, id: _Optional[int] = ..., type_id: _Optional[int] = ..., self_size: _Optional[int] = ..., reference_field_id: _Optional[_Iterable[int]] = ..., reference_object_id: _Optional[_Iterable[int]] = ..., reference_field_id_base: _Optional[int] = ..., id_delta: _Optional[int] = ..., native_allocation_registry_size_field: _Optional[int] = ..., heap_type_delta: _Optional[int] = ..., runtime_internal_object_id: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class HeapGraphType(_message.Message):
+    __slots__ = ("id", "location_id", "class_name", "object_size", "superclass_id", "reference_field_id", "kind")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_ID_FIELD_NUMBER: _ClassVar[int]
+    CLASS_NAME_FIELD_NUMBER: _ClassVar[int]
+    OBJECT_SIZE_FIELD_NUMBER: _ClassVar[int]
+    SUPERCLASS_ID_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_FIELD_ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    location_id: int
+    class_name: bytes
+    object_size: int
+    superclass_id: int
+    reference_field_id: _containers.RepeatedScalarFieldContainer[int]
+    kind: int
+    def __init__(self, id: _Optional[int] = ..., location_id: _Optional[int] = ..., class_name: _Optional[bytes] = ..., object_size: _Optional[int] = ..., superclass_id: _Optional[int] = ..., reference_field_id: _Optional[_Iterable[int]] = ..., kind: _Optional[int] = ...) -> None: ...
+
+class HeapGraphRoot(_message.Message):
+    __slots__ = ("object_ids", "root_type")
+    OBJECT_IDS_FIELD_NUMBER: _ClassVar[int]
+    ROOT_TYPE_FIELD_NUMBER: _ClassVar[int]
+    object_ids: _containers.RepeatedScalarFieldContainer[int]
+    root_type: int
+    def __init__(self, object_ids: _Optional[_Iterable[int]] = ..., root_type: _Optional[int] = ...) -> None: ...
+
 class ModuleSymbols(_message.Message):
     __slots__ = ("path", "build_id", "address_symbols")
     PATH_FIELD_NUMBER: _ClassVar[int]
@@ -340,6 +690,40 @@ class Line(_message.Message):
     source_file_name: bytes
     line_number: int
     def __init__(self, function_name: _Optional[bytes] = ..., source_file_name: _Optional[bytes] = ..., line_number: _Optional[int] = ...) -> None: ...
+
+class DeobfuscationMapping(_message.Message):
+    __slots__ = ("package_name", "obfuscated_classes")
+    PACKAGE_NAME_FIELD_NUMBER: _ClassVar[int]
+    OBFUSCATED_CLASSES_FIELD_NUMBER: _ClassVar[int]
+    package_name: bytes
+    obfuscated_classes: _containers.RepeatedCompositeFieldContainer[ObfuscatedClass]
+    def __init__(self, package_name: _Optional[bytes] = ..., obfuscated_classes: _Optional[_Iterable[_Union[ObfuscatedClass, _Mapping]]] = ...) -> None: ...
+
+class ObfuscatedClass(_message.Message):
+    __slots__ = ("obfuscated_name", "deobfuscated_name", "obfuscated_members", "obfuscated_methods")
+    OBFUSCATED_NAME_FIELD_NUMBER: _ClassVar[int]
+    DEOBFUSCATED_NAME_FIELD_NUMBER: _ClassVar[int]
+    OBFUSCATED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    OBFUSCATED_METHODS_FIELD_NUMBER: _ClassVar[int]
+    obfuscated_name: bytes
+    deobfuscated_name: bytes
+    obfuscated_members: _containers.RepeatedCompositeFieldContainer[ObfuscatedMember]
+    obfuscated_methods: _containers.RepeatedCompositeFieldContainer[ObfuscatedMember]
+    def __init__(self, obfuscated_name: _Optional[bytes] = ..., deobfuscated_name: _Optional[bytes] = ..., obfuscated_members: _Optional[_Iterable[_Union[ObfuscatedMember, _Mapping]]] = ..., obfuscated_methods: _Optional[_Iterable[_Union[ObfuscatedMember, _Mapping]]] = ...) -> None: ...
+
+class ObfuscatedMember(_message.Message):
+    __slots__ = ("obfuscated_name", "deobfuscated_name", "obfuscated_line_start", "obfuscated_line_end", "source_line_start")
+    OBFUSCATED_NAME_FIELD_NUMBER: _ClassVar[int]
+    DEOBFUSCATED_NAME_FIELD_NUMBER: _ClassVar[int]
+    OBFUSCATED_LINE_START_FIELD_NUMBER: _ClassVar[int]
+    OBFUSCATED_LINE_END_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_LINE_START_FIELD_NUMBER: _ClassVar[int]
+    obfuscated_name: bytes
+    deobfuscated_name: bytes
+    obfuscated_line_start: int
+    obfuscated_line_end: int
+    source_line_start: int
+    def __init__(self, obfuscated_name: _Optional[bytes] = ..., deobfuscated_name: _Optional[bytes] = ..., obfuscated_line_start: _Optional[int] = ..., obfuscated_line_end: _Optional[int] = ..., source_line_start: _Optional[int] = ...) -> None: ...
 
 class ProfiledFrameSymbols(_message.Message):
     __slots__ = ("frame_iid", "function_name_id", "file_name_id", "line_number", "system_name_id", "start_line", "discriminator")

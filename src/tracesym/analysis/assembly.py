@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracesym.analysis.java_frames import Sites, annotate, fold_outlines
+from tracesym.analysis.selection import Selection
 from tracesym.formats.demangle import shorten
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.profile import Label, Labels, Location, ProfileMapping
 from tracesym.model.stacks import Ints, Stacks
-from tracesym.symbols.table import SymbolTable
+from tracesym.symbols.table import SymbolTable, deobfuscator_of
 from tracesym.trace.processes import Process
 from tracesym.trace.trace import Contents
 
@@ -27,10 +29,11 @@ class Code(NamedTuple):
 class Assembler:
     """Holds what all the profiles of one selection share."""
 
-    def __init__(self, contents: Contents, table: SymbolTable, short_names: bool) -> None:
+    def __init__(self, contents: Contents, table: SymbolTable, selection: Selection) -> None:
         self.contents = contents
+        self.deobfuscator = deobfuscator_of(table)
         self._table = table
-        self._short_names = short_names
+        self._selection = selection
 
     @cached_property
     def canonical_stacks(self) -> Ints:
@@ -40,9 +43,15 @@ class Assembler:
     def code(self, stack_indexes: Ints, processes: Collection[Process]) -> Code:
         tables = self.contents.tables
         stacks = tables.stacks.take(stack_indexes)
-        used = stacks.compact(len(tables.frames))
-        frames = [tables.frames[index] for index in used.tolist()]
-        all_lines = [self._lines(frame) for frame in frames]
+        frames = [tables.frames[index] for index in stacks.compact(len(tables.frames)).tolist()]
+        sites = Sites(stacks, frames, [self._table.get(frame) for frame in frames])
+        sites = fold_outlines(sites, self.deobfuscator)
+        if self._selection.names == "short":
+            short = [
+                tuple(e._replace(function=shorten(e.function)) for e in x) for x in sites.lines
+            ]
+            sites = sites._replace(lines=short)
+        stacks, frames, all_lines = annotate(sites) if self._selection.annotations else sites
         mappings = _describe_mappings(frames, all_lines)
         locations = [
             _location(frame, lines, mappings)
@@ -59,12 +68,6 @@ class Assembler:
 
     def unix_time(self, trace_time: int) -> int:
         return self.contents.clocks.unix_time(trace_time) or 0
-
-    def _lines(self, frame: Frame) -> Lines:
-        lines = self._table.get(frame)
-        if self._short_names:
-            return tuple(line._replace(function=shorten(line.function)) for line in lines)
-        return lines
 
 
 def process_labels(process: Process) -> Labels:

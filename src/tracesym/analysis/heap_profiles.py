@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.analysis.assembly import Assembler, label_rows, process_labels
-from tracesym.analysis.selection import Plan, Selection, describe, listed
+from tracesym.analysis.selection import Plan, Selection, listed
 from tracesym.errors import UsageError
 from tracesym.model.profile import Label, Profile, ValueType
 from tracesym.model.stacks import Ints, sum_by_key
 from tracesym.trace.heap_dump import HeapDump
 from tracesym.trace.processes import Process
+
+ART_HEAP = "com.android.art"
+"""Java allocations, whose frees mean nothing."""
 
 _SAMPLE_TYPES = (
     ValueType("alloc_objects", "count"),
@@ -29,6 +32,7 @@ class Series:
     def __init__(self, process: Process, dumps: list[HeapDump], assembler: Assembler) -> None:
         self.process = process
         self.dumps = dumps
+        self.times = [dump.time for dump in dumps]
         self._assembler = assembler
         self._span = 0, 0
         self._stacks: Ints = np.zeros(0, np.intp)
@@ -60,12 +64,12 @@ def select_series(assembler: Assembler, selection: Selection) -> dict[str, list[
     every = [
         Series(contents.processes[key[1:]], dumps, assembler) for key, dumps in grouped.items()
     ]
-    if not (of_process := [series for series in every if selection.has_process(series.process)]):
-        choices = listed(describe(series.process) for series in every)
-        raise UsageError(f"no heap dump is of process {selection.process}; there are: {choices}")
+    processes = selection.among([series.process for series in every], "heap dump")
+    wanted = {(process.machine_id, process.pid) for process in processes}
     by_heap: dict[str, list[Series]] = defaultdict(list)
-    for series in of_process:
-        by_heap[series.dumps[0].heap].append(series)
+    for (heap, *process), series in zip(grouped, every, strict=True):
+        if tuple(process) in wanted:
+            by_heap[heap].append(series)
     if selection.heap is None:
         return by_heap
     if selection.heap not in by_heap:
@@ -79,39 +83,20 @@ def plan(assembler: Assembler, selection: Selection) -> list[Plan]:
     for heap, all_series in by_heap.items():
         chosen: dict[int | None, list[tuple[Series, int]]] = defaultdict(list)
         for series in all_series:
-            for number in _dump_numbers(series, selection, assembler.contents.start_time):
+            for number in selection.dump_numbers(series.times, assembler.contents.start_time):
                 chosen[None if selection.dump == "last" else number].append((series, number))
         for label, dumps in sorted(chosen.items()):
             name = f"heap.{heap}" + (f".dump{label}" if label else "")
-            flags = f"--heap {shlex.quote(heap)}" + (f" --dump {label}" if label else "")
+            flags = f"--kind heap --heap {shlex.quote(heap)}" + (
+                f" --dump {label}" if label else ""
+            )
             plans.append(
                 Plan(flags, partial(_profile, name, dumps, selection.since or 0, assembler))
             )
     if not plans:
-        dumps_held = max((series.dumps for each in by_heap.values() for series in each), key=len)
-        first, last = ((dumps_held[i].time - assembler.contents.start_time) / 1e9 for i in (0, -1))
-        raise UsageError(
-            f"no dump is selected: they run from 1, at {first:.3f}s, "
-            f"to {len(dumps_held)}, at {last:.3f}s"
-            + (
-                f", and the chosen one must follow dump {selection.since}"
-                if selection.since
-                else ""
-            )
-        )
+        longest = max((series.times for each in by_heap.values() for series in each), key=len)
+        raise selection.no_dump(longest, assembler.contents.start_time)
     return plans
-
-
-def _dump_numbers(series: Series, selection: Selection, trace_start: int) -> list[int]:
-    first, last = selection.window(trace_start)
-    numbers = [
-        number
-        for number, dump in enumerate(series.dumps, 1)
-        if first <= dump.time <= last and number > (selection.since or 0)
-    ]
-    if selection.dump == "last":
-        return numbers[-1:]
-    return [number for number in numbers if selection.dump in ("all", number)]
 
 
 def _profile(
@@ -126,15 +111,16 @@ def _profile(
     comments = assembler.comments(processes)
     if any(dump.at_max for dump in dumps):
         comments += ("Recorded with dump_at_max: the values are those of the heap's peak.",)
+    sample_types = _SAMPLE_TYPES[:2] if dumps[0].heap == ART_HEAP else _SAMPLE_TYPES
     code = assembler.code(np.concatenate(stacks), processes)
     return Profile(
         name=name,
-        sample_types=_SAMPLE_TYPES,
-        default_sample_type="inuse_space",
+        sample_types=sample_types,
+        default_sample_type=sample_types[-1].name,
         mappings=code.mappings,
         locations=code.locations,
         stacks=code.stacks,
-        values=np.concatenate(values),
+        values=np.concatenate(values)[:, : len(sample_types)],
         label_sets=[(*process_labels(each), Label("heap", dumps[0].heap)) for each in processes],
         label_rows=label_rows([len(part) for part in stacks]),
         period_type=ValueType("space", "bytes"),

@@ -12,6 +12,7 @@ from tracesym.errors import (
 )
 from tracesym.export.builder import ProfileBuilder
 from tracesym.export.pprof import write_pprof
+from tracesym.java.choice import MapUse
 from tracesym.locate.search import Rejection
 from tracesym.locate.source import Candidate, SymbolSource
 from tracesym.model.frames import Frame, Library, Line, Mapping
@@ -22,7 +23,9 @@ from tracesym.symbols.coverage import Coverage, LibraryCoverage, Reason
 from tracesym.symbols.symbolizer import Answer, Request, Symbolizer
 from tracesym.symbols.table import SymbolTable
 from tracesym.trace.heap_dump import HeapDump
+from tracesym.trace.heap_graph import HeapGraph
 from tracesym.trace.processes import Process
+from tracesym.trace.samples import Samples
 from tracesym.trace.trace import Trace
 from tracesym.trace.visitor import ProfileVisitor
 
@@ -33,11 +36,13 @@ __all__ = [
     "Coverage",
     "Frame",
     "HeapDump",
+    "HeapGraph",
     "InputError",
     "Library",
     "LibraryCoverage",
     "Line",
     "Location",
+    "MapUse",
     "Mapping",
     "NoProfileError",
     "Notice",
@@ -51,6 +56,7 @@ __all__ = [
     "Rejection",
     "Request",
     "Sample",
+    "Samples",
     "SymbolFileError",
     "SymbolSource",
     "SymbolTable",

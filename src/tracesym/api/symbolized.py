@@ -39,9 +39,8 @@ class Symbolized:
         A path is written atomically, and may be the trace's own. A trace from an archive is
         always written as a bundle: a tar of the trace and its ModuleSymbols.
         """
-        symbols = dict(self.table.items())
         write_symbolized(
-            Contents.of(self.trace), symbols, destination, packets, symbols_only, bundle
+            Contents.of(self.trace), self.table, destination, packets, symbols_only, bundle
         )
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:

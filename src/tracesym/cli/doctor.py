@@ -46,17 +46,21 @@ def _describe(result: tracesym.Symbolized) -> dict[str, object]:
             }
             for each in result.coverage.libraries
         ],
-        "notices": [notice._asdict() for notice in result.trace.notices],
+        "mappings": [use._asdict() for use in result.coverage.mappings],
+        "notices": [each._asdict() for each in (*result.trace.notices, *result.coverage.notices)],
     }
 
 
 def _show(result: tracesym.Symbolized) -> None:
     coverage = result.coverage
-    if coverage.libraries or coverage.percent:
+    if result.trace.kinds:
         show(f"{percent(coverage.percent)} of stack frames have a name.")
     else:
         show(f"{result.trace.name} holds no usable profile.")
-    _show_faults(result.trace.notices)
+    for use in coverage.mappings:
+        show(summary.describe_map(use))
+    _show_faults("The recording", result.trace.notices)
+    _show_faults("Java names", coverage.notices)
     ailing = [each for each in coverage.libraries if each.reason or each.problem]
     for is_system, title in ((False, "The app's libraries"), (True, "System libraries")):
         if group := [each for each in ailing if each.library.is_system == is_system]:
@@ -73,10 +77,10 @@ def _show(result: tracesym.Symbolized) -> None:
             show(line)
 
 
-def _show_faults(notices: Sequence[tracesym.Notice]) -> None:
+def _show_faults(title: str, notices: Sequence[tracesym.Notice]) -> None:
     if notices:
         show()
-        show("The recording")
+        show(title)
     for code in dict.fromkeys(notice.code for notice in notices):
         alike = [notice for notice in notices if notice.code == code]
         for notice in alike[:_MOST_FAULTS_OF_A_KIND]:

@@ -40,6 +40,11 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
             for process in trace.processes
         ],
         "heaps": _describe_heaps(trace),
+        "samples": _describe_samples(trace),
+        "heap_graphs": [
+            {"pid": each.pid, "seconds": (each.time - trace.start_time) / 1e9, "objects": len(each)}
+            for each in trace.heap_graphs
+        ],
         "libraries": [
             {
                 "path": each.library.path,
@@ -77,6 +82,13 @@ def _describe_heaps(trace: tracesym.Trace) -> list[dict[str, Any]]:
     return list(heaps.values())
 
 
+def _describe_samples(trace: tracesym.Trace) -> list[dict[str, Any]]:
+    counts: dict[tuple[str, str], int] = {}
+    for each in trace.samples:
+        counts[each.kind, each.event] = counts.get((each.kind, each.event), 0) + len(each)
+    return [{"kind": kind, "event": event, "count": n} for (kind, event), n in counts.items()]
+
+
 def _show(info: dict[str, Any]) -> None:
     show(info["trace"] + ("" if info["processes"] else ": holds no profile"))
     _section("Processes", "><<", map(_process_row, info["processes"]))
@@ -91,6 +103,14 @@ def _show(info: dict[str, Any]) -> None:
             for d in heap["dumps"]
         ]
         _section(_heap_title(heap), ">>>>", [("dump", "time", "allocated", "live bytes"), *rows])
+    _section(
+        "Samples", "><<", [(f"{s['count']:,}", s["kind"], s["event"]) for s in info["samples"]]
+    )
+    graphs = [
+        (f"process {each['pid']}", f"{each['seconds']:.3f}s", counted(each["objects"], "object"))
+        for each in info["heap_graphs"]
+    ]
+    _section("Java heap graphs", "<>>", graphs)
     _section("Libraries", "><<", map(_library_row, info["libraries"]))
     faults = [(f"{notice['message']} {notice['fix']}",) for notice in info["notices"]]
     _section("Recording health", "<", faults or [("No faults.",)])

@@ -1,12 +1,12 @@
 """The `tracesym` program."""
 
 import argparse
-import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import tracesym
-from tracesym.cli import doctor, exit_codes, info, symbolize, terminal, to_pprof
+from tracesym.cli import doctor, info, symbolize, to_pprof, traceconv
+from tracesym.cli.guard import guarded
 
 _COMMANDS = {"symbolize": symbolize, "to-pprof": to_pprof, "info": info, "doctor": doctor}
 
@@ -24,35 +24,13 @@ def build_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+    commands.add_parser("traceconv", help=traceconv.__doc__)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if list(argv[:1]) == ["traceconv"]:  # Its flags may stand anywhere, which a subparser forbids.
+        return traceconv.main(argv[1:])
     arguments = build_parser().parse_args(argv)
     return guarded(lambda: arguments.run(arguments))
-
-
-def guarded(run: Callable[[], int]) -> int:
-    """Run a command, and turn each way that it can fail into a message and an exit code."""
-    try:
-        code = run()
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return exit_codes.INTERRUPTED
-    except BrokenPipeError:
-        _abandon_stdout()
-        return exit_codes.PIPE_CLOSED
-    except tracesym.TracesymError as error:
-        terminal.say_lines(f"tracesym: error: {error}")
-        is_usage = isinstance(error, tracesym.UsageError)
-        return exit_codes.WRONG_USAGE if is_usage else exit_codes.UNUSABLE
-    except OSError as error:
-        terminal.say(f"tracesym: error: {error.filename or 'cannot write'}: {error.strerror}")
-        _abandon_stdout()
-        return exit_codes.UNUSABLE
-    return code
-
-
-def _abandon_stdout() -> None:
-    """Otherwise Python would fail to flush it once more as it exits, and print that."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,19 +10,31 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
-_KEYWORDS = ("kind", "process", "heap", "dump", "since", "start", "end", "names")
+_KEYWORDS = (
+    *("kind", "process", "thread", "heap", "event", "dump", "since", "start", "end"),
+    *("names", "annotations"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("selection").add_argument
-    add("--kind", choices=["heap"], help="the kind of profile")
+    add("--kind", choices=["heap", "cpu", "java-heap", "event"], help="the kind of profile")
     add("--process", metavar="NAME|PID", help="only this process")
+    add("--thread", metavar="NAME|TID", help="only this thread")
+    add("--event", metavar="NAME", help="only samples of this event, such as cpu-clock")
     add("--heap", metavar="NAME", help="only this heap, such as libc.malloc")
     add("--dump", type=_dump, metavar="last|all|N", help="which dump, from 1 (default: last)")
     add("--since", type=int, metavar="N", help="subtract dump N from the chosen dump")
     add("--from", dest="start", type=_seconds, metavar="TIME", help="such as 1.5s or 200ms")
     add("--to", dest="end", type=_seconds, metavar="TIME", help="both count from the trace's start")
     add("--names", choices=["full", "short"], help="short drops parameters and template arguments")
+    add(
+        "--no-annotations",
+        dest="annotations",
+        action="store_const",
+        const=False,
+        help="no [jit], [interp], [aot] or [common-frame] after ART's frames",
+    )
 
 
 def choices(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -34,10 +34,17 @@ def conclude(result: tracesym.Symbolized, arguments: argparse.Namespace) -> int:
     return conclude_coverage(result.coverage, arguments)
 
 
+def summarize(coverage: tracesym.Coverage) -> None:
+    warn_of([*_file_faults(coverage.libraries), *coverage.notices])
+    if coverage.libraries:
+        say(f"Named {percent(coverage.percent)} of stack frames.")
+        _list_libraries(coverage.libraries)
+    for use in coverage.mappings:
+        say(describe_map(use))
+
+
 def conclude_coverage(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
-    warn_of(_file_faults(coverage.libraries))
-    say(f"Named {percent(coverage.percent)} of stack frames.")
-    _list_libraries(coverage.libraries)
+    summarize(coverage)
     code = gate(coverage, arguments)
     if arguments.symbols and not coverage.symbols_matched:
         warn(f"nothing in {', '.join(arguments.symbols)} matches a library of the trace.")
@@ -50,6 +57,11 @@ def gate(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
         return exit_codes.DONE
     say(f"tracesym: coverage is {percent(coverage.percent)}, under {arguments.min_coverage:g}%.")
     return exit_codes.GATE_FAILED
+
+
+def describe_map(use: tracesym.MapUse) -> str:
+    caveat = " (found, not named: unverified)" if use.is_unverified else ""
+    return f"Deobfuscated {counted(use.renamed, 'name')} of {use.package} with {use.file}{caveat}."
 
 
 def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym.Notice]:

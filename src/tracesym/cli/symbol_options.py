@@ -27,6 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-discover", action="store_true", help="skip the Gradle project and the usual folders")
     add("--match-by-name", action="store_true", help="for libraries that have no build id")
     add(
+        "--mapping",
+        action="append",
+        type=package_and_file,
+        default=[],
+        metavar="[PACKAGE=]FILE",
+        help="an R8 or ProGuard map, or an .aab; repeats, and adds to PERFETTO_PROGUARD_MAP",
+    )
+    add(
         "--debuginfod",
         action="append",
         nargs="?",
@@ -66,6 +74,7 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "discover": not arguments.no_discover,
         "debuginfod": " ".join(servers),
         "match_by_name": arguments.match_by_name,
+        "mappings": arguments.mapping + proguard_maps(),
         "source_map": dict(arguments.source_map),
         "cache": not arguments.no_cache,
     }
@@ -74,13 +83,26 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 def binary_path() -> list[str]:
     """The entries of PERFETTO_BINARY_PATH that exist."""
     value = os.environ.get("PERFETTO_BINARY_PATH", "")
-    places = []
-    for place in filter(None, value.split(";" if ";" in value else os.pathsep)):
-        if os.path.exists(place):
-            places.append(place)
-        else:
-            summary.warn(f"{place}, in PERFETTO_BINARY_PATH, does not exist.")
-    return places
+    return existing(value.split(";" if ";" in value else os.pathsep), "PERFETTO_BINARY_PATH")
+
+
+def existing(places: list[str], listed_in: str) -> list[str]:
+    for place in places:
+        if place and not os.path.exists(place):
+            summary.warn(f"{place}, in {listed_in}, does not exist.")
+    return [place for place in places if os.path.exists(place)]
+
+
+def proguard_maps() -> list[tuple[str | None, str]]:
+    """The entries of PERFETTO_PROGUARD_MAP. They are parted by colons, which a drive's is not."""
+    value = os.environ.get("PERFETTO_PROGUARD_MAP", "")
+    entries = re.findall(r"(?:(?:[^:;=]*=)?[A-Za-z]:(?=[\\/]))?[^:;]+", value)
+    return [package_and_file(entry) for entry in entries]
+
+
+def package_and_file(text: str) -> tuple[str | None, str]:
+    package, equals, file = text.partition("=")
+    return (package or None, file) if equals and not os.path.exists(text) else (None, text)
 
 
 def _prefix_pair(text: str) -> tuple[str, str]:

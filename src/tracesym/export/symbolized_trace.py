@@ -1,13 +1,15 @@
 """Writing a trace with symbols added, in a form that Perfetto loads."""
 
 import os
-from typing import IO, Literal, cast
+from typing import IO, Literal
 
 from tracesym.containers import Stream
 from tracesym.errors import InputError, OutputError, UsageError
+from tracesym.export.bundle import write_bundle
+from tracesym.export.deobfuscation_packets import deobfuscation_packets
 from tracesym.export.symbol_packets import frame_packets, module_packets
 from tracesym.files import Destination, writing
-from tracesym.model.frames import Frame, Lines
+from tracesym.symbols.table import SymbolTable, deobfuscator_of
 from tracesym.trace.recording import Recording
 from tracesym.trace.trace import Contents
 
@@ -16,7 +18,7 @@ PacketKinds = Literal["both", "module", "frame"]
 
 def write_symbolized(
     contents: Contents,
-    symbols: dict[Frame, Lines],
+    table: SymbolTable,
     destination: Destination,
     packets: PacketKinds,
     symbols_only: bool,
@@ -32,23 +34,25 @@ def write_symbolized(
     can_address_frames = not (bundle or recording.is_archive)
     if packets == "frame" and not can_address_frames:
         raise UsageError("a bundle can hold ModuleSymbols only; leave out --packets frame")
-    _check_replacing(recording, destination, keeps_trace=not symbols_only)
+    check_replacing(recording, destination, keeps_trace=not symbols_only)
 
+    symbols = dict(table.items())
+    renames = deobfuscation_packets(deobfuscator_of(table).used_renames(), contents.symbols.renames)
     added = module_packets(contents, symbols) if packets != "frame" else b""
     if packets != "module" and can_address_frames:
         added += frame_packets(contents, symbols)
     with writing(destination) as output:
         if symbols_only:
-            output.write(added)
+            output.write(added + renames)
         elif can_address_frames:
             for part, stream in recording.parts():
                 _copy(stream, part.size, output, contents.name)
-            output.write(added)
+            output.write(added + renames)
         else:
-            _write_bundle(recording, added, output)
+            write_bundle(recording, added, renames, output)
 
 
-def _check_replacing(recording: Recording, destination: Destination, keeps_trace: bool) -> None:
+def check_replacing(recording: Recording, destination: Destination, keeps_trace: bool) -> None:
     source = recording.origin.path
     if not source or not isinstance(destination, str | os.PathLike):
         return
@@ -66,27 +70,3 @@ def _copy(stream: Stream, size: int, output: IO[bytes], name: str) -> None:
             raise InputError(f"{name}: changed while it was being read")
         output.write(piece)
         size -= len(piece)
-
-
-def _write_bundle(recording: Recording, added: bytes, output: IO[bytes]) -> None:
-    import io
-    import tarfile
-
-    def add(name: str, size: int, stream: IO[bytes]) -> None:
-        entry = tarfile.TarInfo(name)
-        entry.size = size
-        archive.addfile(entry, stream)
-
-    symbols = b""
-    traces = 0
-    # Perfetto ignores PAX records, which are Python's default.
-    with tarfile.open(fileobj=output, mode="w|", format=tarfile.USTAR_FORMAT) as archive:
-        for part, stream in recording.parts():
-            if part.is_symbols:  # One member, so that the newer symbols come last and win.
-                symbols += stream.read(part.size)
-            else:
-                traces += 1
-                name = "trace.perfetto" if traces == 1 else f"trace{traces:04}.perfetto"
-                add(name, part.size, cast(IO[bytes], stream))
-        if symbols := symbols + added:
-            add("symbols.pb", len(symbols), io.BytesIO(symbols))

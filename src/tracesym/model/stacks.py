@@ -136,3 +136,13 @@ def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.
     keys = keys[order]
     starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)])
     return keys[starts], np.add.reduceat(values[order], starts, axis=0)
+
+
+def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
+    """The distinct rows of a table given by columns, and for each row which of them it is."""
+    groups = firsts = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        values, places = np.unique(column, return_inverse=True)
+        keys = groups * len(values) + places
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return list(zip(*(column[firsts].tolist() for column in columns), strict=True)), groups

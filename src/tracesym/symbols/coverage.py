@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import fsum
 
+from tracesym.java.choice import MapChoice, MapUse
 from tracesym.locate.search import Rejection
 from tracesym.model.frames import Frame, Library
+from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.symbols.resolution import Builds, Resolution
 
@@ -107,6 +109,10 @@ class Coverage:
     """The most unnamed weight first."""
     symbols_matched: bool
     """Whether the `symbols` that were passed, as opposed to those discovered, served a library."""
+    mappings: tuple[MapUse, ...]
+    """The R8 and ProGuard maps that were applied."""
+    notices: tuple[Notice, ...]
+    """Faults of the maps."""
 
 
 def measure(
@@ -114,6 +120,8 @@ def measure(
     resolutions: dict[Library, Resolution],
     shares: dict[Frame, float],
     unnamed: set[Frame],
+    maps: MapChoice,
+    has_profile: bool,
 ) -> Coverage:
     libraries = []
     for library, frames in builds.items():
@@ -136,9 +144,12 @@ def measure(
             )
         )
     libraries.sort(key=lambda each: (-each.unnamed_weight, -each.weight, each.library))
-    percent = round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9) if shares else 0
+    percent = round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9) if has_profile else 0
     is_matched = any(each.is_given for each in resolutions.values())
-    return Coverage(max(0, percent), tuple(libraries), is_matched)
+    is_matched |= any(each.renamed and each.is_unverified for each in maps.map_uses)
+    return Coverage(
+        max(0, percent), tuple(libraries), is_matched, tuple(maps.map_uses), tuple(maps.notices)
+    )
 
 
 def _reason(library: Library, resolution: Resolution, unnamed: list[Frame]) -> Reason:

@@ -57,6 +57,11 @@ class Clocks:
         times = self.trace_times(np.array([time & _INT64_MAX]), clock_id, sequence)
         return None if times is None else int(times[0])
 
+    def time_of(self, packet: pb.TracePacket, sequence: Sequence) -> int | None:
+        if not packet.HasField("timestamp"):
+            return None
+        return self.trace_time(*packet_time(packet, sequence), sequence)
+
     def unix_time(self, trace_time: int) -> int | None:
         times = self._convert(np.array([trace_time]), (0, self._primary), (0, REALTIME))
         return None if times is None else int(times[0])

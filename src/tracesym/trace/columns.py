@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from tracesym import varints
 from tracesym.model.stacks import Ints, Stacks
 
+_PACKED = 2
+_MOST_ROUNDS = 64
+
 
 class Columns:
-    """The fields of serialized messages of one type, which declares only varint fields."""
+    """The numeric fields of serialized messages of one type."""
 
     def __init__(self, messages: Sequence[bytes], schema: type[Message]) -> None:
         self._schema = schema
@@ -54,21 +57,49 @@ class Columns:
         return np.searchsorted(self._offsets, pairs, side="right") - 1
 
     def _split(self, messages: Sequence[bytes]) -> bool:
-        """Decode into tags and values. False if a message is not purely such pairs."""
+        """Decode into tags and values. False if a message holds anything but numbers."""
         numbers, last_bytes = varints.decode(b"".join(messages))
         ends = np.cumsum([0, *map(len, messages)])
         counts = np.searchsorted(last_bytes, ends)
-        self._offsets, self._tags, self._values = counts // 2, numbers[0::2], numbers[1::2]
         filled = ends > 0
-        return not (
-            (counts & 1).any()
-            or not counts[filled].all()
-            or (last_bytes[counts[filled] - 1] + 1 != ends[filled]).any()
-            or np.bitwise_or.reduce(self._tags) & np.uint64(7)
-        )
+        if not counts[filled].all() or (last_bytes[counts[filled] - 1] + 1 != ends[filled]).any():
+            return False
+        self._offsets, self._tags, self._values = counts // 2, numbers[0::2], numbers[1::2]
+        is_in_pairs = not (counts & 1).any() and not np.bitwise_or.reduce(self._tags) & np.uint64(7)
+        return is_in_pairs or self._split_packed(numbers, last_bytes, counts)
+
+    def _split_packed(self, numbers: NDArray[np.uint64], last_bytes: Ints, counts: Ints) -> bool:
+        """Find the tags by stepping through all the messages side by side, a field at a time."""
+        lists = [f.number << 3 | _PACKED for f in self._schema.DESCRIPTOR.fields if f.is_repeated]
+        is_tag, is_value = np.zeros(len(numbers), bool), np.ones(len(numbers), bool)
+        cursors, stops = counts[:-1], counts[1:]
+        for _ in range(_MOST_ROUNDS):
+            cursors, stops = cursors[cursors < stops], stops[cursors < stops]
+            if not len(cursors):
+                break
+            tags = numbers[cursors]
+            is_list = np.isin(tags, lists)
+            if (cursors + 2 > stops).any() or (tags[~is_list] & np.uint64(7)).any():
+                return False
+            lengths_at = cursors[is_list] + 1
+            list_ends = last_bytes[lengths_at] + (numbers[lengths_at] & 0xFFFFFFFF).astype(np.intp)
+            is_tag[cursors], is_value[cursors], is_value[lengths_at] = True, False, False
+            cursors = cursors + 2
+            cursors[is_list] = np.searchsorted(last_bytes, list_ends) + 1
+            if (cursors > stops).any():
+                return False
+        else:
+            return False
+        self._tags = (numbers[is_tag] & ~np.uint64(7))[np.cumsum(is_tag)[is_value] - 1]
+        self._values = numbers[is_value]
+        self._offsets = np.concatenate(([0], np.cumsum(is_value)))[counts]
+        return True
 
     def _plain(self, message: bytes) -> bytes:
-        """The message without its packed lists and unknown fields."""
+        """The message as pairs alone."""
         parsed = self._schema.FromString(message)
         parsed.DiscardUnknownFields()
+        for field, _ in parsed.ListFields():
+            if field.message_type:
+                parsed.ClearField(field.name)
         return parsed.SerializeToString()

@@ -11,6 +11,7 @@ from tracesym._proto.packets_pb2 import Trace, TracePacket
 from tracesym.containers import Stream
 
 PACKET_TAG = 0x0A
+COMPRESSED = ("compressed_packets", "zstd_compressed_packets")
 _CHUNK_BYTES = 1 << 20
 _FIXED_SIZES = {1: 8, 5: 4}
 

@@ -41,7 +41,39 @@ _FAULTS = {
     ),
     "guardrail": (
         "The profile ended early: the profiler reached its own memory or CPU limit.",
-        "Raise max_heapprofd_memory_kb and max_heapprofd_cpu_secs, or sample less often.",
+        "Raise max_heapprofd_memory_kb, max_heapprofd_cpu_secs or max_daemon_memory_kb.",
+    ),
+    "records-lost": (
+        "The kernel dropped {count:,} records, so samples are missing.",
+        "Raise ring_buffer_pages, or lower ring_buffer_read_period_ms or the frequency.",
+    ),
+    "unwinder-overloaded": (
+        "{count:,} samples have no stack, because the unwinder's queue was full.",
+        "Raise max_enqueued_footprint_kb, lower the frequency or narrow the scope.",
+    ),
+    "samples-skipped": (
+        "{count:,} samples have no stack, because their process could not be read.",
+        "Make the app profileable or debuggable. A process that soon exits is missed anyway.",
+    ),
+    "sharded": (
+        "Only one of {count:,} shards of the processes was sampled.",
+        "Remove process_shard_count to sample them all.",
+    ),
+    "counter-fell": (
+        "A counter fell {count:,} times; those samples weigh 0 in it.",
+        "Record with one system-wide counter per CPU.",
+    ),
+    "no-clock": (
+        "No clock snapshot links the samples' clock to the trace's, so times may be off.",
+        "Leave disable_clock_snapshotting unset.",
+    ),
+    "heap-graph-incomplete": (
+        "A Java heap graph is incomplete, so objects are missing.",
+        "Raise buffers.size_kb and data_source_stop_timeout_ms.",
+    ),
+    "shallow-stacks": (
+        "{count:,} of {total:,} stacks have at most two frames, so their callers are missing.",
+        "Set user_frames: UNWIND_DWARF, or build everything with -fno-omit-frame-pointer.",
     ),
     "interval-raised": (
         "Adaptive sampling raised the interval to {count:,} bytes, so figures are coarser.",
@@ -64,17 +96,24 @@ class Health:
 
     def __init__(self) -> None:
         self.configured_interval = 0
+        self.configured_frequency = 0
         self._targets: list[str] = []
         self._data_sources: list[str] = []
         self._counts: dict[tuple[str, int | None], int] = {}
         self._totals: dict[tuple[str, int | None], int] = {}
 
-    def count(self, code: str, count: int = 1, pid: int | None = None) -> None:
-        self._counts[code, pid] = self._counts.get((code, pid), 0) + count
+    def count(self, code: str, count: int = 1, pid: int | None = None, total: int = 0) -> None:
+        self._totals[code, pid] = self._totals.get((code, pid), 0) + total
+        if count:
+            self._counts[code, pid] = self._counts.get((code, pid), 0) + count
 
     def add_config(self, config: pb.TraceConfig) -> None:
         for source in config.data_sources:
             self._data_sources.append(text_of(source.config.name))
+            perf = source.config.perf_event_config
+            self.configured_frequency = (
+                perf.timebase.frequency or perf.sampling_frequency or self.configured_frequency
+            )
             heapprofd = source.config.heapprofd_config
             self.configured_interval = heapprofd.sampling_interval_bytes or self.configured_interval
             self._targets += [*map(text_of, heapprofd.process_cmdline), *map(str, heapprofd.pid)]
@@ -83,7 +122,7 @@ class Health:
     def only_target(self) -> str:
         """The name of the process to profile, if the config names exactly one."""
         is_name = len(self._targets) == 1 and not re.search(r"^\d+$|\*", self._targets[0])
-        return self._targets[0] if is_name else ""
+        return self._targets[0] if is_name and "linux.perf" not in self._data_sources else ""
 
     def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples) -> None:
         """These are repeated in each part and each dump, so the latest replaces the others."""
@@ -126,12 +165,21 @@ class Health:
                     "profileable or debuggable and runs during the recording.",
                 )
             ]
+        if {"linux.perf", "android.java_hprof"} & set(self._data_sources):
+            return [
+                Notice(
+                    "no-process-matched",
+                    "A profiler was configured, but no process matched its targets.",
+                    "Check target_cmdline or process_cmdline, that the app is profileable or "
+                    "debuggable, and for linux.perf that callstack_sampling is set.",
+                )
+            ]
         if self._data_sources:
             return [
                 Notice(
                     "no-profiler",
                     f"The trace was recorded with {', '.join(self._data_sources)} only.",
-                    "Add the android.heapprofd data source to the config.",
+                    "Add android.heapprofd, android.java_hprof or linux.perf to the config.",
                 )
             ]
         return []

@@ -1,6 +1,5 @@
 """Reading heapprofd's chains of ProfilePackets into dumps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,13 +10,11 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
 from tracesym.model.stacks import Ints
 from tracesym.trace import clocks
-from tracesym.trace.clocks import Clocks
 from tracesym.trace.columns import Columns
-from tracesym.trace.health import Health
+from tracesym.trace.context import Context, SequenceReader
 from tracesym.trace.heap_dump import ALLOC_BYTES, ALLOC_OBJECTS, HeapDump, Ledger
 from tracesym.trace.interning import Span
 from tracesym.trace.sequence import Sequence
-from tracesym.trace.tables import Tables
 
 _COUNTER_FIELDS = ("alloc_count", "self_allocated", "free_count", "self_freed")
 
@@ -38,43 +35,40 @@ class _OpenDump:
     parts: list[_Part] = field(default_factory=list)
 
 
-class HeapReader:
-    """One sequence's dumps. Samples precede their callstacks, so nothing is known mid-chain."""
+class HeapReader(SequenceReader):
+    """Samples precede their callstacks, so nothing is known until a chain of packets ends."""
 
-    def __init__(self, sequence: Sequence, tables: Tables, clocks: Clocks, health: Health) -> None:
-        self._sequence = sequence
-        self._tables = tables
-        self._clocks = clocks
-        self._health = health
+    def __init__(self, sequence: Sequence, context: Context) -> None:
+        super().__init__(sequence, context)
         self._ledgers: dict[tuple[int, bytes], Ledger] = {}
         self._next_index = 0
         self._start_chain()
 
-    def read(self, packet: pb.TracePacket) -> Iterator[HeapDump]:
-        """Take one ProfilePacket, and yield the dumps that it completes."""
+    def read(self, packet: pb.TracePacket) -> None:
         profile = packet.profile_packet
         if profile.HasField("index"):
             if profile.index > self._next_index:
                 self._is_complete = False
-                self._health.count("packets-lost", profile.index - self._next_index)
+                self.context.health.count("packets-lost", profile.index - self._next_index)
             self._next_index = profile.index + 1
         if profile.strings or profile.mappings or profile.frames or profile.callstacks:
             self._android10_span.add_android10_tables(profile)
         for samples in profile.process_dumps:
-            self._health.add_heap_flags(samples)
+            self.context.health.add_heap_flags(samples)
             if not samples.rejected_concurrent:
                 self._add_part(samples, packet)
         if not profile.continued and not self._is_rejection(profile):
-            yield from map(self._close, self._open.values())
+            for dump in self._open.values():
+                self.context.emit(self._close(dump))
             self._start_chain()
 
     def finish(self) -> None:
         for pid, _, _ in self._open:
-            self._health.count("dump-cut-off", pid=pid)
+            self.context.health.count("dump-cut-off", pid=pid)
 
     def _start_chain(self) -> None:
         self._open: dict[tuple[int, bytes, int], _OpenDump] = {}
-        self._android10_span = self._sequence.new_span()
+        self._android10_span = self.sequence.new_span()
         self._is_complete = True
 
     @staticmethod
@@ -87,10 +81,7 @@ class HeapReader:
     ) -> None:
         key = samples.pid, samples.heap_name, samples.timestamp
         if key not in self._open:
-            time, clock_id = clocks.packet_time(packet, self._sequence)
-            has_time = packet.HasField("timestamp")
-            written = self._clocks.trace_time(time, clock_id, self._sequence) if has_time else None
-            self._open[key] = _OpenDump(samples, written)
+            self._open[key] = _OpenDump(samples, self.context.clocks.time_of(packet, self.sequence))
         columns = Columns(samples.samples[:], pb.ProfilePacket.HeapSample)
         counters = np.zeros((len(columns), 4), np.int64)
         if at_max := bool(columns.present("self_max").any()):
@@ -100,7 +91,7 @@ class HeapReader:
         else:
             for column, name in enumerate(_COUNTER_FIELDS):
                 counters[:, column] = columns.single(name)
-        part = _Part(self._sequence.span, columns.single("callstack_id"), counters, at_max)
+        part = _Part(self.sequence.span, columns.single("callstack_id"), counters, at_max)
         self._open[key].parts.append(part)
 
     def _close(self, dump: _OpenDump) -> HeapDump:
@@ -111,19 +102,22 @@ class HeapReader:
             stacks, counters = ledger.add_peak(stacks, counters, header.timestamp)
         else:
             stacks, counters = ledger.add_totals(stacks, counters, self._is_complete)
-        own = self._clocks.trace_time(header.timestamp, clocks.MONOTONIC_COARSE, self._sequence)
+        own = self.context.clocks.trace_time(
+            header.timestamp, clocks.MONOTONIC_COARSE, self.sequence
+        )
         time = (own or 0) if dump.time is None else dump.time
         return HeapDump(
             pid=header.pid,
-            machine_id=self._sequence.machine_id,
+            machine_id=self.sequence.machine_id,
             recorded_heap=text_of(header.heap_name),
             time=time,
             last_activity=time if own is None else own,
-            sampling_interval=header.sampling_interval_bytes or self._health.configured_interval,
+            sampling_interval=header.sampling_interval_bytes
+            or self.context.health.configured_interval,
             at_max=at_max,
             from_startup=header.from_startup,
             disconnected=header.disconnected,
-            _tables=self._tables,
+            _tables=self.context.tables,
             stack_indexes=stacks,
             counters=counters,
         )
@@ -133,12 +127,12 @@ class HeapReader:
         stacks = np.concatenate([self._stacks_of(part) for part in dump.parts])
         counters = np.concatenate([part.counters for part in dump.parts])
         if lost := np.count_nonzero(stacks < 0):
-            self._health.count("callstacks-lost", int(lost), dump.header.pid)
+            self.context.health.count("callstacks-lost", int(lost), dump.header.pid)
         # A stack listed twice means that a lost packet ran two dumps together: take the later.
         distinct, latest = np.unique(stacks[::-1], return_index=True)
         return distinct[distinct >= 0], counters[::-1][latest[distinct >= 0]]
 
     def _stacks_of(self, part: _Part) -> Ints:
-        _ = self._sequence.span  # Takes in what was interned since the samples came.
+        _ = self.sequence.span  # Takes in what was interned since the samples came.
         own = self._android10_span.callstacks(part.callstack_ids)
         return np.where(own >= 0, own, part.span.callstacks(part.callstack_ids))

@@ -6,7 +6,7 @@ so a span keeps entries as they came until someone needs a callstack.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,9 @@ class Span:
         self.frames: dict[int, int] = {}
         self._frame_indexes = IdMap()
         self._callstack_indexes = IdMap()
+        self.tasks: dict[int, pb.StackSample.TaskContext] = {}
+        self.executions: dict[int, pb.StackSample.ExecutionContext] = {}
+        self.counters: dict[int, pb.StackSample.CounterDescriptor] = {}
         self._raw_mappings: dict[int, pb.Mapping] = {}
         self._raw_frames: dict[int, _RawFrame] = {}
         self._raw_callstacks: list[tuple[Ints, Stacks]] = []
@@ -80,6 +83,9 @@ class Span:
         _add_strings(self._files, interned.source_paths)
         _add_strings(self._paths, interned.mapping_paths)
         _add_strings(self._build_ids, interned.build_ids)
+        _add_entries(self.tasks, interned.stack_sample_task_contexts)
+        _add_entries(self.executions, interned.stack_sample_execution_contexts)
+        _add_entries(self.counters, interned.stack_sample_counter_descriptors)
         self._add(interned.mappings, interned.frames, interned.callstacks[:])
 
     def add_android10_tables(self, packet: pb.ProfilePacket) -> None:
@@ -207,3 +213,8 @@ def _strings(entries: Sequence[pb.InternedString]) -> dict[int, bytes]:
 def _add_strings(table: dict[int, bytes], entries: Iterable[pb.InternedString]) -> None:
     for entry in entries:
         table.setdefault(entry.iid, entry.str)
+
+
+def _add_entries(table: dict[int, Any], entries: Iterable[Any]) -> None:
+    for entry in entries:
+        table.setdefault(entry.iid, entry)

@@ -1,10 +1,13 @@
 """The names of processes and threads, which a trace gives in several ways or not at all."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
+
+_UIDS_PER_USER = 100_000
 
 
 class Process(NamedTuple):
@@ -15,21 +18,30 @@ class Process(NamedTuple):
     threads: dict[int, str]
     """Names by thread id."""
     machine_id: int = 0
+    package: str = ""
+    """The Android package, if the trace lists packages."""
 
 
 class ProcessNames:
     """For a process, the process tree beats a descriptor. For a thread it is the reverse."""
 
     def __init__(self) -> None:
+        self._first_mentions: dict[tuple[int, int], tuple[int, int]] = {}
+        self._uids: dict[tuple[int, int], int] = {}
+        self._packages: dict[tuple[int, int], str] = {}
+        self._tracks: dict[tuple[int, int], pb.TrackDescriptor] = {}
         self._listed: dict[tuple[int, int], str] = {}
         self._described: dict[tuple[int, int], str] = {}
         self._listed_threads: dict[tuple[int, int], dict[int, str]] = defaultdict(dict)
         self._described_threads: dict[tuple[int, int], dict[int, str]] = defaultdict(dict)
 
-    def add_tree(self, tree: pb.ProcessTree, machine_id: int) -> None:
+    def add_tree(self, tree: pb.ProcessTree, machine_id: int, time: int) -> None:
         for process in tree.processes:
+            self.mention(machine_id, process.pid, time)
             if not process.cmdline:
                 continue
+            if process.HasField("uid"):
+                self._uids[machine_id, process.pid] = process.uid % _UIDS_PER_USER
             name = text_of(process.cmdline[0])
             if process.cmdline_is_comm:
                 self._listed_threads[machine_id, process.pid][process.pid] = name
@@ -49,8 +61,39 @@ class ProcessNames:
             names = self._described_threads[machine_id, thread.pid]
             names[thread.tid] = text_of(thread.thread_name)
 
-    def process(self, machine_id: int, pid: int) -> Process:
+    def add_packages(self, packages: pb.PackagesList, machine_id: int) -> None:
+        for package in packages.packages:
+            self._packages.setdefault((machine_id, package.uid), text_of(package.name))
+
+    def add_track(self, track: pb.TrackDescriptor, machine_id: int) -> None:
+        self._tracks[machine_id, track.uuid] = track
+        self.add_process(track.process, machine_id)
+        self.add_thread(track.thread, machine_id)
+
+    def owner(self, machine_id: int, track_uuid: int) -> tuple[int, int] | None:
+        """The pid and tid of a track, or of its nearest ancestor that has them."""
+        seen = set()
+        while track_uuid not in seen and (track := self._tracks.get((machine_id, track_uuid))):
+            if track.HasField("thread"):
+                return track.thread.pid, track.thread.tid
+            if track.HasField("process"):
+                return track.process.pid, 0
+            seen.add(track_uuid)
+            track_uuid = track.parent_uuid
+        return None
+
+    def mention(self, machine_id: int, pid: int, time: int) -> None:
+        mention = time, len(self._first_mentions)
+        key = machine_id, pid
+        self._first_mentions[key] = min(mention, self._first_mentions.get(key, mention))
+
+    def processes(self, keys: Iterable[tuple[int, int]]) -> list[Process]:
+        """By machine and pid. They come in the order of their first mention, as in Perfetto."""
+        return [self._process(*key) for key in sorted(keys, key=self._first_mentions.__getitem__)]
+
+    def _process(self, machine_id: int, pid: int) -> Process:
         key = machine_id, pid
         name = self._listed.get(key) or self._described.get(key, "")
         threads = self._listed_threads.get(key, {}) | self._described_threads.get(key, {})
-        return Process(pid, name, threads, machine_id)
+        package = self._packages.get((machine_id, self._uids.get(key, -1)), "")
+        return Process(pid, name, threads, machine_id, package)

@@ -3,7 +3,6 @@
 from tracesym import varints
 from tracesym.trace.framing import PACKET_TAG
 
-_MODULE_SYMBOLS_TAG = b"\xea\x03"
 _OTHER_FORMATS = {
     b"\x7fELF": "an ELF binary; pass it with -s",
     b"PERFILE2": "a perf.data file",
@@ -18,9 +17,9 @@ def starts_like_trace(head: bytes) -> bool:
     return head[:1] == bytes([PACKET_TAG]) and not (len(head) > 16 and _is_text(head))
 
 
-def starts_with_symbols(head: bytes) -> bool:
-    """Perfetto reads such a member of an archive after all the others."""
-    return head[varints.decode_one(head, 1)[1] :].startswith(_MODULE_SYMBOLS_TAG)
+def first_field(head: bytes) -> bytes:
+    """By this, Perfetto knows the symbols in an archive, which it reads after all else."""
+    return head[varints.decode_one(head, 1)[1] :][:2]
 
 
 def describe(head: bytes) -> str:

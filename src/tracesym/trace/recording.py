@@ -17,7 +17,8 @@ class Part(NamedTuple):
     """A run of whole packets: all of a plain trace, or one member of an archive."""
 
     size: int
-    is_symbols: bool
+    first_field: bytes
+    """The tag that its first packet starts with."""
 
 
 class Recording:
@@ -70,7 +71,7 @@ class Recording:
     def _note_end(self, number: int, member: Member, packets: Packets) -> None:
         if not packets.whole_bytes:
             return
-        self._parts[number] = Part(packets.whole_bytes, recognize.starts_with_symbols(member.head))
+        self._parts[number] = Part(packets.whole_bytes, recognize.first_field(member.head))
         name = "!".join(member.names) or "The trace"
         if packets.is_damaged:
             message = f"{name} is damaged at byte {packets.whole_bytes:,}; the rest is left out."

@@ -20,6 +20,8 @@ class Sequence:
         self.has_begun = False
         self.lost_packets = False
         self.defaults = pb.TracePacketDefaults()
+        self.thread = pb.ThreadDescriptor()
+        """Whose packets these are. A clear does not forget it."""
         self.incremental_clocks: dict[int, int] = {}
         """The latest reading of each clock whose packet times are differences."""
         self.frame_symbols: list[tuple[Span, pb.ProfiledFrameSymbols]] = []

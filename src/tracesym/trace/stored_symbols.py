@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer, text_of
+from tracesym.model.renames import Method, RenamedClass, Renames, qualified
 from tracesym.trace.interning import REUSED, IdHistory, Span
 from tracesym.trace.tables import Tables
 
@@ -20,6 +21,8 @@ class StoredSymbols:
         self.by_frame: dict[Frame, Lines] = {}
         """From ProfiledFrameSymbols."""
         self._by_address: dict[_Address, Lines] = {}
+        self.renames: dict[str, Renames] = {}
+        """From DeobfuscationMapping, by package."""
 
     def of_module(self, frame: Frame) -> Lines:
         """What ModuleSymbols say about a frame."""
@@ -49,6 +52,27 @@ class StoredSymbols:
             if lines := [line for line in lines if line.function]:
                 self._by_address[machine_id, library, entry.address] = tuple(lines)
 
+    def add_renames(self, mapping: pb.DeobfuscationMapping) -> None:
+        renames = self.renames.setdefault(text_of(mapping.package_name), {})
+        for entry in mapping.obfuscated_classes:
+            original = text_of(entry.deobfuscated_name)
+            known = renames.setdefault(text_of(entry.obfuscated_name), RenamedClass(original))
+            known.original = original or known.original
+            for member in entry.obfuscated_members:
+                known.fields[text_of(member.obfuscated_name)] = _full_name(original, member)
+            methods: dict[str, list[Method]] = {}
+            for member in entry.obfuscated_methods:
+                method = Method(
+                    _full_name(original, member),
+                    member.obfuscated_line_start
+                    if member.HasField("obfuscated_line_start")
+                    else None,
+                    member.obfuscated_line_end if member.HasField("obfuscated_line_end") else None,
+                    member.source_line_start,
+                )
+                methods.setdefault(text_of(member.obfuscated_name), []).append(method)
+            known.methods |= methods
+
     def add_frame(self, symbols: pb.ProfiledFrameSymbols, span: Span, history: IdHistory) -> None:
         span.resolve()
         index = span.frames.get(symbols.frame_iid, history.frames.get(symbols.frame_iid, REUSED))
@@ -59,6 +83,10 @@ class StoredSymbols:
 def as_module_lines(lines: Lines) -> Lines:
     """The lines with only what ModuleSymbols can hold."""
     return tuple(Line(line.function, line.file, line.line) for line in lines)
+
+
+def _full_name(original_class: str, member: pb.ObfuscatedMember) -> str:
+    return qualified(original_class, text_of(member.deobfuscated_name))
 
 
 def _frame_lines(symbols: pb.ProfiledFrameSymbols, history: IdHistory) -> Iterable[Line]:

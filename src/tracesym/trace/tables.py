@@ -12,6 +12,7 @@ class Tables:
     def __init__(self) -> None:
         self.frames: list[Frame] = []
         self._frame_indexes: dict[Frame, int] = {}
+        self._spelled_out: dict[tuple[Frame, ...], int] = {}
         self._count = 0
         self._offsets: Ints = np.zeros(1, np.int64)
         self._entries: Ints = np.zeros(0, np.int32)
@@ -30,6 +31,13 @@ class Tables:
         if index == len(self.frames):
             self.frames.append(frame)
         return index
+
+    def add_stack(self, frames: tuple[Frame, ...]) -> int:
+        """For a stack that is written out in full wherever it is used. Leaf first."""
+        if frames not in self._spelled_out:
+            stack = Stacks.from_lists([[self.add_frame(frame) for frame in frames]])
+            self._spelled_out[frames] = int(self.add_stacks(stack)[0])
+        return self._spelled_out[frames]
 
     def add_stacks(self, stacks: Stacks) -> Ints:
         """Append the stacks and return their indexes."""

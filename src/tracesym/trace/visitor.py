@@ -3,7 +3,9 @@
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.notices import Notice
 from tracesym.trace.heap_dump import HeapDump
+from tracesym.trace.heap_graph import HeapGraph
 from tracesym.trace.processes import Process
+from tracesym.trace.samples import Samples
 
 
 class ProfileVisitor:
@@ -24,6 +26,12 @@ class ProfileVisitor:
 
     def on_heap_dump(self, dump: HeapDump) -> None:
         """A complete dump of one heap of one process."""
+
+    def on_samples(self, samples: Samples) -> None:
+        """The CPU samples or events of one writer and one event, once the last has been read."""
+
+    def on_heap_graph(self, graph: HeapGraph) -> None:
+        """A dump of a Java heap."""
 
     def on_symbols(self, frame: Frame, lines: Lines) -> None:
         """At the end: a frame that the trace's own symbol packets name."""

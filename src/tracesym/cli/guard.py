@@ -1,0 +1,34 @@
+"""Turning each way that a command can fail into a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+
+import tracesym
+from tracesym.cli import exit_codes, terminal
+
+
+def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
+    """`failure_code` stands in for the codes of wrong usage and unusable input."""
+    try:
+        code = run()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return exit_codes.INTERRUPTED
+    except BrokenPipeError:
+        _abandon_stdout()
+        return exit_codes.PIPE_CLOSED
+    except tracesym.TracesymError as error:
+        terminal.say_lines(f"tracesym: error: {error}")
+        is_usage = isinstance(error, tracesym.UsageError)
+        return failure_code or (exit_codes.WRONG_USAGE if is_usage else exit_codes.UNUSABLE)
+    except OSError as error:
+        terminal.say(f"tracesym: error: {error.filename or 'cannot write'}: {error.strerror}")
+        _abandon_stdout()
+        return failure_code or exit_codes.UNUSABLE
+    return code
+
+
+def _abandon_stdout() -> None:
+    """Otherwise Python would fail to flush it once more as it exits, and print that."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

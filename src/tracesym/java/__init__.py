@@ -1,0 +1,1 @@
+"""Giving obfuscated Java frames, classes and fields their names back."""

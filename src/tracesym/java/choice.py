@@ -1,0 +1,147 @@
+"""Reading the map files, and deciding which package each one is for."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from tracesym.errors import InputError
+from tracesym.formats.r8 import ParsedMap, parse_map
+from tracesym.java import retrace
+from tracesym.java.packages import UNKNOWN_PACKAGE, package_of
+from tracesym.java.uses import Use
+from tracesym.locate.maps import MapFile, open_map
+from tracesym.model.notices import Notice
+from tracesym.model.renames import RenamedClass, Renames
+from tracesym.trace.trace import Contents
+
+_MOST_BAD_LINES_LISTED = 10
+
+
+class MapUse(NamedTuple):
+    """What one R8 or ProGuard map did."""
+
+    file: str
+    package: str
+    renamed: int
+    """How many distinct frames, classes and fields got another name."""
+    is_unverified: bool
+    """It was found, not named, and nothing ties a map to a build."""
+
+
+class Map(NamedTuple):
+    package: str
+    renames: Renames
+    is_packet: bool = False
+
+
+class MapChoice:
+    """A map that the user named is used. One that was found is used only if it has no rival."""
+
+    def __init__(self, contents: Contents, uses: set[Use], files: Iterable[MapFile]) -> None:
+        self.maps: list[Map] = []
+        self.map_uses: list[MapUse] = []
+        self.notices: list[Notice] = []
+        self._contents = contents
+        self._uses = uses
+        self._add_files(files)
+
+    def _add_files(self, files: Iterable[MapFile]) -> None:
+        found: list[tuple[MapFile, Map]] = []
+        for file in files:
+            if file.is_found and not self._uses:
+                continue
+            if (parsed := self._parse(file)) and (package := self._package_for(file, parsed)):
+                if file.is_found:
+                    found.append((file, Map(package, parsed.renames)))
+                else:
+                    self._adopt(file, Map(package, parsed.renames))
+        settled = {each.package for each in self.maps} | self._contents.symbols.renames.keys()
+        for package in sorted({each.package for _, each in found} - settled):
+            rivals = [(file, each) for file, each in found if each.package == package]
+            changes = {frozenset(self._changes(each)): (file, each) for file, each in rivals[::-1]}
+            changes.pop(frozenset(), None)
+            if len(changes) == 1:
+                self._adopt(*changes.popitem()[1])
+            elif changes:
+                names = ", ".join(str(file.path) for file, _ in changes.values())
+                message = f"Several maps fit {package} and disagree, so none is used: {names}."
+                self.notices.append(Notice("several-maps", message, "Name one with --mapping."))
+
+    def _adopt(self, file: MapFile, chosen: Map) -> None:
+        self.maps.append(chosen)
+        count = len(set(self._changes(chosen)))
+        self.map_uses.append(MapUse(str(file.path), chosen.package, count, file.is_found))
+        if not count:
+            owners = sorted({package for use in self._uses for package in use.owner.packages})
+            has = f"The trace's Java code is of {', '.join(owners[:8])}. " if owners else ""
+            fix = f"{has}Check that the map is of that package and of the build that was recorded."
+            self.notices.append(Notice("map-unused", f"{file.path} changed no name.", fix))
+
+    def _changes(self, candidate: Map) -> Iterator[tuple[Use, object]]:
+        for use in self._uses:
+            if (renamed := candidate.renames.get(use.java_class)) and use.owner.takes(
+                candidate.package
+            ):
+                old = ".".join(filter(None, (use.java_class, use.member)))
+                if (new := _original_name(renamed, use)) != old:
+                    yield use, new
+
+    def _parse(self, file: MapFile) -> ParsedMap | None:
+        try:
+            parsed = read_map(file, {use.java_class for use in self._uses}.__contains__)
+        except InputError:
+            if file.is_found:
+                return None
+            raise
+        self.notices += bad_line_notices(file, parsed)
+        return parsed
+
+    def _package_for(self, file: MapFile, parsed: ParsedMap) -> str | None:
+        """Each rule narrows down the packages whose names the map knows, if it leaves any."""
+        if file.package:
+            return file.package
+        hits = (use for use in self._uses if use.java_class in parsed.renames)
+        candidates = {
+            package for use in hits for package in use.owner.packages if use.owner.takes(package)
+        }
+        profiled = {package_of(process) for process in self._contents.processes.values()}
+        in_the_map = {
+            c for c in candidates if any(f"{p}.".startswith(f"{c}.") for p in parsed.packages)
+        }
+        candidates = in_the_map or candidates
+        candidates = candidates & profiled or candidates
+        if len(candidates) <= 1:
+            return candidates.pop() if candidates else UNKNOWN_PACKAGE
+        message = (
+            f"{file.path} could be the map of {' or '.join(sorted(candidates))}, so it is not used."
+        )
+        self.notices.append(Notice("map-ambiguous", message, "Say which: --mapping PACKAGE=FILE."))
+        return None
+
+
+def _original_name(renamed: RenamedClass, use: Use) -> str:
+    if use.line is not None:
+        return " ".join(line.function for line in retrace.retrace(renamed, use.member, use.line))
+    if use.member:
+        return renamed.fields.get(use.member, f"{renamed.original}.{use.member}")
+    return renamed.original
+
+
+def read_map(file: MapFile, is_wanted: Callable[[str], bool]) -> ParsedMap:
+    with open_map(file.path) as lines:
+        if lines is None:
+            raise InputError(f"{file.path}: holds no R8 or ProGuard map")
+        parsed = parse_map(lines, is_wanted)
+    if not parsed.class_count:
+        raise InputError(
+            f"{file.path}: not an R8 or ProGuard map in UTF-8: no line reads `original -> name:`"
+        )
+    return parsed
+
+
+def bad_line_notices(file: MapFile, parsed: ParsedMap) -> list[Notice]:
+    if not (bad := parsed.bad_lines):
+        return []
+    numbers = ", ".join(map(str, bad[:_MOST_BAD_LINES_LISTED]))
+    more = f" and {len(bad) - _MOST_BAD_LINES_LISTED:,} more" * (len(bad) > _MOST_BAD_LINES_LISTED)
+    message = f"{file.path}: cannot read line {numbers}{more}, as part of a map in UTF-8."
+    return [Notice("map-bad-lines", message, "The other lines are used.")]

@@ -1,0 +1,96 @@
+"""Applying maps, and a trace's own DeobfuscationMapping packets, to the names that it uses."""
+
+from collections.abc import Iterable
+
+from tracesym.java import retrace
+from tracesym.java.choice import Map, MapChoice
+from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, unwrap
+from tracesym.locate.maps import MapFile
+from tracesym.model.frames import Frame, Lines
+from tracesym.model.renames import Method, RenamedClass, Renames
+from tracesym.trace.heap_graph import HeapGraph, JavaClass
+from tracesym.trace.trace import Contents
+
+
+class Deobfuscator:
+    def __init__(
+        self, contents: Contents, recorded: Iterable[tuple[Frame, Lines]], files: Iterable[MapFile]
+    ) -> None:
+        """`recorded` has each frame's lines before any renaming."""
+        self._contents = contents
+        files, stored = list(dict.fromkeys(files)), contents.symbols.renames
+        self._frames = frame_uses(contents, recorded) if files or stored else {}
+        self._uses = set(self._frames.values())
+        for graph in contents.heap_graphs if files else ():
+            self._uses.update(graph_uses(contents, graph))
+        self.choice = MapChoice(contents, self._uses, files)
+        packets = [Map(package, stored[package], is_packet=True) for package in reversed(stored)]
+        self._maps = self.choice.maps + packets
+
+    def lines(self, frame: Frame, line: int | None = None) -> Lines:
+        """A frame's original methods, or nothing if no map has it. `line` overrides its own."""
+        if (
+            not self._frames
+            or not (use := self._frames.get(frame))
+            or not (found := self._find(use))
+        ):
+            return ()
+        *inlined, real = retrace.retrace(found[1], use.member, line or use.line or 0)
+        return *inlined, real._replace(system_name=f"{use.java_class}.{use.member}")
+
+    def class_name(self, graph: HeapGraph, java_class: JavaClass) -> str:
+        before, _, after = unwrap(java_class.name)
+        found = self._find(class_use(self._contents, graph, java_class)) if self._maps else None
+        return f"{before}{found[1].original}{after}" if found else java_class.name
+
+    @property
+    def outlines(self) -> set[Frame]:
+        """The frames of code that R8 moved out of its callers, where there is a line to go by."""
+        return {
+            frame
+            for frame, use in self._frames.items()
+            if use.line and (found := self._find(use)) and retrace.is_outline(found[1], use.member)
+        }
+
+    def line_in_caller(self, outline: Frame, caller: Frame) -> int | None:
+        if not (use := self._frames.get(caller)) or not use.line or not (found := self._find(use)):
+            return None
+        carried = self._frames[outline].line or 0
+        return retrace.line_of_outlined_code(found[1], use.member, use.line, carried)
+
+    def used_renames(self) -> dict[str, Renames]:
+        """By package, what the map files say of this trace's names, in terms that packets hold."""
+        used: dict[str, Renames] = {}
+        for use in sorted(self._uses, key=lambda use: (use.java_class, use.member, use.line or 0)):
+            if not (found := self._find(use)) or found[0].is_packet:
+                continue
+            chosen, renamed = found
+            renames = used.setdefault(chosen.package, {})
+            kept = renames.setdefault(use.java_class, RenamedClass(renamed.original))
+            if use.line is not None:
+                _add_method(
+                    kept, use.member, use.line, retrace.retrace(renamed, use.member, use.line)
+                )
+            elif use.member:
+                kept.fields[use.member] = renamed.fields.get(
+                    use.member, f"{kept.original}.{use.member}"
+                )
+        return used
+
+    def _find(self, use: Use) -> tuple[Map, RenamedClass] | None:
+        for each in self._maps:
+            renamed = each.renames.get(use.java_class)
+            if not renamed or not use.owner.takes(each.package):
+                continue
+            # As in Perfetto, a packet renames only the methods that it lists.
+            is_listed = use.member in renamed.methods or not each.is_packet
+            if renamed.original if use.line is None else is_listed:
+                return each, renamed
+        return None
+
+
+def _add_method(renamed: RenamedClass, method: str, line: int, lines: Lines) -> None:
+    """An entry for each line in use, so that Perfetto need work nothing out."""
+    entries = renamed.methods.setdefault(method, [])
+    if not any(entry.first == line for entry in entries):
+        entries += [Method(each.function, line, line, each.line) for each in lines]
