@@ -11,20 +11,18 @@ PLT_GUESS = (("_fini", "crtstuff.c", 0),)
 FLAGS = {"heap_dump": "--alloc", "profile": "--perf", "java_heap_dump": "--java-heap"}
 
 
-def without_plt_guess(stacks):
-    """The peer names a PLT stub after `_fini`, a symbol of size 0 in another section."""
-    mended = {}
-    for stack, values in stacks.items():
-        key = tuple((path, () if lines == PLT_GUESS else lines) for path, lines in stack)
-        mended[key] = [
-            a + b for a, b in zip(values, mended.get(key, [0] * len(values)), strict=True)
+def comparable(profile, has_libraries):
+    """The peer names a PLT stub after `_fini`, and gives two copies of a library one path."""
+    stacks = {}
+    for stack, values in profile.stacks().items():
+        key = tuple(
+            (Path(path).name * has_libraries, () if lines == PLT_GUESS else lines)
+            for path, lines in stack
+        )
+        stacks[key] = [
+            a + b for a, b in zip(values, stacks.get(key, [0] * len(values)), strict=True)
         ]
-    return mended
-
-
-def without_libraries(stacks):
-    """The peer's Java heap profiles have no mappings."""
-    return {tuple(("", lines) for _, lines in stack): values for stack, values in stacks.items()}
+    return stacks
 
 
 @pytest.mark.parametrize("folder", folders_with("peer/*.*.pb"))
@@ -41,8 +39,7 @@ def test_same_names_types_stacks_and_values(cli, folder, monkeypatch):
     ours = {path.name: Pprof(path) for path in Path("o").iterdir()}
     assert sorted(ours) == sorted(theirs)
     for name, profile in ours.items():
-        stacks = (
-            without_libraries(profile.stacks()) if name.startswith("java") else profile.stacks()
-        )
+        has_libraries = not name.startswith("java")
         assert profile.types == theirs[name].types
-        assert stacks == without_plt_guess(theirs[name].stacks()), name
+        assert comparable(profile, has_libraries) == comparable(theirs[name], has_libraries), name
+        assert "_fini" not in profile.by_function()

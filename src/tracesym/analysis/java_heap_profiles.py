@@ -37,7 +37,7 @@ class _Tree:
         """Nodes, which may repeat, and a count and a size for each."""
         if not graph.roots and not graph.is_complete:
             return np.array([self.child(_NO_NODE, _INCOMPLETE)]), np.ones((1, 2), np.int64)
-        nodes = np.array(self._place(graph, class_names), np.int64)
+        nodes = self._place(graph, class_names)
         is_live = nodes != _NO_NODE
         owners = np.flatnonzero(is_live & (graph.native_sizes != 0)).tolist()
         natives = [
@@ -64,42 +64,51 @@ class _Tree:
             stacks.entries[stacks.offsets[rows] + depth] = level
         return stacks
 
-    def _place(self, graph: HeapGraph, class_names: list[str]) -> list[int]:
+    def _place(self, graph: HeapGraph, class_names: list[str]) -> NDArray[np.int64]:
         """Each object's node, found breadth first in the order that Perfetto uses."""
-        classes = graph.class_indexes.tolist()
-        name_of = np.array([self.names[name] for name in class_names], np.int64)[
-            graph.class_indexes
-        ].tolist()
-        offsets, targets = graph.references.offsets.tolist(), graph.references.entries.tolist()
-        node_of, nodes = [_NO_NODE] * len(graph), self._nodes
-        level = sorted(
-            graph.roots, key=lambda number: (graph.classes[classes[number]].name, number)
-        )
-        for number in level:
-            node_of[number] = self.child(_NO_NODE, self._name(graph, class_names, number))
-        parent_of = node_of  # The node that an object's children go under.
-        depth = 1
-        while level:
-            if depth == limits.HEAP_GRAPH_DEPTH:
-                parent_of = node_of.copy()
-                for number in level:
-                    parent_of[number] = self.child(node_of[number], _DEEPER)
-            next_level = []
-            for number in level:
-                parent = parent_of[number]
-                for target in targets[offsets[number] : offsets[number + 1]]:
-                    if node_of[target] == _NO_NODE:
-                        parent_of[target] = parent
-                        key = parent << _NAME_BITS | name_of[target]
-                        node_of[target] = nodes.setdefault(key, len(nodes))
-                        next_level.append(target)
-            level, depth = next_level, depth + 1
-        return node_of
+        names = np.array([self.names[name] for name in class_names], np.int64)[graph.class_indexes]
+        nodes = np.full(len(graph), _NO_NODE)
+        roots = sorted(graph.roots, key=lambda n: (graph.classes[graph.class_indexes[n]].name, n))
+        level: Ints = np.array(roots, np.int64)
+        nodes[level] = [self.child(_NO_NODE, self._name(graph, class_names, n)) for n in roots]
+        for _ in range(limits.HEAP_GRAPH_DEPTH - 1):
+            references = graph.references.take(level)
+            unseen = np.flatnonzero(nodes[references.entries] == _NO_NODE)
+            firsts = unseen[np.sort(np.unique(references.entries[unseen], return_index=True)[1])]
+            parents = np.repeat(nodes[level], references.lengths)[firsts]
+            level = references.entries[firsts]
+            nodes[level] = self._children(parents, names[level])
+        deep, anchors = _all_below(level, graph.references, is_seen=nodes != _NO_NODE)
+        markers = self._children(nodes[anchors], np.full(len(anchors), self.names[_DEEPER]))
+        nodes[deep] = self._children(markers, names[deep])
+        return nodes
+
+    def _children(self, parents: Ints, names: Ints) -> Ints:
+        keys, places = np.unique(parents << _NAME_BITS | names, return_inverse=True)
+        nodes = self._nodes
+        return np.array([nodes.setdefault(key, len(nodes)) for key in keys.tolist()], np.int64)[
+            places
+        ]
 
     @staticmethod
     def _name(graph: HeapGraph, class_names: list[str], number: int) -> str:
         name = class_names[graph.class_indexes[number]]
         return f"{name} [{graph.roots[number]}]" if number in graph.roots else name
+
+
+def _all_below(level: Ints, references: Stacks, is_seen: NDArray[np.bool_]) -> tuple[Ints, Ints]:
+    """The unseen objects that a level leads to, and which of the level's each hangs from.
+
+    This goes one object at a time, since a linked list has as many levels as objects.
+    """
+    queue = [(number, number) for number in level.tolist()]
+    for number, anchor in queue:
+        for target in references[number]:
+            if not is_seen[target]:
+                is_seen[target] = True
+                queue.append((target, anchor))
+    deep, anchors = np.array(queue[len(level) :], np.int64).reshape(-1, 2).T
+    return deep, anchors
 
 
 def plan(assembler: Assembler, selection: Selection) -> list[Plan]:

@@ -92,9 +92,12 @@ class _Linker:
         # An object is mentioned before its references are, and those before the next object.
         mentions = np.insert(referred, raw.offsets[:-1], own)
         mentions = np.concatenate((mentions, self._internal.entries))
-        self._ids, firsts, places = np.unique(mentions, return_index=True, return_inverse=True)
+        self._ids, places = np.unique(mentions, return_inverse=True)
+        firsts = np.full(len(self._ids), len(mentions))
+        np.minimum.at(firsts, places, np.arange(len(mentions)))
         is_written = np.zeros(len(self._ids), bool)
-        own_places = places[raw.offsets[:-1] + np.arange(len(own))]
+        own_mentions = raw.offsets[:-1] + np.arange(len(own))
+        own_places = places[own_mentions]
         is_written[own_places] = True
         written = np.flatnonzero(is_written)
         self._count = len(written)
@@ -103,7 +106,10 @@ class _Linker:
         self._row_numbers = self._numbers[own_places]
         self._rows = np.zeros(self._count, np.intp)
         self._rows[self._row_numbers] = np.arange(len(own))
-        targets = Stacks(raw.offsets, self._numbers_of(referred))
+        referred_places = np.delete(places, own_mentions)[: len(referred)]
+        targets = Stacks(
+            raw.offsets, np.where(referred != 0, self._numbers[referred_places], _NULL)
+        )
         self._fields = _Fields(targets, self._repeated("reference_field_id"))
         type_ids, self._row_types = np.unique(self._single("type_id"), return_inverse=True)
         self._types = [chain.types.get(each, pb.HeapGraphType()) for each in type_ids.tolist()]
