@@ -52,7 +52,7 @@ class Stream(io.RawIOBase):
         self._unread = self._unread[size:]
         size -= len(pieces[0])
         try:
-            while size and not self.fault and (piece := self._read(size)):
+            while size and not self.fault and (piece := self._read(min(size, 1 << 22))):
                 pieces.append(piece)
                 size -= len(piece)
         except Exception as error:

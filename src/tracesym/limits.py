@@ -3,6 +3,9 @@
 PACKET_BYTES = 256 << 20
 """One trace packet, before or after decompression. Perfetto itself writes none larger."""
 
+PPROF_BYTES = 1 << 30
+"""A pprof file, decompressed."""
+
 NESTING = 8
 """Archives and compression inside one another."""
 

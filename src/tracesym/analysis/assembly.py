@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.analysis.java_frames import Sites, annotate, fold_outlines
+from tracesym.analysis.refinement import short_lines
 from tracesym.analysis.selection import Selection
-from tracesym.formats.demangle import shorten
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.profile import Label, Labels, Location, ProfileMapping
 from tracesym.model.stacks import Ints, Stacks
@@ -47,10 +47,7 @@ class Assembler:
         sites = Sites(stacks, frames, [self._table.get(frame) for frame in frames])
         sites = fold_outlines(sites, self.deobfuscator)
         if self._selection.names == "short":
-            short = [
-                tuple(e._replace(function=shorten(e.function)) for e in x) for x in sites.lines
-            ]
-            sites = sites._replace(lines=short)
+            sites = sites._replace(lines=list(map(short_lines, sites.lines)))
         stacks, frames, all_lines = annotate(sites) if self._selection.annotations else sites
         mappings = _describe_mappings(frames, all_lines)
         locations = [
@@ -108,7 +105,7 @@ def _describe_mappings(
             has_filenames=any(line.file for lines in its_lines for line in lines),
             has_line_numbers=has_line_numbers,
             has_inline_frames=has_line_numbers,
-            load_bias=mapping.load_bias,
+            recorded=mapping,
         )
     return described
 

@@ -57,7 +57,8 @@ class ProfileSum:
 
     def _home(self, mapping: ProfileMapping) -> ProfileMapping:
         """Each process loads a library somewhere else. All go by the first such place."""
-        key = mapping.build_id or mapping.path, mapping.file_offset, mapping.limit - mapping.start
+        layout = mapping.file_offset, mapping.limit - mapping.start, mapping.load_bias
+        key = mapping.build_id or mapping.path, *layout
         home = self._mappings.get(key, mapping)
         self._mappings[key] = home._replace(
             has_functions=home.has_functions or mapping.has_functions,
@@ -79,7 +80,7 @@ class ProfileSum:
 
 
 def _bare(mapping: ProfileMapping) -> ProfileMapping:
-    return ProfileMapping(*mapping[:5], load_bias=mapping.load_bias)
+    return ProfileMapping(*mapping[:5], recorded=mapping.recorded)
 
 
 def _moved(location: Location, homes: dict[ProfileMapping, ProfileMapping]) -> Location:

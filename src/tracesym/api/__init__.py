@@ -1,6 +1,9 @@
 """The public names, and the few calls that wire the layers together."""
 
-from tracesym.api.reading import load, visit
+from tracesym.analysis.r_form import for_r
+from tracesym.analysis.refinement import select
+from tracesym.api.autofdo import write_autofdo
+from tracesym.api.reading import load, read, visit
 from tracesym.api.symbolized import Symbolized, symbolize
 from tracesym.errors import (
     InputError,
@@ -11,7 +14,10 @@ from tracesym.errors import (
     UsageError,
 )
 from tracesym.export.builder import ProfileBuilder
+from tracesym.export.folded import write_folded
 from tracesym.export.pprof import write_pprof
+from tracesym.export.tables import to_tables, write_tables
+from tracesym.formats.tables import from_tables
 from tracesym.java.choice import MapUse
 from tracesym.locate.search import Rejection
 from tracesym.locate.source import Candidate, SymbolSource
@@ -65,8 +71,16 @@ __all__ = [
     "Trace",
     "TracesymError",
     "UsageError",
+    "for_r",
+    "from_tables",
     "load",
+    "read",
+    "select",
     "symbolize",
+    "to_tables",
     "visit",
+    "write_autofdo",
+    "write_folded",
     "write_pprof",
+    "write_tables",
 ]

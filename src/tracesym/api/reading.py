@@ -1,8 +1,13 @@
-"""Reading a trace."""
+"""Reading a trace or a pprof file."""
 
+from tracesym import containers, limits
+from tracesym.errors import InputError
+from tracesym.formats.pprof import parse_pprof
 from tracesym.model.notices import Progress, no_progress
-from tracesym.trace.origin import Source
+from tracesym.model.profile import Profile
+from tracesym.trace.origin import Origin, Source
 from tracesym.trace.reader import Reader
+from tracesym.trace.recognize import starts_like_pprof
 from tracesym.trace.trace import Contents, Trace
 from tracesym.trace.visitor import ProfileVisitor
 
@@ -13,9 +18,29 @@ def load(source: Source, *, progress: Progress = no_progress) -> Trace:
     It may be wrapped in gzip, zstd, zip or tar. One that is cut short loads as far as it is
     whole, and `notices` says so. Raises InputError if it is no trace.
     """
-    return Trace(Contents(source, progress))
+    return Trace(Contents(Origin(source), progress))
 
 
 def visit(source: Source, visitor: ProfileVisitor) -> None:
     """Stream a trace through a visitor. `source` is anything that `load` takes."""
-    Reader(source, visitor).read(no_progress)
+    Reader(Origin(source), visitor).read(no_progress)
+
+
+def read(source: Source, *, progress: Progress = no_progress) -> Trace | Profile:
+    """Like `load`, but a pprof file, gzipped or not, is taken too and gives a Profile."""
+    return read_origin(Origin(source), progress)
+
+
+def read_origin(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:
+    with origin.opened() as file:
+        members = containers.members(file, origin.name)
+        if (first := next(members, None)) and not first.names and starts_like_pprof(first.head):
+            data = first.stream.read(limits.PPROF_BYTES + 1)
+            if len(data) > limits.PPROF_BYTES:
+                raise InputError(
+                    f"{origin.name}: past the limit of {limits.PPROF_BYTES >> 30} GiB for pprof"
+                )
+            if first.stream.fault:
+                raise InputError(f"{origin.name}: cut short or damaged: {first.stream.fault}")
+            return parse_pprof(data, origin.name)
+    return Trace(Contents(origin, progress))

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         terminal.show_json(_describe(result))
     else:
         _show(result)
-    return summary.gate(result.coverage, arguments)
+    return summary.gate(result.coverage.percent, arguments)
 
 
 def _describe(result: tracesym.Symbolized) -> dict[str, object]:

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     result = symbol_options.symbolized(arguments.trace, arguments)
     (terminal.show_json if arguments.json else _show)(_describe(result.trace, result.coverage))
-    return summary.gate(result.coverage, arguments)
+    return summary.gate(result.coverage.percent, arguments)
 
 
 def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, Any]:

@@ -5,10 +5,29 @@ import sys
 from collections.abc import Sequence
 
 import tracesym
-from tracesym.cli import doctor, info, symbolize, to_pprof, traceconv
+from tracesym.cli import (
+    doctor,
+    from_tables,
+    info,
+    symbolize,
+    to_autofdo,
+    to_folded,
+    to_pprof,
+    to_tables,
+    traceconv,
+)
 from tracesym.cli.guard import guarded
 
-_COMMANDS = {"symbolize": symbolize, "to-pprof": to_pprof, "info": info, "doctor": doctor}
+_COMMANDS = {
+    "symbolize": symbolize,
+    "to-pprof": to_pprof,
+    "info": info,
+    "doctor": doctor,
+    "to-folded": to_folded,
+    "to-autofdo": to_autofdo,
+    "to-tables": to_tables,
+    "from-tables": from_tables,
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
 
 import tracesym
+from tracesym.cli import terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +17,23 @@ if TYPE_CHECKING:
 # ruff: noqa: PTH
 
 _WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|zip|tar|tgz))+$", re.IGNORECASE)
+
+
+def add_output_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="",
+        metavar="FILE|DIR/",
+        help="one file, or a folder for a file per profile (default: the working directory)",
+    )
+
+
+def show_made(paths: Iterable[str], asked_for: str) -> None:
+    """Print the paths that the user could not know."""
+    for path in paths:
+        if path != asked_for:
+            terminal.show(path)
 
 
 def source(name: str) -> str | IO[bytes]:

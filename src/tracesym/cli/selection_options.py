@@ -37,6 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_sample_type(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sample-type", metavar="NAME", help="the column, such as alloc_space")
+
+
+def flag_of(keyword: str) -> str:
+    renamed = {"start": "from", "end": "to", "annotations": "no-annotations"}
+    return f"--{renamed.get(keyword, keyword)}"
+
+
 def choices(arguments: argparse.Namespace) -> dict[str, Any]:
     """The flags that were given, as the library's keywords."""
     given = vars(arguments)

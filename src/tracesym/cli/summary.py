@@ -45,17 +45,17 @@ def summarize(coverage: tracesym.Coverage) -> None:
 
 def conclude_coverage(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
     summarize(coverage)
-    code = gate(coverage, arguments)
+    code = gate(coverage.percent, arguments)
     if arguments.symbols and not coverage.symbols_matched:
         warn(f"nothing in {', '.join(arguments.symbols)} matches a library of the trace.")
         return code or exit_codes.INCOMPLETE
     return code
 
 
-def gate(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
-    if arguments.min_coverage is None or coverage.percent >= arguments.min_coverage:
+def gate(named_percent: float, arguments: argparse.Namespace) -> int:
+    if arguments.min_coverage is None or named_percent >= arguments.min_coverage:
         return exit_codes.DONE
-    say(f"tracesym: coverage is {percent(coverage.percent)}, under {arguments.min_coverage:g}%.")
+    say(f"tracesym: coverage is {percent(named_percent)}, under {arguments.min_coverage:g}%.")
     return exit_codes.GATE_FAILED
 
 

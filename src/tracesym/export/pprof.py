@@ -36,6 +36,9 @@ def serialized(profile: Profile) -> Iterator[bytes]:
         period=_int64(profile.period),
         time_nanos=_int64(profile.time_nanos),
         duration_nanos=_int64(profile.duration_nanos),
+        drop_frames=strings[profile.drop_frames],
+        keep_frames=strings[profile.keep_frames],
+        doc_url=strings[profile.doc_url],
         comment=[strings[comment] for comment in profile.comments],
     )
     _add_code(message, profile, strings)
@@ -63,11 +66,11 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
     for number, location in enumerate(profile.locations, 1):
         mapping_id = mapping_ids[location.mapping] if location.mapping else 0
         add_line = message.location.add(
-            id=number, mapping_id=mapping_id, address=location.address
+            id=number, mapping_id=mapping_id, address=location.address, is_folded=location.is_folded
         ).line.add
         for line in location.lines:
             function = line.function, line.system_name, line.file, line.start_line
-            add_line(function_id=functions[function], line=_int64(line.line))
+            add_line(function_id=functions[function], line=_int64(line.line), column=line.column)
     for (name, system_name, file, start_line), number in functions.items():
         message.function.add(
             id=number,

@@ -93,6 +93,8 @@ class Line(NamedTuple):
     """The function's name as the linker knows it."""
     start_line: int = 0
     discriminator: int = 0
+    column: int = 0
+    """Only pprof files have these."""
 
 
 Lines: TypeAlias = tuple[Line, ...]

@@ -1,14 +1,14 @@
 """A profile: what every exporter and report starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.errors import UsageError
-from tracesym.model.frames import Lines
+from tracesym.model.frames import Library, Lines, Mapping
 from tracesym.model.stacks import Ints, Stacks
 
 
@@ -31,8 +31,16 @@ class ProfileMapping(NamedTuple):
     has_filenames: bool = False
     has_line_numbers: bool = False
     has_inline_frames: bool = False
-    load_bias: int = 0
-    """pprof files do not keep this."""
+    recorded: Mapping | None = None
+    """The trace's own, which pprof files do not keep."""
+
+    @property
+    def library(self) -> Library:
+        return self.recorded.library if self.recorded else Library(self.path, b"")
+
+    @property
+    def load_bias(self) -> int:
+        return self.recorded.load_bias if self.recorded else 0
 
 
 class Location(NamedTuple):
@@ -42,10 +50,11 @@ class Location(NamedTuple):
     address: int
     """The address in the process."""
     lines: Lines
+    is_folded: bool = False
 
     @property
     def rel_pc(self) -> int:
-        """The address within the library, as llvm-symbolizer takes it."""
+        """The address within the library, as llvm-symbolizer takes it; for pprof, its offset."""
         if (mapping := self.mapping) is None:
             return self.address
         return (self.address - mapping.start + mapping.file_offset + mapping.load_bias) % 2**64
@@ -94,6 +103,10 @@ class Profile:
     """Unix time, or 0 if unknown."""
     duration_nanos: int = 0
     comments: tuple[str, ...] = ()
+    drop_frames: str = ""
+    """This and the next two are only carried over from a pprof file."""
+    keep_frames: str = ""
+    doc_url: str = ""
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
@@ -114,6 +127,21 @@ class Profile:
     def total(self, sample_type: str | None = None) -> int:
         """The sum of one sample type over all samples."""
         return int(self.column(sample_type).sum())
+
+    def named_percent(self) -> float:
+        """The share of stack frames that have a function name, weighted by the default column."""
+        weights = self.stacks.entry_weights(np.abs(self.column()), len(self.locations))
+        is_named = [any(line.function for line in each.lines) for each in self.locations]
+        return round(float(100 * weights[np.array(is_named, bool)].sum() / (weights.sum() or 1)), 9)
+
+    def labelled(self, key: str) -> list[str | int | None]:
+        """The value of one label in each label set."""
+        return [next((x.value for x in each if x.key == key), None) for each in self.label_sets]
+
+    def take(self, rows: Ints) -> "Profile":
+        """The profile with only these samples."""
+        stacks, label_rows = self.stacks.take(rows), self.label_rows[rows]
+        return replace(self, stacks=stacks, values=self.values[rows], label_rows=label_rows)
 
     def samples(self) -> list[Sample]:
         """The samples as objects, which is handy but slower than the columns."""

@@ -56,6 +56,11 @@ class Stacks:
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def depths(self) -> Ints:
+        """Each entry's place in its stack, from 0 at the leaf."""
+        return np.arange(len(self.entries)) - np.repeat(self.offsets[:-1], self.lengths)
+
     def blocks(self) -> Iterator[tuple[slice, "Stacks"]]:
         """The stacks in runs of a modest size, each with the rows that it covers."""
         for rows in _block_rows(self.offsets):
@@ -71,6 +76,14 @@ class Stacks:
             shifts = np.repeat(starts[part] - block.offsets[:-1], lengths[part])
             block.entries[:] = self.entries[shifts + np.arange(len(shifts))]
         return taken
+
+    def expanded(self, parts: "Stacks") -> "Stacks":
+        """The stacks with each entry `e` replaced by all of `parts[e]`."""
+        sizes = parts.lengths
+        return Stacks.joined(
+            Stacks.from_lengths(block.sums(sizes[block.entries]), parts.take(block.entries).entries)
+            for _, block in self.blocks()
+        )
 
     def compact(self, table_size: int) -> Ints:
         """Renumber the entries in place so that they leave no gaps. Returns their old numbers."""
@@ -109,8 +122,7 @@ class Stacks:
         """For each stack, the first row that holds the same stack."""
         hashes = np.zeros(len(self), np.uint64)
         for rows, block in self.blocks():
-            depths = np.arange(len(block.entries)) - np.repeat(block.offsets[:-1], block.lengths)
-            mixed = ((depths << 32) + block.entries + 1).view(np.uint64) * _GOLDEN_RATIO
+            mixed = ((block.depths << 32) + block.entries + 1).view(np.uint64) * _GOLDEN_RATIO
             hashes[rows] = block.sums((mixed ^ mixed >> np.uint64(29)) * mixed)
         _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
         first_rows = firsts[groups]

@@ -38,3 +38,13 @@ class Layout(NamedTuple):
 
     def holds(self, vaddr: int) -> bool:
         return any(0 <= vaddr - segment.vaddr < segment.size for segment in self.code)
+
+    def vaddr_at(self, file_offset: int) -> int:
+        """An offset outside the code is taken to be shifted as the first segment is."""
+        holders = (each for each in self.code if 0 <= file_offset - each.file_offset < each.size)
+        segment = next(holders, self.code[0])
+        return (file_offset + segment.vaddr - segment.file_offset) % 2**64
+
+    def file_offset_at(self, vaddr: int) -> int:
+        segment = next(each for each in self.code if 0 <= vaddr - each.vaddr < each.size)
+        return vaddr - segment.vaddr + segment.file_offset

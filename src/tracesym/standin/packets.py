@@ -20,7 +20,7 @@ from tracesym.model.notices import no_progress
 from tracesym.model.renames import Renames
 from tracesym.symbols.table import deobfuscator_of
 from tracesym.trace import framing
-from tracesym.trace.origin import Source
+from tracesym.trace.origin import Origin, Source
 from tracesym.trace.recording import Recording
 from tracesym.trace.trace import Contents
 
@@ -79,7 +79,7 @@ def write_any_bundle(result: Symbolized, destination: Destination) -> None:
 
 
 def write_decompressed(source: Source, destination: Destination) -> list[Notice]:
-    recording = Recording(source)
+    recording = Recording(Origin(source))
     try:
         with writing(destination) as output:
             for batches in recording.read(no_progress):

@@ -40,6 +40,4 @@ def _true_bias(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
         pages = first.vaddr // first.alignment - mapping.file_offset // first.alignment
         return pages * first.alignment
     file_offset = rel_pc - mapping.load_bias
-    holders = (s for s in layout.code if 0 <= file_offset - s.file_offset < s.size)
-    segment = next(holders, first)
-    return segment.vaddr - segment.file_offset
+    return (layout.vaddr_at(file_offset) - file_offset + 2**63) % 2**64 - 2**63

@@ -16,7 +16,7 @@ from tracesym.trace.heap import HeapReader
 from tracesym.trace.heap_dump import HeapDump
 from tracesym.trace.heap_graph import HeapGraph
 from tracesym.trace.heap_graph_reader import HeapGraphReader
-from tracesym.trace.origin import Source
+from tracesym.trace.origin import Origin
 from tracesym.trace.perf import PerfReader
 from tracesym.trace.recording import Recording
 from tracesym.trace.samples import Samples
@@ -39,8 +39,8 @@ _PROFILE_READERS: dict[str, type[SequenceReader]] = {
 class Reader:
     """One pass over one trace."""
 
-    def __init__(self, source: Source, visitor: ProfileVisitor) -> None:
-        self.recording = Recording(source)
+    def __init__(self, origin: Origin, visitor: ProfileVisitor) -> None:
+        self.recording = Recording(origin)
         self.context = Context(self._emit)
         self.symbols = StoredSymbols(self.context.tables)
         self.sequences: dict[tuple[int, int], Sequence] = {}

@@ -1,8 +1,14 @@
 """Telling a trace from the files that people pass in its place."""
 
+import re
+
 from tracesym import varints
 from tracesym.trace.framing import PACKET_TAG
 
+_PPROF = re.compile(
+    rb"(?:\x0a(?:\x00|[\x02-\x0c](?:[\x08\x10][\x80-\xff]{0,4}[\x00-\x7f]){1,2}))*+"
+    rb"[\x12\x1a\x22\x2a\x32\x38\x40\x48\x50\x5a\x60\x68\x6a\x70]"
+)
 _OTHER_FORMATS = {
     b"\x7fELF": "an ELF binary; pass it with -s",
     b"PERFILE2": "a perf.data file",
@@ -14,7 +20,13 @@ _OTHER_FORMATS = {
 
 
 def starts_like_trace(head: bytes) -> bool:
-    return head[:1] == bytes([PACKET_TAG]) and not (len(head) > 16 and _is_text(head))
+    is_text = len(head) > 16 and _is_text(head)
+    return head[:1] == bytes([PACKET_TAG]) and not is_text and not starts_like_pprof(head)
+
+
+def starts_like_pprof(head: bytes) -> bool:
+    """Its sample types look like tiny packets, but fields that no trace has soon follow."""
+    return bool(_PPROF.match(head)) and not _is_text(head)
 
 
 def first_field(head: bytes) -> bytes:
@@ -29,6 +41,8 @@ def describe(head: bytes) -> str:
     for magic, description in _OTHER_FORMATS.items():
         if head.startswith(magic):
             return f"it is {description}"
+    if starts_like_pprof(head):
+        return "it looks like a pprof profile, which this does not take"
     if _is_text(head):
         return "it is text, such as a config or a JSON trace, and not the binary recording"
     return "it does not start with a trace packet"

@@ -10,7 +10,7 @@ from tracesym.errors import InputError
 from tracesym.model.notices import Notice, Progress
 from tracesym.trace import recognize
 from tracesym.trace.framing import Packets
-from tracesym.trace.origin import Origin, Source
+from tracesym.trace.origin import Origin
 
 
 class Part(NamedTuple):
@@ -22,8 +22,8 @@ class Part(NamedTuple):
 
 
 class Recording:
-    def __init__(self, source: Source) -> None:
-        self.origin = Origin(source)
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
         self.is_archive = False
         self.notices: list[Notice] = []
         self._parts: dict[int, Part] = {}

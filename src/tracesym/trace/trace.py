@@ -11,7 +11,7 @@ from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.stacks import Ints
 from tracesym.trace.heap_dump import ALLOC_BYTES, HeapDump
 from tracesym.trace.heap_graph import HeapGraph
-from tracesym.trace.origin import Source
+from tracesym.trace.origin import Origin
 from tracesym.trace.processes import Process
 from tracesym.trace.reader import Reader
 from tracesym.trace.samples import Samples
@@ -122,9 +122,9 @@ class Trace:
 class Contents:
     """Everything read from a trace, for the layers above. `Trace` is its public face."""
 
-    def __init__(self, source: Source, progress: Progress = no_progress) -> None:
+    def __init__(self, origin: Origin, progress: Progress = no_progress) -> None:
         collected = _Collector()
-        reader = Reader(source, collected)
+        reader = Reader(origin, collected)
         reader.read(progress)
         self.name = reader.recording.origin.name
         self.recording = reader.recording

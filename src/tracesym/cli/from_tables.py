@@ -1,0 +1,18 @@
+"""Check tidy tables and write them as pprof."""
+
+import argparse
+
+import tracesym
+from tracesym.cli import exit_codes, paths
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    tracesym.write_pprof(
+        tracesym.from_tables(arguments.folder), paths.destination(arguments.output)
+    )
+    return exit_codes.DONE

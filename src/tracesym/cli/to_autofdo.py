@@ -1,0 +1,36 @@
+"""Write an LLVM sample profile, for clang -fprofile-sample-use."""
+
+import argparse
+import os
+
+import tracesym
+from tracesym.cli import exit_codes, paths, selection_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", metavar="INPUT", help="a trace of CPU samples, or AutoFDO's text of counts")
+    add("--binary", required=True, metavar="FILE", help="the unstripped program or library")
+    add("-o", "--output", default="", metavar="FILE", help="default: BINARY.prof")
+    add(
+        "--format",
+        choices=["llvm", "autofdo"],
+        default="llvm",
+        help="LLVM's text (default), or the text that AutoFDO's own tools read",
+    )
+    selection_options.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output = arguments.output
+    if not output or paths.is_folder(output):
+        output = paths.Folder(output).new_file(os.path.basename(arguments.binary), ".prof")
+    tracesym.write_autofdo(
+        paths.source(arguments.input),
+        arguments.binary,
+        paths.destination(output, [arguments.input, arguments.binary], is_text=True),
+        format=arguments.format,
+        **selection_options.choices(arguments),
+    )
+    paths.show_made([output], arguments.output)
+    return exit_codes.DONE

@@ -1,0 +1,39 @@
+"""Write folded stacks, for flamegraph.pl, inferno and speedscope."""
+
+import argparse
+
+import tracesym
+from tracesym.cli import inputs, paths, selection_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trace", metavar="TRACE")
+    paths.add_output_argument(parser)
+    selection_options.add_sample_type(parser)
+    add(
+        "--threads",
+        choices=["merge", "prefix", "split"],
+        default="merge",
+        help="add them up (default), make each a root, or write NAME.TID.EXT for each",
+    )
+    add("--cold", action="store_true", help="add each thread's status, active or suspended")
+    add("--style", choices=["plain", "ark"], default="plain", help="ark is ArkCompiler's form")
+    inputs.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source = inputs.Input(arguments.trace, arguments)
+    written = []
+    for profile, path in source.outputs(arguments.output, ".folded"):
+        per_thread = tracesym.write_folded(
+            profile,
+            paths.destination(path, [arguments.trace], is_text=True),
+            threads=arguments.threads,
+            cold=arguments.cold,
+            style=arguments.style,
+        )
+        written += list(map(str, per_thread)) if arguments.threads == "split" else [path]
+    code = source.conclude()
+    paths.show_made(written, arguments.output)
+    return code
