@@ -1,0 +1,41 @@
+"""Measure speed and memory, as ratios within one run, and print them as Markdown. Linux only."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import large_cases
+import scaling
+import small_cases
+
+PARTS = ("large", "start-up", "unrelated", "scaling")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python tools/benchmark", description=__doc__)
+    parser.add_argument(
+        "traces", type=Path, help="has CASE/trace.pftrace and CASE/addresses.txt.gz"
+    )
+    parser.add_argument("symbols", type=Path, help="has CASE/symbols")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
+    parser.add_argument("--case", help="only this large case")
+    arguments = parser.parse_args()
+    parts, runs = arguments.part or PARTS, arguments.runs
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        os.environ.update(TRACESYM_CACHE_DIR=str(scratch / "cache"), DEBUGINFOD_URLS="")
+        if "large" in parts:
+            large_cases.run(arguments.traces, arguments.symbols, scratch, runs, arguments.case)
+        if "start-up" in parts:
+            small_cases.start_up(scratch, runs)
+        if "unrelated" in parts:
+            small_cases.unrelated_packets(scratch, runs)
+        if "scaling" in parts:
+            files = (arguments.symbols / "python").rglob("*.debug")
+            scaling.run(max(files, key=lambda path: path.stat().st_size), scratch, runs)
+
+
+if __name__ == "__main__":
+    main()

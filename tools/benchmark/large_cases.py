@@ -1,0 +1,77 @@
+"""Large real traces, against B: llvm-symbolizer's time for the same addresses."""
+
+import gzip
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from measuring import TRACESYM, megabytes, paired, print_header, print_row, seconds, verdict
+
+
+class Job(NamedTuple):
+    case: str
+    command: str
+    is_cold: bool
+    target: float
+    megabytes: int
+
+
+JOBS = [
+    Job("python", "symbolize", True, 3, 400),
+    Job("python", "to-pprof", True, 6, 400),
+    Job("python", "to-pprof --dump all", True, 10, 500),
+    Job("jvm-cpu", "symbolize", True, 1.3, 600),
+    Job("jvm-cpu", "to-pprof", True, 1.5, 600),
+    Job("jvm-cpu", "to-pprof", False, 0.6, 400),
+    Job("ceph", "symbolize", True, 1.0, 300),
+    Job("ceph", "symbolize", False, 0.25, 100),
+]
+
+
+def run(traces: Path, symbols: Path, scratch: Path, runs: int, only: str | None) -> None:
+    peer = shutil.which("traceconv")
+    columns = "Case", "Job", "Seconds", "B", "Ratio", "Target", "Largest", "All", "Limit", "Result"
+    print_header(*columns, *["traceconv"] * bool(peer))
+    for job in JOBS:
+        folder, trace = symbols / job.case, traces / job.case / "trace.pftrace"
+        if only not in (None, job.case):
+            continue
+        if not (folder / "symbols").is_dir():
+            print_row(job.case, job.command, f"skipped: no {folder / 'symbols'}")
+            continue
+        addresses = gzip.decompress((traces / job.case / "addresses.txt.gz").read_bytes())
+        llvm = ["llvm-symbolizer-19", "--output-style=JSON"]
+        yardstick = partial(seconds, llvm, input=addresses, cwd=folder)
+        command: list[str | Path] = [
+            TRACESYM,
+            *job.command.split(),
+            trace,
+            "-s",
+            folder / "symbols",
+        ]
+        command += ["-o", f"{scratch}/", *["--no-cache"] * job.is_cold]
+        seconds(command)  # Fills the page cache, and for a warm job ours.
+        ours, b = paired(partial(seconds, command), yardstick, runs)
+        largest, together = megabytes(command)
+        print_row(
+            job.case,
+            f"`{job.command}`, {'cold' if job.is_cold else 'warm'}",
+            *(f"{ours:.2f}", f"{b:.2f}", f"{ours / b:.2f} B", f"{job.target:g} B"),
+            *(f"{size:.0f} MB" for size in (largest, together, job.megabytes)),
+            verdict(ours / b <= job.target and largest <= job.megabytes),
+            *[f"{_peers_seconds(peer, job, trace, folder, scratch) / b:.1f} B"] if peer else [],
+        )
+
+
+def _peers_seconds(peer: str, job: Job, trace: Path, folder: Path, scratch: Path) -> float:
+    arguments: list[str | Path] = ["profile", trace, "--output-dir", scratch]
+    if job.command == "symbolize":
+        arguments = ["symbolize", trace, scratch / "symbols"]
+    elif job.case == "python" and "all" not in job.command:
+        import tracesym
+
+        arguments += ["--timestamps", str(tracesym.load(trace).heap_dumps[-1].last_activity)]
+    environment = os.environ | {"PERFETTO_BINARY_PATH": str(folder / "symbols")}
+    return seconds([peer, *arguments], env=environment)
