@@ -9,6 +9,8 @@ LONGEST = 10
 
 
 def encode_one(value: int) -> bytes:
+    if value < 0x4000:
+        return bytes((value & 0x7F | 0x80, value >> 7) if value > 0x7F else (value,))
     encoded = bytearray()
     while value > 0x7F:
         encoded.append(value & 0x7F | 0x80)
@@ -33,18 +35,20 @@ def decode(data: bytes) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
     """Every varint in `data`, and the position of each one's last byte."""
     octets = np.frombuffer(data, np.uint8)
     lasts = np.flatnonzero(octets < 0x80)
-    values = octets[lasts].astype(np.uint64)
-    # Walk each number back from its most significant byte. Few get past the first round.
-    continues = np.concatenate(([False], octets >= 0x80))
-    longer = np.flatnonzero(continues[lasts])
-    positions = lasts[longer]
-    for _ in range(LONGEST - 1):
+    # Nearly all numbers have one or two bytes. Those are worked out at every position at once.
+    padded = np.concatenate((np.zeros(2, np.uint8), octets))
+    before = padded[1:-1]
+    has_two = before >> 7
+    short = octets.astype(np.uint16) * (has_two * 127 + 1) + (before & 0x7F) * has_two
+    values = short.take(lasts).astype(np.uint64)
+    longer = np.flatnonzero((before & padded[:-2] >= 0x80).take(lasts))
+    positions = lasts[longer] - 2
+    for _ in range(LONGEST - 2):
         if not len(longer):
             break
-        positions = positions - 1
         values[longer] = values[longer] << np.uint64(7) | octets[positions] & 0x7F
-        still = continues[positions]
-        longer, positions = longer[still], positions[still]
+        still = before[positions] >= 0x80
+        longer, positions = longer[still], positions[still] - 1
     return values, lasts
 
 
@@ -61,3 +65,8 @@ def encode(numbers: NDArray[np.integer[Any]]) -> tuple[NDArray[np.uint8], NDArra
         encoded[positions] = values.astype(np.uint8) | longer.view(np.uint8) << 7
         values, positions = values[longer] >> np.uint64(7), positions[longer] + 1
     return encoded, sizes.reshape(numbers.shape)
+
+
+def field(tag: bytes, content: bytes) -> bytes:
+    """A field that has a length, for joining messages from parts that are encoded once."""
+    return tag + encode_one(len(content)) + content

@@ -26,6 +26,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         os.environ.update(TRACESYM_CACHE_DIR=str(scratch / "cache"), DEBUGINFOD_URLS="")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled.
         if "large" in parts:
             large_cases.run(arguments.traces, arguments.symbols, scratch, runs, arguments.case)
         if "start-up" in parts:

@@ -1,5 +1,6 @@
 """The two ways in which a Java frame's name depends on its neighbours in a stack."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -94,15 +95,21 @@ def _suffixes(stacks: Stacks, roles: Ints) -> Ints:
 
 
 def _role(frame: Frame, lines: Lines) -> int:
-    if lines and not frame.name and frame.mapping and frame.mapping.library.path.endswith(".apk"):
-        return _NATIVE  # A library inside the APK: the device would have named Java code.
     if frame.name == "art_jni_trampoline":
         return _TRAMPOLINE
-    path = frame.mapping.library.path if frame.mapping else ""
+    role = _role_of_path(frame.mapping.library.path) if frame.mapping else _NATIVE
+    if role == _INTERP and lines and not frame.name:
+        return _NATIVE  # A library inside the APK: the device would have named Java code.
+    is_interpreter = role == _RUNTIME and frame.name.startswith(_INTERPRETER_PREFIXES)
+    return _RUNTIME_INTERP if is_interpreter else role
+
+
+@lru_cache(maxsize=1 << 12)
+def _role_of_path(path: str) -> int:
     if path.startswith(("/memfd:jit-cache", "/memfd:jit-zygote-cache")):
         return _JIT
     if path.rpartition("/")[2].startswith(("libart.so", "libartd.so")):
-        return _RUNTIME_INTERP if frame.name.startswith(_INTERPRETER_PREFIXES) else _RUNTIME
+        return _RUNTIME
     _, dot, extension = path.rpartition(".")
     for role, extensions in _BY_EXTENSION.items():
         if dot and extension.startswith(extensions):

@@ -1,15 +1,24 @@
 """Reading a trace or a pprof file."""
 
+from typing import Unpack
+
 from tracesym import containers, limits
+from tracesym.api.symbolized import Symbolized
 from tracesym.errors import InputError
 from tracesym.formats.pprof import parse_pprof
 from tracesym.model.notices import Progress, no_progress
 from tracesym.model.profile import Profile
+from tracesym.symbols.options import SymbolOptions, Symbols
+from tracesym.symbols.resolver import Resolver
+from tracesym.symbols.symbolizer import Symbolizer
+from tracesym.symbols.table import table_from
 from tracesym.trace.origin import Origin, Source
 from tracesym.trace.reader import Reader
 from tracesym.trace.recognize import starts_like_pprof
 from tracesym.trace.trace import Contents, Trace
 from tracesym.trace.visitor import ProfileVisitor
+
+_LONG_READ_BYTES = 8 << 20
 
 
 def load(source: Source, *, progress: Progress = no_progress) -> Trace:
@@ -26,9 +35,23 @@ def visit(source: Source, visitor: ProfileVisitor) -> None:
     Reader(Origin(source), visitor).read(no_progress)
 
 
-def read(source: Source, *, progress: Progress = no_progress) -> Trace | Profile:
-    """Like `load`, but a pprof file, gzipped or not, is taken too and gives a Profile."""
-    return read_origin(Origin(source), progress)
+def read(
+    source: Source,
+    symbols: Symbols = (),
+    *,
+    symbolizer: Symbolizer | str = "builtin",
+    **options: Unpack[SymbolOptions],
+) -> Symbolized | Profile:
+    """`load` and `symbolize` in one call, which also takes a pprof file and gives its Profile."""
+    with Resolver(symbolizer, symbols, options) as resolver:
+        if (origin := Origin(source)).size > _LONG_READ_BYTES:
+            resolver.crew.warm_up()
+        content = read_origin(origin, resolver.progress)
+        return (
+            Symbolized(content, table_from(content, resolver))
+            if isinstance(content, Trace)
+            else content
+        )
 
 
 def read_origin(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:

@@ -10,8 +10,9 @@ from tracesym.export.symbolized_trace import PacketKinds, write_symbolized
 from tracesym.files import Destination
 from tracesym.model.profile import Profile
 from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.options import SymbolOptions, Symbols
 from tracesym.symbols.symbolizer import Symbolizer
-from tracesym.symbols.table import SymbolOptions, Symbols, SymbolTable
+from tracesym.symbols.table import SymbolTable
 from tracesym.trace.trace import Contents, Trace
 
 

@@ -6,10 +6,12 @@ from collections.abc import Callable
 
 import tracesym
 from tracesym.cli import exit_codes, terminal
+from tracesym.tuning import tune_process
 
 
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
     """`failure_code` stands in for the codes of wrong usage and unusable input."""
+    tune_process()
     try:
         code = run()
         sys.stdout.flush()

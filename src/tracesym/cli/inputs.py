@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterator
 
 import tracesym
-from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
+from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options
 
 _FOR_PPROF_TOO = ("process", "thread", "heap", "names")
 
@@ -22,13 +22,9 @@ class Input:
         self.choices = selection_options.choices(arguments)
         self._arguments = arguments
         self._sample_type = getattr(arguments, "sample_type", None)
-        options = symbol_options.keywords(arguments)
-        self.content: tracesym.Symbolized | tracesym.Profile
-        with terminal.progress_bar() as progress:
-            content = tracesym.read(paths.source(name), progress=progress)
-            if isinstance(content, tracesym.Trace):
-                self.content = tracesym.symbolize(content, progress=progress, **options)
-                return
+        self.content = content = symbol_options.read(name, arguments)
+        if isinstance(content, tracesym.Symbolized):
+            return
         if misfits := self.choices.keys() - _FOR_PPROF_TOO:
             flag = selection_options.flag_of(min(misfits))
             raise tracesym.UsageError(f"{name}: is a pprof file, to which {flag} does not apply")

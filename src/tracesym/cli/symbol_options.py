@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_MOST_JOBS = 8
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("symbols").add_argument
@@ -53,14 +55,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--min-coverage", type=_percent, metavar="PERCENT", help="exit 1 if less is named")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
+    add(
+        "-j",
+        "--jobs",
+        type=positive,
+        metavar="N",
+        help="the most processes to use (default: the cores, up to 8)",
+    )
 
 
-def symbolized(trace_name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
-    """Load a trace and name its frames, as the flags say."""
+def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | tracesym.Profile:
+    """Read a trace and name its frames as the flags say, or read a pprof file."""
     options = keywords(arguments)
     with terminal.progress_bar() as progress:
-        trace = tracesym.load(paths.source(trace_name), progress=progress)
-        return tracesym.symbolize(trace, progress=progress, **options)
+        return tracesym.read(paths.source(name), progress=progress, **options)
+
+
+def symbolized(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
+    if isinstance(content := read(name, arguments), tracesym.Profile):
+        raise tracesym.InputError(f"{name}: is a pprof profile, and this command takes a trace")
+    return content
 
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -76,6 +90,7 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "match_by_name": arguments.match_by_name,
         "mappings": arguments.mapping + proguard_maps(),
         "source_map": dict(arguments.source_map),
+        "jobs": arguments.jobs or min(_usable_cores(), _MOST_JOBS),
         "cache": not arguments.no_cache,
     }
 
@@ -103,6 +118,17 @@ def proguard_maps() -> list[tuple[str | None, str]]:
 def package_and_file(text: str) -> tuple[str | None, str]:
     package, equals, file = text.partition("=")
     return (package or None, file) if equals and not os.path.exists(text) else (None, text)
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1")
+    return int(text)
+
+
+def _usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def _prefix_pair(text: str) -> tuple[str, str]:

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 
+from tracesym import varints
 from tracesym._proto import pprof_pb2 as pb
-from tracesym.export.pprof_samples import encode_samples
+from tracesym.export.line_encoding import encoded_once
+from tracesym.export.pprof_columns import encode_locations, encode_samples
 from tracesym.files import Destination, writing
+from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Labels, Profile, ValueType
+
+_LINE_TAG, _IS_FOLDED = b"\x22", b"\x28\x01"
 
 
 def write_pprof(profile: Profile, destination: Destination) -> None:
@@ -41,13 +46,15 @@ def serialized(profile: Profile) -> Iterator[bytes]:
         doc_url=strings[profile.doc_url],
         comment=[strings[comment] for comment in profile.comments],
     )
-    _add_code(message, profile, strings)
+    locations = _add_code(message, profile, strings)
     message.string_table.extend(text.encode(errors="replace") for text in strings)
     yield message.SerializeToString()
+    yield locations
     yield from encode_samples(profile, labels)
 
 
-def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> None:
+def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> bytes:
+    """Add the mappings and functions, and return the locations, encoded."""
     mapping_ids = {mapping: number for number, mapping in enumerate(profile.mappings, 1)}
     for mapping, number in mapping_ids.items():
         message.mapping.add(
@@ -63,14 +70,18 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
             has_inline_frames=mapping.has_inline_frames,
         )
     functions: Numbering[tuple[str, str, str, int]] = Numbering(first=1)
-    for number, location in enumerate(profile.locations, 1):
-        mapping_id = mapping_ids[location.mapping] if location.mapping else 0
-        add_line = message.location.add(
-            id=number, mapping_id=mapping_id, address=location.address, is_folded=location.is_folded
-        ).line.add
-        for line in location.lines:
-            function = line.function, line.system_name, line.file, line.start_line
-            add_line(function_id=functions[function], line=_int64(line.line), column=line.column)
+
+    def encode_line(line: Line) -> bytes:
+        function_id = functions[line.function, line.system_name, line.file, line.start_line]
+        entry = pb.Line(function_id=function_id, line=_int64(line.line), column=line.column)
+        return varints.field(_LINE_TAG, entry.SerializeToString())
+
+    encoded = encoded_once(encode_line)
+    locations = encode_locations(
+        [mapping_ids[each.mapping] if each.mapping else 0 for each in profile.locations],
+        [each.address for each in profile.locations],
+        [encoded(each.lines) + _IS_FOLDED * each.is_folded for each in profile.locations],
+    )
     for (name, system_name, file, start_line), number in functions.items():
         message.function.add(
             id=number,
@@ -79,6 +90,7 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
             filename=strings[file],
             start_line=_int64(start_line),
         )
+    return locations
 
 
 def _value_type(value_type: ValueType, strings: Numbering[str]) -> pb.ValueType:

@@ -3,13 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tracesym import varints
 from tracesym._proto import packets_pb2 as pb
-from tracesym.model.frames import Frame, Library, Lines, Mapping
+from tracesym.export.line_encoding import encoded_once
+from tracesym.model.frames import Frame, Library, Line, Lines, Mapping
 from tracesym.model.numbering import Numbering
 from tracesym.trace.interning import REUSED
 from tracesym.trace.sequence import STATE_CLEARED
 from tracesym.trace.stored_symbols import as_module_lines
 from tracesym.trace.trace import Contents
+
+_UINT32 = 2**32 - 1
+# Tags, for the few fields that are joined by hand. There may be a million of each.
+_PACKET, _MODULE_SYMBOLS, _FRAME_SYMBOLS = b"\x0a", b"\xea\x03", b"\xba\x03"
+_ADDRESS_SYMBOLS, _FIRST_NUMBER = b"\x1a", b"\x08"
 
 
 def module_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
@@ -23,21 +30,18 @@ def module_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
             addresses = modules[frame.mapping.machine_id, frame.mapping.library]
             if addresses.setdefault(frame.rel_pc, lines) != lines:
                 addresses[frame.rel_pc] = ()  # A JIT reused it: no one name is right.
-    trace = pb.Trace()
+    encoded, packets = encoded_once(_module_line), []
     for (machine_id, library), addresses in sorted(modules.items()):
-        if not any(addresses.values()):
-            continue
-        module = trace.packet.add(machine_id=machine_id or None).module_symbols
-        module.path, module.build_id = _path_bytes(library), library.build_id
-        for address, lines in sorted(item for item in addresses.items() if item[1]):
-            add_line = module.address_symbols.add(address=address).lines.add
-            for line in lines:
-                add_line(
-                    function_name=line.function.encode(errors="replace"),
-                    source_file_name=line.file.encode(errors="replace"),
-                    line_number=line.line & _UINT32,
-                )
-    return trace.SerializeToString()
+        entries = [
+            varints.field(_ADDRESS_SYMBOLS, _numbered(address, encoded(lines)))
+            for address, lines in sorted(addresses.items())
+            if lines
+        ]
+        module = pb.ModuleSymbols(path=_path_bytes(library), build_id=library.build_id)
+        body = varints.field(_MODULE_SYMBOLS, b"".join([module.SerializeToString(), *entries]))
+        machine = pb.TracePacket(machine_id=machine_id or None).SerializeToString()
+        packets += [varints.field(_PACKET, body + machine)] if entries else []
+    return b"".join(packets)
 
 
 def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
@@ -45,16 +49,16 @@ def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
     stored = contents.symbols.by_frame
     wanted = {frame: lines for frame, lines in symbols.items() if stored.get(frame) != lines}
     unaddressed = dict.fromkeys(wanted)
-    trace = pb.Trace()
+    packets = []
     for (machine_id, sequence_id), history in contents.id_histories.items():
         entries = []
         for iid, index in history.frames.items() if sequence_id else ():
-            if index != REUSED and (frame := contents.tables.frames[index]) in wanted:
-                entries.append((iid, wanted[frame]))
+            if index != REUSED and (lines := wanted.get(frame := contents.tables.frames[index])):
+                entries.append((iid, lines))
                 unaddressed.pop(frame, None)
         if entries:
-            writer = _SequenceWriter(trace, machine_id, sequence_id, history.largest_string_id + 1)
-            writer.add_symbols(entries)
+            writer = _SequenceWriter(machine_id, sequence_id, history.largest_string_id + 1)
+            packets += writer.packets(entries)
     # An id that a clear gave another meaning says nothing, so such frames get ids of their own.
     taken = {sequence_id for _, sequence_id in contents.id_histories}
     free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
@@ -62,28 +66,23 @@ def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
     for frame in unaddressed:
         by_machine[frame.mapping.machine_id if frame.mapping else 0].append(frame)
     for machine_id, frames in by_machine.items():
-        writer = _SequenceWriter(trace, machine_id, free_id, first_string_id=1)
+        writer = _SequenceWriter(machine_id, free_id, first_string_id=1)
         writer.define_frames(frames)
-        writer.add_symbols((iid, wanted[frame]) for iid, frame in enumerate(frames, 1))
-    return trace.SerializeToString()
-
-
-_UINT32 = 2**32 - 1
+        packets += writer.packets((iid, wanted[frame]) for iid, frame in enumerate(frames, 1))
+    return b"".join(packets)
 
 
 class _SequenceWriter:
     """Writes one packet of interned data, and then the packets that use it."""
 
-    def __init__(
-        self, trace: pb.Trace, machine_id: int, sequence_id: int, first_string_id: int
-    ) -> None:
-        self._trace = trace
-        self._machine_id = machine_id or None
-        self._sequence_id = sequence_id
+    def __init__(self, machine_id: int, sequence_id: int, first_string_id: int) -> None:
         # Perfetto's old reader pooled all string tables, so ids are unique across them.
         self._strings: Numbering[tuple[str, str | bytes]] = Numbering(first_string_id)
         self._interned = pb.InternedData()
-        self._first_packet = self._new_packet()
+        self._first_packet = pb.TracePacket(
+            machine_id=machine_id or None, trusted_packet_sequence_id=sequence_id
+        )
+        self._sequence_fields = self._first_packet.SerializeToString()
 
     def define_frames(self, frames: list[Frame]) -> None:
         """Start the sequence afresh with these frames, numbered from 1."""
@@ -111,29 +110,45 @@ class _SequenceWriter:
                 load_bias=mapping.load_bias,
             )
 
-    def add_symbols(self, entries: Iterable[tuple[int, Lines]]) -> None:
-        strings = self._strings
-        for iid, lines in entries:
-            self._new_packet().profiled_frame_symbols.CopyFrom(
-                pb.ProfiledFrameSymbols(
-                    frame_iid=iid,
-                    function_name_id=[strings["function_names", line.function] for line in lines],
-                    file_name_id=[strings["source_paths", line.file] for line in lines],
-                    line_number=[line.line & _UINT32 for line in lines],
-                    system_name_id=[strings["function_names", line.system_name] for line in lines],
-                    start_line=[line.start_line & _UINT32 for line in lines],
-                    discriminator=[line.discriminator & _UINT32 for line in lines],
-                )
-            )
-        for (table, text), iid in strings.items():
+    def packets(self, entries: Iterable[tuple[int, Lines]]) -> list[bytes]:
+        encoded = encoded_once(self._frame_line)
+        packets = [
+            self._sequence_fields + varints.field(_FRAME_SYMBOLS, _numbered(iid, encoded(lines)))
+            for iid, lines in entries
+        ]
+        for (table, text), iid in self._strings.items():
             raw = text.encode(errors="replace") if isinstance(text, str) else text
             getattr(self._interned, table).add(iid=iid, str=raw)
         self._first_packet.interned_data = self._interned.SerializeToString()
+        return [
+            varints.field(_PACKET, each)
+            for each in (self._first_packet.SerializeToString(), *packets)
+        ]
 
-    def _new_packet(self) -> pb.TracePacket:
-        return self._trace.packet.add(
-            machine_id=self._machine_id, trusted_packet_sequence_id=self._sequence_id
-        )
+    def _frame_line(self, line: Line) -> bytes:
+        """One item of each parallel list. A list's items need not be next to each other."""
+        return pb.ProfiledFrameSymbols(
+            function_name_id=[self._strings["function_names", line.function]],
+            file_name_id=[self._strings["source_paths", line.file]],
+            line_number=[line.line & _UINT32],
+            system_name_id=[self._strings["function_names", line.system_name]],
+            start_line=[line.start_line & _UINT32],
+            discriminator=[line.discriminator & _UINT32],
+        ).SerializeToString()
+
+
+def _module_line(line: Line) -> bytes:
+    entry = pb.AddressSymbols()
+    entry.lines.add(
+        function_name=line.function.encode(errors="replace"),
+        source_file_name=line.file.encode(errors="replace"),
+        line_number=line.line & _UINT32,
+    )
+    return entry.SerializeToString()
+
+
+def _numbered(number: int, fields: bytes) -> bytes:
+    return _FIRST_NUMBER + varints.encode_one(number) + fields
 
 
 def _path_bytes(library: Library) -> bytes:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
 # Working on this many entries at a time keeps numpy's temporaries in the CPU's cache.
-_BLOCK_ENTRIES = 1 << 17
+_BLOCK_ENTRIES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +71,14 @@ class Stacks:
         """The stacks at `rows`, in that order."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
+        if 8 * len(rows) > len(self) and (rows[1:] > rows[:-1]).all():  # A mask copies whole runs.
+            is_taken = np.zeros(len(self), bool)
+            is_taken[rows] = True
+            return Stacks.from_lengths(lengths, self.entries[np.repeat(is_taken, self.lengths)])
         taken = Stacks.from_lengths(lengths, np.empty(lengths.sum(), self.entries.dtype))
         for part, block in taken.blocks():
             shifts = np.repeat(starts[part] - block.offsets[:-1], lengths[part])
-            block.entries[:] = self.entries[shifts + np.arange(len(shifts))]
+            block.entries[:] = self.entries.take(shifts + np.arange(len(shifts)))
         return taken
 
     def expanded(self, parts: "Stacks") -> "Stacks":
@@ -89,7 +93,7 @@ class Stacks:
         """Renumber the entries in place so that they leave no gaps. Returns their old numbers."""
         is_used = np.zeros(table_size, bool)
         for _, block in self.blocks():
-            is_used[block.entries] = True
+            is_used[block.entries.astype(np.intp)] = True
         if not is_used.all():
             numbers = np.cumsum(is_used, dtype=np.int32) - 1
             for _, block in self.blocks():
@@ -152,9 +156,10 @@ def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.
 
 def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
     """The distinct rows of a table given by columns, and for each row which of them it is."""
-    groups = firsts = np.zeros(len(columns[0]), np.int64)
+    keys, count = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
-        values, places = np.unique(column, return_inverse=True)
-        keys = groups * len(values) + places
-        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        if count * len(values := np.unique(column)) >= 2**62:
+            keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, count = keys * len(values) + np.searchsorted(values, column), count * len(values)
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     return list(zip(*(column[firsts].tolist() for column in columns), strict=True)), groups

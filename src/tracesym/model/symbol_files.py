@@ -37,13 +37,17 @@ class Layout(NamedTuple):
     """That of the first segment, from which Chrome and Breakpad count."""
 
     def holds(self, vaddr: int) -> bool:
-        return any(0 <= vaddr - segment.vaddr < segment.size for segment in self.code)
+        for start, _, size, _ in self.code:  # noqa: SIM110  # A generator takes twice as long.
+            if 0 <= vaddr - start < size:
+                return True
+        return False
 
     def vaddr_at(self, file_offset: int) -> int:
         """An offset outside the code is taken to be shifted as the first segment is."""
-        holders = (each for each in self.code if 0 <= file_offset - each.file_offset < each.size)
-        segment = next(holders, self.code[0])
-        return (file_offset + segment.vaddr - segment.file_offset) % 2**64
+        for vaddr, start, size, _ in self.code:
+            if 0 <= file_offset - start < size:
+                return file_offset - start + vaddr
+        return (file_offset - self.code[0].file_offset + self.code[0].vaddr) % 2**64
 
     def file_offset_at(self, vaddr: int) -> int:
         segment = next(each for each in self.code if 0 <= vaddr - each.vaddr < each.size)

@@ -10,9 +10,9 @@ from tracesym.model.symbol_files import Layout
 _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
 
 
-def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout) -> int | None:
+def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None:
     """None if the address lies outside the file's code."""
-    if not layout.code:
+    if not layout or not layout.code:
         return None
     if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
         vaddr = rel_pc + layout.base_vaddr

@@ -1,11 +1,15 @@
 """The symbolizer that needs no other program."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from typing import TypeAlias
 
 from tracesym.formats.demangle import demangle
-from tracesym.model.frames import Line, Lines
+from tracesym.model.frames import Library, Line, Lines
 from tracesym.symbols.symbolizer import Answer, Request
+
+Findings: TypeAlias = tuple[dict[int, Lines], dict[int, tuple[str, tuple[Library, ...]]]]
+"""By address: its lines, and its problem with the files that would cure it."""
 
 
 class BuiltinSymbolizer:
@@ -15,25 +19,45 @@ class BuiltinSymbolizer:
     """Raise it with any change to an answer, or caches will keep giving the old one."""
 
     def resolve(self, request: Request) -> Sequence[Answer]:
-        if request.file is None:
-            return [Answer()] * len(request.vaddrs)
-        from tracesym.formats.dwarf.companions import Companions
-        from tracesym.formats.dwarf.lookup import DwarfLookup
-        from tracesym.formats.elf import open_elf
-        from tracesym.formats.elf_symbols import lookup_symbols
+        return answers_from(request, [look_up_dwarf(request, 0, 1)] if request.file else [])
 
-        with open_elf(request.file) as elf, ExitStack() as open_files:
-            symbols = lookup_symbols(elf, request.vaddrs)
-            name, offered = request.library.name, request.companions
-            companions = Companions(elf, request.file, name, offered, open_files)
-            dwarf = DwarfLookup(elf, companions, request.vaddrs)
-        answers = []
-        for vaddr, symbol in zip(request.vaddrs, symbols, strict=True):
-            lines = dwarf.lines.get(vaddr, ())
-            if symbol:
-                lines = _with_symbol(lines, symbol.name, symbol.file)
-            answers.append(Answer(lines, dwarf.problems.get(vaddr, ""), dwarf.needs.get(vaddr, ())))
-        return answers
+
+def look_up_dwarf(request: Request, share: int, out_of: int) -> Findings:
+    from tracesym.formats.dwarf.companions import Companions
+    from tracesym.formats.dwarf.lookup import DwarfLookup, Share
+    from tracesym.formats.elf import open_elf
+
+    assert request.file
+    with open_elf(request.file) as elf, ExitStack() as open_files:
+        companions = Companions(
+            elf, request.file, request.library.name, request.companions, open_files
+        )
+        found = DwarfLookup(elf, companions, request.vaddrs, Share(share, out_of))
+    return found.lines, {
+        at: (problem, found.needs.get(at, ())) for at, problem in found.problems.items()
+    }
+
+
+def answers_from(request: Request, shares: Iterable[Findings]) -> list[Answer]:
+    """Complete what DWARF said with the symbol table."""
+    if request.file is None:
+        return [Answer()] * len(request.vaddrs)
+    from tracesym.formats.elf import open_elf
+    from tracesym.formats.elf_symbols import lookup_symbols
+
+    with open_elf(request.file) as elf:
+        symbols = lookup_symbols(elf, request.vaddrs)
+    by_vaddr, problems = {}, {}
+    for its_lines, its_problems in shares:
+        by_vaddr.update(its_lines)
+        problems.update(its_problems)
+    answers = []
+    for vaddr, symbol in zip(request.vaddrs, symbols, strict=True):
+        lines = by_vaddr.get(vaddr, ())
+        if symbol:
+            lines = _with_symbol(lines, symbol.name, symbol.file)
+        answers.append(Answer(lines, *problems[vaddr]) if vaddr in problems else Answer(lines))
+    return answers
 
 
 def _with_symbol(lines: Lines, name: str, file: str) -> Lines:

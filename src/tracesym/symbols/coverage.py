@@ -1,15 +1,17 @@
 """How much of a trace has names, and why the rest has none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from math import fsum
 
-from tracesym.java.choice import MapChoice, MapUse
+from tracesym.java.choice import MapUse
 from tracesym.locate.search import Rejection
 from tracesym.model.frames import Frame, Library
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
-from tracesym.symbols.resolution import Builds, Resolution
+from tracesym.symbols.resolution import Resolution
+from tracesym.symbols.resolver import Resolved
 
 
 class Reason(StrEnum):
@@ -116,23 +118,24 @@ class Coverage:
 
 
 def measure(
-    builds: Builds,
-    resolutions: dict[Library, Resolution],
+    resolved: Resolved,
     shares: dict[Frame, float],
-    unnamed: set[Frame],
-    maps: MapChoice,
+    map_uses: Sequence[MapUse],
+    notices: Sequence[Notice],
     has_profile: bool,
 ) -> Coverage:
+    named, builds, resolutions = resolved
+    unnamed = {frame for frame in shares.keys() - named.keys() if not frame.name}
     libraries = []
     for library, frames in builds.items():
         resolution = resolutions.get(library, Resolution())
-        its_unnamed = [frame for frame in frames if frame in unnamed]
+        its_unnamed = list(unnamed & frames.keys())
         recorded = next(iter(frames)).mapping
         libraries.append(
             LibraryCoverage(
                 library=library,
-                weight=sum(shares[frame] for frame in frames),
-                unnamed_weight=sum(shares[frame] for frame in its_unnamed),
+                weight=fsum(map(shares.__getitem__, frames)),
+                unnamed_weight=fsum(map(shares.__getitem__, its_unnamed)),
                 addresses=len(frames),
                 named_addresses=len(frames) - len(its_unnamed),
                 file=resolution.file and resolution.file.origin,
@@ -146,10 +149,8 @@ def measure(
     libraries.sort(key=lambda each: (-each.unnamed_weight, -each.weight, each.library))
     percent = round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9) if has_profile else 0
     is_matched = any(each.is_given for each in resolutions.values())
-    is_matched |= any(each.renamed and each.is_unverified for each in maps.map_uses)
-    return Coverage(
-        max(0, percent), tuple(libraries), is_matched, tuple(maps.map_uses), tuple(maps.notices)
-    )
+    is_matched |= any(each.renamed and each.is_unverified for each in map_uses)
+    return Coverage(max(0, percent), tuple(libraries), is_matched, tuple(map_uses), tuple(notices))
 
 
 def _reason(library: Library, resolution: Resolution, unnamed: list[Frame]) -> Reason:

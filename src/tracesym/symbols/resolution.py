@@ -1,5 +1,6 @@
 """Resolving each library's frames with the best file that works."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -9,11 +10,12 @@ from tracesym.errors import SymbolFileError
 from tracesym.locate.inspection import SymbolFile
 from tracesym.locate.search import Rejection, Search
 from tracesym.locate.sources import Sources
-from tracesym.model.frames import Frame, Library, Lines
+from tracesym.model.frames import Frame, Library, Lines, Mapping
 from tracesym.model.notices import Progress
 from tracesym.model.symbol_files import Richness
 from tracesym.symbols.addresses import to_module_offset, to_vaddr
 from tracesym.symbols.asking import Asker
+from tracesym.symbols.parallel import Crew
 from tracesym.symbols.symbolizer import Symbolizer
 
 Builds: TypeAlias = dict[Library, dict[Frame, Frame]]
@@ -36,14 +38,17 @@ class Resolution:
 
 def group_by_build(frames: Iterable[Frame], stand_ins: dict[Frame, Frame]) -> Builds:
     """One build may be loaded from several paths. It goes by the first."""
-    firsts: dict[bytes | str, Library] = {}
-    builds: Builds = {}
+    by_mapping: dict[Mapping | None, dict[Frame, Frame]] = defaultdict(dict)
     for frame in frames:
         place = stand_ins.get(frame, frame) if stand_ins else frame
-        if place.mapping:
-            library = place.mapping.library
+        by_mapping[place.mapping][frame] = place
+    firsts: dict[bytes | str, Library] = {}
+    builds: Builds = {}
+    for mapping, places in by_mapping.items():
+        if mapping:
+            library = mapping.library
             library = firsts.setdefault(library.build_id or library.path, library)
-            builds.setdefault(library, {})[frame] = place
+            builds.setdefault(library, {}).update(places)
     return builds
 
 
@@ -64,6 +69,7 @@ def resolve(
     symbolizer: Symbolizer,
     cache: Cache,
     match_by_name: bool,
+    crew: Crew,
     progress: Progress,
 ) -> dict[Library, Resolution]:
     libraries = [
@@ -73,7 +79,7 @@ def resolve(
     ]
     progress("Looking for symbol files", 0, 0)
     search = Search(sources, libraries)
-    asker = Asker(symbolizer, search, cache)
+    asker = Asker(symbolizer, search, cache, crew)
     resolutions = {}
     done, total = 0, sum(len(builds[library]) for library in libraries)
     for library in libraries:
@@ -134,22 +140,20 @@ def _poorer(file: SymbolFile) -> str:
 def _attempt(
     library: Library, places: dict[Frame, Frame], file: SymbolFile | None, asker: Asker
 ) -> Resolution:
-    resolution = Resolution(file=file)
-    addresses = {}
-    for frame, place in places.items():
-        if (address := _address_in(file, place)) is None:
-            resolution.outside_code.add(frame)
-        else:
-            addresses[frame] = address
-    lines, resolution.problem = asker.ask(library, file, set(addresses.values()))
-    resolution.lines = {frame: lines[at] for frame, at in addresses.items() if lines[at]}
-    return resolution
-
-
-def _address_in(file: SymbolFile | None, frame: Frame) -> int | None:
-    assert frame.mapping
     if file is None:
-        return frame.rel_pc
-    if file.layout and file.richness != Richness.BREAKPAD:
-        return to_vaddr(frame.rel_pc, frame.mapping, file.layout)
-    return to_module_offset(frame.rel_pc, frame.mapping, file.layout)
+        addresses: list[int | None] = [place.rel_pc for place in places.values()]
+    else:
+        convert = to_module_offset if file.richness == Richness.BREAKPAD else to_vaddr
+        addresses = [
+            convert(each.rel_pc, each.mapping, file.layout)
+            for each in places.values()
+            if each.mapping
+        ]
+    lines, problem = asker.ask(library, file, {each for each in addresses if each is not None})
+    pairs = list(zip(places, addresses, strict=True))
+    return Resolution(
+        lines={frame: lines[at] for frame, at in pairs if at is not None and lines[at]},
+        file=file,
+        outside_code={frame for frame, at in pairs if at is None},
+        problem=problem,
+    )

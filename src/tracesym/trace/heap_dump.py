@@ -115,8 +115,9 @@ class Ledger:
         return self._stacks[kept], changes[kept]
 
     def _admit(self, stacks: Ints) -> NDArray[np.bool_]:
-        is_new = ~np.isin(stacks, self._stacks, assume_unique=True)
-        places = np.searchsorted(self._stacks, stacks[is_new])
+        places = np.searchsorted(self._stacks, stacks)
+        is_new: NDArray[np.bool_] = np.append(self._stacks, -1)[places] != stacks
+        places = places[is_new]
         self._stacks = np.insert(self._stacks, places, stacks[is_new])
         self._counters = np.insert(self._counters, places, 0, axis=0)
         self._is_retired = np.insert(self._is_retired, places, False)

@@ -107,9 +107,10 @@ class Span:
         self._is_resolved = True
         self._resolve_mappings()
         self._resolve_frames()
-        waiting, self._raw_callstacks = self._raw_callstacks, []
-        while waiting:
-            self._resolve_callstacks(*waiting.pop(0))
+        if self._raw_callstacks:
+            ids, stacks = zip(*self._raw_callstacks, strict=True)
+            self._raw_callstacks = []
+            self._resolve_callstacks(np.concatenate(ids), Stacks.joined(stacks))
 
     def _add(
         self, mappings: Iterable[pb.Mapping], frames: Iterable[pb.Frame], callstacks: list[bytes]
@@ -171,8 +172,11 @@ class Span:
 
     def _resolve_callstacks(self, ids: Ints, raw: Stacks) -> None:
         stacks = Stacks(raw.offsets, self._frame_indexes.lookup(raw.entries))
+        has_gaps = stacks.entries.min(initial=0) < 0
         is_new = self._callstack_indexes.lookup(ids) < 0
-        is_whole = (stacks.sums(stacks.entries < 0) == 0) & (stacks.lengths > 0)
+        is_whole = (stacks.lengths > 0) & (
+            stacks.sums(stacks.entries < 0) == 0 if has_gaps else True
+        )
         if len(waiting := np.flatnonzero(is_new & ~is_whole)):
             self._raw_callstacks.append((ids[waiting], raw.take(waiting)))
         rows = np.flatnonzero(is_new & is_whole)

@@ -1,5 +1,6 @@
 """Reading traced_perf's PerfSamples."""
 
+from array import array
 from typing import NamedTuple
 
 import numpy as np
@@ -37,13 +38,17 @@ class PerfReader(SequenceReader):
     def __init__(self, sequence: Sequence, context: Context) -> None:
         super().__init__(sequence, context)
         self._messages: list[bytes] = []
-        self._times: list[tuple[int, int]] = []
+        self._times, self._clock_ids = array("Q"), array("Q")
         self._streams: dict[perf_events.Stream, list[_Readings]] = {}
         self._shard_count = 0
 
     def read(self, packet: pb.TracePacket) -> None:
         self._messages.append(packet.perf_sample)
-        self._times.append(packet_time(packet, self.sequence))
+        if self.sequence.incremental_clocks:
+            self._times.append(packet_time(packet, self.sequence)[0] % 2**64)
+        else:
+            self._times.append(packet.timestamp)
+        self._clock_ids.append(packet.timestamp_clock_id)
         if len(self._messages) == _BATCH:
             self.settle()
 
@@ -54,7 +59,7 @@ class PerfReader(SequenceReader):
         self._shard_count = defaults.process_shard_count
         stream = perf_events.describe(defaults, self.context.health.configured_frequency)
         self._streams.setdefault(stream, []).append(self._decode(len(stream.value_types)))
-        self._messages, self._times = [], []
+        self._messages, self._times, self._clock_ids = [], array("Q"), array("Q")
 
     def finish(self) -> None:
         self.context.health.count("sharded", self._shard_count * (self._shard_count > 1))
@@ -81,7 +86,11 @@ class PerfReader(SequenceReader):
         for column in range(1, counter_count):
             rows = has_counters[:, column] = followers.lengths >= column
             counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
-        times = self.trace_times(*np.array(self._times, np.uint64).view(np.int64).T)
+        times, clock_ids = (
+            np.frombuffer(each, np.int64) for each in (self._times, self._clock_ids)
+        )
+        usual_clock_id = self.sequence.defaults.timestamp_clock_id
+        times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))
         cpus, pids, tids = (columns.single(name).astype(np.int32) for name in ("cpu", "pid", "tid"))
         every = times, cpus, pids, tids, stacks, counters, has_counters
         return _Readings._make(column[is_reading] for column in every)

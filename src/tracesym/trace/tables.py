@@ -67,6 +67,8 @@ class IdMap:
 
     def update(self, ids: Ints, indexes: Ints) -> None:
         """Give ids their indexes, replacing any that they had."""
+        if not len(ids):
+            return
         all_ids = np.concatenate((self._ids, ids.astype(np.uint64)))
         order = np.argsort(all_ids, kind="stable")
         all_ids = all_ids[order]
@@ -82,7 +84,7 @@ class IdMap:
         if largest < 8 * len(ids):  # Writers count up from 1, so a plain table usually pays.
             table = np.full(largest + 1, -1, np.int32)
             table[self._ids.astype(np.intp)] = self._indexes
-            return table.take(ids.astype(np.intp))
+            return table[ids]
         ids = ids.astype(np.uint64)
         places = np.minimum(np.searchsorted(self._ids, ids), len(self._ids) - 1)
         return np.where(self._ids[places] == ids, self._indexes[places], np.int32(-1))

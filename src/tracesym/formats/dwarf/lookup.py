@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from typing import TypeAlias
+from itertools import cycle
+from typing import NamedTuple, TypeAlias
 
 from tracesym.errors import cause_of
 from tracesym.formats.demangle import demangle
 from tracesym.formats.dwarf.companions import Companions, MissingCompanionError
-from tracesym.formats.dwarf.line_table import LineTable, Row
+from tracesym.formats.dwarf.line_program import Row
+from tracesym.formats.dwarf.line_table import LineTable
 from tracesym.formats.dwarf.names import describe
 from tracesym.formats.dwarf.ranges import Range, listed_unit_ranges, ranges_of
 from tracesym.formats.dwarf.scopes import Scope, ScopeFinder
@@ -21,16 +23,26 @@ _Routes: TypeAlias = dict[int, list[int]]
 _NO_ROW = Row(-1, 0, 0)
 
 
+class Share(NamedTuple):
+    """Processes that share a batch take turns at the units that it hits."""
+
+    number: int
+    out_of: int
+
+
 class DwarfLookup:
     """One batch. The units are visited once, in order, and only those hit are read."""
 
-    def __init__(self, elf: Elf, companions: Companions, vaddrs: Iterable[int]) -> None:
+    def __init__(
+        self, elf: Elf, companions: Companions, vaddrs: Iterable[int], share: Share
+    ) -> None:
         self.lines: dict[int, Lines] = {}
         self.problems: dict[int, str] = {}
         """For the addresses that damage, or a missing companion, kept from a full answer."""
         self.needs: dict[int, tuple[Library, ...]] = {}
         """The missing companions."""
         self._companions = companions
+        self._turns = cycle(turn == share.number for turn in range(share.out_of))
         self._units = Units(lambda name: elf.section(f".debug_{name}"), companions.alternate)
         # A linker moves what it discards to address 0, where it would overlap real code.
         self._lowest_code_vaddr = elf.lowest_code_vaddr
@@ -85,7 +97,7 @@ class DwarfLookup:
         return taken
 
     def _resolve(self, offset: int, vaddrs: list[int]) -> None:
-        if not vaddrs:
+        if not vaddrs or not next(self._turns):
             return
         vaddrs.sort()
         try:
@@ -101,7 +113,9 @@ class DwarfLookup:
 
     def _unit_lines(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> Iterator[Lines]:
         table = LineTable(unit) if "stmt_list" in unit.root.values else None
-        rows = table.rows(vaddrs, self._lowest_code_vaddr) if table else [None] * len(vaddrs)
+        rows = (
+            table.program.rows(vaddrs, self._lowest_code_vaddr) if table else [None] * len(vaddrs)
+        )
         if "dwo_name" in unit.root.values:
             unit = self._companions.split_unit(unit, open_files)
         scopes = ScopeFinder(unit, vaddrs, self._lowest_code_vaddr).innermost_scopes()
