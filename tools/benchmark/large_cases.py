@@ -51,7 +51,7 @@ def run(traces: Path, symbols: Path, scratch: Path, runs: int, only: str | None)
             "-s",
             folder / "symbols",
         ]
-        command += ["-o", f"{scratch}/", *["--no-cache"] * job.is_cold]
+        command += ["-o", f"{scratch}/", "--no-discover", *["--no-cache"] * job.is_cold]
         seconds(command)  # Fills the page cache, and for a warm job ours.
         ours, b = paired(partial(seconds, command), yardstick, runs)
         largest, together = megabytes(command)

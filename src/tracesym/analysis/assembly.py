@@ -94,20 +94,22 @@ def _describe_mappings(
             by_mapping[frame.mapping].append(lines)
     described = {}
     for mapping, its_lines in by_mapping.items():
-        has_line_numbers = any(line.line for lines in its_lines for line in lines)
-        described[mapping] = ProfileMapping(
-            path=mapping.library.path,
-            build_id=mapping.library.build_id_text,
-            start=mapping.start,
-            limit=mapping.end,
-            file_offset=mapping.file_offset or 0,
-            has_functions=any(its_lines),
-            has_filenames=any(line.file for lines in its_lines for line in lines),
-            has_line_numbers=has_line_numbers,
-            has_inline_frames=has_line_numbers,
-            recorded=mapping,
+        path, build_id = mapping.library.path, mapping.library.build_id_text
+        place = mapping.start, mapping.end, mapping.file_offset or 0
+        described[mapping] = with_flags(
+            ProfileMapping(path, build_id, *place, recorded=mapping), its_lines
         )
     return described
+
+
+def with_flags(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:
+    has_line_numbers = any(line.line for lines in its_lines for line in lines)
+    return mapping._replace(
+        has_functions=any(its_lines),
+        has_filenames=any(line.file for lines in its_lines for line in lines),
+        has_line_numbers=has_line_numbers,
+        has_inline_frames=has_line_numbers,
+    )
 
 
 def _main_program_first(mapping: Mapping, program_names: set[str]) -> tuple[bool | str | int, ...]:

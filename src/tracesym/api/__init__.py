@@ -1,8 +1,15 @@
 """The public names, and the few calls that wire the layers together."""
 
+from tracesym.analysis.diff import Change, Diff, diff
+from tracesym.analysis.growth import Verdict
+from tracesym.analysis.leaks import Growth, Leaks
 from tracesym.analysis.r_form import for_r
 from tracesym.analysis.refinement import select
+from tracesym.analysis.top import Top, TopRow, top
 from tracesym.api.autofdo import write_autofdo
+from tracesym.api.flamegraph import write_flamegraph
+from tracesym.api.leak_search import leaks
+from tracesym.api.merging import Merged, Skipped, merge
 from tracesym.api.reading import load, read, visit
 from tracesym.api.symbolized import Symbolized, symbolize
 from tracesym.errors import (
@@ -39,17 +46,22 @@ __all__ = [
     "Answer",
     "BuiltinSymbolizer",
     "Candidate",
+    "Change",
     "Coverage",
+    "Diff",
     "Frame",
+    "Growth",
     "HeapDump",
     "HeapGraph",
     "InputError",
+    "Leaks",
     "Library",
     "LibraryCoverage",
     "Line",
     "Location",
     "MapUse",
     "Mapping",
+    "Merged",
     "NoProfileError",
     "Notice",
     "OutputError",
@@ -63,23 +75,32 @@ __all__ = [
     "Request",
     "Sample",
     "Samples",
+    "Skipped",
     "SymbolFileError",
     "SymbolSource",
     "SymbolTable",
     "Symbolized",
     "Symbolizer",
+    "Top",
+    "TopRow",
     "Trace",
     "TracesymError",
     "UsageError",
+    "Verdict",
+    "diff",
     "for_r",
     "from_tables",
+    "leaks",
     "load",
+    "merge",
     "read",
     "select",
     "symbolize",
     "to_tables",
+    "top",
     "visit",
     "write_autofdo",
+    "write_flamegraph",
     "write_folded",
     "write_pprof",
     "write_tables",

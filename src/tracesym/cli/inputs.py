@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import tracesym
-from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options
+from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
 _FOR_PPROF_TOO = ("process", "thread", "heap", "names")
 
@@ -72,3 +72,13 @@ class Input:
         if self._arguments.min_coverage is None:
             return exit_codes.DONE
         return summary.gate(self.content.named_percent(), self._arguments)
+
+
+def conclude_all(inputs: Sequence[Input]) -> int:
+    """A failed gate outranks symbols that matched nothing."""
+    codes = []
+    for each in inputs:
+        if len(inputs) > 1 and isinstance(each.content, tracesym.Symbolized):
+            terminal.say(f"{each.name}:")
+        codes.append(each.conclude())
+    return min(filter(None, codes), default=exit_codes.DONE)

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 
 import tracesym
 from tracesym.cli import (
+    diff,
     doctor,
+    flamegraph,
     from_tables,
     info,
+    leaks,
+    merge,
     symbolize,
     to_autofdo,
     to_folded,
     to_pprof,
     to_tables,
+    top,
     traceconv,
 )
 from tracesym.cli.guard import guarded
@@ -23,6 +28,11 @@ _COMMANDS = {
     "to-pprof": to_pprof,
     "info": info,
     "doctor": doctor,
+    "top": top,
+    "leaks": leaks,
+    "diff": diff,
+    "flamegraph": flamegraph,
+    "merge": merge,
     "to-folded": to_folded,
     "to-autofdo": to_autofdo,
     "to-tables": to_tables,

@@ -93,3 +93,14 @@ class Folder:
 def _variations(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name}-{number}" for number in range(2, sys.maxsize))
+
+
+def write_lines(lines: Iterable[str], name: str, is_fitted: bool) -> None:
+    if name == "-":
+        for line in lines:
+            terminal.show(terminal.fitted(line) if is_fitted else line)
+        return
+    from tracesym.files import writing
+
+    with writing(name) as output:
+        output.writelines(f"{terminal.printable(line)}\n".encode() for line in lines)

@@ -41,6 +41,14 @@ def add_sample_type(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sample-type", metavar="NAME", help="the column, such as alloc_space")
 
 
+def add_charging(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-charge",
+        action="store_true",
+        help="leave allocations with malloc, not with its caller",
+    )
+
+
 def flag_of(keyword: str) -> str:
     renamed = {"start": "from", "end": "to", "annotations": "no-annotations"}
     return f"--{renamed.get(keyword, keyword)}"

@@ -48,6 +48,21 @@ def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") 
         yield (indent + "  ".join(padded)).rstrip()
 
 
+def fitted(line: str) -> str:
+    """On a terminal, the line cut to its width. Elsewhere nothing is lost."""
+    if not sys.stdout.isatty():
+        return line
+    import shutil
+
+    line, width = printable(line), max(shutil.get_terminal_size().columns, 20)
+    return line if len(line) <= width else f"{line[: width - 3]}..."
+
+
+def show_table(rows: Iterable[Sequence[str]], alignments: str) -> None:
+    for line in columns(rows, alignments):
+        show(fitted(line))
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -3,6 +3,7 @@
 import io
 import os
 import struct
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -50,6 +51,7 @@ class Elf:
 
     def __init__(self, file: IO[bytes], content: Buffer) -> None:
         self._file = file
+        self._file_lock = threading.Lock()
         self._content = content
         if (build_id := read_build_id(file)) is None:
             raise ValueError("not a whole little-endian ELF file")
@@ -145,8 +147,9 @@ class Elf:
 
     def _read(self, offset: int, size: int) -> bytes:
         """Unlike the memory map, this leaves nothing resident."""
-        self._file.seek(offset)
-        return self._file.read(size)
+        with self._file_lock:
+            self._file.seek(offset)
+            return self._file.read(size)
 
     @staticmethod
     def _header(elf: ELFFile, index: int) -> SectionHeader:

@@ -1,6 +1,7 @@
 """The bytes of an ELF section, fetched or decompressed only as far as they are needed."""
 
 import mmap
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
@@ -9,8 +10,9 @@ from tracesym import limits
 Buffer: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-_INPUT_BYTES = 1 << 16
-_OUTPUT_BYTES = 1 << 20
+_INPUT_BYTES = 1 << 20
+_OUTPUT_BYTES = 1 << 22
+_PIECES_AHEAD = 6
 # A smaller section is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
 
@@ -54,7 +56,7 @@ class CompressedSection(Section):
         super().__init__(b"", 0, size)
         self._decode: Callable[[], Iterator[bytes]] = lambda: decoder(compressed())
         self._is_whole = False
-        self._pieces = self._decode()
+        self._pieces = _read_ahead(self._decode())
         self._window = bytearray()
         self._window_start = 0
 
@@ -86,6 +88,17 @@ class CompressedSection(Section):
         return self._buffer, 0
 
 
+def _read_ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """The decoders release the GIL, so a thread can decompress while the caller parses."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        ahead = deque(thread.submit(next, pieces, None) for _ in range(_PIECES_AHEAD))
+        while (piece := ahead.popleft().result()) is not None:
+            ahead.append(thread.submit(next, pieces, None))
+            yield piece
+
+
 def pieces_of(read: Callable[[int, int], bytes], start: int, end: int) -> Iterator[bytes]:
     for offset in range(start, end, _INPUT_BYTES):
         yield read(offset, min(_INPUT_BYTES, end - offset))
@@ -97,7 +110,14 @@ def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
     decoder = isal_zlib.decompressobj()
     try:
         for piece in pieces:
-            yield decoder.decompress(piece)
+            decoded = decoder.decompress(piece, _OUTPUT_BYTES)
+            while decoded:
+                yield decoded
+                decoded = (
+                    b""
+                    if decoder.eof
+                    else decoder.decompress(decoder.unconsumed_tail, _OUTPUT_BYTES)
+                )
     except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
         raise ValueError(f"a compressed section: {error}") from error
 

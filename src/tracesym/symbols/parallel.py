@@ -35,9 +35,9 @@ class Crew:
 
     def resolve(self, request: Request) -> Sequence[Answer]:
         vaddrs, size = request.vaddrs, request.file.stat().st_size if request.file else 0
-        # Where there are few addresses in a huge file, each one costs a whole unit.
-        by_work = max(len(vaddrs) // _ADDRESSES_PER_PROCESS, min(len(vaddrs) // 50, size >> 25))
-        count = min(self.size, size // _FILE_BYTES_PER_PROCESS, by_work)
+        count = min(
+            self.size, size // _FILE_BYTES_PER_PROCESS, len(vaddrs) // _ADDRESSES_PER_PROCESS
+        )
         if count < 2:
             return BuiltinSymbolizer().resolve(request)
         from concurrent.futures import BrokenExecutor

@@ -1,0 +1,85 @@
+"""Finding what keeps growing."""
+
+import os
+from collections.abc import Iterable
+from typing import Unpack
+
+from tracesym.analysis import leaks as analysis
+from tracesym.analysis.assembly import Assembler
+from tracesym.analysis.growth import FEWEST_DUMPS
+from tracesym.analysis.heap_profiles import ART_HEAP, select_series
+from tracesym.analysis.leaks import History, Leaks
+from tracesym.analysis.selection import Choices, Selection
+from tracesym.api.symbolized import Symbolized
+from tracesym.errors import NoProfileError, UsageError
+from tracesym.files import StrPath
+from tracesym.formats.suppressions import read_suppressions
+from tracesym.model.notices import Notice
+from tracesym.model.profile import Profile
+from tracesym.trace.trace import Contents
+
+_TOO_FEW_DUMPS = Notice(
+    "too-few-dumps",
+    f"With fewer than {FEWEST_DUMPS} dumps a leak cannot be told from memory in use, so this is "
+    "what is still live.",
+    "Record ten dumps or more, without dump_at_max: heap_profile -c 5000, or "
+    "continuous_dump_config { dump_interval_ms: 5000 }.",
+)
+
+
+def leaks(
+    source: Symbolized | Profile,
+    *,
+    mine: str | Iterable[str] = (),
+    suppressions: StrPath | Iterable[StrPath] = (),
+    everything: bool = False,
+    **choices: Unpack[Choices],
+) -> Leaks:
+    """The stacks that grow steadily over a trace's dumps; with `everything`, all that change.
+
+    `mine` has globs for the libraries, source files or functions that may be blamed. By default
+    that is whatever is not the system's. `suppressions` are LeakSanitizer's files.
+    """
+    files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
+    patterns = [pattern for path in files for pattern in read_suppressions(path)]
+    histories = [_snapshot(source)] if isinstance(source, Profile) else _histories(source, choices)
+    globs = [mine] if isinstance(mine, str) else list(mine)
+    entries, suppressed = analysis.find(histories, globs, patterns, everything)
+    counts = [len(history.seconds) for history in histories]
+    notices = (_TOO_FEW_DUMPS,) * (min(counts) < FEWEST_DUMPS)
+    return Leaks(tuple(entries), max(counts), suppressed, notices)
+
+
+def _snapshot(profile: Profile) -> History:
+    for name, unit in profile.sample_types:
+        if unit == "bytes" and name.startswith(("inuse", "Unreleased")):
+            return analysis.snapshot_of(profile, name)
+    raise NoProfileError(f"{profile.name}: has no column of live bytes, such as inuse_space")
+
+
+def _histories(result: Symbolized, choices: Choices) -> list[History]:
+    contents, selection = Contents.of(result.trace), Selection(**choices)
+    contents.require_profile()
+    if flag := selection.refuses("heap"):
+        raise UsageError(f"leaks are looked for in native heaps, to which {flag} does not apply")
+    assembler = Assembler(contents, result.table, selection)
+    by_heap = select_series(assembler, selection) if "heap" in contents.kinds else {}
+    if not (every := [s for heap, each in by_heap.items() if heap != ART_HEAP for s in each]):
+        raise NoProfileError(
+            f"{contents.name}: holds no native heap dumps. ART's allocations have no frees; "
+            "for a Java heap graph, try `tracesym top --since 1`"
+        )
+    # The dumps up to the chosen one count, from `since` on.
+    window = Selection(dump="all", start=selection.start, end=selection.end)
+    last = selection.dump if isinstance(selection.dump, int) else float("inf")
+    histories = []
+    for series in every:
+        numbers = window.dump_numbers(series.times, contents.start_time)
+        if numbers := [number for number in numbers if (selection.since or 1) <= number <= last]:
+            is_peak = any(dump.at_max for dump in series.dumps)
+            histories.append(
+                analysis.history_of(series, numbers[-1:] if is_peak else numbers, assembler)
+            )
+    if not histories:
+        raise selection.no_dump(every[0].times, contents.start_time)
+    return histories

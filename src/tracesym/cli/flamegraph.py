@@ -1,0 +1,38 @@
+"""Write a flame graph as one HTML file that works offline."""
+
+import argparse
+
+import tracesym
+from tracesym.cli import inputs, paths, selection_options, terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trace", metavar="TRACE")
+    add("-o", "--output", default="", metavar="FILE.html", help="default: NAME.html")
+    add("--base", metavar="OLD", help="show what grew since this in red, and what shrank in blue")
+    selection_options.add_sample_type(parser)
+    add("--json", action="store_true", help="print the output's path as JSON")
+    inputs.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    sides = [inputs.Input(name, arguments) for name in (arguments.trace, arguments.base) if name]
+    output = arguments.output
+    if not output or paths.is_folder(output):
+        output = paths.Folder(output).new_file(paths.split_name(arguments.trace)[0], ".html")
+    with terminal.progress_bar() as progress:
+        progress("Drawing", 0, 0)
+        tracesym.write_flamegraph(
+            sides[0].content,
+            paths.destination(output, [side.name for side in sides], is_text=True),
+            base=sides[1].content if arguments.base else None,
+            sample_type=arguments.sample_type,
+            **sides[0].choices | sides[-1].choices,
+        )
+    code = inputs.conclude_all(sides)
+    if arguments.json and output != "-":
+        terminal.show_json({"output": output})
+    else:
+        paths.show_made([output], arguments.output)
+    return code

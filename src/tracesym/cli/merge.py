@@ -1,0 +1,99 @@
+"""Add many traces into one pprof file."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import tracesym
+from tracesym.cli import (
+    exit_codes,
+    inputs,
+    paths,
+    selection_options,
+    summary,
+    symbol_options,
+    terminal,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_CONNECT_SECONDS = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("traces", nargs="+", metavar="TRACE", help="a trace, a pprof file, or a folder of them")
+    add("-o", "--output", required=True, metavar="FILE")
+    add("--label-source", action="store_true", help="label each sample with its trace's path")
+    add(
+        "--scheduler", metavar="ADDRESS", help="read on this Dask cluster, which must see the paths"
+    )
+    add("--json", action="store_true", help="print what was merged and skipped as JSON")
+    inputs.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.json and arguments.output == "-":
+        raise tracesym.UsageError("stdout cannot take both the pprof and --json")
+    traces = list(_files(arguments.traces, arguments.output))
+    destination = paths.destination(arguments.output, traces)
+    options = symbol_options.keywords(arguments) | selection_options.choices(arguments)
+    with _cluster(arguments.scheduler) as executor, terminal.progress_bar() as progress:
+        options |= {
+            "executor": executor,
+            "label_source": arguments.label_source,
+            "progress": progress,
+        }
+        merged = tracesym.merge(traces, **options)
+    tracesym.write_pprof(merged.profile, destination)
+    summary.warn_of(merged.notices)
+    for skipped in merged.skipped:
+        summary.warn(f"skipped {skipped.source}: {skipped.reason}")
+    terminal.say(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
+    code = summary.conclude_coverage(merged.coverage, arguments)
+    if arguments.json:
+        skips = [each._asdict() for each in merged.skipped]
+        report = {
+            "merged": merged.count,
+            "skipped": skips,
+            "coverage_percent": merged.coverage.percent,
+        }
+        terminal.show_json({"output": arguments.output} | report)
+    return code or (exit_codes.INCOMPLETE if merged.skipped else exit_codes.DONE)
+
+
+def _files(names: list[str], output: str) -> Iterator[str]:
+    """An earlier output in a folder would be added to the new one, so it is passed over."""
+    for name in names:
+        if not os.path.isdir(name):
+            yield name
+        for folder, children, files in os.walk(name):
+            children[:] = sorted(child for child in children if not child.startswith("."))
+            found = (
+                os.path.join(folder, file) for file in sorted(files) if not file.startswith(".")
+            )
+            yield from (path for path in found if os.path.abspath(path) != os.path.abspath(output))
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise tracesym.UsageError(
+            "--scheduler needs Dask: install tracesym's `dask` extra"
+        ) from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise tracesym.InputError(f"{address}: cannot reach the scheduler: {error}") from error
+    with client:
+        yield client.get_executor(pure=False)
