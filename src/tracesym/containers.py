@@ -30,7 +30,11 @@ class Member(NamedTuple):
 class Stream(io.RawIOBase):
     """Bytes from a decoder. They end at a cut or at damage, and `fault` then says so."""
 
-    def __init__(self, source: IO[bytes], is_file: bool = False) -> None:
+    def __init__(
+        self, source: IO[bytes], is_file: bool = False, check: Callable[[int], None] | None = None
+    ) -> None:
+        """`check` is told the size so far, and may raise."""
+        self._check, self._size = check, 0
         self.fault = ""
         self.file = source if is_file else None
         """The same bytes as a seekable file, if they are one."""
@@ -55,6 +59,9 @@ class Stream(io.RawIOBase):
             while size and not self.fault and (piece := self._read(min(size, 1 << 22))):
                 pieces.append(piece)
                 size -= len(piece)
+                self._size += len(piece)
+                if self._check:
+                    self._check(self._size)
         except Exception as error:
             if not _is_decoder_error(error):
                 raise
@@ -63,10 +70,32 @@ class Stream(io.RawIOBase):
 
 
 def members(
-    file: IO[bytes], name: str, is_wanted: Callable[[Names], bool] = lambda names: True
+    file: IO[bytes], name: str, is_wanted: Callable[[Names], bool] | None = None
 ) -> Iterator[Member]:
-    """The files inside a seekable `file`, in stored order; just itself if it is no container."""
-    yield from _members(Stream(file, is_file=True), name, (), is_wanted, depth=0)
+    """The files inside a seekable `file`, in stored order; just itself if it is no container.
+
+    With no `is_wanted` everything will be read, so the limit on expansion applies.
+    """
+
+    def check_expansion(size: int) -> None:
+        if size > limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * file.tell():
+            raise InputError(f"{name}: expands past the limit of {limits.EXPANSION_RATIO}-fold")
+
+    def walk(stream: Stream, names: Names, depth: int) -> Iterator[Member]:
+        if (kind := kind_of(stream.head)) is None:
+            yield Member(names, stream.head, stream)
+            return
+        if depth == limits.NESTING:
+            raise InputError(f"{name}: archives or compression nest more than {depth} deep")
+        with _blaming(name, kind):
+            for inner_name, opener in _OPENERS[kind](stream):
+                inner_names = (*names, inner_name) if inner_name else names
+                if not inner_name or not is_wanted or is_wanted(inner_names):
+                    with opener() as inner:
+                        check = None if is_wanted else check_expansion
+                        yield from walk(Stream(inner, check=check), inner_names, depth + 1)
+
+    return walk(Stream(file, is_file=True), (), depth=0)
 
 
 def kind_of(head: bytes) -> str | None:
@@ -75,23 +104,6 @@ def kind_of(head: bytes) -> str | None:
         return "tar"
     magics = {b"PK\x03\x04": "zip", b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
     return next((kind for magic, kind in magics.items() if head.startswith(magic)), None)
-
-
-def _members(
-    stream: Stream, name: str, names: Names, is_wanted: Callable[[Names], bool], depth: int
-) -> Iterator[Member]:
-    kind = kind_of(stream.head)
-    if kind is None:
-        yield Member(names, stream.head, stream)
-        return
-    if depth == limits.NESTING:
-        raise InputError(f"{name}: archives or compression nest more than {depth} deep")
-    with _blaming(name, kind):
-        for inner_name, opener in _OPENERS[kind](stream):
-            inner_names = (*names, inner_name) if inner_name else names
-            if not inner_name or is_wanted(inner_names):
-                with opener() as inner:
-                    yield from _members(Stream(inner), name, inner_names, is_wanted, depth + 1)
 
 
 @contextmanager
@@ -121,7 +133,15 @@ def _gzip(stream: Any) -> _Entries:
 def _zstd(stream: Any) -> _Entries:
     import zstandard
 
-    yield "", partial(zstandard.ZstdDecompressor().stream_reader, stream, read_across_frames=True)
+    yield (
+        "",
+        partial(
+            zstandard.ZstdDecompressor().stream_reader,
+            stream,
+            read_size=1 << 13,
+            read_across_frames=True,
+        ),
+    )
 
 
 def _tar(stream: Any) -> _Entries:

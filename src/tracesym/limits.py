@@ -3,6 +3,13 @@
 PACKET_BYTES = 256 << 20
 """One trace packet, before or after decompression. Perfetto itself writes none larger."""
 
+EXPANSION_RATIO = 500
+EXPANSION_SLACK_BYTES = 4 << 20
+"""Compressed data may expand by the ratio, and this much more. Real traces expand under 50-fold."""
+
+STACK_FRAMES = 1 << 16
+"""One callstack. Perfetto's unwinders stop at 500 or 1,000."""
+
 PPROF_BYTES = 1 << 30
 """A pprof file, decompressed."""
 

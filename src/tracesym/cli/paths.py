@@ -85,6 +85,9 @@ class Folder:
             message = f"{self._path}: cannot make the folder: {error.strerror}"
             raise tracesym.OutputError(message) from error
         safe = re.sub(r"[^A-Za-z0-9_.+-]|\.(?=\.)|^[.-]", "_", name)[:200]
+        safe = re.sub(
+            r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", "_", safe
+        )  # Windows' devices.
         free = next(each for each in _variations(safe) if each.lower() not in self._taken)
         self._taken.add(free.lower())
         return os.path.join(self._path, free + extension)

@@ -68,6 +68,15 @@ def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym
     faults = []
     for each in libraries:
         faults += [(each.file, each.problem)] if each.problem else []
+        if each.reason == tracesym.Reason.OUTSIDE_CODE:
+            faults.append((each.file, "the trace's addresses lie outside its code"))
+        if each.reason == tracesym.Reason.OTHER_BUILD and not each.library.is_system:
+            faults.append(
+                (
+                    next(r.file for r in each.rejected if r.build_id is not None),
+                    "has the right name, but is of another build",
+                )
+            )
         faults += [(other.file, other.reason) for other in each.rejected if other.is_damaged]
     # A server that is down fails alike for every library, and those are counted, not listed.
     return [tracesym.Notice(fault, f"{file}: {fault}") for file, fault in dict.fromkeys(faults)]

@@ -92,32 +92,33 @@ def _record_end(data: bytes, position: int) -> int:
 
 def expand(packet: TracePacket) -> bytes:
     """The records inside a compressed packet. DecodeError if they cannot be had."""
-    if packet.HasField("compressed_packets"):
-        records = _inflate(packet.compressed_packets)
-    else:
-        records = _unzstd(packet.zstd_compressed_packets)
-    if len(records) > limits.PACKET_BYTES:
-        raise DecodeError(f"a packet expands past the limit of {limits.PACKET_BYTES >> 20} MiB")
+    data = packet.compressed_packets or packet.zstd_compressed_packets
+    most = min(
+        limits.PACKET_BYTES, limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * len(data)
+    )
+    records = (_inflate if packet.HasField("compressed_packets") else _unzstd)(data, most)
+    if len(records) > most:
+        raise DecodeError(f"a packet of {len(data):,} bytes expands past the limit of {most:,}")
     return records
 
 
-def _inflate(data: bytes) -> bytes:
+def _inflate(data: bytes, most: int) -> bytes:
     inflater = zlib.decompressobj(wbits=47)  # Either a zlib or a gzip header.
     try:
-        records = inflater.decompress(data, limits.PACKET_BYTES + 1)
+        records = inflater.decompress(data, most + 1)
     except zlib.error as error:
         raise DecodeError(f"a compressed packet: {error}") from error
-    if not inflater.eof and len(records) <= limits.PACKET_BYTES:
+    if not inflater.eof and len(records) <= most:
         raise DecodeError("a compressed packet ends early")
     return records
 
 
-def _unzstd(data: bytes) -> bytes:
+def _unzstd(data: bytes, most: int) -> bytes:
     import zstandard
 
     stream = Stream(zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data)))
     records = bytearray()
-    while len(records) <= limits.PACKET_BYTES and (piece := stream.read(_CHUNK_BYTES)):
+    while len(records) <= most and (piece := stream.read(_CHUNK_BYTES)):
         records += piece
     if stream.fault:
         raise DecodeError(f"a compressed packet: {stream.fault}")

@@ -74,7 +74,10 @@ class Recording:
         self._parts[number] = Part(packets.whole_bytes, recognize.first_field(member.head))
         name = "!".join(member.names) or "The trace"
         if packets.is_damaged:
-            message = f"{name} is damaged at byte {packets.whole_bytes:,}; the rest is left out."
+            message = (
+                f"{name} is damaged, or has a packet past the limit on size, "
+                f"at byte {packets.whole_bytes:,}; the rest is left out."
+            )
             self.notices.append(Notice("trace-damaged", message, "Copy it again with adb pull."))
         elif packets.is_cut:
             message = (
@@ -98,5 +101,5 @@ def _why_not_a_trace(member: Member) -> str:
     if member.stream.fault:
         return f"it is cut short or damaged before its first whole packet ({member.stream.fault})"
     if recognize.starts_like_trace(member.head):
-        return "it is cut short or damaged before its first whole packet"
+        return "its first packet is cut short, damaged or past the limit on size"
     return recognize.describe(member.head)

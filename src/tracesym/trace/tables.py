@@ -1,7 +1,9 @@
 """The trace-wide tables of frames and callstacks, which outlive every intern id."""
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
+from tracesym import limits
 from tracesym.model.frames import Frame
 from tracesym.model.stacks import Ints, Stacks
 
@@ -41,6 +43,10 @@ class Tables:
 
     def add_stacks(self, stacks: Stacks) -> Ints:
         """Append the stacks and return their indexes."""
+        if stacks.lengths.max(initial=0) > limits.STACK_FRAMES:
+            raise DecodeError(
+                f"a callstack is deeper than the limit of {limits.STACK_FRAMES:,} frames"
+            )
         first, used = self._count, int(self._offsets[self._count])
         self._offsets = _written(self._offsets, first + 1, stacks.offsets[1:] + used)
         self._entries = _written(self._entries, used, stacks.entries)

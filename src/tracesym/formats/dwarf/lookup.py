@@ -47,7 +47,8 @@ class DwarfLookup:
         # A linker moves what it discards to address 0, where it would overlap real code.
         self._lowest_code_vaddr = elf.lowest_code_vaddr
         self._unrouted = sorted(set(vaddrs))
-        self._unattributed_damage = ""
+        is_headless = elf.has(".debug_abbrev") and not self._units.section("info").size
+        self._unattributed_damage = "damaged: it has DWARF but no .debug_info" * is_headless
         routes = self._listed_routes()
         if self._unrouted:
             self._route_by_unit_entries(routes)

@@ -1,0 +1,111 @@
+import json
+import os
+import shutil
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import tracesym
+from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, trace_of
+from tests.support.pprof import SHOP_STACKS, Pprof
+
+
+def times(count):
+    return {stack: [count * value for value in values] for stack, values in SHOP_STACKS.items()}
+
+
+def test_the_exact_sum_with_each_address_resolved_once():
+    class Counting(tracesym.BuiltinSymbolizer):
+        def resolve(self, request):
+            asked.extend((request.library.build_id, vaddr) for vaddr in request.vaddrs)
+            return super().resolve(request)
+
+    asked = []
+    paths = [
+        SHOP_TRACE,
+        trace_of("compressed-zstd"),
+        trace_of("android10-zero-bias"),
+        trace_of("unstripped"),
+    ] * 10
+    with ThreadPoolExecutor(2) as threads:
+        merged = tracesym.merge(paths, SHOP_SYMBOLS, symbolizer=Counting(), executor=threads)
+    assert Pprof(merged.profile).stacks() == times(40)
+    assert len(asked) == len(set(asked))
+    assert len(merged.profile.stacks) == len(
+        tracesym.merge(paths[:4], SHOP_SYMBOLS, jobs=1).profile.stacks
+    )
+
+
+def test_bad_traces_are_skipped_and_sources_are_labelled(cli):
+    Path("lab").mkdir()
+    shutil.copy(SHOP_TRACE, "lab/a")
+    cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "lab/b")
+    shutil.copy(trace_of("cpu"), "lab/c")
+    Path("lab/d").write_text("not a trace at all")
+    outcome = cli(
+        "merge",
+        "lab",
+        "missing",
+        "-s",
+        SHOP_SYMBOLS,
+        "-o",
+        "m",
+        "--label-source",
+        "--json",
+        "-j",
+        "2",
+    )
+    assert outcome.code == 4
+    assert sorted(each["source"] for each in json.loads(outcome.out)["skipped"]) == [
+        "lab/c",
+        "lab/d",
+        "missing",
+    ]
+    assert Pprof("m").stacks(source="lab/a") == Pprof("m").stacks(source="lab/b") == SHOP_STACKS
+    assert cli("merge", "missing", "-o", "none").code == 3
+
+
+def test_a_dask_cluster_that_loses_a_worker_midway(cli):
+    distributed = pytest.importorskip("distributed")
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with distributed.LocalCluster(**options) as cluster:
+        scheduler, killed = cluster.scheduler, []
+
+        def kill_a_busy_worker():
+            deadline = time.monotonic() + 60
+            while not killed and time.monotonic() < deadline:
+                for worker in list(scheduler.workers.values()):
+                    if worker.processing and not killed:
+                        killed.append(
+                            next(
+                                w.pid
+                                for w in cluster.workers.values()
+                                if w.worker_address == worker.address
+                            )
+                        )
+                        os.kill(killed[0], signal.SIGKILL)
+                time.sleep(0.01)
+
+        (killer := threading.Thread(target=kill_a_busy_worker)).start()
+        outcome = cli(
+            "merge",
+            *[SHOP_TRACE] * 200,
+            "-s",
+            SHOP_SYMBOLS,
+            "-o",
+            "m",
+            "--scheduler",
+            cluster.scheduler_address,
+        )
+        killer.join()
+    assert (outcome.code, len(killed)) == (0, 1)
+    assert Pprof("m").stacks() == times(200)

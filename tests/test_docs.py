@@ -1,0 +1,95 @@
+"""Every command and Python example in the docs runs, and prints what the docs show."""
+
+import re
+import shlex
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+import tracesym
+from tests.java.test_mappings import MAP, java_trace
+from tests.support.archives import contents, zipped
+from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tracesym import limits
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCKS = [
+    pytest.param(language, code, id=f"{page.name}-{number}")
+    for page in PAGES
+    for number, (language, code) in enumerate(
+        re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
+    )
+    if language in ("sh", "console", "python")
+]
+
+
+@pytest.fixture(autouse=True)
+def _files_that_the_docs_name(_own_folder_and_environment, monkeypatch):
+    Path("examples").symlink_to(ROOT / "examples")
+    for name, folder in {"old": "c-gcc", "new": "c-clang", "cpu": "cpu"}.items():
+        shutil.copyfile(trace_of(folder), f"{name}.pftrace")
+        Path(f"{name}-symbols").symlink_to(case(folder) / "symbols")
+    shutil.copyfile(SHOP_TRACE, "trace.pftrace")
+    for folder in ("build/symbols", "out/target/product/panther/symbols"):
+        shutil.copytree(SHOP_SYMBOLS, folder)
+    for name in (
+        "app-release.aab",
+        "native-debug-symbols.zip",
+        "aosp_panther-symbols.zip",
+        "game-1.0-v1.symbols.zip",
+    ):
+        Path(name).write_bytes(zipped(contents(SHOP_SYMBOLS, "arm64-v8a/{}.dbg")))
+    Path("java.pftrace").write_bytes(java_trace("a.b.c"))
+    Path("mapping.txt").write_text(MAP)
+    with socket.socket() as deaf:  # Bound but not listening, so it refuses at once.
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        yield
+
+
+@pytest.mark.parametrize(("language", "code"), BLOCKS)
+def test_example(language, code, cli, monkeypatch):
+    if language == "python":
+        exec(code, {"__name__": "example"})
+        return
+    lines = code.splitlines()
+    commands, shown = (
+        ([lines[0].removeprefix("$ ")], lines[1:]) if language == "console" else (lines, [])
+    )
+    for command in commands:
+        words = shlex.split(
+            command.replace("tracesym-traceconv", "tracesym traceconv"), comments=True
+        )
+        while "=" in words[0]:
+            monkeypatch.setenv(*words.pop(0).split("=", 1))
+        assert words[0] == "tracesym"
+        outcome = cli(*words[1:], discover=True)
+        assert outcome.code == 0, outcome.err
+        printed = iter(outcome.out.splitlines())
+        assert [line for line in shown if line not in printed] == []
+
+
+def test_the_readmes_first_command_and_its_test_command(cli):
+    first, tests = re.findall(r"```bash\n(.*)\n", (ROOT / "README.md").read_text())
+    assert cli(*shlex.split(first.partition("bin/tracesym ")[2])).code == 0
+    assert tests in (ROOT / ".ci/run").read_text()
+
+
+def test_the_references_are_complete():
+    api, commands, limited = (
+        (ROOT / f"docs/{page}.md").read_text() for page in ("api", "commands", "limits")
+    )
+    assert [name for name in tracesym.__all__ if not re.search(rf"[`.]{name}\b", api)] == []
+    own_flags = re.findall(
+        r"^tracesym (?!traceconv)\S+ (-\S+)", (ROOT / "tests/public_surface.txt").read_text(), re.M
+    )
+    assert {flag for flag in own_flags if not re.search(rf"`{flag}[` ]", commands)} == {"--output"}
+    assert f"{limits.STACK_FRAMES:,} frames" in limited
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        assert [each for each in targets if not (page.parent / each).exists()] == []

@@ -1,0 +1,61 @@
+"""Fuzz one parser with atheris: python -m tools.fuzz TARGET.
+
+The first input for each kind of fault is saved in tests/fuzz/found, where the tests replay it.
+"""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+import tempfile
+import traceback
+import warnings
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["tracesym"]):
+    import tracesym
+
+    for module in pkgutil.walk_packages(tracesym.__path__, "tracesym."):
+        if not module.name.startswith(("tracesym.__main__", "tracesym.cli")):
+            importlib.import_module(module.name)
+
+from tools.fuzz_targets import ROOT, TARGETS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=int, default=300)
+    arguments = parser.parse_args()
+    target, found = TARGETS[arguments.target], ROOT / "tests/fuzz/found"
+    scratch, corpus = (Path(tempfile.mkdtemp(prefix="tracesym-fuzz-")) for _ in range(2))
+    for number, seed in enumerate(target.seeds(scratch)):
+        (corpus / str(number)).write_bytes(seed)
+    warnings.simplefilter("error")
+
+    def run_one(data: bytes) -> None:
+        try:
+            target.run(data, scratch)
+        except tracesym.TracesymError:
+            pass
+        except Exception as error:
+            ours = [
+                each for each in traceback.extract_tb(error.__traceback__) if "src" in each.filename
+            ]
+            place = ours[-1].name.strip("_<>") if ours else "target"
+            if not (path := found / f"{arguments.target}-{type(error).__name__}-{place}").exists():
+                path.write_bytes(data)
+                traceback.print_exc()
+
+    limits = [f"-max_total_time={arguments.seconds}", "-timeout=30", "-print_final_stats=1"]
+    atheris.Setup(
+        [sys.argv[0], str(corpus), *limits, f"-artifact_prefix={found}/{arguments.target}-"],
+        run_one,
+    )
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+"""Each parser as a function of bytes, with its seeds. Any error but a TracesymError is a fault."""
+
+import gzip
+import io
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import zstandard
+
+import tracesym
+from tracesym.formats.breakpad import BreakpadFile
+from tracesym.formats.mapped import mapped
+from tracesym.model.tables import REQUIRED
+
+ROOT = Path(__file__).resolve().parent.parent
+SEEDS, CASES = ROOT / "tests/fuzz/seeds", ROOT / "tests/cases"
+APK_TRACE = CASES / "apk/trace.pftrace"
+_BETWEEN_TABLES = b"\n====\n"
+
+
+class Target(NamedTuple):
+    run: Callable[[bytes, Path], object]
+    """Takes the input and a scratch folder."""
+    seeds: Callable[[Path], list[bytes]]
+
+
+def _export(profile: tracesym.Profile) -> None:
+    tracesym.write_pprof(profile, io.BytesIO())
+    tracesym.write_folded(profile, io.BytesIO(), threads="prefix", cold=True)
+    tracesym.to_tables(profile)
+    tracesym.diff(profile, profile)
+
+
+def _trace_or_pprof(data: bytes, scratch: Path) -> None:
+    content = tracesym.read(data)
+    if isinstance(content, tracesym.Profile):
+        _export(content)
+        return
+    assert content.coverage.percent <= 100
+    content.write(io.BytesIO())
+    for profile in content.profiles():
+        _export(profile)
+    tracesym.leaks(content, everything=True)
+
+
+def _framing(data: bytes, scratch: Path) -> None:
+    tracesym.symbolize(tracesym.load(data)).write(io.BytesIO())
+
+
+def _saved(data: bytes, scratch: Path) -> Path:
+    (path := scratch / "input").write_bytes(data)
+    return path
+
+
+def _dwarf(data: bytes, scratch: Path) -> None:
+    request = tracesym.Request(
+        tracesym.Library("lib.so", b""), _saved(data, scratch), range(0x1000, 0x2000, 8)
+    )
+    tracesym.BuiltinSymbolizer().resolve(request)
+    tracesym.symbolize(_loaded(APK_TRACE), scratch / "input")
+
+
+def _breakpad(data: bytes, scratch: Path) -> None:
+    with mapped(_saved(data, scratch)) as (_, content):
+        BreakpadFile(content).lookup(range(0, 0x400, 6))
+
+
+def _r8(data: bytes, scratch: Path) -> None:
+    result = tracesym.symbolize(_loaded(SEEDS / "packets/java.pb"), mappings=_saved(data, scratch))
+    result.write(io.BytesIO())
+    tracesym.write_pprof(result.profile(), io.BytesIO())
+
+
+def _autofdo(data: bytes, scratch: Path) -> None:
+    tracesym.write_autofdo(data, CASES / "apk/symbols/apkhost", io.BytesIO())
+
+
+def _tables(data: bytes, scratch: Path) -> None:
+    parts = data.split(_BETWEEN_TABLES)
+    for number, name in enumerate(REQUIRED):
+        (scratch / f"{name}.csv").write_bytes(b"".join(parts[number : number + 1]))
+    tracesym.write_pprof(tracesym.from_tables(scratch), io.BytesIO())
+
+
+@cache
+def _loaded(path: Path) -> tracesym.Trace:
+    return tracesym.load(path)
+
+
+def _small_profile() -> tracesym.Profile:
+    return tracesym.symbolize(_loaded(APK_TRACE), CASES / "apk/symbols").heap()
+
+
+def _files(*patterns: str) -> Callable[[Path], list[bytes]]:
+    return lambda _: [path.read_bytes() for each in patterns for path in sorted(ROOT.glob(each))]
+
+
+def _wrapped_traces() -> Iterator[bytes]:
+    raw = APK_TRACE.read_bytes()
+    yield from (raw, gzip.compress(raw, mtime=0), zstandard.compress(raw))
+    yield (CASES / "compressed-zstd/trace.pftrace").read_bytes()
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo("trace"), raw)
+    yield zipped.getvalue()
+    with tarfile.open(fileobj=(tarred := io.BytesIO()), mode="w") as bundle:
+        (entry := tarfile.TarInfo("trace")).size = len(raw)
+        bundle.addfile(entry, io.BytesIO(raw))
+    yield tarred.getvalue()[:4096]
+
+
+def _pprof_seeds(scratch: Path) -> list[bytes]:
+    tracesym.write_pprof(_small_profile(), stream := io.BytesIO())
+    return [gzip.decompress(stream.getvalue())]
+
+
+def _table_seeds(scratch: Path) -> list[bytes]:
+    tracesym.write_tables(_small_profile(), scratch)
+    return [_BETWEEN_TABLES.join((scratch / f"{name}.csv").read_bytes() for name in REQUIRED)]
+
+
+_TRACES = [
+    f"tests/cases/{name}/trace.pftrace"
+    for name in ("android10-layout", "continuous-at-max", "continuous-revisit")
+]
+TARGETS = {
+    "framing": Target(_framing, lambda _: list(_wrapped_traces())),
+    "packets": Target(_trace_or_pprof, _files("tests/fuzz/seeds/packets/*", *_TRACES)),
+    "dwarf": Target(
+        _dwarf,
+        _files(
+            "tests/cases/apk/symbols/libgame.so",
+            "tests/cases/cpp-gcc/symbols/lib*",
+            "tests/cases/c-clang/symbols/*",
+        ),
+    ),
+    "breakpad": Target(_breakpad, _files("tests/fuzz/seeds/breakpad/*")),
+    "r8": Target(_r8, _files("tests/fuzz/seeds/r8/*")),
+    "autofdo": Target(_autofdo, _files("tests/fuzz/seeds/autofdo/*")),
+    "tables": Target(_tables, _table_seeds),
+    "pprof": Target(_trace_or_pprof, _pprof_seeds),
+}
