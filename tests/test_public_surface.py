@@ -13,6 +13,7 @@ from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
 from tracesym.api.merging import MergeOptions
 from tracesym.cli import main, traceconv
 
+INTERNAL = ("stack_indexes", "counters", "recorded", "location_shares")
 HERE = Path(__file__).parent
 
 
@@ -24,7 +25,8 @@ def parameters(name, function):
         default = (
             "" if each.default is each.empty or callable(each.default) else f"={each.default!r}"
         )
-        yield f"{name}({place if each.kind == each.POSITIONAL_OR_KEYWORD else '*'}: {each.name}{default})"
+        position = place if each.kind == each.POSITIONAL_OR_KEYWORD else "*"
+        yield f"{name}({position}: {each.name}{default})"
 
 
 def members(name, kind):
@@ -57,7 +59,11 @@ def surface():
     for name in tracesym.__all__:
         value = getattr(tracesym, name)
         yield name
-        yield from (members if inspect.isclass(value) else parameters)(name, value)
+        yield from (
+            line
+            for line in (members if inspect.isclass(value) else parameters)(name, value)
+            if not line.endswith(INTERNAL)
+        )
     yield from (f"**{keyword}" for keyword in MergeOptions.__annotations__)
     yield from flags("tracesym", main.build_parser())
     yield from flags("tracesym traceconv", traceconv.build_parser())

@@ -6,6 +6,7 @@ The first input for each kind of fault is saved in tests/fuzz/found, where the t
 import argparse
 import importlib
 import pkgutil
+import random
 import sys
 import tempfile
 import traceback
@@ -21,7 +22,7 @@ with atheris.instrument_imports(include=["tracesym"]):
         if not module.name.startswith(("tracesym.__main__", "tracesym.cli")):
             importlib.import_module(module.name)
 
-from tools.fuzz_targets import ROOT, TARGETS
+from tools.fuzz_targets import ROOT, TARGETS, with_odd_field
 
 
 def main() -> None:
@@ -49,10 +50,21 @@ def main() -> None:
                 path.write_bytes(data)
                 traceback.print_exc()
 
-    limits = [f"-max_total_time={arguments.seconds}", "-timeout=30", "-print_final_stats=1"]
+    def mutate(data: bytes, most: int, seed: int) -> bytes:
+        if target.schema and seed % 4:
+            return with_odd_field(data, target.schema, random.Random(seed))[:most]
+        return bytes(atheris.Mutate(data, most))
+
+    limits = [
+        f"-max_total_time={arguments.seconds}",
+        "-timeout=30",
+        "-max_len=32768",
+        "-print_final_stats=1",
+    ]
     atheris.Setup(
         [sys.argv[0], str(corpus), *limits, f"-artifact_prefix={found}/{arguments.target}-"],
         run_one,
+        custom_mutator=mutate,
     )
     atheris.Fuzz()
 

@@ -2,16 +2,21 @@
 
 import gzip
 import io
+import random
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import zstandard
+from google.protobuf.message import DecodeError, Message
+from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import tracesym
+from tracesym._proto.pprof_pb2 import Profile
 from tracesym.formats.breakpad import BreakpadFile
 from tracesym.formats.mapped import mapped
 from tracesym.model.tables import REQUIRED
@@ -26,6 +31,38 @@ class Target(NamedTuple):
     run: Callable[[bytes, Path], object]
     """Takes the input and a scratch folder."""
     seeds: Callable[[Path], list[bytes]]
+    schema: type[Message] | None = None
+
+
+def with_odd_field(data: bytes, schema: type[Message], generator: random.Random) -> bytes:
+    """The message with one field given an edge value or none. Changing bytes seldom gets as far."""
+    try:
+        messages = [root := schema.FromString(data)]
+    except DecodeError:
+        return data
+    for message in messages:
+        for field, value in message.ListFields():
+            if field.message_type:
+                messages += value if field.is_repeated else [value]
+    message = generator.choice(messages)
+    is_set = [field for field, _ in message.ListFields()]
+    field = generator.choice(
+        generator.choice([is_set, []])
+        or list(message.DESCRIPTOR.fields)
+        or [root.DESCRIPTOR.fields[0]]
+    )
+    value = generator.choice(
+        [0, 1, 2, 9, 64, 2**31 - 1, 2**32 - 1, 2**63, 2**64 - 1, -1, "", "a.b"]
+    )
+    with suppress(TypeError, ValueError, AttributeError):
+        if generator.random() < 0.2:
+            message.ClearField(field.name)
+        elif field.is_repeated:
+            items = getattr(message, field.name)
+            items.append(generator.choice(items) if field.message_type and items else value)
+        else:
+            setattr(message, field.name, value)
+    return root.SerializeToString()
 
 
 def _export(profile: tracesym.Profile) -> None:
@@ -128,7 +165,7 @@ _TRACES = [
 ]
 TARGETS = {
     "framing": Target(_framing, lambda _: list(_wrapped_traces())),
-    "packets": Target(_trace_or_pprof, _files("tests/fuzz/seeds/packets/*", *_TRACES)),
+    "packets": Target(_trace_or_pprof, _files("tests/fuzz/seeds/packets/*", *_TRACES), Trace),
     "dwarf": Target(
         _dwarf,
         _files(
@@ -141,5 +178,5 @@ TARGETS = {
     "r8": Target(_r8, _files("tests/fuzz/seeds/r8/*")),
     "autofdo": Target(_autofdo, _files("tests/fuzz/seeds/autofdo/*")),
     "tables": Target(_tables, _table_seeds),
-    "pprof": Target(_trace_or_pprof, _pprof_seeds),
+    "pprof": Target(_trace_or_pprof, _pprof_seeds, Profile),
 }

@@ -41,7 +41,7 @@ class Cache:
 
             place = os.environ.get("TRACESYM_CACHE_DIR") or platformdirs.user_cache_dir("tracesym")
         # Only this subfolder is ever pruned, in case the user named a folder with other things.
-        cache = Cache(None if place is False else Path(place, "entries"))
+        cache = Cache(Path(place, "entries") if place else None)
         try:
             yield cache
         finally:

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, trace_of
+from tests.java.test_mappings import MAP, java_trace
+from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.pprof import SHOP_STACKS, Pprof
 
 
@@ -109,3 +110,32 @@ def test_a_dask_cluster_that_loses_a_worker_midway(cli):
         killer.join()
     assert (outcome.code, len(killed)) == (0, 1)
     assert Pprof("m").stacks() == times(200)
+
+
+def test_java_frames_that_share_an_address_keep_their_own_lines():
+    for name, line in (("a", 2), ("b", 5)):
+        Path(name).write_bytes(java_trace(f"a.b.c:{line}"))
+    Path("map").write_text(f"{MAP}nonsense\n")
+    merged = tracesym.merge(["a", "b"], mappings="map", jobs=1)
+    assert [sample.stack[0].lines[0].line for sample in merged.profile.samples()] == [41, 19]
+    assert [notice.code for notice in merged.coverage.notices] == ["map-bad-lines"]
+
+
+def test_a_pprof_file_does_not_keep_a_later_trace_from_its_symbols(cli):
+    cli("to-pprof", trace_of("c-gcc"), "-o", "unnamed")
+    merged = tracesym.merge(["unnamed", trace_of("c-gcc")], case("c-gcc") / "symbols", jobs=1)
+    assert Pprof(merged.profile).by_function()["leak_direct"] == 10_000
+
+
+def test_a_folder_is_counted_once_and_keeps_its_traces(cli):
+    Path("lab").mkdir()
+    shutil.copyfile(SHOP_TRACE, "lab/a.pftrace")
+    cli("symbolize", "lab/a.pftrace")
+    for _ in range(2):
+        assert "Merged 1 of 1" in cli("merge", "lab", "-o", "lab/all.pb.gz").err
+    assert cli("merge", "lab", "-o", "lab/a.pftrace").code == 3
+
+
+def test_two_heaps_are_not_added(cli):
+    merged = tracesym.merge(cli("to-pprof", trace_of("named-heaps")).out.splitlines(), jobs=1)
+    assert (merged.profile.total(), len(merged.skipped)) == (4321, 2)

@@ -52,14 +52,17 @@ def test_split_dwarf(shapes_trace, compiler, version, kept):
     assert chains(trace, *symbols) == expected(trace, plain)
 
 
-def test_a_missing_dwo_is_reported_and_does_not_poison_the_cache(shapes_trace):
+@pytest.mark.parametrize("symbolizer", ["builtin", "llvm"])
+def test_a_missing_dwo_is_reported_and_does_not_poison_the_cache(shapes_trace, symbolizer):
     library = build("clang", "-gsplit-dwarf")
     trace, (dwo,) = shapes_trace(library), Path().glob("*.dwo")
     truth = expected(trace, library)
     move(dwo, into="objects")
-    (coverage,) = tracesym.symbolize(trace, library, cache=True).coverage.libraries
+    (coverage,) = tracesym.symbolize(
+        trace, library, cache=True, symbolizer=symbolizer
+    ).coverage.libraries
     assert dwo.name in coverage.problem
-    assert chains(trace, library, "objects", cache=True) == truth
+    assert chains(trace, library, "objects", cache=True, symbolizer=symbolizer) == truth
 
 
 @pytest.mark.parametrize("flags", [[], ["--dwarf-5"]])

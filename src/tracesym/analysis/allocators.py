@@ -15,7 +15,7 @@ _FUNCTIONS = re.compile(
     | (?:__gnu_cxx|alloc|hashbrown|absl::(?:\w+::)?container_internal)::.*
     | <+(?:alloc|hashbrown|std::collections|std::alloc)::.* | <.*\ as\ alloc::.*
     | core::(?:iter::.*(?:collect|from_iter)|fmt::write)
-    | std::(?!.*(?:function|_Function|invoke|__func::|thread|rt::|panic|call_once)).*
+    | std::(?!.*\b_*(?:[Ff]unction|[Ii]nvoke|func::|thread|rt::|panic|call_once)).*
     | art::gc::.* | art(?:_quick_alloc|Alloc).*
     """,
     re.VERBOSE,

@@ -14,8 +14,8 @@ from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.profile import Label, Labels, Location, ProfileMapping
 from tracesym.model.stacks import Ints, Stacks
 from tracesym.symbols.table import SymbolTable, deobfuscator_of
+from tracesym.trace.contents import Contents
 from tracesym.trace.processes import Process
-from tracesym.trace.trace import Contents
 
 
 class Code(NamedTuple):

@@ -1,7 +1,6 @@
 """What changed between two profiles, by function, so that two builds compare."""
 
 import math
-import re
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,16 +11,11 @@ from tracesym.analysis.allocators import is_heap
 from tracesym.analysis.grouping import function_of, group
 from tracesym.analysis.sum import ProfileSum
 from tracesym.errors import UsageError
-from tracesym.formats.demangle import shorten
+from tracesym.formats.demangle import without_build_details
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
 
-# What a compiler adds to the name of a function's clone or part. It differs from build to build.
-_CLONE_SUFFIX = re.compile(
-    r"(?:\.(?:cold|isra|constprop|part|llvm|lto_priv|localalias|__uniq)(?:\.\d+)?)+$| \(\.[\w.]+\)$"
-)
-_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _DEVIATIONS = 2
 _WIDE_COVERAGE_GAP = 15
 _ANY_LIBRARY = ProfileMapping("[by function]", has_functions=True)
@@ -102,9 +96,7 @@ def diff(
 
 
 def stable_name(location: Location, line: Line | None) -> str:
-    """A function's name without what changes from one build to the next."""
-    name = _CLONE_SUFFIX.sub("", function_of(location, line))
-    return shorten(name) if _RUST_HASH.search(name) else name
+    return without_build_details(function_of(location, line))
 
 
 def coverage_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:

@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-import numpy as np
-
 from tracesym.analysis.assembly import with_flags
 from tracesym.analysis.sum import ProfileSum
+from tracesym.java.choice import MapReport
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.profile import Location, Profile, ProfileMapping
 from tracesym.symbols.coverage import Coverage, measure
@@ -15,11 +14,11 @@ from tracesym.symbols.resolver import Resolver
 _ART_SUFFIX = re.compile(r" \[common-frame(-interp)?\]$|$")
 
 
-def with_symbols(profile: Profile, resolver: Resolver) -> tuple[Profile, Coverage]:
-    frames = [_frame(location) for location in profile.locations]
+def with_symbols(profile: Profile, resolver: Resolver, maps: MapReport) -> tuple[Profile, Coverage]:
+    frames = [_frame(location, number) for number, location in enumerate(profile.locations)]
     pairs = list(zip(frames, profile.locations, strict=True))
     known = {frame: each.lines for frame, each in pairs if any(line.line for line in each.lines)}
-    resolved = resolver.resolve(list(dict.fromkeys(frames)), known)
+    resolved = resolver.resolve(frames, known)
     locations = [
         each._replace(lines=_renamed(each, resolved.lines.get(frame))) for frame, each in pairs
     ]
@@ -34,20 +33,16 @@ def with_symbols(profile: Profile, resolver: Resolver) -> tuple[Profile, Coverag
     total = ProfileSum()  # Locations that differed only in their old names are now one.
     total.add(replace(profile, mappings=list(flagged.values()), locations=locations))
 
-    names = [each.name for each in profile.sample_types]
-    weight = next((name for name in ("alloc_space", "samples") if name in names), None)
-    weights = profile.stacks.entry_weights(np.abs(profile.column(weight)), len(frames))
-    shares = dict.fromkeys(frames, 0.0)
-    for frame, share in zip(frames, (weights / (weights.sum() or 1)).tolist(), strict=True):
-        shares[frame] += share
-    return total.profile(), measure(resolved, shares, (), (), has_profile=True)
+    shares = dict(zip(frames, profile.location_shares().tolist(), strict=True))
+    return total.profile(), measure(resolved, shares, maps, has_profile=True)
 
 
-def _frame(location: Location) -> Frame:
+def _frame(location: Location, number: int) -> Frame:
+    """The number keeps apart locations that share an address, as Java frames may."""
     name = location.lines[-1].system_name or location.lines[-1].function if location.lines else ""
     if location.mapping and location.mapping.recorded:
-        return Frame(location.mapping.recorded, location.rel_pc, name)
-    return Frame(None, hash(location), name)  # Nothing can be looked up for it.
+        return Frame(location.mapping.recorded, location.rel_pc, name, line=number)
+    return Frame(None, 0, name, line=number)  # Nothing can be looked up for it.
 
 
 def _renamed(location: Location, lines: Lines | None) -> Lines:

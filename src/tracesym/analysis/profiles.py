@@ -8,7 +8,7 @@ from tracesym.analysis.assembly import Assembler
 from tracesym.analysis.selection import Plan, Selection
 from tracesym.errors import UsageError
 from tracesym.symbols.table import SymbolTable
-from tracesym.trace.trace import Contents
+from tracesym.trace.contents import Contents
 
 _PLANNERS: dict[str, Callable[[Assembler, Selection], list[Plan]]] = {
     "heap": heap_profiles.plan,

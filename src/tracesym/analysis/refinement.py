@@ -1,11 +1,11 @@
 """Selecting from a profile that is already made, such as one read from a pprof file."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
-from tracesym.analysis.selection import listed
+from tracesym.analysis.selection import Choices, Selection, listed
 from tracesym.errors import UsageError
 from tracesym.formats.demangle import shorten
 from tracesym.model.frames import Lines
@@ -22,6 +22,7 @@ def select(
     sample_type: str | None = None,
 ) -> Profile:
     """The samples that have these labels, with `sample_type` as the default column."""
+    Selection(names=names)
     for wanted, keys in (
         (process, ("process", "pid")),
         (thread, ("thread", "tid")),
@@ -35,6 +36,13 @@ def select(
     if sample_type is not None:
         profile = replace(profile, default_sample_type=profile.sample_type(sample_type).name)
     return profile
+
+
+def refined(profile: Profile, choices: Choices) -> Profile:
+    """`select` by the keywords for traces, of which those that labels cannot answer are refused."""
+    if misfits := choices.keys() - {"process", "thread", "heap", "names"}:
+        raise UsageError(f"{min(misfits)} does not apply to a pprof file or a finished profile")
+    return select(profile, **cast(Any, choices))
 
 
 def short_lines(lines: Lines) -> Lines:

@@ -12,10 +12,10 @@ from tracesym.analysis.selection import Plan, Selection, listed
 from tracesym.errors import UsageError
 from tracesym.model.profile import Label, Labels, Profile, ValueType
 from tracesym.model.stacks import Ints, distinct_rows, sum_by_key
+from tracesym.trace.contents import Contents
 from tracesym.trace.processes import Process
 from tracesym.trace.samples import NO_CPU, Samples
 from tracesym.trace.stack_sources import WEIGHT_THOUSANDTHS
-from tracesym.trace.trace import Contents
 
 _COUNT = ValueType("samples", "count")
 _Chosen: TypeAlias = list[tuple[Samples, Ints]]

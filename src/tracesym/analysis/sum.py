@@ -58,7 +58,7 @@ class ProfileSum:
     def _home(self, mapping: ProfileMapping) -> ProfileMapping:
         """Each process loads a library somewhere else. All go by the first such place."""
         layout = mapping.file_offset, mapping.limit - mapping.start, mapping.load_bias
-        key = mapping.build_id or mapping.path, *layout
+        key = mapping.build_id or mapping.path, *layout, mapping.recorded is None
         home = self._mappings.get(key, mapping)
         self._mappings[key] = home._replace(
             has_functions=home.has_functions or mapping.has_functions,

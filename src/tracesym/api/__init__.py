@@ -30,13 +30,13 @@ from tracesym.locate.search import Rejection
 from tracesym.locate.source import Candidate, SymbolSource
 from tracesym.model.frames import Frame, Library, Line, Mapping
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Location, Profile, ProfileMapping, Sample
+from tracesym.model.profile import Label, Location, Profile, ProfileMapping, Sample, ValueType
 from tracesym.symbols.builtin import BuiltinSymbolizer
 from tracesym.symbols.coverage import Coverage, LibraryCoverage, Reason
 from tracesym.symbols.symbolizer import Answer, Request, Symbolizer
 from tracesym.symbols.table import SymbolTable
-from tracesym.trace.heap_dump import HeapDump
-from tracesym.trace.heap_graph import HeapGraph
+from tracesym.trace.heap_dump import HeapChange, HeapDump
+from tracesym.trace.heap_graph import HeapGraph, JavaClass
 from tracesym.trace.processes import Process
 from tracesym.trace.samples import Samples
 from tracesym.trace.trace import Trace
@@ -51,9 +51,12 @@ __all__ = [
     "Diff",
     "Frame",
     "Growth",
+    "HeapChange",
     "HeapDump",
     "HeapGraph",
     "InputError",
+    "JavaClass",
+    "Label",
     "Leaks",
     "Library",
     "LibraryCoverage",
@@ -86,6 +89,7 @@ __all__ = [
     "Trace",
     "TracesymError",
     "UsageError",
+    "ValueType",
     "Verdict",
     "diff",
     "for_r",

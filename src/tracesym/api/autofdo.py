@@ -5,6 +5,7 @@ from typing import Literal, Unpack
 
 import numpy as np
 
+from tracesym.analysis.refinement import refined
 from tracesym.analysis.selection import Choices, listed
 from tracesym.api.reading import read_origin
 from tracesym.api.symbolized import Symbolized
@@ -57,23 +58,30 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
         with (origin := Origin(source)).opened() as stream:
             if starts_like_counts(head := stream.read(64)):
                 text = (head + stream.read()).decode("utf-8-sig", errors="replace")
-                return _block_for(file, parse_counts(text, origin.name))
+                return _counts_for(file, parse_counts(text, origin.name))
         source = read_origin(origin)
     if isinstance(source, Trace):
         choices["kind"] = "cpu"
         source = Symbolized(source, SymbolTable(source)).profile(**choices)
-    return _leaf_counts(source, file)
+        return _leaf_counts(source, file)
+    return _leaf_counts(refined(source, choices), file)
 
 
-def _block_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
+def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
     """simpleperf pads or cuts a build id to 20 bytes."""
+    ids, name = (file.build_id, file.build_id[:20].ljust(20, b"\0")), Path(file.origin).name
+    total, has_any = Counts(), False
     for block in blocks:
-        if any(block.build_id):
-            if block.build_id in (file.build_id, file.build_id[:20].ljust(20, b"\0")):
-                return block
-        elif len(blocks) == 1 or Path(block.path).name == Path(file.origin).name:
-            return block
-    raise _wrong_build(file, [f"{block.build_id.hex()} ({block.path})" for block in blocks])
+        is_ours = (
+            block.build_id in ids if any(block.build_id) else Path(block.path).name in ("", name)
+        )
+        if is_ours or (len(blocks) == 1 and not any(block.build_id)):
+            has_any = True
+            for section, counts in zip(total.sections, block.sections, strict=True):
+                section.update(counts)
+    if not has_any:
+        raise _wrong_build(file, [f"{block.build_id.hex()} ({block.path})" for block in blocks])
+    return total
 
 
 def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracesym.analysis.diff import coverage_notices, stable_name
 from tracesym.analysis.grouping import function_of, group, library_of
-from tracesym.analysis.refinement import select
+from tracesym.analysis.refinement import refined, select
 from tracesym.analysis.selection import Choices
 from tracesym.analysis.sum import ProfileSum
 from tracesym.api.symbolized import Symbolized
@@ -56,7 +56,7 @@ def write_flamegraph(
 
 
 def _profile_of(source: Symbolized | Profile, choices: Choices) -> Profile:
-    return source if isinstance(source, Profile) else source.profile(**choices)
+    return refined(source, choices) if isinstance(source, Profile) else source.profile(**choices)
 
 
 def _labelled(profile: Profile, label: Label) -> Profile:

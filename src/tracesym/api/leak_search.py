@@ -9,6 +9,7 @@ from tracesym.analysis.assembly import Assembler
 from tracesym.analysis.growth import FEWEST_DUMPS
 from tracesym.analysis.heap_profiles import ART_HEAP, select_series
 from tracesym.analysis.leaks import History, Leaks
+from tracesym.analysis.refinement import refined
 from tracesym.analysis.selection import Choices, Selection
 from tracesym.api.symbolized import Symbolized
 from tracesym.errors import NoProfileError, UsageError
@@ -16,7 +17,7 @@ from tracesym.files import StrPath
 from tracesym.formats.suppressions import read_suppressions
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile
-from tracesym.trace.trace import Contents
+from tracesym.trace.trace import contents_of
 
 _TOO_FEW_DUMPS = Notice(
     "too-few-dumps",
@@ -42,7 +43,11 @@ def leaks(
     """
     files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
     patterns = [pattern for path in files for pattern in read_suppressions(path)]
-    histories = [_snapshot(source)] if isinstance(source, Profile) else _histories(source, choices)
+    histories = (
+        [_snapshot(refined(source, choices))]
+        if isinstance(source, Profile)
+        else _histories(source, choices)
+    )
     globs = [mine] if isinstance(mine, str) else list(mine)
     entries, suppressed = analysis.find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
@@ -58,7 +63,7 @@ def _snapshot(profile: Profile) -> History:
 
 
 def _histories(result: Symbolized, choices: Choices) -> list[History]:
-    contents, selection = Contents.of(result.trace), Selection(**choices)
+    contents, selection = contents_of(result.trace), Selection(**choices)
     contents.require_profile()
     if flag := selection.refuses("heap"):
         raise UsageError(f"leaks are looked for in native heaps, to which {flag} does not apply")

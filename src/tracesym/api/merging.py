@@ -7,24 +7,25 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, Unpack, cast
 
 from tracesym.analysis.late_symbols import with_symbols
-from tracesym.analysis.refinement import select
+from tracesym.analysis.refinement import refined, select
 from tracesym.analysis.selection import Choices, Selection
 from tracesym.analysis.sum import ProfileSum
 from tracesym.api.reading import read_origin
 from tracesym.api.symbolized import Symbolized
-from tracesym.errors import InputError, TracesymError, UsageError
+from tracesym.errors import InputError, TracesymError
 from tracesym.files import StrPath
-from tracesym.locate.maps import MapFile
+from tracesym.java.choice import MapReport
+from tracesym.locate.maps import MapArgument, MapFile
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Label, Labels, Profile, ValueType
+from tracesym.model.profile import Label, Labels, Profile
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.options import SymbolOptions, Symbols
 from tracesym.symbols.resolver import Resolver
 from tracesym.symbols.symbolizer import Symbolizer
-from tracesym.symbols.table import SymbolTable
+from tracesym.symbols.table import SymbolTable, deobfuscator_of
 from tracesym.trace.origin import Origin
 
 _LARGEST_BATCH = 32
@@ -60,9 +61,10 @@ class _Input(NamedTuple):
 
 class _Subtotal(NamedTuple):
     sums: list[tuple[Profile, list[str]]]
-    """One for each set of sample types, with the inputs in it."""
+    """One for each heap and set of sample types, with the inputs in it."""
     skipped: list[Skipped]
     notices: list[Notice]
+    maps: MapReport
 
 
 def merge(
@@ -85,14 +87,19 @@ def merge(
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
     jobs = options.setdefault("jobs", min(os.cpu_count() or 1, 8))
     total, count, skipped, notices = ProfileSum(), 0, [], []
+    maps, heap = MapReport(), ""
     with Resolver(symbolizer, symbols, options) as resolver:
         add_up = partial(_add_up, maps=resolver.maps, choices=choices, label_source=label_source)
         for subtotal in _subtotals(add_up, inputs, executor, jobs):
             skipped += subtotal.skipped
             notices += subtotal.notices
+            maps.add(subtotal.maps)
             for profile, sources in subtotal.sums:
                 try:
+                    if heap and _heap_of(profile) not in ("", heap):
+                        raise InputError(f"its heap is {_heap_of(profile)}, not {heap}")
                     total.add(profile)
+                    heap = heap or _heap_of(profile)
                     count += len(sources)
                 except InputError as error:
                     skipped += [Skipped(source, str(error)) for source in sources]
@@ -100,7 +107,7 @@ def merge(
         if not count:
             first = f" {skipped[0].source}: {skipped[0].reason}" if skipped else ""
             raise InputError(f"none of the {len(inputs)} inputs can be merged.{first}")
-        profile, coverage = with_symbols(total.profile(), resolver)
+        profile, coverage = with_symbols(total.profile(), resolver, maps)
     return Merged(select(profile, names=names), count, tuple(skipped), coverage, tuple(notices))
 
 
@@ -152,33 +159,44 @@ def _submitted(
 def _add_up(
     batch: list[_Input], maps: list[MapFile], choices: Choices, label_source: bool
 ) -> _Subtotal:
-    sums: dict[tuple[ValueType, ...], tuple[ProfileSum, list[str]]] = {}
-    skipped, notices = [], []
+    sums: dict[object, tuple[ProfileSum, list[str]]] = {}
+    skipped, notices, report = [], [], MapReport()
     for name, path in batch:
         try:
-            profile, its_notices = _read(path, maps, choices)
+            profile, its_notices, its_maps = _read(path, maps, choices)
         except TracesymError as error:
             skipped.append(Skipped(name, " ".join(str(error).removeprefix(f"{path}: ").split())))
             continue
         notices += [each._replace(message=f"{name}: {each.message}") for each in its_notices]
+        report.add(its_maps)
         source = (Label("source", name),) * label_source
-        total, names = sums.setdefault(profile.sample_types, (ProfileSum(), []))
+        total, names = sums.setdefault(
+            (profile.sample_types, _heap_of(profile)), (ProfileSum(), [])
+        )
         total.add(
             replace(profile, label_sets=[_lasting(each) + source for each in profile.label_sets])
         )
         names.append(name)
-    return _Subtotal([(total.profile(), names) for total, names in sums.values()], skipped, notices)
+    return _Subtotal(
+        [(total.profile(), names) for total, names in sums.values()], skipped, notices, report
+    )
 
 
-def _read(path: str, maps: list[MapFile], choices: Choices) -> tuple[Profile, list[Notice]]:
+def _read(
+    path: str, maps: list[MapFile], choices: Choices
+) -> tuple[Profile, list[Notice], MapReport]:
     content = read_origin(Origin(path))
-    if not isinstance(content, Profile):
-        table = SymbolTable(content, mappings=maps)  # type: ignore[arg-type]
-        return Symbolized(content, table).profile(**choices), content.notices
-    if misfits := choices.keys() - {"process", "thread", "heap", "kind", "annotations"}:
-        raise UsageError(f"is a pprof file, to which {min(misfits)} does not apply")
-    process, thread, heap = choices.get("process"), choices.get("thread"), choices.get("heap")
-    return select(content, process=process, thread=thread, heap=heap), []
+    if isinstance(content, Profile):
+        # The kind only chooses within a trace. A profile of another is skipped later.
+        others = cast(Choices, {key: value for key, value in choices.items() if key != "kind"})
+        return refined(content, others), [], MapReport()
+    table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
+    report = deobfuscator_of(table).choice.report
+    return Symbolized(content, table).profile(**choices), content.notices, report
+
+
+def _heap_of(profile: Profile) -> str:
+    return ", ".join(sorted({str(heap) for heap in profile.labelled("heap") if heap}))
 
 
 def _lasting(labels: Labels) -> Labels:

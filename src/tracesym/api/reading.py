@@ -12,10 +12,11 @@ from tracesym.symbols.options import SymbolOptions, Symbols
 from tracesym.symbols.resolver import Resolver
 from tracesym.symbols.symbolizer import Symbolizer
 from tracesym.symbols.table import table_from
+from tracesym.trace.contents import Contents
 from tracesym.trace.origin import Origin, Source
 from tracesym.trace.reader import Reader
 from tracesym.trace.recognize import starts_like_pprof
-from tracesym.trace.trace import Contents, Trace
+from tracesym.trace.trace import Trace
 from tracesym.trace.visitor import ProfileVisitor
 
 _LONG_READ_BYTES = 8 << 20

@@ -13,7 +13,7 @@ from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.options import SymbolOptions, Symbols
 from tracesym.symbols.symbolizer import Symbolizer
 from tracesym.symbols.table import SymbolTable
-from tracesym.trace.trace import Contents, Trace
+from tracesym.trace.trace import Trace, contents_of
 
 
 class Symbolized:
@@ -41,7 +41,7 @@ class Symbolized:
         always written as a bundle: a tar of the trace and its ModuleSymbols.
         """
         write_symbolized(
-            Contents.of(self.trace), self.table, destination, packets, symbols_only, bundle
+            contents_of(self.trace), self.table, destination, packets, symbols_only, bundle
         )
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
@@ -62,7 +62,7 @@ class Symbolized:
         return self.profile(**choices)
 
     def _plans(self, choices: Choices) -> list[Plan]:
-        return plan_profiles(Contents.of(self.trace), self.table, Selection(**choices))
+        return plan_profiles(contents_of(self.trace), self.table, Selection(**choices))
 
 
 def symbolize(

@@ -28,7 +28,7 @@ class Input:
         if misfits := self.choices.keys() - _FOR_PPROF_TOO:
             flag = selection_options.flag_of(min(misfits))
             raise tracesym.UsageError(f"{name}: is a pprof file, to which {flag} does not apply")
-        if arguments.symbols or arguments.mapping:
+        if arguments.symbols or arguments.mapping or arguments.source_map:
             summary.warn(f"{name} is a pprof file, so it keeps the names that it has.")
         self.content, self.choices = tracesym.select(content, **self.choices), {}
 

@@ -68,16 +68,19 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _files(names: list[str], output: str) -> Iterator[str]:
-    """An earlier output in a folder would be added to the new one, so it is passed over."""
+    """In a folder, an earlier output or a symbolized copy would count twice, and is passed over."""
+    earlier = os.path.abspath(output) if output.endswith(".pb.gz") else None
     for name in names:
         if not os.path.isdir(name):
             yield name
         for folder, children, files in os.walk(name):
             children[:] = sorted(child for child in children if not child.startswith("."))
-            found = (
-                os.path.join(folder, file) for file in sorted(files) if not file.startswith(".")
-            )
-            yield from (path for path in found if os.path.abspath(path) != os.path.abspath(output))
+            stems = {paths.split_name(file)[0] for file in files if ".symbolized" not in file}
+            for file in sorted(files):
+                is_copy = ".symbolized" in file and file.partition(".symbolized")[0] in stems
+                path = os.path.join(folder, file)
+                if not (file.startswith(".") or is_copy or os.path.abspath(path) == earlier):
+                    yield path
 
 
 @contextmanager

@@ -50,6 +50,8 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
         if sys.stdout.isatty() and not is_text:
             raise tracesym.UsageError("stdout is a terminal and the output is binary; use -o FILE")
         return sys.stdout.buffer
+    if is_folder(name):
+        raise tracesym.OutputError(f"{name}: cannot write: it names a folder, and a file is needed")
     if os.path.exists(name) and any(
         os.path.exists(i) and os.path.samefile(i, name) for i in inputs
     ):

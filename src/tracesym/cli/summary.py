@@ -70,6 +70,8 @@ def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym
         faults += [(each.file, each.problem)] if each.problem else []
         if each.reason == tracesym.Reason.OUTSIDE_CODE:
             faults.append((each.file, "the trace's addresses lie outside its code"))
+        if each.reason == tracesym.Reason.NO_SYMBOL and not each.named_addresses:
+            faults.append((each.file, "names none of the trace's addresses"))
         if each.reason == tracesym.Reason.OTHER_BUILD and not each.library.is_system:
             faults.append(
                 (

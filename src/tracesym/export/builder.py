@@ -76,6 +76,8 @@ class ProfileBuilder:
             raise UsageError(f"a sample needs {len(self._sample_types)} values, not {len(values)}")
         if not all(-(2**63) <= value < 2**63 and value == int(value) for value in values):
             raise UsageError(f"a sample's values must be 64-bit integers, not {values!r}")
+        if not all(isinstance(value, str | int) for value in (labels or {}).values()):
+            raise UsageError(f"a label must be text or an integer, unlike one of {labels!r}")
         self._stacks.append(stack)
         self._values.append(tuple(values))
         label_set = tuple(Label(*item) for item in (labels or {}).items())

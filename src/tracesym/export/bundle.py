@@ -9,7 +9,14 @@ from tracesym.trace.recording import Recording
 _SYMBOLS, _DEOBFUSCATION = b"\xea\x03", b"\x82\x04"
 
 
-def write_bundle(recording: Recording, symbols: bytes, renames: bytes, output: IO[bytes]) -> None:
+def write_bundle(
+    recording: Recording,
+    symbols: bytes,
+    renames: bytes,
+    output: IO[bytes],
+    is_verbatim: bool = False,
+) -> None:
+    """With `is_verbatim`, a compressed trace stays compressed, as in traceconv's bundles."""
     import tarfile
 
     def add(name: str, size: int, stream: IO[bytes]) -> None:
@@ -22,7 +29,7 @@ def write_bundle(recording: Recording, symbols: bytes, renames: bytes, output: I
     traces = 0
     # Perfetto ignores PAX records, which are Python's default.
     with tarfile.open(fileobj=output, mode="w|", format=tarfile.USTAR_FORMAT) as archive:
-        if recording.is_whole and not recording.is_archive:
+        if is_verbatim and recording.is_whole and not recording.is_archive:
             with recording.origin.opened() as file:
                 add("trace.perfetto", recording.origin.size, file)
         else:

@@ -36,9 +36,9 @@ def write_folded(
     separator, before_count = ("; ", "; ") if style == "ark" else (";", " ")
     frames = [separator.join(_names(location)) for location in profile.locations]
     roots = [_roots(labels, threads, cold, style) for labels in profile.label_sets]
-    owners = [_thread(labels)[0] if threads == "split" else 0 for labels in profile.label_sets]
+    owners = [_thread(labels)[0] if threads == "split" else "" for labels in profile.label_sets]
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
-    files: dict[int, Counter[str]] = defaultdict(Counter)
+    files: dict[str, Counter[str]] = defaultdict(Counter)
     for stack, row, value in zip(
         profile.stacks,
         profile.label_rows.tolist(),
@@ -48,7 +48,7 @@ def write_folded(
         names = [frames[entry] for entry in reversed(stack)] or ["[no stack]"]
         files[owners[row]][separator.join(roots[row] + names)] += value
     if threads != "split":
-        _write(files[0], before_count, destination)
+        _write(files[""], before_count, destination)
         return []
     if not isinstance(destination, str | os.PathLike):
         raise UsageError("a file per thread needs a path to name them after")
@@ -77,11 +77,11 @@ def _one_element(name: str) -> str:
     return _TRAILING_NUMBER.sub("_", _LINE_BREAKERS.sub(" ", name).replace(";", ":").strip())
 
 
-def _thread(labels: Labels) -> tuple[int, str]:
+def _thread(labels: Labels) -> tuple[str, str]:
+    """Its id and its name. A merged profile has no ids, and there the name must do."""
     known = {label.key: label.value for label in labels}
-    number = known.get("tid", known.get("pid", 0))
-    name = known.get("thread", known.get("process", "all"))
-    return number if isinstance(number, int) else 0, str(name)
+    name = str(known.get("thread", known.get("process", "all")))
+    return re.sub(r"[^A-Za-z0-9_-]", "_", str(known.get("tid", known.get("pid", name))))[:64], name
 
 
 def _roots(labels: Labels, threads: str, cold: bool, style: str) -> list[str]:
@@ -89,4 +89,6 @@ def _roots(labels: Labels, threads: str, cold: bool, style: str) -> list[str]:
     status = "suspended" if ("status", "suspended", "") in labels else "active"
     if style == "ark":
         return [f"thread_id = {tid}"] * (threads != "merge") + [f"status = {status}"] * cold
-    return [_one_element(f"{name} ({tid})")] * (threads == "prefix") + [status] * cold
+    return [_one_element(f"{name} ({tid})" if tid.isdecimal() else name)] * (
+        threads == "prefix"
+    ) + [status] * cold

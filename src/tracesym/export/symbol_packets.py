@@ -8,10 +8,10 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.export.line_encoding import encoded_once
 from tracesym.model.frames import Frame, Library, Line, Lines, Mapping
 from tracesym.model.numbering import Numbering
+from tracesym.trace.contents import Contents
 from tracesym.trace.interning import REUSED
 from tracesym.trace.sequence import STATE_CLEARED
 from tracesym.trace.stored_symbols import as_module_lines
-from tracesym.trace.trace import Contents
 
 _UINT32 = 2**32 - 1
 # Tags, for the few fields that are joined by hand. There may be a million of each.

@@ -10,8 +10,8 @@ from tracesym.export.deobfuscation_packets import deobfuscation_packets
 from tracesym.export.symbol_packets import frame_packets, module_packets
 from tracesym.files import Destination, writing
 from tracesym.symbols.table import SymbolTable, deobfuscator_of
+from tracesym.trace.contents import Contents
 from tracesym.trace.recording import Recording
-from tracesym.trace.trace import Contents
 
 PacketKinds = Literal["both", "module", "frame"]
 

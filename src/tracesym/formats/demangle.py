@@ -9,6 +9,9 @@ _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _RUST_ESCAPE = re.compile(r"\$(?:u([0-9a-f]{2,5})|([A-Z]{1,2}))\$")
 _RUST_ESCAPES = dict(zip(("SP", "BP", "RF", "LT", "GT", "LP", "RP", "C"), "@*&<>(),", strict=True))
 _CLONE_SUFFIX = re.compile(r" \(\.[\w.$]+\)$")
+_COMPILERS_SUFFIX = re.compile(
+    r"(?:\.(?:cold|isra|constprop|part|llvm|lto_priv|localalias|__uniq)(?:\.\d+)?)+$"
+)
 _TOKEN = re.compile(
     r"""(?P<word>
         \(anonymous\ namespace\)
@@ -41,6 +44,12 @@ def shorten(name: str) -> str:
     if "::" not in name and not name.endswith(")"):
         return name  # C, or Java with its <init>.
     return _without_arguments(name) or name
+
+
+def without_build_details(name: str) -> str:
+    """A name without its clone's suffix or its Rust hash, which change from build to build."""
+    name = _COMPILERS_SUFFIX.sub("", _CLONE_SUFFIX.sub("", name))
+    return shorten(name) if _RUST_HASH.search(name) else name
 
 
 def _unescape_rust(name: str) -> str:

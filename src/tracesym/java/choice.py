@@ -1,6 +1,7 @@
 """Reading the map files, and deciding which package each one is for."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracesym.errors import InputError
@@ -11,7 +12,7 @@ from tracesym.java.uses import Use
 from tracesym.locate.maps import MapFile, open_map
 from tracesym.model.notices import Notice
 from tracesym.model.renames import RenamedClass, Renames
-from tracesym.trace.trace import Contents
+from tracesym.trace.contents import Contents
 
 _MOST_BAD_LINES_LISTED = 10
 
@@ -33,13 +34,25 @@ class Map(NamedTuple):
     is_packet: bool = False
 
 
+@dataclass
+class MapReport:
+    uses: list[MapUse] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    symbols_matched: bool = False
+    """A map that was found among the `symbols` changed a name."""
+
+    def add(self, other: "MapReport") -> None:
+        self.uses = list(dict.fromkeys(self.uses + other.uses))
+        self.notices = list(dict.fromkeys(self.notices + other.notices))
+        self.symbols_matched |= other.symbols_matched
+
+
 class MapChoice:
     """A map that the user named is used. One that was found is used only if it has no rival."""
 
     def __init__(self, contents: Contents, uses: set[Use], files: Iterable[MapFile]) -> None:
         self.maps: list[Map] = []
-        self.map_uses: list[MapUse] = []
-        self.notices: list[Notice] = []
+        self.report = MapReport()
         self._contents = contents
         self._uses = uses
         self._add_files(files)
@@ -64,17 +77,20 @@ class MapChoice:
             elif changes:
                 names = ", ".join(str(file.path) for file, _ in changes.values())
                 message = f"Several maps fit {package} and disagree, so none is used: {names}."
-                self.notices.append(Notice("several-maps", message, "Name one with --mapping."))
+                self.report.notices.append(
+                    Notice("several-maps", message, "Name one with --mapping.")
+                )
 
     def _adopt(self, file: MapFile, chosen: Map) -> None:
         self.maps.append(chosen)
         count = len(set(self._changes(chosen)))
-        self.map_uses.append(MapUse(str(file.path), chosen.package, count, file.is_found))
+        self.report.uses.append(MapUse(str(file.path), chosen.package, count, file.is_found))
+        self.report.symbols_matched |= bool(count) and file.is_among_symbols
         if not count:
             owners = sorted({package for use in self._uses for package in use.owner.packages})
             has = f"The trace's Java code is of {', '.join(owners[:8])}. " if owners else ""
             fix = f"{has}Check that the map is of that package and of the build that was recorded."
-            self.notices.append(Notice("map-unused", f"{file.path} changed no name.", fix))
+            self.report.notices.append(Notice("map-unused", f"{file.path} changed no name.", fix))
 
     def _changes(self, candidate: Map) -> Iterator[tuple[Use, object]]:
         for use in self._uses:
@@ -92,7 +108,7 @@ class MapChoice:
             if file.is_found:
                 return None
             raise
-        self.notices += bad_line_notices(file, parsed)
+        self.report.notices += bad_line_notices(file, parsed)
         return parsed
 
     def _package_for(self, file: MapFile, parsed: ParsedMap) -> str | None:
@@ -114,7 +130,9 @@ class MapChoice:
         message = (
             f"{file.path} could be the map of {' or '.join(sorted(candidates))}, so it is not used."
         )
-        self.notices.append(Notice("map-ambiguous", message, "Say which: --mapping PACKAGE=FILE."))
+        self.report.notices.append(
+            Notice("map-ambiguous", message, "Say which: --mapping PACKAGE=FILE.")
+        )
         return None
 
 

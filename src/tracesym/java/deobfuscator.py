@@ -8,8 +8,8 @@ from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, unwrap
 from tracesym.locate.maps import MapFile
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.renames import Method, RenamedClass, Renames
+from tracesym.trace.contents import Contents
 from tracesym.trace.heap_graph import HeapGraph, JavaClass
-from tracesym.trace.trace import Contents
 
 
 class Deobfuscator:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tracesym.java.packages import Owner, package_at
 from tracesym.model.frames import Frame, Lines
+from tracesym.trace.contents import Contents
 from tracesym.trace.heap_graph import HeapGraph, JavaClass
 from tracesym.trace.processes import Process
-from tracesym.trace.trace import Contents
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)
 _NATIVE_CODE = re.compile(r"\.so(\.|$)|^/kernel$")

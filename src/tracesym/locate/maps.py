@@ -23,6 +23,7 @@ class MapFile(NamedTuple):
     path: Path
     is_found: bool = False
     """The user did not name it, so it may be of another build."""
+    is_among_symbols: bool = False
 
 
 MapArgument: TypeAlias = StrPath | tuple[str | None, StrPath]
@@ -39,8 +40,9 @@ def gather_maps(
         yield each if isinstance(each, MapFile) else MapFile(package or None, Path(path))
     for place in places:
         bundles = [place] if place.suffix == ".aab" else sorted(place.glob("*.aab"))
-        yield from (MapFile(None, bundle, is_found=True) for bundle in bundles)
-        yield from _built_maps([place, place / "build"])
+        found = [MapFile(None, bundle, is_found=True) for bundle in bundles]
+        found += _built_maps([place, place / "build"])
+        yield from (each._replace(is_among_symbols=True) for each in found)
     if discover:
         yield from _built_maps(gradle_build_folders())
 

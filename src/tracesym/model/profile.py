@@ -128,11 +128,18 @@ class Profile:
         """The sum of one sample type over all samples."""
         return int(self.column(sample_type).sum())
 
+    def location_shares(self) -> NDArray[np.float64]:
+        """Each location's share of all stack frames, by allocated bytes or by samples."""
+        names = [each.name for each in self.sample_types]
+        weight = next((name for name in ("alloc_space", "samples") if name in names), None)
+        shares = self.stacks.entry_weights(np.abs(self.column(weight)), len(self.locations))
+        shares /= shares.sum() or 1
+        return shares
+
     def named_percent(self) -> float:
-        """The share of stack frames that have a function name, weighted by the default column."""
-        weights = self.stacks.entry_weights(np.abs(self.column()), len(self.locations))
+        """Its coverage: the share of stack frames that have a function name."""
         is_named = [any(line.function for line in each.lines) for each in self.locations]
-        return round(float(100 * weights[np.array(is_named, bool)].sum() / (weights.sum() or 1)), 9)
+        return round(float(100 * self.location_shares()[np.array(is_named, bool)].sum()), 9)
 
     def labelled(self, key: str) -> list[str | int | None]:
         """The value of one label in each label set."""

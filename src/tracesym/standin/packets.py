@@ -22,7 +22,7 @@ from tracesym.symbols.table import deobfuscator_of
 from tracesym.trace import framing
 from tracesym.trace.origin import Origin, Source
 from tracesym.trace.recording import Recording
-from tracesym.trace.trace import Contents
+from tracesym.trace.trace import contents_of
 
 
 def discovered_symbols(with_folders: bool) -> list[Path | SymbolSource]:
@@ -42,7 +42,7 @@ def fault_of_map(path: str) -> str:
 
 
 def write_module_symbols(result: Symbolized, destination: Destination) -> None:
-    packets = module_packets(Contents.of(result.trace), dict(result.table.items()))
+    packets = module_packets(contents_of(result.trace), dict(result.table.items()))
     with writing(destination) as output:
         output.write(packets)
 
@@ -69,13 +69,13 @@ def write_maps(
 
 def write_any_bundle(result: Symbolized, destination: Destination) -> None:
     """Even of a trace that holds no profile."""
-    contents = Contents.of(result.trace)
+    contents = contents_of(result.trace)
     check_replacing(contents.recording, destination, keeps_trace=True)
     symbols = module_packets(contents, dict(result.table.items()))
     used = deobfuscator_of(result.table).used_renames()
     renames = deobfuscation_packets(used, contents.symbols.renames)
     with writing(destination) as output:
-        write_bundle(contents.recording, symbols, renames, output)
+        write_bundle(contents.recording, symbols, renames, output, is_verbatim=True)
 
 
 def write_decompressed(source: Source, destination: Destination) -> list[Notice]:

@@ -1,29 +1,18 @@
 """Getting one file's answers: from the cache if it has them, else from a symbolizer."""
 
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from tracesym.cache import Cache
 from tracesym.errors import TracesymError
-from tracesym.formats.breakpad import BreakpadFile
-from tracesym.formats.mapped import mapped
 from tracesym.locate.inspection import SymbolFile
 from tracesym.locate.search import Search
 from tracesym.model.frames import Library, Line, Lines
 from tracesym.model.numbering import Numbering
 from tracesym.model.symbol_files import Richness
+from tracesym.symbols.breakpad import BreakpadSymbolizer
 from tracesym.symbols.builtin import BuiltinSymbolizer
 from tracesym.symbols.parallel import Crew
 from tracesym.symbols.symbolizer import Answer, Request, Symbolizer
-
-
-class _BreakpadSymbolizer:
-    version = BuiltinSymbolizer.version
-
-    def resolve(self, request: Request) -> Sequence[Answer]:
-        assert request.file
-        with mapped(request.file) as (_, content):
-            return [Answer(lines) for lines in BreakpadFile(content).lookup(request.vaddrs)]
 
 
 class Asker:
@@ -38,7 +27,7 @@ class Asker:
     ) -> tuple[dict[int, Lines], str]:
         """Each address's named lines, and the first problem."""
         is_breakpad = file and file.richness == Richness.BREAKPAD
-        symbolizer = _BreakpadSymbolizer() if is_breakpad else self._symbolizer
+        symbolizer = BreakpadSymbolizer() if is_breakpad else self._symbolizer
         key = _key(symbolizer, file) if file and self._cache.is_lasting else None
         lines = _unpacked(stored) if (stored := key and self._cache.load(key)) else {}
         request = Request(library, file and file.path, sorted(vaddrs - lines.keys()))

@@ -4,17 +4,14 @@ Nothing can prove such a match, so every check that might refute it is made.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from tracesym.errors import SymbolFileError
-from tracesym.formats.apk import stored_libraries
 from tracesym.formats.demangle import demangle
 from tracesym.formats.elf import open_elf
 from tracesym.formats.elf_symbols import ElfSymbols
 from tracesym.locate.inspection import SymbolFile, checksum_of
 from tracesym.locate.search import Rejection
-from tracesym.model.frames import Frame, Library, Mapping
+from tracesym.model.frames import Frame, Mapping
 from tracesym.model.symbol_files import Layout, Richness
 from tracesym.symbols.addresses import to_vaddr
 
@@ -42,30 +39,6 @@ def choose(
     return [], rejected + [Rejection(file.origin, reason) for file in unstripped]
 
 
-def within_apk(frames: Sequence[Frame], apks: Sequence[Path]) -> dict[Frame, Frame]:
-    """For frames whose mapping is a bare APK: the same place in the library at that offset."""
-    libraries = []
-    for apk in apks:
-        with suppress(SymbolFileError):
-            libraries += stored_libraries(apk)
-    moved = {}
-    for frame in frames:
-        mapping = frame.mapping
-        assert mapping
-        offset = mapping.start_offset + frame.rel_pc - mapping.load_bias
-        fitting = {}
-        for each in libraries:
-            if 0 <= offset - each.offset < each.size and mapping.start_offset in (0, each.offset):
-                library = Library(f"{mapping.library.path}!{each.name}", each.build_id)
-                inner = mapping._replace(library=library, start_offset=each.offset)
-                if _fits(inner, each.layout):
-                    rel_pc = offset - each.offset + mapping.load_bias
-                    fitting[library] = frame._replace(mapping=inner, rel_pc=rel_pc)
-        if len(fitting) == 1:
-            (moved[frame],) = fitting.values()
-    return moved
-
-
 def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
     if file.layout is None:
         return "a Breakpad file cannot be checked against a mapping"
@@ -73,7 +46,7 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
     for frame in frames:
         assert frame.mapping
         vaddr = to_vaddr(frame.rel_pc, frame.mapping, file.layout)
-        if vaddr is None or not _fits(frame.mapping, file.layout):
+        if vaddr is None or not fits(frame.mapping, file.layout):
             return "its layout does not fit the mapping"
         vaddrs[frame] = vaddr
     named = [frame for frame in frames if frame.name]
@@ -91,7 +64,7 @@ def _plain(name: str) -> str:
     return demangle(name.partition("@")[0])
 
 
-def _fits(mapping: Mapping, layout: Layout) -> bool:
+def fits(mapping: Mapping, layout: Layout) -> bool:
     """Whether a loader would have mapped one of the file's segments just so."""
     size = mapping.end - mapping.start
     for segment in layout.code:

@@ -1,11 +1,10 @@
 """How much of a trace has names, and why the rest has none."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from math import fsum
 
-from tracesym.java.choice import MapUse
+from tracesym.java.choice import MapReport, MapUse
 from tracesym.locate.search import Rejection
 from tracesym.model.frames import Frame, Library
 from tracesym.model.notices import Notice
@@ -120,8 +119,7 @@ class Coverage:
 def measure(
     resolved: Resolved,
     shares: dict[Frame, float],
-    map_uses: Sequence[MapUse],
-    notices: Sequence[Notice],
+    maps: MapReport,
     has_profile: bool,
 ) -> Coverage:
     named, builds, resolutions = resolved
@@ -149,8 +147,10 @@ def measure(
     libraries.sort(key=lambda each: (-each.unnamed_weight, -each.weight, each.library))
     percent = round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9) if has_profile else 0
     is_matched = any(each.is_given for each in resolutions.values())
-    is_matched |= any(each.renamed and each.is_unverified for each in map_uses)
-    return Coverage(max(0, percent), tuple(libraries), is_matched, tuple(map_uses), tuple(notices))
+    is_matched |= maps.symbols_matched
+    return Coverage(
+        max(0, percent), tuple(libraries), is_matched, tuple(maps.uses), tuple(maps.notices)
+    )
 
 
 def _reason(library: Library, resolution: Resolution, unnamed: list[Frame]) -> Reason:

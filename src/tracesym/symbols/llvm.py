@@ -11,9 +11,10 @@ from typing import Any
 
 from tracesym.errors import InputError, SymbolFileError, cause_of
 from tracesym.formats.demangle import demangle
-from tracesym.formats.elf import open_elf
+from tracesym.formats.elf import Elf, open_elf
 from tracesym.formats.elf_symbols import Symbol, lookup_symbols
 from tracesym.model.frames import Line, text_of
+from tracesym.symbols.builtin import BuiltinSymbolizer
 from tracesym.symbols.symbolizer import Answer, Request
 
 _PROGRAM = "llvm-symbolizer"
@@ -41,6 +42,9 @@ class LlvmSymbolizer:
             return [Answer()] * len(request.vaddrs)
         with open_elf(request.file) as elf:
             symbols = lookup_symbols(elf, request.vaddrs)
+            is_spread = _has_companions(elf)
+        if is_spread:  # It cannot read dwz's file, and says nothing of a missing .dwo.
+            return BuiltinSymbolizer().resolve(request)
         answers: list[Answer] = []
         died = Answer(problem=f"damaged: {_PROGRAM} died on it")
         for _ in range(_MOST_DEATHS):
@@ -71,6 +75,12 @@ class LlvmSymbolizer:
                 yield json.loads(text_of(line))
             except ValueError:
                 return  # It died in mid-reply.
+
+
+def _has_companions(elf: Elf) -> bool:
+    strings = elf.section(".debug_str")
+    is_split = elf.has(".debug_addr") and b".dwo\0" in strings.read(0, strings.size)
+    return is_split or elf.has(".gnu_debugaltlink") or elf.has(".debug_sup")
 
 
 def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer:

@@ -8,7 +8,7 @@ from tracesym.locate.maps import MapArgument
 from tracesym.locate.source import SymbolSource
 from tracesym.model.notices import Progress
 
-Symbols: TypeAlias = StrPath | Iterable[StrPath | SymbolSource]
+Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 
 
 class SymbolOptions(TypedDict, total=False):

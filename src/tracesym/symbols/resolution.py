@@ -53,7 +53,7 @@ def group_by_build(frames: Iterable[Frame], stand_ins: dict[Frame, Frame]) -> Bu
 
 
 def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
-    from tracesym.symbols.by_name import within_apk
+    from tracesym.symbols.bare_apk import within_apk
 
     bare = {
         frame: frame.mapping.library

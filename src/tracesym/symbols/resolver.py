@@ -1,7 +1,7 @@
 """One run's sources, symbolizer, cache and workers, applied to a set of frames."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -37,7 +37,11 @@ class Resolver:
         self._symbolizer = (
             symbolizer_named(symbolizer) if isinstance(symbolizer, str) else symbolizer
         )
-        symbols = [symbols] if isinstance(symbols, str | os.PathLike) else list(symbols)
+        symbols = (
+            list(symbols)
+            if isinstance(symbols, Iterable) and not isinstance(symbols, str)
+            else [symbols]
+        )
         named, servers = options.get("mappings", ()), options.get("debuginfod", ())
         discover = options.get("discover", False)
         self.progress = options.get("progress", no_progress)

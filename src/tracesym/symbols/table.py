@@ -11,7 +11,7 @@ from tracesym.symbols import coverage
 from tracesym.symbols.options import SymbolOptions, Symbols
 from tracesym.symbols.resolver import Resolver
 from tracesym.symbols.symbolizer import Symbolizer
-from tracesym.trace.trace import Contents, Trace
+from tracesym.trace.trace import Trace, contents_of
 
 
 class SymbolTable:
@@ -43,13 +43,11 @@ class SymbolTable:
     def coverage(self) -> coverage.Coverage:
         shares = self._contents.frame_shares[self._contents.used_frames].tolist()
         by_frame = dict(zip(self._frames, shares, strict=True))
-        choice = self._java.choice
-        return coverage.measure(
-            self._resolved, by_frame, choice.map_uses, choice.notices, bool(self._contents.kinds)
-        )
+        maps, has_profile = self._java.choice.report, bool(self._contents.kinds)
+        return coverage.measure(self._resolved, by_frame, maps, has_profile)
 
     def _fill(self, trace: Trace, resolver: Resolver) -> None:
-        self._contents, self._frames = Contents.of(trace), trace.frames
+        self._contents, self._frames = contents_of(trace), trace.frames
         self._resolved = resolver.resolve(
             self._frames, self._contents.symbols.of_frames(self._frames)
         )
