@@ -68,7 +68,7 @@ def test_example(language, code, cli, monkeypatch):
         outcome = cli(*words[1:], discover=True)
         assert outcome.code == 0, outcome.err
         printed = iter(outcome.out.splitlines())
-        assert [line for line in shown if line not in printed] == []
+        assert [line for line in shown if line.strip() != "..." and line not in printed] == []
 
 
 def test_the_readmes_first_command_and_its_test_command(cli):

@@ -45,23 +45,21 @@ def with_odd_field(data: bytes, schema: type[Message], generator: random.Random)
             if field.message_type:
                 messages += value if field.is_repeated else [value]
     message = generator.choice(messages)
-    is_set = [field for field, _ in message.ListFields()]
-    field = generator.choice(
-        generator.choice([is_set, []])
-        or list(message.DESCRIPTOR.fields)
-        or [root.DESCRIPTOR.fields[0]]
-    )
+    is_set = [each.name for each, _ in message.ListFields()] * (generator.random() < 0.5)
+    if not (names := is_set or list(message.DESCRIPTOR.fields_by_name)):
+        return data
+    chosen = message.DESCRIPTOR.fields_by_name[generator.choice(names)]
     value = generator.choice(
         [0, 1, 2, 9, 64, 2**31 - 1, 2**32 - 1, 2**63, 2**64 - 1, -1, "", "a.b"]
     )
-    with suppress(TypeError, ValueError, AttributeError):
+    with suppress(OverflowError, TypeError, ValueError, AttributeError):
         if generator.random() < 0.2:
-            message.ClearField(field.name)
-        elif field.is_repeated:
-            items = getattr(message, field.name)
-            items.append(generator.choice(items) if field.message_type and items else value)
+            message.ClearField(chosen.name)
+        elif chosen.is_repeated:
+            items = getattr(message, chosen.name)
+            items.append(generator.choice(items) if chosen.message_type and items else value)
         else:
-            setattr(message, field.name, value)
+            setattr(message, chosen.name, value)
     return root.SerializeToString()
 
 

@@ -58,6 +58,12 @@ def test_mine_chooses_the_line_to_blame():
     )
 
 
+def test_a_glob_that_matches_nothing_is_reported():
+    assert [notice.code for notice in leaks_in("plateau", mine="typo*").notices] == [
+        "mine-unmatched"
+    ]
+
+
 def test_an_idle_process_has_not_levelled_off_and_its_time_counts():
     sizes = [100, 200, 300, 400, 400, 400, 400]
     assert growing(["a"], [sizes]).entries == ()

@@ -126,3 +126,10 @@ def test_a_trace_that_changed_since_it_was_loaded_is_not_copied(trace):
     with pytest.raises(tracesym.InputError, match="changed"):
         result.write("out")
     assert list(Path().iterdir()) == [trace]
+
+
+@pytest.mark.parametrize("flag", ["-s", "--mapping"])
+def test_a_symbol_file_or_a_map_is_not_replaced_either(cli, trace, flag):
+    Path("aid").write_text("a.B -> c:\n")
+    assert cli("symbolize", trace, flag, "aid", "-o", "aid").code == 3
+    assert Path("aid").read_text() == "a.B -> c:\n"

@@ -16,6 +16,8 @@ _FUNCTIONS = re.compile(
     | <+(?:alloc|hashbrown|std::collections|std::alloc)::.* | <.*\ as\ alloc::.*
     | core::(?:iter::.*(?:collect|from_iter)|fmt::write)
     | std::(?!.*\b_*(?:[Ff]unction|[Ii]nvoke|func::|thread|rt::|panic|call_once)).*
+    | (?:Unity\w*|Low[Ll]evel|DynamicHeap|DualThread|Bucket)Allocator::.* | MemoryManager::.*
+    | (?:malloc|realloc)_internal | FMemory::.* | FMalloc\w*::.*
     | art::gc::.* | art(?:_quick_alloc|Alloc).*
     """,
     re.VERBOSE,

@@ -14,7 +14,7 @@ from tracesym.errors import UsageError
 from tracesym.formats.demangle import without_build_details
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
+from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType, require_profile
 
 _DEVIATIONS = 2
 _WIDE_COVERAGE_GAP = 15
@@ -77,10 +77,12 @@ def diff(
     old: Profile, new: Profile, *, sample_type: str | None = None, charge_callers: bool = True
 ) -> Diff:
     """Compare one column, by default the new profile's own. `charge_callers` is as for `top`."""
+    require_profile(old)
+    require_profile(new)
     chosen = new.sample_type(sample_type)
     if chosen not in old.sample_types:
         held = ", ".join(each.name for each in old.sample_types)
-        raise UsageError(f"the old profile has no {chosen.name} in {chosen.unit}; it has: {held}")
+        raise UsageError(f"the two are not of one kind: the new has {chosen.name}, the old {held}")
     (before, old_whole), (after, new_whole) = (
         _by_function(p, chosen.name, charge_callers) for p in (old, new)
     )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tracesym.analysis import blame, growth
 from tracesym.analysis.assembly import Assembler
-from tracesym.analysis.grouping import function_of, library_of
+from tracesym.analysis.grouping import library_of, line_of
 from tracesym.analysis.growth import Verdict
 from tracesym.analysis.heap_profiles import Series
 from tracesym.model.frames import Line
@@ -182,7 +182,7 @@ class _Judge:
             verdict=verdict,
             bytes_per_minute=float(growth.bytes_per_minute(live, history.seconds)),
             live_bytes=tuple(live.tolist()),
-            function=function_of(location, location.lines[-1] if location.lines else None),
+            function=location.lines[-1].function if location.lines else line_of(location, None),
             line=location.lines[index] if location.lines else None,
             library=library_of(location, None),
             process=history.process,

@@ -25,7 +25,7 @@ def plan_profiles(contents: Contents, table: SymbolTable, selection: Selection) 
     plans, objections = [], []
     for kind in contents.kinds:
         if flag := selection.refuses(kind):
-            objections.append(f"{flag} rules out its {kind} profile")
+            objections.append(f"its {kind} profile does not go with that {flag}")
             continue
         try:
             plans += _PLANNERS[kind](assembler, selection)

@@ -56,6 +56,8 @@ class Selection:
             raise UsageError(f"dump must be last, all or a number from 1, not {self.dump!r}")
         if self.since is not None and not _is_dump_number(self.since):
             raise UsageError(f"since must be a dump's number, from 1, not {self.since!r}")
+        if self.start is not None and self.end is not None and self.start > self.end:
+            raise UsageError("the time range ends before it starts")
         if self.names not in ("full", "short"):
             raise UsageError(f"names must be full or short, not {self.names!r}")
 

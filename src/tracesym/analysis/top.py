@@ -8,7 +8,7 @@ import numpy as np
 from tracesym.analysis.grouping import Grouped, function_of, group, library_of, line_of
 from tracesym.errors import UsageError
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Profile, ValueType
+from tracesym.model.profile import Profile, ValueType, require_profile
 from tracesym.model.stacks import Stacks
 
 _KEYS = {"function": function_of, "line": line_of, "library": library_of}
@@ -37,6 +37,7 @@ def top(
     charge_callers: bool = True,
 ) -> Top:
     """With `charge_callers`, an allocation goes to its first frame outside the allocator."""
+    require_profile(profile)
     if by != "thread" and by not in _KEYS:
         raise UsageError(f"by must be function, line, library or thread, not {by!r}")
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))

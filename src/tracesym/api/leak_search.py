@@ -6,6 +6,7 @@ from typing import Unpack
 
 from tracesym.analysis import leaks as analysis
 from tracesym.analysis.assembly import Assembler
+from tracesym.analysis.blame import own_line
 from tracesym.analysis.growth import FEWEST_DUMPS
 from tracesym.analysis.heap_profiles import ART_HEAP, select_series
 from tracesym.analysis.leaks import History, Leaks
@@ -21,8 +22,8 @@ from tracesym.trace.trace import contents_of
 
 _TOO_FEW_DUMPS = Notice(
     "too-few-dumps",
-    f"With fewer than {FEWEST_DUMPS} dumps a leak cannot be told from memory in use, so this is "
-    "what is still live.",
+    f"A leak cannot be told from memory in use with fewer than {FEWEST_DUMPS} dumps, nor with "
+    "dump_at_max, which records only the peak. This is what is live.",
     "Record ten dumps or more, without dump_at_max: heap_profile -c 5000, or "
     "continuous_dump_config { dump_interval_ms: 5000 }.",
 )
@@ -41,6 +42,8 @@ def leaks(
     `mine` has globs for the libraries, source files or functions that may be blamed. By default
     that is whatever is not the system's. `suppressions` are LeakSanitizer's files.
     """
+    if not isinstance(source, Symbolized | Profile):
+        raise TypeError(f"what `read` gives is needed, not a {type(source).__name__}")
     files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
     patterns = [pattern for path in files for pattern in read_suppressions(path)]
     histories = (
@@ -52,6 +55,10 @@ def leaks(
     entries, suppressed = analysis.find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
     notices = (_TOO_FEW_DUMPS,) * (min(counts) < FEWEST_DUMPS)
+    locations = (location for history in histories for location in history.locations)
+    if globs and all(own_line(location, globs) is None for location in locations):
+        message = f"No frame matches {', '.join(globs)}, so the allocator's callers are blamed."
+        notices += (Notice("mine-unmatched", message, "Check the glob, and the symbols."),)
     return Leaks(tuple(entries), max(counts), suppressed, notices)
 
 
@@ -70,9 +77,11 @@ def _histories(result: Symbolized, choices: Choices) -> list[History]:
     assembler = Assembler(contents, result.table, selection)
     by_heap = select_series(assembler, selection) if "heap" in contents.kinds else {}
     if not (every := [s for heap, each in by_heap.items() if heap != ART_HEAP for s in each]):
+        kinds = ", ".join(
+            kind.replace("heap", "ART heap") if kind == "heap" else kind for kind in contents.kinds
+        )
         raise NoProfileError(
-            f"{contents.name}: holds no native heap dumps. ART's allocations have no frees; "
-            "for a Java heap graph, try `tracesym top --since 1`"
+            f"{contents.name}: holds no native heap dumps, only: {kinds}. Try `tracesym top`"
         )
     # The dumps up to the chosen one count, from `since` on.
     window = Selection(dump="all", start=selection.start, end=selection.end)

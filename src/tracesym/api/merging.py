@@ -68,7 +68,7 @@ class _Subtotal(NamedTuple):
 
 
 def merge(
-    paths: Iterable[StrPath],
+    paths: StrPath | Iterable[StrPath],
     symbols: Symbols = (),
     *,
     symbolizer: Symbolizer | str = "builtin",
@@ -84,6 +84,7 @@ def merge(
     choices: Choices = {k: options.pop(k) for k in Choices.__annotations__ if k in options}  # type: ignore[assignment, misc]
     Selection(**choices)  # A wrong choice is the caller's fault, not each trace's.
     names = choices.pop("names", "full")
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
     jobs = options.setdefault("jobs", min(os.cpu_count() or 1, 8))
     total, count, skipped, notices = ProfileSum(), 0, [], []

@@ -98,7 +98,11 @@ def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> Non
         path = each.library.path or "(anonymous)"
         show(f"  {percent(100 * each.unnamed_weight):>6}  {path}: {unnamed} unnamed")
         details = [f"Why: {each.explanation or f'{each.file}: {each.problem}'}"]
-        details += [f"Rejected {r.file}: {r.reason}" for r in each.rejected[:_MOST_REJECTIONS]]
+        details += [
+            f"Rejected {r.file}: {r.reason}"
+            for r in each.rejected[:_MOST_REJECTIONS]
+            if r.reason not in each.explanation
+        ]
         if each.fix:
             details.append("Fix: as above." if each.fix in fixes_given else f"Fix: {each.fix}")
             fixes_given.add(each.fix)

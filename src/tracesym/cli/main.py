@@ -1,6 +1,7 @@
 """The `tracesym` program."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from tracesym.cli import (
     info,
     leaks,
     merge,
+    paths,
     symbolize,
     to_autofdo,
     to_folded,
@@ -61,5 +63,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if list(argv[:1]) == ["traceconv"]:  # Its flags may stand anywhere, which a subparser forbids.
         return traceconv.main(argv[1:])
-    arguments = build_parser().parse_args(argv)
-    return guarded(lambda: arguments.run(arguments))
+    arguments, unknown = (parser := build_parser()).parse_known_args(argv)
+    if unknown:
+        hint = "; pass each symbol file or folder with its own -s" * os.path.exists(unknown[0])
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    return guarded(lambda: _run(arguments))
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    given = vars(arguments)
+    aids = [*given.get("symbols", ()), *given.get("suppressions", ())]
+    aids += [file for _, file in given.get("mapping", ())]
+    paths.refuse_to_replace(given.get("output") or "", filter(os.path.isfile, aids))
+    code: int = arguments.run(arguments)
+    return code

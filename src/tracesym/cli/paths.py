@@ -52,11 +52,14 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
         return sys.stdout.buffer
     if is_folder(name):
         raise tracesym.OutputError(f"{name}: cannot write: it names a folder, and a file is needed")
-    if os.path.exists(name) and any(
-        os.path.exists(i) and os.path.samefile(i, name) for i in inputs
-    ):
-        raise tracesym.OutputError(f"{name}: is the input, which will not be overwritten")
+    refuse_to_replace(name, inputs)
     return name
+
+
+def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
+    for each in inputs if os.path.exists(output) else ():
+        if os.path.exists(each) and os.path.samefile(each, output):
+            raise tracesym.OutputError(f"{output}: is an input, which will not be overwritten")
 
 
 def is_folder(name: str) -> bool:

@@ -40,7 +40,8 @@ def summarize(coverage: tracesym.Coverage) -> None:
         say(f"Named {percent(coverage.percent)} of stack frames.")
         _list_libraries(coverage.libraries)
     for use in coverage.mappings:
-        say(describe_map(use))
+        if use.renamed:
+            say(describe_map(use))
 
 
 def conclude_coverage(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
@@ -68,6 +69,8 @@ def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym
     faults = []
     for each in libraries:
         faults += [(each.file, each.problem)] if each.problem else []
+        if each.reason == tracesym.Reason.STRIPPED and not each.library.is_system:
+            faults.append((each.file, "is stripped; pass the unstripped file too"))
         if each.reason == tracesym.Reason.OUTSIDE_CODE:
             faults.append((each.file, "the trace's addresses lie outside its code"))
         if each.reason == tracesym.Reason.NO_SYMBOL and not each.named_addresses:
@@ -103,7 +106,10 @@ def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
         say(line)
     if left_out:
         say(f"  and {counted(left_out, 'more library', 'more libraries')}")
-    if any(each.reason for each in libraries):
+    if not any(each.reason for each in libraries if not each.library.is_system):
+        if any(each.reason for each in libraries):
+            say("The unnamed frames are all in system libraries.")
+    else:
         say("For why frames have no name, and the fix, run `tracesym doctor`.")
 
 

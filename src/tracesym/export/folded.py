@@ -10,7 +10,7 @@ import numpy as np
 
 from tracesym.errors import UsageError
 from tracesym.files import Destination, writing
-from tracesym.model.profile import Labels, Location, Profile
+from tracesym.model.profile import Labels, Location, Profile, require_profile
 
 _LINE_BREAKERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 # Renderers would take it for the first count of a differential line.
@@ -31,6 +31,7 @@ def write_folded(
     `prefix` makes the thread the root, and `split` writes `NAME.TID.EXT` for each thread. Where
     samples have no thread, their process stands in. `cold` adds `active` or `suspended`.
     """
+    require_profile(profile)
     if threads not in ("merge", "prefix", "split") or style not in ("plain", "ark"):
         raise UsageError("threads must be merge, prefix or split, and style plain or ark")
     separator, before_count = ("; ", "; ") if style == "ark" else (";", " ")

@@ -9,7 +9,7 @@ from tracesym.export.pprof_columns import encode_locations, encode_samples
 from tracesym.files import Destination, writing
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Labels, Profile, ValueType
+from tracesym.model.profile import Labels, Profile, ValueType, require_profile
 
 _LINE_TAG, _IS_FOLDED = b"\x22", b"\x28\x01"
 
@@ -21,6 +21,7 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
     """
     from isal import igzip
 
+    require_profile(profile)
     with (
         writing(destination) as stream,
         igzip.IGzipFile(filename="", mode="wb", compresslevel=1, fileobj=stream, mtime=0) as packed,

@@ -14,7 +14,7 @@ from tracesym.files import StrPath, writing
 from tracesym.formats.table_files import import_parquet
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Profile
+from tracesym.model.profile import Profile, require_profile
 from tracesym.model.stacks import Stacks
 from tracesym.model.tables import EMPTY_NAME, MAPPING_FLAGS, MODEL_VERSION, REQUIRED, Table, protect
 
@@ -23,6 +23,7 @@ _ROWS_AT_A_TIME = 1 << 16
 
 def to_tables(profile: Profile) -> dict[str, Table]:
     """Tables by name, each columns by name, as `pandas.DataFrame` takes them."""
+    require_profile(profile)
     value_columns = _value_columns(profile)
     sample_ids = np.arange(1, len(profile.stacks) + 1)
     stacks = profile.stacks

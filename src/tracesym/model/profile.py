@@ -163,3 +163,8 @@ class Profile:
                 self.stacks, self.values.tolist(), self.label_rows.tolist(), strict=True
             )
         ]
+
+
+def require_profile(value: object) -> None:
+    if not isinstance(value, Profile):
+        raise TypeError(f"a Profile is needed, as `profile()` gives, not a {type(value).__name__}")

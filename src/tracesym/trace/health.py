@@ -81,7 +81,8 @@ _FAULTS = {
     ),
     "unwind-errors": (
         "{count:,} of {total:,} stacks could not be unwound to their root.",
-        "Build with -funwind-tables, and keep .eh_frame or .debug_frame in the files that run.",
+        "Unless they are very deep or pass through JIT code, build with -funwind-tables, "
+        "and keep .eh_frame or .debug_frame in the files that run.",
     ),
     "streamed-allocations": (
         "Allocations were streamed, which records no callstacks.",

@@ -87,4 +87,6 @@ class Trace:
 
 
 def contents_of(trace: Trace) -> Contents:
+    if not isinstance(trace, Trace):
+        raise TypeError(f"a Trace is needed, as `load` gives, not a {type(trace).__name__}")
     return trace._contents
