@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 LONGEST = 10
+_SHORT = [bytes((n & 0x7F | 0x80, n >> 7) if n > 0x7F else (n,)) for n in range(1 << 10)]
 
 
 def encode_one(value: int) -> bytes:
-    if value < 0x4000:
-        return bytes((value & 0x7F | 0x80, value >> 7) if value > 0x7F else (value,))
+    if value < len(_SHORT):
+        return _SHORT[value]
     encoded = bytearray()
     while value > 0x7F:
         encoded.append(value & 0x7F | 0x80)

@@ -47,15 +47,16 @@ def module_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
 def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
     """ProfiledFrameSymbols, on the sequences whose frame ids they use."""
     stored = contents.symbols.by_frame
-    wanted = {frame: lines for frame, lines in symbols.items() if stored.get(frame) != lines}
-    unaddressed = dict.fromkeys(wanted)
+    wanted = {f: x for f, x in symbols.items() if stored.get(f) != x} if stored else symbols
+    lines_at = list(map(wanted.get, contents.tables.frames))
+    unaddressed = {index for index, lines in enumerate(lines_at) if lines}
     packets = []
     for (machine_id, sequence_id), history in contents.id_histories.items():
         entries = []
         for iid, index in history.frames.items() if sequence_id else ():
-            if index != REUSED and (lines := wanted.get(frame := contents.tables.frames[index])):
+            if index != REUSED and (lines := lines_at[index]):
                 entries.append((iid, lines))
-                unaddressed.pop(frame, None)
+                unaddressed.discard(index)
         if entries:
             writer = _SequenceWriter(machine_id, sequence_id, history.largest_string_id + 1)
             packets += writer.packets(entries)
@@ -63,7 +64,7 @@ def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
     taken = {sequence_id for _, sequence_id in contents.id_histories}
     free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
     by_machine: dict[int, list[Frame]] = defaultdict(list)
-    for frame in unaddressed:
+    for frame in map(contents.tables.frames.__getitem__, sorted(unaddressed)):
         by_machine[frame.mapping.machine_id if frame.mapping else 0].append(frame)
     for machine_id, frames in by_machine.items():
         writer = _SequenceWriter(machine_id, free_id, first_string_id=1)

@@ -68,6 +68,8 @@ def _find_in_notes(notes: bytes) -> bytes:
         name_at = position + 12
         value_at = name_at + (name_size + 3 & ~3)
         if kind == _NT_GNU_BUILD_ID and notes[name_at:value_at] == b"GNU\0":
+            if value_at + size > len(notes):
+                raise ValueError("the build id is cut off")
             return notes[value_at : value_at + size]
         position = value_at + (size + 3 & ~3)
     return b""
@@ -75,7 +77,7 @@ def _find_in_notes(notes: bytes) -> bytes:
 
 def breakpad_id(build_id: bytes) -> bytes:
     """The 33 characters by which Breakpad and Chrome know a build."""
-    if Library("", build_id).has_breakpad_id:
+    if len(build_id) == 33 and Library("", build_id).has_breakpad_id:
         return build_id.upper()
     raw = build_id[:16].ljust(16, b"\0")
     return (raw[3::-1] + raw[5:3:-1] + raw[7:5:-1] + raw[8:]).hex().upper().encode() + b"0"

@@ -10,7 +10,7 @@ from tracesym import limits
 Buffer: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-_INPUT_BYTES = 1 << 20
+_INPUT_BYTES = 1 << 19
 _OUTPUT_BYTES = 1 << 22
 _PIECES_AHEAD = 6
 # A smaller section is decompressed whole, which also verifies its checksum.

@@ -2,9 +2,9 @@
 
 import io
 import os
-import stat
 import tempfile
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
@@ -19,6 +19,8 @@ Signature: TypeAlias = tuple[int, int, int]
 _Content: TypeAlias = tuple[Names, bytes, str]
 """A file's or a member's names within its archives, its build id, and what is wrong with it."""
 
+_signature_of = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+_HEAD_BYTES = 2048
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FIRST_BYTES_OF_INTEREST = frozenset(b"\x7fMP\x1f\x28\xef")
 _ENOUGH_FOR_A_BUILD_ID = 1 << 16
@@ -46,22 +48,24 @@ class Entry(NamedTuple):
 
 def index(root: Path, cache: Cache) -> list[Entry]:
     """A file is read only if it is new or has changed."""
-    key = "index", 1, os.fspath(root), os.path.abspath(root)
-    known: dict[str, tuple[Signature, list[_Content]]] = cache.load(key) or {}
-    current = {}
-    for path, status in _files(os.fspath(root)):
-        signature = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        record = known.get(path)
-        if record is None or record[0] != signature:
-            record = signature, _identify(path)
-        current[path] = record
-    if current != known:
-        cache.store(key, current)
-    return sorted(
-        Entry(path, signature, *content)
-        for path, (signature, contents) in current.items()
-        for content in contents
-    )
+    key = "index", 2, os.fspath(root), os.path.abspath(root)
+    # Most files are of no interest, and for them only a signature is kept.
+    old_signatures, old_contents = cache.load(key) or ({}, {})
+    signatures: dict[str, Signature] = {}
+    contents: dict[str, list[_Content]] = {}
+    for path, signature in _files(os.fspath(root)):
+        signatures[path] = signature
+        if (
+            found := old_contents.get(path)
+            if old_signatures.get(path) == signature
+            else _identify(path)
+        ):
+            contents[path] = found
+    if signatures != old_signatures:
+        cache.store(key, (signatures, contents))
+    return [
+        Entry(path, signatures[path], *each) for path in sorted(contents) for each in contents[path]
+    ]
 
 
 def copy_member(member: Member, output: IO[bytes], start: bytes = b"") -> None:
@@ -75,12 +79,11 @@ def copy_member(member: Member, output: IO[bytes], start: bytes = b"") -> None:
         raise SymbolFileError(f"damaged: {member.stream.fault}")
 
 
-def _files(root: str) -> Iterator[tuple[str, os.stat_result]]:
+def _files(root: str) -> list[tuple[str, Signature]]:
     """Links are followed, but no folder is entered twice."""
     if os.path.isfile(root):
-        yield root, os.stat(root)
-        return
-    folders, seen = [root], set()
+        return [(root, _signature_of(os.stat(root)))]
+    files, folders, seen = [], [root], set()
     while folders:
         folder = folders.pop()
         try:
@@ -93,23 +96,25 @@ def _files(root: str) -> Iterator[tuple[str, os.stat_result]]:
             continue
         for child in children:
             try:
-                status = child.stat()
+                if child.is_file():
+                    files.append((child.path, _signature_of(child.stat())))
+                elif child.is_dir():
+                    folders.append(child.path)
             except OSError:
                 continue
-            if stat.S_ISREG(status.st_mode):
-                yield child.path, status
-            elif stat.S_ISDIR(status.st_mode):
-                folders.append(child.path)
+    return files
 
 
 def _identify(path: str) -> list[_Content]:
     try:
         descriptor = os.open(path, _OPEN_FLAGS)  # Most files need no more than this.
         try:
-            head = os.read(descriptor, containers.HEAD_BYTES)
-            if not head or (head[0] not in _FIRST_BYTES_OF_INTEREST and b"ustar" not in head):
+            head = os.read(descriptor, _HEAD_BYTES)
+            if not head or (head[0] not in _FIRST_BYTES_OF_INTEREST and head[257:258] != b"u"):
                 return []
-            with open(descriptor, "rb", closefd=False) as file:
+            if head.startswith(ELF_MAGIC) and (build_id := read_build_id(io.BytesIO(head))):
+                return [((), build_id, "")]
+            with open(descriptor, "rb", 4096, closefd=False) as file:
                 return list(_contents(path, file, head))
         finally:
             os.close(descriptor)

@@ -6,7 +6,7 @@ so a span keeps entries as they came until someone needs a callstack.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -47,12 +47,8 @@ class IdHistory:
         self.largest_string_id = max([self.largest_string_id, *(s.iid for s in strings)])
 
 
-class _RawFrame(NamedTuple):
-    name_id: int
-    mapping_id: int
-    rel_pc: int
-    file_id: int
-    line: int
+_RawFrame: TypeAlias = tuple[int, int, int, int, int]
+"""The ids of its name and mapping, its rel_pc, the id of its file, and its line."""
 
 
 class Span:
@@ -121,8 +117,12 @@ class Span:
                 self._raw_mappings.setdefault(mapping.iid, mapping)
         for f in frames:
             if (iid := f.iid) not in self.frames and iid not in self._raw_frames:
-                self._raw_frames[iid] = _RawFrame(
-                    f.function_name_id, f.mapping_id, f.rel_pc, f.source_path_iid, f.line_number
+                self._raw_frames[iid] = (
+                    f.function_name_id,
+                    f.mapping_id,
+                    f.rel_pc,
+                    f.source_path_iid,
+                    f.line_number,
                 )
         if callstacks:
             self._raw_callstacks.append(_decode_callstacks(callstacks))
@@ -157,7 +157,8 @@ class Span:
         for iid, (name_id, mapping_id, rel_pc, file_id, line) in self._raw_frames.items():
             mapping = mappings.get(mapping_id)
             if (mapping or not mapping_id) and name_id in names and file_id in files:
-                name, file = text_of(names[name_id]), text_of(files[file_id])
+                name = text_of(names[name_id]) if names[name_id] else ""
+                file = text_of(files[file_id]) if file_id else ""
                 frame = Frame(mapping, rel_pc if mapping else 0, name, file, line)
                 resolved[iid] = self._tables.add_frame(frame)
         meanings = self._history.frames
