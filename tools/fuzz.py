@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=300)
     arguments = parser.parse_args()
     target, found = TARGETS[arguments.target], ROOT / "tests/fuzz/found"
+    found.mkdir(exist_ok=True)
     scratch, corpus = (Path(tempfile.mkdtemp(prefix="tracesym-fuzz-")) for _ in range(2))
     for number, seed in enumerate(target.seeds(scratch)):
         (corpus / str(number)).write_bytes(seed)

@@ -1,37 +1,35 @@
-"""The inputs on which fuzzing found faults, and a few quick mutations of each seed."""
+"""A few quick mutations of each parser's seeds, and any input on which fuzzing found a fault."""
 
 import random
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import tracesym
-from tools.fuzz_targets import TARGETS
-
-FOUND = sorted((Path(__file__).parent / "found").iterdir())
-pytestmark = pytest.mark.filterwarnings("error")
+from tools.fuzz_targets import TARGETS, with_odd_field
 
 
-def is_refused(target, data, scratch):
-    """Any other error fails the test."""
-    with suppress(tracesym.TracesymError):
-        TARGETS[target].run(data, scratch)
-        return False
-    return True
-
-
-@pytest.mark.parametrize("path", FOUND, ids=lambda path: path.name)
-def test_a_fault_that_was_found_stays_fixed(path, tmp_path):
-    is_refused(path.name.partition("-")[0], path.read_bytes(), tmp_path)
-
-
-@pytest.mark.parametrize("target", TARGETS)
-def test_mutated_seeds_give_a_result_or_a_clear_error(target, tmp_path):
-    generator, seeds = random.Random(0), TARGETS[target].seeds(tmp_path)
+def mutations(seeds, schema):
+    generator = random.Random(0)
     for _ in range(40):
         data = bytearray(generator.choice(seeds))
+        if schema:
+            yield with_odd_field(bytes(data), schema, generator)
         for _ in range(generator.randint(1, 4)):
             data[generator.randrange(len(data))] = generator.randrange(256)
-        is_refused(target, bytes(data), tmp_path)
-    assert is_refused(target, b"", tmp_path)
+        yield bytes(data)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", TARGETS)
+def test_any_input_gives_a_result_or_an_error_of_ours(name, tmp_path):
+    target = TARGETS[name]
+    found = [path.read_bytes() for path in Path(__file__).parent.glob(f"found/{name}-*")]
+    outcomes = set()
+    for data in (b"", *found, *mutations(target.seeds(tmp_path), target.schema)):
+        try:
+            target.run(data, tmp_path)
+            outcomes.add("result")
+        except tracesym.TracesymError:
+            outcomes.add("error")
+    assert outcomes == {"result", "error"}

@@ -20,6 +20,7 @@ _Content: TypeAlias = tuple[Names, bytes, str]
 """A file's or a member's names within its archives, its build id, and what is wrong with it."""
 
 _signature_of = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+_NOTHING_KNOWN: tuple[dict[str, Signature], dict[str, list[_Content]]] = {}, {}
 _HEAD_BYTES = 2048
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FIRST_BYTES_OF_INTEREST = frozenset(b"\x7fMP\x1f\x28\xef")
@@ -50,7 +51,7 @@ def index(root: Path, cache: Cache) -> list[Entry]:
     """A file is read only if it is new or has changed."""
     key = "index", 2, os.fspath(root), os.path.abspath(root)
     # Most files are of no interest, and for them only a signature is kept.
-    old_signatures, old_contents = cache.load(key) or ({}, {})
+    old_signatures, old_contents = cache.load(key) or _NOTHING_KNOWN
     signatures: dict[str, Signature] = {}
     contents: dict[str, list[_Content]] = {}
     for path, signature in _files(os.fspath(root)):

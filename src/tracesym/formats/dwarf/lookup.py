@@ -54,6 +54,7 @@ class DwarfLookup:
             self._route_by_unit_entries(routes)
         for offset in sorted(routes):
             self._resolve(offset, routes[offset])
+        self._units.forget()
         if self._unattributed_damage:
             self.problems |= dict.fromkeys(self._unrouted, self._unattributed_damage)
 

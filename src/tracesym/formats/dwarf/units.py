@@ -72,6 +72,10 @@ class Units:
             self._referenced[start] = Unit(self, start)
         return self._referenced[start]
 
+    def forget(self) -> None:
+        """Free the units that were referred to, and with them this file's sections."""
+        self._referenced.clear()
+
     def _find_next(self) -> None:
         offset = self._offsets[-1]
         self._offsets.append(offset + initial_length(self.section("info").read(offset, 12), 0)[0])
@@ -114,8 +118,13 @@ class Unit:
             values, self.first_child = abbreviation.read(head, position)
         except ValueError:
             values, self.first_child = abbreviation.read(self.data, position)
-        self.root = Entry(self, abbreviation, values)
+        self._root = abbreviation, values
         self.dwo_id = values.get("dwo_id", self.dwo_id)
+
+    @property
+    def root(self) -> Entry:
+        """Not kept, since a cycle would keep the unit's bytes until the next collection."""
+        return Entry(self, *self._root)
 
     @cached_property
     def data(self) -> bytes:
