@@ -8,6 +8,11 @@ def test_what_is_not_mangled_is_left_alone(name):
     assert demangle(name) == name
 
 
+def test_a_versioned_symbol_is_printed_as_llvm_symbolizer_prints_it():
+    assert demangle("_ZNSi6ignoreEl") == "std::istream::ignore(long)"
+    assert demangle("_ZNSi6ignoreEl@GLIBCXX_3.4") == "_ZNSi6ignoreEl@GLIBCXX_3.4"
+
+
 @pytest.mark.parametrize(
     ("full", "short"),
     [

@@ -27,7 +27,7 @@ _QUALIFIERS = re.compile(r"\0(?: (?:const|volatile|restrict|noexcept|&&?))*")
 @lru_cache(maxsize=1 << 16)
 def demangle(name: str) -> str:
     """The name as llvm-symbolizer prints it; unchanged if it is not mangled."""
-    if not name.startswith(("_Z", "_R")):
+    if not name.startswith(("_Z", "_R")) or "@" in name:  # It leaves versioned symbols alone.
         return name
     try:
         return pycxxfilt.demangle(name) or name
