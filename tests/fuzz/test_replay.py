@@ -26,7 +26,8 @@ def test_any_input_gives_a_result_or_an_error_of_ours(name, tmp_path):
     target = TARGETS[name]
     found = [path.read_bytes() for path in Path(__file__).parent.glob(f"found/{name}-*")]
     outcomes = set()
-    for data in (b"", *found, *mutations(target.seeds(tmp_path), target.schema)):
+    seeds = target.seeds(tmp_path)
+    for data in (b"", *found, *seeds, *mutations(seeds, target.schema)):
         try:
             target.run(data, tmp_path)
             outcomes.add("result")

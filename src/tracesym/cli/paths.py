@@ -14,7 +14,6 @@ from tracesym.cli import terminal
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO
-# ruff: noqa: PTH
 
 _WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|zip|tar|tgz))+$", re.IGNORECASE)
 
