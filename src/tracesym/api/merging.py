@@ -96,11 +96,12 @@ def merge(
             notices += subtotal.notices
             maps.add(subtotal.maps)
             for profile, sources in subtotal.sums:
+                its_heap = _heap_of(profile)
                 try:
-                    if heap and _heap_of(profile) not in ("", heap):
-                        raise InputError(f"its heap is {_heap_of(profile)}, not {heap}")
+                    if heap and its_heap not in ("", heap):
+                        raise InputError(f"its heap is {its_heap}, not {heap}")
                     total.add(profile)
-                    heap = heap or _heap_of(profile)
+                    heap = heap or its_heap
                     count += len(sources)
                 except InputError as error:
                     skipped += [Skipped(source, str(error)) for source in sources]
