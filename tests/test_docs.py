@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.java.test_mappings import MAP, java_trace
 from tests.support.archives import contents, zipped
 from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.java import MAP, java_trace
 from tracesym import limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

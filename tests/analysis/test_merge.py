@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.java.test_mappings import MAP, java_trace
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof
 
 
