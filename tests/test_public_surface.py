@@ -4,11 +4,15 @@ import argparse
 import dataclasses
 import enum
 import inspect
+import json
 from pathlib import Path
 
 import pytest
 
 import tracesym
+from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.graphs import graph_trace
+from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
 from tracesym.api.merging import MergeOptions
 from tracesym.cli import main, traceconv
@@ -53,6 +57,8 @@ def flags(name, parser):
         elif action.dest != "help":
             for flag in action.option_strings or [action.dest.upper()]:
                 yield from (f"{name} {flag} {choice}".strip() for choice in action.choices or [""])
+                if action.default not in (None, argparse.SUPPRESS):
+                    yield f"{name} {flag} = {action.default!r}"
 
 
 def surface():
@@ -64,17 +70,63 @@ def surface():
             for line in (members if inspect.isclass(value) else parameters)(name, value)
             if not line.endswith(INTERNAL)
         )
+    result = tracesym.read(SHOP_TRACE)
+    yield from (f"Symbolized.{name}" for name in vars(result) if name[0] != "_")
+    yield from members("Stacks", type(result.heap().stacks))
     yield from (f"**{keyword}" for keyword in MergeOptions.__annotations__)
     yield from flags("tracesym", main.build_parser())
     yield from flags("tracesym traceconv", traceconv.build_parser())
 
 
-def test_the_api_and_the_flags_are_those_listed():
-    listed, actual = set((HERE / "public_surface.txt").read_text().splitlines()), set(surface())
+def keys(place, value):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{place}.{key}"
+            yield from keys(f"{place}.{key}", inner)
+    for item in value if isinstance(value, list) else ():
+        yield from keys(f"{place}[]", item)
+
+
+def json_surface(cli):
+    """The runs are chosen so that every list has an item in one of them."""
+    Path("graph").write_bytes(graph_trace({1: ("A", 8, [])}, [1]))
+    Path("java").write_bytes(java_trace("a.b.c"))
+    Path("map").write_text(MAP)
+    cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "named")
+    for command, *arguments in [
+        ("info", trace_of("cpu-and-heap")),
+        ("info", trace_of("buffer-overrun")),
+        ("info", "graph"),
+        ("doctor", SHOP_TRACE, "-s", case("cpp-gcc") / "symbols"),
+        ("doctor", trace_of("buffer-overrun")),
+        ("doctor", "java", "--mapping", "map"),
+        ("top", SHOP_TRACE),
+        ("leaks", SHOP_TRACE),
+        ("diff", SHOP_TRACE, "named"),
+        ("flamegraph", SHOP_TRACE),
+        ("merge", SHOP_TRACE, "missing", "-o", "out"),
+    ]:
+        yield from keys(command, json.loads(cli(command, *arguments, "--json").out))
+
+
+def check_against(name, lines):
+    listed, actual = set((HERE / name).read_text().splitlines()), set(lines)
     assert sorted(listed - actual) == [], "these are promised and must stay"
-    assert sorted(actual - listed) == [], (
-        "add these to public_surface.txt only to keep them for good"
-    )
+    assert sorted(actual - listed) == [], f"add these to {name} only to keep them for good"
+
+
+def test_the_api_and_the_flags_are_those_listed():
+    check_against("public_surface.txt", surface())
+
+
+def test_the_json_keys_are_those_listed(cli):
+    check_against("public_json.txt", json_surface(cli))
+
+
+def test_stacks_are_a_sequence_of_lists():
+    stacks = tracesym.read(SHOP_TRACE).heap().stacks
+    assert list(stacks) == [stacks[row] for row in range(len(stacks))]
+    assert stacks[0] == stacks.entries[: stacks.offsets[1]].tolist()
 
 
 @pytest.mark.parametrize("name", ["both.pftrace", "frame.pftrace", "bundle.tar"])
