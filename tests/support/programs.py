@@ -9,10 +9,11 @@ import pytest
 
 def program(*names):
     """The first of these on PATH. A test that lacks it is skipped, except in CI."""
-    found = next(filter(None, map(shutil.which, names)), None)
-    if not found and os.environ.get("TRACESYM_TEST_ALL_PROGRAMS"):
-        pytest.fail(f"needs {names[0]}")
-    return found or pytest.skip(f"needs {names[0]}")
+    return next(filter(None, map(shutil.which, names)), None) or missing(names[0])
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("TRACESYM_TEST_ALL_PROGRAMS") else pytest.skip)(f"needs {what}")
 
 
 def llvm(name):
