@@ -16,7 +16,7 @@ def comparable(profile, has_libraries):
     stacks = {}
     for stack, values in profile.stacks().items():
         key = tuple(
-            (Path(path).name * has_libraries, () if lines == PLT_GUESS else lines)
+            (path.rpartition("/")[2] if has_libraries else "", () if lines == PLT_GUESS else lines)
             for path, lines in stack
         )
         stacks[key] = [
