@@ -7,7 +7,7 @@ import tracesym
 from tests.support import made
 from tests.support.binaries import addresses
 from tracesym.cli.main import main
-from tracesym.formats.elf import open_elf
+from tracesym.objects.elf.file import open_elf
 
 
 class Outcome(NamedTuple):
@@ -30,7 +30,7 @@ def _own_folder_and_environment(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TRACESYM_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("tracesym.locate.discovery._SYSTEM_DEBUG_FOLDER", tmp_path / "debug")
+    monkeypatch.setattr("tracesym.sources.discovery._SYSTEM_DEBUG_FOLDER", tmp_path / "debug")
 
 
 @pytest.fixture

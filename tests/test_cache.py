@@ -8,8 +8,8 @@ import tracesym
 from tests.support.archives import contents, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
-from tracesym.cache import Cache
-from tracesym.locate import index
+from tracesym.base.cache import Cache
+from tracesym.sources import index
 
 
 class Counting(tracesym.BuiltinSymbolizer):
@@ -68,7 +68,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time():
 
 
 def test_the_least_recently_used_go_first_and_nothing_else_is_touched(monkeypatch):
-    monkeypatch.setattr("tracesym.limits.CACHE_BYTES", 3500)
+    monkeypatch.setattr("tracesym.base.limits.CACHE_BYTES", 3500)
     Path("mine.txt").write_bytes(bytes(9000))
     with Cache.opened(".") as cache:
         for number in range(5):

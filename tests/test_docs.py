@@ -12,7 +12,7 @@ import tracesym
 from tests.support.archives import contents, zipped
 from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.java import MAP, java_trace
-from tracesym import limits
+from tracesym.base import limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [

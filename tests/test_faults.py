@@ -23,7 +23,7 @@ from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
 from tests.support.programs import llvm, run
 from tracesym.cli import paths, symbol_options
-from tracesym.formats.elf import open_elf
+from tracesym.objects.elf.file import open_elf
 from tracesym.symbols.source_map import SourceMap
 
 RAW = SHOP_TRACE.read_bytes()

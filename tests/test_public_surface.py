@@ -14,8 +14,9 @@ from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.graphs import graph_trace
 from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
-from tracesym.api.merging import MergeOptions
-from tracesym.cli import main, traceconv
+from tracesym.cli import main
+from tracesym.cli.traceconv import main as traceconv
+from tracesym.reports.merge import MergeOptions
 
 INTERNAL = ("stack_indexes", "counters", "recorded", "location_shares")
 HERE = Path(__file__).parent

@@ -17,9 +17,9 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import tracesym
 from tracesym._proto.pprof_pb2 import Profile
-from tracesym.formats.breakpad import BreakpadFile
-from tracesym.formats.mapped import mapped
-from tracesym.model.tables import REQUIRED
+from tracesym.objects.breakpad import BreakpadFile
+from tracesym.objects.mapped import mapped
+from tracesym.outputs.tables.schema import REQUIRED
 
 ROOT = Path(__file__).resolve().parent.parent
 SEEDS, CASES = ROOT / "tests/fuzz/seeds", ROOT / "tests/cases"

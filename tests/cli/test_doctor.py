@@ -6,7 +6,7 @@ import pytest
 from tests.support import made
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.pprof import Pprof
-from tracesym.formats.elf import open_elf
+from tracesym.objects.elf.file import open_elf
 
 
 def build_id(path):

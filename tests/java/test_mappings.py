@@ -14,7 +14,7 @@ from tests.support.java import APK, MAP, java_trace
 from tests.support.made import totals
 from tests.support.pprof import Pprof
 from tests.support.programs import program, run
-from tracesym.formats.r8 import parse_map
+from tracesym.java.parse import parse_map
 
 
 def lines(trace, **options):

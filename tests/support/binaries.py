@@ -6,7 +6,7 @@ from tests.support.data import ROOT
 from tests.support.programs import llvm, program, run
 from tools.compare_with_llvm import builtin_chains, llvm_chains, random_code_addresses
 
-SOURCE = ROOT / "tests/formats/source/shapes.cc"
+SOURCE = ROOT / "tests/objects/source/shapes.cc"
 
 
 def build(compiler, *flags, output="libshapes.so"):

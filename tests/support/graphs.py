@@ -1,7 +1,7 @@
 """Java heap graphs written for a test."""
 
-from tracesym import varints
 from tracesym._proto import packets_pb2 as pb
+from tracesym.core import varints
 
 _JAVA_FRAME = 3
 

@@ -11,7 +11,7 @@ from tests.support.programs import llvm, program, run
 from tracesym import Answer, Library, Line, Mapping
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.symbol_files import Layout, Segment
-from tracesym.symbols.addresses import to_vaddr
+from tracesym.objects.addresses import to_vaddr
 
 
 class Recorder:

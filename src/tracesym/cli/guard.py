@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 
 import tracesym
+from tracesym.base.tuning import tune_process
 from tracesym.cli import exit_codes, terminal
-from tracesym.tuning import tune_process
 
 
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:

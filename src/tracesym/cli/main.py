@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 import tracesym
-from tracesym.cli import (
+from tracesym.cli import paths
+from tracesym.cli.commands import (
     diff,
     doctor,
     flamegraph,
@@ -14,16 +15,15 @@ from tracesym.cli import (
     info,
     leaks,
     merge,
-    paths,
     symbolize,
     to_autofdo,
     to_folded,
     to_pprof,
     to_tables,
     top,
-    traceconv,
 )
 from tracesym.cli.guard import guarded
+from tracesym.cli.traceconv import main as traceconv
 
 _COMMANDS = {
     "symbolize": symbolize,

@@ -107,7 +107,7 @@ def write_lines(lines: Iterable[str], name: str, is_fitted: bool) -> None:
         for line in lines:
             terminal.show(terminal.fitted(line) if is_fitted else line)
         return
-    from tracesym.files import writing
+    from tracesym.base.files import writing
 
     with writing(name) as output:
         output.writelines(f"{terminal.printable(line)}\n".encode() for line in lines)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tracesym.errors import InputError
-from tracesym.formats.r8 import ParsedMap, parse_map
+from tracesym.base.errors import InputError
+from tracesym.inputs.perfetto.contents import Contents
 from tracesym.java import retrace
+from tracesym.java.map_files import MapFile, open_map
 from tracesym.java.packages import UNKNOWN_PACKAGE, package_of
+from tracesym.java.parse import ParsedMap, parse_map
 from tracesym.java.uses import Use
-from tracesym.locate.maps import MapFile, open_map
 from tracesym.model.notices import Notice
 from tracesym.model.renames import RenamedClass, Renames
-from tracesym.trace.contents import Contents
 
 _MOST_BAD_LINES_LISTED = 10
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
+from tracesym.inputs.perfetto.contents import Contents
+from tracesym.inputs.perfetto.heap_graph import HeapGraph, JavaClass
 from tracesym.java import retrace
 from tracesym.java.choice import Map, MapChoice
+from tracesym.java.map_files import MapFile
 from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, unwrap
-from tracesym.locate.maps import MapFile
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.renames import Method, RenamedClass, Renames
-from tracesym.trace.contents import Contents
-from tracesym.trace.heap_graph import HeapGraph, JavaClass
 
 
 class Deobfuscator:

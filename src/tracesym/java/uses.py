@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tracesym.inputs.perfetto.contents import Contents
+from tracesym.inputs.perfetto.heap_graph import HeapGraph, JavaClass
+from tracesym.inputs.perfetto.processes import Process
 from tracesym.java.packages import Owner, package_at
 from tracesym.model.frames import Frame, Lines
-from tracesym.trace.contents import Contents
-from tracesym.trace.heap_graph import HeapGraph, JavaClass
-from tracesym.trace.processes import Process
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)
 _NATIVE_CODE = re.compile(r"\.so(\.|$)|^/kernel$")

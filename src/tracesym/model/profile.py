@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.errors import UsageError
+from tracesym.base.errors import UsageError
 from tracesym.model.frames import Library, Lines, Mapping
-from tracesym.model.stacks import Ints, Stacks
+from tracesym.model.ragged import Ints, Stacks
 
 
 class ValueType(NamedTuple):

@@ -2,17 +2,17 @@
 
 from typing import Any, TypeAlias
 
-from tracesym.cache import Cache
-from tracesym.errors import TracesymError
-from tracesym.locate.inspection import SymbolFile
-from tracesym.locate.search import Search
+from tracesym.base.cache import Cache
+from tracesym.base.errors import TracesymError
 from tracesym.model.frames import Library, Line, Lines
+from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.numbering import Numbering
 from tracesym.model.symbol_files import Richness
+from tracesym.objects.elf.lookup import BuiltinSymbolizer
+from tracesym.objects.formats import SymbolFile
+from tracesym.sources.search import Search
 from tracesym.symbols.breakpad import BreakpadSymbolizer
-from tracesym.symbols.builtin import BuiltinSymbolizer
 from tracesym.symbols.parallel import Crew
-from tracesym.symbols.symbolizer import Answer, Request, Symbolizer
 
 
 class Asker:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tracesym.errors import SymbolFileError
-from tracesym.formats.apk import stored_libraries
+from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Frame, Library
+from tracesym.objects.apk import stored_libraries
 from tracesym.symbols.by_name import fits
 
 

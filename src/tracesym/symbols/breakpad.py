@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from tracesym.formats.breakpad import BreakpadFile
-from tracesym.formats.mapped import mapped
-from tracesym.symbols.builtin import BuiltinSymbolizer
-from tracesym.symbols.symbolizer import Answer, Request
+from tracesym.model.lookups import Answer, Request
+from tracesym.objects.breakpad import BreakpadFile
+from tracesym.objects.elf.lookup import BuiltinSymbolizer
+from tracesym.objects.mapped import mapped
 
 
 class BreakpadSymbolizer:

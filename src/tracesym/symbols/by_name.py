@@ -5,15 +5,15 @@ Nothing can prove such a match, so every check that might refute it is made.
 
 from collections.abc import Sequence
 
-from tracesym.errors import SymbolFileError
-from tracesym.formats.demangle import demangle
-from tracesym.formats.elf import open_elf
-from tracesym.formats.elf_symbols import ElfSymbols
-from tracesym.locate.inspection import SymbolFile, checksum_of
-from tracesym.locate.search import Rejection
+from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Frame, Mapping
 from tracesym.model.symbol_files import Layout, Richness
-from tracesym.symbols.addresses import to_vaddr
+from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.demangle import demangle
+from tracesym.objects.elf.file import open_elf
+from tracesym.objects.elf.symbols import ElfSymbols
+from tracesym.objects.formats import SymbolFile, checksum_of
+from tracesym.sources.search import Rejection
 
 _PAGE_SIZES = (0x1000, 0x4000, 0x10000)
 

@@ -5,12 +5,12 @@ from enum import StrEnum
 from math import fsum
 
 from tracesym.java.choice import MapReport, MapUse
-from tracesym.locate.search import Rejection
 from tracesym.model.frames import Frame, Library
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
+from tracesym.sources.search import Rejection
 from tracesym.symbols.resolution import Resolution
-from tracesym.symbols.resolver import Resolved
+from tracesym.symbols.session import Resolved
 
 
 class Reason(StrEnum):

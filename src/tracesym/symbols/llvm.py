@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tracesym.errors import InputError, SymbolFileError, cause_of
-from tracesym.formats.demangle import demangle
-from tracesym.formats.elf import Elf, open_elf
-from tracesym.formats.elf_symbols import Symbol, lookup_symbols
+from tracesym.base.errors import InputError, SymbolFileError, cause_of
 from tracesym.model.frames import Line, text_of
-from tracesym.symbols.builtin import BuiltinSymbolizer
-from tracesym.symbols.symbolizer import Answer, Request
+from tracesym.model.lookups import Answer, Request
+from tracesym.objects.demangle import demangle
+from tracesym.objects.elf.file import Elf, open_elf
+from tracesym.objects.elf.lookup import BuiltinSymbolizer
+from tracesym.objects.elf.symbols import Symbol, lookup_symbols
 
 _PROGRAM = "llvm-symbolizer"
 _MOST_DEATHS = 8

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias, TypedDict
 
-from tracesym.files import StrPath
-from tracesym.locate.maps import MapArgument
-from tracesym.locate.source import SymbolSource
+from tracesym.base.files import StrPath
+from tracesym.java.map_files import MapArgument
 from tracesym.model.notices import Progress
+from tracesym.sources.candidates import SymbolSource
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from tracesym.symbols.builtin import BuiltinSymbolizer, Findings, answers_from, look_up_dwarf
-from tracesym.symbols.symbolizer import Answer, Request
+from tracesym.model.lookups import Answer, Request
+from tracesym.objects.elf.lookup import BuiltinSymbolizer, Findings, answers_from, look_up_dwarf
 
 if TYPE_CHECKING:
-    from tracesym.workers import WorkerPool
+    from tracesym.base.pool import WorkerPool
 
 # A process takes a fifth of a second to start, so each must have at least this much to do.
 _FILE_BYTES_PER_PROCESS = 4 << 20
@@ -58,10 +58,10 @@ class Crew:
 
     @cached_property
     def _pool(self) -> "WorkerPool":
-        from tracesym.workers import WorkerPool
+        from tracesym.base.pool import WorkerPool
 
         return WorkerPool(self.size - 1)
 
 
 def _import_everything() -> None:
-    import tracesym.formats.dwarf.lookup  # noqa: F401
+    import tracesym.objects.elf.dwarf  # noqa: F401

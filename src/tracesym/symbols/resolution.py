@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from tracesym.cache import Cache
-from tracesym.errors import SymbolFileError
-from tracesym.locate.inspection import SymbolFile
-from tracesym.locate.search import Rejection, Search
-from tracesym.locate.sources import Sources
+from tracesym.base.cache import Cache
+from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Frame, Library, Lines, Mapping
+from tracesym.model.lookups import Symbolizer
 from tracesym.model.notices import Progress
 from tracesym.model.symbol_files import Richness
-from tracesym.symbols.addresses import to_module_offset, to_vaddr
+from tracesym.objects.addresses import to_module_offset, to_vaddr
+from tracesym.objects.formats import SymbolFile
+from tracesym.sources.order import Sources
+from tracesym.sources.search import Rejection, Search
 from tracesym.symbols.asking import Asker
 from tracesym.symbols.parallel import Crew
-from tracesym.symbols.symbolizer import Symbolizer
 
 Builds: TypeAlias = dict[Library, dict[Frame, Frame]]
 """Each build's frames, each with the frame to look up for it, which is nearly always itself."""

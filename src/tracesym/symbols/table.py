@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Unpack
 
-from tracesym.formats.demangle import demangle
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frames import Frame, Line, Lines
+from tracesym.model.lookups import Symbolizer
+from tracesym.model.trace import Trace, contents_of
+from tracesym.objects.demangle import demangle
 from tracesym.symbols import coverage
 from tracesym.symbols.options import SymbolOptions, Symbols
-from tracesym.symbols.resolver import Resolver
-from tracesym.symbols.symbolizer import Symbolizer
-from tracesym.trace.trace import Trace, contents_of
+from tracesym.symbols.session import Resolver
 
 
 class SymbolTable:

@@ -1,1 +1,0 @@
-"""Making profiles from a trace, and answers from profiles."""

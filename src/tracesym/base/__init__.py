@@ -1,0 +1,1 @@
+"""What any program needs: errors, limits, files, containers, the cache and the process pool."""

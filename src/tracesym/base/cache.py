@@ -1,0 +1,132 @@
+"""The user's cache folder: small records and whole files, each safe to lose.
+
+Everything is written under a temporary name and then renamed, so concurrent runs and a kill
+leave whole entries only. An entry that fails its check counts as absent.
+"""
+
+import hashlib
+import marshal
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from tracesym.base import limits
+from tracesym.base.errors import OutputError, cause_of
+from tracesym.base.files import StrPath, replacing
+
+_IN_USE_SECONDS = 600
+_CHECKSUM_BYTES = 32
+
+
+class Cache:
+    """A key is a tuple of plain values. With no folder, nothing outlasts `opened`."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._scratch: Path | None = None
+        self._has_grown = False
+
+    @staticmethod
+    @contextmanager
+    def opened(place: bool | StrPath) -> Iterator["Cache"]:
+        """`place` is a folder, True for the user's own, or False for none."""
+        if place is True:
+            import platformdirs
+
+            place = os.environ.get("TRACESYM_CACHE_DIR") or platformdirs.user_cache_dir("tracesym")
+        # Only this subfolder is ever pruned, in case the user named a folder with other things.
+        cache = Cache(Path(place, "entries") if place else None)
+        try:
+            yield cache
+        finally:
+            if cache._scratch:
+                shutil.rmtree(cache._scratch, ignore_errors=True)
+            if cache._has_grown:
+                cache._prune()
+
+    @property
+    def is_lasting(self) -> bool:
+        return self._folder is not None
+
+    def load(self, key: tuple[object, ...]) -> Any:
+        """The record, or None."""
+        if self._folder is None:
+            return None
+        path = self._folder / _name(key)
+        try:
+            stored = memoryview(path.read_bytes())
+        except OSError:
+            return None
+        if hashlib.sha256(stored[_CHECKSUM_BYTES:]).digest() != stored[:_CHECKSUM_BYTES]:
+            return None
+        with suppress(OSError):
+            os.utime(path)  # The least recently used go first.
+        return marshal.loads(stored[_CHECKSUM_BYTES:])
+
+    def store(self, key: tuple[object, ...], record: Any) -> None:
+        """A cache that is read-only or full only costs time, so that is no error."""
+        if self._folder is None:
+            return
+        content = marshal.dumps(record)
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._has_grown = True
+            with replacing(self._folder / _name(key)) as stream:
+                stream.write(hashlib.sha256(content).digest())
+                stream.write(content)
+
+    def file(self, key: tuple[object, ...], fill: Callable[[IO[bytes]], None]) -> Path:
+        """A file that `fill` writes, unless it is there already. If that raises, none is kept."""
+        name = f"{_name(key)}.file"
+        if self._folder is not None:
+            with suppress(OSError):
+                if self.load(key) == _signature(self._folder / name):
+                    return self._folder / name
+            with suppress(OSError):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                with replacing(self._folder / name) as stream:
+                    fill(stream)
+                self.store(key, _signature(self._folder / name))
+                return self._folder / name
+        try:
+            self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix="tracesym-"))
+            if not (path := self._scratch / name).exists():
+                with replacing(path) as stream:
+                    fill(stream)
+        except OSError as error:
+            raise OutputError(f"cannot write a temporary file: {cause_of(error)}") from error
+        return path
+
+    def _prune(self) -> None:
+        assert self._folder
+        entries: dict[str, list[tuple[Path, os.stat_result]]] = {}
+        with suppress(OSError):
+            for path in self._folder.iterdir():
+                with suppress(OSError):
+                    entries.setdefault(path.stem, []).append((path, path.stat()))
+        total = sum(status.st_size for parts in entries.values() for _, status in parts)
+        last_used = {stem: max(s.st_mtime for _, s in parts) for stem, parts in entries.items()}
+        for stem in sorted(entries, key=last_used.__getitem__):
+            is_idle = last_used[stem] < time.time() - _IN_USE_SECONDS
+            for path, status in entries[stem]:
+                is_surplus = total > limits.CACHE_BYTES and (is_idle or not path.suffix)
+                if is_surplus or (is_idle and path.suffix == ".tmp"):
+                    with suppress(OSError):
+                        path.unlink()
+                        total -= status.st_size
+
+
+def _name(key: tuple[object, ...]) -> str:
+    """marshal's format belongs to one version of Python."""
+    return hashlib.sha256(ascii((sys.version_info[:2], key)).encode()).hexdigest()[:40]
+
+
+def _signature(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,98 @@
+"""traceconv's modes that write packets."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.api import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
+from tracesym.base.files import Destination, writing
+from tracesym.inputs.origin import Origin, Source
+from tracesym.inputs.perfetto import framing
+from tracesym.inputs.perfetto.recording import Recording
+from tracesym.java.choice import bad_line_notices, read_map
+from tracesym.java.map_files import MapFile, gather_maps
+from tracesym.java.packages import UNKNOWN_PACKAGE
+from tracesym.model.notices import no_progress
+from tracesym.model.renames import Renames
+from tracesym.model.trace import contents_of
+from tracesym.outputs.perfetto.append import check_replacing
+from tracesym.outputs.perfetto.bundle import write_bundle
+from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
+from tracesym.outputs.perfetto.symbol_packets import module_packets
+from tracesym.sources import discovery
+from tracesym.symbols.table import deobfuscator_of
+
+
+def discovered_symbols(with_folders: bool) -> list[Path | SymbolSource]:
+    return [*(discovery.usual_folders() if with_folders else ()), discovery.RecordedPaths()]
+
+
+def discovered_maps() -> list[MapFile]:
+    return list(gather_maps((), (), discover=True))
+
+
+def fault_of_map(path: str) -> str:
+    try:
+        read_map(MapFile(None, Path(path)), lambda name: False)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def write_module_symbols(result: Symbolized, destination: Destination) -> None:
+    packets = module_packets(contents_of(result.trace), dict(result.table.items()))
+    with writing(destination) as output:
+        output.write(packets)
+
+
+def write_maps(
+    maps: Iterable[tuple[str | None, str]], trace: Trace | None, destination: Destination
+) -> list[Notice]:
+    """Each map whole. What a trace uses is spelled out, so that Perfetto gets it right."""
+    packets, notices = b"", []
+    for file in gather_maps(maps, (), discover=False):
+        parsed = read_map(file, lambda name: True)
+        notices += bad_line_notices(file, parsed)
+        package, used = file.package or UNKNOWN_PACKAGE, Renames()
+        if trace:
+            java = deobfuscator_of(symbolize(trace, mappings=[file[:2]]).table)
+            package, used = next(iter(java.used_renames().items()), (package, used))
+        for name, renamed in used.items():
+            parsed.renames[name].methods |= renamed.methods
+        packets += deobfuscation_packets({package: parsed.renames}, stored={})
+    with writing(destination) as output:
+        output.write(packets)
+    return notices
+
+
+def write_any_bundle(result: Symbolized, destination: Destination) -> None:
+    """Even of a trace that holds no profile."""
+    contents = contents_of(result.trace)
+    check_replacing(contents.recording, destination, keeps_trace=True)
+    symbols = module_packets(contents, dict(result.table.items()))
+    used = deobfuscator_of(result.table).used_renames()
+    renames = deobfuscation_packets(used, contents.symbols.renames)
+    with writing(destination) as output:
+        write_bundle(contents.recording, symbols, renames, output, is_verbatim=True)
+
+
+def write_decompressed(source: Source, destination: Destination) -> list[Notice]:
+    recording = Recording(Origin(source))
+    try:
+        with writing(destination) as output:
+            for batches in recording.read(no_progress):
+                for batch in batches:
+                    output.writelines(_expanded(batch))
+    except DecodeError as error:
+        raise InputError(f"{recording.origin.name}: damaged: {error}") from error
+    return recording.notices
+
+
+def _expanded(packets: Iterable[pb.TracePacket]) -> Iterator[bytes]:
+    for packet in packets:  # The fields that our schema lacks are kept as they came.
+        if packet.WhichOneof("data") in framing.COMPRESSED:
+            yield framing.expand(packet)
+        else:
+            yield pb.Trace(packet=[packet]).SerializeToString()

@@ -1,0 +1,96 @@
+"""traceconv's pprof files: their names, their sample types, and which dumps get one."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from tracesym.api import HeapDump, Profile, Symbolized
+from tracesym.base.files import StrPath, writing
+from tracesym.inputs.perfetto.heap_dump import NATIVE_HEAP
+from tracesym.model.profile import ValueType
+from tracesym.outputs.pprof import serialized
+from tracesym.profiles.heap import ART_HEAP
+from tracesym.profiles.sum import ProfileSum
+
+
+def named_profiles(
+    result: Symbolized, kind: str, pid: int | None, times: Collection[int], annotations: bool
+) -> Iterator[tuple[str, Profile]]:
+    """Each file's name, without `.pb`, and its profile. No `times` means all."""
+    if kind == "cpu":
+        chosen = _perf_profiles(result, pid, annotations)
+    elif kind == "heap":
+        chosen = _heap_profiles(result, pid, times, annotations)
+    else:
+        chosen = _java_heap_profiles(result, pid, times)
+    for number, (pattern, profile) in enumerate(chosen, 1):
+        yield pattern.replace("#", str(number), 1), profile
+
+
+def write_plain_pprof(profile: Profile, path: StrPath) -> None:
+    with writing(path) as stream:
+        stream.writelines(serialized(profile))
+
+
+def _heap_profiles(
+    result: Symbolized, pid: int | None, times: Collection[int], annotations: bool
+) -> Iterator[tuple[str, Profile]]:
+    series: dict[tuple[int, str], list[HeapDump]] = {}
+    for dump in result.trace.heap_dumps:
+        series.setdefault((dump.pid, dump.heap), []).append(dump)
+    changed = []
+    for dumps in series.values():
+        for _, run in groupby(enumerate(dumps, 1), key=lambda pair: pair[1].last_activity):
+            # Dumps of one moment are one dump.
+            alike = list(run)
+            if any(dump.counters.any() for _, dump in alike):
+                changed.append(alike[-1])
+    order = {dump: place for place, dump in enumerate(result.trace.heap_dumps)}
+    for number, dump in sorted(changed, key=lambda pair: (pair[1].time, order[pair[1]])):
+        if pid in (None, dump.pid) and (not times or dump.last_activity in times):
+            profile = result.heap(
+                process=dump.pid, heap=dump.heap, dump=number, annotations=annotations
+            )
+            what = {NATIVE_HEAP: "malloc ", ART_HEAP: "allocation "}.get(dump.recorded_heap, "")
+            name = f"heap_dump.#.{dump.pid}.{dump.recorded_heap or 'unknown'}"
+            yield name, _with_peers_types(profile, what)
+
+
+def _perf_profiles(
+    result: Symbolized, pid: int | None, annotations: bool
+) -> Iterator[tuple[str, Profile]]:
+    cpu_samples = [samples for samples in result.trace.samples if samples.kind == "cpu"]
+    sampled = {each for samples in cpu_samples for each in np.unique(samples.pids).tolist()}
+    for each in dict.fromkeys(process.pid for process in result.trace.processes):
+        if each in sampled and pid in (None, each):
+            total = ProfileSum()
+            for profile in result.profiles(kind="cpu", process=each, annotations=annotations):
+                types, counts = profile.sample_types[:1], profile.values[:, :1]
+                total.add(
+                    replace(profile, sample_types=types, values=counts, default_sample_type="")
+                )
+            yield f"profile.#.pid.{each}", total.profile()
+
+
+def _java_heap_profiles(
+    result: Symbolized, pid: int | None, times: Collection[int]
+) -> Iterator[tuple[str, Profile]]:
+    counts: dict[int, int] = {}
+    for graph in sorted(result.trace.heap_graphs, key=lambda graph: (graph.time, graph.pid)):
+        number = counts[graph.pid] = counts.get(graph.pid, 0) + 1
+        if pid in (None, graph.pid) and (not times or graph.time in times):
+            profile = result.profile(kind="java-heap", process=graph.pid, dump=number)
+            yield f"java_heap_dump.#.{graph.pid}", _with_peers_types(profile, "allocation ")
+
+
+def _with_peers_types(profile: Profile, what: str) -> Profile:
+    types = [
+        ValueType(f"{scope} {what}{measure}", unit)
+        for scope in ("Total", "Unreleased")
+        for measure, unit in (("count", "count"), ("size", "bytes"))
+    ]
+    return replace(
+        profile, sample_types=(*types[: len(profile.sample_types)],), default_sample_type=""
+    )

@@ -1,0 +1,1 @@
+"""The hot loops: bytes and arrays in, bytes and arrays out."""

@@ -1,1 +1,0 @@
-"""Output formats, one module each."""

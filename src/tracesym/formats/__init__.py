@@ -1,1 +1,0 @@
-"""File formats other than the trace: bytes in, values out."""

@@ -1,0 +1,1 @@
+"""Recordings and profiles, with a reader for each format."""

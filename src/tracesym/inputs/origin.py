@@ -1,0 +1,84 @@
+"""Where a trace's bytes come from, in a form that can be read more than once."""
+
+import io
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Protocol, TypeAlias, runtime_checkable
+
+from tracesym.base.errors import InputError, cause_of
+from tracesym.base.files import StrPath
+
+
+@runtime_checkable
+class _Message(Protocol):
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+
+
+Source: TypeAlias = StrPath | bytes | bytearray | memoryview | IO[bytes] | _Message
+
+
+class Origin:
+    """A file is read where it lies. A stream is copied, since it cannot be read again."""
+
+    def __init__(self, source: Source) -> None:
+        self.name = "the trace"
+        self.path: Path | None = None
+        self._copy: IO[bytes] = io.BytesIO()
+        try:
+            self._adopt(source)
+            self._version = self._current_version()
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot read: {cause_of(error)}") from error
+
+    @property
+    def size(self) -> int:
+        return self._version[0]
+
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        if self.path is None:
+            self._copy.seek(0)
+            yield self._copy
+            return
+        try:
+            if self._current_version() != self._version:
+                raise InputError(f"{self.name}: changed since it was loaded; load it again")
+            stream = self.path.open("rb")
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot read: {cause_of(error)}") from error
+        with stream:
+            yield stream
+
+    def _adopt(self, source: Source) -> None:
+        if isinstance(source, str | os.PathLike):
+            self.name = os.fspath(source)
+            if Path(source).is_file():
+                self.path = Path(source).absolute()
+            else:
+                with Path(source).open("rb") as pipe:
+                    self._spool(pipe)
+        elif isinstance(source, bytes | bytearray | memoryview):
+            self._copy = io.BytesIO(source)
+        elif isinstance(source, _Message):
+            self._copy = io.BytesIO(source.SerializeToString())
+        else:
+            self.name = str(getattr(source, "name", self.name))
+            if isinstance(source, io.TextIOBase):
+                raise InputError(f"{self.name}: opened as text; open it with mode 'rb'")
+            self._spool(source)
+
+    def _spool(self, stream: IO[bytes]) -> None:
+        self._copy = tempfile.SpooledTemporaryFile(16 << 20)  # noqa: SIM115
+        weakref.finalize(self, self._copy.close)
+        shutil.copyfileobj(stream, self._copy)
+
+    def _current_version(self) -> tuple[int, int]:
+        if self.path is None:
+            return self._copy.seek(0, os.SEEK_END), 0
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns

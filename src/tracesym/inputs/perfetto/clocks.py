@@ -1,0 +1,104 @@
+"""Converting readings of any clock to the trace's own."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.inputs.perfetto.sequence import Sequence
+
+REALTIME = 1
+MONOTONIC = 3
+MONOTONIC_COARSE = 4
+BOOTTIME = 6
+_PRIVATE_TO_SEQUENCE = range(64, 128)
+_INT64_MAX = 2**63 - 1
+
+Clock: TypeAlias = Hashable
+Times: TypeAlias = NDArray[np.int64]
+
+
+class Clocks:
+    """The clock snapshots of a trace, each of which ties several clocks together."""
+
+    def __init__(self) -> None:
+        self._primary = BOOTTIME
+        self._ties: dict[Clock, dict[Clock, list[tuple[int, int]]]] = defaultdict(dict)
+        self._units: dict[Clock, int] = {}
+        self.first_snapshot: int | None = None
+        """In trace time. The service takes one as it starts."""
+
+    def add_snapshot(self, snapshot: pb.ClockSnapshot, sequence: Sequence) -> None:
+        self._primary = snapshot.primary_trace_clock or self._primary
+        readings = {}
+        for entry in snapshot.clocks:
+            clock = _clock(entry.clock_id, sequence)
+            self._units[clock] = entry.unit_multiplier_ns or 1
+            readings[clock] = entry.timestamp * self._units[clock] & _INT64_MAX
+            if entry.is_incremental:
+                sequence.incremental_clocks[entry.clock_id] = entry.timestamp
+        for source, source_reading in readings.items():
+            for target, target_reading in readings.items():
+                self._ties[source].setdefault(target, []).append((source_reading, target_reading))
+        if (now := readings.get(_clock(self._primary, sequence))) is not None:
+            earliest = self.first_snapshot
+            self.first_snapshot = now if earliest is None else min(earliest, now)
+
+    def trace_times(self, times: Times, clock_id: int, sequence: Sequence) -> Times | None:
+        """Readings of a clock as trace time, or None if no snapshots connect the two."""
+        source = _clock(clock_id or self._primary, sequence)
+        nanoseconds = times * np.int64(self._units.get(source, 1) & _INT64_MAX)
+        return self._convert(nanoseconds, source, _clock(self._primary, sequence))
+
+    def trace_time(self, time: int, clock_id: int, sequence: Sequence) -> int | None:
+        times = self.trace_times(np.array([time & _INT64_MAX]), clock_id, sequence)
+        return None if times is None else int(times[0])
+
+    def time_of(self, packet: pb.TracePacket, sequence: Sequence) -> int | None:
+        if not packet.HasField("timestamp"):
+            return None
+        return self.trace_time(*packet_time(packet, sequence), sequence)
+
+    def unix_time(self, trace_time: int) -> int | None:
+        times = self._convert(np.array([trace_time]), (0, self._primary), (0, REALTIME))
+        return None if times is None else int(times[0])
+
+    def _convert(self, times: Times, source: Clock, target: Clock) -> Times | None:
+        route = self._route(source, target)
+        if route is None:
+            return None
+        for step in route:
+            sources, targets = np.array(sorted(self._ties[source][step])).T
+            latest = np.maximum(np.searchsorted(sources, times, side="right") - 1, 0)
+            times, source = times - sources[latest] + targets[latest], step
+        return times
+
+    def _route(self, source: Clock, target: Clock) -> list[Clock] | None:
+        routes: dict[Clock, list[Clock]] = {source: []}
+        queue = deque([source])
+        while queue and target not in routes:
+            clock = queue.popleft()
+            for neighbour in self._ties.get(clock, ()):
+                if neighbour not in routes:
+                    routes[neighbour] = [*routes[clock], neighbour]
+                    queue.append(neighbour)
+        return routes.get(target)
+
+
+def _clock(clock_id: int, sequence: Sequence) -> Clock:
+    return (sequence if clock_id in _PRIVATE_TO_SEQUENCE else sequence.machine_id), clock_id
+
+
+def packet_time(packet: pb.TracePacket, sequence: Sequence) -> tuple[int, int]:
+    """A packet's time and the id of its clock, where 0 is the trace's own."""
+    clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
+    return sequence.incremental_clocks.get(clock_id, packet.timestamp), clock_id
+
+
+def advance_incremental_clock(packet: pb.TracePacket, sequence: Sequence) -> None:
+    clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
+    if clock_id in sequence.incremental_clocks:
+        sequence.incremental_clocks[clock_id] += packet.timestamp

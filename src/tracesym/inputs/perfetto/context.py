@@ -1,0 +1,54 @@
+"""What the readers of each kind of profile share, and what the packet walker asks of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.inputs.perfetto.clocks import Clocks, Times
+from tracesym.inputs.perfetto.health import Health
+from tracesym.inputs.perfetto.heap_dump import HeapDump
+from tracesym.inputs.perfetto.heap_graph import HeapGraph
+from tracesym.inputs.perfetto.processes import ProcessNames
+from tracesym.inputs.perfetto.samples import Samples
+from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.model.stack_table import Tables
+
+
+@dataclass
+class Context:
+    emit: Callable[[HeapDump | Samples | HeapGraph], None]
+    tables: Tables = field(default_factory=Tables)
+    clocks: Clocks = field(default_factory=Clocks)
+    health: Health = field(default_factory=Health)
+    names: ProcessNames = field(default_factory=ProcessNames)
+
+
+class SequenceReader(ABC):
+    """Reads one kind of packet on one sequence."""
+
+    def __init__(self, sequence: Sequence, context: Context) -> None:
+        self.sequence = sequence
+        self.context = context
+
+    @abstractmethod
+    def read(self, packet: pb.TracePacket) -> None: ...
+
+    def settle(self) -> None:  # noqa: B027
+        """The sequence's ids or defaults are about to change."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """The sequence has ended, and `settle` has been called."""
+
+    def trace_times(self, times: Times, clock_ids: Times) -> Times:
+        """Each time is in its own clock. One that cannot be converted is left as it is."""
+        converted = times.copy()
+        for clock_id in set(clock_ids.tolist()):
+            rows = clock_ids == clock_id
+            known = self.context.clocks.trace_times(times[rows], clock_id, self.sequence)
+            if known is None:
+                self.context.health.count("no-clock")
+            else:
+                converted[rows] = known
+        return converted

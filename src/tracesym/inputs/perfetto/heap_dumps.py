@@ -1,0 +1,138 @@
+"""Reading heapprofd's chains of ProfilePackets into dumps."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.core.columns import Columns
+from tracesym.inputs.perfetto import clocks
+from tracesym.inputs.perfetto.context import Context, SequenceReader
+from tracesym.inputs.perfetto.heap_dump import ALLOC_BYTES, ALLOC_OBJECTS, HeapDump, Ledger
+from tracesym.inputs.perfetto.interning import Span
+from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.model.frames import text_of
+from tracesym.model.ragged import Ints
+
+_COUNTER_FIELDS = ("alloc_count", "self_allocated", "free_count", "self_freed")
+
+
+class _Part(NamedTuple):
+    """The samples of one dump that came in one packet."""
+
+    span: Span
+    callstack_ids: Ints
+    counters: NDArray[np.int64]
+    at_max: bool
+
+
+@dataclass
+class _OpenDump:
+    header: pb.ProfilePacket.ProcessHeapSamples
+    time: int | None
+    parts: list[_Part] = field(default_factory=list)
+
+
+class HeapReader(SequenceReader):
+    """Samples precede their callstacks, so nothing is known until a chain of packets ends."""
+
+    def __init__(self, sequence: Sequence, context: Context) -> None:
+        super().__init__(sequence, context)
+        self._ledgers: dict[tuple[int, bytes], Ledger] = {}
+        self._next_index = 0
+        self._start_chain()
+
+    def read(self, packet: pb.TracePacket) -> None:
+        profile = packet.profile_packet
+        if profile.HasField("index"):
+            if profile.index > self._next_index:
+                self._is_complete = False
+                self.context.health.count("packets-lost", profile.index - self._next_index)
+            self._next_index = profile.index + 1
+        if profile.strings or profile.mappings or profile.frames or profile.callstacks:
+            self._android10_span.add_android10_tables(profile)
+        for samples in profile.process_dumps:
+            self.context.health.add_heap_flags(samples)
+            if not samples.rejected_concurrent:
+                self._add_part(samples, packet)
+        if not profile.continued and not self._is_rejection(profile):
+            for dump in self._open.values():
+                self.context.emit(self._close(dump))
+            self._start_chain()
+
+    def finish(self) -> None:
+        for pid, _, _ in self._open:
+            self.context.health.count("dump-cut-off", pid=pid)
+
+    def _start_chain(self) -> None:
+        self._open: dict[tuple[int, bytes, int], _OpenDump] = {}
+        self._android10_span = self.sequence.new_span()
+        self._is_complete = True
+
+    @staticmethod
+    def _is_rejection(profile: pb.ProfilePacket) -> bool:
+        dumps = profile.process_dumps
+        return not profile.HasField("index") and len(dumps) == 1 and dumps[0].rejected_concurrent
+
+    def _add_part(
+        self, samples: pb.ProfilePacket.ProcessHeapSamples, packet: pb.TracePacket
+    ) -> None:
+        key = samples.pid, samples.heap_name, samples.timestamp
+        if key not in self._open:
+            self._open[key] = _OpenDump(samples, self.context.clocks.time_of(packet, self.sequence))
+        columns = Columns(samples.samples[:], pb.ProfilePacket.HeapSample)
+        counters = np.zeros((len(columns), 4), np.int64)
+        if at_max := bool(columns.present("self_max").any()):
+            counters[:, ALLOC_BYTES] = columns.single("self_max")
+            if samples.orig_sampling_interval_bytes:  # Android 11 and older miscount.
+                counters[:, ALLOC_OBJECTS] = columns.single("self_max_count")
+        else:
+            for column, name in enumerate(_COUNTER_FIELDS):
+                counters[:, column] = columns.single(name)
+        part = _Part(self.sequence.span, columns.single("callstack_id"), counters, at_max)
+        self._open[key].parts.append(part)
+
+    def _close(self, dump: _OpenDump) -> HeapDump:
+        header = dump.header
+        stacks, counters = self._resolve(dump)
+        ledger = self._ledgers.setdefault((header.pid, header.heap_name), Ledger())
+        if at_max := any(part.at_max for part in dump.parts):
+            stacks, counters = ledger.add_peak(stacks, counters, header.timestamp)
+        else:
+            stacks, counters = ledger.add_totals(stacks, counters, self._is_complete)
+        own = self.context.clocks.trace_time(
+            header.timestamp, clocks.MONOTONIC_COARSE, self.sequence
+        )
+        time = (own or 0) if dump.time is None else dump.time
+        return HeapDump(
+            pid=header.pid,
+            machine_id=self.sequence.machine_id,
+            recorded_heap=text_of(header.heap_name),
+            time=time,
+            last_activity=time if own is None else own,
+            sampling_interval=header.sampling_interval_bytes
+            or self.context.health.configured_interval,
+            at_max=at_max,
+            from_startup=header.from_startup,
+            disconnected=header.disconnected,
+            _tables=self.context.tables,
+            stack_indexes=stacks,
+            counters=counters,
+        )
+
+    def _resolve(self, dump: _OpenDump) -> tuple[Ints, NDArray[np.int64]]:
+        """The dump's distinct stacks, ascending, with their counters."""
+        stacks = np.concatenate([self._stacks_of(part) for part in dump.parts])
+        counters = np.concatenate([part.counters for part in dump.parts])
+        if lost := np.count_nonzero(stacks < 0):
+            self.context.health.count("callstacks-lost", int(lost), dump.header.pid)
+        # A stack listed twice means that a lost packet ran two dumps together: take the later.
+        distinct, latest = np.unique(stacks[::-1], return_index=True)
+        return distinct[distinct >= 0], counters[::-1][latest[distinct >= 0]]
+
+    def _stacks_of(self, part: _Part) -> Ints:
+        _ = self.sequence.span  # Takes in what was interned since the samples came.
+        own = self._android10_span.callstacks(part.callstack_ids)
+        return np.where(own >= 0, own, part.span.callstacks(part.callstack_ids))

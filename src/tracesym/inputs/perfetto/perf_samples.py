@@ -1,0 +1,151 @@
+"""Reading traced_perf's PerfSamples."""
+
+from array import array
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.core.columns import Columns
+from tracesym.inputs.perfetto import perf_events
+from tracesym.inputs.perfetto.clocks import packet_time
+from tracesym.inputs.perfetto.context import Context, SequenceReader
+from tracesym.inputs.perfetto.samples import Samples
+from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.model.ragged import Ints
+
+_BATCH = 1 << 15
+_UNWIND_ERROR_NONE = 1
+_NOT_READ, _NOT_UNWOUND, _QUEUE_FULL = 1, 2, 3
+_GUARDRAIL = 1
+_SHALLOW_FRAMES = 2
+
+
+class _Readings(NamedTuple):
+    """Counter readings, with a stack or without."""
+
+    times: Ints
+    cpus: Ints
+    pids: Ints
+    tids: Ints
+    stacks: Ints
+    counters: NDArray[np.int64]
+    has_counters: NDArray[np.bool_]
+
+
+class PerfReader(SequenceReader):
+    def __init__(self, sequence: Sequence, context: Context) -> None:
+        super().__init__(sequence, context)
+        self._messages: list[bytes] = []
+        self._times, self._clock_ids = array("Q"), array("Q")
+        self._streams: dict[perf_events.Stream, list[_Readings]] = {}
+        self._shard_count = 0
+
+    def read(self, packet: pb.TracePacket) -> None:
+        self._messages.append(packet.perf_sample)
+        if self.sequence.incremental_clocks:
+            self._times.append(packet_time(packet, self.sequence)[0] % 2**64)
+        else:
+            self._times.append(packet.timestamp)
+        self._clock_ids.append(packet.timestamp_clock_id)
+        if len(self._messages) == _BATCH:
+            self.settle()
+
+    def settle(self) -> None:
+        if not self._messages:
+            return
+        defaults = self.sequence.defaults.perf_sample_defaults
+        self._shard_count = defaults.process_shard_count
+        stream = perf_events.describe(defaults, self.context.health.configured_frequency)
+        self._streams.setdefault(stream, []).append(self._decode(len(stream.value_types)))
+        self._messages, self._times, self._clock_ids = [], array("Q"), array("Q")
+
+    def finish(self) -> None:
+        self.context.health.count("sharded", self._shard_count * (self._shard_count > 1))
+        for stream, batches in self._streams.items():
+            readings = _Readings(*map(np.concatenate, zip(*batches, strict=True)))
+            if (readings.stacks >= 0).any():
+                self.context.emit(self._samples(stream, readings))
+
+    def _decode(self, counter_count: int) -> _Readings:
+        columns = Columns(self._messages, pb.PerfSample)
+        has_stack = columns.present("callstack_iid") & ~columns.present("sample_skipped_reason")
+        has_timebase = columns.present("timebase_count")
+        lost = columns.single("kernel_records_lost")
+        is_reading = (has_stack | has_timebase) & (lost == 0)
+        stacks = np.where(
+            has_stack, self.sequence.span.callstacks(columns.single("callstack_iid")), -1
+        )
+        self._report_faults(columns, has_stack & is_reading, stacks, ~is_reading & (lost == 0))
+
+        counters = np.zeros((len(columns), counter_count), np.int64)
+        has_counters = np.zeros(counters.shape, bool)
+        counters[:, 0], has_counters[:, 0] = columns.single("timebase_count"), has_timebase
+        followers = columns.repeated("follower_counts")
+        for column in range(1, counter_count):
+            rows = has_counters[:, column] = followers.lengths >= column
+            counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
+        times, clock_ids = (
+            np.frombuffer(each, np.int64) for each in (self._times, self._clock_ids)
+        )
+        usual_clock_id = self.sequence.defaults.timestamp_clock_id
+        times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))
+        cpus, pids, tids = (columns.single(name).astype(np.int32) for name in ("cpu", "pid", "tid"))
+        every = times, cpus, pids, tids, stacks, counters, has_counters
+        return _Readings._make(column[is_reading] for column in every)
+
+    def _report_faults(
+        self,
+        columns: Columns,
+        is_sample: NDArray[np.bool_],
+        stacks: Ints,
+        is_event: NDArray[np.bool_],
+    ) -> None:
+        count = self.context.health.count
+        skipped = columns.single("sample_skipped_reason")
+        count("records-lost", int(columns.single("kernel_records_lost").sum()))
+        count("unwinder-overloaded", int((skipped == _QUEUE_FULL).sum()))
+        count("samples-skipped", int(np.isin(skipped, (_NOT_READ, _NOT_UNWOUND)).sum()))
+        count("callstacks-lost", int((is_sample & (stacks < 0)).sum()))
+        failed = columns.single("unwind_error") > _UNWIND_ERROR_NONE
+        count("unwind-errors", int((failed & is_sample).sum()), total=int(is_sample.sum()))
+        for row in np.flatnonzero(is_event).tolist():
+            event = pb.PerfSample.FromString(self._messages[row]).producer_event
+            count("guardrail", event.source_stop_reason == _GUARDRAIL)
+
+    def _samples(self, stream: perf_events.Stream, readings: _Readings) -> Samples:
+        values = np.empty_like(readings.counters)
+        for column in range(values.shape[1]):
+            # A difference would take in the time that the CPU was idle or ran something else.
+            is_nominal = column == 0 and stream.period
+            values[:, column] = stream.period if is_nominal else self._differences(readings, column)
+        rows = np.flatnonzero(readings.stacks >= 0)
+        depths = self.context.tables.stacks.lengths[readings.stacks[rows]]
+        if 2 * (shallow := int((depths <= _SHALLOW_FRAMES).sum())) > len(rows) >= 20:
+            self.context.health.count("shallow-stacks", shallow, total=len(rows))
+        return Samples(
+            kind="cpu",
+            event=stream.event,
+            machine_id=self.sequence.machine_id,
+            period=stream.period,
+            value_types=stream.value_types,
+            values=values[rows],
+            times=readings.times[rows],
+            pids=readings.pids[rows],
+            tids=readings.tids[rows],
+            cpus=readings.cpus[rows],
+            is_running=np.full(len(rows), not stream.is_switching_out),
+            stack_indexes=readings.stacks[rows],
+            _tables=self.context.tables,
+        )
+
+    def _differences(self, readings: _Readings, column: int) -> NDArray[np.int64]:
+        """Counters run per CPU, and unwinding delays packets, so file order will not do."""
+        rows = np.flatnonzero(readings.has_counters[:, column])
+        rows = rows[np.lexsort((readings.times[rows], readings.cpus[rows]))]
+        steps = np.diff(readings.counters[rows, column]) * (np.diff(readings.cpus[rows]) == 0)
+        self.context.health.count("counter-fell", int((steps < 0).sum()))
+        differences = np.zeros(len(readings.times), np.int64)
+        differences[rows[1:]] = np.maximum(steps, 0)
+        return differences

@@ -1,0 +1,72 @@
+"""The state that one writer's packets share."""
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.inputs.perfetto.interning import IdHistory, Span
+from tracesym.model.stack_table import Tables
+
+STATE_CLEARED = 1
+NEEDS_STATE = 2
+_BATCH_BYTES = 1 << 18
+
+
+class Sequence:
+    """A sequence's state is invalid at first, and after lost packets, until a clear."""
+
+    def __init__(self, tables: Tables, machine_id: int, sequence_id: int) -> None:
+        self.machine_id = machine_id
+        self.id = sequence_id
+        self.history = IdHistory()
+        self.is_valid = False
+        self.has_begun = False
+        self.lost_packets = False
+        self.defaults = pb.TracePacketDefaults()
+        self.thread = pb.ThreadDescriptor()
+        """Whose packets these are. A clear does not forget it."""
+        self.incremental_clocks: dict[int, int] = {}
+        """The latest reading of each clock whose packet times are differences."""
+        self.frame_symbols: list[tuple[Span, pb.ProfiledFrameSymbols]] = []
+        """ProfiledFrameSymbols that wait for the reader."""
+        self._tables = tables
+        self._span = self.new_span()
+        self._interned = bytearray()
+
+    @property
+    def span(self) -> Span:
+        """The current span, with everything interned so far."""
+        self._parse_interned()
+        return self._span
+
+    def new_span(self) -> Span:
+        return Span(self._tables, self.history, self.machine_id)
+
+    def clear(self) -> None:
+        self.span.resolve()
+        self._span = self.new_span()
+        self.defaults = pb.TracePacketDefaults()
+        self.is_valid = True
+
+    def invalidate(self) -> None:
+        self._parse_interned()
+        self.lost_packets |= self.has_begun  # The service flags each sequence's first packet too.
+        self.is_valid = False
+
+    def intern(self, interned_data: bytes) -> None:
+        # Serialized messages merge when joined, and one parse of many is far cheaper.
+        if not self.is_valid:
+            self.history.note_strings(interned := pb.InternedData.FromString(interned_data))
+            self._keep_frame_symbols(interned)
+            return
+        self._interned += interned_data
+        if len(self._interned) > _BATCH_BYTES:
+            self._parse_interned()
+
+    def _parse_interned(self) -> None:
+        if self._interned:
+            interned = pb.InternedData.FromString(bytes(self._interned))
+            self._interned.clear()
+            self.history.note_strings(interned)
+            self._span.add_interned_data(interned)
+            self._keep_frame_symbols(interned)
+
+    def _keep_frame_symbols(self, interned: pb.InternedData) -> None:
+        self.frame_symbols += ((self._span, entry) for entry in interned.profiled_frame_symbols)

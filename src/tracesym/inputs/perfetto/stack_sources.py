@@ -1,0 +1,187 @@
+"""Reading the other sources of stacks: Chrome's sampler, StackSample and TrackEvent."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.inputs.perfetto.clocks import MONOTONIC, packet_time
+from tracesym.inputs.perfetto.context import Context, SequenceReader
+from tracesym.inputs.perfetto.interning import Span
+from tracesym.inputs.perfetto.samples import CLOCK_EVENTS, CPU_TIME, NO_CPU, Samples
+from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.model.frames import Frame, text_of
+from tracesym.model.profile import ValueType
+
+WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
+"""An event's weight is a fraction, and a profile's values are whole."""
+
+_UNITS = {1: "nanoseconds", 4: "bytes"}
+_INTERNED = -1
+
+
+class _Stream(NamedTuple):
+    event: str
+    value_types: tuple[ValueType, ...] = ()
+
+
+class _Row(NamedTuple):
+    time: int
+    clock_id: int
+    callstack_id: int
+    stack: int = _INTERNED
+    pid: int = 0
+    tid: int = 0
+    cpu: int = NO_CPU
+    is_running: bool = True
+    track: int = 0
+
+
+class _RowReader(SequenceReader):
+    """Collects samples one by one, and turns them into columns a span at a time."""
+
+    kind: Literal["cpu", "event"] = "cpu"
+
+    def __init__(self, sequence: Sequence, context: Context) -> None:
+        super().__init__(sequence, context)
+        self._rows: dict[_Stream, list[list[int]]] = {}
+        self._tables: dict[_Stream, list[np.ndarray]] = {}
+
+    def add(self, stream: _Stream, row: _Row, *values: int) -> None:
+        self._rows.setdefault(stream, []).append([number % 2**64 for number in (*row, *values)])
+
+    def inline_stack(self, message: pb.StackSample | pb.TrackEvent) -> int:
+        frames = [
+            Frame(None, 0, text_of(each.function_name), text_of(each.source_file), each.line_number)
+            for each in reversed(message.callstack.frames)
+        ]
+        return self.context.tables.add_stack(tuple(frames)) if frames else _INTERNED
+
+    def settle(self) -> None:
+        for stream, rows in self._rows.items():
+            table = np.array(rows, np.uint64).view(np.int64)
+            times, clock_ids, callstack_ids, stacks = table.T[:4]
+            times[:] = self.trace_times(times, clock_ids)
+            interned = stacks == _INTERNED
+            stacks[interned] = self.sequence.span.callstacks(
+                callstack_ids[interned].view(np.uint64)
+            )
+            self.context.health.count("callstacks-lost", int((stacks < 0).sum()))
+            self._tables.setdefault(stream, []).append(table[stacks >= 0])
+        self._rows = {}
+
+    def finish(self) -> None:
+        for stream, tables in self._tables.items():
+            if not len(table := np.concatenate(tables)):
+                continue
+            times, _, _, stacks, pids, tids, cpus, is_running, tracks = table.T[: len(_Row._fields)]
+            for track in np.unique(tracks[tracks != 0]).tolist():
+                if owner := self.context.names.owner(self.sequence.machine_id, track % 2**64):
+                    pids[tracks == track], tids[tracks == track] = owner
+            self.context.emit(
+                Samples(
+                    kind=self.kind,
+                    event=stream.event,
+                    machine_id=self.sequence.machine_id,
+                    period=0,
+                    value_types=stream.value_types,
+                    values=table[:, len(_Row._fields) :],
+                    times=times,
+                    pids=pids,
+                    tids=tids,
+                    cpus=cpus,
+                    is_running=is_running != 0,
+                    stack_indexes=stacks,
+                    _tables=self.context.tables,
+                )
+            )
+
+
+class StreamingProfileReader(_RowReader):
+    """Chrome's times are a running sum, which starts anew at each thread descriptor."""
+
+    _thread: pb.ThreadDescriptor | None = None
+    _microseconds = 0
+
+    def read(self, packet: pb.TracePacket) -> None:
+        thread, profile = self.sequence.thread, packet.streaming_profile_packet
+        if thread is not self._thread and (not self._thread or thread.reference_timestamp_us):
+            self._thread, self._microseconds = thread, thread.reference_timestamp_us
+        for callstack_id, step in zip(
+            profile.callstack_iid, profile.timestamp_delta_us, strict=False
+        ):
+            self._microseconds += step
+            time = self._microseconds * 1000
+            row = _Row(time, MONOTONIC, callstack_id, pid=thread.pid, tid=thread.tid)
+            self.add(_Stream("chrome-sampler"), row)
+
+
+class StackSampleReader(_RowReader):
+    def read(self, packet: pb.TracePacket) -> None:
+        sample = packet.stack_sample
+        stack = self.inline_stack(sample)
+        if stack == _INTERNED and not sample.HasField("callstack_iid"):
+            return
+        span = self.sequence.span
+        task = span.tasks.get(sample.task_context_iid, sample.task_context)
+        execution = span.executions.get(sample.execution_context_iid, sample.execution_context)
+        is_running = sample.HasField("execution_context") or sample.HasField(
+            "execution_context_iid"
+        )
+        cpu = execution.cpu if execution.HasField("cpu") else NO_CPU
+        time, clock_id = packet_time(packet, self.sequence)
+        row = _Row(time, clock_id, sample.callstack_iid, stack, task.pid, task.tid, cpu, is_running)
+        has_failed = bool(sample.unwind_error or sample.unwind_error_iid)
+        self.context.health.count("unwind-errors", has_failed, total=1)
+
+        defaults = self.sequence.defaults.stack_sample_defaults
+        counters = _counters(sample, defaults, span)
+        value_types, values = [], []
+        for counter, weight in zip(
+            counters, [sample.primary_weight, *sample.follower_weights], strict=False
+        ):
+            if counter.name or weight:
+                value_type = _value_type(counter)
+                is_cpu_time = counter is counters[0] and value_type.name in CLOCK_EVENTS
+                value_types.append(CPU_TIME if is_cpu_time else value_type)
+                values.append(weight * (counter.unit_multiplier or 1))
+        event = text_of(counters[0].name or defaults.source) or "stack-sample"
+        self.add(_Stream(event, tuple(value_types)), row, *values)
+
+
+class TrackEventReader(_RowReader):
+    kind = "event"
+
+    def read(self, packet: pb.TracePacket) -> None:
+        event = packet.track_event
+        if not event.HasField("callstack") and not event.HasField("callstack_iid"):
+            return
+        track = event.track_uuid or self.sequence.defaults.track_event_defaults.track_uuid
+        thread, stack = self.sequence.thread, self.inline_stack(event)
+        time, clock_id = packet_time(packet, self.sequence)
+        row = _Row(time, clock_id, event.callstack_iid, stack, thread.pid, thread.tid, track=track)
+        if event.HasField("callstack_weight") and math.isfinite(
+            weight := event.callstack_weight * 1000
+        ):
+            self.add(_Stream("track-event", (WEIGHT_THOUSANDTHS,)), row, round(weight))
+        else:
+            self.add(_Stream("track-event"), row)
+
+
+def _counters(
+    sample: pb.StackSample, defaults: pb.StackSampleDefaults, span: Span
+) -> list[pb.StackSample.CounterDescriptor]:
+    """The primary one, then the followers. Each is inline, else interned, else a default."""
+    primary = span.counters.get(sample.primary_descriptor_iid, defaults.primary_descriptor)
+    unknown = pb.StackSample.CounterDescriptor()
+    interned = [span.counters.get(iid, unknown) for iid in sample.follower_descriptor_iids]
+    return [
+        sample.primary_descriptor if sample.HasField("primary_descriptor") else primary,
+        *(sample.follower_descriptors or interned or defaults.follower_descriptors),
+    ]
+
+
+def _value_type(counter: pb.StackSample.CounterDescriptor) -> ValueType:
+    unit = _UNITS.get(counter.unit) or text_of(counter.unit_str) or "count"
+    return ValueType(text_of(counter.name) or "weight", unit)

@@ -1,0 +1,119 @@
+"""Reading pprof. What pprof itself rejects is rejected."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from tracesym._proto import pprof_pb2 as pb
+from tracesym.base.errors import InputError
+from tracesym.model.frames import Line, text_of
+from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Label, Labels, Location, Profile, ProfileMapping, ValueType
+from tracesym.model.ragged import Stacks
+
+_Item = TypeVar("_Item")
+
+
+class _Table(dict[int, _Item]):
+    def __init__(self, what: str, items: Iterable[tuple[int, _Item]]) -> None:
+        super().__init__(listed := list(items))
+        self._what = what
+        if len(self) < len(listed):
+            raise ValueError(f"two {what}s have one id")
+
+    def __missing__(self, key: int) -> _Item:
+        raise ValueError(f"there is no {self._what} {key}")
+
+
+def parse_pprof(data: bytes, name: str) -> Profile:
+    try:
+        return _profile(pb.Profile.FromString(data))
+    except (DecodeError, ValueError) as error:
+        raise InputError(
+            f"{name}: neither a Perfetto trace nor a valid pprof file: {error}"
+        ) from error
+
+
+def _profile(message: pb.Profile) -> Profile:
+    strings = _Table("string", enumerate(map(text_of, message.string_table)))
+    if strings[0] or not message.sample_type:
+        raise ValueError("it has no sample types, or its first string is not empty")
+    mappings = _Table("mapping", ((each.id, _mapping(each, strings)) for each in message.mapping))
+    functions = _Table(
+        "function", ((each.id, _function(each, strings)) for each in message.function)
+    )
+    places = _Table("location", ((each.id, index) for index, each in enumerate(message.location)))
+    if any(0 in table for table in (mappings, functions, places)):
+        raise ValueError("an id is 0")
+    values = [sample.value[:] for sample in message.sample]
+    if any(len(row) != len(message.sample_type) for row in values):
+        raise ValueError("a sample's values do not match the sample types")
+    label_sets: Numbering[Labels] = Numbering()
+    label_rows = [label_sets[tuple(_labels(sample, strings))] for sample in message.sample]
+    return Profile(
+        name="profile",
+        sample_types=tuple(_value_type(each, strings) for each in message.sample_type),
+        default_sample_type=strings[message.default_sample_type],
+        mappings=list(dict.fromkeys(mappings.values())),
+        locations=[
+            Location(
+                mappings.get(each.mapping_id),
+                each.address,
+                tuple(
+                    functions[x.function_id]._replace(line=x.line, column=x.column)
+                    for x in each.line
+                ),
+                each.is_folded,
+            )
+            for each in message.location
+        ],
+        stacks=Stacks.from_lists(
+            [[*map(places.__getitem__, s.location_id[:])] for s in message.sample]
+        ),
+        values=np.array(values, np.int64).reshape(-1, len(message.sample_type)),
+        label_sets=list(label_sets),
+        label_rows=np.array(label_rows, np.int32),
+        period_type=_value_type(message.period_type, strings)
+        if message.HasField("period_type")
+        else None,
+        period=message.period,
+        time_nanos=message.time_nanos,
+        duration_nanos=message.duration_nanos,
+        comments=tuple(strings[each] for each in message.comment),
+        drop_frames=strings[message.drop_frames],
+        keep_frames=strings[message.keep_frames],
+        doc_url=strings[message.doc_url],
+    )
+
+
+def _value_type(value_type: pb.ValueType, strings: _Table[str]) -> ValueType:
+    return ValueType(strings[value_type.type], strings[value_type.unit])
+
+
+def _mapping(mapping: pb.Mapping, strings: _Table[str]) -> ProfileMapping:
+    return ProfileMapping(
+        strings[mapping.filename],
+        strings[mapping.build_id],
+        mapping.memory_start,
+        mapping.memory_limit,
+        mapping.file_offset,
+        mapping.has_functions,
+        mapping.has_filenames,
+        mapping.has_line_numbers,
+        mapping.has_inline_frames,
+    )
+
+
+def _function(function: pb.Function, strings: _Table[str]) -> Line:
+    name, system_name = strings[function.name], strings[function.system_name]
+    return Line(name, strings[function.filename], 0, system_name, function.start_line)
+
+
+def _labels(sample: pb.Sample, strings: _Table[str]) -> Iterator[Label]:
+    for label in sample.label:
+        if label.str:
+            yield Label(strings[label.key], strings[label.str])
+        elif label.num or label.num_unit:
+            yield Label(strings[label.key], label.num, strings[label.num_unit])

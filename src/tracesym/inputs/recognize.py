@@ -1,0 +1,52 @@
+"""Telling a trace from the files that people pass in its place."""
+
+import re
+
+from tracesym.core import varints
+from tracesym.inputs.perfetto.framing import PACKET_TAG
+
+_PPROF = re.compile(
+    rb"(?:\x0a(?:\x00|[\x02-\x0c](?:[\x08\x10][\x80-\xff]{0,4}[\x00-\x7f]){1,2}))*+"
+    rb"[\x12\x1a\x22\x2a\x32\x38\x40\x48\x50\x5a\x60\x68\x6a\x70]"
+)
+_OTHER_FORMATS = {
+    b"\x7fELF": "an ELF binary; pass it with -s",
+    b"PERFILE2": "a perf.data file",
+    b"SIMPLEPERF": "a simpleperf report",
+    b"JAVA PROFILE": "an hprof heap dump",
+    b"\xff\xfe": "UTF-16 text, which is what PowerShell's > makes of a trace; use adb pull",
+    b"\r\n": "text with Windows line ends, which is what adb shell makes of a trace; use adb pull",
+}
+
+
+def starts_like_trace(head: bytes) -> bool:
+    is_text = len(head) > 16 and _is_text(head)
+    return head[:1] == bytes([PACKET_TAG]) and not is_text and not starts_like_pprof(head)
+
+
+def starts_like_pprof(head: bytes) -> bool:
+    """Its sample types look like tiny packets, but fields that no trace has soon follow."""
+    return bool(_PPROF.match(head)) and not _is_text(head)
+
+
+def first_field(head: bytes) -> bytes:
+    """By this, Perfetto knows the symbols in an archive, which it reads after all else."""
+    return head[varints.decode_one(head, 1)[1] :][:2]
+
+
+def describe(head: bytes) -> str:
+    """What a file that is no trace seems to be."""
+    if not head:
+        return "it is empty"
+    for magic, description in _OTHER_FORMATS.items():
+        if head.startswith(magic):
+            return f"it is {description}"
+    if starts_like_pprof(head):
+        return "it looks like a pprof profile, which this does not take"
+    if _is_text(head):
+        return "it is text, such as a config or a JSON trace, and not the binary recording"
+    return "it does not start with a trace packet"
+
+
+def _is_text(head: bytes) -> bool:
+    return all(byte >= 0x20 or byte in b"\t\n\r" for byte in head)

@@ -1,0 +1,84 @@
+"""Finding and opening R8 and ProGuard maps."""
+
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple, TypeAlias, cast
+
+from tracesym.base import containers
+from tracesym.base.errors import InputError, cause_of
+from tracesym.base.files import StrPath
+from tracesym.sources.discovery import gradle_build_folders
+
+_IN_A_BUNDLE = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map"
+_IN_A_BUILD_FOLDER = ("outputs/mapping/*/mapping.txt", "outputs/bundle/*/*.aab")
+
+
+class MapFile(NamedTuple):
+    package: str | None
+    """None leaves it to be worked out from the trace."""
+    path: Path
+    is_found: bool = False
+    """The user did not name it, so it may be of another build."""
+    is_among_symbols: bool = False
+
+
+MapArgument: TypeAlias = StrPath | tuple[str | None, StrPath]
+
+
+def gather_maps(
+    named: Iterable[MapArgument], places: Iterable[Path], discover: bool
+) -> Iterator[MapFile]:
+    """Those named, and then those in `places` and, on request, in the Gradle project."""
+    for each in named:
+        package, path = each[:2] if isinstance(each, tuple) else (None, each)
+        if not os.path.exists(path):
+            raise InputError(f"{path}: no such mapping file")
+        yield each if isinstance(each, MapFile) else MapFile(package or None, Path(path))
+    for place in places:
+        bundles = [place] if place.suffix == ".aab" else sorted(place.glob("*.aab"))
+        found = [MapFile(None, bundle, is_found=True) for bundle in bundles]
+        found += _built_maps([place, place / "build"])
+        yield from (each._replace(is_among_symbols=True) for each in found)
+    if discover:
+        yield from _built_maps(gradle_build_folders())
+
+
+@contextmanager
+def open_map(path: Path) -> Iterator[Iterable[str] | None]:
+    """The map's lines, or None for an archive that holds no map."""
+
+    def is_the_map(names: containers.Names) -> bool:
+        return names[-1] == _IN_A_BUNDLE or names[-1].endswith("mapping.txt")
+
+    try:
+        with path.open("rb") as file:
+            members = containers.members(file, str(path), is_the_map)
+            if (member := next(members, None)) is None:
+                yield None
+                return
+            yield io.TextIOWrapper(cast(IO[bytes], member.stream), "utf-8-sig", errors="replace")
+            if member.stream.fault:
+                raise InputError(f"{path}: damaged: {member.stream.fault}")
+    except OSError as error:
+        raise InputError(f"{path}: cannot read: {cause_of(error)}") from error
+
+
+def _built_maps(build_folders: Iterable[Path]) -> Iterator[MapFile]:
+    for build in build_folders:
+        paths = [path for pattern in _IN_A_BUILD_FOLDER for path in sorted(build.glob(pattern))]
+        packages = _application_ids(build) if paths else {}
+        yield from (MapFile(packages.get(path.parent.name), path, is_found=True) for path in paths)
+
+
+def _application_ids(build: Path) -> dict[str, str]:
+    """By variant, as Gradle notes them beside each APK."""
+    ids = {}
+    for path in build.glob("outputs/apk/**/output-metadata.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            metadata = json.loads(path.read_bytes())
+            ids[metadata["variantName"]] = str(metadata["applicationId"])
+    return ids

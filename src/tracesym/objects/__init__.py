@@ -1,0 +1,1 @@
+"""Symbol files, with a module or a package for each format."""

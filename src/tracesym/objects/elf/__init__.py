@@ -1,0 +1,1 @@
+"""ELF files: their sections, their symbol tables and their DWARF."""

@@ -1,0 +1,147 @@
+"""The other files that a program's DWARF may be spread over: `.dwo`, `.dwp` and dwz's."""
+
+import os
+import struct
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+
+from tracesym.base.errors import SymbolFileError
+from tracesym.core.dwarf.encoding import cstring, uleb
+from tracesym.core.dwarf.units import Unit, Units
+from tracesym.core.sections import Section
+from tracesym.model.frames import Library
+from tracesym.objects.elf.file import Elf, open_elf
+
+# The sections that a package's index divides among its units, by the index's version.
+_PACKAGE_COLUMNS = {
+    2: {1: "info", 3: "abbrev", 6: "str_offsets"},
+    5: {1: "info", 3: "abbrev", 6: "str_offsets", 8: "rnglists"},
+}
+
+
+class MissingCompanionError(Exception):
+    def __init__(self, kind: str, *wanted: Library) -> None:
+        super().__init__(f"incomplete: its {kind} {wanted[0].path} was not found")
+        self.wanted = wanted
+
+
+class Companions:
+    """Looks where the program's file points, and among `offered`. Each is checked by its id."""
+
+    def __init__(
+        self, elf: Elf, path: Path, name: str, offered: Sequence[Path], open_files: ExitStack
+    ) -> None:
+        self._elf = elf
+        self._path = path
+        self._name = name
+        self._offered = offered
+        self._open_files = open_files
+
+    def alternate(self) -> Units:
+        """The file into which dwz moved what several programs share."""
+        if (link := _alternate_link(self._elf)) is None:
+            raise ValueError("it refers to an alternate debug file, which it does not name")
+        if self._alternate is None:
+            raise MissingCompanionError("alternate debug file", link)
+        return self._alternate
+
+    def split_unit(self, skeleton: Unit, open_files: ExitStack) -> Unit:
+        """The rest of a skeleton unit. A `.dwo` file stays open only as long as `open_files`."""
+        for package in self._packages:
+            if skeleton.dwo_id is not None and skeleton.dwo_id in package.rows:
+                return Unit(package.units(skeleton.dwo_id), 0, skeleton)
+
+        def unit_in(elf: Elf) -> Unit | None:
+            units = _units_of(elf, ".dwo")
+            every = (Unit(units, offset, skeleton) for offset in units.offsets())
+            return next((unit for unit in every if unit.dwo_id == skeleton.dwo_id), None)
+
+        name = os.fsdecode(skeleton.root.string("dwo_name"))
+        folder, beside = os.fsdecode(skeleton.root.string("comp_dir")), self._path.parent
+        for place in (beside / Path(name).name, beside / name, Path(folder, name), *self._offered):
+            elf = _opened(
+                place, open_files, lambda elf: not _is_package(elf) and bool(unit_in(elf))
+            )
+            if elf and (unit := unit_in(elf)):
+                return unit
+        wanted = Library(name, b""), Library(f"{self._name}.dwp", b"")
+        raise MissingCompanionError("split DWARF file", *wanted)
+
+    @cached_property
+    def _alternate(self) -> Units | None:
+        link = _alternate_link(self._elf)
+        assert link
+
+        def is_linked(elf: Elf) -> bool:
+            own_link = _alternate_link(elf) if elf.has(".debug_sup") else None
+            return link.build_id in (elf.build_id, own_link and own_link.build_id)
+
+        for place in (self._path.parent / link.path, self._path.parent / link.name, *self._offered):
+            if elf := _opened(place, self._open_files, is_linked):
+                return _units_of(elf)
+        return None
+
+    @cached_property
+    def _packages(self) -> list["_Package"]:
+        places = Path(f"{self._path}.dwp"), self._path.parent / f"{self._name}.dwp", *self._offered
+        files = [_opened(place, self._open_files, _is_package) for place in dict.fromkeys(places)]
+        return [_Package(elf) for elf in files if elf]
+
+
+class _Package:
+    """A `.dwp`: many `.dwo` files' sections end to end, and an index of the parts."""
+
+    def __init__(self, elf: Elf) -> None:
+        self._whole = _units_of(elf, ".dwo")
+        index = elf.section(".debug_cu_index")
+        data = self._index = index.read(0, index.size)
+        version, self._width, self._count, slots = struct.unpack_from("<H2xIII", data)
+        ids = struct.unpack_from(f"<{slots}Q", data, 16)
+        rows = struct.unpack_from(f"<{slots}I", data, 16 + 8 * slots)
+        self.rows = {dwo_id: row for dwo_id, row in zip(ids, rows, strict=True) if row}
+        self._table_at = 16 + 12 * slots
+        self._columns = [_PACKAGE_COLUMNS[version].get(kind) for kind in self._row(0)]
+
+    def units(self, dwo_id: int) -> Units:
+        row = self.rows[dwo_id]
+        extents = zip(self._row(row), self._row(self._count + row), strict=True)
+        parts = dict(zip(self._columns, extents, strict=True))
+
+        def section(name: str) -> Section:
+            whole = self._whole.section(name)
+            return whole.part(*parts[name]) if name in parts else whole
+
+        return Units(section)
+
+    def _row(self, row: int) -> tuple[int, ...]:
+        position = self._table_at + 4 * self._width * row
+        return struct.unpack_from(f"<{self._width}I", self._index, position)
+
+
+def _is_package(elf: Elf) -> bool:
+    return elf.has(".debug_cu_index")
+
+
+def _units_of(elf: Elf, suffix: str = "") -> Units:
+    return Units(lambda name: elf.section(f".debug_{name}{suffix}"))
+
+
+def _opened(path: Path, open_files: ExitStack, is_wanted: Callable[[Elf], bool]) -> Elf | None:
+    """The file, kept open on the stack, if it is readable and wanted."""
+    with suppress(SymbolFileError), ExitStack() as trial:
+        if is_wanted(elf := trial.enter_context(open_elf(path))):
+            open_files.callback(trial.pop_all().close)
+            return elf
+    return None
+
+
+def _alternate_link(elf: Elf) -> Library | None:
+    if (link := elf.section(".gnu_debugaltlink")).size:
+        path, _, build_id = link.read(0, link.size).partition(b"\0")
+        return Library(os.fsdecode(path), build_id)
+    if (link := elf.section(".debug_sup")).size:
+        path, position = cstring(data := link.read(0, link.size), 3)
+        return Library(os.fsdecode(path), data[uleb(data, position)[1] :])
+    return None

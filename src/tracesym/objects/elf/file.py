@@ -1,0 +1,168 @@
+"""An ELF file's segments and sections."""
+
+import io
+import os
+import struct
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import P_FLAGS, SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from tracesym.base import limits
+from tracesym.core import sections
+from tracesym.core.sections import Buffer, CompressedSection, Section
+from tracesym.model.symbol_files import Layout, Richness, Segment
+from tracesym.objects.build_id import read_build_id
+from tracesym.objects.mapped import mapped
+
+_DECODERS = {1: sections.decode_zlib, 2: sections.decode_zstd}
+
+
+class SectionHeader(NamedTuple):
+    name: str
+    kind: str | int
+    flags: int
+    vaddr: int
+    file_offset: int
+    size: int
+    link: int
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.flags & SH_FLAGS.SHF_EXECINSTR)
+
+    @property
+    def is_loaded(self) -> bool:
+        return bool(self.flags & SH_FLAGS.SHF_ALLOC)
+
+    @property
+    def has_bytes(self) -> bool:
+        return self.kind != "SHT_NOBITS" and self.size > 0
+
+
+class Elf:
+    """A little-endian ELF file, of either word size."""
+
+    def __init__(self, file: IO[bytes], content: Buffer) -> None:
+        self._file = file
+        self._file_lock = threading.Lock()
+        self._content = content
+        if (build_id := read_build_id(file)) is None:
+            raise ValueError("not a whole little-endian ELF file")
+        self.build_id = build_id
+        try:
+            elf = ELFFile(file)
+            self.headers = [self._header(elf, index) for index in range(elf.num_sections())]
+            self._loads = [segment.header for segment in elf.iter_segments("PT_LOAD")]
+        except ELFError as error:
+            raise ValueError(f"its ELF headers: {error}") from error
+        self.is_64_bit: bool = elf.elfclass == 64
+        self.machine: str | int = elf["e_machine"]
+        self._by_name = {header.name: header for header in self.headers if header.has_bytes}
+
+    @property
+    def layout(self) -> Layout:
+        is_debug_only = any(header.is_code and not header.has_bytes for header in self.headers)
+        is_debug_only &= not any(header.is_code and header.has_bytes for header in self.headers)
+        code = []
+        previous_end = 0
+        for load in self._loads:
+            vaddr, offset, size = load["p_vaddr"], load["p_offset"], load["p_memsz"]
+            alignment = max(load["p_align"], 1)
+            if is_debug_only:
+                # A linker puts a segment at the first offset that is congruent to its address.
+                offset = previous_end + (vaddr - previous_end) % alignment
+                previous_end = offset + size
+            if load["p_flags"] & P_FLAGS.PF_X:
+                code.append(Segment(vaddr, offset, size, alignment))
+        base = self._loads[0]["p_vaddr"] if self._loads else 0
+        return Layout(tuple(code), is_debug_only, base)
+
+    @property
+    def richness(self) -> Richness:
+        if self.has(".debug_info") or self.has(".zdebug_info"):
+            return Richness.DWARF
+        if self.has(".symtab"):
+            return Richness.SYMBOL_TABLE
+        return Richness.MINI_DEBUG_INFO if self.has(".gnu_debugdata") else Richness.DYNAMIC_SYMBOLS
+
+    @property
+    def debug_link(self) -> tuple[str, int] | None:
+        """The name and the CRC of the file that has this one's debug information."""
+        if not (link := self.section(".gnu_debuglink")).size:
+            return None
+        return os.fsdecode(link.string(0)), int.from_bytes(link.read(link.size - 4, 4), "little")
+
+    def mini_debug_info(self) -> "Elf | None":
+        """The small ELF file of symbols that Android and Fedora embed in a stripped one."""
+        if not (packed := self.section(".gnu_debugdata")).size:
+            return None
+        import lzma
+
+        try:
+            decoder = lzma.LZMADecompressor()
+            content = decoder.decompress(packed.read(0, packed.size), limits.MINI_DEBUG_INFO_BYTES)
+        except lzma.LZMAError as error:
+            raise ValueError(f".gnu_debugdata: {error}") from error
+        return Elf(io.BytesIO(content), content)
+
+    @property
+    def lowest_code_vaddr(self) -> int:
+        return min((header.vaddr for header in self.headers if header.is_code), default=0)
+
+    def has(self, name: str) -> bool:
+        return name in self._by_name
+
+    def section(self, name: str) -> Section:
+        """The section of that name, which is empty if the file has none."""
+        if header := self._by_name.get(name):
+            return self.section_of(header)
+        if header := self._by_name.get(name.replace(".debug_", ".zdebug_")):
+            (size,) = struct.unpack(">4xQ", self._read(header.file_offset, 12))
+            return self._compressed(header, 12, size, sections.decode_zlib)
+        return Section()
+
+    def section_of(self, header: SectionHeader) -> Section:
+        if header.file_offset + header.size > len(self._content):
+            raise ValueError(f"{header.name} runs past the end of the file")
+        if not header.flags & SH_FLAGS.SHF_COMPRESSED:
+            return Section(self._content, header.file_offset, header.size)
+        preamble = struct.Struct("<I4xQ8x" if self.is_64_bit else "<II4x")
+        codec, size = preamble.unpack(self._read(header.file_offset, preamble.size))
+        if codec not in _DECODERS:
+            raise ValueError(f"{header.name} has the unknown compression type {codec}")
+        return self._compressed(header, preamble.size, size, _DECODERS[codec])
+
+    def _compressed(
+        self, header: SectionHeader, preamble: int, size: int, decoder: sections.Decoder
+    ) -> Section:
+        start, end = header.file_offset + preamble, header.file_offset + header.size
+        return CompressedSection(partial(sections.pieces_of, self._read, start, end), size, decoder)
+
+    def _read(self, offset: int, size: int) -> bytes:
+        """Unlike the memory map, this leaves nothing resident."""
+        with self._file_lock:
+            self._file.seek(offset)
+            return self._file.read(size)
+
+    @staticmethod
+    def _header(elf: ELFFile, index: int) -> SectionHeader:
+        # get_section would also parse hash tables, relocations and the like.
+        raw = elf._get_section_header(index)
+        if raw is None:
+            raise ValueError("the section headers are cut off")
+        fields = ("sh_type", "sh_flags", "sh_addr", "sh_offset", "sh_size", "sh_link")
+        return SectionHeader(elf._get_section_name(raw), *(raw[field] for field in fields))
+
+
+@contextmanager
+def open_elf(path: Path) -> Iterator[Elf]:
+    """Damage that is met while the file is open becomes a SymbolFileError."""
+    with mapped(path) as (file, content):
+        yield Elf(file, content)

@@ -1,0 +1,105 @@
+"""Looking addresses up in `.symtab` or `.dynsym`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.core.sections import Section
+from tracesym.model.frames import text_of
+from tracesym.objects.elf.file import Elf
+
+_FIELDS = {"name": "<u4", "info": "u1", "other": "u1", "section": "<u2"}
+_SYMBOL_64 = np.dtype([*_FIELDS.items(), ("value", "<u8"), ("size", "<u8")])
+_SYMBOL_32 = np.dtype([("name", "<u4"), ("value", "<u4"), ("size", "<u4"), *_SYMBOL_64.descr[1:4]])
+_NOTYPE, _OBJECT, _FUNC, _FILE, _GNU_IFUNC = 0, 1, 2, 4, 10
+
+# These mark where code or data begins, and name nothing.
+_MARKER_PREFIXES = {
+    "EM_ARM": (b"$a", b"$d", b"$t"),
+    "EM_AARCH64": (b"$d", b"$x"),
+    "EM_RISCV": (b"$d", b"$x", b".L0 "),
+}
+
+
+class Symbol(NamedTuple):
+    name: str
+    file: str
+    """The source file of a local symbol, without its folder."""
+    vaddr: int
+
+
+class ElfSymbols:
+    """Of several symbols at one address, the largest and then the last is used, as in LLVM."""
+
+    def __init__(self, elf: Elf) -> None:
+        tables = {header.kind: header for header in elf.headers if header.has_bytes}
+        header = tables.get("SHT_SYMTAB") or tables.get("SHT_DYNSYM")
+        layout = _SYMBOL_64 if elf.is_64_bit else _SYMBOL_32
+        table = elf.section_of(header) if header else Section()
+        self._strings = elf.section_of(elf.headers[header.link]) if header else Section()
+        self._symbols = np.frombuffer(table.read(0, table.size), layout)
+        kinds = self._symbols["info"] & 0xF
+        self._file_rows = np.flatnonzero(kinds == _FILE)
+
+        loaded = [index for index, section in enumerate(elf.headers) if section.is_loaded]
+        is_usable = np.isin(kinds, (_NOTYPE, _OBJECT, _FUNC, _GNU_IFUNC))
+        is_usable &= np.isin(self._symbols["section"], loaded) & (self._symbols["name"] > 0)
+        if prefixes := _MARKER_PREFIXES.get(str(elf.machine)):
+            is_usable &= ~self._start_with(prefixes)
+        rows = np.flatnonzero(is_usable)
+
+        starts = self._symbols["value"][rows].astype(np.uint64)
+        sizes = self._symbols["size"][rows].astype(np.uint64)
+        if elf.machine == "EM_ARM":  # The lowest bit says that a function is Thumb code.
+            starts &= ~np.isin(kinds[rows], (_FUNC, _GNU_IFUNC)).astype(np.uint64)
+        section_ends = np.array([(s.vaddr + s.size) % 2**64 for s in elf.headers], np.uint64)
+        ends = np.where(sizes > 0, starts + sizes, section_ends[self._symbols["section"][rows]])
+        order = np.lexsort((sizes, starts))
+        self._rows, self._starts, self._ends = rows[order], starts[order], ends[order]
+
+    def lookup(self, vaddrs: Sequence[int]) -> list[Symbol | None]:
+        """The symbol that covers each address. One of size 0 runs to the next, in its section."""
+        if not len(self._rows):
+            return [None] * len(vaddrs)
+        wanted = np.array(vaddrs, np.uint64)
+        places = np.searchsorted(self._starts, wanted, side="right") - 1
+        places[wanted >= self._ends[places]] = -1
+        symbols = {place: self._symbol(place) for place in set(places.tolist()) if place >= 0}
+        return [symbols.get(place) for place in places.tolist()]
+
+    def names_at(self, start: int) -> set[str]:
+        """All the symbols that start at an address."""
+        first, last = self._starts.searchsorted(np.array([start, start + 1], np.uint64))
+        return {self._name(int(row)) for row in self._rows[first:last]}
+
+    def _symbol(self, place: int) -> Symbol:
+        row = self._rows[place]
+        file = ""
+        is_local = self._symbols["info"][row] >> 4 == 0
+        if is_local and (files_before := self._file_rows.searchsorted(row)):
+            file = self._name(int(self._file_rows[files_before - 1]))
+        return Symbol(self._name(int(row)), file, int(self._starts[place]))
+
+    def _name(self, row: int) -> str:
+        return text_of(self._strings.string(int(self._symbols["name"][row])))
+
+    def _start_with(self, prefixes: Sequence[bytes]) -> np.ndarray:
+        text = np.frombuffer(self._strings.read(0, self._strings.size) + b"\0", np.uint8)
+        offsets = self._symbols["name"].astype(np.intp)
+        matches = np.zeros(len(offsets), bool)
+        for prefix in prefixes:
+            letters = [text.take(offsets + i, mode="clip") == byte for i, byte in enumerate(prefix)]
+            matches |= np.logical_and.reduce(letters)
+        return matches
+
+
+def lookup_symbols(elf: Elf, vaddrs: Sequence[int]) -> list[Symbol | None]:
+    """MiniDebugInfo holds just the symbols that `.dynsym` lacks, so both are consulted."""
+    own = ElfSymbols(elf).lookup(vaddrs)
+    if elf.has(".symtab") or not (embedded := elf.mini_debug_info()):
+        return own
+    return [
+        max(filter(None, pair), key=lambda symbol: symbol.vaddr, default=None)
+        for pair in zip(own, ElfSymbols(embedded).lookup(vaddrs), strict=True)
+    ]

@@ -1,0 +1,29 @@
+"""Opening a symbol file, so that whatever goes wrong with it becomes one kind of error."""
+
+import mmap
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from tracesym.base.errors import SymbolFileError, cause_of
+
+DAMAGE = (ArithmeticError, LookupError, TypeError, ValueError, struct.error)
+"""What parsing nonsense raises."""
+
+
+@contextmanager
+def mapped(path: Path) -> Iterator[tuple[IO[bytes], mmap.mmap]]:
+    try:
+        if not path.is_file():  # Opening a pipe would wait for ever.
+            raise SymbolFileError("cannot read: not a file")
+        with (
+            path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            yield file, content
+    except OSError as error:
+        raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
+    except DAMAGE as error:
+        raise SymbolFileError(f"damaged: {cause_of(error)}") from error

@@ -1,0 +1,1 @@
+"""What is written, with a module or a package for each format."""

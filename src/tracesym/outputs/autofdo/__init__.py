@@ -1,0 +1,1 @@
+"""Sample profiles for a compiler to optimize by."""

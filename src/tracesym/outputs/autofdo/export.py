@@ -1,0 +1,121 @@
+"""Gathering one binary's counts from a trace or from AutoFDO's text, and writing its profile."""
+
+from pathlib import Path
+from typing import Literal, Unpack
+
+import numpy as np
+
+from tracesym.base.errors import InputError, SymbolFileError, UsageError
+from tracesym.base.files import Destination, StrPath, writing
+from tracesym.inputs.origin import Origin, Source
+from tracesym.model.frames import Mapping
+from tracesym.model.profile import Profile
+from tracesym.model.trace import Trace
+from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.formats import SymbolFile, inspect
+from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
+from tracesym.profiles.refinement import refined
+from tracesym.profiles.selection import Choices, listed
+from tracesym.reading import read_origin
+from tracesym.symbolized import Symbolized
+from tracesym.symbols.table import SymbolTable
+
+
+def write_autofdo(
+    source: Source | Trace | Profile,
+    binary: StrPath,
+    destination: Destination,
+    *,
+    format: Literal["llvm", "autofdo"] = "llvm",
+    **choices: Unpack[Choices],
+) -> None:
+    """Write a profile for `clang -fprofile-sample-use`, or with `autofdo` AutoFDO's own input.
+
+    The source is CPU samples, of which the leaves in `binary` count, or AutoFDO's text.
+    """
+    from tracesym.outputs.autofdo.source_profile import SourceProfile
+
+    if format not in ("llvm", "autofdo"):
+        raise UsageError(f"format must be llvm or autofdo, not {format!r}")
+    try:
+        file = max(inspect(Path(binary), str(binary)), key=lambda each: each.richness)
+        if not (file.layout and file.layout.code):
+            raise SymbolFileError("not an ELF program or library")
+        counts = _counts(source, file, choices)
+        lines = (
+            format_counts(counts)
+            if format == "autofdo"
+            else SourceProfile(counts, file.path).text()
+        )
+    except SymbolFileError as error:
+        raise InputError(f"{binary}: {error}") from error
+    with writing(destination) as output:
+        output.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices) -> Counts:
+    if not isinstance(source, Trace | Profile):
+        with (origin := Origin(source)).opened() as stream:
+            if starts_like_counts(head := stream.read(64)):
+                text = (head + stream.read()).decode("utf-8-sig", errors="replace")
+                return _counts_for(file, parse_counts(text, origin.name))
+        source = read_origin(origin)
+    if isinstance(source, Trace):
+        choices["kind"] = "cpu"
+        source = Symbolized(source, SymbolTable(source)).profile(**choices)
+        return _leaf_counts(source, file)
+    return _leaf_counts(refined(source, choices), file)
+
+
+def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
+    """simpleperf pads or cuts a build id to 20 bytes."""
+    ids, name = (file.build_id, file.build_id[:20].ljust(20, b"\0")), Path(file.origin).name
+    total, has_any = Counts(), False
+    for block in blocks:
+        is_ours = (
+            block.build_id in ids if any(block.build_id) else Path(block.path).name in ("", name)
+        )
+        if is_ours or (len(blocks) == 1 and not any(block.build_id)):
+            has_any = True
+            for section, counts in zip(total.sections, block.sections, strict=True):
+                section.update(counts)
+    if not has_any:
+        raise _wrong_build(file, [f"{block.build_id.hex()} ({block.path})" for block in blocks])
+    return total
+
+
+def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
+    assert file.layout
+    ours = {
+        each for each in profile.mappings if file.build_id and each.build_id == file.build_id.hex()
+    }
+    if not ours:
+        named = [each for each in profile.mappings if each.library.name == Path(file.origin).name]
+        raise _wrong_build(
+            file, [f"{each.build_id} ({each.path})" for each in named or profile.mappings]
+        )
+    is_running = np.array([status != "suspended" for status in profile.labelled("status")], bool)
+    rows = np.flatnonzero(is_running[profile.label_rows] & (profile.stacks.lengths > 0))
+    totals = np.zeros(len(profile.locations), np.int64)
+    np.add.at(
+        totals,
+        profile.stacks.entries[profile.stacks.offsets[rows]],
+        profile.column("samples")[rows],
+    )
+    counts = Counts()
+    for location, total in zip(profile.locations, totals.tolist(), strict=True):
+        if total > 0 and (mapping := location.mapping) and mapping in ours:
+            recorded = mapping.recorded or Mapping(
+                mapping.library, exact_offset=mapping.file_offset
+            )
+            if (vaddr := to_vaddr(location.rel_pc, recorded, file.layout)) is not None:
+                counts.addresses[(file.layout.file_offset_at(vaddr),)] += total
+    return counts
+
+
+def _wrong_build(file: SymbolFile, wanted: list[str]) -> SymbolFileError:
+    has = f"build id {file.build_id.hex()}" if file.build_id else "no build id"
+    return SymbolFileError(
+        f"it has {has}, but the counts are of {listed(wanted)}. Pass the unstripped file of the "
+        "build that was recorded, made with -g -fdebug-info-for-profiling -Wl,--build-id"
+    )

@@ -1,0 +1,1 @@
+"""A trace with its symbols, in the forms that Perfetto loads."""

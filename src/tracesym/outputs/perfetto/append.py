@@ -1,0 +1,72 @@
+"""Writing a trace with symbols added, in a form that Perfetto loads."""
+
+import os
+from typing import IO, Literal
+
+from tracesym.base.containers import Stream
+from tracesym.base.errors import InputError, OutputError, UsageError
+from tracesym.base.files import Destination, writing
+from tracesym.inputs.perfetto.contents import Contents
+from tracesym.inputs.perfetto.recording import Recording
+from tracesym.outputs.perfetto.bundle import write_bundle
+from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
+from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packets
+from tracesym.symbols.table import SymbolTable, deobfuscator_of
+
+PacketKinds = Literal["both", "module", "frame"]
+
+
+def write_symbolized(
+    contents: Contents,
+    table: SymbolTable,
+    destination: Destination,
+    packets: PacketKinds,
+    symbols_only: bool,
+    bundle: bool,
+) -> None:
+    contents.require_profile()
+    recording = contents.recording
+    if packets not in ("both", "module", "frame"):
+        raise UsageError(f"packets must be both, module or frame, not {packets!r}")
+    if symbols_only and bundle:
+        raise UsageError("a bundle holds the trace, so it cannot be symbols only")
+    # Frame ids are private to a member of an archive, so other members cannot refer to them.
+    can_address_frames = not (bundle or recording.is_archive)
+    if packets == "frame" and not can_address_frames:
+        raise UsageError("a bundle can hold ModuleSymbols only; leave out --packets frame")
+    check_replacing(recording, destination, keeps_trace=not symbols_only)
+
+    symbols = dict(table.items())
+    renames = deobfuscation_packets(deobfuscator_of(table).used_renames(), contents.symbols.renames)
+    added = module_packets(contents, symbols) if packets != "frame" else b""
+    if packets != "module" and can_address_frames:
+        added += frame_packets(contents, symbols)
+    with writing(destination) as output:
+        if symbols_only:
+            output.write(added + renames)
+        elif can_address_frames:
+            for part, stream in recording.parts():
+                _copy(stream, part.size, output, contents.name)
+            output.write(added + renames)
+        else:
+            write_bundle(recording, added, renames, output)
+
+
+def check_replacing(recording: Recording, destination: Destination, keeps_trace: bool) -> None:
+    source = recording.origin.path
+    if not source or not isinstance(destination, str | os.PathLike):
+        return
+    if not os.path.exists(destination) or not source.samefile(destination):
+        return
+    if not keeps_trace:
+        raise OutputError(f"{destination}: is the trace itself, which the symbols would replace")
+    if not recording.can_be_replaced:
+        raise OutputError(f"{destination}: parts of it were left out, so it will not be replaced")
+
+
+def _copy(stream: Stream, size: int, output: IO[bytes], name: str) -> None:
+    while size:
+        if not (piece := stream.read(min(size, 1 << 20))):
+            raise InputError(f"{name}: changed while it was being read")
+        output.write(piece)
+        size -= len(piece)

@@ -1,0 +1,47 @@
+"""The restricted kind of profile that R's `profile::read_pprof` accepts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tracesym.base.errors import UsageError
+from tracesym.model.profile import Profile, ValueType
+from tracesym.model.ragged import Stacks
+
+_COUNT = ValueType("samples", "count")
+_LARGEST_R_INTEGER = 2**31 - 1
+
+
+def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
+    """One column, renamed `samples`, of positive 32-bit values, and a location per inline level.
+
+    The column is `samples` if there is one, and otherwise the default.
+    """
+    chosen = (
+        _COUNT
+        if sample_type is None and _COUNT in profile.sample_types
+        else profile.sample_type(sample_type)
+    )
+    values = profile.column(chosen.name)
+    if (values < 0).any():
+        raise UsageError(f"R takes no negative values, and {chosen.name} has some")
+    # A value too large for R becomes several samples, and 0 becomes none.
+    pieces = -(-values // _LARGEST_R_INTEGER)
+    rows = np.repeat(np.arange(len(values)), pieces)
+    split = np.full(len(rows), _LARGEST_R_INTEGER)
+    split[np.cumsum(pieces)[pieces > 0] - 1] = (values[pieces > 0] - 1) % _LARGEST_R_INTEGER + 1
+    levels = [
+        [each._replace(lines=(line,)) for line in each.lines] or [each]
+        for each in profile.locations
+    ]
+    sizes = np.array([len(each) for each in levels], np.int64)
+    profile = profile.take(rows)
+    return replace(
+        profile,
+        sample_types=(_COUNT,),
+        default_sample_type="",
+        locations=[location for each in levels for location in each],
+        stacks=profile.stacks.expanded(Stacks.from_lengths(sizes, np.arange(sizes.sum()))),
+        values=split[:, None],
+        comments=profile.comments + (f"Each sample is one of {chosen.name}.",) * (chosen != _COUNT),
+    )

@@ -1,0 +1,1 @@
+"""Tidy tables, for pandas, DuckDB and R, and the way back from them."""

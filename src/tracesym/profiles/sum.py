@@ -1,0 +1,107 @@
+"""Adding profiles together."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.base.errors import InputError
+from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Labels, Location, Profile, ProfileMapping
+from tracesym.model.ragged import Ints, Stacks, sum_by_key
+
+_MOST_COMMENTS = 20
+_SMALLEST_BACKLOG = 1 << 16
+
+
+class ProfileSum:
+    """Memory grows with the distinct stacks and labels, not with the number of profiles."""
+
+    def __init__(self) -> None:
+        self._first: Profile | None = None
+        self._mappings: dict[tuple[object, ...], ProfileMapping] = {}
+        self._locations: Numbering[Location] = Numbering()
+        self._label_sets: Numbering[Labels] = Numbering()
+        self._parts: list[tuple[Stacks, Ints, NDArray[np.int64]]] = []
+        self._merged_size = self._backlog_size = 0
+
+    def add(self, profile: Profile) -> None:
+        if self._first and profile.sample_types != self._first.sample_types:
+            ours, theirs = (
+                ", ".join(t.name for t in p.sample_types) for p in (self._first, profile)
+            )
+            raise InputError(f"its sample types are {theirs}, where the others have {ours}")
+        self._first = _joined_headers(self._first, profile)
+        homes = {mapping: self._home(mapping) for mapping in profile.mappings}
+        numbers = [self._locations[_moved(each, homes)] for each in profile.locations]
+        labels = np.array([self._label_sets[each] for each in profile.label_sets], np.int64)
+        stacks = Stacks(profile.stacks.offsets, np.array(numbers, np.int32)[profile.stacks.entries])
+        self._parts.append((stacks, labels[profile.label_rows], profile.values))
+        self._backlog_size += len(stacks) + len(stacks.entries)
+        if self._backlog_size > max(self._merged_size, _SMALLEST_BACKLOG):
+            self._merge()
+
+    def profile(self) -> Profile:
+        assert self._first, "nothing was added"
+        stacks, label_rows, values = self._merge()
+        final = {_bare(mapping): mapping for mapping in self._mappings.values()}
+        return replace(
+            self._first,
+            mappings=list(final.values()),
+            locations=[e._replace(mapping=e.mapping and final[e.mapping]) for e in self._locations],
+            stacks=stacks,
+            values=values,
+            label_sets=list(self._label_sets),
+            label_rows=label_rows,
+        )
+
+    def _home(self, mapping: ProfileMapping) -> ProfileMapping:
+        """Each process loads a library somewhere else. All go by the first such place."""
+        layout = mapping.file_offset, mapping.limit - mapping.start, mapping.load_bias
+        key = mapping.build_id or mapping.path, *layout, mapping.recorded is None
+        home = self._mappings.get(key, mapping)
+        self._mappings[key] = home._replace(
+            has_functions=home.has_functions or mapping.has_functions,
+            has_filenames=home.has_filenames or mapping.has_filenames,
+            has_line_numbers=home.has_line_numbers or mapping.has_line_numbers,
+            has_inline_frames=home.has_inline_frames or mapping.has_inline_frames,
+        )
+        return _bare(home)
+
+    def _merge(self) -> tuple[Stacks, Ints, NDArray[np.int64]]:
+        all_stacks, labels, values = zip(*self._parts, strict=True)
+        stacks = Stacks.joined(all_stacks)
+        count = len(stacks) or 1
+        keys = np.concatenate(labels) * count + stacks.first_equal_rows()
+        keys, sums = sum_by_key(keys, np.concatenate(values))
+        self._parts = [(stacks := stacks.take(keys % count), keys // count, sums)]
+        self._merged_size, self._backlog_size = len(stacks) + len(stacks.entries), 0
+        return self._parts[0]
+
+
+def _bare(mapping: ProfileMapping) -> ProfileMapping:
+    return ProfileMapping(*mapping[:5], recorded=mapping.recorded)
+
+
+def _moved(location: Location, homes: dict[ProfileMapping, ProfileMapping]) -> Location:
+    if location.mapping is None:
+        return location
+    home = homes[location.mapping]
+    address = (location.address - location.mapping.start + home.start) % 2**64
+    return location._replace(mapping=home, address=address)
+
+
+def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
+    """All but the samples, which are dropped so that they can be freed."""
+    if total is None:
+        none = np.zeros(0, np.int64)
+        return replace(
+            profile, locations=(), stacks=Stacks.from_lists([]), values=none, label_rows=none
+        )
+    return replace(
+        total,
+        period=max(total.period, profile.period),
+        time_nanos=min(filter(None, (total.time_nanos, profile.time_nanos)), default=0),
+        duration_nanos=total.duration_nanos + profile.duration_nanos,
+        comments=tuple(dict.fromkeys(total.comments + profile.comments))[:_MOST_COMMENTS],
+    )

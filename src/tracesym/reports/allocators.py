@@ -1,0 +1,39 @@
+"""Telling the code that hands out memory from the code that asked for it."""
+
+import re
+
+from tracesym.model.frames import Line
+from tracesym.model.profile import Location, Profile
+from tracesym.objects.demangle import shorten
+
+_FUNCTIONS = re.compile(
+    r"""
+      (?:__libc_|__GI_+(?:libc_)?|__wrap_|_?_|je_|scudo_|tc_|mi_|x)?
+        (?:[mcv]alloc|pvalloc|realloc(?:array|f)?|(?:posix_)?memalign|aligned_alloc|strn?dup)
+    | operator\ new(?:\[\])?
+    | (?:heapprofd_|AHeapProfile_|__rust_(?:re)?alloc|__rdl_|__rustc::|scudo::).*
+    | (?:__gnu_cxx|alloc|hashbrown|absl::(?:\w+::)?container_internal)::.*
+    | <+(?:alloc|hashbrown|std::collections|std::alloc)::.* | <.*\ as\ alloc::.*
+    | core::(?:iter::.*(?:collect|from_iter)|fmt::write)
+    | std::(?!.*\b_*(?:[Ff]unction|[Ii]nvoke|func::|thread|rt::|panic|call_once)).*
+    | (?:Unity\w*|Low[Ll]evel|DynamicHeap|DualThread|Bucket)Allocator::.* | MemoryManager::.*
+    | (?:malloc|realloc)_internal | FMemory::.* | FMalloc\w*::.*
+    | art::gc::.* | art(?:_quick_alloc|Alloc).*
+    """,
+    re.VERBOSE,
+)
+_LIBRARIES = re.compile(r"(?:lib)?(?:heapprofd|scudo|jemalloc|tcmalloc)")
+_CXX_RUNTIMES = re.compile(r"lib(?:std)?c\+\+")
+
+
+def is_heap(profile: Profile) -> bool:
+    return any(re.search("alloc|inuse|Unreleased", each.name) for each in profile.sample_types)
+
+
+def is_allocator(location: Location, line: Line | None) -> bool:
+    """The allocator itself, or a standard container that grows on its user's behalf."""
+    library = location.mapping.library.name if location.mapping else ""
+    if line is None:
+        return bool(_LIBRARIES.match(library) or _CXX_RUNTIMES.match(library))
+    name = shorten(re.sub(r" \[[a-z-]+\]$", "", line.function))
+    return bool(_FUNCTIONS.fullmatch(name) or _LIBRARIES.match(library))

@@ -1,0 +1,164 @@
+"""What changed between two profiles, by function, so that two builds compare."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.base.errors import UsageError
+from tracesym.model.frames import Line
+from tracesym.model.notices import Notice
+from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType, require_profile
+from tracesym.objects.demangle import without_build_details
+from tracesym.profiles.sum import ProfileSum
+from tracesym.reports.allocators import is_heap
+from tracesym.reports.grouping import function_of, group
+
+_DEVIATIONS = 2
+_WIDE_COVERAGE_GAP = 15
+_ANY_LIBRARY = ProfileMapping("[by function]", has_functions=True)
+
+
+class Change(NamedTuple):
+    """`old` and `new` are a function's own; the totals include what it calls."""
+
+    name: str
+    old: int
+    new: int
+    old_total: int
+    new_total: int
+    is_noise: bool
+    """Sampling alone would often make a difference this large between `old` and `new`."""
+
+    @property
+    def change(self) -> int:
+        return self.new - self.old
+
+
+@dataclass(frozen=True)
+class Diff:
+    sample_type: ValueType
+    total: Change
+    rows: tuple[Change, ...]
+    """Every function of either side, the largest change first."""
+    notices: tuple[Notice, ...]
+    _sides: tuple[Profile, Profile] = field(repr=False, compare=False)
+
+    def profile(self) -> Profile:
+        """The new profile less the old, with stacks matched by function."""
+        common = [
+            each for each in self._sides[1].sample_types if each in self._sides[0].sample_types
+        ]
+        difference = ProfileSum()
+        for side, sign in zip(self._sides, (-1, 1), strict=True):
+            keys, stacks = group(side, stable_name)
+            values = sign * np.column_stack([side.column(each.name) for each in common])
+            difference.add(
+                Profile(
+                    name="diff",
+                    sample_types=tuple(common),
+                    mappings=[_ANY_LIBRARY],
+                    locations=[Location(_ANY_LIBRARY, 0, (Line(name),)) for name in keys],
+                    stacks=stacks,
+                    values=values,
+                    label_sets=[()],
+                    label_rows=np.zeros(len(values), np.int32),
+                    period_type=side.period_type,
+                    period=side.period,
+                )
+            )
+        whole = replace(difference.profile(), default_sample_type=self.sample_type.name)
+        return whole.take(np.flatnonzero(whole.values.any(axis=1)))
+
+
+def diff(
+    old: Profile, new: Profile, *, sample_type: str | None = None, charge_callers: bool = True
+) -> Diff:
+    """Compare one column, by default the new profile's own. `charge_callers` is as for `top`."""
+    require_profile(old)
+    require_profile(new)
+    chosen = new.sample_type(sample_type)
+    if chosen not in old.sample_types:
+        held = ", ".join(each.name for each in old.sample_types)
+        raise UsageError(f"the two are not of one kind: the new has {chosen.name}, the old {held}")
+    (before, old_whole), (after, new_whole) = (
+        _by_function(p, chosen.name, charge_callers) for p in (old, new)
+    )
+    rows = [
+        _change(name, before.get(name, _NOTHING), after.get(name, _NOTHING))
+        for name in before | after
+    ]
+    rows.sort(
+        key=lambda row: (-abs(row.change), -abs(row.new_total - row.old_total), -row.new, row.name)
+    )
+    total = _change("total", old_whole, new_whole)
+    return Diff(chosen, total, tuple(rows), coverage_notices(old, new), (old, new))
+
+
+def stable_name(location: Location, line: Line | None) -> str:
+    return without_build_details(function_of(location, line))
+
+
+def coverage_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
+    before, after = old.named_percent(), new.named_percent()
+    if abs(after - before) < _WIDE_COVERAGE_GAP or not (old.total() and new.total()):
+        return ()
+    message = (
+        f"{before:.0f}% of the old side's frames have a name and {after:.0f}% of the new side's, "
+        "so functions may only seem to come and go."
+    )
+    return (Notice("coverage-differs", message, "Pass the symbols of both builds."),)
+
+
+class _Figures(NamedTuple):
+    own: int
+    total: int
+    variance: float
+
+
+_NOTHING = _Figures(0, 0, 0)
+
+
+def _by_function(
+    profile: Profile, sample_type: str, charge_callers: bool
+) -> tuple[dict[str, _Figures], _Figures]:
+    profile = profile.take(np.flatnonzero(profile.column(sample_type)))
+    grouped, variances = (
+        group(profile, stable_name, charge_callers),
+        _variances(profile, sample_type),
+    )
+    own, total = grouped.own(values := profile.column(sample_type)), grouped.total(values)
+    figures = map(_Figures, own.tolist(), total.tolist(), grouped.own(variances).tolist())
+    whole = _Figures(profile.total(sample_type), profile.total(sample_type), float(variances.sum()))
+    return {
+        name: each
+        for name, each in zip(grouped.keys, figures, strict=True)
+        if each.own or each.total
+    }, whole
+
+
+def _change(name: str, old: _Figures, new: _Figures) -> Change:
+    is_noise = 0 < abs(new.own - old.own) <= _DEVIATIONS * math.sqrt(old.variance + new.variance)
+    return Change(name, old.own, new.own, old.total, new.total, is_noise)
+
+
+def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
+    """Samples arrive as a Poisson process, so n of them, each worth w, vary by n w^2."""
+    values: NDArray[np.float64] = np.abs(profile.column(sample_type)).astype(float)
+    names = [each.name for each in profile.sample_types]
+    if is_heap(profile):
+        scope = sample_type.partition("_")[0]
+        if profile.period <= 1 or not {f"{scope}_objects", f"{scope}_space"} <= set(names):
+            return values * 0
+        counts, sizes = (np.abs(profile.column(f"{scope}_{each}")) for each in ("objects", "space"))
+        # An allocation as large as the interval is always seen, at its true size.
+        is_sampled = sizes < 2 * profile.period * np.maximum(counts, 1)
+        return np.where(
+            is_sampled, values * (profile.period if sample_type.endswith("space") else 1), 0
+        )
+    if "samples" not in names or profile.name.startswith("event"):
+        return values * 0
+    values *= values / np.maximum(np.abs(profile.column("samples")), 1)
+    return values

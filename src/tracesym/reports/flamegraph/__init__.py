@@ -1,0 +1,1 @@
+"""A flame graph as one HTML file."""

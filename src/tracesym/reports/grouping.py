@@ -1,0 +1,82 @@
+"""A profile's stacks in terms of functions, lines or libraries, and the totals of each."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.model.frames import Line
+from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Location, Profile
+from tracesym.model.ragged import Ints, Stacks
+from tracesym.reports.allocators import is_allocator, is_heap
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class Grouped(NamedTuple, Generic[_Key]):
+    keys: list[_Key]
+    stacks: Stacks
+    """Indexes into `keys`, with an entry for each inlined call."""
+
+    def own(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each key, the sum of the values of the samples that end in it."""
+        own, filled = np.zeros(len(self.keys), values.dtype), self.stacks.lengths > 0
+        np.add.at(own, self.stacks.entries[self.stacks.offsets[:-1][filled]], values[filled])
+        return own
+
+    def total(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each key, the sum of the values of the samples that hold it."""
+        total = np.zeros(len(self.keys), values.dtype)
+        for rows, block in self.stacks.blocks():
+            # Recursion counts once.
+            pairs = np.sort(np.repeat(np.arange(len(block)), block.lengths) << 32 | block.entries)
+            pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+            np.add.at(total, pairs & 0xFFFFFFFF, values[rows][pairs >> 32])
+        return total
+
+
+def group(
+    profile: Profile, key_of: Callable[[Location, Line | None], _Key], charge_callers: bool = False
+) -> Grouped[_Key]:
+    """With `charge_callers`, a heap's stacks end at their first frame outside the allocator."""
+    sites = [[(each, line) for line in _named(each)] for each in profile.locations]
+    sizes = np.array([len(each) for each in sites], np.int64)
+    flat = [site for each in sites for site in each]
+    stacks = profile.stacks.expanded(
+        Stacks.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
+    )
+    if charge_callers and is_heap(profile):
+        is_skipped = np.array([is_allocator(*site) for site in flat], bool)
+        stacks = Stacks.joined(_from_first_kept(block, is_skipped) for _, block in stacks.blocks())
+    numbers: Numbering[_Key] = Numbering()
+    key_numbers: Ints = np.array([numbers[key_of(*site)] for site in flat], np.int32)
+    return Grouped(list(numbers), Stacks(stacks.offsets, key_numbers[stacks.entries]))
+
+
+def function_of(location: Location, line: Line | None) -> str:
+    """A frame with no name goes by its library, as in pprof."""
+    return line.function if line else f"[{library_of(location, line)}]"
+
+
+def library_of(location: Location, line: Line | None) -> str:
+    return (location.mapping and location.mapping.library.name) or "unknown"
+
+
+def line_of(location: Location, line: Line | None) -> str:
+    if line is None:
+        return f"{library_of(location, line)}+{location.rel_pc:#x}"
+    return f"{line.function} {line.file}:{line.line}" if line.file else line.function
+
+
+def _named(location: Location) -> list[Line | None]:
+    return [line for line in location.lines if line.function] or [None]
+
+
+def _from_first_kept(stacks: Stacks, is_skipped: NDArray[np.bool_]) -> Stacks:
+    """A stack that is all skipped stays whole."""
+    kept_so_far = np.concatenate(([0], np.cumsum(~is_skipped[stacks.entries])))
+    before, after = kept_so_far[stacks.offsets[:-1]], kept_so_far[stacks.offsets[1:]]
+    stays = kept_so_far[1:] > np.repeat(np.where(after > before, before, -1), stacks.lengths)
+    return Stacks.from_lengths(stacks.sums(stays), stacks.entries[stays])

@@ -1,0 +1,52 @@
+"""Which line of a stack is the user's own, and which stacks the user does not want to hear of."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from tracesym.model.frames import Line
+from tracesym.model.profile import Location
+from tracesym.reports.allocators import is_allocator
+
+_PLATFORM_FUNCTIONS = re.compile(
+    r"(?:androidx?|com\.android|dalvik|javax?|kotlinx?|libcore|sun)\.|(?:std|core)::|ERROR "
+)
+_PLATFORM_FILES = re.compile(r"/usr/include/|/include/c\+\+/|^/rustc/")
+
+
+def own_line(location: Location, mine: Sequence[str]) -> int | None:
+    """The index of the location's innermost line that is the user's; 0 if it is unnamed but is."""
+    library = location.mapping.library if location.mapping else None
+    for index, line in enumerate(location.lines or [None]):
+        if is_allocator(location, line):
+            continue
+        function, file = (line.function, line.file) if line else ("", "")
+        if mine:
+            names = [
+                function,
+                file,
+                file.rpartition("/")[2],
+                *((library.path, library.name) if library else ()),
+            ]
+            is_own = any(fnmatchcase(name, pattern) for pattern in mine for name in names if name)
+        else:
+            is_own = bool(line or (library and not library.is_anonymous))
+            is_own &= not (library and library.is_system) and not _PLATFORM_FUNCTIONS.match(
+                function
+            )
+        if is_own and not (_PLATFORM_FILES.search(file) and len(location.lines) > index + 1):
+            return index
+    return None
+
+
+def first_outside_allocator(location: Location) -> int | None:
+    lines: Iterable[Line | None] = location.lines or [None]
+    return next(
+        (index for index, line in enumerate(lines) if not is_allocator(location, line)), None
+    )
+
+
+def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bool:
+    names = [text for line in location.lines for text in (line.function, line.file)]
+    names += [location.mapping.path] if location.mapping else []
+    return any(pattern.search(name) for pattern in patterns for name in names if name)

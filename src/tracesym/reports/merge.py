@@ -1,0 +1,212 @@
+"""Adding many traces into one profile."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, Unpack, cast
+
+from tracesym.base.errors import InputError, TracesymError
+from tracesym.base.files import StrPath
+from tracesym.inputs.origin import Origin
+from tracesym.java.choice import MapReport
+from tracesym.java.map_files import MapArgument, MapFile
+from tracesym.model.lookups import Symbolizer
+from tracesym.model.notices import Notice
+from tracesym.model.profile import Label, Labels, Profile
+from tracesym.profiles.late_symbols import with_symbols
+from tracesym.profiles.refinement import refined, select
+from tracesym.profiles.selection import Choices, Selection
+from tracesym.profiles.sum import ProfileSum
+from tracesym.reading import read_origin
+from tracesym.symbolized import Symbolized
+from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.options import SymbolOptions, Symbols
+from tracesym.symbols.session import Resolver
+from tracesym.symbols.table import SymbolTable, deobfuscator_of
+
+_LARGEST_BATCH = 32
+_BATCHES_UNDER_WAY = {False: 16, True: 128}
+"""By whether the caller gave the executor, which may be a large cluster."""
+
+
+class MergeOptions(SymbolOptions, Choices, total=False):
+    pass
+
+
+class Skipped(NamedTuple):
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Merged:
+    profile: Profile
+    count: int
+    """Of the inputs that are in it."""
+    skipped: tuple[Skipped, ...]
+    coverage: Coverage
+    notices: tuple[Notice, ...]
+    """Faults of the recordings that are in it."""
+
+
+class _Input(NamedTuple):
+    name: str
+    path: str
+    """Absolute, since a worker has another working directory."""
+
+
+class _Subtotal(NamedTuple):
+    sums: list[tuple[Profile, list[str]]]
+    """One for each heap and set of sample types, with the inputs in it."""
+    skipped: list[Skipped]
+    notices: list[Notice]
+    maps: MapReport
+
+
+def merge(
+    paths: StrPath | Iterable[StrPath],
+    symbols: Symbols = (),
+    *,
+    symbolizer: Symbolizer | str = "builtin",
+    executor: Executor | None = None,
+    label_source: bool = False,
+    **options: Unpack[MergeOptions],
+) -> Merged:
+    """Add up traces and pprof files. One that is bad, or of another kind, is skipped.
+
+    The executor, by default local processes, only reads: each address is resolved once, here.
+    `options` are those of `symbolize` and of `Symbolized.profile`.
+    """
+    choices: Choices = {k: options.pop(k) for k in Choices.__annotations__ if k in options}  # type: ignore[assignment, misc]
+    Selection(**choices)  # A wrong choice is the caller's fault, not each trace's.
+    names = choices.pop("names", "full")
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
+    jobs = options.setdefault("jobs", min(os.cpu_count() or 1, 8))
+    total, count, skipped, notices = ProfileSum(), 0, [], []
+    maps, heap = MapReport(), ""
+    with Resolver(symbolizer, symbols, options) as resolver:
+        add_up = partial(_add_up, maps=resolver.maps, choices=choices, label_source=label_source)
+        for subtotal in _subtotals(add_up, inputs, executor, jobs):
+            skipped += subtotal.skipped
+            notices += subtotal.notices
+            maps.add(subtotal.maps)
+            for profile, sources in subtotal.sums:
+                its_heap = _heap_of(profile)
+                try:
+                    if heap and its_heap not in ("", heap):
+                        raise InputError(f"its heap is {its_heap}, not {heap}")
+                    total.add(profile)
+                    heap = heap or its_heap
+                    count += len(sources)
+                except InputError as error:
+                    skipped += [Skipped(source, str(error)) for source in sources]
+            resolver.progress("Reading traces", count + len(skipped), len(inputs))
+        if not count:
+            first = f" {skipped[0].source}: {skipped[0].reason}" if skipped else ""
+            raise InputError(f"none of the {len(inputs)} inputs can be merged.{first}")
+        profile, coverage = with_symbols(total.profile(), resolver, maps)
+    return Merged(select(profile, names=names), count, tuple(skipped), coverage, tuple(notices))
+
+
+def _subtotals(
+    add_up: Callable[[list[_Input]], _Subtotal],
+    inputs: list[_Input],
+    executor: Executor | None,
+    jobs: int,
+) -> Iterator[_Subtotal]:
+    """In the order of the inputs, so that the result does not depend on timing."""
+    size = max(1, min(_LARGEST_BATCH, len(inputs) // (8 * jobs)))
+    batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
+    most_under_way = _BATCHES_UNDER_WAY[executor is not None]
+    if executor is None and min(jobs, len(batches)) <= 1:
+        yield from map(add_up, batches)
+        return
+
+    def outcome(batch: list[_Input], future: Future[_Subtotal]) -> _Subtotal:
+        try:
+            return future.result()
+        except Exception:  # Its worker died. A fault of our own will show itself here too.
+            return add_up(batch)
+
+    with ExitStack() as stack:
+        if executor is None:
+            from tracesym.base.pool import WorkerPool
+
+            executor = stack.enter_context(WorkerPool(jobs))
+        under_way: deque[tuple[list[_Input], Future[_Subtotal]]] = deque()
+        for batch in batches:
+            under_way.append((batch, _submitted(executor, add_up, batch)))
+            if len(under_way) == most_under_way:
+                yield outcome(*under_way.popleft())
+        while under_way:
+            yield outcome(*under_way.popleft())
+
+
+def _submitted(
+    executor: Executor, add_up: Callable[[list[_Input]], _Subtotal], batch: list[_Input]
+) -> Future[_Subtotal]:
+    try:
+        return executor.submit(add_up, batch)
+    except BrokenExecutor as error:
+        failed: Future[_Subtotal] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _add_up(
+    batch: list[_Input], maps: list[MapFile], choices: Choices, label_source: bool
+) -> _Subtotal:
+    sums: dict[object, tuple[ProfileSum, list[str]]] = {}
+    skipped, notices, report = [], [], MapReport()
+    for name, path in batch:
+        try:
+            profile, its_notices, its_maps = _read(path, maps, choices)
+        except TracesymError as error:
+            skipped.append(Skipped(name, " ".join(str(error).removeprefix(f"{path}: ").split())))
+            continue
+        notices += [each._replace(message=f"{name}: {each.message}") for each in its_notices]
+        report.add(its_maps)
+        source = (Label("source", name),) * label_source
+        total, names = sums.setdefault(
+            (profile.sample_types, _heap_of(profile)), (ProfileSum(), [])
+        )
+        total.add(
+            replace(profile, label_sets=[_lasting(each) + source for each in profile.label_sets])
+        )
+        names.append(name)
+    return _Subtotal(
+        [(total.profile(), names) for total, names in sums.values()], skipped, notices, report
+    )
+
+
+def _read(
+    path: str, maps: list[MapFile], choices: Choices
+) -> tuple[Profile, list[Notice], MapReport]:
+    content = read_origin(Origin(path))
+    if isinstance(content, Profile):
+        # The kind only chooses within a trace. A profile of another is skipped later.
+        others = cast(Choices, {key: value for key, value in choices.items() if key != "kind"})
+        return refined(content, others), [], MapReport()
+    table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
+    report = deobfuscator_of(table).choice.report
+    return Symbolized(content, table).profile(**choices), content.notices, report
+
+
+def _heap_of(profile: Profile) -> str:
+    return ", ".join(sorted({str(heap) for heap in profile.labelled("heap") if heap}))
+
+
+def _lasting(labels: Labels) -> Labels:
+    """Ids differ in every trace, so with them the sum would grow with the number of traces."""
+    known = {label.key: label.value for label in labels}
+    made_up = f"pid {known.get('pid')}", f"tid {known.get('tid')}"
+    return tuple(
+        x
+        for x in labels
+        if x.key not in ("pid", "tid", "cpu", "machine") and x.value not in made_up
+    )

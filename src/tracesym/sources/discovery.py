@@ -1,0 +1,62 @@
+"""The places where builds and systems leave symbols."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tracesym.base.errors import SymbolFileError
+from tracesym.model.frames import Library
+from tracesym.objects.build_id import is_same_build, read_build_id
+from tracesym.objects.mapped import mapped
+from tracesym.sources.candidates import Candidate
+
+_SYSTEM_DEBUG_FOLDER = Path("/usr/lib/debug")
+_GRADLE_OUTPUTS = (
+    "intermediates/cxx",
+    "intermediates/cmake",
+    "intermediates/merged_native_libs",
+    "outputs",
+)
+_NOT_MODULES = {"build", "node_modules", "src"}
+_DEEPEST_MODULE = 6
+
+
+def usual_folders() -> list[Path]:
+    """Those that exist, the project's first."""
+    folders = [build / output for build in gradle_build_folders() for output in _GRADLE_OUTPUTS]
+    if product := os.environ.get("ANDROID_PRODUCT_OUT"):
+        folders.append(Path(product, "symbols"))
+    folders += _SYSTEM_DEBUG_FOLDER, Path(os.path.expanduser("~/.debug"))
+    return [folder for folder in folders if os.path.isdir(folder)]
+
+
+def gradle_build_folders() -> Iterator[Path]:
+    """The `build` folder of each module of the Gradle project around the working directory."""
+    around = [Path.cwd(), *Path.cwd().parents]
+    roots = [each for script in ("settings", "build") for each in around if _has(each, script)]
+    for folder, children, _ in os.walk(roots[0]) if roots else ():
+        if "build" in children:
+            yield Path(folder, "build")
+        is_deepest = len(Path(folder).parts) - len(roots[0].parts) >= _DEEPEST_MODULE
+        modules = (name for name in children if name not in _NOT_MODULES and name[0] != ".")
+        children[:] = [] if is_deepest else sorted(modules)
+
+
+def _has(folder: Path, script: str) -> bool:
+    return any(os.path.isfile(folder / f"{script}.gradle{kind}") for kind in ("", ".kts"))
+
+
+class RecordedPaths:
+    """The file at a mapping's own path, for a trace recorded on this machine."""
+
+    def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
+        for library in libraries:
+            # On Windows, two slashes would name another machine.
+            if library.build_id and not library.path.startswith(("//", "/\\")):
+                try:
+                    with mapped(path := Path(library.path)) as (file, _):
+                        build_id = read_build_id(file) or b""
+                except SymbolFileError:
+                    continue
+                if is_same_build(build_id, library.build_id):
+                    yield Candidate(library, path)

@@ -1,0 +1,105 @@
+"""Symbol files on disk or in archives, in any layout and under any names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO
+
+from tracesym.base import containers
+from tracesym.base.cache import Cache
+from tracesym.base.errors import InputError, SymbolFileError, cause_of
+from tracesym.model.frames import Library
+from tracesym.objects.build_id import breakpad_id, is_same_build
+from tracesym.sources.candidates import Candidate, other_build
+from tracesym.sources.index import Entry, copy_member, index
+
+# What Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
+_DECORATION = re.compile(r"(\.(so|dbg|sym|debug|symbols))+$")
+
+
+class PathSource:
+    """A file, an archive, or a folder and everything below it."""
+
+    def __init__(self, root: Path, cache: Cache) -> None:
+        self._root = root
+        self._cache = cache
+
+    def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
+        for library in libraries:
+            yield from self._by_build_id(library) if library.build_id else self._by_name(library)
+        # With nothing else to go on, this is the likely cause.
+        for entry in self._entries:
+            if entry.problem and Path(entry.path) == self._root and not entry.members:
+                yield from (
+                    Candidate(each, None, entry.origin, entry.problem) for each in libraries
+                )
+
+    def _by_build_id(self, library: Library) -> Iterator[Candidate]:
+        for entry in self._ids.get(breakpad_id(library.build_id), ()):
+            if is_same_build(entry.build_id, library.build_id):
+                yield self._offer(library, entry)
+        for entry in self._names.get(_plain(library.name), ()):
+            if entry.problem:
+                yield self._offer(library, entry)
+            elif not is_same_build(entry.build_id, library.build_id) and not _is_apk(entry.name):
+                yield other_build(library, entry.origin, entry.build_id)
+
+    def _by_name(self, library: Library) -> Iterator[Candidate]:
+        for entry in self._names.get(_plain(library.name), ()):
+            yield self._offer(library, entry)
+
+    def _offer(self, library: Library, entry: Entry) -> Candidate:
+        if entry.problem:
+            return Candidate(library, None, entry.origin, entry.problem)
+        if not entry.members:
+            return Candidate(library, Path(entry.path))
+        key = "member", str(Path(entry.path).absolute()), entry.signature, entry.members
+        try:
+            return Candidate(library, self._cache.file(key, partial(_extract, entry)), entry.origin)
+        except InputError as error:
+            return Candidate(library, None, entry.origin, str(error))
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return index(self._root, self._cache)
+
+    @cached_property
+    def _ids(self) -> dict[bytes, list[Entry]]:
+        ids = defaultdict(list)
+        for entry in self._entries:
+            ids[breakpad_id(entry.build_id)].append(entry)
+        return ids
+
+    @cached_property
+    def _names(self) -> dict[str, list[Entry]]:
+        names = defaultdict(list)
+        for entry in self._entries:
+            names[_plain(entry.name)].append(entry)
+        return names
+
+
+def _plain(name: str) -> str:
+    """Whatever an APK was called when it was built, it is installed as base.apk."""
+    return ".apk" if _is_apk(name) else _DECORATION.sub("", name)
+
+
+def _is_apk(name: str) -> bool:
+    return name.endswith(".apk")
+
+
+def _extract(entry: Entry, output: IO[bytes]) -> None:
+    """The output is the cache's own file, so a member's name never becomes a path."""
+
+    def is_on_the_way(names: containers.Names) -> bool:
+        return names == entry.members[: len(names)]
+
+    try:
+        file = open(entry.path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
+    with file:
+        for member in containers.members(file, entry.path, is_on_the_way):
+            return copy_member(member, output)
+    raise SymbolFileError("cannot read: it is no longer in the archive")

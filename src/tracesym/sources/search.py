@@ -1,0 +1,107 @@
+"""Asking the sources, checking what they offer, and ranking it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tracesym.base.errors import SymbolFileError
+from tracesym.model.frames import Library
+from tracesym.model.symbol_files import Richness
+from tracesym.objects.build_id import is_same_build
+from tracesym.objects.formats import SymbolFile, inspect
+from tracesym.sources.candidates import Candidate, other_build
+from tracesym.sources.order import Sources
+
+
+class Rejection(NamedTuple):
+    """A file that was considered for a library, and why it was not used."""
+
+    file: str
+    reason: str
+    build_id: str | None = None
+    """The id that it has, if it is of another build."""
+
+    @property
+    def is_damaged(self) -> bool:
+        return self.reason.startswith(("damaged", "cannot read"))
+
+
+class Search:
+    """Sources are asked in order, each only for what still has no file with DWARF."""
+
+    def __init__(self, sources: Sources, libraries: Sequence[Library]) -> None:
+        self.rejected: dict[Library, list[Rejection]] = defaultdict(list)
+        self.untried: dict[Library, list[SymbolFile]] = defaultdict(list)
+        self.given: set[Library] = set()
+        """The libraries for which the given sources had a file."""
+        self._sources = sources
+        self._asked: dict[Library, int] = defaultdict(int)
+        self._seen: set[tuple[Library, str]] = set()
+        self._ask(libraries)
+
+    def files(self, library: Library) -> Iterator[SymbolFile]:
+        """The library's files, richest first. Taking another asks further sources if need be."""
+        untried = self.untried[library]
+        while untried:
+            best = max(untried, key=lambda file: file.richness)
+            untried.remove(best)
+            # A stripped twin knows the offsets that a debug-only or Breakpad file has lost.
+            layouts = [file.layout for file in (best, *untried) if file.layout]
+            yield best._replace(
+                layout=min(layouts, key=lambda each: each.is_debug_only, default=None)
+            )
+            self._ask([library])
+
+    def companions(self, wanted: Iterable[Library]) -> list[Path]:
+        """Files that a symbol file needs beside it. Whoever reads them checks them."""
+        missing, paths = list(dict.fromkeys(wanted)), []
+        for source in self._sources.all:
+            found = [each for each in (source.find(missing) if missing else ()) if each.file]
+            paths += [Path(each.file) for each in found if each.file]
+            certain = {each.library for each in found if each.library.build_id}
+            missing = [library for library in missing if library not in certain]
+        return paths
+
+    def _ask(self, libraries: Sequence[Library]) -> None:
+        for number, source in enumerate(self._sources.all):
+            wanted = [
+                library
+                for library in libraries
+                if self._asked[library] == number and not self._is_satisfied(library)
+            ]
+            self._asked.update(dict.fromkeys(wanted, number + 1))
+            for candidate in source.find(wanted) if wanted else ():
+                self._consider(candidate)
+            if number < len(self._sources.given):
+                self.given.update(library for library in wanted if self.untried[library])
+
+    def _is_satisfied(self, library: Library) -> bool:
+        """A match by name must be the only one, so for that every source is asked."""
+        has_dwarf = any(file.richness == Richness.DWARF for file in self.untried[library])
+        return has_dwarf and bool(library.build_id)
+
+    def _consider(self, candidate: Candidate) -> None:
+        library, origin = candidate.library, candidate.origin or str(candidate.file)
+        if candidate.file is None:
+            self._reject(candidate._replace(origin=origin))
+            return
+        try:
+            for file in inspect(Path(candidate.file), origin):
+                if library.build_id and not is_same_build(file.build_id, library.build_id):
+                    self._reject(other_build(library, file.origin, file.build_id))
+                elif self._is_new(library, str(file.path.absolute())):
+                    self.untried[library].append(file)
+        except SymbolFileError as error:
+            self._reject(Candidate(library, None, origin, str(error)))
+
+    def _reject(self, candidate: Candidate) -> None:
+        library, _, origin, problem, found = candidate
+        if self._is_new(library, origin):
+            found_text = None if found is None else Library("", found).build_id_text
+            self.rejected[library].append(Rejection(origin, problem, found_text))
+
+    def _is_new(self, library: Library, place: str) -> bool:
+        is_new = (library, place) not in self._seen
+        self._seen.add((library, place))
+        return is_new

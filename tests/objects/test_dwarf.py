@@ -1,0 +1,66 @@
+import pytest
+
+from tests.support.binaries import addresses, build, builtin, oracle
+from tests.support.data import SHOP_SYMBOLS
+from tests.support.programs import llvm, run
+from tracesym.objects.elf.file import open_elf
+
+TARGETS = ["aarch64", "armv7a", "thumbv7a", "i686", "x86_64", "riscv64"]
+BUILDS = [
+    *(f"clang --target={target}-linux-android -gdwarf-{v}" for target in TARGETS for v in (4, 5)),
+    *(f"{compiler} -gdwarf-{v}" for compiler in ("clang", "gcc") for v in (2, 3)),
+    *(f"gcc -gdwarf-{version}{lto}" for version in (4, 5) for lto in ("", " -flto")),
+    "gcc -O0",
+    "gcc -gz=zlib",
+    "gcc -gdwarf64",
+    "gcc -gdwarf-4 -fdebug-types-section",
+    "clang -flto",
+    "clang -gdwarf64",
+    "clang -gline-tables-only",
+    "clang -fdebug-types-section -ffunction-sections -fdebug-info-for-profiling",
+    "clang -fdebug-compilation-dir=. -gdwarf-aranges",
+    "clang -Wl,--compress-debug-sections=zstd",
+]
+
+
+@pytest.mark.parametrize("command", BUILDS)
+def test_answers_equal_llvm_symbolizers(command):
+    library = build(*command.split())
+    vaddrs = addresses(library)
+    expected = oracle(library, vaddrs)
+    assert builtin(library, vaddrs) == expected
+    assert any(len(chain) == 3 for chain in expected)
+
+
+@pytest.mark.parametrize("flag", ["--strip-debug", "--strip-all"])
+@pytest.mark.parametrize("target", ["aarch64", "thumbv7a"])
+def test_symbol_tables_without_dwarf(target, flag):
+    library = build("clang", f"--target={target}-linux-android")
+    run(llvm("llvm-objcopy"), flag, library)
+    vaddrs = addresses(library)
+    assert builtin(library, vaddrs) == (expected := oracle(library, vaddrs))
+    assert "shapes::measure(int)" in {chain[0][0] for chain in expected if chain}
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+@pytest.mark.parametrize("version", [4, 5])
+def test_discarded_code_names_nothing(compiler, version):
+    flags = f"-gdwarf-{version}", "-fvisibility=hidden", "-ffunction-sections", "-Wl,--gc-sections"
+    library = build(compiler, *flags)
+    chains = builtin(library, addresses(library))
+    assert "entry" in {chain[-1][0] for chain in chains if chain}
+    assert not [line for chain in chains for line in chain if "never" in line[0] or line[2] > 38]
+
+
+def test_a_large_compressed_section_is_streamed(monkeypatch):
+    monkeypatch.setattr("tracesym.core.sections._STREAMED_FROM_BYTES", 0)
+    monkeypatch.setattr("tracesym.core.sections._INPUT_BYTES", 50)
+    library = build("gcc", "-flto", "-gz=zlib")
+    assert builtin(library, addresses(library)) == oracle(library, addresses(library))
+
+
+def test_a_symbol_of_size_zero_ends_with_its_section():
+    with open_elf(SHOP_SYMBOLS / "shop") as elf:
+        starts = {header.name: header.vaddr for header in elf.headers}
+    fini, plt = builtin(SHOP_SYMBOLS / "shop", [starts[".fini"] + 4, starts[".plt"] + 20])
+    assert (fini[0][0], plt) == ("_fini", [])

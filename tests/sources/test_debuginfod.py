@@ -1,0 +1,129 @@
+import http.server
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+import tracesym
+from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case
+from tests.support.pprof import SHOP_STACKS, Pprof
+from tests.support.programs import llvm, program
+
+SHOP_ID = "466b4b1829114a28ba11ed370c7d6db93d01a2d9"
+SHOP_FILE = (SHOP_SYMBOLS / "shop").read_bytes()
+
+
+@pytest.fixture
+def real_server():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    served = shutil.copytree(SHOP_SYMBOLS, "served")
+    command = [program("debuginfod"), "-F", "-d", "index.sqlite", "-p", str(port), served]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(200):
+                try:
+                    metrics = urllib.request.urlopen(f"{url}/metrics", timeout=5).read()
+                    if b'found_debuginfo_total{source="files"} 3' in metrics:
+                        break
+                except OSError:
+                    pass
+                time.sleep(0.05)
+            yield url
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    """Answers for shop from `replies`, and with 404 once they run out."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append(self.path)
+            reply = server.replies.pop(0) if SHOP_ID in self.path and server.replies else 404
+            if reply == "hang":
+                time.sleep(0.6)
+            elif isinstance(reply, int):
+                self.send_error(reply)
+            else:
+                self.send_response(200)
+                self.send_header("Content-Length", str(max(len(reply), len(SHOP_FILE))))
+                self.end_headers()
+                self.wfile.write(reply)
+
+        def log_message(self, *arguments):
+            pass
+
+    monkeypatch.setattr("tracesym.sources.debuginfod._RETRY_DELAYS", (0, 0))
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.replies = [], []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def shop_through(mock):
+    result = tracesym.symbolize(tracesym.load(SHOP_TRACE), debuginfod=mock.url, cache="cache")
+    return next(each for each in result.coverage.libraries if each.library.name == "shop")
+
+
+def test_the_real_server_gives_the_same_lines(cli, real_server, monkeypatch):
+    monkeypatch.setenv("DEBUGINFOD_URLS", real_server)
+    assert Pprof(cli("to-pprof", SHOP_TRACE, "--debuginfod", "-o", "-").raw).stacks() == SHOP_STACKS
+
+
+@pytest.mark.parametrize("symbolizer", ["builtin", "llvm"])
+def test_nothing_is_requested_without_the_flag(cli, mock, monkeypatch, symbolizer):
+    llvm("llvm-symbolizer")
+    monkeypatch.setenv("DEBUGINFOD_URLS", mock.url)
+    outcome = cli("to-pprof", SHOP_TRACE, "-s", SHOP / "stripped", "--symbolizer", symbolizer)
+    assert (outcome.code, mock.requests) == (0, [])
+
+
+def test_what_is_here_already_is_not_requested(mock):
+    tracesym.symbolize(tracesym.load(SHOP_TRACE), SHOP_SYMBOLS, debuginfod=mock.url)
+    assert len(mock.requests) == 4
+    assert SHOP_ID not in str(mock.requests)
+
+
+@pytest.mark.parametrize("fault", [503, SHOP_FILE[:9000], "hang"], ids=["busy", "cut", "silent"])
+def test_a_failure_is_retried_and_the_download_is_kept(mock, fault, monkeypatch):
+    monkeypatch.setattr("tracesym.sources.debuginfod._TIMEOUT_SECONDS", 0.5)
+    mock.replies += [fault, SHOP_FILE]
+    assert shop_through(mock).reason is None
+    mock.requests.clear()
+    assert shop_through(mock).reason is None
+    assert mock.requests == []
+
+
+@pytest.mark.parametrize(
+    ("replies", "reason"),
+    [
+        ([SHOP_FILE[:9000]] * 3, "ended early"),
+        ([(case("cpp-gcc") / "symbols/shop").read_bytes()], "sent a file with build id"),
+        ([403], "403"),
+    ],
+    ids=["cut", "other build", "refused"],
+)
+def test_a_bad_download_is_reported_and_not_kept(mock, replies, reason):
+    mock.replies += replies
+    assert reason in shop_through(mock).rejected[0].reason
+    assert [path for path in Path("cache").rglob("*") if os.path.getsize(path) > 5000] == []
+
+
+def test_a_404_is_remembered_only_for_a_while(mock, monkeypatch):
+    shop_through(mock)
+    mock.replies.append(SHOP_FILE)
+    assert shop_through(mock).file is None
+    monkeypatch.setattr("tracesym.sources.debuginfod._NOT_FOUND_SECONDS", 0)
+    assert shop_through(mock).file is not None
