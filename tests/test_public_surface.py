@@ -18,7 +18,10 @@ from tracesym.cli import main
 from tracesym.cli.traceconv import main as traceconv
 from tracesym.reports.merge import MergeOptions
 
-INTERNAL = ("stack_indexes", "counters", "recorded", "location_shares")
+INTERNAL = (
+    *(".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known"),
+    *(".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares"),
+)
 HERE = Path(__file__).parent
 
 
@@ -73,7 +76,6 @@ def surface():
         )
     result = tracesym.read(SHOP_TRACE)
     yield from (f"Symbolized.{name}" for name in vars(result) if name[0] != "_")
-    yield from members("Stacks", type(result.heap().stacks))
     yield from (f"**{keyword}" for keyword in MergeOptions.__annotations__)
     yield from flags("tracesym", main.build_parser())
     yield from flags("tracesym traceconv", traceconv.build_parser())
@@ -137,3 +139,9 @@ def test_stored_traces_open(name):
 
 def test_stored_tables_open():
     assert Pprof(tracesym.from_tables(HERE / "stored/tables")).stacks() == SHOP_STACKS
+
+
+def test_changing_a_list_that_a_trace_gave_does_not_change_the_trace():
+    trace = tracesym.load(trace_of("continuous"))
+    trace.heap_dumps.reverse()
+    assert tracesym.symbolize(trace).heap(dump=1).total() == 520_000

@@ -8,16 +8,16 @@ from tracesym.base.errors import (
     TracesymError,
     UsageError,
 )
-from tracesym.inputs.perfetto.heap_dump import HeapChange, HeapDump
-from tracesym.inputs.perfetto.heap_graph import HeapGraph, JavaClass
-from tracesym.inputs.perfetto.processes import Process
-from tracesym.inputs.perfetto.samples import Samples
+from tracesym.inputs.formats import load
+from tracesym.inputs.perfetto import visit
 from tracesym.inputs.perfetto.visitor import ProfileVisitor
 from tracesym.java.choice import MapUse
 from tracesym.model.frames import Frame, Library, Line, Mapping
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Label, Location, Profile, ProfileMapping, Sample, ValueType
+from tracesym.model.profile import Kind, Label, Location, Profile, ProfileMapping, Sample, ValueType
+from tracesym.model.ragged import Stacks
+from tracesym.model.recordings import HeapChange, HeapDump, HeapGraph, JavaClass, Process, Samples
 from tracesym.model.trace import Trace
 from tracesym.objects.elf.lookup import BuiltinSymbolizer
 from tracesym.outputs.autofdo.export import write_autofdo
@@ -28,7 +28,7 @@ from tracesym.outputs.r_form import for_r
 from tracesym.outputs.tables.reader import from_tables
 from tracesym.outputs.tables.writer import to_tables, write_tables
 from tracesym.profiles.refinement import select
-from tracesym.reading import load, read, visit
+from tracesym.reading import read
 from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph
 from tracesym.reports.leaks.growth import Verdict
@@ -56,6 +56,7 @@ __all__ = [
     "HeapGraph",
     "InputError",
     "JavaClass",
+    "Kind",
     "Label",
     "Leaks",
     "Library",
@@ -79,6 +80,7 @@ __all__ = [
     "Sample",
     "Samples",
     "Skipped",
+    "Stacks",
     "SymbolFileError",
     "SymbolSource",
     "SymbolTable",

@@ -7,7 +7,7 @@ from tracesym.base.errors import UsageError
 from tracesym.base.files import Destination
 from tracesym.model.lookups import Symbolizer
 from tracesym.model.profile import Profile
-from tracesym.model.trace import Trace, contents_of
+from tracesym.model.trace import Trace
 from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
 from tracesym.profiles.plans import plan_profiles
 from tracesym.profiles.selection import Choices, Plan, Selection
@@ -40,9 +40,7 @@ class Symbolized:
         A path is written atomically, and may be the trace's own. A trace from an archive is
         always written as a bundle: a tar of the trace and its ModuleSymbols.
         """
-        write_symbolized(
-            contents_of(self.trace), self.table, destination, packets, symbols_only, bundle
-        )
+        write_symbolized(self.trace, self.table, destination, packets, symbols_only, bundle)
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
         """Each selected profile, made when it is reached. There is at least one."""
@@ -62,7 +60,7 @@ class Symbolized:
         return self.profile(**choices)
 
     def _plans(self, choices: Choices) -> list[Plan]:
-        return plan_profiles(contents_of(self.trace), self.table, Selection(**choices))
+        return plan_profiles(self.trace, self.table, Selection(**choices))
 
 
 def symbolize(

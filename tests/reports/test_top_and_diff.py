@@ -127,3 +127,21 @@ def test_noise_markdown_and_the_pprof_of_the_difference(cli):
 def test_a_side_with_no_symbols_is_warned_of():
     named, unnamed = (tracesym.read(SHOP_TRACE, symbols).heap() for symbols in (SHOP_SYMBOLS, ()))
     assert [notice.code for notice in tracesym.diff(unnamed, named).notices] == ["coverage-differs"]
+
+
+@pytest.mark.parametrize("event", ["sched_switch", "kmalloc", "mm_page_alloc"])
+@pytest.mark.parametrize("is_from_file", [False, True])
+def test_the_name_of_an_event_does_not_make_its_samples_a_heap(event, is_from_file):
+    def profile(count):
+        timebase = {"period": 1, "tracepoint": {"name": f"kmem:{event}"}}
+        defaults = {"perf_sample_defaults": {"timebase": timebase}}
+        packets = [made.interned({1: "main work malloc"}, trace_packet_defaults=defaults)]
+        packets += [made.sample(1, time=2000 + number) for number in range(count)]
+        recorded = tracesym.read(made.trace(made.CLOCKS, *packets)).profile()
+        tracesym.write_pprof(recorded, "saved")
+        return tracesym.read("saved") if is_from_file else recorded
+
+    old, new = profile(100), profile(105)
+    assert old.kind is tracesym.Kind.CPU
+    assert tracesym.top(old).rows[0].name == "malloc"
+    assert tracesym.diff(old, new).total.is_noise

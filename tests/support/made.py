@@ -57,6 +57,11 @@ def dump(samples, sequence=1, time=2000, pid=7, continued=False, index=None, **h
     )
 
 
+def sample(callstack, time=2000, pid=7, tid=7, sequence=1):
+    fields = {"pid": pid, "tid": tid, "cpu": 0, "callstack_iid": callstack, "timebase_count": time}
+    return pb.TracePacket(trusted_packet_sequence_id=sequence, timestamp=time, perf_sample=fields)
+
+
 def process(pid, name, uid=None, threads=None):
     return pb.TracePacket(
         process_tree={

@@ -25,6 +25,10 @@ class UsageError(TracesymError, ValueError):
     """The arguments are wrong, or select nothing, or several profiles where one is needed."""
 
 
+class MalformedError(Exception):
+    """A parser met bytes that its format forbids. Whoever opened the file adds its name."""
+
+
 def cause_of(error: BaseException) -> str:
     """An error's own words, without the errno and the path that OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError, Message
 from numpy.typing import NDArray
 
 from tracesym.core import varints
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
 
 _PACKED = 2
 _MOST_ROUNDS = 64
@@ -42,11 +42,11 @@ class Columns:
         column[self._rows_of(np.flatnonzero(self._is(field)))] = True
         return column
 
-    def repeated(self, field: str) -> Stacks:
+    def repeated(self, field: str) -> Ragged:
         """Each message's values of a repeated field."""
         wanted = self._is(field)
         others_before = np.searchsorted(np.flatnonzero(~wanted), self._offsets)
-        return Stacks(self._offsets - others_before, self._values[wanted])
+        return Ragged(self._offsets - others_before, self._values[wanted])
 
     def _is(self, field: str) -> NDArray[np.bool_]:
         tag = self._schema.DESCRIPTOR.fields_by_name[field].number << 3

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracesym.core import varints
 from tracesym.model.profile import Profile
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
 
 _THREADS = 2
 _SAMPLE_TAG, _LOCATIONS_TAG, _VALUES_TAG = 0x12, 0x0A, 0x12
@@ -37,9 +37,9 @@ def encode_samples(profile: Profile, labels: Sequence[bytes]) -> Iterator[bytes]
     """The `sample` fields of a Profile message. `labels` has each label set, encoded."""
     ids = _LocationIds(len(profile.locations))
     encoded_labels = _joined(labels)
-    label_table = Stacks.from_lengths(encoded_labels.sizes, encoded_labels.data)
+    label_table = Ragged.from_lengths(encoded_labels.sizes, encoded_labels.data)
 
-    def encode(block: tuple[slice, Stacks]) -> bytes:
+    def encode(block: tuple[slice, Ragged]) -> bytes:
         rows, stacks = block
         locations, values = ids.encode(stacks), _varints(profile.values[rows])
         row_labels = label_table.take(profile.label_rows[rows])
@@ -68,7 +68,7 @@ class _LocationIds:
         self._words = padded.view(f"u{width}").ravel()
         self._sizes = sizes.astype(np.uint8)
 
-    def encode(self, stacks: Stacks) -> _Pieces:
+    def encode(self, stacks: Ragged) -> _Pieces:
         entries = stacks.entries.astype(np.intp)
         # No id is 0, so no varint has a zero byte.
         data = self._words.take(entries).tobytes().translate(None, b"\0")

@@ -1,17 +1,20 @@
-"""Where a trace's bytes come from, in a form that can be read more than once."""
+"""Where an input's bytes come from, in a form that can be read more than once."""
 
 import io
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Protocol, TypeAlias, runtime_checkable
+from typing import IO, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
+from tracesym.base import containers
+from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, cause_of
 from tracesym.base.files import StrPath
+from tracesym.model.notices import Progress, no_progress
 
 
 @runtime_checkable
@@ -20,6 +23,15 @@ class _Message(Protocol):
 
 
 Source: TypeAlias = StrPath | bytes | bytearray | memoryview | IO[bytes] | _Message
+
+
+class Opened(NamedTuple):
+    """An input with its compression and archives taken off."""
+
+    origin: "Origin"
+    members: Iterator[Member]
+    report: Callable[[], None]
+    """Tells the caller how far the reading has come."""
 
 
 class Origin:
@@ -53,6 +65,12 @@ class Origin:
             raise InputError(f"{self.name}: cannot read: {cause_of(error)}") from error
         with stream:
             yield stream
+
+    @contextmanager
+    def unwrapped(self, progress: Progress = no_progress) -> Iterator[Opened]:
+        with self.opened() as file:
+            members = containers.members(file, self.name)
+            yield Opened(self, members, lambda: progress("Reading", file.tell(), self.size))
 
     def _adopt(self, source: Source) -> None:
         if isinstance(source, str | os.PathLike):

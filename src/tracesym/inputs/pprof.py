@@ -7,11 +7,15 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from tracesym._proto import pprof_pb2 as pb
-from tracesym.base.errors import InputError
+from tracesym.base import limits
+from tracesym.base.containers import Member
+from tracesym.base.errors import InputError, MalformedError
+from tracesym.inputs.origin import Opened
+from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Label, Labels, Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Stacks
+from tracesym.model.ragged import Ragged
 
 _Item = TypeVar("_Item")
 
@@ -21,35 +25,43 @@ class _Table(dict[int, _Item]):
         super().__init__(listed := list(items))
         self._what = what
         if len(self) < len(listed):
-            raise ValueError(f"two {what}s have one id")
+            raise MalformedError(f"two {what}s have one id")
 
     def __missing__(self, key: int) -> _Item:
-        raise ValueError(f"there is no {self._what} {key}")
+        raise MalformedError(f"there is no {self._what} {key}")
 
 
-def parse_pprof(data: bytes, name: str) -> Profile:
+def recognizes(first: Member) -> bool:
+    return not first.names and starts_like_pprof(first.head)
+
+
+def read(opened: Opened) -> Profile:
+    name, stream = opened.origin.name, next(opened.members).stream
+    if len(data := stream.read(limits.PPROF_BYTES + 1)) > limits.PPROF_BYTES:
+        raise InputError(f"{name}: past the limit of {limits.PPROF_BYTES >> 30} GiB for pprof")
+    if stream.fault:
+        raise InputError(f"{name}: cut short or damaged: {stream.fault}")
     try:
         return _profile(pb.Profile.FromString(data))
-    except (DecodeError, ValueError) as error:
-        raise InputError(
-            f"{name}: neither a Perfetto trace nor a valid pprof file: {error}"
-        ) from error
+    except (DecodeError, MalformedError) as error:
+        message = f"{name}: neither a Perfetto trace nor a valid pprof file: {error}"
+        raise InputError(message) from error
 
 
 def _profile(message: pb.Profile) -> Profile:
     strings = _Table("string", enumerate(map(text_of, message.string_table)))
     if strings[0] or not message.sample_type:
-        raise ValueError("it has no sample types, or its first string is not empty")
+        raise MalformedError("it has no sample types, or its first string is not empty")
     mappings = _Table("mapping", ((each.id, _mapping(each, strings)) for each in message.mapping))
     functions = _Table(
         "function", ((each.id, _function(each, strings)) for each in message.function)
     )
     places = _Table("location", ((each.id, index) for index, each in enumerate(message.location)))
     if any(0 in table for table in (mappings, functions, places)):
-        raise ValueError("an id is 0")
+        raise MalformedError("an id is 0")
     values = [sample.value[:] for sample in message.sample]
     if any(len(row) != len(message.sample_type) for row in values):
-        raise ValueError("a sample's values do not match the sample types")
+        raise MalformedError("a sample's values do not match the sample types")
     label_sets: Numbering[Labels] = Numbering()
     label_rows = [label_sets[tuple(_labels(sample, strings))] for sample in message.sample]
     return Profile(
@@ -69,7 +81,7 @@ def _profile(message: pb.Profile) -> Profile:
             )
             for each in message.location
         ],
-        stacks=Stacks.from_lists(
+        stacks=Ragged.from_lists(
             [[*map(places.__getitem__, s.location_id[:])] for s in message.sample]
         ),
         values=np.array(values, np.int64).reshape(-1, len(message.sample_type)),

@@ -2,9 +2,10 @@
 
 import re
 
+from tracesym.base.containers import Member
 from tracesym.core import varints
-from tracesym.inputs.perfetto.framing import PACKET_TAG
 
+PACKET_TAG = 0x0A
 _PPROF = re.compile(
     rb"(?:\x0a(?:\x00|[\x02-\x0c](?:[\x08\x10][\x80-\xff]{0,4}[\x00-\x7f]){1,2}))*+"
     rb"[\x12\x1a\x22\x2a\x32\x38\x40\x48\x50\x5a\x60\x68\x6a\x70]"
@@ -34,8 +35,11 @@ def first_field(head: bytes) -> bytes:
     return head[varints.decode_one(head, 1)[1] :][:2]
 
 
-def describe(head: bytes) -> str:
-    """What a file that is no trace seems to be."""
+def why_not_a_trace(member: Member) -> str:
+    if member.stream.fault:
+        return f"it is cut short or damaged before its first whole packet ({member.stream.fault})"
+    if starts_like_trace(head := member.head):
+        return "its first packet is cut short, damaged or past the limit on size"
     if not head:
         return "it is empty"
     for magic, description in _OTHER_FORMATS.items():

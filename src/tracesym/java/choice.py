@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracesym.base.errors import InputError
-from tracesym.inputs.perfetto.contents import Contents
 from tracesym.java import retrace
 from tracesym.java.map_files import MapFile, open_map
 from tracesym.java.packages import UNKNOWN_PACKAGE, package_of
@@ -13,6 +12,7 @@ from tracesym.java.parse import ParsedMap, parse_map
 from tracesym.java.uses import Use
 from tracesym.model.notices import Notice
 from tracesym.model.renames import RenamedClass, Renames
+from tracesym.model.trace import Trace
 
 _MOST_BAD_LINES_LISTED = 10
 
@@ -50,10 +50,10 @@ class MapReport:
 class MapChoice:
     """A map that the user named is used. One that was found is used only if it has no rival."""
 
-    def __init__(self, contents: Contents, uses: set[Use], files: Iterable[MapFile]) -> None:
+    def __init__(self, trace: Trace, uses: set[Use], files: Iterable[MapFile]) -> None:
         self.maps: list[Map] = []
         self.report = MapReport()
-        self._contents = contents
+        self._trace = trace
         self._uses = uses
         self._add_files(files)
 
@@ -67,7 +67,7 @@ class MapChoice:
                     found.append((file, Map(package, parsed.renames)))
                 else:
                     self._adopt(file, Map(package, parsed.renames))
-        settled = {each.package for each in self.maps} | self._contents.symbols.renames.keys()
+        settled = {each.package for each in self.maps} | self._trace.known.renames.keys()
         for package in sorted({each.package for _, each in found} - settled):
             rivals = [(file, each) for file, each in found if each.package == package]
             changes = {frozenset(self._changes(each)): (file, each) for file, each in rivals[::-1]}
@@ -119,7 +119,7 @@ class MapChoice:
         candidates = {
             package for use in hits for package in use.owner.packages if use.owner.takes(package)
         }
-        profiled = {package_of(process) for process in self._contents.processes.values()}
+        profiled = {package_of(process) for process in self._trace.processes}
         in_the_map = {
             c for c in candidates if any(f"{p}.".startswith(f"{c}.") for p in parsed.packages)
         }

@@ -2,28 +2,28 @@
 
 from collections.abc import Iterable
 
-from tracesym.inputs.perfetto.contents import Contents
-from tracesym.inputs.perfetto.heap_graph import HeapGraph, JavaClass
 from tracesym.java import retrace
 from tracesym.java.choice import Map, MapChoice
 from tracesym.java.map_files import MapFile
 from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, unwrap
 from tracesym.model.frames import Frame, Lines
+from tracesym.model.recordings import HeapGraph, JavaClass
 from tracesym.model.renames import Method, RenamedClass, Renames
+from tracesym.model.trace import Trace
 
 
 class Deobfuscator:
     def __init__(
-        self, contents: Contents, recorded: Iterable[tuple[Frame, Lines]], files: Iterable[MapFile]
+        self, trace: Trace, recorded: Iterable[tuple[Frame, Lines]], files: Iterable[MapFile]
     ) -> None:
         """`recorded` has each frame's lines before any renaming."""
-        self._contents = contents
-        files, stored = list(dict.fromkeys(files)), contents.symbols.renames
-        self._frames = frame_uses(contents, recorded) if files or stored else {}
+        self._trace = trace
+        files, stored = list(dict.fromkeys(files)), trace.known.renames
+        self._frames = frame_uses(trace, recorded) if files or stored else {}
         self._uses = set(self._frames.values())
-        for graph in contents.heap_graphs if files else ():
-            self._uses.update(graph_uses(contents, graph))
-        self.choice = MapChoice(contents, self._uses, files)
+        for graph in trace.heap_graphs if files else ():
+            self._uses.update(graph_uses(trace, graph))
+        self.choice = MapChoice(trace, self._uses, files)
         packets = [Map(package, stored[package], is_packet=True) for package in reversed(stored)]
         self._maps = self.choice.maps + packets
 
@@ -40,7 +40,7 @@ class Deobfuscator:
 
     def class_name(self, graph: HeapGraph, java_class: JavaClass) -> str:
         before, _, after = unwrap(java_class.name)
-        found = self._find(class_use(self._contents, graph, java_class)) if self._maps else None
+        found = self._find(class_use(self._trace, graph, java_class)) if self._maps else None
         return f"{before}{found[1].original}{after}" if found else java_class.name
 
     @property

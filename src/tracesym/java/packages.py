@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from tracesym.inputs.perfetto.processes import Process
 from tracesym.model.frames import Library
+from tracesym.model.recordings import Process
 
 UNKNOWN_PACKAGE = "unknown"
 """For a map whose package the trace does not tell. Perfetto ignores a map that has none."""

@@ -8,7 +8,7 @@ import numpy as np
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.numbering import Numbering
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
 
 _SUFFIXES = ("", " [jit]", " [interp]", " [aot]", " [common-frame]", " [common-frame-interp]")
 _NATIVE, _JIT, _INTERP, _AOT, _RUNTIME, _RUNTIME_INTERP, _TRAMPOLINE = range(7)
@@ -28,7 +28,7 @@ _INTERPRETER_PREFIXES = (
 class Sites(NamedTuple):
     """Stacks whose entries index both lists. One frame may stand in them more than once."""
 
-    stacks: Stacks
+    stacks: Ragged
     frames: list[Frame]
     lines: list[Lines]
 
@@ -51,7 +51,7 @@ def fold_outlines(sites: Sites, deobfuscator: Deobfuscator) -> Sites:
             folded.append((entry, line))
         stacks.append([variants[each] for each in folded])
     return Sites(
-        Stacks.from_lists(stacks),
+        Ragged.from_lists(stacks),
         [sites.frames[entry] for entry, _ in variants],
         [deobfuscator.lines(sites.frames[e], n) if n else sites.lines[e] for e, n in variants],
     )
@@ -78,7 +78,7 @@ def annotate(sites: Sites) -> Sites:
     )
 
 
-def _suffixes(stacks: Stacks, roles: Ints) -> Ints:
+def _suffixes(stacks: Ragged, roles: Ints) -> Ints:
     """Stacks run leaf first, so an entry's callers are those after it."""
     positions = np.arange(len(roles))
     roots = np.repeat(stacks.offsets[1:] - 1, stacks.lengths)

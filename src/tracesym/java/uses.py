@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tracesym.inputs.perfetto.contents import Contents
-from tracesym.inputs.perfetto.heap_graph import HeapGraph, JavaClass
-from tracesym.inputs.perfetto.processes import Process
+import numpy as np
+
 from tracesym.java.packages import Owner, package_at
 from tracesym.model.frames import Frame, Lines
+from tracesym.model.ragged import Ints
+from tracesym.model.recordings import HeapGraph, JavaClass, Process, id_of
+from tracesym.model.trace import Trace
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)
 _NATIVE_CODE = re.compile(r"\.so(\.|$)|^/kernel$")
@@ -24,13 +26,13 @@ class Use(NamedTuple):
     """None unless it is a method."""
 
 
-def frame_uses(contents: Contents, recorded: Iterable[tuple[Frame, Lines]]) -> dict[Frame, Use]:
+def frame_uses(trace: Trace, recorded: Iterable[tuple[Frame, Lines]]) -> dict[Frame, Use]:
     """`recorded` has each frame's lines before any renaming."""
     methods = {frame: lines[0] for frame, lines in recorded if _is_java(frame, lines)}
     processes: dict[Frame, list[Process]] = {frame: [] for frame in methods}
     if not all(package_at(_path(frame)) for frame in methods):
-        for process in contents.processes.values():
-            for frame in contents.frames_of(process) & methods.keys():
+        for process in trace.processes:
+            for frame in _frames_of(trace, process) & methods.keys():
                 processes[frame].append(process)
     uses = {}
     for frame, line in methods.items():
@@ -39,18 +41,18 @@ def frame_uses(contents: Contents, recorded: Iterable[tuple[Frame, Lines]]) -> d
     return uses
 
 
-def graph_uses(contents: Contents, graph: HeapGraph) -> Iterator[Use]:
-    classes = [class_use(contents, graph, each) for each in graph.classes]
+def graph_uses(trace: Trace, graph: HeapGraph) -> Iterator[Use]:
+    classes = [class_use(trace, graph, each) for each in graph.classes]
     yield from classes
     by_name = {use.java_class: use for use in classes}
     for field in graph.field_names:
         java_class, _, name = field.rpartition(".")
-        use = by_name.get(java_class) or class_use(contents, graph, JavaClass(java_class))
+        use = by_name.get(java_class) or class_use(trace, graph, JavaClass(java_class))
         yield use._replace(member=name)
 
 
-def class_use(contents: Contents, graph: HeapGraph, java_class: JavaClass) -> Use:
-    owner = Owner.of(java_class.location, [contents.processes[graph.machine_id, graph.pid]])
+def class_use(trace: Trace, graph: HeapGraph, java_class: JavaClass) -> Use:
+    owner = Owner.of(java_class.location, [trace.process_by_id[id_of(graph)]])
     return Use(owner, unwrap(java_class.name)[1])
 
 
@@ -58,6 +60,18 @@ def unwrap(name: str) -> tuple[str, str, str]:
     """A class's name apart from `java.lang.Class<...>` and `[]` around it."""
     match = _WRAPPED_CLASS.fullmatch(name)
     return (match[1] or "", match[2], match[3]) if match else ("", name, "")
+
+
+def _frames_of(trace: Trace, process: Process) -> set[Frame]:
+    """The frames that one process's samples use."""
+    stacks: list[Ints] = [np.zeros(0, np.intp)]
+    stacks += [dump.stack_indexes for dump in trace.heap_dumps if id_of(dump) == id_of(process)]
+    for samples in trace.samples:
+        if samples.machine_id == process.machine_id:
+            stacks.append(samples.stack_indexes[samples.pids == process.pid])
+    table = trace.stack_table
+    taken = table.stacks.take(np.unique(np.concatenate(stacks)))
+    return {table.frames[index] for index in taken.compact(len(table.frames)).tolist()}
 
 
 def _is_java(frame: Frame, lines: Lines) -> bool:

@@ -1,7 +1,8 @@
 """A profile: what every exporter and report starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,14 +10,52 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.model.frames import Library, Lines, Mapping
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
+
+
+class Kind(StrEnum):
+    """What a profile is of. Each is equal to its text."""
+
+    HEAP = "heap"
+    CPU = "cpu"
+    JAVA_HEAP = "java-heap"
+    EVENT = "event"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
 
 
 class ValueType(NamedTuple):
-    """What a column of values measures, such as `inuse_space` in `bytes`."""
+    """What a column of values measures: a `name` such as `inuse_space`, in a `unit`."""
 
     name: str
     unit: str
+
+
+SAMPLE_COUNT = ValueType("samples", "count")
+HEAP_TYPES = (
+    ValueType("alloc_objects", "count"),
+    ValueType("alloc_space", "bytes"),
+    ValueType("inuse_objects", "count"),
+    ValueType("inuse_space", "bytes"),
+)
+
+
+def traceconv_types(what: str) -> tuple[ValueType, ...]:
+    """traceconv's names for HEAP_TYPES. `what` is `malloc `, `allocation ` or nothing."""
+    return tuple(
+        ValueType(f"{scope} {what}{measure}", unit)
+        for scope in ("Total", "Unreleased")
+        for measure, unit in (("count", "count"), ("size", "bytes"))
+    )
+
+
+HEAP_MEANINGS = {
+    spelling.name: meaning
+    for spellings in (HEAP_TYPES, *map(traceconv_types, ("malloc ", "allocation ", "")))
+    for spelling, meaning in zip(spellings, HEAP_TYPES, strict=True)
+}
+"""Which of HEAP_TYPES each name of a heap's column stands for."""
 
 
 class ProfileMapping(NamedTuple):
@@ -80,33 +119,42 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Profile:
-    """Samples as columns: sample `i` has `stacks[i]`, `values[i]` and `label_rows[i]`."""
+    """Samples as columns: sample `i` has `stacks[i]`, `values[i]` and `label_rows[i]`.
+
+    name: what sets it apart from its trace's other profiles, such as `heap.libc.malloc`.
+    kind: what it is of. A file does not say, so there it is known by its sample types, or None.
+    sample_types, values: what was measured, and a column for each of those.
+    default_sample_type: the name of the one to show. Empty means the last.
+    mappings: the code that was loaded, the main program's first.
+    locations, stacks: the distinct frames, and each sample's indexes into them, leaf first.
+    label_sets, label_rows: the distinct sets of labels, and each sample's index into them.
+    period, period_type: how much lies between two samples, and of what.
+    time_nanos, duration_nanos: when it began in Unix time, or 0 if unknown, and how long it ran.
+    comments: notes for people, such as the recording's faults.
+    drop_frames, keep_frames, doc_url: only carried over from a pprof file.
+    """
 
     name: str
-    """What sets it apart from its trace's other profiles, such as `heap.libc.malloc`."""
+    kind: Kind | None = None
     sample_types: tuple[ValueType, ...]
     default_sample_type: str = ""
-    """Empty means the last."""
     mappings: Sequence[ProfileMapping]
-    """The main program's comes first."""
     locations: Sequence[Location]
-    stacks: Stacks
-    """Indexes into `locations`."""
+    stacks: Ragged
     values: NDArray[np.int64]
-    """A column for each sample type."""
     label_sets: Sequence[Labels]
     label_rows: Ints
-    """Indexes into `label_sets`."""
     period_type: ValueType | None = None
     period: int = 0
     time_nanos: int = 0
-    """Unix time, or 0 if unknown."""
     duration_nanos: int = 0
     comments: tuple[str, ...] = ()
     drop_frames: str = ""
-    """This and the next two are only carried over from a pprof file."""
     keep_frames: str = ""
     doc_url: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types))
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
@@ -163,6 +211,13 @@ class Profile:
                 self.stacks, self.values.tolist(), self.label_rows.tolist(), strict=True
             )
         ]
+
+
+def _kind_of(sample_types: Iterable[ValueType]) -> Kind | None:
+    names = {sample_type.name for sample_type in sample_types}
+    if names & HEAP_MEANINGS.keys():
+        return Kind.HEAP
+    return Kind.CPU if SAMPLE_COUNT.name in names else None
 
 
 def require_profile(value: object) -> None:

@@ -1,4 +1,4 @@
-"""Callstacks as columns, because a trace holds millions of frames."""
+"""Lists of numbers as two columns, because a trace holds millions of frames."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,28 +15,32 @@ _BLOCK_ENTRIES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
-class Stacks:
-    """Stack `i` is `entries[offsets[i]:offsets[i + 1]]`: indexes into a table, leaf first."""
+class Ragged:
+    """A sequence of lists of integers, such as stacks: list `i` is `stacks[i]`.
+
+    offsets: where each list starts in `entries`, and then where the last one ends.
+    entries: all the lists, end to end. A stack's are indexes into a table, leaf first.
+    """
 
     offsets: Ints
     entries: Ints
 
     @staticmethod
-    def from_lengths(lengths: Ints, entries: Ints) -> "Stacks":
+    def from_lengths(lengths: Ints, entries: Ints) -> "Ragged":
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
-        return Stacks(offsets, entries)
+        return Ragged(offsets, entries)
 
     @staticmethod
-    def from_lists(stacks: Sequence[Sequence[int]]) -> "Stacks":
+    def from_lists(stacks: Sequence[Sequence[int]]) -> "Ragged":
         lengths = np.fromiter(map(len, stacks), np.int64, len(stacks))
-        return Stacks.from_lengths(lengths, np.fromiter(chain.from_iterable(stacks), np.int32))
+        return Ragged.from_lengths(lengths, np.fromiter(chain.from_iterable(stacks), np.int32))
 
     @staticmethod
-    def joined(parts: Iterable["Stacks"]) -> "Stacks":
-        parts = list(parts) or [Stacks.from_lists([])]
+    def joined(parts: Iterable["Ragged"]) -> "Ragged":
+        parts = list(parts) or [Ragged.from_lists([])]
         lengths = np.concatenate([part.lengths for part in parts])
-        return Stacks.from_lengths(lengths, np.concatenate([part.entries for part in parts]))
+        return Ragged.from_lengths(lengths, np.concatenate([part.entries for part in parts]))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -61,31 +65,31 @@ class Stacks:
         """Each entry's place in its stack, from 0 at the leaf."""
         return np.arange(len(self.entries)) - np.repeat(self.offsets[:-1], self.lengths)
 
-    def blocks(self) -> Iterator[tuple[slice, "Stacks"]]:
+    def blocks(self) -> Iterator[tuple[slice, "Ragged"]]:
         """The stacks in runs of a modest size, each with the rows that it covers."""
         for rows in _block_rows(self.offsets):
             offsets = self.offsets[rows.start : rows.stop + 1]
-            yield rows, Stacks(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]])
+            yield rows, Ragged(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]])
 
-    def take(self, rows: Ints) -> "Stacks":
+    def take(self, rows: Ints) -> "Ragged":
         """The stacks at `rows`, in that order."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
         if 8 * len(rows) > len(self) and (rows[1:] > rows[:-1]).all():  # A mask copies whole runs.
             is_taken = np.zeros(len(self), bool)
             is_taken[rows] = True
-            return Stacks.from_lengths(lengths, self.entries[np.repeat(is_taken, self.lengths)])
-        taken = Stacks.from_lengths(lengths, np.empty(lengths.sum(), self.entries.dtype))
+            return Ragged.from_lengths(lengths, self.entries[np.repeat(is_taken, self.lengths)])
+        taken = Ragged.from_lengths(lengths, np.empty(lengths.sum(), self.entries.dtype))
         for part, block in taken.blocks():
             shifts = np.repeat(starts[part] - block.offsets[:-1], lengths[part])
             block.entries[:] = self.entries.take(shifts + np.arange(len(shifts)))
         return taken
 
-    def expanded(self, parts: "Stacks") -> "Stacks":
+    def expanded(self, parts: "Ragged") -> "Ragged":
         """The stacks with each entry `e` replaced by all of `parts[e]`."""
         sizes = parts.lengths
-        return Stacks.joined(
-            Stacks.from_lengths(block.sums(sizes[block.entries]), parts.take(block.entries).entries)
+        return Ragged.joined(
+            Ragged.from_lengths(block.sums(sizes[block.entries]), parts.take(block.entries).entries)
             for _, block in self.blocks()
         )
 
@@ -114,7 +118,7 @@ class Stacks:
             np.add.at(totals, block.entries, np.repeat(weights[rows].astype(float), block.lengths))
         return totals
 
-    def equal_rows(self, other: "Stacks") -> NDArray[np.bool_]:
+    def equal_rows(self, other: "Ragged") -> NDArray[np.bool_]:
         """Whether each stack equals the one in the same row of `other`."""
         equal: NDArray[np.bool_] = self.lengths == other.lengths
         rows = np.flatnonzero(equal)
@@ -163,3 +167,7 @@ def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
         keys, count = keys * len(values) + np.searchsorted(values, column), count * len(values)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     return list(zip(*(column[firsts].tolist() for column in columns), strict=True)), groups
+
+
+Stacks = Ragged
+"""Its public name."""

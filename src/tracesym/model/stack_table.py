@@ -1,14 +1,21 @@
-"""The trace-wide tables of frames and callstacks, which outlive every intern id."""
+"""A trace's distinct frames, and its callstacks in terms of them."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
-from google.protobuf.message import DecodeError
+from numpy.typing import NDArray
 
 from tracesym.base import limits
+from tracesym.base.errors import MalformedError
 from tracesym.model.frames import Frame
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
+
+Weights: TypeAlias = tuple[Ints, NDArray[Any]]
+"""Indexes of stacks, and the bytes or samples of each."""
 
 
-class Tables:
+class StackTable:
     """Both tables only grow, so an index stays valid."""
 
     def __init__(self) -> None:
@@ -20,13 +27,30 @@ class Tables:
         self._entries: Ints = np.zeros(0, np.int32)
 
     @property
-    def stacks(self) -> Stacks:
+    def stacks(self) -> Ragged:
         offsets = self._offsets[: self._count + 1]
-        return Stacks(offsets, self._entries[: offsets[-1]])
+        return Ragged(offsets, self._entries[: offsets[-1]])
 
     def callstack(self, index: int) -> tuple[Frame, ...]:
         """A callstack's frames, leaf first."""
         return tuple(self.frames[entry] for entry in self.stacks[index])
+
+    def frame_shares(self, *measures: Iterable[Weights]) -> dict[Frame, float]:
+        """Each used frame's share of all stack frames. The measures count alike."""
+        stacks = self.stacks
+        weights, is_used = np.zeros((2, len(stacks)))
+        for measure in measures:
+            totals = np.zeros(len(stacks))
+            for indexes, amounts in measure:
+                np.add.at(totals, indexes, amounts.astype(float))
+                is_used[indexes] = 1
+            weights += totals / ((totals * stacks.lengths).sum() or 1)
+        # A trifle marks a stack that is used but weighs nothing, as outside a dump_at_max peak.
+        shares = stacks.entry_weights(np.maximum(weights, is_used * 1e-30), len(self.frames))
+        shares /= shares.sum() or 1
+        return {
+            frame: share for frame, share in zip(self.frames, shares.tolist(), strict=True) if share
+        }
 
     def add_frame(self, frame: Frame) -> int:
         index = self._frame_indexes.setdefault(frame, len(self.frames))
@@ -37,14 +61,14 @@ class Tables:
     def add_stack(self, frames: tuple[Frame, ...]) -> int:
         """For a stack that is written out in full wherever it is used. Leaf first."""
         if frames not in self._spelled_out:
-            stack = Stacks.from_lists([[self.add_frame(frame) for frame in frames]])
+            stack = Ragged.from_lists([[self.add_frame(frame) for frame in frames]])
             self._spelled_out[frames] = int(self.add_stacks(stack)[0])
         return self._spelled_out[frames]
 
-    def add_stacks(self, stacks: Stacks) -> Ints:
+    def add_stacks(self, stacks: Ragged) -> Ints:
         """Append the stacks and return their indexes."""
         if stacks.lengths.max(initial=0) > limits.STACK_FRAMES:
-            raise DecodeError(
+            raise MalformedError(
                 f"a callstack is deeper than the limit of {limits.STACK_FRAMES:,} frames"
             )
         first, used = self._count, int(self._offsets[self._count])
@@ -62,35 +86,3 @@ def _written(array: Ints, position: int, values: Ints) -> Ints:
         array = larger
     array[position:end] = values
     return array
-
-
-class IdMap:
-    """Intern ids to table indexes, looked up by the million."""
-
-    def __init__(self) -> None:
-        self._ids: Ints = np.zeros(0, np.uint64)
-        self._indexes: Ints = np.zeros(0, np.int32)
-
-    def update(self, ids: Ints, indexes: Ints) -> None:
-        """Give ids their indexes, replacing any that they had."""
-        if not len(ids):
-            return
-        all_ids = np.concatenate((self._ids, ids.astype(np.uint64)))
-        order = np.argsort(all_ids, kind="stable")
-        all_ids = all_ids[order]
-        is_last = np.concatenate((all_ids[1:] != all_ids[:-1], [True]))[: len(all_ids)]
-        self._ids = all_ids[is_last]
-        self._indexes = np.concatenate((self._indexes, indexes.astype(np.int32)))[order[is_last]]
-
-    def lookup(self, ids: Ints) -> Ints:
-        """Each id's index, or -1."""
-        if not len(self._ids):
-            return np.full(len(ids), -1, np.int32)
-        largest = max(int(self._ids[-1]), int(ids.max(initial=0)))
-        if largest < 8 * len(ids):  # Writers count up from 1, so a plain table usually pays.
-            table = np.full(largest + 1, -1, np.int32)
-            table[self._ids.astype(np.intp)] = self._indexes
-            return table[ids]
-        ids = ids.astype(np.uint64)
-        places = np.minimum(np.searchsorted(self._ids, ids), len(self._ids) - 1)
-        return np.where(self._ids[places] == ids, self._indexes[places], np.int32(-1))

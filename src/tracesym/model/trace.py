@@ -1,92 +1,136 @@
-"""A trace held in memory."""
+"""A recording in memory, whichever format it came in."""
 
-from tracesym.inputs.perfetto.contents import Contents
-from tracesym.inputs.perfetto.heap_dump import HeapDump
-from tracesym.inputs.perfetto.heap_graph import HeapGraph
-from tracesym.inputs.perfetto.processes import Process
-from tracesym.inputs.perfetto.samples import Samples
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from tracesym.base.errors import NoProfileError
 from tracesym.model.frames import Frame, Library
+from tracesym.model.known_symbols import KnownSymbols
 from tracesym.model.notices import Notice
+from tracesym.model.profile import Kind
+from tracesym.model.recordings import (
+    ALLOC_BYTES,
+    HeapDump,
+    HeapGraph,
+    Process,
+    ProcessId,
+    Samples,
+    id_of,
+)
+from tracesym.model.stack_table import StackTable
+
+_Item = TypeVar("_Item")
 
 
+class _ListField(Generic[_Item]):
+    """A field that gives each reader a list of its own, so sorting one cannot change the trace."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, trace: object, items: Iterable[_Item]) -> None:
+        vars(trace)[self._name] = tuple(items)
+
+    def __get__(self, trace: object, owner: type) -> list[_Item]:
+        return list(vars(trace)[self._name]) if trace else ()  # type: ignore[return-value]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Trace:
-    """The profile data of a trace. `load` makes one."""
+    """The profile data of a recording. `load` makes one.
 
-    def __init__(self, contents: Contents) -> None:
-        self._contents = contents
+    name: the path it was loaded from, for messages.
+    processes: those that were profiled.
+    heap_dumps, samples, heap_graphs: native heaps; CPU samples and events; Java heaps.
+    notices: faults of the file and of the recording.
+    start_time: in nanoseconds of trace time, which usually counts from boot.
+    is_archive: it came in a zip or a tar, and so is written back as a bundle.
+    """
+
+    name: str
+    processes: _ListField[Process] = _ListField()
+    heap_dumps: _ListField[HeapDump] = _ListField()
+    samples: _ListField[Samples] = _ListField()
+    heap_graphs: _ListField[HeapGraph] = _ListField()
+    notices: _ListField[Notice] = _ListField()
+    start_time: int = 0
+    is_archive: bool = False
+    stack_table: StackTable
+    known: KnownSymbols = field(default_factory=KnownSymbols)
+    unix_times: Sequence[tuple[int, int]] = ()
+    """Pairs of a trace time and the Unix time then, ascending."""
+    config_text: Callable[[], str] = str
+    recording: object | None = None
+    """What an output needs to write the file again with additions, if its format allows that."""
 
     def __repr__(self) -> str:
         return f"<Trace {self.name}>"
 
     @property
-    def name(self) -> str:
-        """The path it was loaded from, for messages."""
-        return self._contents.name
+    def config(self) -> str:
+        """The config that recorded it, in protobuf's text form, or nothing."""
+        return self.config_text()
 
     @property
-    def is_archive(self) -> bool:
-        """Whether it came in a zip or a tar, and so is written back as a bundle."""
-        return self._contents.recording.is_archive
+    def kinds(self) -> list[Kind]:
+        """The kinds of profile that it holds."""
+        held = {samples.kind for samples in self.samples}
+        if any(len(dump.stack_indexes) for dump in self.heap_dumps):
+            held.add(Kind.HEAP)
+        if self.heap_graphs:
+            held.add(Kind.JAVA_HEAP)
+        return [kind for kind in Kind if kind in held]
+
+    @property
+    def heaps(self) -> list[list[HeapDump]]:
+        """The dumps of each heap of each process. Dump N, as `dump` counts them, is at N - 1."""
+        heaps: dict[tuple[ProcessId, str], list[HeapDump]] = {}
+        for dump in self.heap_dumps:
+            heaps.setdefault((id_of(dump), dump.heap), []).append(dump)
+        return list(heaps.values())
 
     @property
     def frames(self) -> list[Frame]:
         """The distinct frames that samples use."""
-        contents = self._contents
-        return [contents.tables.frames[index] for index in contents.used_frames.tolist()]
+        return list(self.frame_shares)
 
     @property
     def libraries(self) -> list[Library]:
         """The libraries that samples use."""
-        mappings = dict.fromkeys(frame.mapping for frame in self.frames)
+        mappings = {frame.mapping for frame in self.frames}
         return sorted({mapping.library for mapping in mappings if mapping})
 
-    @property
-    def processes(self) -> list[Process]:
-        """The processes that were profiled."""
-        return list(self._contents.processes.values())
+    @cached_property
+    def process_by_id(self) -> dict[ProcessId, Process]:
+        return {id_of(process): process for process in self.processes}
 
-    @property
-    def heap_dumps(self) -> list[HeapDump]:
-        return list(self._contents.heap_dumps)
-
-    @property
-    def samples(self) -> list[Samples]:
-        """CPU samples and events with stacks."""
-        return list(self._contents.samples)
-
-    @property
-    def heap_graphs(self) -> list[HeapGraph]:
-        return list(self._contents.heap_graphs)
-
-    @property
-    def kinds(self) -> list[str]:
-        """The kinds of profile that it holds, of `heap`, `cpu`, `java-heap` and `event`."""
-        return self._contents.kinds
-
-    @property
-    def notices(self) -> list[Notice]:
-        """Faults of the file and of the recording."""
-        return list(self._contents.notices)
-
-    @property
-    def start_time(self) -> int:
-        """In nanoseconds of trace time, which usually counts from boot."""
-        return self._contents.start_time
-
-    @property
-    def config(self) -> str:
-        """The config that recorded it, in protobuf's text form, or nothing."""
-        from google.protobuf import text_format
-        from google.protobuf.message import DecodeError
-        from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
-
-        try:
-            return text_format.MessageToString(TraceConfig.FromString(self._contents.config))
-        except DecodeError:
-            return ""
+    @cached_property
+    def frame_shares(self) -> dict[Frame, float]:
+        by_bytes = [(dump.stack_indexes, dump.counters[:, ALLOC_BYTES]) for dump in self.heap_dumps]
+        by_samples = [(samples.stack_indexes, np.ones(1)) for samples in self.samples]
+        return self.stack_table.frame_shares(by_bytes, by_samples)
 
 
-def contents_of(trace: Trace) -> Contents:
-    if not isinstance(trace, Trace):
-        raise TypeError(f"a Trace is needed, as `load` gives, not a {type(trace).__name__}")
-    return trace._contents
+def unix_time(trace: Trace, trace_time: int) -> int:
+    """0 if it is unknown."""
+    if not trace.unix_times:
+        return 0
+    latest = bisect_right(trace.unix_times, trace_time, key=lambda pair: pair[0]) - 1
+    then, unix_then = trace.unix_times[max(latest, 0)]
+    return unix_then + trace_time - then
+
+
+def require_trace(value: object) -> None:
+    if not isinstance(value, Trace):
+        raise TypeError(f"a Trace is needed, as `load` gives, not a {type(value).__name__}")
+
+
+def require_stacks(trace: Trace) -> None:
+    if not trace.kinds:
+        reasons = "".join(f"\n  {notice}" for notice in trace.notices)
+        raise NoProfileError(f"{trace.name}: holds no usable profile.{reasons}")

@@ -9,7 +9,7 @@ from tracesym.base.errors import UsageError
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Label, Labels, Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Stacks
+from tracesym.model.ragged import Ragged
 from tracesym.outputs.pprof import write_pprof
 
 
@@ -93,7 +93,7 @@ class ProfileBuilder:
             sample_types=self._sample_types,
             mappings=list(mappings),
             locations=locations,
-            stacks=Stacks.from_lists(self._stacks),
+            stacks=Ragged.from_lists(self._stacks),
             values=np.array(self._values, np.int64).reshape(-1, len(self._sample_types)),
             label_sets=list(self._label_sets),
             label_rows=np.array(self._label_rows, np.int32),

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tracesym.base.errors import UsageError
-from tracesym.model.profile import Profile, ValueType
-from tracesym.model.ragged import Stacks
+from tracesym.model.profile import SAMPLE_COUNT, Profile
+from tracesym.model.ragged import Ragged
 
-_COUNT = ValueType("samples", "count")
 _LARGEST_R_INTEGER = 2**31 - 1
 
 
@@ -18,8 +17,8 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
     The column is `samples` if there is one, and otherwise the default.
     """
     chosen = (
-        _COUNT
-        if sample_type is None and _COUNT in profile.sample_types
+        SAMPLE_COUNT
+        if sample_type is None and SAMPLE_COUNT in profile.sample_types
         else profile.sample_type(sample_type)
     )
     values = profile.column(chosen.name)
@@ -38,10 +37,12 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
     profile = profile.take(rows)
     return replace(
         profile,
-        sample_types=(_COUNT,),
+        kind=None,
+        sample_types=(SAMPLE_COUNT,),
         default_sample_type="",
         locations=[location for each in levels for location in each],
-        stacks=profile.stacks.expanded(Stacks.from_lengths(sizes, np.arange(sizes.sum()))),
+        stacks=profile.stacks.expanded(Ragged.from_lengths(sizes, np.arange(sizes.sum()))),
         values=split[:, None],
-        comments=profile.comments + (f"Each sample is one of {chosen.name}.",) * (chosen != _COUNT),
+        comments=profile.comments
+        + (f"Each sample is one of {chosen.name}.",) * (chosen != SAMPLE_COUNT),
     )

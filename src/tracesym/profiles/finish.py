@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracesym.inputs.perfetto.contents import Contents
-from tracesym.inputs.perfetto.processes import Process
 from tracesym.java.stacks import Sites, annotate, fold_outlines
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.profile import Label, Labels, Location, ProfileMapping
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
+from tracesym.model.recordings import Process
+from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.refinement import short_lines
 from tracesym.profiles.selection import Selection
 from tracesym.symbols.table import SymbolTable, deobfuscator_of
@@ -23,14 +23,14 @@ class Code(NamedTuple):
 
     mappings: list[ProfileMapping]
     locations: list[Location]
-    stacks: Stacks
+    stacks: Ragged
 
 
 class Assembler:
     """Holds what all the profiles of one selection share."""
 
-    def __init__(self, contents: Contents, table: SymbolTable, selection: Selection) -> None:
-        self.contents = contents
+    def __init__(self, trace: Trace, table: SymbolTable, selection: Selection) -> None:
+        self.trace = trace
         self.deobfuscator = deobfuscator_of(table)
         self._table = table
         self._selection = selection
@@ -38,10 +38,10 @@ class Assembler:
     @cached_property
     def canonical_stacks(self) -> Ints:
         """For each stack, the first that has the same frames: a writer may give one several ids."""
-        return self.contents.tables.stacks.first_equal_rows()
+        return self.trace.stack_table.stacks.first_equal_rows()
 
     def code(self, stack_indexes: Ints, processes: Collection[Process]) -> Code:
-        tables = self.contents.tables
+        tables = self.trace.stack_table
         stacks = tables.stacks.take(stack_indexes)
         frames = [tables.frames[index] for index in stacks.compact(len(tables.frames)).tolist()]
         sites = Sites(stacks, frames, [self._table.get(frame) for frame in frames])
@@ -61,10 +61,10 @@ class Assembler:
     def comments(self, processes: Iterable[Process]) -> tuple[str, ...]:
         """The notices that concern a profile of these processes."""
         pids = {None, *(process.pid for process in processes)}
-        return tuple(f"Warning: {notice}" for notice in self.contents.notices if notice.pid in pids)
+        return tuple(f"Warning: {notice}" for notice in self.trace.notices if notice.pid in pids)
 
     def unix_time(self, trace_time: int) -> int:
-        return self.contents.clocks.unix_time(trace_time) or 0
+        return unix_time(self.trace, trace_time)
 
 
 def process_labels(process: Process) -> Labels:

@@ -8,22 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
-from tracesym.inputs.perfetto.heap_dump import HeapDump
-from tracesym.inputs.perfetto.processes import Process
-from tracesym.model.profile import Label, Profile, ValueType
+from tracesym.model.profile import HEAP_TYPES, Kind, Label, Profile, ValueType
 from tracesym.model.ragged import Ints, sum_by_key
+from tracesym.model.recordings import ART_HEAP, HeapDump, Process, id_of
 from tracesym.profiles.finish import Assembler, label_rows, process_labels
 from tracesym.profiles.selection import Plan, Selection, listed
-
-ART_HEAP = "com.android.art"
-"""Java allocations, whose frees mean nothing."""
-
-_SAMPLE_TYPES = (
-    ValueType("alloc_objects", "count"),
-    ValueType("alloc_space", "bytes"),
-    ValueType("inuse_objects", "count"),
-    ValueType("inuse_space", "bytes"),
-)
 
 
 class Series:
@@ -57,12 +46,12 @@ class Series:
 
 def select_series(assembler: Assembler, selection: Selection) -> dict[str, list[Series]]:
     """The selected series of each heap."""
-    contents = assembler.contents
+    trace = assembler.trace
     grouped: dict[tuple[str, int, int], list[HeapDump]] = defaultdict(list)
-    for dump in contents.heap_dumps:
+    for dump in trace.heap_dumps:
         grouped[dump.heap, dump.machine_id, dump.pid].append(dump)
     every = [
-        Series(contents.processes[key[1:]], dumps, assembler) for key, dumps in grouped.items()
+        Series(trace.process_by_id[id_of(dumps[0])], dumps, assembler) for dumps in grouped.values()
     ]
     processes = selection.among([series.process for series in every], "heap dump")
     wanted = {(process.machine_id, process.pid) for process in processes}
@@ -83,7 +72,7 @@ def plan(assembler: Assembler, selection: Selection) -> list[Plan]:
     for heap, all_series in by_heap.items():
         chosen: dict[int | None, list[tuple[Series, int]]] = defaultdict(list)
         for series in all_series:
-            for number in selection.dump_numbers(series.times, assembler.contents.start_time):
+            for number in selection.dump_numbers(series.times, assembler.trace.start_time):
                 chosen[None if selection.dump == "last" else number].append((series, number))
         for label, dumps in sorted(chosen.items()):
             name = f"heap.{heap}" + (f".dump{label}" if label else "")
@@ -95,7 +84,7 @@ def plan(assembler: Assembler, selection: Selection) -> list[Plan]:
             )
     if not plans:
         longest = max((series.times for each in by_heap.values() for series in each), key=len)
-        raise selection.no_dump(longest, assembler.contents.start_time)
+        raise selection.no_dump(longest, assembler.trace.start_time)
     return plans
 
 
@@ -105,16 +94,17 @@ def _profile(
     stacks, values = zip(*(series.totals(since, number) for series, number in chosen), strict=True)
     processes = [series.process for series, _ in chosen]
     dumps = [series.dumps[number - 1] for series, number in chosen]
-    start = assembler.contents.start_time
+    start = assembler.trace.start_time
     if since:
         start = min(series.dumps[since - 1].time for series, _ in chosen)
     comments = assembler.comments(processes)
     if any(dump.at_max for dump in dumps):
         comments += ("Recorded with dump_at_max: the values are those of the heap's peak.",)
-    sample_types = _SAMPLE_TYPES[:2] if dumps[0].heap == ART_HEAP else _SAMPLE_TYPES
+    sample_types = HEAP_TYPES[:2] if dumps[0].heap == ART_HEAP else HEAP_TYPES
     code = assembler.code(np.concatenate(stacks), processes)
     return Profile(
         name=name,
+        kind=Kind.HEAP,
         sample_types=sample_types,
         default_sample_type=sample_types[-1].name,
         mappings=code.mappings,

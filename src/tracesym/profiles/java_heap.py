@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base import limits
-from tracesym.inputs.perfetto.heap_graph import HeapGraph
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Ints, Stacks, sum_by_key
+from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, ValueType
+from tracesym.model.ragged import Ints, Ragged, sum_by_key
+from tracesym.model.recordings import HeapGraph, ProcessId, id_of
 from tracesym.profiles.finish import Assembler, label_rows, process_labels
 from tracesym.profiles.selection import Plan, Selection
 
@@ -48,7 +48,7 @@ class _Tree:
         every = np.concatenate((nodes[is_live], np.array(natives, np.int64)))
         return every, np.column_stack((np.ones_like(sizes), sizes))
 
-    def stacks(self, nodes: Ints) -> Stacks:
+    def stacks(self, nodes: Ints) -> Ragged:
         """Each node's path of names, leaf first."""
         keys = np.fromiter(self._nodes, np.int64, len(self._nodes))
         parents, names = keys >> _NAME_BITS, keys.astype(np.int32)
@@ -59,7 +59,7 @@ class _Tree:
             lengths[rows] += 1
             nodes = parents[nodes]
             rows, nodes = rows[nodes != _NO_NODE], nodes[nodes != _NO_NODE]
-        stacks = Stacks.from_lengths(lengths, np.empty(lengths.sum(), np.int32))
+        stacks = Ragged.from_lengths(lengths, np.empty(lengths.sum(), np.int32))
         for depth, (rows, level) in enumerate(levels):
             stacks.entries[stacks.offsets[rows] + depth] = level
         return stacks
@@ -96,7 +96,7 @@ class _Tree:
         return f"{name} [{graph.roots[number]}]" if number in graph.roots else name
 
 
-def _all_below(level: Ints, references: Stacks, is_seen: NDArray[np.bool_]) -> tuple[Ints, Ints]:
+def _all_below(level: Ints, references: Ragged, is_seen: NDArray[np.bool_]) -> tuple[Ints, Ints]:
     """The unseen objects that a level leads to, and which of the level's each hangs from.
 
     This goes one object at a time, since a linked list has as many levels as objects.
@@ -112,19 +112,21 @@ def _all_below(level: Ints, references: Stacks, is_seen: NDArray[np.bool_]) -> t
 
 
 def plan(assembler: Assembler, selection: Selection) -> list[Plan]:
-    contents = assembler.contents
+    trace = assembler.trace
     by_process: dict[tuple[int, int], list[HeapGraph]] = defaultdict(list)
-    for graph in sorted(contents.heap_graphs, key=lambda graph: graph.time):
+    for graph in sorted(trace.heap_graphs, key=lambda graph: graph.time):
         by_process[graph.machine_id, graph.pid].append(graph)
-    processes = selection.among([contents.processes[key] for key in by_process], "heap graph")
+    processes = selection.among(
+        [trace.process_by_id[ProcessId(*key)] for key in by_process], "heap graph"
+    )
     series = [by_process[process.machine_id, process.pid] for process in processes]
     chosen: dict[int | None, list[tuple[HeapGraph, HeapGraph | None]]] = defaultdict(list)
     for graphs in series:
-        for number in selection.dump_numbers((each.time for each in graphs), contents.start_time):
+        for number in selection.dump_numbers((each.time for each in graphs), trace.start_time):
             base = graphs[selection.since - 1] if selection.since else None
             chosen[None if selection.dump == "last" else number].append((graphs[number - 1], base))
     if not chosen:
-        raise selection.no_dump([each.time for each in max(series, key=len)], contents.start_time)
+        raise selection.no_dump([each.time for each in max(series, key=len)], trace.start_time)
     return [
         Plan(
             "--kind java-heap" + f" --dump {label}" * bool(label),
@@ -154,12 +156,13 @@ def _profile(
     stacks = tree.stacks(np.concatenate([distinct for distinct, _ in totals]))
     names = list(tree.names)
     used = [names[index] for index in stacks.compact(len(names)).tolist()]
-    processes = [assembler.contents.processes[graph.machine_id, graph.pid] for graph, _ in pairs]
+    processes = [assembler.trace.process_by_id[id_of(graph)] for graph, _ in pairs]
     comments = assembler.comments(processes)
     if _DEEPER in used:
         comments += (f"Past {limits.HEAP_GRAPH_DEPTH} references, objects are summed by class.",)
     return Profile(
         name=name,
+        kind=Kind.JAVA_HEAP,
         sample_types=(ValueType("objects", "count"), ValueType("space", "bytes")),
         default_sample_type="space",
         mappings=[_MAPPING],

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tracesym.base.errors import UsageError
-from tracesym.inputs.perfetto.contents import Contents
+from tracesym.model.trace import Trace, require_stacks
 from tracesym.profiles import heap as heap_profiles
 from tracesym.profiles import java_heap as java_heap_profiles
 from tracesym.profiles import samples as sample_profiles
@@ -20,12 +20,12 @@ _PLANNERS: dict[str, Callable[[Assembler, Selection], list[Plan]]] = {
 }
 
 
-def plan_profiles(contents: Contents, table: SymbolTable, selection: Selection) -> list[Plan]:
+def plan_profiles(trace: Trace, table: SymbolTable, selection: Selection) -> list[Plan]:
     """At least one plan, or an error that says what there is to choose from."""
-    contents.require_profile()
-    assembler = Assembler(contents, table, selection)
+    require_stacks(trace)
+    assembler = Assembler(trace, table, selection)
     plans, objections = [], []
-    for kind in contents.kinds:
+    for kind in trace.kinds:
         if flag := selection.refuses(kind):
             objections.append(f"its {kind} profile does not go with that {flag}")
             continue
@@ -34,5 +34,5 @@ def plan_profiles(contents: Contents, table: SymbolTable, selection: Selection) 
         except UsageError as error:
             objections.insert(0, str(error))
     if not plans:
-        raise UsageError(f"{contents.name}: {'; '.join(objections)}")
+        raise UsageError(f"{trace.name}: {'; '.join(objections)}")
     return plans

@@ -8,27 +8,24 @@ from typing import TypeAlias
 import numpy as np
 
 from tracesym.base.errors import UsageError
-from tracesym.inputs.perfetto.contents import Contents
-from tracesym.inputs.perfetto.processes import Process
-from tracesym.inputs.perfetto.samples import NO_CPU, Samples
-from tracesym.inputs.perfetto.stack_sources import WEIGHT_THOUSANDTHS
-from tracesym.model.profile import Label, Labels, Profile, ValueType
+from tracesym.model.profile import SAMPLE_COUNT, Label, Labels, Profile, ValueType
 from tracesym.model.ragged import Ints, distinct_rows, sum_by_key
+from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
+from tracesym.model.trace import Trace
 from tracesym.profiles.finish import Assembler, process_labels
 from tracesym.profiles.selection import Plan, Selection, listed
 
-_COUNT = ValueType("samples", "count")
 _Chosen: TypeAlias = list[tuple[Samples, Ints]]
 
 
 def plan(kind: str, assembler: Assembler, selection: Selection) -> list[Plan]:
-    contents = assembler.contents
-    every = [samples for samples in contents.samples if samples.kind == kind]
+    trace = assembler.trace
+    every = [samples for samples in trace.samples if samples.kind == kind]
     if not (of_event := [samples for samples in every if selection.event in (None, samples.event)]):
         events = listed(samples.event for samples in every)
         raise UsageError(f"no samples are of the event {selection.event}; there are: {events}")
     by_event: dict[str, _Chosen] = defaultdict(list)
-    for samples, rows in _select(of_event, contents, selection):
+    for samples, rows in _select(of_event, trace, selection):
         by_event[samples.event].append((samples, rows))
     return [
         Plan(
@@ -39,15 +36,15 @@ def plan(kind: str, assembler: Assembler, selection: Selection) -> list[Plan]:
     ]
 
 
-def _select(every: list[Samples], contents: Contents, selection: Selection) -> _Chosen:
+def _select(every: list[Samples], trace: Trace, selection: Selection) -> _Chosen:
     threads = [distinct_rows(samples.pids, samples.tids) for samples in every]
     owners = [
-        [(contents.processes[samples.machine_id, pid], tid) for pid, tid in distinct]
+        [(trace.process_by_id[ProcessId(samples.machine_id, pid)], tid) for pid, tid in distinct]
         for samples, (distinct, _) in zip(every, threads, strict=True)
     ]
     processes = selection.among([process for each in owners for process, _ in each], "sample")
     keys = {(process.machine_id, process.pid) for process in processes}
-    first, last = selection.window(contents.start_time)
+    first, last = selection.window(trace.start_time)
     chosen: _Chosen = []
     names, has_thread = [], False
     for samples, (_, thread_rows), its_owners in zip(every, threads, owners, strict=True):
@@ -63,7 +60,7 @@ def _select(every: list[Samples], contents: Contents, selection: Selection) -> _
     if not has_thread:
         raise UsageError(f"no sample is of thread {selection.thread}; there are: {listed(names)}")
     if not chosen:
-        end = max(int(samples.times.max()) for samples in every) - contents.start_time
+        end = max(int(samples.times.max()) for samples in every) - trace.start_time
         raise UsageError(f"no sample lies in that time; the last is at {end / 1e9:.3f}s")
     return chosen
 
@@ -72,7 +69,9 @@ def _profile(name: str, chosen: _Chosen, assembler: Assembler) -> Profile:
     def column(field: str) -> Ints:
         return np.concatenate([getattr(samples, field)[rows] for samples, rows in chosen])
 
-    value_types = [*dict.fromkeys([_COUNT, *(t for each, _ in chosen for t in each.value_types)])]
+    value_types = [
+        *dict.fromkeys([SAMPLE_COUNT, *(t for each, _ in chosen for t in each.value_types)])
+    ]
     values = np.zeros((sum(len(rows) for _, rows in chosen), len(value_types)), np.int64)
     parts = np.split(values, np.cumsum([len(rows) for _, rows in chosen])[:-1])
     for part, (samples, rows) in zip(parts, chosen, strict=True):
@@ -88,13 +87,14 @@ def _profile(name: str, chosen: _Chosen, assembler: Assembler) -> Profile:
     stack_count = len(assembler.canonical_stacks)
     keys: Ints = label_rows * stack_count + assembler.canonical_stacks[column("stack_indexes")]
     keys, values = sum_by_key(keys, values)
-    processes = {key[:2]: assembler.contents.processes[key[0], key[1]] for key in contexts}
+    processes = {key[:2]: assembler.trace.process_by_id[ProcessId(*key[:2])] for key in contexts}
     code = assembler.code(keys % stack_count, processes.values())
     times = column("times")
     has_timebase = all(samples.value_types for samples, _ in chosen)
-    timebase = value_types[1] if has_timebase else _COUNT
+    timebase = value_types[1] if has_timebase else SAMPLE_COUNT
     return Profile(
         name=name,
+        kind=chosen[0][0].kind,
         sample_types=tuple(value_types),
         default_sample_type=timebase.name,
         mappings=code.mappings,

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypedDict
 
 from tracesym.base.errors import UsageError
-from tracesym.inputs.perfetto.processes import Process
-from tracesym.model.profile import Profile
+from tracesym.model.profile import Kind, Profile
+from tracesym.model.recordings import Process
 
-Kind = Literal["heap", "cpu", "java-heap", "event"]
 Dump = Literal["last", "all"] | int
 
 
 class Choices(TypedDict, total=False):
     """The keywords that select samples. Each is a flag of the command line too."""
 
-    kind: Kind | None
+    kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None
     process: str | int | None
     """A name or a pid."""
     thread: str | int | None
@@ -39,7 +38,7 @@ class Choices(TypedDict, total=False):
 class Selection:
     """`Choices`, checked and with their defaults."""
 
-    kind: Kind | None = None
+    kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None = None
     process: str | int | None = None
     thread: str | int | None = None
     heap: str | None = None

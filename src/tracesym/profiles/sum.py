@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tracesym.base.errors import InputError
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Labels, Location, Profile, ProfileMapping
-from tracesym.model.ragged import Ints, Stacks, sum_by_key
+from tracesym.model.ragged import Ints, Ragged, sum_by_key
 
 _MOST_COMMENTS = 20
 _SMALLEST_BACKLOG = 1 << 16
@@ -22,7 +22,7 @@ class ProfileSum:
         self._mappings: dict[tuple[object, ...], ProfileMapping] = {}
         self._locations: Numbering[Location] = Numbering()
         self._label_sets: Numbering[Labels] = Numbering()
-        self._parts: list[tuple[Stacks, Ints, NDArray[np.int64]]] = []
+        self._parts: list[tuple[Ragged, Ints, NDArray[np.int64]]] = []
         self._merged_size = self._backlog_size = 0
 
     def add(self, profile: Profile) -> None:
@@ -35,7 +35,7 @@ class ProfileSum:
         homes = {mapping: self._home(mapping) for mapping in profile.mappings}
         numbers = [self._locations[_moved(each, homes)] for each in profile.locations]
         labels = np.array([self._label_sets[each] for each in profile.label_sets], np.int64)
-        stacks = Stacks(profile.stacks.offsets, np.array(numbers, np.int32)[profile.stacks.entries])
+        stacks = Ragged(profile.stacks.offsets, np.array(numbers, np.int32)[profile.stacks.entries])
         self._parts.append((stacks, labels[profile.label_rows], profile.values))
         self._backlog_size += len(stacks) + len(stacks.entries)
         if self._backlog_size > max(self._merged_size, _SMALLEST_BACKLOG):
@@ -68,9 +68,9 @@ class ProfileSum:
         )
         return _bare(home)
 
-    def _merge(self) -> tuple[Stacks, Ints, NDArray[np.int64]]:
+    def _merge(self) -> tuple[Ragged, Ints, NDArray[np.int64]]:
         all_stacks, labels, values = zip(*self._parts, strict=True)
-        stacks = Stacks.joined(all_stacks)
+        stacks = Ragged.joined(all_stacks)
         count = len(stacks) or 1
         keys = np.concatenate(labels) * count + stacks.first_equal_rows()
         keys, sums = sum_by_key(keys, np.concatenate(values))
@@ -96,7 +96,7 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
     if total is None:
         none = np.zeros(0, np.int64)
         return replace(
-            profile, locations=(), stacks=Stacks.from_lists([]), values=none, label_rows=none
+            profile, locations=(), stacks=Ragged.from_lists([]), values=none, label_rows=none
         )
     return replace(
         total,

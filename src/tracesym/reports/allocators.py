@@ -3,7 +3,7 @@
 import re
 
 from tracesym.model.frames import Line
-from tracesym.model.profile import Location, Profile
+from tracesym.model.profile import Location
 from tracesym.objects.demangle import shorten
 
 _FUNCTIONS = re.compile(
@@ -24,10 +24,6 @@ _FUNCTIONS = re.compile(
 )
 _LIBRARIES = re.compile(r"(?:lib)?(?:heapprofd|scudo|jemalloc|tcmalloc)")
 _CXX_RUNTIMES = re.compile(r"lib(?:std)?c\+\+")
-
-
-def is_heap(profile: Profile) -> bool:
-    return any(re.search("alloc|inuse|Unreleased", each.name) for each in profile.sample_types)
 
 
 def is_allocator(location: Location, line: Line | None) -> bool:

@@ -10,10 +10,16 @@ from numpy.typing import NDArray
 from tracesym.base.errors import UsageError
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType, require_profile
+from tracesym.model.profile import (
+    Kind,
+    Location,
+    Profile,
+    ProfileMapping,
+    ValueType,
+    require_profile,
+)
 from tracesym.objects.demangle import without_build_details
 from tracesym.profiles.sum import ProfileSum
-from tracesym.reports.allocators import is_heap
 from tracesym.reports.grouping import function_of, group
 
 _DEVIATIONS = 2
@@ -58,6 +64,7 @@ class Diff:
             difference.add(
                 Profile(
                     name="diff",
+                    kind=side.kind,
                     sample_types=tuple(common),
                     mappings=[_ANY_LIBRARY],
                     locations=[Location(_ANY_LIBRARY, 0, (Line(name),)) for name in keys],
@@ -148,7 +155,7 @@ def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
     """Samples arrive as a Poisson process, so n of them, each worth w, vary by n w^2."""
     values: NDArray[np.float64] = np.abs(profile.column(sample_type)).astype(float)
     names = [each.name for each in profile.sample_types]
-    if is_heap(profile):
+    if profile.kind is Kind.HEAP:
         scope = sample_type.partition("_")[0]
         if profile.period <= 1 or not {f"{scope}_objects", f"{scope}_space"} <= set(names):
             return values * 0
@@ -158,7 +165,7 @@ def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
         return np.where(
             is_sampled, values * (profile.period if sample_type.endswith("space") else 1), 0
         )
-    if "samples" not in names or profile.name.startswith("event"):
+    if profile.kind is not Kind.CPU or "samples" not in names:
         return values * 0
     values *= values / np.maximum(np.abs(profile.column("samples")), 1)
     return values

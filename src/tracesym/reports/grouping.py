@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile
-from tracesym.model.ragged import Ints, Stacks
-from tracesym.reports.allocators import is_allocator, is_heap
+from tracesym.model.profile import Kind, Location, Profile
+from tracesym.model.ragged import Ints, Ragged
+from tracesym.reports.allocators import is_allocator
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 
 class Grouped(NamedTuple, Generic[_Key]):
     keys: list[_Key]
-    stacks: Stacks
+    stacks: Ragged
     """Indexes into `keys`, with an entry for each inlined call."""
 
     def own(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -45,14 +45,14 @@ def group(
     sizes = np.array([len(each) for each in sites], np.int64)
     flat = [site for each in sites for site in each]
     stacks = profile.stacks.expanded(
-        Stacks.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
+        Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
     )
-    if charge_callers and is_heap(profile):
+    if charge_callers and profile.kind is Kind.HEAP:
         is_skipped = np.array([is_allocator(*site) for site in flat], bool)
-        stacks = Stacks.joined(_from_first_kept(block, is_skipped) for _, block in stacks.blocks())
+        stacks = Ragged.joined(_from_first_kept(block, is_skipped) for _, block in stacks.blocks())
     numbers: Numbering[_Key] = Numbering()
     key_numbers: Ints = np.array([numbers[key_of(*site)] for site in flat], np.int32)
-    return Grouped(list(numbers), Stacks(stacks.offsets, key_numbers[stacks.entries]))
+    return Grouped(list(numbers), Ragged(stacks.offsets, key_numbers[stacks.entries]))
 
 
 def function_of(location: Location, line: Line | None) -> str:
@@ -74,9 +74,9 @@ def _named(location: Location) -> list[Line | None]:
     return [line for line in location.lines if line.function] or [None]
 
 
-def _from_first_kept(stacks: Stacks, is_skipped: NDArray[np.bool_]) -> Stacks:
+def _from_first_kept(stacks: Ragged, is_skipped: NDArray[np.bool_]) -> Ragged:
     """A stack that is all skipped stays whole."""
     kept_so_far = np.concatenate(([0], np.cumsum(~is_skipped[stacks.entries])))
     before, after = kept_so_far[stacks.offsets[:-1]], kept_so_far[stacks.offsets[1:]]
     stays = kept_so_far[1:] > np.repeat(np.where(after > before, before, -1), stacks.lengths)
-    return Stacks.from_lengths(stacks.sums(stays), stacks.entries[stays])
+    return Ragged.from_lengths(stacks.sums(stays), stacks.entries[stays])

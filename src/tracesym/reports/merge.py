@@ -11,6 +11,7 @@ from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError
 from tracesym.base.files import StrPath
+from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin
 from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
@@ -21,7 +22,6 @@ from tracesym.profiles.late_symbols import with_symbols
 from tracesym.profiles.refinement import refined, select
 from tracesym.profiles.selection import Choices, Selection
 from tracesym.profiles.sum import ProfileSum
-from tracesym.reading import read_origin
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.options import SymbolOptions, Symbols
@@ -187,7 +187,7 @@ def _add_up(
 def _read(
     path: str, maps: list[MapFile], choices: Choices
 ) -> tuple[Profile, list[Notice], MapReport]:
-    content = read_origin(Origin(path))
+    content = read_input(Origin(path))
     if isinstance(content, Profile):
         # The kind only chooses within a trace. A profile of another is skipped later.
         others = cast(Choices, {key: value for key, value in choices.items() if key != "kind"})

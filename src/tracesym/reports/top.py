@@ -8,7 +8,7 @@ import numpy as np
 from tracesym.base.errors import UsageError
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, ValueType, require_profile
-from tracesym.model.ragged import Stacks
+from tracesym.model.ragged import Ragged
 from tracesym.reports.grouping import Grouped, function_of, group, library_of, line_of
 
 _KEYS = {"function": function_of, "line": line_of, "library": library_of}
@@ -62,4 +62,4 @@ def _by_thread(profile: Profile) -> Grouped[str]:
         for name, tid in threads
     ]
     entries = np.array(numbers, np.int32)[profile.label_rows]
-    return Grouped(list(names), Stacks(np.arange(len(entries) + 1), entries))
+    return Grouped(list(names), Ragged(np.arange(len(entries) + 1), entries))

@@ -7,7 +7,7 @@ from typing import Unpack
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frames import Frame, Line, Lines
 from tracesym.model.lookups import Symbolizer
-from tracesym.model.trace import Trace, contents_of
+from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
 from tracesym.symbols import coverage
 from tracesym.symbols.options import SymbolOptions, Symbols
@@ -41,18 +41,15 @@ class SymbolTable:
 
     @cached_property
     def coverage(self) -> coverage.Coverage:
-        shares = self._contents.frame_shares[self._contents.used_frames].tolist()
-        by_frame = dict(zip(self._frames, shares, strict=True))
-        maps, has_profile = self._java.choice.report, bool(self._contents.kinds)
-        return coverage.measure(self._resolved, by_frame, maps, has_profile)
+        maps, has_profile = self._java.choice.report, bool(self._trace.kinds)
+        return coverage.measure(self._resolved, self._trace.frame_shares, maps, has_profile)
 
     def _fill(self, trace: Trace, resolver: Resolver) -> None:
-        self._contents, self._frames = contents_of(trace), trace.frames
-        self._resolved = resolver.resolve(
-            self._frames, self._contents.symbols.of_frames(self._frames)
-        )
+        require_trace(trace)
+        self._trace, self._frames = trace, trace.frames
+        self._resolved = resolver.resolve(self._frames, self._trace.known.of_frames(self._frames))
         recorded = ((frame, self._recorded(frame)) for frame in self._frames)
-        self._java = Deobfuscator(self._contents, recorded, resolver.maps)
+        self._java = Deobfuscator(self._trace, recorded, resolver.maps)
 
     def _recorded(self, frame: Frame) -> Lines:
         if lines := self._resolved.lines.get(frame):

@@ -39,7 +39,7 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
             }
             for process in trace.processes
         ],
-        "heaps": _describe_heaps(trace),
+        "heaps": [_describe_heap(dumps, trace.start_time) for dumps in trace.heaps],
         "samples": _describe_samples(trace),
         "heap_graphs": [
             {"pid": each.pid, "seconds": (each.time - trace.start_time) / 1e9, "objects": len(each)}
@@ -59,27 +59,21 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
     }
 
 
-def _describe_heaps(trace: tracesym.Trace) -> list[dict[str, Any]]:
-    heaps: dict[tuple[int, int, str], dict[str, Any]] = {}
-    for dump in trace.heap_dumps:
-        heap = heaps.setdefault(
-            (dump.machine_id, dump.pid, dump.heap), {"pid": dump.pid, "heap": dump.heap}
-        )
-        heap["sampling_interval"] = dump.sampling_interval
-        heap["from_startup"] = dump.from_startup
-        heap["disconnected"] = dump.disconnected
-        heap["at_max"] = dump.at_max or heap.get("at_max", False)
-        dumps = heap.setdefault("dumps", [])
-        before = dumps[-1] if dumps else {"allocated_bytes": 0, "live_bytes": 0}
-        dumps.append(
-            {
-                "number": len(dumps) + 1,
-                "seconds": (dump.time - trace.start_time) / 1e9,
-                "allocated_bytes": before["allocated_bytes"] + dump.allocated_bytes,
-                "live_bytes": before["live_bytes"] + dump.allocated_bytes - dump.freed_bytes,
-            }
-        )
-    return list(heaps.values())
+def _describe_heap(dumps: list[tracesym.HeapDump], start_time: int) -> dict[str, Any]:
+    rows, allocated, freed = [], 0, 0
+    for number, dump in enumerate(dumps, 1):
+        allocated, freed = allocated + dump.allocated_bytes, freed + dump.freed_bytes
+        when = {"number": number, "seconds": (dump.time - start_time) / 1e9}
+        rows.append(when | {"allocated_bytes": allocated, "live_bytes": allocated - freed})
+    return {
+        "pid": dump.pid,
+        "heap": dump.heap,
+        "sampling_interval": dump.sampling_interval,
+        "from_startup": dump.from_startup,
+        "disconnected": dump.disconnected,
+        "at_max": any(dump.at_max for dump in dumps),
+        "dumps": rows,
+    }
 
 
 def _describe_samples(trace: tracesym.Trace) -> list[dict[str, Any]]:

@@ -3,20 +3,16 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-
 from tracesym._proto import packets_pb2 as pb
 from tracesym.api import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
 from tracesym.base.files import Destination, writing
 from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.perfetto import framing
-from tracesym.inputs.perfetto.recording import Recording
+from tracesym.inputs.perfetto.recording import Recording, blaming, recording_of
 from tracesym.java.choice import bad_line_notices, read_map
 from tracesym.java.map_files import MapFile, gather_maps
 from tracesym.java.packages import UNKNOWN_PACKAGE
-from tracesym.model.notices import no_progress
 from tracesym.model.renames import Renames
-from tracesym.model.trace import contents_of
 from tracesym.outputs.perfetto.append import check_replacing
 from tracesym.outputs.perfetto.bundle import write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
@@ -42,7 +38,7 @@ def fault_of_map(path: str) -> str:
 
 
 def write_module_symbols(result: Symbolized, destination: Destination) -> None:
-    packets = module_packets(contents_of(result.trace), dict(result.table.items()))
+    packets = module_packets(result.trace, dict(result.table.items()))
     with writing(destination) as output:
         output.write(packets)
 
@@ -69,24 +65,21 @@ def write_maps(
 
 def write_any_bundle(result: Symbolized, destination: Destination) -> None:
     """Even of a trace that holds no profile."""
-    contents = contents_of(result.trace)
-    check_replacing(contents.recording, destination, keeps_trace=True)
-    symbols = module_packets(contents, dict(result.table.items()))
+    trace = result.trace
+    check_replacing(recording_of(trace), destination, keeps_trace=True)
+    symbols = module_packets(trace, dict(result.table.items()))
     used = deobfuscator_of(result.table).used_renames()
-    renames = deobfuscation_packets(used, contents.symbols.renames)
+    renames = deobfuscation_packets(used, trace.known.renames)
     with writing(destination) as output:
-        write_bundle(contents.recording, symbols, renames, output, is_verbatim=True)
+        write_bundle(recording_of(trace), symbols, renames, output, is_verbatim=True)
 
 
 def write_decompressed(source: Source, destination: Destination) -> list[Notice]:
-    recording = Recording(Origin(source))
-    try:
-        with writing(destination) as output:
-            for batches in recording.read(no_progress):
-                for batch in batches:
-                    output.writelines(_expanded(batch))
-    except DecodeError as error:
-        raise InputError(f"{recording.origin.name}: damaged: {error}") from error
+    recording = Recording(origin := Origin(source))
+    with blaming(origin), origin.unwrapped() as opened, writing(destination) as output:
+        for batches in recording.read(opened.members):
+            for batch in batches:
+                output.writelines(_expanded(batch))
     return recording.notices
 
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from tracesym.api import HeapDump, Profile, Symbolized
 from tracesym.base.files import StrPath, writing
-from tracesym.inputs.perfetto.heap_dump import NATIVE_HEAP
-from tracesym.model.profile import ValueType
+from tracesym.model.profile import traceconv_types
+from tracesym.model.recordings import ART_HEAP, NATIVE_HEAP
 from tracesym.outputs.pprof import serialized
-from tracesym.profiles.heap import ART_HEAP
 from tracesym.profiles.sum import ProfileSum
 
 
@@ -86,11 +85,5 @@ def _java_heap_profiles(
 
 
 def _with_peers_types(profile: Profile, what: str) -> Profile:
-    types = [
-        ValueType(f"{scope} {what}{measure}", unit)
-        for scope in ("Total", "Unreleased")
-        for measure, unit in (("count", "count"), ("size", "bytes"))
-    ]
-    return replace(
-        profile, sample_types=(*types[: len(profile.sample_types)],), default_sample_type=""
-    )
+    sample_types = traceconv_types(what)[: len(profile.sample_types)]
+    return replace(profile, sample_types=sample_types, default_sample_type="")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.inputs.perfetto.sequence import Writer
 
 REALTIME = 1
 MONOTONIC = 3
@@ -28,10 +28,10 @@ class Clocks:
         self._primary = BOOTTIME
         self._ties: dict[Clock, dict[Clock, list[tuple[int, int]]]] = defaultdict(dict)
         self._units: dict[Clock, int] = {}
-        self.first_snapshot: int | None = None
+        self.snapshot_times: list[int] = []
         """In trace time. The service takes one as it starts."""
 
-    def add_snapshot(self, snapshot: pb.ClockSnapshot, sequence: Sequence) -> None:
+    def add_snapshot(self, snapshot: pb.ClockSnapshot, sequence: Writer) -> None:
         self._primary = snapshot.primary_trace_clock or self._primary
         readings = {}
         for entry in snapshot.clocks:
@@ -44,27 +44,29 @@ class Clocks:
             for target, target_reading in readings.items():
                 self._ties[source].setdefault(target, []).append((source_reading, target_reading))
         if (now := readings.get(_clock(self._primary, sequence))) is not None:
-            earliest = self.first_snapshot
-            self.first_snapshot = now if earliest is None else min(earliest, now)
+            self.snapshot_times.append(now)
 
-    def trace_times(self, times: Times, clock_id: int, sequence: Sequence) -> Times | None:
+    def trace_times(self, times: Times, clock_id: int, sequence: Writer) -> Times | None:
         """Readings of a clock as trace time, or None if no snapshots connect the two."""
         source = _clock(clock_id or self._primary, sequence)
         nanoseconds = times * np.int64(self._units.get(source, 1) & _INT64_MAX)
         return self._convert(nanoseconds, source, _clock(self._primary, sequence))
 
-    def trace_time(self, time: int, clock_id: int, sequence: Sequence) -> int | None:
+    def trace_time(self, time: int, clock_id: int, sequence: Writer) -> int | None:
         times = self.trace_times(np.array([time & _INT64_MAX]), clock_id, sequence)
         return None if times is None else int(times[0])
 
-    def time_of(self, packet: pb.TracePacket, sequence: Sequence) -> int | None:
+    def time_of(self, packet: pb.TracePacket, sequence: Writer) -> int | None:
         if not packet.HasField("timestamp"):
             return None
         return self.trace_time(*packet_time(packet, sequence), sequence)
 
-    def unix_time(self, trace_time: int) -> int | None:
-        times = self._convert(np.array([trace_time]), (0, self._primary), (0, REALTIME))
-        return None if times is None else int(times[0])
+    def unix_times(self) -> list[tuple[int, int]]:
+        """The trace time of each snapshot, with the Unix time then."""
+        primary = 0, self._primary
+        moments = sorted(reading for reading, _ in self._ties[primary].get(primary, ()))
+        times = self._convert(np.array(moments, np.int64), primary, (0, REALTIME))
+        return [] if times is None else list(zip(moments, times.tolist(), strict=True))
 
     def _convert(self, times: Times, source: Clock, target: Clock) -> Times | None:
         route = self._route(source, target)
@@ -88,17 +90,17 @@ class Clocks:
         return routes.get(target)
 
 
-def _clock(clock_id: int, sequence: Sequence) -> Clock:
+def _clock(clock_id: int, sequence: Writer) -> Clock:
     return (sequence if clock_id in _PRIVATE_TO_SEQUENCE else sequence.machine_id), clock_id
 
 
-def packet_time(packet: pb.TracePacket, sequence: Sequence) -> tuple[int, int]:
+def packet_time(packet: pb.TracePacket, sequence: Writer) -> tuple[int, int]:
     """A packet's time and the id of its clock, where 0 is the trace's own."""
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     return sequence.incremental_clocks.get(clock_id, packet.timestamp), clock_id
 
 
-def advance_incremental_clock(packet: pb.TracePacket, sequence: Sequence) -> None:
+def advance_incremental_clock(packet: pb.TracePacket, sequence: Writer) -> None:
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     if clock_id in sequence.incremental_clocks:
         sequence.incremental_clocks[clock_id] += packet.timestamp

@@ -6,19 +6,17 @@ from dataclasses import dataclass, field
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.inputs.perfetto.clocks import Clocks, Times
-from tracesym.inputs.perfetto.health import Health
-from tracesym.inputs.perfetto.heap_dump import HeapDump
-from tracesym.inputs.perfetto.heap_graph import HeapGraph
+from tracesym.inputs.perfetto.health import Fault, Health
 from tracesym.inputs.perfetto.processes import ProcessNames
-from tracesym.inputs.perfetto.samples import Samples
-from tracesym.inputs.perfetto.sequence import Sequence
-from tracesym.model.stack_table import Tables
+from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.model.recordings import HeapDump, HeapGraph, Samples
+from tracesym.model.stack_table import StackTable
 
 
 @dataclass
 class Context:
     emit: Callable[[HeapDump | Samples | HeapGraph], None]
-    tables: Tables = field(default_factory=Tables)
+    tables: StackTable
     clocks: Clocks = field(default_factory=Clocks)
     health: Health = field(default_factory=Health)
     names: ProcessNames = field(default_factory=ProcessNames)
@@ -27,7 +25,7 @@ class Context:
 class SequenceReader(ABC):
     """Reads one kind of packet on one sequence."""
 
-    def __init__(self, sequence: Sequence, context: Context) -> None:
+    def __init__(self, sequence: Writer, context: Context) -> None:
         self.sequence = sequence
         self.context = context
 
@@ -48,7 +46,7 @@ class SequenceReader(ABC):
             rows = clock_ids == clock_id
             known = self.context.clocks.trace_times(times[rows], clock_id, self.sequence)
             if known is None:
-                self.context.health.count("no-clock")
+                self.context.health.count(Fault.NO_CLOCK)
             else:
                 converted[rows] = known
         return converted

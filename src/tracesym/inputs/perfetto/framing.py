@@ -10,8 +10,8 @@ from tracesym._proto.packets_pb2 import Trace, TracePacket
 from tracesym.base import limits
 from tracesym.base.containers import Stream
 from tracesym.core import varints
+from tracesym.inputs.recognize import PACKET_TAG
 
-PACKET_TAG = 0x0A
 COMPRESSED = ("compressed_packets", "zstd_compressed_packets")
 _CHUNK_BYTES = 1 << 20
 _FIXED_SIZES = {1: 8, 5: 4}

@@ -1,6 +1,7 @@
 """Faults of the recording, each with the change of config that cures it."""
 
 import re
+from enum import Enum
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
@@ -12,84 +13,91 @@ _LARGER_BUFFER = (
 )
 _HIT_TIMEOUT, _INVALID_STACK_BOUNDS = 1, 2
 
-# Each code's message and fix, in the order that they are reported.
-_FAULTS = {
-    "packets-lost": ("Profile packets were lost from the trace.", _LARGER_BUFFER),
-    "callstacks-lost": (
+
+class Fault(Enum):
+    """Each is a message and a fix, in the order that they are reported."""
+
+    PACKETS_LOST = ("Profile packets were lost from the trace.", _LARGER_BUFFER)
+    CALLSTACKS_LOST = (
         "{count:,} samples are left out, because their callstacks are not in the trace.",
         _LARGER_BUFFER,
-    ),
-    "dump-cut-off": (
+    )
+    DUMP_CUT_OFF = (
         "A heap dump is cut off and is left out.",
         "Copy the trace again once the recording has ended, or raise buffers.size_kb.",
-    ),
-    "rejected-concurrent": (
+    )
+    REJECTED_CONCURRENT = (
         "It was not profiled, because another session was profiling it.",
         "Stop the other session (adb shell killall perfetto) and record again.",
-    ),
-    "buffer-overrun": (
+    )
+    BUFFER_OVERRUN = (
         "The profile ended early: the process overran the profiler's shared buffer.",
         "Raise shmem_size_bytes or sampling_interval_bytes, or set block_client: true.",
-    ),
-    "buffer-corrupted": (
+    )
+    BUFFER_CORRUPTED = (
         "The profile ended early: the profiler's shared buffer was corrupted.",
         "Record again; if it recurs, look for memory corruption in the process.",
-    ),
-    "invalid-stack-bounds": (
+    )
+    INVALID_STACK_BOUNDS = (
         "The profile ended early: a thread ran outside its stack's known bounds.",
         "Code on a stack of its own, such as a coroutine's, cannot be profiled.",
-    ),
-    "guardrail": (
+    )
+    GUARDRAIL = (
         "The profile ended early: the profiler reached its own memory or CPU limit.",
         "Raise max_heapprofd_memory_kb, max_heapprofd_cpu_secs or max_daemon_memory_kb.",
-    ),
-    "records-lost": (
+    )
+    RECORDS_LOST = (
         "The kernel dropped {count:,} records, so samples are missing.",
         "Raise ring_buffer_pages, or lower ring_buffer_read_period_ms or the frequency.",
-    ),
-    "unwinder-overloaded": (
+    )
+    UNWINDER_OVERLOADED = (
         "{count:,} samples have no stack, because the unwinder's queue was full.",
         "Raise max_enqueued_footprint_kb, lower the frequency or narrow the scope.",
-    ),
-    "samples-skipped": (
+    )
+    SAMPLES_SKIPPED = (
         "{count:,} samples have no stack, because their process could not be read.",
         "Make the app profileable or debuggable. A process that soon exits is missed anyway.",
-    ),
-    "sharded": (
+    )
+    SHARDED = (
         "Only one of {count:,} shards of the processes was sampled.",
         "Remove process_shard_count to sample them all.",
-    ),
-    "counter-fell": (
+    )
+    COUNTER_FELL = (
         "A counter fell {count:,} times; those samples weigh 0 in it.",
         "Record with one system-wide counter per CPU.",
-    ),
-    "no-clock": (
+    )
+    NO_CLOCK = (
         "No clock snapshot links the samples' clock to the trace's, so times may be off.",
         "Leave disable_clock_snapshotting unset.",
-    ),
-    "heap-graph-incomplete": (
+    )
+    HEAP_GRAPH_INCOMPLETE = (
         "A Java heap graph is incomplete, so objects are missing.",
         "Raise buffers.size_kb and data_source_stop_timeout_ms.",
-    ),
-    "shallow-stacks": (
+    )
+    SHALLOW_STACKS = (
         "{count:,} of {total:,} stacks have at most two frames, so their callers are missing.",
         "Set user_frames: UNWIND_DWARF, or build everything with -fno-omit-frame-pointer.",
-    ),
-    "interval-raised": (
+    )
+    INTERVAL_RAISED = (
         "Adaptive sampling raised the interval to {count:,} bytes, so figures are coarser.",
         "Raise shmem_size_bytes, or unset adaptive_sampling_shmem_threshold.",
-    ),
-    "unwind-errors": (
+    )
+    UNWIND_ERRORS = (
         "{count:,} of {total:,} stacks could not be unwound to their root.",
-        "Unless they are very deep or pass through JIT code, build with -funwind-tables, "
+        "Unless they are very deep or pass through JIT fault, build with -funwind-tables, "
         "and keep .eh_frame or .debug_frame in the files that run.",
-    ),
-    "streamed-allocations": (
+    )
+    STREAMED_ALLOCATIONS = (
         "Allocations were streamed, which records no callstacks.",
         "Remove stream_allocations from heapprofd_config.",
-    ),
-}
-_ONLY_DUMP_CUT_OFF = Notice("dump-cut-off", "Its only dump is cut off, if it had one.")
+    )
+
+    @property
+    def code(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+_ONLY_DUMP_CUT_OFF = Notice(Fault.DUMP_CUT_OFF.code, "Its only dump is cut off, if it had one.")
 
 
 class Health:
@@ -100,13 +108,13 @@ class Health:
         self.configured_frequency = 0
         self._targets: list[str] = []
         self._data_sources: list[str] = []
-        self._counts: dict[tuple[str, int | None], int] = {}
-        self._totals: dict[tuple[str, int | None], int] = {}
+        self._counts: dict[tuple[Fault, int | None], int] = {}
+        self._totals: dict[tuple[Fault, int | None], int] = {}
 
-    def count(self, code: str, count: int = 1, pid: int | None = None, total: int = 0) -> None:
-        self._totals[code, pid] = self._totals.get((code, pid), 0) + total
+    def count(self, fault: Fault, count: int = 1, pid: int | None = None, total: int = 0) -> None:
+        self._totals[fault, pid] = self._totals.get((fault, pid), 0) + total
         if count:
-            self._counts[code, pid] = self._counts.get((code, pid), 0) + count
+            self._counts[fault, pid] = self._counts.get((fault, pid), 0) + count
 
     def add_config(self, config: pb.TraceConfig) -> None:
         for source in config.data_sources:
@@ -129,28 +137,30 @@ class Health:
         """These are repeated in each part and each dump, so the latest replaces the others."""
         interval = dump.sampling_interval_bytes
         readings = {
-            "rejected-concurrent": dump.rejected_concurrent,
-            "buffer-overrun": dump.buffer_overran or dump.client_error == _HIT_TIMEOUT,
-            "buffer-corrupted": dump.buffer_corrupted,
-            "invalid-stack-bounds": dump.client_error == _INVALID_STACK_BOUNDS,
-            "guardrail": dump.hit_guardrail,
-            "interval-raised": interval if 0 < dump.orig_sampling_interval_bytes < interval else 0,
-            "unwind-errors": dump.stats.unwinding_errors,
+            Fault.REJECTED_CONCURRENT: dump.rejected_concurrent,
+            Fault.BUFFER_OVERRUN: dump.buffer_overran or dump.client_error == _HIT_TIMEOUT,
+            Fault.BUFFER_CORRUPTED: dump.buffer_corrupted,
+            Fault.INVALID_STACK_BOUNDS: dump.client_error == _INVALID_STACK_BOUNDS,
+            Fault.GUARDRAIL: dump.hit_guardrail,
+            Fault.INTERVAL_RAISED: interval
+            if 0 < dump.orig_sampling_interval_bytes < interval
+            else 0,
+            Fault.UNWIND_ERRORS: dump.stats.unwinding_errors,
         }
-        self._counts.update({(code, dump.pid): int(n) for code, n in readings.items() if n})
-        self._totals["unwind-errors", dump.pid] = dump.stats.heap_samples
+        self._counts.update({(fault, dump.pid): int(n) for fault, n in readings.items() if n})
+        self._totals[Fault.UNWIND_ERRORS, dump.pid] = dump.stats.heap_samples
 
     def notices(self, has_profile: bool, is_whole: bool) -> list[Notice]:
         notices = []
-        order = list(_FAULTS)
-        for code, pid in sorted(self._counts, key=lambda key: order.index(key[0])):
-            message, fix = _FAULTS[code]
-            count = self._counts[code, pid]
+        order = list(Fault)
+        for fault, pid in sorted(self._counts, key=lambda key: order.index(key[0])):
+            message, fix = fault.value
+            count = self._counts[fault, pid]
             message = message.format(
-                count=count, total=max(count, self._totals.get((code, pid), 0))
+                count=count, total=max(count, self._totals.get((fault, pid), 0))
             )
             message = message if pid is None else f"Process {pid}: {message}"
-            notices.append(Notice(code, message, fix, pid))
+            notices.append(Notice(fault.code, message, fix, pid))
         if not has_profile and not notices:
             notices += self._why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF]
         return notices

@@ -10,11 +10,13 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
 from tracesym.inputs.perfetto import clocks
 from tracesym.inputs.perfetto.context import Context, SequenceReader
-from tracesym.inputs.perfetto.heap_dump import ALLOC_BYTES, ALLOC_OBJECTS, HeapDump, Ledger
+from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
-from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.inputs.perfetto.ledger import Ledger
+from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import text_of
 from tracesym.model.ragged import Ints
+from tracesym.model.recordings import ALLOC_BYTES, ALLOC_OBJECTS, HeapDump
 
 _COUNTER_FIELDS = ("alloc_count", "self_allocated", "free_count", "self_freed")
 
@@ -38,7 +40,7 @@ class _OpenDump:
 class HeapReader(SequenceReader):
     """Samples precede their callstacks, so nothing is known until a chain of packets ends."""
 
-    def __init__(self, sequence: Sequence, context: Context) -> None:
+    def __init__(self, sequence: Writer, context: Context) -> None:
         super().__init__(sequence, context)
         self._ledgers: dict[tuple[int, bytes], Ledger] = {}
         self._next_index = 0
@@ -49,7 +51,7 @@ class HeapReader(SequenceReader):
         if profile.HasField("index"):
             if profile.index > self._next_index:
                 self._is_complete = False
-                self.context.health.count("packets-lost", profile.index - self._next_index)
+                self.context.health.count(Fault.PACKETS_LOST, profile.index - self._next_index)
             self._next_index = profile.index + 1
         if profile.strings or profile.mappings or profile.frames or profile.callstacks:
             self._android10_span.add_android10_tables(profile)
@@ -64,7 +66,7 @@ class HeapReader(SequenceReader):
 
     def finish(self) -> None:
         for pid, _, _ in self._open:
-            self.context.health.count("dump-cut-off", pid=pid)
+            self.context.health.count(Fault.DUMP_CUT_OFF, pid=pid)
 
     def _start_chain(self) -> None:
         self._open: dict[tuple[int, bytes, int], _OpenDump] = {}
@@ -117,7 +119,7 @@ class HeapReader(SequenceReader):
             at_max=at_max,
             from_startup=header.from_startup,
             disconnected=header.disconnected,
-            _tables=self.context.tables,
+            stack_table=self.context.tables,
             stack_indexes=stacks,
             counters=counters,
         )
@@ -127,7 +129,7 @@ class HeapReader(SequenceReader):
         stacks = np.concatenate([self._stacks_of(part) for part in dump.parts])
         counters = np.concatenate([part.counters for part in dump.parts])
         if lost := np.count_nonzero(stacks < 0):
-            self.context.health.count("callstacks-lost", int(lost), dump.header.pid)
+            self.context.health.count(Fault.CALLSTACKS_LOST, int(lost), dump.header.pid)
         # A stack listed twice means that a lost packet ran two dumps together: take the later.
         distinct, latest = np.unique(stacks[::-1], return_index=True)
         return distinct[distinct >= 0], counters[::-1][latest[distinct >= 0]]

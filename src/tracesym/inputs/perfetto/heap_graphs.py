@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
 from tracesym.inputs.perfetto.context import SequenceReader
-from tracesym.inputs.perfetto.heap_graph import HeapGraph, JavaClass
+from tracesym.inputs.perfetto.health import Fault
 from tracesym.model.frames import text_of
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
+from tracesym.model.recordings import HeapGraph, JavaClass
 
 _ROOT_TYPES = (
     *("UNKNOWN", "JNI_GLOBAL", "JNI_LOCAL", "JAVA_FRAME", "NATIVE_STACK", "STICKY_CLASS"),
@@ -69,15 +70,15 @@ class HeapGraphReader(SequenceReader):
 
     def _close(self, chain: _Chain) -> None:
         self._chain = None
-        self.context.health.count("heap-graph-incomplete", not chain.is_complete, chain.pid)
+        self.context.health.count(Fault.HEAP_GRAPH_INCOMPLETE, not chain.is_complete, chain.pid)
         self.context.emit(_Linker(chain).graph(self.sequence.machine_id))
 
 
 class _Fields(NamedTuple):
     """Each object's references by position: the objects, null included, and the fields' ids."""
 
-    targets: Stacks
-    field_ids: Stacks
+    targets: Ragged
+    field_ids: Ragged
 
 
 class _Linker:
@@ -107,7 +108,7 @@ class _Linker:
         self._rows = np.zeros(self._count, np.intp)
         self._rows[self._row_numbers] = np.arange(len(own))
         referred_places = np.delete(places, own_mentions)[: len(referred)]
-        targets = Stacks(
+        targets = Ragged(
             raw.offsets, np.where(referred != 0, self._numbers[referred_places], _NULL)
         )
         self._fields = _Fields(targets, self._repeated("reference_field_id"))
@@ -140,8 +141,8 @@ class _Linker:
     def _single(self, name: str) -> NDArray[np.uint64]:
         return np.concatenate([columns.single(name) for columns in self._chain.objects])
 
-    def _repeated(self, name: str) -> Stacks:
-        return Stacks.joined(columns.repeated(name) for columns in self._chain.objects)
+    def _repeated(self, name: str) -> Ragged:
+        return Ragged.joined(columns.repeated(name) for columns in self._chain.objects)
 
     def _object_ids(self) -> NDArray[np.uint64]:
         """Each is given whole, or as a step from the one before."""
@@ -171,7 +172,7 @@ class _Linker:
         )
         return dict.fromkeys(self._row_numbers[is_shared].tolist(), "ROOT_VM_INTERNAL") | roots
 
-    def _strong_references(self) -> Stacks:
+    def _strong_references(self) -> Ragged:
         targets = self._fields.targets
         entries = targets.entries.copy()
         is_weak = np.array([each.kind in _WEAK_KINDS for each in self._types], bool)
@@ -184,7 +185,7 @@ class _Linker:
         entries = np.concatenate((entries, self._numbers_of(self._internal.entries)))
         pairs = np.sort((sources * self._count + entries)[entries != _NULL])
         sources, entries = np.divmod(pairs, self._count or 1)
-        return Stacks.from_lengths(np.bincount(sources, minlength=self._count), entries)
+        return Ragged.from_lengths(np.bincount(sources, minlength=self._count), entries)
 
     def _native_sizes(self) -> Ints:
         """A live Cleaner ties an object to a NativeAllocationRegistry, which knows the size."""

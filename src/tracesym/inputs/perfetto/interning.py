@@ -13,10 +13,42 @@ import numpy as np
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
 from tracesym.model.frames import Frame, Library, Mapping, text_of
-from tracesym.model.ragged import Ints, Stacks
-from tracesym.model.stack_table import IdMap, Tables
+from tracesym.model.ragged import Ints, Ragged
+from tracesym.model.stack_table import StackTable
 
 REUSED = -1
+
+
+class IdMap:
+    """Intern ids to table indexes, looked up by the million."""
+
+    def __init__(self) -> None:
+        self._ids: Ints = np.zeros(0, np.uint64)
+        self._indexes: Ints = np.zeros(0, np.int32)
+
+    def update(self, ids: Ints, indexes: Ints) -> None:
+        """Give ids their indexes, replacing any that they had."""
+        if not len(ids):
+            return
+        all_ids = np.concatenate((self._ids, ids.astype(np.uint64)))
+        order = np.argsort(all_ids, kind="stable")
+        all_ids = all_ids[order]
+        is_last = np.concatenate((all_ids[1:] != all_ids[:-1], [True]))[: len(all_ids)]
+        self._ids = all_ids[is_last]
+        self._indexes = np.concatenate((self._indexes, indexes.astype(np.int32)))[order[is_last]]
+
+    def lookup(self, ids: Ints) -> Ints:
+        """Each id's index, or -1."""
+        if not len(self._ids):
+            return np.full(len(ids), -1, np.int32)
+        largest = max(int(self._ids[-1]), int(ids.max(initial=0)))
+        if largest < 8 * len(ids):  # Writers count up from 1, so a plain table usually pays.
+            table = np.full(largest + 1, -1, np.int32)
+            table[self._ids.astype(np.intp)] = self._indexes
+            return table[ids]
+        ids = ids.astype(np.uint64)
+        places = np.minimum(np.searchsorted(self._ids, ids), len(self._ids) - 1)
+        return np.where(self._ids[places] == ids, self._indexes[places], np.int32(-1))
 
 
 class IdHistory:
@@ -54,8 +86,8 @@ _RawFrame: TypeAlias = tuple[int, int, int, int, int]
 class Span:
     """One span's ids. Where an id is defined twice, the first definition holds."""
 
-    def __init__(self, tables: Tables, history: IdHistory, machine_id: int) -> None:
-        self._tables = tables
+    def __init__(self, tables: StackTable, history: IdHistory, machine_id: int) -> None:
+        self.tables = tables
         self._history = history
         self._machine_id = machine_id
         self._names: dict[int, bytes] = {0: b""}
@@ -71,7 +103,7 @@ class Span:
         self.counters: dict[int, pb.StackSample.CounterDescriptor] = {}
         self._raw_mappings: dict[int, pb.Mapping] = {}
         self._raw_frames: dict[int, _RawFrame] = {}
-        self._raw_callstacks: list[tuple[Ints, Stacks]] = []
+        self._raw_callstacks: list[tuple[Ints, Ragged]] = []
         self._is_resolved = True
 
     def add_interned_data(self, interned: pb.InternedData) -> None:
@@ -106,7 +138,7 @@ class Span:
         if self._raw_callstacks:
             ids, stacks = zip(*self._raw_callstacks, strict=True)
             self._raw_callstacks = []
-            self._resolve_callstacks(np.concatenate(ids), Stacks.joined(stacks))
+            self._resolve_callstacks(np.concatenate(ids), Ragged.joined(stacks))
 
     def _add(
         self, mappings: Iterable[pb.Mapping], frames: Iterable[pb.Frame], callstacks: list[bytes]
@@ -160,7 +192,7 @@ class Span:
                 name = text_of(names[name_id]) if names[name_id] else ""
                 file = text_of(files[file_id]) if file_id else ""
                 frame = Frame(mapping, rel_pc if mapping else 0, name, file, line)
-                resolved[iid] = self._tables.add_frame(frame)
+                resolved[iid] = self.tables.add_frame(frame)
         meanings = self._history.frames
         for iid, index in resolved.items():
             del self._raw_frames[iid]
@@ -171,8 +203,8 @@ class Span:
             np.fromiter(resolved, np.uint64), np.fromiter(resolved.values(), np.int32)
         )
 
-    def _resolve_callstacks(self, ids: Ints, raw: Stacks) -> None:
-        stacks = Stacks(raw.offsets, self._frame_indexes.lookup(raw.entries))
+    def _resolve_callstacks(self, ids: Ints, raw: Ragged) -> None:
+        stacks = Ragged(raw.offsets, self._frame_indexes.lookup(raw.entries))
         has_gaps = stacks.entries.min(initial=0) < 0
         is_new = self._callstack_indexes.lookup(ids) < 0
         is_whole = (stacks.lengths > 0) & (
@@ -188,27 +220,27 @@ class Span:
         self._callstack_indexes.update(ids, indexes)
         self._history.callstacks.update(ids, indexes)
 
-    def _indexes_for(self, ids: Ints, stacks: Stacks) -> Ints:
+    def _indexes_for(self, ids: Ints, stacks: Ragged) -> Ints:
         """An id sent again with the same frames keeps its index, so its counters carry on."""
         indexes = self._history.callstacks.lookup(ids)
         again = np.flatnonzero(indexes >= 0)
         if not len(again):
-            return self._tables.add_stacks(stacks)
-        is_same = self._tables.stacks.take(indexes[again]).equal_rows(stacks.take(again))
+            return self.tables.add_stacks(stacks)
+        is_same = self.tables.stacks.take(indexes[again]).equal_rows(stacks.take(again))
         indexes[again[~is_same]] = -1
         fresh = np.flatnonzero(indexes < 0)
-        indexes[fresh] = self._tables.add_stacks(stacks.take(fresh))
+        indexes[fresh] = self.tables.add_stacks(stacks.take(fresh))
         return indexes
 
 
-def _decode_callstacks(messages: list[bytes]) -> tuple[Ints, Stacks]:
+def _decode_callstacks(messages: list[bytes]) -> tuple[Ints, Ragged]:
     """The callstacks' ids, and their frame ids leaf first."""
     columns = Columns(messages[::-1], pb.Callstack)
     root_first = columns.repeated("frame_ids")
     # Reversing all entries at once restores the messages' order and flips each stack.
     entries = root_first.entries[::-1]
     entries = entries.astype(np.min_scalar_type(entries.max(initial=0)))
-    return columns.single("iid")[::-1], Stacks.from_lengths(root_first.lengths[::-1], entries)
+    return columns.single("iid")[::-1], Ragged.from_lengths(root_first.lengths[::-1], entries)
 
 
 def _strings(entries: Sequence[pb.InternedString]) -> dict[int, bytes]:

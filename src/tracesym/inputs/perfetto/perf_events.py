@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.inputs.perfetto.samples import CLOCK_EVENTS, CPU_TIME
 from tracesym.model.frames import text_of
 from tracesym.model.profile import ValueType
+from tracesym.model.recordings import CPU_TIME
 
+CLOCK_EVENTS = ("cpu-clock", "task-clock")
 # By PerfEvents.Counter, from 0, in perf's spelling.
 _COUNTERS = (
     *("cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations"),
@@ -17,7 +18,7 @@ _COUNTERS = (
 _MODIFIERS = {1: "u", 2: "k", 3: "h"}
 
 
-class Stream(NamedTuple):
+class Counters(NamedTuple):
     event: str
     value_types: tuple[ValueType, ...]
     """The timebase's, then each follower's."""
@@ -26,7 +27,7 @@ class Stream(NamedTuple):
     is_switching_out: bool
 
 
-def describe(defaults: pb.PerfSampleDefaults, configured_frequency: int) -> Stream:
+def describe(defaults: pb.PerfSampleDefaults, configured_frequency: int) -> Counters:
     """Android 11 writes no defaults, and always samples the CPU clock."""
     timebase = defaults.timebase
     period, value_type = timebase.period, _value_type(timebase)
@@ -36,7 +37,7 @@ def describe(defaults: pb.PerfSampleDefaults, configured_frequency: int) -> Stre
         if frequency := timebase.frequency or configured_frequency:
             period = period or round(1e9 / frequency)
     value_types = value_type, *map(_value_type, defaults.followers)
-    return Stream(event, value_types, period % 2**63, _what_it_counts(timebase) == "sched_switch")
+    return Counters(event, value_types, period % 2**63, _what_it_counts(timebase) == "sched_switch")
 
 
 def _value_type(event: pb.Timebase | pb.FollowerEvent) -> ValueType:

@@ -11,9 +11,11 @@ from tracesym.core.columns import Columns
 from tracesym.inputs.perfetto import perf_events
 from tracesym.inputs.perfetto.clocks import packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
-from tracesym.inputs.perfetto.samples import Samples
-from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.inputs.perfetto.health import Fault
+from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.model.profile import Kind
 from tracesym.model.ragged import Ints
+from tracesym.model.recordings import Samples
 
 _BATCH = 1 << 15
 _UNWIND_ERROR_NONE = 1
@@ -35,11 +37,11 @@ class _Readings(NamedTuple):
 
 
 class PerfReader(SequenceReader):
-    def __init__(self, sequence: Sequence, context: Context) -> None:
+    def __init__(self, sequence: Writer, context: Context) -> None:
         super().__init__(sequence, context)
         self._messages: list[bytes] = []
         self._times, self._clock_ids = array("Q"), array("Q")
-        self._streams: dict[perf_events.Stream, list[_Readings]] = {}
+        self._streams: dict[perf_events.Counters, list[_Readings]] = {}
         self._shard_count = 0
 
     def read(self, packet: pb.TracePacket) -> None:
@@ -62,7 +64,7 @@ class PerfReader(SequenceReader):
         self._messages, self._times, self._clock_ids = [], array("Q"), array("Q")
 
     def finish(self) -> None:
-        self.context.health.count("sharded", self._shard_count * (self._shard_count > 1))
+        self.context.health.count(Fault.SHARDED, self._shard_count * (self._shard_count > 1))
         for stream, batches in self._streams.items():
             readings = _Readings(*map(np.concatenate, zip(*batches, strict=True)))
             if (readings.stacks >= 0).any():
@@ -104,17 +106,17 @@ class PerfReader(SequenceReader):
     ) -> None:
         count = self.context.health.count
         skipped = columns.single("sample_skipped_reason")
-        count("records-lost", int(columns.single("kernel_records_lost").sum()))
-        count("unwinder-overloaded", int((skipped == _QUEUE_FULL).sum()))
-        count("samples-skipped", int(np.isin(skipped, (_NOT_READ, _NOT_UNWOUND)).sum()))
-        count("callstacks-lost", int((is_sample & (stacks < 0)).sum()))
+        count(Fault.RECORDS_LOST, int(columns.single("kernel_records_lost").sum()))
+        count(Fault.UNWINDER_OVERLOADED, int((skipped == _QUEUE_FULL).sum()))
+        count(Fault.SAMPLES_SKIPPED, int(np.isin(skipped, (_NOT_READ, _NOT_UNWOUND)).sum()))
+        count(Fault.CALLSTACKS_LOST, int((is_sample & (stacks < 0)).sum()))
         failed = columns.single("unwind_error") > _UNWIND_ERROR_NONE
-        count("unwind-errors", int((failed & is_sample).sum()), total=int(is_sample.sum()))
+        count(Fault.UNWIND_ERRORS, int((failed & is_sample).sum()), total=int(is_sample.sum()))
         for row in np.flatnonzero(is_event).tolist():
             event = pb.PerfSample.FromString(self._messages[row]).producer_event
-            count("guardrail", event.source_stop_reason == _GUARDRAIL)
+            count(Fault.GUARDRAIL, event.source_stop_reason == _GUARDRAIL)
 
-    def _samples(self, stream: perf_events.Stream, readings: _Readings) -> Samples:
+    def _samples(self, stream: perf_events.Counters, readings: _Readings) -> Samples:
         values = np.empty_like(readings.counters)
         for column in range(values.shape[1]):
             # A difference would take in the time that the CPU was idle or ran something else.
@@ -123,9 +125,9 @@ class PerfReader(SequenceReader):
         rows = np.flatnonzero(readings.stacks >= 0)
         depths = self.context.tables.stacks.lengths[readings.stacks[rows]]
         if 2 * (shallow := int((depths <= _SHALLOW_FRAMES).sum())) > len(rows) >= 20:
-            self.context.health.count("shallow-stacks", shallow, total=len(rows))
+            self.context.health.count(Fault.SHALLOW_STACKS, shallow, total=len(rows))
         return Samples(
-            kind="cpu",
+            kind=Kind.CPU,
             event=stream.event,
             machine_id=self.sequence.machine_id,
             period=stream.period,
@@ -137,7 +139,7 @@ class PerfReader(SequenceReader):
             cpus=readings.cpus[rows],
             is_running=np.full(len(rows), not stream.is_switching_out),
             stack_indexes=readings.stacks[rows],
-            _tables=self.context.tables,
+            stack_table=self.context.tables,
         )
 
     def _differences(self, readings: _Readings, column: int) -> NDArray[np.int64]:
@@ -145,7 +147,7 @@ class PerfReader(SequenceReader):
         rows = np.flatnonzero(readings.has_counters[:, column])
         rows = rows[np.lexsort((readings.times[rows], readings.cpus[rows]))]
         steps = np.diff(readings.counters[rows, column]) * (np.diff(readings.cpus[rows]) == 0)
-        self.context.health.count("counter-fell", int((steps < 0).sum()))
+        self.context.health.count(Fault.COUNTER_FELL, int((steps < 0).sum()))
         differences = np.zeros(len(readings.times), np.int64)
         differences[rows[1:]] = np.maximum(steps, 0)
         return differences

@@ -2,63 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
+from tracesym.model.recordings import Process, ProcessId
 
 _UIDS_PER_USER = 100_000
-
-
-class Process(NamedTuple):
-    """A process. Its name is empty if the trace does not give one."""
-
-    pid: int
-    name: str
-    threads: dict[int, str]
-    """Names by thread id."""
-    machine_id: int = 0
-    package: str = ""
-    """The Android package, if the trace lists packages."""
 
 
 class ProcessNames:
     """For a process, the process tree beats a descriptor. For a thread it is the reverse."""
 
     def __init__(self) -> None:
-        self._first_mentions: dict[tuple[int, int], tuple[int, int]] = {}
-        self._uids: dict[tuple[int, int], int] = {}
+        self._first_mentions: dict[ProcessId, tuple[int, int]] = {}
+        self._uids: dict[ProcessId, int] = {}
         self._packages: dict[tuple[int, int], str] = {}
+        """By machine and uid."""
         self._tracks: dict[tuple[int, int], pb.TrackDescriptor] = {}
-        self._listed: dict[tuple[int, int], str] = {}
-        self._described: dict[tuple[int, int], str] = {}
-        self._listed_threads: dict[tuple[int, int], dict[int, str]] = defaultdict(dict)
-        self._described_threads: dict[tuple[int, int], dict[int, str]] = defaultdict(dict)
+        self._listed: dict[ProcessId, str] = {}
+        self._described: dict[ProcessId, str] = {}
+        self._listed_threads: dict[ProcessId, dict[int, str]] = defaultdict(dict)
+        self._described_threads: dict[ProcessId, dict[int, str]] = defaultdict(dict)
 
     def add_tree(self, tree: pb.ProcessTree, machine_id: int, time: int) -> None:
         for process in tree.processes:
-            self.mention(machine_id, process.pid, time)
+            self.mention(key := ProcessId(machine_id, process.pid), time)
             if not process.cmdline:
                 continue
             if process.HasField("uid"):
-                self._uids[machine_id, process.pid] = process.uid % _UIDS_PER_USER
+                self._uids[key] = process.uid % _UIDS_PER_USER
             name = text_of(process.cmdline[0])
             if process.cmdline_is_comm:
-                self._listed_threads[machine_id, process.pid][process.pid] = name
+                self._listed_threads[key][process.pid] = name
             elif len(process.cmdline) == 1:
                 name = name.partition(" ")[0]
-            self._listed[machine_id, process.pid] = name
+            self._listed[key] = name
         for thread in tree.threads:
             if thread.name:
-                self._listed_threads[machine_id, thread.tgid][thread.tid] = text_of(thread.name)
+                names = self._listed_threads[ProcessId(machine_id, thread.tgid)]
+                names[thread.tid] = text_of(thread.name)
 
     def add_process(self, process: pb.ProcessDescriptor, machine_id: int) -> None:
         if process.process_name:
-            self._described[machine_id, process.pid] = text_of(process.process_name)
+            self._described[ProcessId(machine_id, process.pid)] = text_of(process.process_name)
 
     def add_thread(self, thread: pb.ThreadDescriptor, machine_id: int) -> None:
         if thread.thread_name:
-            names = self._described_threads[machine_id, thread.pid]
+            names = self._described_threads[ProcessId(machine_id, thread.pid)]
             names[thread.tid] = text_of(thread.thread_name)
 
     def add_packages(self, packages: pb.PackagesList, machine_id: int) -> None:
@@ -82,18 +72,16 @@ class ProcessNames:
             track_uuid = track.parent_uuid
         return None
 
-    def mention(self, machine_id: int, pid: int, time: int) -> None:
+    def mention(self, key: ProcessId, time: int) -> None:
         mention = time, len(self._first_mentions)
-        key = machine_id, pid
         self._first_mentions[key] = min(mention, self._first_mentions.get(key, mention))
 
-    def processes(self, keys: Iterable[tuple[int, int]]) -> list[Process]:
-        """By machine and pid. They come in the order of their first mention, as in Perfetto."""
-        return [self._process(*key) for key in sorted(keys, key=self._first_mentions.__getitem__)]
+    def processes(self, keys: Iterable[ProcessId]) -> list[Process]:
+        """They come in the order of their first mention, as in Perfetto."""
+        return [self._process(key) for key in sorted(keys, key=self._first_mentions.__getitem__)]
 
-    def _process(self, machine_id: int, pid: int) -> Process:
-        key = machine_id, pid
+    def _process(self, key: ProcessId) -> Process:
         name = self._listed.get(key) or self._described.get(key, "")
         threads = self._listed_threads.get(key, {}) | self._described_threads.get(key, {})
-        package = self._packages.get((machine_id, self._uids.get(key, -1)), "")
-        return Process(pid, name, threads, machine_id, package)
+        package = self._packages.get((key.machine_id, self._uids.get(key, -1)), "")
+        return Process(key.pid, name, threads, key.machine_id, package)

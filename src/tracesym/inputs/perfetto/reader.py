@@ -1,33 +1,33 @@
 """Walking a trace's packets and handing each to the code that understands it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.base.errors import InputError
+from tracesym.base.containers import Member
+from tracesym.base.errors import MalformedError
 from tracesym.inputs.origin import Origin
-from tracesym.inputs.perfetto import framing
-from tracesym.inputs.perfetto.announcer import Announcer, overrides
+from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock
 from tracesym.inputs.perfetto.context import Context, SequenceReader
-from tracesym.inputs.perfetto.heap_dump import HeapDump
+from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.heap_dumps import HeapReader
-from tracesym.inputs.perfetto.heap_graph import HeapGraph
 from tracesym.inputs.perfetto.heap_graphs import HeapGraphReader
 from tracesym.inputs.perfetto.perf_samples import PerfReader
-from tracesym.inputs.perfetto.recording import Recording
-from tracesym.inputs.perfetto.samples import Samples
-from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, Sequence
+from tracesym.inputs.perfetto.recording import Recording, blaming
+from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, Writer
 from tracesym.inputs.perfetto.stack_sources import (
     StackSampleReader,
     StreamingProfileReader,
     TrackEventReader,
 )
-from tracesym.inputs.perfetto.stored_symbols import StoredSymbols
-from tracesym.inputs.perfetto.visitor import ProfileVisitor
-from tracesym.model.notices import Progress
+from tracesym.model.known_symbols import KnownSymbols
+from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples
+from tracesym.model.stack_table import StackTable
+from tracesym.model.trace import Trace
 
 _ALWAYS_WITH_STACKS = ("perf_sample", "stack_sample", "streaming_profile_packet")
 _PROFILE_READERS: dict[str, type[SequenceReader]] = {
@@ -41,44 +41,49 @@ _PROFILE_READERS: dict[str, type[SequenceReader]] = {
 
 
 class Reader:
-    """One pass over one trace."""
+    """One pass over one trace. Each dump and batch of samples goes to `emit` once it is whole."""
 
-    def __init__(self, origin: Origin, visitor: ProfileVisitor) -> None:
-        self.recording = Recording(origin)
-        self.context = Context(self._emit)
-        self.symbols = StoredSymbols(self.context.tables)
-        self.sequences: dict[tuple[int, int], Sequence] = {}
-        """By machine and id. Each member of an archive has its own; these are the last one's."""
-        self.config = b""
-        self._visitor = visitor
-        self._announcer = Announcer(self.context.tables, visitor)
-        self._profiled: set[tuple[int, int]] = set()
-        self._readers: dict[Sequence, dict[str, SequenceReader]] = {}
+    def __init__(
+        self,
+        origin: Origin,
+        tables: StackTable,
+        emit: Callable[[HeapDump | Samples | HeapGraph], None],
+    ) -> None:
+        self._recording = Recording(origin)
+        self.context = Context(self._emit, tables)
+        self._pass_on = emit
+        self._known = KnownSymbols()
+        self._sequences: dict[tuple[int, int], Writer] = {}
+        """By machine and id. Each member of an archive has its own."""
+        self._config = b""
+        self._profiled: set[ProcessId] = set()
+        self._first_times: list[int] = []
+        self._readers: dict[Writer, dict[str, SequenceReader]] = {}
 
-    def read(self, progress: Progress) -> None:
-        try:
-            for batches in self.recording.read(progress):
-                self.sequences = {}
+    def read(self, members: Iterable[Member], progress: Callable[[], None]) -> Trace:
+        """The trace, without what has been emitted."""
+        with blaming(self._recording.origin):
+            for batches in self._recording.read(members):
+                self._sequences = {}
                 for batch in batches:
                     self._read_packets(batch)
-                for sequence in self.sequences.values():
+                    progress()
+                for sequence in self._sequences.values():
                     self._end_sequence(sequence)
-        except DecodeError as error:
-            raise InputError(f"{self.recording.origin.name}: damaged: {error}") from error
-        self._finish()
+        return self._trace()
 
     def _read_packets(self, packets: Iterable[pb.TracePacket], is_inner: bool = False) -> None:
-        sequences, readers = self.sequences, self._readers
+        sequences, readers = self._sequences, self._readers
         for packet in packets:
             kind = packet.WhichOneof("data")
             if kind in framing.COMPRESSED:
                 if is_inner:
-                    raise DecodeError("a compressed packet holds another")
+                    raise MalformedError("a compressed packet holds another")
                 self._read_packets(pb.Trace.FromString(framing.expand(packet)).packet, True)
                 continue
             key = packet.machine_id, packet.trusted_packet_sequence_id
             if (sequence := sequences.get(key)) is None:
-                sequence = sequences[key] = Sequence(self.context.tables, *key)
+                sequence = sequences[key] = Writer(self.context.tables, packet.machine_id)
                 readers[sequence] = {}
             flags = packet.sequence_flags
             if flags & STATE_CLEARED or packet.incremental_state_cleared:
@@ -96,7 +101,7 @@ class Reader:
             if not kind:
                 continue
             if flags & NEEDS_STATE and not sequence.is_valid:
-                self.context.health.count("callstacks-lost", kind in _ALWAYS_WITH_STACKS)
+                self.context.health.count(Fault.CALLSTACKS_LOST, kind in _ALWAYS_WITH_STACKS)
             elif reader := readers[sequence].get(kind):
                 reader.read(packet)
             elif kind in _PROFILE_READERS:
@@ -105,23 +110,23 @@ class Reader:
             else:
                 self._read_metadata(kind, packet, sequence)
 
-    def _read_metadata(self, kind: str, packet: pb.TracePacket, sequence: Sequence) -> None:
+    def _read_metadata(self, kind: str, packet: pb.TracePacket, sequence: Writer) -> None:
         names, machine_id = self.context.names, sequence.machine_id
         match kind:
             case "profiled_frame_symbols":
                 span = sequence.span
                 sequence.frame_symbols.append((span, packet.profiled_frame_symbols))
             case "module_symbols":
-                self.symbols.add_module(packet.module_symbols, machine_id)
+                stored_symbols.add_module(self._known, packet.module_symbols, machine_id)
             case "deobfuscation_mapping":
-                self.symbols.add_renames(packet.deobfuscation_mapping)
+                stored_symbols.add_renames(self._known, packet.deobfuscation_mapping)
             case "clock_snapshot":
                 self.context.clocks.add_snapshot(packet.clock_snapshot, sequence)
             case "trace_config":
-                self.config = packet.trace_config
-                self.context.health.add_config(pb.TraceConfig.FromString(self.config))
+                self._config = packet.trace_config
+                self.context.health.add_config(pb.TraceConfig.FromString(self._config))
             case "streaming_allocation":
-                self.context.health.count("streamed-allocations")
+                self.context.health.count(Fault.STREAMED_ALLOCATIONS)
             case "packages_list":
                 names.add_packages(packet.packages_list, machine_id)
             case "process_tree":
@@ -129,7 +134,7 @@ class Reader:
                 names.add_tree(packet.process_tree, machine_id, time)
             case "frame_timeline_event":
                 for _, start in packet.frame_timeline_event.ListFields():
-                    names.mention(machine_id, start.pid, packet.timestamp)
+                    names.mention(ProcessId(machine_id, start.pid), packet.timestamp)
             case "process_descriptor":
                 names.add_process(packet.process_descriptor, machine_id)
             case "thread_descriptor":
@@ -139,55 +144,65 @@ class Reader:
                 names.add_track(track := packet.track_descriptor, machine_id)
                 sequence.thread = track.thread if track.HasField("thread") else sequence.thread
 
-    def _clear(self, sequence: Sequence, is_new_writer: bool) -> None:
+    def _clear(self, sequence: Writer, is_new_writer: bool) -> None:
         # After two traces were concatenated, the second counts from zero.
         (self._end_sequence if is_new_writer else self._settle)(sequence)
         sequence.clear()
 
-    def _settle(self, sequence: Sequence) -> None:
+    def _settle(self, sequence: Writer) -> None:
         sequence.span.resolve()
         for reader in self._readers[sequence].values():
             reader.settle()
         for span, symbols in sequence.frame_symbols:
-            self.symbols.add_frame(symbols, span, sequence.history)
+            stored_symbols.add_frame(self._known, symbols, span, sequence.history)
         sequence.frame_symbols.clear()
 
-    def _end_sequence(self, sequence: Sequence) -> None:
+    def _end_sequence(self, sequence: Writer) -> None:
         self._settle(sequence)
         readers, self._readers[sequence] = self._readers[sequence], {}
         for reader in readers.values():
             reader.finish()
         has_profile = readers.keys() - {"track_event"} or sequence.history.frames
-        self.context.health.count("packets-lost", bool(sequence.lost_packets and has_profile))
+        self.context.health.count(Fault.PACKETS_LOST, bool(sequence.lost_packets and has_profile))
 
-    def _emit(self, profile: HeapDump | Samples | HeapGraph) -> None:
-        self._announcer.catch_up()
-        if isinstance(profile, Samples):
-            latest_first = np.argsort(profile.times)[::-1]
-            pids, times = profile.pids[latest_first].tolist(), profile.times[latest_first].tolist()
-            first_times = dict(zip(pids, times, strict=True))
-            self._visitor.on_samples(profile)
-        elif isinstance(profile, HeapDump):
-            first_times = {profile.pid: profile.time}
-            self._visitor.on_heap_dump(profile)
+    def _emit(self, recorded: HeapDump | Samples | HeapGraph) -> None:
+        if isinstance(recorded, Samples):
+            latest_first = np.argsort(recorded.times)[::-1]
+            pids, times = recorded.pids[latest_first], recorded.times[latest_first]
+            first_times = dict(zip(pids.tolist(), times.tolist(), strict=True))
         else:
-            first_times = {profile.pid: profile.time}
-            self._visitor.on_heap_graph(profile)
+            first_times = {recorded.pid: recorded.time}
         for pid, time in first_times.items():
-            self.context.names.mention(profile.machine_id, pid, time)
-            self._profiled.add((profile.machine_id, pid))
+            self.context.names.mention(key := ProcessId(recorded.machine_id, pid), time)
+            self._profiled.add(key)
+            self._first_times.append(time)
+        self._pass_on(recorded)
 
-    def _finish(self) -> None:
-        visitor, health = self._visitor, self.context.health
-        self._announcer.catch_up()
-        if overrides(visitor, "on_symbols"):
-            for frame, lines in self.symbols.of_frames(self.context.tables.frames).items():
-                visitor.on_symbols(frame, lines)
-        for process in self.context.names.processes(self._profiled):
-            is_the_target = not process.name and len(self._profiled) == 1
-            visitor.on_process(
-                process._replace(name=health.only_target) if is_the_target else process
-            )
-        faults = health.notices(bool(self._profiled), self.recording.is_whole)
-        for notice in self.recording.notices + faults:
-            visitor.on_notice(notice)
+    def _trace(self) -> Trace:
+        recording, clocks, health = self._recording, self.context.clocks, self.context.health
+        recording.id_histories = {key: writer.history for key, writer in self._sequences.items()}
+        processes = self.context.names.processes(self._profiled)
+        if len(processes) == 1 and not processes[0].name:
+            processes = [processes[0]._replace(name=health.only_target)]
+        return Trace(
+            name=recording.origin.name,
+            processes=processes,
+            notices=recording.notices + health.notices(bool(processes), recording.is_whole),
+            start_time=min(self._first_times + clocks.snapshot_times, default=0),
+            is_archive=recording.is_archive,
+            stack_table=self.context.tables,
+            known=self._known,
+            unix_times=clocks.unix_times(),
+            config_text=partial(_config_text, self._config),
+            recording=recording,
+        )
+
+
+def _config_text(config: bytes) -> str:
+    from google.protobuf import text_format
+    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
+
+    try:
+        return text_format.MessageToString(TraceConfig.FromString(config))
+    except DecodeError:
+        return ""

@@ -1,16 +1,20 @@
 """A trace file as a whole: which of its bytes are packets, and what had to be left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError
+
 from tracesym._proto.packets_pb2 import TracePacket
-from tracesym.base import containers
 from tracesym.base.containers import Member, Stream
-from tracesym.base.errors import InputError
+from tracesym.base.errors import InputError, MalformedError, UsageError
 from tracesym.inputs import recognize
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto.framing import Packets
-from tracesym.model.notices import Notice, Progress
+from tracesym.inputs.perfetto.interning import IdHistory
+from tracesym.model.notices import Notice
+from tracesym.model.trace import Trace
 
 
 class Part(NamedTuple):
@@ -25,55 +29,45 @@ class Recording:
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
         self.is_archive = False
+        self.is_whole = True
+        self.can_be_replaced = True
+        """Whether its parts hold everything of value in the file."""
         self.notices: list[Notice] = []
+        self.id_histories: dict[tuple[int, int], IdHistory] = {}
+        """Of the last part's sequences, by machine and id."""
         self._parts: dict[int, Part] = {}
 
-    @property
-    def is_whole(self) -> bool:
-        return all(notice.code == "foreign-member" for notice in self.notices)
-
-    @property
-    def can_be_replaced(self) -> bool:
-        """Whether its parts hold everything of value in the file."""
-        return all(notice.code == "trace-cut-off" for notice in self.notices)
-
-    def read(self, progress: Progress) -> Iterator[Iterator[Sequence[TracePacket]]]:
+    def read(self, members: Iterable[Member]) -> Iterator[Iterator[Sequence[TracePacket]]]:
         """For each part, its packets in batches."""
         fault = "the archive holds no trace"
-        with self.origin.opened() as file:
-
-            def batches(number: int, member: Member) -> Iterator[Sequence[TracePacket]]:
-                packets = Packets(member.stream)
-                for batch in packets:
-                    yield batch
-                    progress("Reading the trace", file.tell(), self.origin.size)
-                self._note_end(number, member, packets)
-
-            for number, member in enumerate(containers.members(file, self.origin.name)):
-                self.is_archive |= bool(member.names)
-                if _is_hidden(member):
-                    continue
-                if recognize.starts_like_trace(member.head):
-                    yield batches(number, member)
-                if number not in self._parts:
-                    self._note_foreign(member)
-                    fault = fault if member.names else _why_not_a_trace(member)
+        for number, member in enumerate(members):
+            self.is_archive |= bool(member.names)
+            if _is_hidden(member):
+                continue
+            if recognize.starts_like_trace(member.head):
+                yield self._batches(number, member)
+            if number not in self._parts:
+                self._note_foreign(member)
+                fault = fault if member.names else recognize.why_not_a_trace(member)
         if not self._parts:
             raise InputError(f"{self.origin.name}: not a Perfetto trace: {fault}")
 
     def parts(self) -> Iterator[tuple[Part, Stream]]:
         """The parts again, unwrapped. Only the first `size` bytes of a stream are good."""
-        with self.origin.opened() as file:
-            for number, member in enumerate(containers.members(file, self.origin.name)):
+        with self.origin.unwrapped() as opened:
+            for number, member in enumerate(opened.members):
                 if number in self._parts:
                     yield self._parts[number], member.stream
 
-    def _note_end(self, number: int, member: Member, packets: Packets) -> None:
+    def _batches(self, number: int, member: Member) -> Iterator[Sequence[TracePacket]]:
+        yield from (packets := Packets(member.stream))
         if not packets.whole_bytes:
             return
         self._parts[number] = Part(packets.whole_bytes, recognize.first_field(member.head))
         name = "!".join(member.names) or "The trace"
+        self.is_whole &= not (packets.is_damaged or packets.is_cut)
         if packets.is_damaged:
+            self.can_be_replaced = False
             message = (
                 f"{name} is damaged, or has a packet past the limit on size, "
                 f"at byte {packets.whole_bytes:,}; the rest is left out."
@@ -89,6 +83,15 @@ class Recording:
     def _note_foreign(self, member: Member) -> None:
         message = f"{'!'.join(member.names)} in the archive is not a trace and is left out."
         self.notices.append(Notice("foreign-member", message))
+        self.can_be_replaced = False
+
+
+@contextmanager
+def blaming(origin: Origin) -> Iterator[None]:
+    try:
+        yield
+    except (DecodeError, MalformedError) as error:
+        raise InputError(f"{origin.name}: damaged: {error}") from error
 
 
 def _is_hidden(member: Member) -> bool:
@@ -97,9 +100,9 @@ def _is_hidden(member: Member) -> bool:
     return any(name.startswith(".") and name not in (".", "..") for name in components)
 
 
-def _why_not_a_trace(member: Member) -> str:
-    if member.stream.fault:
-        return f"it is cut short or damaged before its first whole packet ({member.stream.fault})"
-    if recognize.starts_like_trace(member.head):
-        return "its first packet is cut short, damaged or past the limit on size"
-    return recognize.describe(member.head)
+def recording_of(trace: Trace) -> Recording:
+    if not isinstance(trace.recording, Recording):
+        raise UsageError(
+            f"{trace.name}: only a Perfetto trace can take symbols; export it as pprof"
+        )
+    return trace.recording

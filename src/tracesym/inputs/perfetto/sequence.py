@@ -2,19 +2,18 @@
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.inputs.perfetto.interning import IdHistory, Span
-from tracesym.model.stack_table import Tables
+from tracesym.model.stack_table import StackTable
 
 STATE_CLEARED = 1
 NEEDS_STATE = 2
 _BATCH_BYTES = 1 << 18
 
 
-class Sequence:
+class Writer:
     """A sequence's state is invalid at first, and after lost packets, until a clear."""
 
-    def __init__(self, tables: Tables, machine_id: int, sequence_id: int) -> None:
+    def __init__(self, tables: StackTable, machine_id: int) -> None:
         self.machine_id = machine_id
-        self.id = sequence_id
         self.history = IdHistory()
         self.is_valid = False
         self.has_begun = False

@@ -1,21 +1,20 @@
 """Reading the other sources of stacks: Chrome's sampler, StackSample and TrackEvent."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.inputs.perfetto.clocks import MONOTONIC, packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
+from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
-from tracesym.inputs.perfetto.samples import CLOCK_EVENTS, CPU_TIME, NO_CPU, Samples
-from tracesym.inputs.perfetto.sequence import Sequence
+from tracesym.inputs.perfetto.perf_events import CLOCK_EVENTS
+from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import Frame, text_of
-from tracesym.model.profile import ValueType
-
-WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
-"""An event's weight is a fraction, and a profile's values are whole."""
+from tracesym.model.profile import Kind, ValueType
+from tracesym.model.recordings import CPU_TIME, NO_CPU, WEIGHT_THOUSANDTHS, Samples
 
 _UNITS = {1: "nanoseconds", 4: "bytes"}
 _INTERNED = -1
@@ -41,9 +40,9 @@ class _Row(NamedTuple):
 class _RowReader(SequenceReader):
     """Collects samples one by one, and turns them into columns a span at a time."""
 
-    kind: Literal["cpu", "event"] = "cpu"
+    kind = Kind.CPU
 
-    def __init__(self, sequence: Sequence, context: Context) -> None:
+    def __init__(self, sequence: Writer, context: Context) -> None:
         super().__init__(sequence, context)
         self._rows: dict[_Stream, list[list[int]]] = {}
         self._tables: dict[_Stream, list[np.ndarray]] = {}
@@ -67,7 +66,7 @@ class _RowReader(SequenceReader):
             stacks[interned] = self.sequence.span.callstacks(
                 callstack_ids[interned].view(np.uint64)
             )
-            self.context.health.count("callstacks-lost", int((stacks < 0).sum()))
+            self.context.health.count(Fault.CALLSTACKS_LOST, int((stacks < 0).sum()))
             self._tables.setdefault(stream, []).append(table[stacks >= 0])
         self._rows = {}
 
@@ -93,7 +92,7 @@ class _RowReader(SequenceReader):
                     cpus=cpus,
                     is_running=is_running != 0,
                     stack_indexes=stacks,
-                    _tables=self.context.tables,
+                    stack_table=self.context.tables,
                 )
             )
 
@@ -133,7 +132,7 @@ class StackSampleReader(_RowReader):
         time, clock_id = packet_time(packet, self.sequence)
         row = _Row(time, clock_id, sample.callstack_iid, stack, task.pid, task.tid, cpu, is_running)
         has_failed = bool(sample.unwind_error or sample.unwind_error_iid)
-        self.context.health.count("unwind-errors", has_failed, total=1)
+        self.context.health.count(Fault.UNWIND_ERRORS, has_failed, total=1)
 
         defaults = self.sequence.defaults.stack_sample_defaults
         counters = _counters(sample, defaults, span)
@@ -151,7 +150,7 @@ class StackSampleReader(_RowReader):
 
 
 class TrackEventReader(_RowReader):
-    kind = "event"
+    kind = Kind.EVENT
 
     def read(self, packet: pb.TracePacket) -> None:
         event = packet.track_event

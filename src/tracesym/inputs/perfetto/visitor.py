@@ -1,18 +1,17 @@
 """The hooks that a script overrides to see a trace as it is read."""
 
-from tracesym.inputs.perfetto.heap_dump import HeapDump
-from tracesym.inputs.perfetto.heap_graph import HeapGraph
-from tracesym.inputs.perfetto.processes import Process
-from tracesym.inputs.perfetto.samples import Samples
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.notices import Notice
+from tracesym.model.recordings import HeapDump, HeapGraph, Process, Samples
+from tracesym.model.stack_table import StackTable
 
 
 class ProfileVisitor:
     """Override the hooks you need and pass an instance to `visit`.
 
     Intern ids never reach a visitor: strings, mappings, frames and callstacks arrive resolved,
-    each before anything that uses it. Memory grows with the distinct callstacks, not the trace.
+    each before anything that uses it. Memory grows with the distinct callstacks and the CPU
+    samples, and not with the rest of the trace.
     """
 
     def on_mapping(self, mapping: Mapping) -> None:
@@ -41,3 +40,36 @@ class ProfileVisitor:
 
     def on_notice(self, notice: Notice) -> None:
         """At the end: a fault of the file or the recording."""
+
+
+class Announcer:
+    """Tells a visitor of new mappings, frames and callstacks."""
+
+    def __init__(self, tables: StackTable, visitor: ProfileVisitor) -> None:
+        self._tables = tables
+        self._visitor = visitor
+        self._mappings: set[Mapping] = set()
+        self._frame_count = self._stack_count = 0
+
+    def catch_up(self) -> None:
+        tables, visitor = self._tables, self._visitor
+        for frame in tables.frames[self._frame_count :]:
+            if frame.mapping and frame.mapping not in self._mappings:
+                self._mappings.add(frame.mapping)
+                visitor.on_mapping(frame.mapping)
+            visitor.on_frame(frame)
+        # Making objects for a hook that ignores them would cost more than the whole read.
+        if getattr(visitor.on_callstack, "__func__", None) is not ProfileVisitor.on_callstack:
+            for index in range(self._stack_count, len(tables.stacks)):
+                visitor.on_callstack(tables.callstack(index))
+        self._frame_count, self._stack_count = len(tables.frames), len(tables.stacks)
+
+    def announce(self, recorded: HeapDump | Samples | HeapGraph) -> None:
+        self.catch_up()
+        match recorded:
+            case HeapDump():
+                self._visitor.on_heap_dump(recorded)
+            case Samples():
+                self._visitor.on_samples(recorded)
+            case HeapGraph():
+                self._visitor.on_heap_graph(recorded)

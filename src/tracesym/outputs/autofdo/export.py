@@ -7,6 +7,7 @@ import numpy as np
 
 from tracesym.base.errors import InputError, SymbolFileError, UsageError
 from tracesym.base.files import Destination, StrPath, writing
+from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
 from tracesym.model.profile import Profile
@@ -16,7 +17,6 @@ from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
 from tracesym.profiles.refinement import refined
 from tracesym.profiles.selection import Choices, listed
-from tracesym.reading import read_origin
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
 
@@ -59,7 +59,7 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
             if starts_like_counts(head := stream.read(64)):
                 text = (head + stream.read()).decode("utf-8-sig", errors="replace")
                 return _counts_for(file, parse_counts(text, origin.name))
-        source = read_origin(origin)
+        source = read_input(origin)
     if isinstance(source, Trace):
         choices["kind"] = "cpu"
         source = Symbolized(source, SymbolTable(source)).profile(**choices)

@@ -6,8 +6,8 @@ from typing import IO, Literal
 from tracesym.base.containers import Stream
 from tracesym.base.errors import InputError, OutputError, UsageError
 from tracesym.base.files import Destination, writing
-from tracesym.inputs.perfetto.contents import Contents
-from tracesym.inputs.perfetto.recording import Recording
+from tracesym.inputs.perfetto.recording import Recording, recording_of
+from tracesym.model.trace import Trace, require_stacks
 from tracesym.outputs.perfetto.bundle import write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packets
@@ -17,15 +17,15 @@ PacketKinds = Literal["both", "module", "frame"]
 
 
 def write_symbolized(
-    contents: Contents,
+    trace: Trace,
     table: SymbolTable,
     destination: Destination,
     packets: PacketKinds,
     symbols_only: bool,
     bundle: bool,
 ) -> None:
-    contents.require_profile()
-    recording = contents.recording
+    require_stacks(trace)
+    recording = recording_of(trace)
     if packets not in ("both", "module", "frame"):
         raise UsageError(f"packets must be both, module or frame, not {packets!r}")
     if symbols_only and bundle:
@@ -37,16 +37,16 @@ def write_symbolized(
     check_replacing(recording, destination, keeps_trace=not symbols_only)
 
     symbols = dict(table.items())
-    renames = deobfuscation_packets(deobfuscator_of(table).used_renames(), contents.symbols.renames)
-    added = module_packets(contents, symbols) if packets != "frame" else b""
+    renames = deobfuscation_packets(deobfuscator_of(table).used_renames(), trace.known.renames)
+    added = module_packets(trace, symbols) if packets != "frame" else b""
     if packets != "module" and can_address_frames:
-        added += frame_packets(contents, symbols)
+        added += frame_packets(trace, symbols)
     with writing(destination) as output:
         if symbols_only:
             output.write(added + renames)
         elif can_address_frames:
             for part, stream in recording.parts():
-                _copy(stream, part.size, output, contents.name)
+                _copy(stream, part.size, output, trace.name)
             output.write(added + renames)
         else:
             write_bundle(recording, added, renames, output)

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core import varints
 from tracesym.core.line_encoding import encoded_once
-from tracesym.inputs.perfetto.contents import Contents
 from tracesym.inputs.perfetto.interning import REUSED
+from tracesym.inputs.perfetto.recording import recording_of
 from tracesym.inputs.perfetto.sequence import STATE_CLEARED
-from tracesym.inputs.perfetto.stored_symbols import as_module_lines
 from tracesym.model.frames import Frame, Library, Line, Lines, Mapping
+from tracesym.model.known_symbols import without_details
 from tracesym.model.numbering import Numbering
+from tracesym.model.trace import Trace
 
 _UINT32 = 2**32 - 1
 # Tags, for the few fields that are joined by hand. There may be a million of each.
@@ -19,14 +20,14 @@ _PACKET, _MODULE_SYMBOLS, _FRAME_SYMBOLS = b"\x0a", b"\xea\x03", b"\xba\x03"
 _ADDRESS_SYMBOLS, _FIRST_NUMBER = b"\x1a", b"\x08"
 
 
-def module_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
+def module_packets(trace: Trace, symbols: dict[Frame, Lines]) -> bytes:
     """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive."""
     modules: dict[tuple[int, Library], dict[int, Lines]] = defaultdict(dict)
     for frame, lines in symbols.items():
         if not frame.mapping or frame.mapping.library.path == "/kernel":
             continue  # All the kernel's frames have one address.
-        stored = contents.symbols.of_module(frame)
-        if not stored or stored != as_module_lines(lines):
+        stored = trace.known.at_address(frame)
+        if not stored or stored != without_details(lines):
             addresses = modules[frame.mapping.machine_id, frame.mapping.library]
             if addresses.setdefault(frame.rel_pc, lines) != lines:
                 addresses[frame.rel_pc] = ()  # A JIT reused it: no one name is right.
@@ -44,14 +45,14 @@ def module_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
     return b"".join(packets)
 
 
-def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
+def frame_packets(trace: Trace, symbols: dict[Frame, Lines]) -> bytes:
     """ProfiledFrameSymbols, on the sequences whose frame ids they use."""
-    stored = contents.symbols.by_frame
+    stored = trace.known.by_frame
     wanted = {f: x for f, x in symbols.items() if stored.get(f) != x} if stored else symbols
-    lines_at = list(map(wanted.get, contents.tables.frames))
+    lines_at = list(map(wanted.get, trace.stack_table.frames))
     unaddressed = {index for index, lines in enumerate(lines_at) if lines}
     packets = []
-    for (machine_id, sequence_id), history in contents.id_histories.items():
+    for (machine_id, sequence_id), history in recording_of(trace).id_histories.items():
         entries = []
         for iid, index in history.frames.items() if sequence_id else ():
             if index != REUSED and (lines := lines_at[index]):
@@ -61,10 +62,10 @@ def frame_packets(contents: Contents, symbols: dict[Frame, Lines]) -> bytes:
             writer = _SequenceWriter(machine_id, sequence_id, history.largest_string_id + 1)
             packets += writer.packets(entries)
     # An id that a clear gave another meaning says nothing, so such frames get ids of their own.
-    taken = {sequence_id for _, sequence_id in contents.id_histories}
+    taken = {sequence_id for _, sequence_id in recording_of(trace).id_histories}
     free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
     by_machine: dict[int, list[Frame]] = defaultdict(list)
-    for frame in map(contents.tables.frames.__getitem__, sorted(unaddressed)):
+    for frame in map(trace.stack_table.frames.__getitem__, sorted(unaddressed)):
         by_machine[frame.mapping.machine_id if frame.mapping else 0].append(frame)
     for machine_id, frames in by_machine.items():
         writer = _SequenceWriter(machine_id, free_id, first_string_id=1)

@@ -14,7 +14,7 @@ from tracesym.base.files import StrPath
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Label, Labels, Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Stacks
+from tracesym.model.ragged import Ragged
 from tracesym.outputs.tables.cells import Cells, cells_of, read_table
 from tracesym.outputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, REQUIRED
 
@@ -167,13 +167,13 @@ def _locations(
     return locations
 
 
-def _stacks(cells: Cells, samples: dict[int, int], locations: dict[int, Location]) -> Stacks:
+def _stacks(cells: Cells, samples: dict[int, int], locations: dict[int, Location]) -> Ragged:
     owners = _required(cells, "sample_id", samples)
     entries = _required(
         cells, "location_id", {number: index for index, number in enumerate(locations)}
     )
     lengths = np.bincount(np.array(owners, np.int64), minlength=len(samples))
-    return Stacks.from_lengths(
+    return Ragged.from_lengths(
         lengths, np.array(entries, np.int32)[_in_depth_order(cells, owners, "sample")]
     )
 

@@ -14,7 +14,7 @@ from tracesym.base.files import StrPath, writing
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, require_profile
-from tracesym.model.ragged import Stacks
+from tracesym.model.ragged import Ragged
 from tracesym.outputs.tables.cells import import_parquet
 from tracesym.outputs.tables.schema import (
     EMPTY_NAME,
@@ -166,7 +166,7 @@ def _labels(profile: Profile) -> Table:
         ),
     )
     sizes = np.array([len(labels) for labels in profile.label_sets], np.int64)
-    each = Stacks.from_lengths(sizes, np.arange(sizes.sum())).take(profile.label_rows)
+    each = Ragged.from_lengths(sizes, np.arange(sizes.sum())).take(profile.label_rows)
     rows = each.entries.tolist()
     sample_ids = np.repeat(np.arange(1, len(each) + 1), each.lengths)
     return {"sample_id": sample_ids} | {

@@ -8,7 +8,7 @@ import numpy as np
 from tracesym.base.errors import InputError, UsageError
 from tracesym.base.files import Destination
 from tracesym.model.frames import Line
-from tracesym.model.profile import Label, Location, Profile
+from tracesym.model.profile import Kind, Label, Location, Profile
 from tracesym.profiles.refinement import refined, select
 from tracesym.profiles.selection import Choices
 from tracesym.profiles.sum import ProfileSum
@@ -87,7 +87,7 @@ def _over_the_dumps(
     times: dict[int | str | None, list[int]] = {pid: [] for pid in last.labelled("pid")}
     heaps, trace = set(last.labelled("heap")), result.trace
     dumps = [(dump.pid, dump.time) for dump in trace.heap_dumps if dump.heap in heaps]
-    if last.name == "java-heap":
+    if last.kind is Kind.JAVA_HEAP:
         dumps = sorted((graph.pid, graph.time) for graph in trace.heap_graphs)
     for pid, time in dumps:
         times.get(pid, []).append(time)

@@ -11,7 +11,7 @@ import numpy as np
 from tracesym.base.files import Destination, writing
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Labels, Profile
-from tracesym.model.ragged import Ints, Stacks
+from tracesym.model.ragged import Ints, Ragged
 
 DUMP, BASE = "tracesym::dump", "tracesym::base"
 
@@ -25,7 +25,7 @@ class Site(NamedTuple):
 def write_page(
     profile: Profile,
     sites: Sequence[Site],
-    stacks: Stacks,
+    stacks: Ragged,
     stack_rows: Ints,
     destination: Destination,
     *,

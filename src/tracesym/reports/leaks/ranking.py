@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.inputs.perfetto.heap_dump import ALLOC_BYTES, FREED_BYTES
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile
-from tracesym.model.ragged import Ints, Stacks, sum_by_key
+from tracesym.model.ragged import Ints, Ragged, sum_by_key
+from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES
 from tracesym.profiles.finish import Assembler
 from tracesym.profiles.heap import Series
 from tracesym.reports.grouping import library_of, line_of
@@ -61,7 +61,7 @@ class History(NamedTuple):
     process: str
     heap: str
     locations: Sequence[Location]
-    stacks: Stacks
+    stacks: Ragged
     live: NDArray[np.int64]
     freed: NDArray[np.int64]
     seconds: NDArray[np.float64]
@@ -207,7 +207,7 @@ class _Judge:
         return Location(None, 0, ()), 0
 
 
-def _first_alike(locations: Sequence[Location], stacks: Stacks) -> Ints:
+def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:
     """Stacks that read the same are one, though a compiler may have copied a call."""
     numbers: Numbering[object] = Numbering()
     places = [
@@ -215,4 +215,4 @@ def _first_alike(locations: Sequence[Location], stacks: Stacks) -> Ints:
         for each in locations
     ]
     renumbered = np.array([numbers[place] for place in places], np.int32)[stacks.entries]
-    return Stacks(stacks.offsets, renumbered).first_equal_rows()
+    return Ragged(stacks.offsets, renumbered).first_equal_rows()

@@ -7,10 +7,11 @@ from typing import Unpack
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Profile
-from tracesym.model.trace import contents_of
+from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Profile
+from tracesym.model.recordings import ART_HEAP
+from tracesym.model.trace import require_stacks
 from tracesym.profiles.finish import Assembler
-from tracesym.profiles.heap import ART_HEAP, select_series
+from tracesym.profiles.heap import select_series
 from tracesym.profiles.refinement import refined
 from tracesym.profiles.selection import Choices, Selection
 from tracesym.reports.leaks import ranking as analysis
@@ -63,37 +64,37 @@ def leaks(
 
 
 def _snapshot(profile: Profile) -> History:
-    for name, unit in profile.sample_types:
-        if unit == "bytes" and name.startswith(("inuse", "Unreleased")):
+    for name, _ in profile.sample_types:
+        if HEAP_MEANINGS.get(name) == HEAP_TYPES[-1]:
             return analysis.snapshot_of(profile, name)
     raise NoProfileError(f"{profile.name}: has no column of live bytes, such as inuse_space")
 
 
 def _histories(result: Symbolized, choices: Choices) -> list[History]:
-    contents, selection = contents_of(result.trace), Selection(**choices)
-    contents.require_profile()
+    trace, selection = result.trace, Selection(**choices)
+    require_stacks(trace)
     if flag := selection.refuses("heap"):
         raise UsageError(f"leaks are looked for in native heaps, to which {flag} does not apply")
-    assembler = Assembler(contents, result.table, selection)
-    by_heap = select_series(assembler, selection) if "heap" in contents.kinds else {}
+    assembler = Assembler(trace, result.table, selection)
+    by_heap = select_series(assembler, selection) if "heap" in trace.kinds else {}
     if not (every := [s for heap, each in by_heap.items() if heap != ART_HEAP for s in each]):
         kinds = ", ".join(
-            kind.replace("heap", "ART heap") if kind == "heap" else kind for kind in contents.kinds
+            kind.replace("heap", "ART heap") if kind == "heap" else kind for kind in trace.kinds
         )
         raise NoProfileError(
-            f"{contents.name}: holds no native heap dumps, only: {kinds}. Try `tracesym top`"
+            f"{trace.name}: holds no native heap dumps, only: {kinds}. Try `tracesym top`"
         )
     # The dumps up to the chosen one count, from `since` on.
     window = Selection(dump="all", start=selection.start, end=selection.end)
     last = selection.dump if isinstance(selection.dump, int) else float("inf")
     histories = []
     for series in every:
-        numbers = window.dump_numbers(series.times, contents.start_time)
+        numbers = window.dump_numbers(series.times, trace.start_time)
         if numbers := [number for number in numbers if (selection.since or 1) <= number <= last]:
             is_peak = any(dump.at_max for dump in series.dumps)
             histories.append(
                 analysis.history_of(series, numbers[-1:] if is_peak else numbers, assembler)
             )
     if not histories:
-        raise selection.no_dump(every[0].times, contents.start_time)
+        raise selection.no_dump(every[0].times, trace.start_time)
     return histories

@@ -1,72 +1,10 @@
-"""One dump of one heap, and the bookkeeping that turns heapprofd's counters into it."""
-
-from dataclasses import dataclass, field
-from typing import NamedTuple
+"""The bookkeeping that turns heapprofd's running totals into what each dump changed."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.model.frames import Frame
 from tracesym.model.ragged import Ints
-from tracesym.model.stack_table import Tables
-
-NATIVE_HEAP = "libc.malloc"
-ALLOC_OBJECTS, ALLOC_BYTES, FREED_OBJECTS, FREED_BYTES = range(4)
-
-
-class HeapChange(NamedTuple):
-    """What one callstack did between the previous dump and this one."""
-
-    callstack: tuple[Frame, ...]
-    """Leaf first."""
-    allocated_objects: int
-    allocated_bytes: int
-    freed_objects: int
-    freed_bytes: int
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class HeapDump:
-    """A dump holds what changed since the previous one, so the first N add up to dump N."""
-
-    pid: int
-    machine_id: int
-    recorded_heap: str
-    """The heap's name in the trace. Android 10 and 11 give none."""
-    time: int
-    """When it was written, in nanoseconds of trace time."""
-    last_activity: int
-    """When the last allocation was seen. This stands still while the process is idle."""
-    sampling_interval: int
-    at_max: bool
-    """The totals are those of the heap's peak so far, with nothing freed."""
-    from_startup: bool
-    """If false, allocations made before the profiler attached are not seen."""
-    disconnected: bool
-    """The process had gone, usually by exiting."""
-    _tables: Tables = field(repr=False)
-    stack_indexes: Ints = field(repr=False)
-    counters: NDArray[np.int64] = field(repr=False)
-    """A row for each of `stack_indexes`, with the four numbers of a `HeapChange`."""
-
-    @property
-    def heap(self) -> str:
-        return self.recorded_heap or NATIVE_HEAP
-
-    @property
-    def allocated_bytes(self) -> int:
-        """Since the previous dump."""
-        return int(self.counters[:, ALLOC_BYTES].sum())
-
-    @property
-    def freed_bytes(self) -> int:
-        """Since the previous dump."""
-        return int(self.counters[:, FREED_BYTES].sum())
-
-    def changes(self) -> list[HeapChange]:
-        """The columns as objects."""
-        rows = zip(self.stack_indexes.tolist(), self.counters.tolist(), strict=True)
-        return [HeapChange(self._tables.callstack(stack), *counters) for stack, counters in rows]
+from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES
 
 
 class Ledger:

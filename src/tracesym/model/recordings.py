@@ -1,0 +1,188 @@
+"""What a profiler recorded: processes, heap dumps, samples and Java heap graphs."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.model.frames import Frame
+from tracesym.model.profile import Kind, ValueType
+from tracesym.model.ragged import Ints, Ragged
+from tracesym.model.stack_table import StackTable
+
+NATIVE_HEAP = "libc.malloc"
+ART_HEAP = "com.android.art"
+"""Java allocations, whose frees mean nothing."""
+ALLOC_OBJECTS, ALLOC_BYTES, FREED_OBJECTS, FREED_BYTES = range(4)
+
+CPU_TIME = ValueType("cpu", "nanoseconds")
+WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
+"""An event's weight is a fraction, and a profile's values are whole."""
+NO_CPU = -1
+
+
+class ProcessId(NamedTuple):
+    machine_id: int
+    pid: int
+
+
+class Process(NamedTuple):
+    """A process that was profiled.
+
+    pid: its id on its machine.
+    name: empty if the trace does not give one.
+    threads: names by thread id.
+    machine_id: 0, unless the trace is of several machines.
+    package: the Android package, if the trace lists packages.
+    """
+
+    pid: int
+    name: str
+    threads: dict[int, str]
+    machine_id: int = 0
+    package: str = ""
+
+
+class HeapChange(NamedTuple):
+    """What one callstack did between the previous dump and this one.
+
+    callstack: its frames, leaf first.
+    allocated_objects, freed_objects: numbers of samples, unless every allocation was recorded.
+    allocated_bytes, freed_bytes: estimates of the true amounts.
+    """
+
+    callstack: tuple[Frame, ...]
+    allocated_objects: int
+    allocated_bytes: int
+    freed_objects: int
+    freed_bytes: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HeapDump:
+    """A dump holds what changed since the previous one, so the first N add up to dump N.
+
+    pid, machine_id: its process.
+    recorded_heap: the heap's name in the trace. Android 10 and 11 give none.
+    time: when it was written, in nanoseconds of trace time.
+    last_activity: when the last allocation was seen. It stands still while the process is idle.
+    sampling_interval: the mean number of bytes between samples.
+    at_max: the totals are those of the heap's peak so far, with nothing freed.
+    from_startup: if false, allocations made before the profiler attached are not seen.
+    disconnected: the process had gone, usually by exiting.
+    """
+
+    pid: int
+    machine_id: int
+    recorded_heap: str
+    time: int
+    last_activity: int
+    sampling_interval: int
+    at_max: bool
+    from_startup: bool
+    disconnected: bool
+    stack_table: StackTable = field(repr=False)
+    stack_indexes: Ints = field(repr=False)
+    counters: NDArray[np.int64] = field(repr=False)
+    """A row for each of `stack_indexes`, with the four numbers of a `HeapChange`."""
+
+    @property
+    def heap(self) -> str:
+        """The heap's name, which is `libc.malloc` if none was recorded."""
+        return self.recorded_heap or NATIVE_HEAP
+
+    @property
+    def allocated_bytes(self) -> int:
+        """Since the previous dump."""
+        return int(self.counters[:, ALLOC_BYTES].sum())
+
+    @property
+    def freed_bytes(self) -> int:
+        """Since the previous dump."""
+        return int(self.counters[:, FREED_BYTES].sum())
+
+    def changes(self) -> list[HeapChange]:
+        """The columns as objects."""
+        rows = zip(self.stack_indexes.tolist(), self.counters.tolist(), strict=True)
+        return [HeapChange(self.stack_table.callstack(stack), *counts) for stack, counts in rows]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Samples:
+    """The samples of one event from one writer. Each column has a row for each sample.
+
+    kind: `cpu` or `event`.
+    event: what triggered them, such as `cpu-clock` or `sched_switch`.
+    period: what each sample stands for of the first value type, or 0 if that varies.
+    value_types, values: what was counted, and a column for each of those.
+    times: nanoseconds of trace time.
+    machine_id, pids, tids, cpus: where each was taken. An unknown CPU is -1.
+    is_running: false if the thread was waiting, or had just begun to.
+    """
+
+    kind: Kind
+    event: str
+    machine_id: int
+    period: int
+    value_types: tuple[ValueType, ...]
+    values: NDArray[np.int64] = field(repr=False)
+    times: Ints = field(repr=False)
+    pids: Ints = field(repr=False)
+    tids: Ints = field(repr=False)
+    cpus: Ints = field(repr=False)
+    is_running: NDArray[np.bool_] = field(repr=False)
+    stack_table: StackTable = field(repr=False)
+    stack_indexes: Ints = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def callstack(self, row: int) -> tuple[Frame, ...]:
+        """A sample's frames, leaf first."""
+        return self.stack_table.callstack(int(self.stack_indexes[row]))
+
+
+class JavaClass(NamedTuple):
+    """A class in a heap graph.
+
+    name: as recorded, so perhaps obfuscated.
+    location: the file that it was loaded from.
+    """
+
+    name: str
+    location: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HeapGraph:
+    """A dump of a Java heap. Objects are numbered in the order that it first mentions them.
+
+    pid, machine_id: its process.
+    time: when it was made, in nanoseconds of trace time.
+    is_complete: false if packets of it were lost.
+    classes, class_indexes: its classes, and each object's place among them.
+    field_names: each as `Class.field`.
+    sizes, native_sizes: each object's own bytes, and the native ones that are freed with it.
+    references: for each object, those that it keeps alive, ascending.
+    roots: why each root is one, such as `ROOT_JNI_GLOBAL`.
+    """
+
+    pid: int
+    machine_id: int
+    time: int
+    is_complete: bool
+    classes: list[JavaClass] = field(repr=False)
+    field_names: list[str] = field(repr=False)
+    class_indexes: Ints = field(repr=False)
+    sizes: Ints = field(repr=False)
+    native_sizes: Ints = field(repr=False)
+    references: Ragged = field(repr=False)
+    roots: dict[int, str] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+
+def id_of(holder: Process | HeapDump | HeapGraph) -> ProcessId:
+    return ProcessId(holder.machine_id, holder.pid)
