@@ -9,42 +9,60 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.support.data import shared
+from tests.support.data import case
 from tests.support.pprof import Pprof
-from tracesym.base.pool import WorkerPool
+from tracesym.base.pool import start, worker_pool
+from tracesym.objects.elf import answers
 
 
 @pytest.fixture
-def ledger(monkeypatch):
-    """A program of many units, which is shared out however small it is."""
-    monkeypatch.setattr("tracesym.symbols.parallel._FILE_BYTES_PER_PROCESS", 1)
-    monkeypatch.setattr("tracesym.symbols.parallel._ADDRESSES_PER_PROCESS", 1)
-    return shared("cases/rust-legacy")
+def spied(monkeypatch):
+    """Shares a file out however small it is, and lists the processes that answered for it."""
+    monkeypatch.setattr(answers, "_FILE_BYTES_PER_PROCESS", 1)
+    monkeypatch.setattr(answers, "_ADDRESSES_PER_PROCESS", 1)
+    pids = set()
+
+    def start_and_note(executor, task):
+        wait = start(executor, lambda: (os.getpid(), task()))
+        return lambda: (pids.add((outcome := wait())[0]), outcome[1])[1]
+
+    monkeypatch.setattr(answers, "start", start_and_note)
+    return pids
 
 
+class Wrapper:
+    def resolve(self, request):
+        return tracesym.BuiltinSymbolizer().resolve(request)
+
+
+@pytest.mark.parametrize("symbolizer", ["builtin", Wrapper()], ids=["builtin", "wrapped"])
 @pytest.mark.parametrize("can_start", [True, False])
-def test_several_processes_give_the_peers_answers(ledger, monkeypatch, can_start):
+def test_several_processes_give_the_peers_answers(spied, monkeypatch, can_start, symbolizer):
     if not can_start:
         monkeypatch.setattr(sys, "executable", "/no/such/python")
-    result = tracesym.read(ledger / "trace.pftrace", ledger / "symbols", jobs=3)
-    assert Pprof(result.heap()).stacks() == Pprof(next(ledger.glob("peer/heap_dump*"))).stacks()
+    leaky = case("c-gcc")
+    result = tracesym.read(
+        leaky / "trace.pftrace", leaky / "symbols", symbolizer=symbolizer, jobs=2
+    )
+    assert Pprof(result.heap()).stacks() == Pprof(next(leaky.glob("peer/heap_dump*"))).stacks()
+    assert [pid != os.getpid() for pid in spied] == [can_start]
 
 
-def test_errors_come_back_and_a_dead_worker_is_replaced():
-    with WorkerPool(1) as pool:
+def test_errors_come_back_and_a_dead_workers_task_is_run_here():
+    here, failures = os.getpid(), []
+    with worker_pool(1) as pool:
         with pytest.raises(ZeroDivisionError):
-            pool.submit(divmod, 1, 0).result()
-        with pytest.raises(BrokenExecutor):
-            pool.submit(os._exit, 1).result()
-        assert pool.submit(os.getpid).result() != os.getpid()
+            start(pool, lambda: 1 / 0, failures.append)()
+        assert start(pool, lambda: os.getpid() == here or os._exit(1), failures.append)()
+    assert [isinstance(error, BrokenExecutor) for error in failures] == [True]
 
 
 SCRIPT = """
 import multiprocessing, os, time
-from tracesym.base.pool import WorkerPool
+from tracesym.base.pool import worker_pool
 multiprocessing.set_start_method("spawn")
 print("started", flush=True)
-with WorkerPool(1) as pool:
+with worker_pool(1) as pool:
     print(pool.submit(os.getpid).result(), flush=True)
     pool.submit(time.sleep, 600).result()
 """

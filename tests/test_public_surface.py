@@ -21,6 +21,7 @@ from tracesym.reports.merge import MergeOptions
 INTERNAL = (
     *(".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known"),
     *(".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares"),
+    *(".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail"),
 )
 HERE = Path(__file__).parent
 

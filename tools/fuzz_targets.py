@@ -17,8 +17,7 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import tracesym
 from tracesym._proto.pprof_pb2 import Profile
-from tracesym.objects.breakpad import BreakpadFile
-from tracesym.objects.mapped import mapped
+from tracesym.objects import breakpad, elf
 from tracesym.outputs.tables.schema import REQUIRED
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -95,13 +94,16 @@ def _dwarf(data: bytes, scratch: Path) -> None:
     request = tracesym.Request(
         tracesym.Library("lib.so", b""), _saved(data, scratch), range(0x1000, 0x2000, 8)
     )
-    tracesym.BuiltinSymbolizer().resolve(request)
-    tracesym.symbolize(_loaded(APK_TRACE), scratch / "input")
+    elf.describe(scratch / "input")
+    elf.lookup(request, scratch / "input")
+    # Here a bug of ours would be caught, and show only as this reason.
+    coverage = tracesym.symbolize(_loaded(APK_TRACE), scratch / "input").coverage
+    assert tracesym.Reason.INTERNAL_ERROR not in [row.reason for row in coverage.libraries]
 
 
 def _breakpad(data: bytes, scratch: Path) -> None:
-    with mapped(_saved(data, scratch)) as (_, content):
-        BreakpadFile(content).lookup(range(0, 0x400, 6))
+    path = _saved(data, scratch)
+    breakpad.lookup(tracesym.Request(tracesym.Library("", b""), path, range(0, 0x400, 6)), path)
 
 
 def _r8(data: bytes, scratch: Path) -> None:

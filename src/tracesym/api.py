@@ -4,6 +4,7 @@ from tracesym.base.errors import (
     InputError,
     NoProfileError,
     OutputError,
+    Reason,
     SymbolFileError,
     TracesymError,
     UsageError,
@@ -19,7 +20,6 @@ from tracesym.model.profile import Kind, Label, Location, Profile, ProfileMappin
 from tracesym.model.ragged import Stacks
 from tracesym.model.recordings import HeapChange, HeapDump, HeapGraph, JavaClass, Process, Samples
 from tracesym.model.trace import Trace
-from tracesym.objects.elf.lookup import BuiltinSymbolizer
 from tracesym.outputs.autofdo.export import write_autofdo
 from tracesym.outputs.builder import ProfileBuilder
 from tracesym.outputs.folded import write_folded
@@ -39,7 +39,8 @@ from tracesym.reports.top import Top, TopRow, top
 from tracesym.sources.candidates import Candidate, SymbolSource
 from tracesym.sources.search import Rejection
 from tracesym.symbolized import Symbolized, symbolize
-from tracesym.symbols.coverage import Coverage, LibraryCoverage, Reason
+from tracesym.symbols.coverage import Coverage, LibraryCoverage
+from tracesym.symbols.symbolizers import BuiltinSymbolizer
 from tracesym.symbols.table import SymbolTable
 
 __all__ = [

@@ -12,7 +12,7 @@ from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
 from tracesym.profiles.plans import plan_profiles
 from tracesym.profiles.selection import Choices, Plan, Selection
 from tracesym.symbols.coverage import Coverage
-from tracesym.symbols.options import SymbolOptions, Symbols
+from tracesym.symbols.session import SymbolOptions, Symbols
 from tracesym.symbols.table import SymbolTable
 
 
@@ -51,7 +51,9 @@ class Symbolized:
         plans = self._plans(choices)
         if len(plans) > 1:
             flags = "".join(f"\n  {plan.flags}" for plan in plans)
-            raise UsageError(f"{self.trace.name}: holds {len(plans)} profiles; choose with:{flags}")
+            raise UsageError.about(
+                self.trace.name, f"holds {len(plans)} profiles; choose with:{flags}"
+            )
         return plans[0].make()
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:

@@ -13,9 +13,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+import pycxxfilt
+
+from tracesym import __version__
 from tracesym.base import limits
 from tracesym.base.errors import OutputError, cause_of
 from tracesym.base.files import StrPath, replacing
@@ -120,6 +124,13 @@ class Cache:
                     with suppress(OSError):
                         path.unlink()
                         total -= status.st_size
+
+
+@cache
+def code_version() -> str:
+    """Changes whenever tracesym or its demangler does, even between two numbered versions."""
+    files = [*Path(__file__).parents[1].rglob("*.py"), Path(pycxxfilt.__file__)]
+    return _name((__version__, *sorted(map(_signature, files))))
 
 
 def _name(key: tuple[object, ...]) -> str:

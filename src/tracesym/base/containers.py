@@ -10,12 +10,19 @@ from functools import partial
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from tracesym.base import limits
-from tracesym.base.errors import InputError, cause_of
+from tracesym.base.errors import InputError, OutputError, cause_of
 
 HEAD_BYTES = 512
 
 Names: TypeAlias = tuple[str, ...]
-_Entries: TypeAlias = Iterator[tuple[str, Callable[[], Any]]]
+_Errors: TypeAlias = tuple[type[Exception], ...]
+
+
+class _Codec(NamedTuple):
+    entries: Callable[[Any], Iterator[tuple[str, Callable[[], Any]]]]
+    """Each member's name, and how to open it."""
+    errors: _Errors
+    """What it raises at bad bytes."""
 
 
 class Member(NamedTuple):
@@ -31,13 +38,15 @@ class Stream(io.RawIOBase):
     """Bytes from a decoder. They end at a cut or at damage, and `fault` then says so."""
 
     def __init__(
-        self, source: IO[bytes], is_file: bool = False, check: Callable[[int], None] | None = None
+        self,
+        source: IO[bytes],
+        errors: _Errors = (OSError,),
+        check: Callable[[int], None] | None = None,
     ) -> None:
-        """`check` is told the size so far, and may raise."""
+        """`errors` are the decoder's. `check` is told the size so far, and may raise."""
+        self._errors = errors
         self._check, self._size = check, 0
         self.fault = ""
-        self.file = source if is_file else None
-        """The same bytes as a seekable file, if they are one."""
         # read1 hands over what was decoded before a cut; read would discard it.
         self._read: Callable[[int], bytes] = getattr(source, "read1", source.read)
         self._unread = b""
@@ -62,9 +71,7 @@ class Stream(io.RawIOBase):
                 self._size += len(piece)
                 if self._check:
                     self._check(self._size)
-        except Exception as error:
-            if not _is_decoder_error(error):
-                raise
+        except self._errors as error:
             self.fault = cause_of(error)
         return b"".join(filter(None, pieces))
 
@@ -79,23 +86,28 @@ def members(
 
     def check_expansion(size: int) -> None:
         if size > limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * file.tell():
-            raise InputError(f"{name}: expands past the limit of {limits.EXPANSION_RATIO}-fold")
+            raise InputError.about(name, f"expands past the limit of {limits.EXPANSION_RATIO}-fold")
 
     def walk(stream: Stream, names: Names, depth: int) -> Iterator[Member]:
         if (kind := kind_of(stream.head)) is None:
             yield Member(names, stream.head, stream)
             return
         if depth == limits.NESTING:
-            raise InputError(f"{name}: archives or compression nest more than {depth} deep")
-        with _blaming(name, kind):
-            for inner_name, opener in _OPENERS[kind](stream):
+            raise InputError.about(name, f"archives or compression nest more than {depth} deep")
+        codec = _CODECS[kind]()
+        try:
+            # A zip's index is at its end, so the file itself serves better than a stream of it.
+            for inner_name, opener in codec.entries(stream if depth or kind != "zip" else file):
                 inner_names = (*names, inner_name) if inner_name else names
                 if not inner_name or not is_wanted or is_wanted(inner_names):
                     with opener() as inner:
                         check = None if is_wanted else check_expansion
-                        yield from walk(Stream(inner, check=check), inner_names, depth + 1)
+                        yield from walk(Stream(inner, codec.errors, check), inner_names, depth + 1)
+        except codec.errors as error:
+            detail = f"a damaged or cut-off {kind}: {cause_of(error)}"
+            raise InputError.about(name, detail) from error
 
-    return walk(Stream(file, is_file=True), (), depth=0)
+    return walk(Stream(file), (), depth=0)
 
 
 def kind_of(head: bytes) -> str | None:
@@ -106,64 +118,63 @@ def kind_of(head: bytes) -> str | None:
     return next((kind for magic, kind in magics.items() if head.startswith(magic)), None)
 
 
-@contextmanager
-def _blaming(name: str, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if not _is_decoder_error(error):
-            raise
-        raise InputError(f"{name}: a damaged or cut-off {kind}: {cause_of(error)}") from error
-
-
-def _is_decoder_error(error: Exception) -> bool:
-    """Each codec has its own errors, and naming them all would mean importing them all."""
-    codec = type(error).__module__.partition(".")[0]
-    return codec in {"isal", "_lzma", "tarfile", "zipfile", "zstandard", "zstd"} or isinstance(
-        error, OSError | EOFError | RuntimeError | UnicodeError | ValueError | zlib.error
-    )
-
-
-def _gzip(stream: Any) -> _Entries:
+def _gzip() -> _Codec:
     import gzip
 
-    yield "", partial(gzip.GzipFile, fileobj=stream, mode="rb")
+    def entries(stream: Any) -> Any:
+        yield "", partial(gzip.GzipFile, fileobj=stream, mode="rb")
+
+    return _Codec(entries, (gzip.BadGzipFile, EOFError, zlib.error))
 
 
-def _zstd(stream: Any) -> _Entries:
+def _zstd() -> _Codec:
     import zstandard
 
-    yield (
-        "",
-        partial(
-            zstandard.ZstdDecompressor().stream_reader,
-            stream,
-            read_size=1 << 13,
-            read_across_frames=True,
-        ),
-    )
+    def entries(stream: Any) -> Any:
+        reader = zstandard.ZstdDecompressor().stream_reader
+        yield "", partial(reader, stream, read_size=1 << 13, read_across_frames=True)
+
+    return _Codec(entries, (zstandard.ZstdError,))
 
 
-def _tar(stream: Any) -> _Entries:
+def _tar() -> _Codec:
     import tarfile
 
-    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
-        for entry in archive:
-            if entry.isfile():
-                yield entry.name, partial(archive.extractfile, entry)
+    def entries(stream: Any) -> Any:
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+            for entry in archive:
+                if entry.isfile():
+                    yield entry.name, partial(archive.extractfile, entry)
+
+    # tarfile lets a bad number in a PAX header through as a ValueError.
+    return _Codec(entries, (tarfile.TarError, ValueError))
 
 
-def _zip(stream: Any) -> _Entries:
+def _zip() -> _Codec:
+    import lzma
     import zipfile
 
+    def entries(file: Any) -> Any:
+        with _seekable(file) as whole, zipfile.ZipFile(whole) as archive:
+            for entry in archive.infolist():
+                if not entry.filename.endswith("/"):
+                    yield entry.filename, partial(archive.open, entry)
+
+    # Besides its own error, zipfile raises these for bad offsets, names, methods and passwords.
+    stray = EOFError, OSError, RuntimeError, ValueError
+    return _Codec(entries, (zipfile.BadZipFile, zlib.error, lzma.LZMAError, *stray))
+
+
+@contextmanager
+def _seekable(stream: Any) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
-        if (file := stream.file) is None:  # A zip's index is at its end.
-            file = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, file)
-        archive = stack.enter_context(zipfile.ZipFile(file))
-        for entry in archive.infolist():
-            if not entry.filename.endswith("/"):
-                yield entry.filename, partial(archive.open, entry)
+        try:
+            if not stream.seekable():
+                shutil.copyfileobj(stream, stream := stack.enter_context(tempfile.TemporaryFile()))
+                stream.flush()
+        except OSError as error:
+            raise OutputError(f"cannot write a temporary file: {cause_of(error)}") from error
+        yield stream
 
 
-_OPENERS = {"gzip": _gzip, "zstd": _zstd, "tar": _tar, "zip": _zip}
+_CODECS = {"gzip": _gzip, "zstd": _zstd, "tar": _tar, "zip": _zip}

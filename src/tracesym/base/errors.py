@@ -1,8 +1,44 @@
-"""Every error that tracesym raises on purpose."""
+"""Every error that tracesym raises on purpose, and every reason for a missing name."""
+
+from enum import StrEnum
+from typing import Self
+
+from tracesym.base.phrases import Phrase
+
+
+class Reason(StrEnum):
+    """Why some of a library's frames have no name."""
+
+    NO_FILE = "no-file"
+    STRIPPED = "stripped"
+    OTHER_BUILD = "other-build"
+    NO_BUILD_ID = "no-build-id"
+    OUTSIDE_CODE = "outside-code"
+    ANONYMOUS = "anonymous"
+    DAMAGED = "damaged"
+    INCOMPLETE = "incomplete"
+    NO_SYMBOL = "no-symbol"
+    UNAVAILABLE = "unavailable"
+    UNSUPPORTED = "unsupported"
+    INTERNAL_ERROR = "internal-error"
 
 
 class TracesymError(Exception):
     """The root of tracesym's errors. The message names the file and the cause."""
+
+    _detail = ""
+
+    @classmethod
+    def about(cls, file: object, detail: str) -> Self:
+        """An error whose message starts with the name of a file."""
+        error = cls(Phrase(f"{file}: ", detail))
+        error._detail = detail
+        return error
+
+    @property
+    def detail(self) -> str:
+        """The message without the name of the file."""
+        return self._detail or str(self)
 
 
 class InputError(TracesymError):
@@ -14,7 +50,11 @@ class NoProfileError(InputError):
 
 
 class SymbolFileError(InputError):
-    """A symbol file is unreadable or damaged."""
+    """A symbol file cannot be used. `cause` is the Reason to report; by default it is damaged."""
+
+    def __init__(self, *message: object, cause: Reason = Reason.DAMAGED) -> None:
+        super().__init__(*message)
+        self.cause = cause
 
 
 class OutputError(TracesymError):

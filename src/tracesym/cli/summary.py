@@ -7,14 +7,18 @@ from collections.abc import Iterable, Sequence
 
 import tracesym
 from tracesym.cli import exit_codes
-from tracesym.cli.terminal import columns, counted, say
+from tracesym.cli.terminal import columns, counted, say, spelled
 
 _MOST_LISTED = 5
 _MOST_WARNINGS_OF_A_KIND = 3
 
 
 def warn(message: str) -> None:
-    say(f"tracesym: warning: {message}")
+    say(f"tracesym: warning: {spelled(message)}")
+
+
+def describe_notices(notices: Iterable[tracesym.Notice]) -> list[dict[str, object]]:
+    return [notice._asdict() | {"fix": spelled(notice.fix)} for notice in notices]
 
 
 def warn_of(notices: Iterable[tracesym.Notice]) -> None:
@@ -66,23 +70,22 @@ def describe_map(use: tracesym.MapUse) -> str:
 
 
 def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym.Notice]:
-    faults = []
-    for each in libraries:
-        faults += [(each.file, each.problem)] if each.problem else []
-        if each.reason == tracesym.Reason.STRIPPED and not each.library.is_system:
-            faults.append((each.file, "is stripped; pass the unstripped file too"))
-        if each.reason == tracesym.Reason.OUTSIDE_CODE:
-            faults.append((each.file, "the trace's addresses lie outside its code"))
-        if each.reason == tracesym.Reason.NO_SYMBOL and not each.named_addresses:
-            faults.append((each.file, "names none of the trace's addresses"))
-        if each.reason == tracesym.Reason.OTHER_BUILD and not each.library.is_system:
-            faults.append(
-                (
-                    next(r.file for r in each.rejected if r.build_id is not None),
-                    "has the right name, but is of another build",
-                )
-            )
-        faults += [(other.file, other.reason) for other in each.rejected if other.is_damaged]
+    faults: list[tuple[str | None, str]] = []
+    kinds = tracesym.Reason
+    of_a_file = kinds.DAMAGED, kinds.UNAVAILABLE, kinds.UNSUPPORTED, kinds.INTERNAL_ERROR
+    for row in libraries:
+        if row.problem:
+            faults.append((row.file or row.library.path, row.problem))
+        elif row.reason == kinds.STRIPPED and not row.library.is_system:
+            faults.append((row.file, "is stripped; pass the unstripped file too"))
+        elif row.reason == kinds.OUTSIDE_CODE:
+            faults.append((row.file, "the trace's addresses lie outside its code"))
+        elif row.reason == kinds.NO_SYMBOL and not row.named_addresses:
+            faults.append((row.file, "names none of the trace's addresses"))
+        elif row.reason == kinds.OTHER_BUILD and not row.library.is_system:
+            file = next(other.file for other in row.rejected if other.cause == row.reason)
+            faults.append((file, "has the right name, but is of another build"))
+        faults += [(other.file, other.reason) for other in row.rejected if other.cause in of_a_file]
     # A server that is down fails alike for every library, and those are counted, not listed.
     return [tracesym.Notice(fault, f"{file}: {fault}") for file, fault in dict.fromkeys(faults)]
 

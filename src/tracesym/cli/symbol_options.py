@@ -7,13 +7,12 @@ import os
 import re
 
 import tracesym
+from tracesym.base.pool import default_jobs
 from tracesym.cli import paths, summary, terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-_MOST_JOBS = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +89,7 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "match_by_name": arguments.match_by_name,
         "mappings": arguments.mapping + proguard_maps(),
         "source_map": dict(arguments.source_map),
-        "jobs": arguments.jobs or min(_usable_cores(), _MOST_JOBS),
+        "jobs": arguments.jobs or default_jobs(),
         "cache": not arguments.no_cache,
     }
 
@@ -124,11 +123,6 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1")
     return int(text)
-
-
-def _usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def _prefix_pair(text: str) -> tuple[str, str]:

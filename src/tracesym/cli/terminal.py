@@ -7,12 +7,39 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from tracesym.base.phrases import Arguments, Phrase
+
 _PROGRESS_AFTER_SECONDS = 0.3
+_FLAGS = {
+    "annotations": "--no-annotations",
+    "end": "--to",
+    "mappings": "--mapping",
+    "start": "--from",
+    "symbols": "-s",
+}
+
+
+def spelled(text: str) -> str:
+    """The library's words, with the flags in place of its arguments."""
+    if not isinstance(text, Phrase):
+        return text
+    return "".join(spelled(part) if isinstance(part, str) else _flags(part) for part in text.parts)
+
+
+def _flags(arguments: Arguments) -> str:
+    import shlex
+
+    words = []
+    for name, value in arguments.items():
+        words.append(_FLAGS.get(name, f"--{name.replace('_', '-')}"))
+        if value is not ... and not isinstance(value, bool):
+            words.append(str(value))
+    return shlex.join(words)
 
 
 def printable(text: str) -> str:
     """The text with control characters, such as a terminal's escapes, spelled out."""
-    if text.isprintable():
+    if (text := spelled(text)).isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
@@ -41,11 +68,17 @@ def show_json(document: object) -> None:
 
 def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") -> Iterator[str]:
     """Lines of a table. `alignments` has a `<` or a `>` for each column."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = map("{:{}{}}".format, row, alignments, widths)
-        yield (indent + "  ".join(padded)).rstrip()
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    sides = (Column(justify="right" if side == ">" else "left") for side in alignments)
+    table = Table.grid(*sides, padding=(0, 2))
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    # Nothing is wrapped or cut here, since a pipe must get whole names.
+    for segments in Console(width=1 << 24).render_lines(table, pad=False) if table.rows else ():
+        yield (indent + "".join(segment.text for segment in segments)).rstrip()
 
 
 def fitted(line: str) -> str:
@@ -54,8 +87,10 @@ def fitted(line: str) -> str:
         return line
     import shutil
 
+    from rich.cells import cell_len, set_cell_size
+
     line, width = printable(line), max(shutil.get_terminal_size().columns, 20)
-    return line if len(line) <= width else f"{line[: width - 3]}..."
+    return line if cell_len(line) <= width else f"{set_cell_size(line, width - 3)}..."
 
 
 def show_table(rows: Iterable[Sequence[str]], alignments: str) -> None:

@@ -8,9 +8,10 @@ absent field would shift its column against the others.
 from collections.abc import Sequence
 
 import numpy as np
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from numpy.typing import NDArray
 
+from tracesym.base.errors import MalformedError
 from tracesym.core import varints
 from tracesym.model.ragged import Ints, Ragged
 
@@ -25,7 +26,7 @@ class Columns:
         self._schema = schema
         self._count = len(messages)
         if not self._split(messages) and not self._split([self._plain(m) for m in messages]):
-            raise DecodeError(f"a {schema.__name__} cannot be read")
+            raise MalformedError(f"a {schema.__name__} cannot be read")
 
     def __len__(self) -> int:
         return self._count

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from tracesym.base import limits
+from tracesym.base.errors import MalformedError
 
 Buffer: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
@@ -37,7 +38,7 @@ class Section:
         buffer, start = self.view()
         end = buffer.find(b"\0", start + offset, start + self.size)
         if end < 0:
-            raise ValueError(f"no string at offset {offset:#x}")
+            raise MalformedError(f"no string at offset {offset:#x}")
         return bytes(buffer[start + offset : end])
 
     def part(self, offset: int, size: int) -> "Section":
@@ -50,7 +51,7 @@ class CompressedSection(Section):
 
     def __init__(self, compressed: Callable[[], Iterator[bytes]], size: int, decoder: Decoder):
         if size > limits.SECTION_BYTES:
-            raise ValueError(
+            raise MalformedError(
                 f"a section expands past the limit of {limits.SECTION_BYTES >> 30} GiB"
             )
         super().__init__(b"", 0, size)
@@ -72,7 +73,7 @@ class CompressedSection(Section):
             if self._window_start + len(self._window) >= end:
                 return bytes(memoryview(self._window)[: max(0, end - offset)])
             if (piece := next(self._pieces, None)) is None:
-                raise ValueError("a compressed section ends early")
+                raise MalformedError("a compressed section ends early")
             self._window += piece
 
     def view(self) -> tuple[Buffer, int]:
@@ -83,7 +84,7 @@ class CompressedSection(Section):
                 if len(whole) > self.size:
                     break
             if len(whole) != self.size:
-                raise ValueError("a compressed section is not of its stated size")
+                raise MalformedError("a compressed section is not of its stated size")
             self._buffer, self._is_whole, self._window = whole, True, bytearray()
         return self._buffer, 0
 
@@ -119,7 +120,7 @@ def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
                     else decoder.decompress(decoder.unconsumed_tail, _OUTPUT_BYTES)
                 )
     except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
-        raise ValueError(f"a compressed section: {error}") from error
+        raise MalformedError(f"a compressed section: {error}") from error
 
 
 def decode_zstd(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -130,4 +131,4 @@ def decode_zstd(pieces: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from iter(lambda: decoder.read(_OUTPUT_BYTES), b"")
     except zstandard.ZstdError as error:
-        raise ValueError(f"a compressed section: {error}") from error
+        raise MalformedError(f"a compressed section: {error}") from error

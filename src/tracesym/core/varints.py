@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.base.errors import MalformedError
+
 LONGEST = 10
 _SHORT = [bytes((n & 0x7F | 0x80, n >> 7) if n > 0x7F else (n,)) for n in range(1 << 10)]
 
@@ -29,7 +31,7 @@ def decode_one(data: bytes, position: int) -> tuple[int, int]:
         value |= (byte & 0x7F) << shift
         if byte < 0x80:
             return value, position
-    raise ValueError("a number is longer than ten bytes")
+    raise MalformedError("a number is longer than ten bytes")
 
 
 def decode(data: bytes) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:

@@ -27,11 +27,11 @@ FORMATS: list[InputFormat] = [perfetto, pprof]
 def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:
     with origin.unwrapped(progress) as opened:
         if (first := next(opened.members, None)) is None:
-            raise InputError(f"{origin.name}: not a Perfetto trace: the archive holds no trace")
+            raise InputError.about(origin.name, "not a Perfetto trace: the archive holds no trace")
         for input_format in FORMATS:
             if input_format.recognizes(first):
                 return input_format.read(opened._replace(members=chain([first], opened.members)))
-        raise InputError(f"{origin.name}: not a Perfetto trace: {why_not_a_trace(first)}")
+        raise InputError.about(origin.name, f"not a Perfetto trace: {why_not_a_trace(first)}")
 
 
 def load(source: Source, *, progress: Progress = no_progress) -> Trace:
@@ -41,5 +41,5 @@ def load(source: Source, *, progress: Progress = no_progress) -> Trace:
     whole, and `notices` says so. Raises InputError if it is no trace.
     """
     if isinstance(content := read_input(origin := Origin(source), progress), Profile):
-        raise InputError(f"{origin.name}: not a Perfetto trace: it is a pprof profile")
+        raise InputError.about(origin.name, "not a Perfetto trace: it is a pprof profile")
     return content

@@ -45,7 +45,7 @@ class Origin:
             self._adopt(source)
             self._version = self._current_version()
         except OSError as error:
-            raise InputError(f"{self.name}: cannot read: {cause_of(error)}") from error
+            raise InputError.about(self.name, f"cannot read: {cause_of(error)}") from error
 
     @property
     def size(self) -> int:
@@ -59,10 +59,10 @@ class Origin:
             return
         try:
             if self._current_version() != self._version:
-                raise InputError(f"{self.name}: changed since it was loaded; load it again")
+                raise InputError.about(self.name, "changed since it was loaded; load it again")
             stream = self.path.open("rb")
         except OSError as error:
-            raise InputError(f"{self.name}: cannot read: {cause_of(error)}") from error
+            raise InputError.about(self.name, f"cannot read: {cause_of(error)}") from error
         with stream:
             yield stream
 
@@ -87,7 +87,7 @@ class Origin:
         else:
             self.name = str(getattr(source, "name", self.name))
             if isinstance(source, io.TextIOBase):
-                raise InputError(f"{self.name}: opened as text; open it with mode 'rb'")
+                raise InputError.about(self.name, "opened as text; open it with mode 'rb'")
             self._spool(source)
 
     def _spool(self, stream: IO[bytes]) -> None:

@@ -38,14 +38,14 @@ def recognizes(first: Member) -> bool:
 def read(opened: Opened) -> Profile:
     name, stream = opened.origin.name, next(opened.members).stream
     if len(data := stream.read(limits.PPROF_BYTES + 1)) > limits.PPROF_BYTES:
-        raise InputError(f"{name}: past the limit of {limits.PPROF_BYTES >> 30} GiB for pprof")
+        raise InputError.about(name, f"past the limit of {limits.PPROF_BYTES >> 30} GiB for pprof")
     if stream.fault:
-        raise InputError(f"{name}: cut short or damaged: {stream.fault}")
+        raise InputError.about(name, f"cut short or damaged: {stream.fault}")
     try:
         return _profile(pb.Profile.FromString(data))
     except (DecodeError, MalformedError) as error:
-        message = f"{name}: neither a Perfetto trace nor a valid pprof file: {error}"
-        raise InputError(message) from error
+        message = f"neither a Perfetto trace nor a valid pprof file: {error}"
+        raise InputError.about(name, message) from error
 
 
 def _profile(message: pb.Profile) -> Profile:

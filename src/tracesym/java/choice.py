@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracesym.base.errors import InputError
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
 from tracesym.java.map_files import MapFile, open_map
 from tracesym.java.packages import UNKNOWN_PACKAGE, package_of
@@ -18,14 +19,17 @@ _MOST_BAD_LINES_LISTED = 10
 
 
 class MapUse(NamedTuple):
-    """What one R8 or ProGuard map did."""
+    """What one R8 or ProGuard map did.
+
+    file, package: the map, and the app that it was applied to.
+    renamed: how many distinct frames, classes and fields got another name.
+    is_unverified: it was found, not named, and nothing ties a map to a build.
+    """
 
     file: str
     package: str
     renamed: int
-    """How many distinct frames, classes and fields got another name."""
     is_unverified: bool
-    """It was found, not named, and nothing ties a map to a build."""
 
 
 class Map(NamedTuple):
@@ -78,7 +82,11 @@ class MapChoice:
                 names = ", ".join(str(file.path) for file, _ in changes.values())
                 message = f"Several maps fit {package} and disagree, so none is used: {names}."
                 self.report.notices.append(
-                    Notice("several-maps", message, "Name one with --mapping.")
+                    Notice(
+                        "several-maps",
+                        message,
+                        Phrase("Name one with ", Arguments(mappings=...), "."),
+                    )
                 )
 
     def _adopt(self, file: MapFile, chosen: Map) -> None:
@@ -131,7 +139,11 @@ class MapChoice:
             f"{file.path} could be the map of {' or '.join(sorted(candidates))}, so it is not used."
         )
         self.report.notices.append(
-            Notice("map-ambiguous", message, "Say which: --mapping PACKAGE=FILE.")
+            Notice(
+                "map-ambiguous",
+                message,
+                Phrase("Name its package in ", Arguments(mappings=...), "."),
+            )
         )
         return None
 

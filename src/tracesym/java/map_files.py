@@ -30,10 +30,10 @@ MapArgument: TypeAlias = StrPath | tuple[str | None, StrPath]
 
 
 def gather_maps(
-    named: Iterable[MapArgument], places: Iterable[Path], discover: bool
+    named: StrPath | Iterable[MapArgument], places: Iterable[Path], discover: bool
 ) -> Iterator[MapFile]:
     """Those named, and then those in `places` and, on request, in the Gradle project."""
-    for each in named:
+    for each in [named] if isinstance(named, str | os.PathLike) else named:
         package, path = each[:2] if isinstance(each, tuple) else (None, each)
         if not os.path.exists(path):
             raise InputError(f"{path}: no such mapping file")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from tracesym.model.frames import Library
+from tracesym.model.frames import is_system_path
 from tracesym.model.recordings import Process
 
 UNKNOWN_PACKAGE = "unknown"
@@ -72,7 +72,7 @@ class Owner(NamedTuple):
         processes = list(processes)
         is_certain = bool(processes) and all(process.package for process in processes)
         packages = frozenset(filter(None, map(package_of, processes)))
-        return Owner(packages, is_certain, Library(path, b"").is_system)
+        return Owner(packages, is_certain, is_system_path(path))
 
     def takes(self, package: str) -> bool:
         """Whether that package's map applies. Code of no known owner takes any."""

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.java.packages import Owner, package_at
-from tracesym.model.frames import Frame, Lines
+from tracesym.model.frames import Frame, Lines, is_kernel_path
 from tracesym.model.ragged import Ints
 from tracesym.model.recordings import HeapGraph, JavaClass, Process, id_of
 from tracesym.model.trace import Trace
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)
-_NATIVE_CODE = re.compile(r"\.so(\.|$)|^/kernel$")
+_NATIVE_CODE = re.compile(r"\.so(\.|$)")
 
 
 class Use(NamedTuple):
@@ -75,7 +75,9 @@ def _frames_of(trace: Trace, process: Process) -> set[Frame]:
 
 
 def _is_java(frame: Frame, lines: Lines) -> bool:
-    return len(lines) == 1 and "." in lines[0].function and not _NATIVE_CODE.search(_path(frame))
+    if len(lines) != 1 or "." not in lines[0].function:
+        return False
+    return not (_NATIVE_CODE.search(_path(frame)) or is_kernel_path(_path(frame)))
 
 
 def _path(frame: Frame) -> str:

@@ -3,27 +3,38 @@
 from typing import NamedTuple, TypeAlias
 
 _SYSTEM_PLACES = (
-    *("/system/", "/system_ext/", "/apex/", "/vendor/", "/product/", "/odm/", "/bionic/"),
-    *(
-        "/data/dalvik-cache/",
-        "/data/misc/apexdata/",
-        "/lib/",
-        "/lib64/",
-        "/usr/lib/",
-        "/usr/lib64/",
-    ),
-    *("/[vdso]", "/[kernel"),
-)
+    "/system/", "/system_ext/", "/apex/", "/vendor/", "/product/", "/odm/", "/bionic/",
+    "/data/dalvik-cache/", "/data/misc/apexdata/",
+    "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/[vdso]", "/[kernel",
+)  # fmt: skip
 _MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon")
 
 
+def is_breakpad_id(build_id: bytes) -> bool:
+    return len(build_id) == 33 and build_id.isalnum()
+
+
+def build_id_text(build_id: bytes) -> str:
+    return build_id.decode() if is_breakpad_id(build_id) else build_id.hex()
+
+
+def is_kernel_path(path: str) -> bool:
+    return path == "/kernel"
+
+
+def is_system_path(path: str) -> bool:
+    return is_kernel_path(path) or path.startswith(_SYSTEM_PLACES)
+
+
 class Library(NamedTuple):
-    """One build of a library or program, wherever it was loaded."""
+    """One build of a library or program, wherever it was loaded.
+
+    path: where it was on the device, such as `/data/app/.../base.apk!libgame.so`.
+    build_id: empty if the file had none.
+    """
 
     path: str
-    """The path on the device, such as `/data/app/.../base.apk!libgame.so`."""
     build_id: bytes
-    """Empty if the file had none."""
 
     @property
     def name(self) -> str:
@@ -33,16 +44,17 @@ class Library(NamedTuple):
     @property
     def build_id_text(self) -> str:
         """The build id as Perfetto shows it: hex, except that Chrome's is text already."""
-        return self.build_id.decode() if self.has_breakpad_id else self.build_id.hex()
+        return build_id_text(self.build_id)
 
     @property
     def has_breakpad_id(self) -> bool:
-        return len(self.build_id) == 33 and self.build_id.isalnum()
+        """Whether the id is in the short form that Chrome and Breakpad use."""
+        return is_breakpad_id(self.build_id)
 
     @property
     def is_system(self) -> bool:
         """Whether it belongs to the operating system rather than the app."""
-        return self.path == "/kernel" or self.path.startswith(_SYSTEM_PLACES)
+        return is_system_path(self.path)
 
     @property
     def is_anonymous(self) -> bool:
@@ -51,15 +63,20 @@ class Library(NamedTuple):
 
 
 class Mapping(NamedTuple):
-    """A library's code as one process had it in memory."""
+    """A library's code as one process had it in memory.
+
+    library, start, end: which build it is, and the addresses that it was loaded between.
+    exact_offset: the file offset of `start`. Android 10 does not record it.
+    start_offset: the file offset of the ELF header, which is not 0 inside an APK.
+    load_bias: an ELF address less its offset in the file, as the profiler found it.
+    machine_id: 0, unless the trace is of several machines.
+    """
 
     library: Library
     start: int = 0
     end: int = 0
     exact_offset: int | None = None
-    """The file offset of `start`. Android 10 does not record it."""
     start_offset: int = 0
-    """The file offset of the ELF header, which is not 0 inside an APK."""
     load_bias: int = 0
     machine_id: int = 0
 
@@ -72,29 +89,36 @@ class Mapping(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """One entry of a callstack. Equal frames are the same frame, in any part of a trace."""
+    """One entry of a callstack. Equal frames are the same frame, in any part of a trace.
+
+    mapping, rel_pc: the code that it is in, if any, and its address in that code's file.
+    name: the name found on the device, still mangled. Often empty.
+    file, line: set only by writers that symbolize as they record.
+    """
 
     mapping: Mapping | None
     rel_pc: int
     name: str = ""
-    """The name found on the device, still mangled. Often empty."""
     file: str = ""
-    """With `line`, set only by writers that symbolize as they record."""
     line: int = 0
 
 
 class Line(NamedTuple):
-    """A place in a function. Empty text and 0 mean unknown."""
+    """A place in a function. Empty text and 0 mean unknown.
+
+    function, system_name: its readable name, and the one that the linker knows.
+    file, line, column: where it is in the source. Only pprof files have columns.
+    start_line: the line on which the function is declared.
+    discriminator: tells apart several pieces of code that one line gave.
+    """
 
     function: str
     file: str = ""
     line: int = 0
     system_name: str = ""
-    """The function's name as the linker knows it."""
     start_line: int = 0
     discriminator: int = 0
     column: int = 0
-    """Only pprof files have these."""
 
 
 Lines: TypeAlias = tuple[Line, ...]
@@ -105,6 +129,11 @@ def is_poorer(lines: Lines, than: Lines) -> bool:
     """Whether one answer is a bare name, as from a symbol table, and the other says more."""
     is_bare = len(lines) == 1 and not lines[0].line
     return is_bare and (len(than) > 1 or any(line.line for line in than))
+
+
+def better(new: Lines, old: Lines) -> Lines:
+    """What a frame has already, only an answer as good replaces."""
+    return old if not new or is_poorer(new, than=old) else new
 
 
 def text_of(raw: bytes) -> str:

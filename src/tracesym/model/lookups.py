@@ -4,30 +4,40 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from tracesym.base.errors import Reason
 from tracesym.model.frames import Library, Line
 
 
 class Request(NamedTuple):
-    """All the addresses of one build of a library."""
+    """All the addresses of one build of a library.
+
+    library, file: the build, and its symbol file or None if no source had one.
+    vaddrs: distinct and ascending. For an ELF file they are its own addresses, and otherwise as
+        recorded. A return address already points into its call.
+    companions: what the sources had for an earlier answer's `needs`.
+    jobs: the most processes that the symbolizer may use.
+    """
 
     library: Library
     file: Path | None
-    """Its symbol file, or None if no source had one."""
     vaddrs: Sequence[int]
-    """Distinct ELF addresses, ascending. A return address already points into its call."""
     companions: Sequence[Path] = ()
-    """What the sources had for an earlier answer's `needs`."""
+    jobs: int = 1
 
 
 class Answer(NamedTuple):
-    """What is known of one address."""
+    """What is known of one address.
+
+    lines: innermost inlined function first; empty if the address has no name.
+    problem: set, in any words, if a fault made the answer poorer than it should be.
+    needs: other files that would cure the problem, such as a `.dwo`, by build id or else by name.
+    cause: the kind of problem; by default INCOMPLETE if there are `needs`, and else DAMAGED.
+    """
 
     lines: Sequence[Line] = ()
-    """Innermost inlined function first; empty if the address has no name."""
     problem: str = ""
-    """Set if a fault of the file made the answer poorer than it should be."""
     needs: Sequence[Library] = ()
-    """Other files that would cure the problem, such as a `.dwo`, by build id or else by name."""
+    cause: Reason | None = None
 
 
 class Symbolizer(Protocol):

@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+from tracesym.base.phrases import Phrase
+
 
 class Notice(NamedTuple):
-    """Something that makes a result less complete than it looks."""
+    """Something that makes a result less complete than it looks.
+
+    code: a stable name for scripts, such as `buffer-overrun`.
+    message, fix: what happened, and what to do about it.
+    pid: the process concerned, or None for the whole trace.
+    """
 
     code: str
-    """A stable name for scripts, such as `buffer-overrun`."""
     message: str
     fix: str = ""
     pid: int | None = None
-    """The process concerned, or None for the whole trace."""
 
     def __str__(self) -> str:
-        return f"{self.message} {self.fix}".rstrip()
+        return Phrase(self.message, " ", self.fix) if self.fix else self.message
 
 
 Progress: TypeAlias = Callable[[str, int, int], None]

@@ -11,11 +11,15 @@ class Richness(IntEnum):
     MINI_DEBUG_INFO = 2
     SYMBOL_TABLE = 3
     BREAKPAD = 4
-    DWARF = 5
+    OTHER_FORMAT = 5
+    """A source offered it, for a symbolizer that can read it."""
+    DWARF = 6
 
     @property
     def description(self) -> str:
-        return ("dynamic symbols", "MiniDebugInfo", "symbol table", "Breakpad", "DWARF")[self - 1]
+        return (
+            "dynamic symbols", "MiniDebugInfo", "symbol table", "Breakpad", "other format", "DWARF"
+        )[self - 1]  # fmt: skip
 
 
 class Segment(NamedTuple):
@@ -52,3 +56,11 @@ class Layout(NamedTuple):
     def file_offset_at(self, vaddr: int) -> int:
         segment = next(each for each in self.code if 0 <= vaddr - each.vaddr < each.size)
         return vaddr - segment.vaddr + segment.file_offset
+
+
+class Description(NamedTuple):
+    build_id: bytes
+    richness: Richness
+    layout: Layout | None = None
+    link: tuple[str, int] | None = None
+    """The name and the CRC of a file that has its debug information."""

@@ -133,4 +133,4 @@ def require_trace(value: object) -> None:
 def require_stacks(trace: Trace) -> None:
     if not trace.kinds:
         reasons = "".join(f"\n  {notice}" for notice in trace.notices)
-        raise NoProfileError(f"{trace.name}: holds no usable profile.{reasons}")
+        raise NoProfileError.about(trace.name, f"holds no usable profile.{reasons}")

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+from tracesym.base.errors import MalformedError
 from tracesym.model.symbol_files import Layout
 from tracesym.objects.elf.file import Elf
 from tracesym.objects.mapped import mapped
@@ -29,7 +30,7 @@ def stored_libraries(path: Path) -> list[StoredLibrary]:
         try:
             entries = zipfile.ZipFile(file).infolist()
         except (zipfile.BadZipFile, NotImplementedError) as error:
-            raise ValueError(error) from error
+            raise MalformedError(error) from error
         for entry in entries:
             if entry.compress_type == zipfile.ZIP_STORED and entry.filename.endswith(".so"):
                 extras = _LOCAL_HEADER.unpack_from(content, entry.header_offset)

@@ -4,30 +4,60 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
+from typing import IO, NamedTuple
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Buffer
 from tracesym.model.frames import Line, Lines, text_of
+from tracesym.model.lookups import Answer, Request
+from tracesym.model.symbol_files import Description, Richness
+from tracesym.objects.addresses import to_module_offset
 from tracesym.objects.build_id import breakpad_id
+from tracesym.objects.mapped import mapped
 
+MAGICS: tuple[bytes, ...] = (b"MODULE ", b"\xef\xbb\xbfMODULE ")
+TAKES_ANY_SYMBOLIZER = False
+address_of = to_module_offset
+
+_HEAD_BYTES = 512
 _HEX, _REST = rb"([0-9a-fA-F]+)", rb"([^\r\n]*)"
 _MODULE = re.compile(rb"(?:\xef\xbb\xbf)?MODULE \S+ \S+ ([0-9a-fA-F]{33})\b")
 _CODE_ID = re.compile(rb"\nINFO CODE_ID ((?:[0-9a-fA-F]{2})+)\s")
 _FUNC = re.compile(rb"\nFUNC (?:m )?%b %b \S+ ?%b" % (_HEX, _HEX, _REST))
 _PUBLIC = re.compile(rb"\nPUBLIC (?:m )?%b \S+ ?%b" % (_HEX, _REST))
-_FILE = re.compile(rb"\nFILE (\d+) %b" % _REST)
-_ORIGIN = re.compile(rb"\nINLINE_ORIGIN (\d+) (?:(-?\d+) )?%b" % _REST)
+_FILE = re.compile(rb"\nFILE (\d{1,20}) %b" % _REST)
+_ORIGIN = re.compile(rb"\nINLINE_ORIGIN (\d{1,20}) (?:(-?\d+) )?%b" % _REST)
+_LINE_RECORD = re.compile(rb"\s*%b\s+%b(?:\s+-?\d{1,20}){2}\s*" % (_HEX, _HEX))
+_INLINE_FIELDS = re.compile(rb"\d{1,9}(?: -?\d{1,20}){2,3}(?: %b %b)+" % (_HEX, _HEX))
 _END_OF_FUNC = re.compile(rb"\n(?:FUNC|PUBLIC|STACK) |\Z")
 _NO_NAME = (b"<name omitted>", b"<unknown>")
 
 
-def read_module_id(head: bytes) -> bytes | None:
+def _module_id(head: bytes) -> bytes | None:
     """The ELF build id if the file gives it, else the module id as text. None if not Breakpad."""
     if not (module := _MODULE.match(head)):
         return None
     module_id = module[1].upper()
     code_id = bytes.fromhex(match[1].decode()) if (match := _CODE_ID.search(head)) else b""
     return code_id if breakpad_id(code_id) == module_id else module_id
+
+
+def build_ids(file: IO[bytes]) -> list[bytes]:
+    module_id = _module_id(file.read(_HEAD_BYTES))
+    return [module_id] if module_id else []
+
+
+def describe(path: Path) -> Description:
+    with mapped(path) as (file, _):
+        if not (found := build_ids(file)):
+            raise MalformedError("its MODULE line cannot be read")
+    return Description(found[0], Richness.BREAKPAD)
+
+
+def lookup(request: Request, path: Path) -> list[Answer]:
+    with mapped(path) as (_, content):
+        return [Answer(lines) for lines in BreakpadFile(content).lookup(request.vaddrs)]
 
 
 class _Function(NamedTuple):
@@ -78,11 +108,14 @@ class BreakpadFile:
     def _body(self, function: _Function) -> _Body:
         end = _END_OF_FUNC.search(self._content, function.body_at)
         body = _Body([], [])
-        for record in self._content[function.body_at : end.start() if end else None].splitlines():
+        records = bytes(self._content[function.body_at : end.start() if end else None])
+        for record in records.splitlines():
             keyword, *fields = record.split() or [b"INFO"]
             if keyword == b"INLINE":
-                body.inlines.append(_inline(list(map(bytes, fields))))
+                body.inlines.append(_inline(fields))
             elif keyword not in (b"FILE", b"INFO", b"INLINE_ORIGIN"):
+                if not _LINE_RECORD.fullmatch(record):
+                    raise MalformedError(f"{text_of(record[:40])!r} is not a line record")
                 size, line, file = fields
                 body.rows.append((int(keyword, 16), int(size, 16), int(line), int(file)))
         body.rows.sort()
@@ -118,6 +151,8 @@ class BreakpadFile:
 
 
 def _inline(fields: list[bytes]) -> _Inline:
+    if not _INLINE_FIELDS.fullmatch(b" ".join(fields)):
+        raise MalformedError("an INLINE record cannot be read")
     has_file = len(fields) % 2 == 0  # An older form has none.
     count = 3 + has_file
     numbers = [int(field, 16) for field in fields[count:]]

@@ -3,11 +3,13 @@
 Searching a symbol folder reads every file's, and pyelftools takes fifty times as long.
 """
 
+import os
 import struct
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
-from tracesym.model.frames import Library
+from tracesym.base.errors import MalformedError
+from tracesym.model.frames import is_breakpad_id
 
 ELF_MAGIC = b"\x7fELF"
 _PT_NOTE, _SHT_NOTE, _NT_GNU_BUILD_ID = 4, 7, 3
@@ -30,9 +32,10 @@ def read_build_id(file: IO[bytes]) -> bytes | None:
     """The id; empty if there is none; None if this is no little-endian ELF file."""
 
     def read(offset: int, size: int) -> bytes:
-        file.seek(offset)
+        file.seek(min(offset, file_size))
         return file.read(size)
 
+    file_size = file.seek(0, os.SEEK_END)
     header = read(0, 64)
     layout = _LAYOUTS.get(header[4:6])
     if not header.startswith(ELF_MAGIC) or layout is None:
@@ -41,7 +44,7 @@ def read_build_id(file: IO[bytes]) -> bytes | None:
         for offset, size in _note_areas(read, header, layout):
             if build_id := _find_in_notes(read(offset, min(size, _LONGEST_NOTES))):
                 return build_id
-    except (struct.error, OverflowError, ValueError, OSError):
+    except (MalformedError, struct.error):
         return None
     return b""
 
@@ -69,7 +72,7 @@ def _find_in_notes(notes: bytes) -> bytes:
         value_at = name_at + (name_size + 3 & ~3)
         if kind == _NT_GNU_BUILD_ID and notes[name_at:value_at] == b"GNU\0":
             if value_at + size > len(notes):
-                raise ValueError("the build id is cut off")
+                raise MalformedError("the build id is cut off")
             return notes[value_at : value_at + size]
         position = value_at + (size + 3 & ~3)
     return b""
@@ -77,7 +80,7 @@ def _find_in_notes(notes: bytes) -> bytes:
 
 def breakpad_id(build_id: bytes) -> bytes:
     """The 33 characters by which Breakpad and Chrome know a build."""
-    if len(build_id) == 33 and Library("", build_id).has_breakpad_id:
+    if is_breakpad_id(build_id):
         return build_id.upper()
     raw = build_id[:16].ljust(16, b"\0")
     return (raw[3::-1] + raw[5:3:-1] + raw[7:5:-1] + raw[8:]).hex().upper().encode() + b"0"
@@ -85,7 +88,7 @@ def breakpad_id(build_id: bytes) -> bytes:
 
 def is_same_build(one: bytes, other: bytes) -> bool:
     """Ids must be equal, unless one is in Breakpad's shorter form."""
-    is_short = Library("", one).has_breakpad_id or Library("", other).has_breakpad_id
+    is_short = is_breakpad_id(one) or is_breakpad_id(other)
     return bool(one and other) and (
         breakpad_id(one) == breakpad_id(other) if is_short else one == other
     )

@@ -1,24 +1,61 @@
-"""Opening a candidate to see what it is."""
+"""The table of symbol file formats, and opening a file to see what it is."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, Protocol
 
 from tracesym.base.containers import HEAD_BYTES
-from tracesym.base.errors import SymbolFileError
-from tracesym.model.symbol_files import Layout, Richness
-from tracesym.objects.breakpad import read_module_id
+from tracesym.base.errors import Reason, SymbolFileError, TracesymError
+from tracesym.model.frames import Mapping
+from tracesym.model.lookups import Answer, Request
+from tracesym.model.symbol_files import Description, Layout, Richness
+from tracesym.objects import breakpad, elf, unknown
 from tracesym.objects.mapped import mapped
+
+
+class SymbolFormat(Protocol):
+    MAGICS: tuple[bytes, ...]
+    """What its files start with."""
+    TAKES_ANY_SYMBOLIZER: bool
+    """If not, its files go to the built-in symbolizer whichever one was chosen."""
+
+    def build_ids(self, file: IO[bytes]) -> list[bytes]:
+        """Of each build in the file, cheaply. MalformedError if it is cut off before them."""
+
+    def describe(self, path: Path) -> Description:
+        """Raises SymbolFileError."""
+
+    def address_of(self, rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None:
+        """What to look up for a frame, or None if it lies outside the file's code."""
+
+    def lookup(self, request: Request, path: Path) -> Sequence[Answer]:
+        """Raises SymbolFileError."""
+
+
+FORMATS: list[SymbolFormat] = [elf, breakpad]
 
 
 class SymbolFile(NamedTuple):
     path: Path
     origin: str
+    format: SymbolFormat
     build_id: bytes
     richness: Richness
     layout: Layout | None
-    """A Breakpad file has none."""
+
+
+def format_of(head: bytes) -> SymbolFormat | None:
+    for symbol_format in FORMATS:
+        if head.startswith(symbol_format.MAGICS):
+            return symbol_format
+    return None
+
+
+def format_at(path: Path) -> SymbolFormat:
+    with mapped(path) as (_, content):
+        return format_of(content[:HEAD_BYTES]) or unknown
 
 
 def inspect(path: Path, origin: str) -> Iterator[SymbolFile]:
@@ -37,21 +74,27 @@ def checksum_of(path: Path) -> int:
         return zlib.crc32(content)
 
 
-def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]:
+@contextmanager
+def owning_up() -> Iterator[None]:
+    """A bug of ours costs one file and no traceback, and is not blamed on the file."""
     try:
+        yield
+    except (TracesymError, MemoryError):
+        raise
+    except Exception as error:
+        message = f"a fault in tracesym while reading it: {error!r}"
+        raise SymbolFileError(message, cause=Reason.INTERNAL_ERROR) from error
+
+
+def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]:
+    with suppress(SymbolFileError):
         linked = _describe(path, str(path))[0]
         has_ids = file.build_id and linked.build_id
         if linked.build_id == file.build_id if has_ids else checksum_of(path) == checksum:
             yield linked._replace(build_id=file.build_id)
-    except SymbolFileError:
-        return
 
 
 def _describe(path: Path, origin: str) -> tuple[SymbolFile, tuple[str, int] | None]:
-    from tracesym.objects.elf.file import Elf
-
-    with mapped(path) as (file, content):
-        if module_id := read_module_id(content[:HEAD_BYTES]):
-            return SymbolFile(path, origin, module_id, Richness.BREAKPAD, None), None
-        elf = Elf(file, content)
-        return SymbolFile(path, origin, elf.build_id, elf.richness, elf.layout), elf.debug_link
+    with owning_up():
+        build_id, richness, layout, link = (symbol_format := format_at(path)).describe(path)
+    return SymbolFile(path, origin, symbol_format, build_id, richness, layout), link

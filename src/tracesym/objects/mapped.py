@@ -1,4 +1,4 @@
-"""Opening a symbol file, so that whatever goes wrong with it becomes one kind of error."""
+"""Opening a symbol file, so that what is wrong with it becomes one kind of error."""
 
 import mmap
 import struct
@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from tracesym.base.errors import SymbolFileError, cause_of
+from tracesym.base.errors import MalformedError, SymbolFileError, cause_of
 
-DAMAGE = (ArithmeticError, LookupError, TypeError, ValueError, struct.error)
-"""What parsing nonsense raises."""
+DAMAGE = (MalformedError, IndexError, OverflowError, struct.error)
+"""What a parser raises at nonsense, and what reading past the end of its bytes does."""
 
 
 @contextmanager
@@ -18,6 +18,8 @@ def mapped(path: Path) -> Iterator[tuple[IO[bytes], mmap.mmap]]:
     try:
         if not path.is_file():  # Opening a pipe would wait for ever.
             raise SymbolFileError("cannot read: not a file")
+        if not path.stat().st_size:
+            raise MalformedError("it is empty")
         with (
             path.open("rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,

@@ -15,7 +15,7 @@ from tracesym.model.recordings import Process
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.refinement import short_lines
 from tracesym.profiles.selection import Selection
-from tracesym.symbols.table import SymbolTable, deobfuscator_of
+from tracesym.symbols.table import SymbolTable
 
 
 class Code(NamedTuple):
@@ -31,7 +31,7 @@ class Assembler:
 
     def __init__(self, trace: Trace, table: SymbolTable, selection: Selection) -> None:
         self.trace = trace
-        self.deobfuscator = deobfuscator_of(table)
+        self.deobfuscator = table.java
         self._table = table
         self._selection = selection
 

@@ -4,24 +4,24 @@ import re
 from dataclasses import replace
 
 from tracesym.java.choice import MapReport
-from tracesym.model.frames import Frame, Lines
+from tracesym.model.frames import Frame, Lines, better
 from tracesym.model.profile import Location, Profile, ProfileMapping
 from tracesym.profiles.finish import with_flags
 from tracesym.profiles.sum import ProfileSum
 from tracesym.symbols.coverage import Coverage, measure
-from tracesym.symbols.session import Resolver
+from tracesym.symbols.session import Session, lines_in
 
 _ART_SUFFIX = re.compile(r" \[common-frame(-interp)?\]$|$")
 
 
-def with_symbols(profile: Profile, resolver: Resolver, maps: MapReport) -> tuple[Profile, Coverage]:
+def with_symbols(profile: Profile, session: Session, maps: MapReport) -> tuple[Profile, Coverage]:
     frames = [_frame(location, number) for number, location in enumerate(profile.locations)]
     pairs = list(zip(frames, profile.locations, strict=True))
     known = {frame: each.lines for frame, each in pairs if any(line.line for line in each.lines)}
-    resolved = resolver.resolve(frames, known)
-    locations = [
-        each._replace(lines=_renamed(each, resolved.lines.get(frame))) for frame, each in pairs
-    ]
+    found = lines_in(resolved := session.resolve(frames))
+    found |= {frame: better(found.get(frame, ()), lines) for frame, lines in known.items()}
+    found = {frame: session.source_map.apply(lines) for frame, lines in found.items()}
+    locations = [each._replace(lines=_renamed(each, found.get(frame))) for frame, each in pairs]
     by_mapping: dict[ProfileMapping, list[Lines]] = {mapping: [] for mapping in profile.mappings}
     for each in locations:
         if each.mapping:
@@ -34,7 +34,9 @@ def with_symbols(profile: Profile, resolver: Resolver, maps: MapReport) -> tuple
     total.add(replace(profile, mappings=list(flagged.values()), locations=locations))
 
     shares = dict(zip(frames, profile.location_shares().tolist(), strict=True))
-    return total.profile(), measure(resolved, shares, maps, has_profile=True)
+    return total.profile(), measure(
+        resolved, shares, {f for f in frames if not (f.name or f in found)}, maps
+    )
 
 
 def _frame(location: Location, number: int) -> Frame:

@@ -34,5 +34,5 @@ def plan_profiles(trace: Trace, table: SymbolTable, selection: Selection) -> lis
         except UsageError as error:
             objections.insert(0, str(error))
     if not plans:
-        raise UsageError(f"{trace.name}: {'; '.join(objections)}")
+        raise UsageError.about(trace.name, f"{'; '.join(objections)}")
     return plans

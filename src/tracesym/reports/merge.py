@@ -3,14 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import ExitStack
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError
 from tracesym.base.files import StrPath
+from tracesym.base.pool import default_jobs, start, worker_pool
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin
 from tracesym.java.choice import MapReport
@@ -24,9 +24,8 @@ from tracesym.profiles.selection import Choices, Selection
 from tracesym.profiles.sum import ProfileSum
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.coverage import Coverage
-from tracesym.symbols.options import SymbolOptions, Symbols
-from tracesym.symbols.session import Resolver
-from tracesym.symbols.table import SymbolTable, deobfuscator_of
+from tracesym.symbols.session import Session, SymbolOptions, Symbols
+from tracesym.symbols.table import SymbolTable
 
 _LARGEST_BATCH = 32
 _BATCHES_UNDER_WAY = {False: 16, True: 128}
@@ -86,12 +85,12 @@ def merge(
     names = choices.pop("names", "full")
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
-    jobs = options.setdefault("jobs", min(os.cpu_count() or 1, 8))
-    total, count, skipped, notices = ProfileSum(), 0, [], []
+    jobs = options.setdefault("jobs", default_jobs())
+    total, count, skipped, notices = ProfileSum(), 0, [], list[Notice]()
     maps, heap = MapReport(), ""
-    with Resolver(symbolizer, symbols, options) as resolver:
-        add_up = partial(_add_up, maps=resolver.maps, choices=choices, label_source=label_source)
-        for subtotal in _subtotals(add_up, inputs, executor, jobs):
+    with Session(symbolizer, symbols, options) as session:
+        add_up = partial(_add_up, maps=session.r8_maps, choices=choices, label_source=label_source)
+        for subtotal in _subtotals(add_up, inputs, executor, jobs, notices):
             skipped += subtotal.skipped
             notices += subtotal.notices
             maps.add(subtotal.maps)
@@ -105,11 +104,11 @@ def merge(
                     count += len(sources)
                 except InputError as error:
                     skipped += [Skipped(source, str(error)) for source in sources]
-            resolver.progress("Reading traces", count + len(skipped), len(inputs))
+            session.progress("Reading traces", count + len(skipped), len(inputs))
         if not count:
             first = f" {skipped[0].source}: {skipped[0].reason}" if skipped else ""
             raise InputError(f"none of the {len(inputs)} inputs can be merged.{first}")
-        profile, coverage = with_symbols(total.profile(), resolver, maps)
+        profile, coverage = with_symbols(total.profile(), session, maps)
     return Merged(select(profile, names=names), count, tuple(skipped), coverage, tuple(notices))
 
 
@@ -118,44 +117,26 @@ def _subtotals(
     inputs: list[_Input],
     executor: Executor | None,
     jobs: int,
+    notices: list[Notice],
 ) -> Iterator[_Subtotal]:
     """In the order of the inputs, so that the result does not depend on timing."""
     size = max(1, min(_LARGEST_BATCH, len(inputs) // (8 * jobs)))
     batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
     most_under_way = _BATCHES_UNDER_WAY[executor is not None]
-    if executor is None and min(jobs, len(batches)) <= 1:
-        yield from map(add_up, batches)
-        return
+    size = min(jobs, len(batches)) if executor is None else 0
 
-    def outcome(batch: list[_Input], future: Future[_Subtotal]) -> _Subtotal:
-        try:
-            return future.result()
-        except Exception:  # Its worker died. A fault of our own will show itself here too.
-            return add_up(batch)
+    def note(error: Exception) -> None:
+        message = f"A worker failed, so its traces were read in this process: {error!r}"
+        notices.append(Notice("worker-failed", message))
 
-    with ExitStack() as stack:
-        if executor is None:
-            from tracesym.base.pool import WorkerPool
-
-            executor = stack.enter_context(WorkerPool(jobs))
-        under_way: deque[tuple[list[_Input], Future[_Subtotal]]] = deque()
+    with worker_pool(size if size > 1 else 0) as pool:
+        under_way: deque[Callable[[], _Subtotal]] = deque()
         for batch in batches:
-            under_way.append((batch, _submitted(executor, add_up, batch)))
+            under_way.append(start(executor or pool, partial(add_up, batch), note))
             if len(under_way) == most_under_way:
-                yield outcome(*under_way.popleft())
+                yield under_way.popleft()()
         while under_way:
-            yield outcome(*under_way.popleft())
-
-
-def _submitted(
-    executor: Executor, add_up: Callable[[list[_Input]], _Subtotal], batch: list[_Input]
-) -> Future[_Subtotal]:
-    try:
-        return executor.submit(add_up, batch)
-    except BrokenExecutor as error:
-        failed: Future[_Subtotal] = Future()
-        failed.set_exception(error)
-        return failed
+            yield under_way.popleft()()
 
 
 def _add_up(
@@ -167,7 +148,7 @@ def _add_up(
         try:
             profile, its_notices, its_maps = _read(path, maps, choices)
         except TracesymError as error:
-            skipped.append(Skipped(name, " ".join(str(error).removeprefix(f"{path}: ").split())))
+            skipped.append(Skipped(name, " ".join(error.detail.split())))
             continue
         notices += [each._replace(message=f"{name}: {each.message}") for each in its_notices]
         report.add(its_maps)
@@ -193,7 +174,7 @@ def _read(
         others = cast(Choices, {key: value for key, value in choices.items() if key != "kind"})
         return refined(content, others), [], MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
-    report = deobfuscator_of(table).choice.report
+    report = table.java.choice.report
     return Symbolized(content, table).profile(**choices), content.notices, report
 
 

@@ -4,20 +4,27 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from tracesym.model.frames import Library
+from tracesym.base.errors import Reason, SymbolFileError
+from tracesym.model.frames import Library, build_id_text
+from tracesym.model.lookups import Answer
 
 
 class Candidate(NamedTuple):
-    """A file that may serve a library, or one that looked as if it might."""
+    """A file that may serve a library, or one that looked as if it might.
+
+    library, file: what was asked for, and the file, or None if `problem` rules it out. tracesym
+        checks its build id. One of a format that it cannot read goes to the symbolizer unchecked.
+    origin: where it came from, for people, if that is not `file`.
+    problem, cause: what is wrong, in any words, and its kind, such as `Reason.UNAVAILABLE`.
+    build_id: the id that it has instead of the wanted one, if that is the problem.
+    """
 
     library: Library
     file: Path | None
-    """tracesym checks its build id. None if `problem` rules it out."""
     origin: str = ""
-    """Where it came from, for people, if that is not `file`."""
     problem: str = ""
     build_id: bytes | None = None
-    """The id that it has instead of the wanted one, if that is the problem."""
+    cause: Reason | None = None
 
 
 class SymbolSource(Protocol):
@@ -28,6 +35,22 @@ class SymbolSource(Protocol):
 
 
 def other_build(library: Library, origin: str, found: bytes) -> Candidate:
-    has = f"has build id {Library('', found).build_id_text}" if found else "has no build id"
+    has = f"has build id {build_id_text(found)}" if found else "has no build id"
     problem = f"another build: it {has}, and the trace wants {library.build_id_text}"
-    return Candidate(library, None, origin, problem, found)
+    return Candidate(library, None, origin, problem, found, Reason.OTHER_BUILD)
+
+
+def failed(library: Library, origin: str, error: SymbolFileError) -> Candidate:
+    return Candidate(library, None, origin, str(error), cause=error.cause)
+
+
+def cause_in(said: Candidate | Answer) -> Reason | None:
+    """Plug-ins that were written before `cause` existed give it by their message's first word."""
+    if said.cause:
+        return said.cause
+    if isinstance(said, Answer):
+        is_incomplete = said.needs or said.problem.startswith("incomplete")
+        return Reason.INCOMPLETE if is_incomplete else Reason.DAMAGED
+    if said.problem.startswith(("damaged", "cannot read")):
+        return Reason.DAMAGED
+    return None if said.build_id is None else Reason.OTHER_BUILD

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Library
-from tracesym.objects.build_id import is_same_build, read_build_id
+from tracesym.objects.build_id import is_same_build
+from tracesym.objects.formats import format_at
 from tracesym.objects.mapped import mapped
 from tracesym.sources.candidates import Candidate
 
@@ -55,8 +56,8 @@ class RecordedPaths:
             if library.build_id and not library.path.startswith(("//", "/\\")):
                 try:
                     with mapped(path := Path(library.path)) as (file, _):
-                        build_id = read_build_id(file) or b""
+                        build_ids = format_at(path).build_ids(file)
                 except SymbolFileError:
                     continue
-                if is_same_build(build_id, library.build_id):
+                if any(is_same_build(found, library.build_id) for found in build_ids):
                     yield Candidate(library, path)

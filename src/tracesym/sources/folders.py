@@ -2,18 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
 from tracesym.base import containers
 from tracesym.base.cache import Cache
-from tracesym.base.errors import InputError, SymbolFileError, cause_of
+from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Library
 from tracesym.objects.build_id import breakpad_id, is_same_build
 from tracesym.sources.candidates import Candidate, other_build
-from tracesym.sources.index import Entry, copy_member, index
+from tracesym.sources.index import Listed, copy_member, index
 
 # What Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
 _DECORATION = re.compile(r"(\.(so|dbg|sym|debug|symbols))+$")
@@ -32,9 +32,7 @@ class PathSource:
         # With nothing else to go on, this is the likely cause.
         for entry in self._entries:
             if entry.problem and Path(entry.path) == self._root and not entry.members:
-                yield from (
-                    Candidate(each, None, entry.origin, entry.problem) for each in libraries
-                )
+                yield from (self._offer(library, entry) for library in libraries)
 
     def _by_build_id(self, library: Library) -> Iterator[Candidate]:
         for entry in self._ids.get(breakpad_id(library.build_id), ()):
@@ -50,34 +48,34 @@ class PathSource:
         for entry in self._names.get(_plain(library.name), ()):
             yield self._offer(library, entry)
 
-    def _offer(self, library: Library, entry: Entry) -> Candidate:
+    def _offer(self, library: Library, entry: Listed) -> Candidate:
         if entry.problem:
-            return Candidate(library, None, entry.origin, entry.problem)
+            return Candidate(library, None, entry.origin, entry.problem, cause=Reason.DAMAGED)
         if not entry.members:
             return Candidate(library, Path(entry.path))
         key = "member", str(Path(entry.path).absolute()), entry.signature, entry.members
         try:
             return Candidate(library, self._cache.file(key, partial(_extract, entry)), entry.origin)
         except InputError as error:
-            return Candidate(library, None, entry.origin, str(error))
+            return Candidate(library, None, entry.origin, str(error), cause=Reason.DAMAGED)
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[Listed]:
         return index(self._root, self._cache)
 
     @cached_property
-    def _ids(self) -> dict[bytes, list[Entry]]:
-        ids = defaultdict(list)
-        for entry in self._entries:
-            ids[breakpad_id(entry.build_id)].append(entry)
-        return ids
+    def _ids(self) -> dict[object, list[Listed]]:
+        return self._grouped(lambda entry: breakpad_id(entry.build_id))
 
     @cached_property
-    def _names(self) -> dict[str, list[Entry]]:
-        names = defaultdict(list)
+    def _names(self) -> dict[object, list[Listed]]:
+        return self._grouped(lambda entry: _plain(entry.name))
+
+    def _grouped(self, key_of: Callable[[Listed], object]) -> dict[object, list[Listed]]:
+        groups = defaultdict(list)
         for entry in self._entries:
-            names[_plain(entry.name)].append(entry)
-        return names
+            groups[key_of(entry)].append(entry)
+        return groups
 
 
 def _plain(name: str) -> str:
@@ -89,7 +87,7 @@ def _is_apk(name: str) -> bool:
     return name.endswith(".apk")
 
 
-def _extract(entry: Entry, output: IO[bytes]) -> None:
+def _extract(entry: Listed, output: IO[bytes]) -> None:
     """The output is the cache's own file, so a member's name never becomes a path."""
 
     def is_on_the_way(names: containers.Names) -> bool:

@@ -3,17 +3,18 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
 from tracesym.base import containers, limits
-from tracesym.base.cache import Cache
+from tracesym.base.cache import Cache, code_version
 from tracesym.base.containers import Member, Names
-from tracesym.base.errors import InputError, SymbolFileError, cause_of
-from tracesym.objects.breakpad import read_module_id
-from tracesym.objects.build_id import ELF_MAGIC, read_build_id
+from tracesym.base.errors import InputError, MalformedError, Reason, SymbolFileError, cause_of
+from tracesym.objects.formats import format_of
 
 Signature: TypeAlias = tuple[int, int, int]
 _Content: TypeAlias = tuple[Names, bytes, str]
@@ -23,13 +24,12 @@ _signature_of = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 _NOTHING_KNOWN: tuple[dict[str, Signature], dict[str, list[_Content]]] = {}, {}
 _HEAD_BYTES = 2048
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_FIRST_BYTES_OF_INTEREST = frozenset(b"\x7fMP\x1f\x28\xef")
 _ENOUGH_FOR_A_BUILD_ID = 1 << 16
 # An APK or a jar has thousands of these, and opening a member is slow.
 _NEVER_SYMBOLS = (".class", ".dex", ".flat", ".java", ".kt", ".png", ".webp", ".xml")
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
     """A symbol file or an APK, on disk or inside an archive."""
 
     path: str
@@ -47,25 +47,24 @@ class Entry(NamedTuple):
         return self.members[-1].rpartition("/")[2] if self.members else os.path.basename(self.path)
 
 
-def index(root: Path, cache: Cache) -> list[Entry]:
+def index(root: Path, cache: Cache) -> list[Listed]:
     """A file is read only if it is new or has changed."""
-    key = "index", 2, os.fspath(root), os.path.abspath(root)
+    key = "index", code_version(), os.fspath(root), os.path.abspath(root)
     # Most files are of no interest, and for them only a signature is kept.
     old_signatures, old_contents = cache.load(key) or _NOTHING_KNOWN
     signatures: dict[str, Signature] = {}
     contents: dict[str, list[_Content]] = {}
     for path, signature in _files(os.fspath(root)):
         signatures[path] = signature
-        if (
-            found := old_contents.get(path)
-            if old_signatures.get(path) == signature
-            else _identify(path)
-        ):
+        is_unchanged = old_signatures.get(path) == signature
+        if found := old_contents.get(path) if is_unchanged else _identify(path):
             contents[path] = found
     if signatures != old_signatures:
         cache.store(key, (signatures, contents))
     return [
-        Entry(path, signatures[path], *each) for path in sorted(contents) for each in contents[path]
+        Listed(path, signatures[path], *each)
+        for path in sorted(contents)
+        for each in contents[path]
     ]
 
 
@@ -73,11 +72,16 @@ def copy_member(member: Member, output: IO[bytes], start: bytes = b"") -> None:
     """`start` is what has been read of it already."""
     size = output.write(start)
     while piece := member.stream.read(1 << 20):
-        if (size := size + len(piece)) > limits.SYMBOL_FILE_BYTES:
-            raise SymbolFileError(f"larger than the limit of {limits.SYMBOL_FILE_BYTES >> 30} GiB")
+        check_size(size := size + len(piece))
         output.write(piece)
     if member.stream.fault:
         raise SymbolFileError(f"damaged: {member.stream.fault}")
+
+
+def check_size(size: int) -> None:
+    if size > limits.SYMBOL_FILE_BYTES:
+        problem = f"larger than the limit of {limits.SYMBOL_FILE_BYTES >> 30} GiB"
+        raise SymbolFileError(problem, cause=Reason.UNSUPPORTED)
 
 
 def _files(root: str) -> list[tuple[str, Signature]]:
@@ -111,47 +115,54 @@ def _identify(path: str) -> list[_Content]:
         descriptor = os.open(path, _OPEN_FLAGS)  # Most files need no more than this.
         try:
             head = os.read(descriptor, _HEAD_BYTES)
-            if not head or (head[0] not in _FIRST_BYTES_OF_INTEREST and head[257:258] != b"u"):
-                return []
-            if head.startswith(ELF_MAGIC) and (build_id := read_build_id(io.BytesIO(head))):
-                return [((), build_id, "")]
-            with open(descriptor, "rb", 4096, closefd=False) as file:
-                return list(_contents(path, file, head))
+
+            def whole() -> IO[bytes]:
+                return open(descriptor, "rb", 4096, closefd=False)
+
+            if containers.kind_of(head):
+                with whole() as file:
+                    return list(_members(path, file))
+            return _symbol_file((), head, whole)
         finally:
             os.close(descriptor)
     except OSError as error:
         return [((), b"", f"cannot read: {cause_of(error)}")]
 
 
-def _contents(path: str, file: IO[bytes], head: bytes) -> Iterator[_Content]:
-    if not containers.kind_of(head):
-        yield from _symbol_file((), head, read_build_id(file))
-        return
+def _members(path: str, file: IO[bytes]) -> Iterator[_Content]:
     if path.endswith(".apk"):
         yield (), b"", ""
     file.seek(0)
     try:
         for member in containers.members(file, path, lambda n: not n[-1].endswith(_NEVER_SYMBOLS)):
-            # A file that is merely compressed has no name inside, but must be extracted too.
-            names = member.names or (Path(path).stem,)
-            yield from _symbol_file(names, member.head, _build_id_of(member))
+            if format_of(member.head):
+                start = member.stream.read(_ENOUGH_FOR_A_BUILD_ID)
+                # A file that is merely compressed has no name inside, but must be extracted too.
+                names = member.names or (Path(path).stem,)
+                yield from _symbol_file(names, start, partial(_copied, member, start))
     except InputError as error:
-        yield (), b"", f"damaged: {str(error).removeprefix(f'{path}: ')}"
+        yield (), b"", f"damaged: {error.detail}"
 
 
-def _symbol_file(names: Names, head: bytes, build_id: bytes | None) -> Iterator[_Content]:
-    if build_id is not None or (build_id := read_module_id(head)):
-        yield names, build_id, ""
-    elif head.startswith(ELF_MAGIC):
-        yield names, b"", "damaged: not a whole little-endian ELF file"
+def _symbol_file(
+    names: Names, start: bytes, whole: Callable[[], AbstractContextManager[IO[bytes]]]
+) -> list[_Content]:
+    """Build ids nearly always lie within the `start` of a file."""
+    if (symbol_format := format_of(start)) is None:
+        return []
+    with suppress(MalformedError):
+        if all(build_ids := symbol_format.build_ids(io.BytesIO(start))):
+            return [(names, build_id, "") for build_id in build_ids]
+    try:
+        with whole() as file:
+            file.seek(0)
+            return [(names, build_id, "") for build_id in symbol_format.build_ids(file)]
+    except MalformedError as error:
+        return [(names, b"", f"damaged: {error}")]
 
 
-def _build_id_of(member: Member) -> bytes | None:
-    if not member.head.startswith(ELF_MAGIC):
-        return None
-    start = member.stream.read(_ENOUGH_FOR_A_BUILD_ID)
-    if build_id := read_build_id(io.BytesIO(start)):
-        return build_id
-    with tempfile.TemporaryFile() as whole:  # The section headers are at the end.
-        copy_member(member, whole, start)
-        return read_build_id(whole)
+@contextmanager
+def _copied(member: Member, start: bytes) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as copy:
+        copy_member(member, copy, start)
+        yield copy

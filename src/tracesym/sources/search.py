@@ -1,30 +1,39 @@
 """Asking the sources, checking what they offer, and ranking it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from tracesym.base.errors import SymbolFileError
-from tracesym.model.frames import Library
+from tracesym.base.errors import Reason, SymbolFileError
+from tracesym.model.frames import Library, build_id_text
 from tracesym.model.symbol_files import Richness
 from tracesym.objects.build_id import is_same_build
 from tracesym.objects.formats import SymbolFile, inspect
-from tracesym.sources.candidates import Candidate, other_build
+from tracesym.sources.candidates import Candidate, cause_in, failed, other_build
 from tracesym.sources.order import Sources
 
 
 class Rejection(NamedTuple):
-    """A file that was considered for a library, and why it was not used."""
+    """A file that was considered for a library, and why it was not used.
+
+    file, reason: where it is, and what is wrong with it, in words.
+    build_id: the id that it has, if it is of another build.
+    cause: the kind of fault, if it is of a known kind.
+    """
 
     file: str
     reason: str
     build_id: str | None = None
-    """The id that it has, if it is of another build."""
+    cause: Reason | None = None
 
     @property
     def is_damaged(self) -> bool:
-        return self.reason.startswith(("damaged", "cannot read"))
+        """Whether it is damaged or cannot be read."""
+        return self.cause is Reason.DAMAGED
+
+
+Choice: TypeAlias = Callable[[list[SymbolFile]], tuple[list[SymbolFile], list[Rejection]]]
 
 
 class Search:
@@ -32,26 +41,32 @@ class Search:
 
     def __init__(self, sources: Sources, libraries: Sequence[Library]) -> None:
         self.rejected: dict[Library, list[Rejection]] = defaultdict(list)
-        self.untried: dict[Library, list[SymbolFile]] = defaultdict(list)
         self.given: set[Library] = set()
         """The libraries for which the given sources had a file."""
+        self._untried: dict[Library, list[SymbolFile]] = defaultdict(list)
         self._sources = sources
         self._asked: dict[Library, int] = defaultdict(int)
         self._seen: set[tuple[Library, str]] = set()
         self._ask(libraries)
 
+    def narrow(self, library: Library, choose: Choice) -> None:
+        self._untried[library], refuted = choose(self._untried[library])
+        self.rejected[library] += refuted
+
     def files(self, library: Library) -> Iterator[SymbolFile]:
         """The library's files, richest first. Taking another asks further sources if need be."""
-        untried = self.untried[library]
+        untried = self._untried[library]
         while untried:
             best = max(untried, key=lambda file: file.richness)
             untried.remove(best)
             # A stripped twin knows the offsets that a debug-only or Breakpad file has lost.
             layouts = [file.layout for file in (best, *untried) if file.layout]
-            yield best._replace(
-                layout=min(layouts, key=lambda each: each.is_debug_only, default=None)
-            )
+            layouts.sort(key=lambda layout: layout.is_debug_only)
+            yield best._replace(layout=next(iter(layouts), None))
             self._ask([library])
+
+    def poorer_than(self, used: SymbolFile, library: Library) -> list[SymbolFile]:
+        return [file for file in self._untried[library] if file.richness < used.richness]
 
     def companions(self, wanted: Iterable[Library]) -> list[Path]:
         """Files that a symbol file needs beside it. Whoever reads them checks them."""
@@ -74,11 +89,11 @@ class Search:
             for candidate in source.find(wanted) if wanted else ():
                 self._consider(candidate)
             if number < len(self._sources.given):
-                self.given.update(library for library in wanted if self.untried[library])
+                self.given.update(library for library in wanted if self._untried[library])
 
     def _is_satisfied(self, library: Library) -> bool:
         """A match by name must be the only one, so for that every source is asked."""
-        has_dwarf = any(file.richness == Richness.DWARF for file in self.untried[library])
+        has_dwarf = any(file.richness == Richness.DWARF for file in self._untried[library])
         return has_dwarf and bool(library.build_id)
 
     def _consider(self, candidate: Candidate) -> None:
@@ -88,18 +103,20 @@ class Search:
             return
         try:
             for file in inspect(Path(candidate.file), origin):
-                if library.build_id and not is_same_build(file.build_id, library.build_id):
+                is_checked = library.build_id and file.richness != Richness.OTHER_FORMAT
+                if is_checked and not is_same_build(file.build_id, library.build_id):
                     self._reject(other_build(library, file.origin, file.build_id))
                 elif self._is_new(library, str(file.path.absolute())):
-                    self.untried[library].append(file)
+                    self._untried[library].append(file)
         except SymbolFileError as error:
-            self._reject(Candidate(library, None, origin, str(error)))
+            self._reject(failed(library, origin, error))
 
     def _reject(self, candidate: Candidate) -> None:
-        library, _, origin, problem, found = candidate
+        library, _, origin, problem, found, _ = candidate
         if self._is_new(library, origin):
-            found_text = None if found is None else Library("", found).build_id_text
-            self.rejected[library].append(Rejection(origin, problem, found_text))
+            found_text = None if found is None else build_id_text(found)
+            rejection = Rejection(origin, problem, found_text, cause_in(candidate))
+            self.rejected[library].append(rejection)
 
     def _is_new(self, library: Library, place: str) -> bool:
         is_new = (library, place) not in self._seen

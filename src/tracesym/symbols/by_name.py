@@ -3,19 +3,51 @@
 Nothing can prove such a match, so every check that might refute it is made.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from tracesym.base.errors import SymbolFileError
-from tracesym.model.frames import Frame, Mapping
+from tracesym.model.frames import Frame, Library, Mapping, is_kernel_path
 from tracesym.model.symbol_files import Layout, Richness
 from tracesym.objects.addresses import to_vaddr
 from tracesym.objects.demangle import demangle
-from tracesym.objects.elf.file import open_elf
-from tracesym.objects.elf.symbols import ElfSymbols
 from tracesym.objects.formats import SymbolFile, checksum_of
-from tracesym.sources.search import Rejection
+from tracesym.sources.order import Sources
+from tracesym.sources.search import Rejection, Search
 
 _PAGE_SIZES = (0x1000, 0x4000, 0x10000)
+
+
+def can_match(library: Library) -> bool:
+    return not (library.is_anonymous or _is_bare_apk(library) or is_kernel_path(library.path))
+
+
+def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
+    """For frames whose mapping is a bare APK: the same place in the library at that offset."""
+    from tracesym.objects.apk import stored_libraries
+
+    bare = {f: f.mapping for f in frames if f.mapping and _is_bare_apk(f.mapping.library)}
+    libraries = []
+    for apk in Search(sources, []).companions(mapping.library for mapping in bare.values()):
+        with suppress(SymbolFileError):
+            libraries += stored_libraries(apk)
+    moved = {}
+    for frame, mapping in bare.items():
+        offset = mapping.start_offset + frame.rel_pc - mapping.load_bias
+        fitting = {}
+        for stored in libraries:
+            if 0 <= offset - stored.offset < stored.size and mapping.start_offset in (
+                0,
+                stored.offset,
+            ):
+                library = Library(f"{mapping.library.path}!{stored.name}", stored.build_id)
+                inner = mapping._replace(library=library, start_offset=stored.offset)
+                if _fits(inner, stored.layout):
+                    rel_pc = offset - stored.offset + mapping.load_bias
+                    fitting[library] = frame._replace(mapping=inner, rel_pc=rel_pc)
+        if len(fitting) == 1:
+            (moved[frame],) = fitting.values()
+    return moved
 
 
 def choose(
@@ -25,13 +57,12 @@ def choose(
     fitting, rejected = [], []
     for file in files:
         try:
-            objection = _objection(file, frames)
+            if objection := _objection(file, frames):
+                rejected.append(Rejection(file.origin, objection))
+            else:
+                fitting.append(file)
         except SymbolFileError as error:
-            objection = str(error)
-        if objection:
-            rejected.append(Rejection(file.origin, objection))
-        else:
-            fitting.append(file)
+            rejected.append(Rejection(file.origin, str(error), cause=error.cause))
     unstripped = [file for file in fitting if file.richness > Richness.MINI_DEBUG_INFO] or fitting
     if len({file.build_id or checksum_of(file.path) for file in unstripped}) <= 1:
         return unstripped, rejected
@@ -39,14 +70,21 @@ def choose(
     return [], rejected + [Rejection(file.origin, reason) for file in unstripped]
 
 
+def _is_bare_apk(library: Library) -> bool:
+    return library.path.endswith(".apk") and not library.build_id
+
+
 def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
+    from tracesym.objects.elf.file import open_elf
+    from tracesym.objects.elf.symbols import ElfSymbols
+
     if file.layout is None:
-        return "a Breakpad file cannot be checked against a mapping"
+        return "it does not say where its code lies, so it cannot be checked against a mapping"
     vaddrs = {}
     for frame in frames:
         assert frame.mapping
         vaddr = to_vaddr(frame.rel_pc, frame.mapping, file.layout)
-        if vaddr is None or not fits(frame.mapping, file.layout):
+        if vaddr is None or not _fits(frame.mapping, file.layout):
             return "its layout does not fit the mapping"
         vaddrs[frame] = vaddr
     named = [frame for frame in frames if frame.name]
@@ -64,7 +102,7 @@ def _plain(name: str) -> str:
     return demangle(name.partition("@")[0])
 
 
-def fits(mapping: Mapping, layout: Layout) -> bool:
+def _fits(mapping: Mapping, layout: Layout) -> bool:
     """Whether a loader would have mapped one of the file's segments just so."""
     size = mapping.end - mapping.start
     for segment in layout.code:

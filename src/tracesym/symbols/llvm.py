@@ -9,13 +9,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tracesym.base.errors import InputError, SymbolFileError, cause_of
+from tracesym.base.cache import code_version
+from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Line, text_of
 from tracesym.model.lookups import Answer, Request
+from tracesym.objects.build_id import ELF_MAGIC
 from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.file import Elf, open_elf
-from tracesym.objects.elf.lookup import BuiltinSymbolizer
 from tracesym.objects.elf.symbols import Symbol, lookup_symbols
+from tracesym.objects.formats import format_at, owning_up
 
 _PROGRAM = "llvm-symbolizer"
 _MOST_DEATHS = 8
@@ -35,18 +37,24 @@ class LlvmSymbolizer:
                 "ANDROID_HOME; install it, or use the builtin symbolizer"
             )
         self._program = program
-        self.version = f"1 {os.path.realpath(program)} {os.stat(program).st_mtime_ns}"
+        self.version = (
+            f"{code_version()} {os.path.realpath(program)} {os.stat(program).st_mtime_ns}"
+        )
 
     def resolve(self, request: Request) -> Sequence[Answer]:
         if request.file is None:
             return [Answer()] * len(request.vaddrs)
-        with open_elf(request.file) as elf:
-            symbols = lookup_symbols(elf, request.vaddrs)
-            is_spread = _has_companions(elf)
-        if is_spread:  # It cannot read dwz's file, and says nothing of a missing .dwo.
-            return BuiltinSymbolizer().resolve(request)
+        with owning_up():
+            symbol_format = format_at(request.file)
+            if ELF_MAGIC not in symbol_format.MAGICS:
+                return symbol_format.lookup(request, request.file)
+            with open_elf(request.file) as elf:
+                symbols = lookup_symbols(elf, request.vaddrs)
+                is_spread = _has_companions(elf)
+            if is_spread:  # It cannot read dwz's file, and says nothing of a missing .dwo.
+                return symbol_format.lookup(request, request.file)
         answers: list[Answer] = []
-        died = Answer(problem=f"damaged: {_PROGRAM} died on it")
+        died = Answer(problem=f"damaged: {_PROGRAM} died on it", cause=Reason.DAMAGED)
         for _ in range(_MOST_DEATHS):
             for reply in self._replies(request.file, request.vaddrs[len(answers) :]):
                 answers.append(_answer(reply, symbols[len(answers)]))

@@ -15,6 +15,8 @@ class SourceMap(dict[str, str]):
         self._prefixes = sorted(pairs, key=lambda pair: -len(pair[0]))
 
     def apply(self, lines: Lines) -> Lines:
+        if not self._prefixes:
+            return lines
         return tuple(line._replace(file=self[line.file]) for line in lines)
 
     def __missing__(self, path: str) -> str:

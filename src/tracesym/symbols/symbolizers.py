@@ -1,10 +1,29 @@
-"""Symbolizers by name: ours, and those that other packages register."""
+"""The built-in symbolizer, and finding any symbolizer by its name."""
 
+from collections.abc import Sequence
+
+from tracesym.base.cache import code_version
 from tracesym.base.errors import UsageError
-from tracesym.model.lookups import Symbolizer
-from tracesym.objects.elf.lookup import BuiltinSymbolizer
+from tracesym.model.lookups import Answer, Request, Symbolizer
+from tracesym.objects.formats import format_at, owning_up
 
 ENTRY_POINT_GROUP = "tracesym.symbolizers"
+
+
+class BuiltinSymbolizer:
+    """Reads every symbol format that tracesym knows, and answers as llvm-symbolizer does.
+
+    version: changes with tracesym and its demangler, so that an upgrade rebuilds the cache.
+    """
+
+    version = code_version()
+
+    def resolve(self, request: Request) -> Sequence[Answer]:
+        """One answer for each address, in order."""
+        if request.file is None:
+            return [Answer()] * len(request.vaddrs)
+        with owning_up():
+            return format_at(request.file).lookup(request, request.file)
 
 
 def symbolizer_named(name: str) -> Symbolizer:

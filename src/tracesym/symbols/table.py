@@ -1,17 +1,18 @@
 """Each frame's lines."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property
 from typing import Unpack
 
 from tracesym.java.deobfuscator import Deobfuscator
-from tracesym.model.frames import Frame, Line, Lines
+from tracesym.model.frames import Frame, Line, Lines, better
 from tracesym.model.lookups import Symbolizer
 from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
-from tracesym.symbols import coverage
-from tracesym.symbols.options import SymbolOptions, Symbols
-from tracesym.symbols.session import Resolver
+from tracesym.symbols.coverage import Coverage, measure
+from tracesym.symbols.session import Session, SymbolOptions, Symbols, lines_in
 
 
 class SymbolTable:
@@ -26,47 +27,42 @@ class SymbolTable:
         trace: Trace,
         symbolizer: Symbolizer | str | None = None,
         symbols: Symbols = (),
+        *,
+        session: Session | None = None,
         **options: Unpack[SymbolOptions],
     ) -> None:
-        with Resolver(symbolizer, symbols, options) as resolver:
-            self._fill(trace, resolver)
+        require_trace(trace)
+        self.trace, frames = trace, trace.frames
+        with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
+            self._resolutions = session.resolve(frames)
+        self._source_map = session.source_map
+        found = lines_in(self._resolutions)
+        for frame, known in trace.known.of_frames(frames).items():
+            found[frame] = better(found.get(frame, ()), known)
+        self._lines = {frame: self._source_map.apply(lines) for frame, lines in found.items()}
+        recorded = ((frame, self._before_renaming(frame)) for frame in frames)
+        self.java = Deobfuscator(trace, recorded, session.r8_maps)
 
     def get(self, frame: Frame) -> Lines:
         """A frame's lines, innermost first. With no symbols, the device's name, or none."""
-        return self._java.lines(frame) or self._recorded(frame)
+        return self.java.lines(frame) or self._before_renaming(frame)
 
     def items(self) -> Iterator[tuple[Frame, Lines]]:
         """The frames that symbols name, as opposed to the device, with their lines."""
-        return iter(self._resolved.lines.items())
+        return iter(self._lines.items())
 
     @cached_property
-    def coverage(self) -> coverage.Coverage:
-        maps, has_profile = self._java.choice.report, bool(self._trace.kinds)
-        return coverage.measure(self._resolved, self._trace.frame_shares, maps, has_profile)
+    def coverage(self) -> Coverage:
+        """Of the whole trace."""
+        return self.coverage_by(self.trace.frame_shares)
 
-    def _fill(self, trace: Trace, resolver: Resolver) -> None:
-        require_trace(trace)
-        self._trace, self._frames = trace, trace.frames
-        self._resolved = resolver.resolve(self._frames, self._trace.known.of_frames(self._frames))
-        recorded = ((frame, self._recorded(frame)) for frame in self._frames)
-        self._java = Deobfuscator(self._trace, recorded, resolver.maps)
+    def coverage_by(self, shares: dict[Frame, float]) -> Coverage:
+        unnamed = {frame for frame in shares.keys() - self._lines.keys() if not frame.name}
+        coverage = measure(self._resolutions, shares, unnamed, self.java.choice.report)
+        return coverage if self.trace.kinds else replace(coverage, percent=0)
 
-    def _recorded(self, frame: Frame) -> Lines:
-        if lines := self._resolved.lines.get(frame):
+    def _before_renaming(self, frame: Frame) -> Lines:
+        if (lines := self._lines.get(frame, ())) or not frame.name:
             return lines
-        if not frame.name:
-            return ()
-        return (Line(demangle(frame.name), frame.file, frame.line, frame.name),)
-
-
-# For the layers above. These are no part of the public API.
-
-
-def table_from(trace: Trace, resolver: Resolver) -> SymbolTable:
-    table = SymbolTable.__new__(SymbolTable)
-    table._fill(trace, resolver)
-    return table
-
-
-def deobfuscator_of(table: SymbolTable) -> Deobfuscator:
-    return table._java
+        line = Line(demangle(frame.name), frame.file, frame.line, frame.name)
+        return self._source_map.apply((line,))

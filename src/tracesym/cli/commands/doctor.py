@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import tracesym
 from tracesym.cli import summary, symbol_options, terminal
 from tracesym.cli.summary import percent
-from tracesym.cli.terminal import counted, show
+from tracesym.cli.terminal import counted, show, spelled
 
 _MOST_LIBRARIES = {False: 20, True: 5}
 _MOST_REJECTIONS = 4
@@ -34,20 +34,24 @@ def _describe(result: tracesym.Symbolized) -> dict[str, object]:
     return {
         "trace": result.trace.name,
         "coverage_percent": result.coverage.percent,
-        "libraries": [
-            {
-                "path": each.library.path,
-                "build_id": each.library.build_id_text,
-                "is_system": each.library.is_system,
-                **{name: value for name, value in vars(each).items() if name != "library"},
-                "rejected": [rejection._asdict() for rejection in each.rejected],
-                "explanation": each.explanation,
-                "fix": each.fix,
-            }
-            for each in result.coverage.libraries
-        ],
+        "libraries": list(map(_describe_library, result.coverage.libraries)),
         "mappings": [use._asdict() for use in result.coverage.mappings],
-        "notices": [each._asdict() for each in (*result.trace.notices, *result.coverage.notices)],
+        "notices": summary.describe_notices([*result.trace.notices, *result.coverage.notices]),
+    }
+
+
+def _describe_library(row: tracesym.LibraryCoverage) -> dict[str, object]:
+    return {
+        "path": row.library.path,
+        "build_id": row.library.build_id_text,
+        "is_system": row.library.is_system,
+        **{name: value for name, value in vars(row).items() if name != "library"},
+        "rejected": [
+            {"file": other.file, "reason": other.reason, "build_id": other.build_id}
+            for other in row.rejected
+        ],
+        "explanation": spelled(row.explanation),
+        "fix": spelled(row.fix),
     }
 
 
@@ -88,7 +92,7 @@ def _show_faults(title: str, notices: Sequence[tracesym.Notice]) -> None:
         if more := alike[_MOST_FAULTS_OF_A_KIND:]:
             show(f"  And {len(more)} more like that, which --json lists.")
         if alike[0].fix:
-            show(f"    Fix: {alike[0].fix}")
+            show(f"    Fix: {spelled(alike[0].fix)}")
 
 
 def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> None:
@@ -97,14 +101,16 @@ def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> Non
         unnamed = counted(each.addresses - each.named_addresses, "address", "addresses")
         path = each.library.path or "(anonymous)"
         show(f"  {percent(100 * each.unnamed_weight):>6}  {path}: {unnamed} unnamed")
-        details = [f"Why: {each.explanation or f'{each.file}: {each.problem}'}"]
+        details = [f"Why: {spelled(each.explanation) or f'{each.file}: {each.problem}'}"]
         details += [
             f"Rejected {r.file}: {r.reason}"
             for r in each.rejected[:_MOST_REJECTIONS]
             if r.reason not in each.explanation
         ]
         if each.fix:
-            details.append("Fix: as above." if each.fix in fixes_given else f"Fix: {each.fix}")
+            details.append(
+                "Fix: as above." if each.fix in fixes_given else f"Fix: {spelled(each.fix)}"
+            )
             fixes_given.add(each.fix)
         for detail in details:
             show(f"          {detail}")

@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 
 import tracesym
+from tracesym.base.pool import default_jobs
 from tracesym.cli import paths, summary, symbol_options, terminal
 from tracesym.cli.guard import guarded
 
@@ -153,7 +154,7 @@ def _symbolized(
     arguments: argparse.Namespace, symbols: Sequence[Any], maps: Sequence[Any]
 ) -> tracesym.Symbolized:
     trace = tracesym.load(paths.source(arguments.input))
-    result = tracesym.symbolize(trace, symbols, mappings=maps, cache=True)
+    result = tracesym.symbolize(trace, symbols, mappings=maps, cache=True, jobs=default_jobs())
     summary.warn_of(trace.notices)
     if symbols or maps:
         summary.summarize(result.coverage)

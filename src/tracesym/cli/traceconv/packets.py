@@ -18,7 +18,6 @@ from tracesym.outputs.perfetto.bundle import write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import module_packets
 from tracesym.sources import discovery
-from tracesym.symbols.table import deobfuscator_of
 
 
 def discovered_symbols(with_folders: bool) -> list[Path | SymbolSource]:
@@ -53,7 +52,7 @@ def write_maps(
         notices += bad_line_notices(file, parsed)
         package, used = file.package or UNKNOWN_PACKAGE, Renames()
         if trace:
-            java = deobfuscator_of(symbolize(trace, mappings=[file[:2]]).table)
+            java = symbolize(trace, mappings=[file[:2]]).table.java
             package, used = next(iter(java.used_renames().items()), (package, used))
         for name, renamed in used.items():
             parsed.renames[name].methods |= renamed.methods
@@ -68,7 +67,7 @@ def write_any_bundle(result: Symbolized, destination: Destination) -> None:
     trace = result.trace
     check_replacing(recording_of(trace), destination, keeps_trace=True)
     symbols = module_packets(trace, dict(result.table.items()))
-    used = deobfuscator_of(result.table).used_renames()
+    used = result.table.java.used_renames()
     renames = deobfuscation_packets(used, trace.known.renames)
     with writing(destination) as output:
         write_bundle(recording_of(trace), symbols, renames, output, is_verbatim=True)

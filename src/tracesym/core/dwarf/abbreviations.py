@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from elftools.dwarf.enums import ENUM_DW_AT, ENUM_DW_TAG
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf import forms
 from tracesym.core.dwarf.encoding import Format, sleb, uleb
 from tracesym.core.dwarf.forms import Kind
@@ -19,13 +20,14 @@ Values: TypeAlias = dict[str, Any]
 _ATTRIBUTES: dict[int, str] = {
     ENUM_DW_AT[f"DW_AT_{name}"]: name.removeprefix("GNU_").removeprefix("MIPS_")
     for name in (
-        *("sibling", "low_pc", "high_pc", "ranges"),
-        *("name", "linkage_name", "MIPS_linkage_name", "decl_line"),
-        *("abstract_origin", "specification", "call_file", "call_line", "GNU_discriminator"),
-        *("stmt_list", "comp_dir", "str_offsets_base", "addr_base", "rnglists_base"),
-        *("dwo_name", "GNU_dwo_name", "GNU_dwo_id", "GNU_addr_base", "GNU_ranges_base"),
+        "sibling", "low_pc", "high_pc", "ranges",
+        "name", "linkage_name", "MIPS_linkage_name", "decl_line",
+        "abstract_origin", "specification", "call_file", "call_line", "GNU_discriminator",
+        "stmt_list", "comp_dir", "str_offsets_base", "addr_base", "rnglists_base",
+        "dwo_name", "GNU_dwo_name", "GNU_dwo_id", "GNU_addr_base", "GNU_ranges_base",
     )
-}
+}  # fmt: skip
+_TEXTS = ("", "name", "linkage_name", "comp_dir", "dwo_name")
 _SUBPROGRAM = ENUM_DW_TAG["DW_TAG_subprogram"]
 _INLINED = ENUM_DW_TAG["DW_TAG_inlined_subroutine"]
 _SCOPES = {ENUM_DW_TAG[f"DW_TAG_{name}"] for name in ("namespace", "module", "lexical_block")}
@@ -99,6 +101,8 @@ class Abbreviation:
             name, form = _ATTRIBUTES.get(attribute, ""), forms.name_of(form_number)
             size = sizes.get(form)
             self.kinds[name] = forms.KINDS.get(form, Kind.CONSTANT)
+            if form == "string" and name not in _TEXTS:
+                raise MalformedError(f"DW_AT_{name} is not a number")
             if form == "implicit_const":
                 self._constants[name], position = sleb(declaration, position)
             elif size is not None and not name:
@@ -128,7 +132,7 @@ class Abbreviations(dict[int, Abbreviation]):
     def __missing__(self, code: int) -> Abbreviation:
         while code not in self._declarations:
             if not (match := _DECLARATION.match(self._buffer, self._position)):
-                raise ValueError(f"abbreviation {code} is not declared")
+                raise MalformedError(f"abbreviation {code} is not declared")
             self._declarations[uleb(match[1], 0)[0]] = bytes(match[2])
             self._position = match.end()
         abbreviation = self[code] = _compiled(self._declarations[code], self._format)

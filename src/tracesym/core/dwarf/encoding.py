@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Buffer
 
 _64_BIT_MARK = 0xFFFFFFFF
@@ -26,7 +27,7 @@ def uleb(data: Buffer, position: int) -> tuple[int, int]:
         value |= (byte & 0x7F) << shift
         if byte < 0x80:
             return value, position + 1
-    raise ValueError("a number does not end")
+    raise MalformedError("a number does not end")
 
 
 def sleb(data: Buffer, position: int) -> tuple[int, int]:
@@ -37,12 +38,13 @@ def sleb(data: Buffer, position: int) -> tuple[int, int]:
 def unsigned(data: Buffer, position: int, size: int) -> tuple[int, int]:
     end = position + size
     if end > len(data):
-        raise ValueError("a number is cut off")
+        raise MalformedError("a number is cut off")
     return int.from_bytes(data[position:end], "little"), end
 
 
 def cstring(data: bytes, position: int) -> tuple[bytes, int]:
-    end = data.index(0, position)
+    if (end := data.find(0, position)) < 0:
+        raise MalformedError("a string does not end")
     return data[position:end], end + 1
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from elftools.dwarf.enums import ENUM_DW_FORM
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.encoding import Format, cstring, sleb, uleb, unsigned
 
 Reader: TypeAlias = Callable[[bytes, int], tuple[Any, int]]
@@ -74,7 +75,7 @@ def fixed_sizes(unit_format: Format) -> dict[str, int]:
 
 def name_of(number: int) -> str:
     if number not in NAMES:
-        raise ValueError(f"unknown DWARF form {number:#x}")
+        raise MalformedError(f"unknown DWARF form {number:#x}")
     return NAMES[number]
 
 
@@ -100,7 +101,7 @@ def _skip_expression(data: bytes, position: int) -> tuple[int, int]:
 def _indirect(unit_format: Format, data: bytes, position: int) -> tuple[Any, int]:
     number, position = uleb(data, position)
     if (form := name_of(number)) == "indirect":
-        raise ValueError("an indirect form leads to another")
+        raise MalformedError("an indirect form leads to another")
     return reader(form, unit_format)(data, position)
 
 

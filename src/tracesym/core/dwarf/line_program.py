@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.base.errors import MalformedError
+
 _EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE = range(5)
 _CONST_ADD_PC, _FIXED_ADVANCE_PC = 8, 9
 _END_SEQUENCE, _SET_ADDRESS, _SET_DISCRIMINATOR = 1, 2, 4
@@ -32,7 +34,7 @@ class Parameters(NamedTuple):
 class LineProgram:
     def __init__(self, program: bytes, parameters: Parameters) -> None:
         if not parameters.line_range:
-            raise ValueError("a line table's line range is 0")
+            raise MalformedError("a line table's line range is 0")
         self._parameters = parameters
         self._first_special = len(parameters.operand_counts) + 1
         self._data = np.frombuffer(program + _PADDING, np.uint8)
@@ -89,7 +91,7 @@ class LineProgram:
             (b"\0" + self._parameters.operand_counts).ljust(256, b"\0"), np.uint8
         )
         if counts.max() > 1:
-            raise ValueError("a line table has opcodes of an unknown kind")
+            raise MalformedError("a line table has opcodes of an unknown kind")
         has_operand = np.flatnonzero(counts.take(opcodes))
         nexts[candidates[has_operand]] = small[has_operand + 1] + 1
         if self._first_special > _FIXED_ADVANCE_PC:
@@ -115,7 +117,7 @@ class LineProgram:
         starts = self._starts[self._extended]
         sizes = self._data.take(starts + 1)
         if (sizes >= 0x80).any():
-            raise ValueError("a line table has an overlong instruction")
+            raise MalformedError("a line table has an overlong instruction")
         numbers: _Ints = self._extended[(self._data.take(starts + 2) == opcode) & (sizes > 0)]
         return numbers
 

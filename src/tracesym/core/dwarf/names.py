@@ -1,5 +1,6 @@
 """A function's name and first line, which its entry often leaves to others."""
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.units import Entry
 
 _LONGEST_CHAIN = 16
@@ -8,7 +9,7 @@ _LONGEST_CHAIN = 16
 def describe(entry: Entry, depth: int = 0) -> tuple[bytes, bytes, int]:
     """The linkage name, the plain name and the line of the declaration, each empty if unknown."""
     if depth == _LONGEST_CHAIN:
-        raise ValueError("entries refer to each other in a circle")
+        raise MalformedError("entries refer to each other in a circle")
     values = entry.values
     linkage_name = entry.string("linkage_name")
     name = b"" if linkage_name else entry.string("name")

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.abbreviations import Abbreviation, Values
 from tracesym.core.dwarf.encoding import initial_length, uleb, unsigned
 from tracesym.core.dwarf.forms import Kind
@@ -71,7 +72,7 @@ def _version_5_list(unit: Unit, offset: int) -> list[Range]:
             ranges.append((base + low, base + high))
             continue
         if kind > _START_LENGTH:
-            raise ValueError(f"unknown range list entry {kind}")
+            raise MalformedError(f"unknown range list entry {kind}")
         if kind >= _BASE_ADDRESS:
             low, position = unsigned(data, position + 1, address_size)
         else:
@@ -98,7 +99,8 @@ def listed_unit_ranges(aranges: Section) -> Iterator[tuple[int, list[Range]]]:
     while start < len(data):
         end, offset_size, position = initial_length(data, start)
         unit_offset, position = unsigned(data, position + 2, offset_size)
-        pair = _PAIRS[data[position]]
+        if (pair := _PAIRS.get(data[position])) is None:
+            raise MalformedError(f"addresses of {data[position]} bytes")
         first = position + 2 + (start - position - 2) % pair.size
         pairs = pair.iter_unpack(data[first:end])
         yield unit_offset, [(low, low + length) for low, length in pairs if length]

@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_left
 from typing import NamedTuple
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.abbreviations import Abbreviation, Values
 from tracesym.core.dwarf.encoding import uleb
 from tracesym.core.dwarf.ranges import ranges_of
@@ -113,5 +114,5 @@ class ScopeFinder:
 
 def _forward(position: int, sibling: int) -> int:
     if sibling <= position:
-        raise ValueError("an entry's sibling lies before it")
+        raise MalformedError("an entry's sibling lies before it")
     return sibling

@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf import forms
 from tracesym.core.dwarf.encoding import Format, cstring, uleb, unsigned
 from tracesym.core.dwarf.forms import Kind
@@ -69,6 +70,8 @@ def _version_5_entries(
         readers.append((content, forms.reader(form, table_format)))
         kinds[content] = forms.KINDS.get(form, Kind.CONSTANT)
     count, position = uleb(data, position)
+    if count and (_PATH not in kinds or kinds.get(_DIRECTORY_INDEX)):
+        raise MalformedError("a line table's files have no names, or folders that are no numbers")
     entries = []
     values: dict[int, Any] = {}
     for _ in range(min(count, len(data))):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.abbreviations import Abbreviation, Abbreviations, Values
 from tracesym.core.dwarf.encoding import Format, initial_length, uleb, unsigned
 from tracesym.core.dwarf.forms import Kind
@@ -33,14 +34,14 @@ class Entry(NamedTuple):
         if kind == Kind.UNIT_REFERENCE:
             return self.unit, offset
         if kind not in (Kind.SECTION_REFERENCE, Kind.ALTERNATE_REFERENCE):
-            raise ValueError(f"DW_AT_{name} is not a reference")
+            raise MalformedError(f"DW_AT_{name} is not a reference")
         units = self.unit.units
         unit = (units if kind == Kind.SECTION_REFERENCE else units.alternate()).holding(offset)
         return unit, offset - unit.offset
 
 
 def _no_alternate() -> "Units":
-    raise ValueError("it refers to an alternate debug file, which it does not name")
+    raise MalformedError("it refers to an alternate debug file, which it does not name")
 
 
 class Units:
@@ -95,15 +96,15 @@ class Unit:
         self.size, offset_size, position = initial_length(head, 0)
         version, position = unsigned(head, position, 2)
         if not 2 <= version <= 5:
-            raise ValueError(f"unknown DWARF version {version}")
+            raise MalformedError(f"unknown DWARF version {version}")
         if version == 5:
-            kind, address_size = head[position : position + 2]
+            kind, address_size = head[position], head[position + 1]
             table_offset, position = unsigned(head, position + 2, offset_size)
         else:
             table_offset, position = unsigned(head, position, offset_size)
             kind, address_size, position = _COMPILE, head[position], position + 1
         if address_size not in (4, 8):
-            raise ValueError(f"addresses of {address_size} bytes")
+            raise MalformedError(f"addresses of {address_size} bytes")
         self.format = Format(version, address_size, offset_size)
         self.is_type_unit = kind in (_TYPE, _SPLIT_TYPE)
         self.dwo_id: int | None = None
@@ -116,7 +117,7 @@ class Unit:
         abbreviation = self.abbreviations[code]
         try:
             values, self.first_child = abbreviation.read(head, position)
-        except ValueError:
+        except MalformedError:
             values, self.first_child = abbreviation.read(self.data, position)
         self._root = abbreviation, values
         self.dwo_id = values.get("dwo_id", self.dwo_id)
@@ -148,9 +149,9 @@ class Unit:
         if kind != Kind.ADDRESS_INDEX:
             return value
         owner = self.skeleton or self
-        return owner.table_item(
-            "addr", owner.root.values["addr_base"], value, self.format.address_size
-        )
+        if (base := owner.root.values.get("addr_base")) is None:
+            raise MalformedError("a unit has indexes of addresses, but no table of them")
+        return owner.table_item("addr", base, value, self.format.address_size)
 
     def string(self, kind: Kind, value: int | bytes) -> bytes:
         if isinstance(value, bytes):
@@ -166,7 +167,7 @@ class Unit:
             return self.units.section("line_str").string(value)
         if kind == Kind.ALTERNATE_STRING_OFFSET:
             return self.units.alternate().section("str").string(value)
-        raise ValueError("a name is not a string")
+        raise MalformedError("a name is not a string")
 
     def table_item(self, section: str, base: int, index: int, size: int) -> int:
         buffer, start = self.units.section(section).view()

@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 from tracesym._proto.packets_pb2 import Trace, TracePacket
 from tracesym.base import limits
 from tracesym.base.containers import Stream
+from tracesym.base.errors import MalformedError
 from tracesym.core import varints
 from tracesym.inputs.recognize import PACKET_TAG
 
@@ -71,7 +72,7 @@ def _record_ends(data: bytes) -> tuple[list[int], bool]:
             ends.append(position)
     except IndexError:
         pass
-    except ValueError:
+    except MalformedError:
         return ends, True
     return ends, False
 
@@ -80,26 +81,26 @@ def _record_end(data: bytes, position: int) -> int:
     tag, position = varints.decode_one(data, position)
     wire_type = tag & 7
     if tag < 8 or wire_type not in (0, 1, 2, 5):
-        raise ValueError("not a field")
+        raise MalformedError("not a field")
     if wire_type in _FIXED_SIZES:
         return position + _FIXED_SIZES[wire_type]
     length, position = varints.decode_one(data, position)
     if wire_type == 0:
         return position
     if length > limits.PACKET_BYTES:
-        raise ValueError("no packet is this long")
+        raise MalformedError("no packet is this long")
     return position + length
 
 
 def expand(packet: TracePacket) -> bytes:
-    """The records inside a compressed packet. DecodeError if they cannot be had."""
+    """The records inside a compressed packet. MalformedError if they cannot be had."""
     data = packet.compressed_packets or packet.zstd_compressed_packets
     most = min(
         limits.PACKET_BYTES, limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * len(data)
     )
     records = (_inflate if packet.HasField("compressed_packets") else _unzstd)(data, most)
     if len(records) > most:
-        raise DecodeError(f"a packet of {len(data):,} bytes expands past the limit of {most:,}")
+        raise MalformedError(f"a packet of {len(data):,} bytes expands past the limit of {most:,}")
     return records
 
 
@@ -108,19 +109,20 @@ def _inflate(data: bytes, most: int) -> bytes:
     try:
         records = inflater.decompress(data, most + 1)
     except zlib.error as error:
-        raise DecodeError(f"a compressed packet: {error}") from error
+        raise MalformedError(f"a compressed packet: {error}") from error
     if not inflater.eof and len(records) <= most:
-        raise DecodeError("a compressed packet ends early")
+        raise MalformedError("a compressed packet ends early")
     return records
 
 
 def _unzstd(data: bytes, most: int) -> bytes:
     import zstandard
 
-    stream = Stream(zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data)))
+    reader = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data))
+    stream = Stream(reader, errors=(zstandard.ZstdError,))
     records = bytearray()
     while len(records) <= most and (piece := stream.read(_CHUNK_BYTES)):
         records += piece
     if stream.fault:
-        raise DecodeError(f"a compressed packet: {stream.fault}")
+        raise MalformedError(f"a compressed packet: {stream.fault}")
     return bytes(records)

@@ -50,7 +50,7 @@ class Recording:
                 self._note_foreign(member)
                 fault = fault if member.names else recognize.why_not_a_trace(member)
         if not self._parts:
-            raise InputError(f"{self.origin.name}: not a Perfetto trace: {fault}")
+            raise InputError.about(self.origin.name, f"not a Perfetto trace: {fault}")
 
     def parts(self) -> Iterator[tuple[Part, Stream]]:
         """The parts again, unwrapped. Only the first `size` bytes of a stream are good."""
@@ -91,7 +91,7 @@ def blaming(origin: Origin) -> Iterator[None]:
     try:
         yield
     except (DecodeError, MalformedError) as error:
-        raise InputError(f"{origin.name}: damaged: {error}") from error
+        raise InputError.about(origin.name, f"damaged: {error}") from error
 
 
 def _is_hidden(member: Member) -> bool:
@@ -102,7 +102,7 @@ def _is_hidden(member: Member) -> bool:
 
 def recording_of(trace: Trace) -> Recording:
     if not isinstance(trace.recording, Recording):
-        raise UsageError(
-            f"{trace.name}: only a Perfetto trace can take symbols; export it as pprof"
+        raise UsageError.about(
+            trace.name, "only a Perfetto trace can take symbols; export it as pprof"
         )
     return trace.recording

@@ -1,1 +1,34 @@
-"""ELF files: their sections, their symbol tables and their DWARF."""
+"""ELF files. pyelftools is slow to import, so it waits until a file has been chosen."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from tracesym.base.errors import MalformedError
+from tracesym.model.lookups import Answer, Request
+from tracesym.model.symbol_files import Description
+from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.build_id import ELF_MAGIC, read_build_id
+
+MAGICS: tuple[bytes, ...] = (ELF_MAGIC,)
+TAKES_ANY_SYMBOLIZER = True
+address_of = to_vaddr
+
+
+def build_ids(file: IO[bytes]) -> list[bytes]:
+    if (build_id := read_build_id(file)) is None:
+        raise MalformedError("not a whole little-endian ELF file")
+    return [build_id]
+
+
+def describe(path: Path) -> Description:
+    from tracesym.objects.elf.file import open_elf
+
+    with open_elf(path) as elf:
+        return Description(elf.build_id, elf.richness, elf.layout, elf.debug_link)
+
+
+def lookup(request: Request, path: Path) -> Sequence[Answer]:
+    from tracesym.objects.elf.answers import answers
+
+    return answers(request, path)

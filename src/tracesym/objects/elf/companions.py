@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
-from tracesym.base.errors import SymbolFileError
+from tracesym.base.errors import MalformedError, SymbolFileError
 from tracesym.core.dwarf.encoding import cstring, uleb
 from tracesym.core.dwarf.units import Unit, Units
 from tracesym.core.sections import Section
@@ -42,7 +42,7 @@ class Companions:
     def alternate(self) -> Units:
         """The file into which dwz moved what several programs share."""
         if (link := _alternate_link(self._elf)) is None:
-            raise ValueError("it refers to an alternate debug file, which it does not name")
+            raise MalformedError("it refers to an alternate debug file, which it does not name")
         if self._alternate is None:
             raise MissingCompanionError("alternate debug file", link)
         return self._alternate
@@ -98,6 +98,8 @@ class _Package:
         index = elf.section(".debug_cu_index")
         data = self._index = index.read(0, index.size)
         version, self._width, self._count, slots = struct.unpack_from("<H2xIII", data)
+        if version not in _PACKAGE_COLUMNS:
+            raise MalformedError(f"a package's index has the unknown version {version}")
         ids = struct.unpack_from(f"<{slots}Q", data, 16)
         rows = struct.unpack_from(f"<{slots}I", data, 16 + 8 * slots)
         self.rows = {dwo_id: row for dwo_id, row in zip(ids, rows, strict=True) if row}

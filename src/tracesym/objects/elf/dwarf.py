@@ -1,12 +1,12 @@
 """Routing a batch of addresses to their units, and each unit's answer."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import cycle
 from typing import NamedTuple, TypeAlias
 
-from tracesym.base.errors import cause_of
+from tracesym.base.errors import Reason, cause_of
 from tracesym.core.dwarf.line_program import Row
 from tracesym.core.dwarf.line_table import LineTable
 from tracesym.core.dwarf.names import describe
@@ -14,6 +14,7 @@ from tracesym.core.dwarf.ranges import Range, listed_unit_ranges, ranges_of
 from tracesym.core.dwarf.scopes import Scope, ScopeFinder
 from tracesym.core.dwarf.units import Entry, Unit, Units
 from tracesym.model.frames import Library, Line, Lines, text_of
+from tracesym.model.lookups import Answer
 from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.companions import Companions, MissingCompanionError
 from tracesym.objects.elf.file import Elf
@@ -36,11 +37,7 @@ class DwarfLookup:
     def __init__(
         self, elf: Elf, companions: Companions, vaddrs: Iterable[int], share: Share
     ) -> None:
-        self.lines: dict[int, Lines] = {}
-        self.problems: dict[int, str] = {}
-        """For the addresses that damage, or a missing companion, kept from a full answer."""
-        self.needs: dict[int, tuple[Library, ...]] = {}
-        """The missing companions."""
+        self.answers: dict[int, Answer] = {}
         self._companions = companions
         self._turns = cycle(turn == share.number for turn in range(share.out_of))
         self._units = Units(lambda name: elf.section(f".debug_{name}"), companions.alternate)
@@ -48,7 +45,9 @@ class DwarfLookup:
         self._lowest_code_vaddr = elf.lowest_code_vaddr
         self._unrouted = sorted(set(vaddrs))
         is_headless = elf.has(".debug_abbrev") and not self._units.section("info").size
-        self._unattributed_damage = "damaged: it has DWARF but no .debug_info" * is_headless
+        self._unattributed_damage = (
+            "damaged: it has DWARF but no .debug_info" if is_headless else ""
+        )
         routes = self._listed_routes()
         if self._unrouted:
             self._route_by_unit_entries(routes)
@@ -56,7 +55,7 @@ class DwarfLookup:
             self._resolve(offset, routes[offset])
         self._units.forget()
         if self._unattributed_damage:
-            self.problems |= dict.fromkeys(self._unrouted, self._unattributed_damage)
+            self._fail(self._unrouted, self._unattributed_damage, Reason.DAMAGED)
 
     def _listed_routes(self) -> _Routes:
         try:
@@ -106,12 +105,16 @@ class DwarfLookup:
             with ExitStack() as open_files:
                 answers = list(self._unit_lines(Unit(self._units, offset), vaddrs, open_files))
         except MissingCompanionError as missing:
-            self.problems |= dict.fromkeys(vaddrs, str(missing))
-            self.needs |= dict.fromkeys(vaddrs, missing.wanted)
+            self._fail(vaddrs, str(missing), Reason.INCOMPLETE, missing.wanted)
         except DAMAGE as error:
-            self.problems |= dict.fromkeys(vaddrs, _unit_damage(offset, error))
+            self._fail(vaddrs, _unit_damage(offset, error), Reason.DAMAGED)
         else:
-            self.lines.update(zip(vaddrs, answers, strict=True))
+            self.answers.update(zip(vaddrs, map(Answer, answers), strict=True))
+
+    def _fail(
+        self, vaddrs: list[int], problem: str, cause: Reason, needs: Sequence[Library] = ()
+    ) -> None:
+        self.answers |= dict.fromkeys(vaddrs, Answer((), problem, needs, cause))
 
     def _unit_lines(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> Iterator[Lines]:
         table = LineTable(unit) if "stmt_list" in unit.root.values else None

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from elftools.common.exceptions import ELFError
+from elftools.common.utils import struct_parse
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from tracesym.base import limits
+from tracesym.base.errors import MalformedError
 from tracesym.core import sections
 from tracesym.core.sections import Buffer, CompressedSection, Section
+from tracesym.model.frames import text_of
 from tracesym.model.symbol_files import Layout, Richness, Segment
 from tracesym.objects.build_id import read_build_id
 from tracesym.objects.mapped import mapped
@@ -54,14 +57,14 @@ class Elf:
         self._file_lock = threading.Lock()
         self._content = content
         if (build_id := read_build_id(file)) is None:
-            raise ValueError("not a whole little-endian ELF file")
+            raise MalformedError("not a whole little-endian ELF file")
         self.build_id = build_id
         try:
             elf = ELFFile(file)
-            self.headers = [self._header(elf, index) for index in range(elf.num_sections())]
+            self.headers = self._section_headers(elf)
             self._loads = [segment.header for segment in elf.iter_segments("PT_LOAD")]
-        except ELFError as error:
-            raise ValueError(f"its ELF headers: {error}") from error
+        except (ELFError, OSError, ValueError) as error:  # pyelftools seeks wherever it is told.
+            raise MalformedError(f"its ELF headers: {error}") from error
         self.is_64_bit: bool = elf.elfclass == 64
         self.machine: str | int = elf["e_machine"]
         self._by_name = {header.name: header for header in self.headers if header.has_bytes}
@@ -109,7 +112,7 @@ class Elf:
             decoder = lzma.LZMADecompressor()
             content = decoder.decompress(packed.read(0, packed.size), limits.MINI_DEBUG_INFO_BYTES)
         except lzma.LZMAError as error:
-            raise ValueError(f".gnu_debugdata: {error}") from error
+            raise MalformedError(f".gnu_debugdata: {error}") from error
         return Elf(io.BytesIO(content), content)
 
     @property
@@ -130,13 +133,13 @@ class Elf:
 
     def section_of(self, header: SectionHeader) -> Section:
         if header.file_offset + header.size > len(self._content):
-            raise ValueError(f"{header.name} runs past the end of the file")
+            raise MalformedError(f"{header.name} runs past the end of the file")
         if not header.flags & SH_FLAGS.SHF_COMPRESSED:
             return Section(self._content, header.file_offset, header.size)
         preamble = struct.Struct("<I4xQ8x" if self.is_64_bit else "<II4x")
         codec, size = preamble.unpack(self._read(header.file_offset, preamble.size))
         if codec not in _DECODERS:
-            raise ValueError(f"{header.name} has the unknown compression type {codec}")
+            raise MalformedError(f"{header.name} has the unknown compression type {codec}")
         return self._compressed(header, preamble.size, size, _DECODERS[codec])
 
     def _compressed(
@@ -151,14 +154,20 @@ class Elf:
             self._file.seek(offset)
             return self._file.read(size)
 
-    @staticmethod
-    def _header(elf: ELFFile, index: int) -> SectionHeader:
-        # get_section would also parse hash tables, relocations and the like.
-        raw = elf._get_section_header(index)
-        if raw is None:
-            raise ValueError("the section headers are cut off")
+    def _section_headers(self, elf: ELFFile) -> list[SectionHeader]:
+        """pyelftools' sections would also parse hash tables, relocations and the like."""
+        start, size, schema = elf["e_shoff"], elf["e_shentsize"], elf.structs.Elf_Shdr
+        if start + size * (count := elf.num_sections()) > len(self._content):
+            raise MalformedError("the section headers are cut off")
+        if count and size < schema.sizeof():
+            raise MalformedError("the section headers overlap")
+        raws = [struct_parse(schema, self._file, start + index * size) for index in range(count)]
+        names = Section(self._content, raws[elf.get_shstrndx()]["sh_offset"]) if raws else Section()
         fields = ("sh_type", "sh_flags", "sh_addr", "sh_offset", "sh_size", "sh_link")
-        return SectionHeader(elf._get_section_name(raw), *(raw[field] for field in fields))
+        return [
+            SectionHeader(text_of(names.string(raw["sh_name"])), *(raw[key] for key in fields))
+            for raw in raws
+        ]
 
 
 @contextmanager

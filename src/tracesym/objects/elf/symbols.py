@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
 from tracesym.objects.elf.file import Elf
@@ -38,6 +39,8 @@ class ElfSymbols:
         layout = _SYMBOL_64 if elf.is_64_bit else _SYMBOL_32
         table = elf.section_of(header) if header else Section()
         self._strings = elf.section_of(elf.headers[header.link]) if header else Section()
+        if table.size % layout.itemsize:
+            raise MalformedError("its symbol table ends within a symbol")
         self._symbols = np.frombuffer(table.read(0, table.size), layout)
         kinds = self._symbols["info"] & 0xF
         self._file_rows = np.flatnonzero(kinds == _FILE)

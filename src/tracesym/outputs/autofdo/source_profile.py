@@ -11,9 +11,9 @@ from tracesym.base.errors import InputError
 from tracesym.model.frames import Library, Line, Lines
 from tracesym.model.lookups import Request
 from tracesym.objects.elf.file import open_elf
-from tracesym.objects.elf.lookup import BuiltinSymbolizer
 from tracesym.objects.elf.symbols import Symbol, lookup_symbols
 from tracesym.outputs.autofdo.counts import Counts
+from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 _Key: TypeAlias = tuple[int, int]
 """A line's offset from its function's first line, and its base discriminator."""

@@ -11,7 +11,7 @@ from tracesym.model.trace import Trace, require_stacks
 from tracesym.outputs.perfetto.bundle import write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packets
-from tracesym.symbols.table import SymbolTable, deobfuscator_of
+from tracesym.symbols.table import SymbolTable
 
 PacketKinds = Literal["both", "module", "frame"]
 
@@ -37,7 +37,7 @@ def write_symbolized(
     check_replacing(recording, destination, keeps_trace=not symbols_only)
 
     symbols = dict(table.items())
-    renames = deobfuscation_packets(deobfuscator_of(table).used_renames(), trace.known.renames)
+    renames = deobfuscation_packets(table.java.used_renames(), trace.known.renames)
     added = module_packets(trace, symbols) if packets != "frame" else b""
     if packets != "module" and can_address_frames:
         added += frame_packets(trace, symbols)

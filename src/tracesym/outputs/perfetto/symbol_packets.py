@@ -9,7 +9,7 @@ from tracesym.core.line_encoding import encoded_once
 from tracesym.inputs.perfetto.interning import REUSED
 from tracesym.inputs.perfetto.recording import recording_of
 from tracesym.inputs.perfetto.sequence import STATE_CLEARED
-from tracesym.model.frames import Frame, Library, Line, Lines, Mapping
+from tracesym.model.frames import Frame, Library, Line, Lines, Mapping, is_kernel_path
 from tracesym.model.known_symbols import without_details
 from tracesym.model.numbering import Numbering
 from tracesym.model.trace import Trace
@@ -24,7 +24,7 @@ def module_packets(trace: Trace, symbols: dict[Frame, Lines]) -> bytes:
     """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive."""
     modules: dict[tuple[int, Library], dict[int, Lines]] = defaultdict(dict)
     for frame, lines in symbols.items():
-        if not frame.mapping or frame.mapping.library.path == "/kernel":
+        if not frame.mapping or is_kernel_path(frame.mapping.library.path):
             continue  # All the kernel's frames have one address.
         stored = trace.known.at_address(frame)
         if not stored or stored != without_details(lines):

@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from tracesym.base.errors import InputError, UsageError, cause_of
+from tracesym.base.errors import InputError, MalformedError, UsageError, cause_of
 from tracesym.outputs.tables.schema import OPTIONAL_TABLES, REQUIRED, unprotect
 
 _Value = TypeVar("_Value")
@@ -19,6 +19,8 @@ _MISSING = ("", "NA", "<NA>", "nan", "NaN", "NULL", "None")
 _BOOLEANS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 # R writes 1e+05 only when that is exact. A spreadsheet's 1.23457E+11 has lost digits.
 _EXACT = re.compile(r"[+-]?\d{1,20}(?:\.0{1,2}|\.0{4,}|(?:\.\d{1,20})?e\+?\d{1,2})?")
+_HEX = re.compile(r"0[xX][0-9a-fA-F]+")
+_MOST_DIGITS = 100
 _GROUPED = re.compile(r"-?\d{1,3}(?:(?:[ \xa0\u202f']\d{3})+|(?:,\d{3}){2,}|(?:\.\d{3}){2,})")
 _GROUPED_BY_COMMAS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -66,12 +68,14 @@ class Cells:
         return self._converted(column, _boolean)
 
     def integer(self, cell: Any) -> int | None:
-        if isinstance(cell, str) and cell.isdecimal():
+        if isinstance(cell, str) and cell.isdecimal() and len(cell) <= _MOST_DIGITS:
             return int(cell)
         text = str(cell).strip().lstrip("'").replace("\u2212", "-")
         if text in _MISSING:
             return None
-        if text.lower().startswith("0x"):
+        if len(text) > _MOST_DIGITS:
+            raise MalformedError("a number")
+        if _HEX.fullmatch(text):
             return int(text, 16)
         if _GROUPED.fullmatch(text) or (
             self.delimiter == "," and _GROUPED_BY_COMMAS.fullmatch(text)
@@ -79,7 +83,7 @@ class Cells:
             return int(re.sub(r"[^\d-]", "", text))
         if _EXACT.fullmatch(text) and Decimal(text) == int(Decimal(text)):
             return int(Decimal(text))
-        raise ValueError("a whole number in plain digits")
+        raise MalformedError("a whole number in plain digits")
 
     def _text(self, cell: Any) -> str:
         if not isinstance(cell, str):
@@ -93,15 +97,14 @@ class Cells:
         for cell in self._columns[column] if column in self else [None] * len(self):
             try:
                 values.append(convert(cell))
-            except ValueError as error:
-                wanted = error if str(error).startswith(("a ", "true")) else "a number"
+            except MalformedError as wanted:
                 self.fail(len(values), f"{column} must be {wanted}, not {cell!r}")
         return values
 
 
 def _boolean(cell: Any) -> bool:
     if (text := str(cell).strip()) not in _MISSING and text.lower() not in _BOOLEANS:
-        raise ValueError("true or false")
+        raise MalformedError("true or false")
     return _BOOLEANS.get(text.lower(), False)
 
 
@@ -130,12 +133,14 @@ def read_table(folder: Path, table: str) -> Cells:
             return cells_of(table, None, str(path))
         if path is as_csv:
             return _read_csv(path, table)
-        return cells_of(table, import_parquet().parquet.read_table(path).to_pydict(), str(path))
+        pyarrow = import_parquet()
+        try:
+            return cells_of(table, pyarrow.parquet.read_table(path).to_pydict(), str(path))
+        except pyarrow.ArrowException as error:
+            raise InputError(f"{path}: cannot read: {error}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8; save it as CSV UTF-8") from error
-    except UsageError:
-        raise
-    except (OSError, ValueError, csv.Error) as error:
+    except (OSError, csv.Error) as error:
         raise InputError(f"{path}: cannot read: {cause_of(error)}") from error
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.base.errors import InputError
+from tracesym.base.errors import InputError, MalformedError
 from tracesym.base.files import StrPath
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
@@ -84,7 +84,7 @@ class _Meta:
     def number(self, key: str) -> int:
         try:
             return self._cells.integer(self.text(key)) or 0
-        except ValueError as error:
+        except MalformedError as error:
             self._cells.fail(
                 self._keys.index(key), f"{key} must be {error}, not {self.text(key)!r}"
             )

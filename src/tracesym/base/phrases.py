@@ -1,0 +1,26 @@
+"""Messages that mention arguments, which the command line spells as its flags."""
+
+from __future__ import annotations
+
+
+class Arguments(dict[str, object]):
+    """Keyword arguments, as a message mentions them. `...` stands for any value."""
+
+    def __str__(self) -> str:
+        return ", ".join(
+            f"`{name}`" if value is ... else f"{name}={value!r}" for name, value in self.items()
+        )
+
+
+class Phrase(str):
+    """Text that remembers which of its parts are arguments."""
+
+    parts: list[str | Arguments]
+
+    def __new__(cls, *parts: str | Arguments) -> Phrase:
+        phrase = super().__new__(cls, "".join(map(str, parts)))
+        phrase.parts = list(parts)
+        return phrase
+
+    def __str__(self) -> str:
+        return self

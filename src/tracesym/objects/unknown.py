@@ -1,0 +1,29 @@
+"""A file of no format that tracesym reads, which a plug-in's source may offer to its symbolizer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from tracesym.base.errors import Reason, SymbolFileError
+from tracesym.model.frames import Mapping
+from tracesym.model.lookups import Answer, Request
+from tracesym.model.symbol_files import Description, Layout, Richness
+
+MAGICS: tuple[bytes, ...] = ()
+TAKES_ANY_SYMBOLIZER = True
+
+
+def build_ids(file: IO[bytes]) -> list[bytes]:
+    return []
+
+
+def describe(path: Path) -> Description:
+    return Description(b"", Richness.OTHER_FORMAT)
+
+
+def address_of(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int:
+    return rel_pc
+
+
+def lookup(request: Request, path: Path) -> Sequence[Answer]:
+    raise SymbolFileError("not of a format that tracesym reads", cause=Reason.UNSUPPORTED)
