@@ -63,7 +63,7 @@ def mock(monkeypatch):
         def log_message(self, *arguments):
             pass
 
-    monkeypatch.setattr("tracesym.sources.debuginfod._RETRY_DELAYS", (0, 0))
+    monkeypatch.setattr("tracesym.sources.debuginfod._BACKOFF_SECONDS", 0)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.replies = [], []
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -109,7 +109,7 @@ def test_a_failure_is_retried_and_the_download_is_kept(mock, fault, monkeypatch)
 @pytest.mark.parametrize(
     ("replies", "reason"),
     [
-        ([SHOP_FILE[:9000]] * 3, "ended early"),
+        ([SHOP_FILE[:9000]] * 3, "IncompleteRead"),
         ([(case("cpp-gcc") / "symbols/shop").read_bytes()], "sent a file with build id"),
         ([403], "403"),
     ],

@@ -1,33 +1,25 @@
 """Downloading debug files from a debuginfod server."""
 
-import http.client
 import time
-import urllib.error
 import urllib.request
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import IO
 
-from tracesym.base import limits
+import urllib3
+from urllib3.exceptions import HTTPError
+
 from tracesym.base.cache import Cache
-from tracesym.base.errors import SymbolFileError, UsageError, cause_of
+from tracesym.base.errors import Reason, SymbolFileError, UsageError, cause_of
 from tracesym.model.frames import Library
 from tracesym.objects.build_id import read_build_id
-from tracesym.sources.candidates import Candidate
+from tracesym.sources.candidates import Candidate, failed
+from tracesym.sources.index import check_size
 
 _TIMEOUT_SECONDS = 30.0
-_RETRY_DELAYS = (0.25, 1.0)
+_BACKOFF_SECONDS = 0.25
 _NOT_FOUND_SECONDS = 600
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
-
-
-class _NotFoundError(SymbolFileError):
-    def __init__(self) -> None:
-        super().__init__("the server does not have it")
-
-
-class _TransientError(SymbolFileError):
-    """Another try may work."""
 
 
 class Debuginfod:
@@ -48,50 +40,61 @@ class Debuginfod:
                 try:
                     yield Candidate(library, self._cache.file(("download", url), fetch), url)
                 except SymbolFileError as error:
-                    yield Candidate(library, None, url, str(error))
+                    yield failed(library, url, error)
 
     def _fetch(self, url: str, build_id: bytes, output: IO[bytes]) -> None:
+        not_found = SymbolFileError("the server does not have it", cause=Reason.NO_FILE)
         if time.time() - (self._cache.load(("not found", url)) or 0) < _NOT_FOUND_SECONDS:
-            raise _NotFoundError
-        delays = list(_RETRY_DELAYS)
-        while not self._outage:
+            raise not_found
+        try:
+            status = 0 if self._outage else _download(url, output)
+        except HTTPError as error:
+            self._outage = cause_of(getattr(error, "reason", None) or error)
+        if self._outage or status not in (200, 404):
+            problem = f"cannot read: {self._outage or f'HTTP {status}'}"
+            raise SymbolFileError(problem, cause=Reason.UNAVAILABLE)
+        if status == 404:
+            self._cache.store(("not found", url), time.time())
+            raise not_found
+        if (found := read_build_id(output)) != build_id:
+            sent = f"build id {found.hex()}" if found else "no build id"
+            raise SymbolFileError(f"damaged: the server sent a file with {sent}")
+
+
+def _download(url: str, output: IO[bytes]) -> int:
+    """Returns the status."""
+    retries = urllib3.Retry(
+        total=None,
+        connect=2,
+        read=2,
+        status=2,
+        other=0,
+        redirect=5,
+        status_forcelist=_WORTH_RETRYING,
+        backoff_factor=_BACKOFF_SECONDS,
+        respect_retry_after_header=False,
+    )
+    while True:
+        with _pool_for(url) as pool:
+            response = pool.request("GET", url, retries=retries, preload_content=False)
             try:
-                return _download(url, build_id, output)
-            except _NotFoundError:
-                self._cache.store(("not found", url), time.time())
-                raise
-            except _TransientError as error:
-                if delays:
-                    time.sleep(delays.pop(0))
-                else:
-                    self._outage = f"cannot read: {error}"
-        raise SymbolFileError(self._outage)
+                output.seek(0)
+                output.truncate()
+                for piece in response.stream(1 << 20) if response.status == 200 else ():
+                    output.write(piece)
+                    check_size(output.tell())
+                return response.status
+            except HTTPError as error:  # urllib3 retries by itself only until the body begins.
+                retries = retries.increment("GET", url, error=error)
+            finally:
+                response.close()
 
 
-def _download(url: str, build_id: bytes, output: IO[bytes]) -> None:
-    output.seek(0)
-    output.truncate()
-    for piece in _pieces(url):
-        output.write(piece)
-        if output.tell() > limits.SYMBOL_FILE_BYTES:
-            raise SymbolFileError(f"larger than the limit of {limits.SYMBOL_FILE_BYTES >> 30} GiB")
-    if (found := read_build_id(output)) != build_id:
-        sent = f"build id {found.hex()}" if found else "no build id"
-        raise SymbolFileError(f"damaged: the server sent a file with {sent}")
-
-
-def _pieces(url: str) -> Iterable[bytes]:
-    try:
-        with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-            yield from iter(lambda: response.read(1 << 20), b"")
-            if response.length:
-                raise _TransientError("the download ended early")
-    except urllib.error.HTTPError as error:
-        error.close()
-        if error.code == 404:
-            raise _NotFoundError from error
-        if error.code in _WORTH_RETRYING:
-            raise _TransientError(str(error)) from error
-        raise SymbolFileError(f"cannot read: {error}") from error
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise _TransientError(cause_of(getattr(error, "reason", error))) from error
+def _pool_for(url: str) -> urllib3.PoolManager:
+    address = urllib3.util.parse_url(url)
+    proxy = urllib.request.getproxies().get(address.scheme or "")
+    if not proxy or urllib.request.proxy_bypass(address.netloc or ""):
+        return urllib3.PoolManager(timeout=_TIMEOUT_SECONDS)
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    login = urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth)
+    return urllib3.ProxyManager(proxy, proxy_headers=login, timeout=_TIMEOUT_SECONDS)
