@@ -1,4 +1,6 @@
-"""The public names, and the few calls that wire the layers together."""
+"""The public names, and the two calls that wire the layers together."""
+
+from typing import Unpack
 
 from tracesym.base.errors import (
     InputError,
@@ -9,14 +11,16 @@ from tracesym.base.errors import (
     TracesymError,
     UsageError,
 )
-from tracesym.inputs.formats import load
+from tracesym.inputs.formats import load, read_input
+from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.perfetto import visit
 from tracesym.inputs.perfetto.visitor import ProfileVisitor
 from tracesym.java.choice import MapUse
 from tracesym.model.frames import Frame, Library, Line, Mapping
+from tracesym.model.labels import Label
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Kind, Label, Location, Profile, ProfileMapping, Sample, ValueType
+from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, Sample, ValueType
 from tracesym.model.ragged import Stacks
 from tracesym.model.recordings import HeapChange, HeapDump, HeapGraph, JavaClass, Process, Samples
 from tracesym.model.trace import Trace
@@ -27,8 +31,7 @@ from tracesym.outputs.pprof import write_pprof
 from tracesym.outputs.r_form import for_r
 from tracesym.outputs.tables.reader import from_tables
 from tracesym.outputs.tables.writer import to_tables, write_tables
-from tracesym.profiles.refinement import select
-from tracesym.reading import read
+from tracesym.profiles.selection import select
 from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph
 from tracesym.reports.leaks.growth import Verdict
@@ -38,8 +41,9 @@ from tracesym.reports.merge import Merged, Skipped, merge
 from tracesym.reports.top import Top, TopRow, top
 from tracesym.sources.candidates import Candidate, SymbolSource
 from tracesym.sources.search import Rejection
-from tracesym.symbolized import Symbolized, symbolize
+from tracesym.symbolized import PprofFile, Symbolized
 from tracesym.symbols.coverage import Coverage, LibraryCoverage
+from tracesym.symbols.session import Session, SymbolOptions, Symbols
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 from tracesym.symbols.table import SymbolTable
 
@@ -70,6 +74,7 @@ __all__ = [
     "NoProfileError",
     "Notice",
     "OutputError",
+    "PprofFile",
     "Process",
     "Profile",
     "ProfileBuilder",
@@ -112,3 +117,42 @@ __all__ = [
     "write_pprof",
     "write_tables",
 ]
+
+
+def symbolize(
+    trace: Trace,
+    symbols: Symbols = (),
+    *,
+    symbolizer: Symbolizer | str = "builtin",
+    **options: Unpack[SymbolOptions],
+) -> Symbolized:
+    """Name a trace's frames from `symbols`: files, archives, folders or sources.
+
+    Files match by build id. A library with no file is no error: see `coverage`. Each option is off
+    unless it is given, so by default nothing else is searched, downloaded or cached.
+
+    discover: also search the project around the working directory, and the usual folders.
+    debuginfod: servers to download from.
+    match_by_name: for a library with no build id, use the one file of its name that fits.
+    mappings: R8 or ProGuard maps, each a path or a pair of a package and a path.
+    source_map: new prefixes of source paths, by old.
+    cache: True for the user's cache folder, or another folder.
+    jobs: the most processes to use. They are safe to start from any script.
+    progress: called with a task's name, the amount done and the total.
+    """
+    return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))
+
+
+def read(
+    source: Source,
+    symbols: Symbols = (),
+    *,
+    symbolizer: Symbolizer | str = "builtin",
+    **options: Unpack[SymbolOptions],
+) -> Symbolized | PprofFile:
+    """`load` and `symbolize` in one call, which also takes a pprof file."""
+    with Session(symbolizer, symbols, options) as session:
+        content = read_input(Origin(source), session.progress)
+        if isinstance(content, Profile):
+            return PprofFile(**vars(content))
+        return Symbolized(content, SymbolTable(content, session=session))

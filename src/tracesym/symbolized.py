@@ -1,23 +1,21 @@
-"""Symbolizing a trace, and what can be made of the result."""
+"""What reading and symbolizing give, and what can be made of it."""
 
 from collections.abc import Iterator
 from typing import Unpack
 
-from tracesym.base.errors import UsageError
 from tracesym.base.files import Destination
-from tracesym.model.lookups import Symbolizer
-from tracesym.model.profile import Profile
-from tracesym.model.trace import Trace
+from tracesym.model.profile import Kind, Profile, require_profile
+from tracesym.model.trace import Trace, shares_of
 from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
-from tracesym.profiles.plans import plan_profiles
-from tracesym.profiles.selection import Choices, Plan, Selection
+from tracesym.profiles.finish import finish
+from tracesym.profiles.plans import only_profile, plan_profiles
+from tracesym.profiles.selection import Choices, part_of
 from tracesym.symbols.coverage import Coverage
-from tracesym.symbols.session import SymbolOptions, Symbols
 from tracesym.symbols.table import SymbolTable
 
 
 class Symbolized:
-    """A trace with its symbol table. `symbolize` makes one."""
+    """A `trace` with its symbol `table`. `symbolize` makes one."""
 
     def __init__(self, trace: Trace, table: SymbolTable) -> None:
         self.trace = trace
@@ -25,7 +23,15 @@ class Symbolized:
 
     @property
     def coverage(self) -> Coverage:
+        """Of the whole trace."""
         return self.table.coverage
+
+    def coverage_of(self, **choices: Unpack[Choices]) -> Coverage:
+        """Of just the selected profiles."""
+        plans = plan_profiles(self.table, choices)
+        dumps = dict.fromkeys(dump for plan in plans for dump in plan.dumps)
+        sampled = [stacks for plan in plans for stacks in plan.sampled_stacks]
+        return self.table.coverage_by(shares_of(self.trace, dumps, sampled))
 
     def write(
         self,
@@ -40,41 +46,49 @@ class Symbolized:
         A path is written atomically, and may be the trace's own. A trace from an archive is
         always written as a bundle: a tar of the trace and its ModuleSymbols.
         """
-        write_symbolized(self.trace, self.table, destination, packets, symbols_only, bundle)
+        write_symbolized(self.table, destination, packets, symbols_only, bundle)
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
         """Each selected profile, made when it is reached. There is at least one."""
-        return (plan.make() for plan in self._plans(choices))
+        return (finish(plan.draft(), choices) for plan in plan_profiles(self.table, choices))
 
     def profile(self, **choices: Unpack[Choices]) -> Profile:
-        """The one selected profile. If there are several, a UsageError says how to choose."""
-        plans = self._plans(choices)
-        if len(plans) > 1:
-            flags = "".join(f"\n  {plan.flags}" for plan in plans)
-            raise UsageError.about(
-                self.trace.name, f"holds {len(plans)} profiles; choose with:{flags}"
-            )
-        return plans[0].make()
+        """The one selected profile. If there are several, a UsageError says how to choose.
+
+        kind: `heap`, `cpu`, `java-heap` or `event`.
+        process, thread: a name or an id.
+        heap, event: a heap's name, or what triggered the samples, such as `cpu-clock`.
+        dump: `last`, `all`, or a number from 1 for each process and heap.
+        since: the dump to subtract from the chosen one.
+        start, end: seconds from the trace's start.
+        names: `short` drops parameters and template arguments.
+        annotations: whether ART's frames get a suffix such as ` [jit]`. They do by default.
+        """
+        return only_profile(self.table, choices)
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:
         """`profile(kind="heap")`: by default, the last dump of every process."""
-        choices["kind"] = "heap"
-        return self.profile(**choices)
-
-    def _plans(self, choices: Choices) -> list[Plan]:
-        return plan_profiles(self.trace, self.table, Selection(**choices))
+        return self.profile(**choices | {"kind": Kind.HEAP})
 
 
-def symbolize(
-    trace: Trace,
-    symbols: Symbols = (),
-    *,
-    symbolizer: Symbolizer | str = "builtin",
-    **options: Unpack[SymbolOptions],
-) -> Symbolized:
-    """Name a trace's frames from `symbols`: files, archives, folders or sources.
+class PprofFile(Profile):
+    """The Profile that `read` makes of a pprof file. It selects as a Symbolized does, by labels."""
 
-    Files match by build id. Nothing else is searched, and nothing is downloaded or cached, unless
-    an option asks for it. A library with no file is no error: see `coverage`.
-    """
-    return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))
+    def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
+        """Just `profile`."""
+        return iter([self.profile(**choices)])
+
+    def profile(self, **choices: Unpack[Choices]) -> Profile:
+        """The samples of a `process`, a `thread` or a `heap`, with `names` full or short."""
+        return part_of(self, choices)
+
+    def heap(self, **choices: Unpack[Choices]) -> Profile:
+        """`profile`, provided that it is of a heap."""
+        return self.profile(**choices | {"kind": Kind.HEAP})
+
+
+def profile_of(source: Symbolized | Profile, choices: Choices) -> Profile:
+    if isinstance(source, Symbolized):
+        return source.profile(**choices)
+    require_profile(source)
+    return part_of(source, choices)

@@ -94,7 +94,7 @@ def test_each_event_is_a_profile_weighed_by_its_period():
         ("cpu", 10_000_000),
         ("page-faults:u", 64),
     ]
-    with pytest.raises(tracesym.UsageError, match="--event task-clock"):
+    with pytest.raises(tracesym.UsageError, match="event='task-clock'"):
         result.profile()
 
 

@@ -29,9 +29,9 @@ com.x.Outline0 -> o:
 """
 
 
-def java_trace(*stacks, path=APK, more=()):
+def java_trace(*stacks, path=APK, more=(), build_id=b""):
     """A frame is `class.method`, or that and `:line`."""
-    packet = made.interned(dict(enumerate(stacks, 1)), path=path)
+    packet = made.interned(dict(enumerate(stacks, 1)), path=path, build_id=build_id)
     for name, frame in zip(
         packet.interned_data.function_names, packet.interned_data.frames, strict=True
     ):

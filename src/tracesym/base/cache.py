@@ -19,7 +19,6 @@ from typing import IO, Any
 
 import pycxxfilt
 
-from tracesym import __version__
 from tracesym.base import limits
 from tracesym.base.errors import OutputError, cause_of
 from tracesym.base.files import StrPath, replacing
@@ -130,7 +129,7 @@ class Cache:
 def code_version() -> str:
     """Changes whenever tracesym or its demangler does, even between two numbered versions."""
     files = [*Path(__file__).parents[1].rglob("*.py"), Path(pycxxfilt.__file__)]
-    return _name((__version__, *sorted(map(_signature, files))))
+    return _name((__file__, *sorted(map(_signature, files))))
 
 
 def _name(key: tuple[object, ...]) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 
 class Arguments(dict[str, object]):
     """Keyword arguments, as a message mentions them. `...` stands for any value."""
@@ -24,3 +26,7 @@ class Phrase(str):
 
     def __str__(self) -> str:
         return self
+
+
+def joined(separator: str, parts: Iterable[str | Arguments]) -> Phrase:
+    return Phrase(*[piece for part in parts for piece in (separator, part)][1:])

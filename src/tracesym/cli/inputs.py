@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 import tracesym
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
-_FOR_PPROF_TOO = ("process", "thread", "heap", "names")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     symbol_options.add_arguments(parser)
@@ -19,39 +17,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 class Input:
     def __init__(self, name: str, arguments: argparse.Namespace) -> None:
         self.name = name
-        self.choices = selection_options.choices(arguments)
+        self.content = symbol_options.read(name, arguments)
         self._arguments = arguments
         self._sample_type = getattr(arguments, "sample_type", None)
-        self.content = content = symbol_options.read(name, arguments)
-        if isinstance(content, tracesym.Symbolized):
-            return
-        if misfits := self.choices.keys() - _FOR_PPROF_TOO:
-            flag = selection_options.flag_of(min(misfits))
-            raise tracesym.UsageError(f"{name}: is a pprof file, to which {flag} does not apply")
-        if arguments.symbols or arguments.mapping or arguments.source_map:
+        self._named_percents: list[float] = []
+        has_symbols = arguments.symbols or arguments.mapping or arguments.source_map
+        if has_symbols and isinstance(self.content, tracesym.PprofFile):
             summary.warn(f"{name} is a pprof file, so it keeps the names that it has.")
-        self.content, self.choices = tracesym.select(content, **self.choices), {}
 
     def profile(self) -> tracesym.Profile:
-        content = self.content
-        whole = (
-            content if isinstance(content, tracesym.Profile) else content.profile(**self.choices)
-        )
-        return tracesym.select(whole, sample_type=self._sample_type)
+        return self._used(self.content.profile(**self._arguments.choices))
 
     def profiles(self) -> Iterator[tracesym.Profile]:
         """Those that have the sample type, if one is asked for."""
-        content, refusals, count = self.content, [], 0
-        for each in (
-            [content] if isinstance(content, tracesym.Profile) else content.profiles(**self.choices)
-        ):
+        refusals, count = [], 0
+        for profile in self.content.profiles(**self._arguments.choices):
             try:
-                each = tracesym.select(each, sample_type=self._sample_type)
+                profile = self._used(profile)
             except tracesym.UsageError as refusal:
                 refusals.append(str(refusal))
                 continue
             count += 1
-            yield each
+            yield profile
         if not count:
             raise tracesym.UsageError("; ".join(refusals))
 
@@ -65,13 +52,25 @@ class Input:
             path = folder.new_file(f"{stem}.{profile.name}", extension)
             yield profile, path
 
-    def conclude(self) -> int:
-        """Give the warnings and the summary, and return the exit code."""
-        if isinstance(self.content, tracesym.Symbolized):
-            return summary.conclude(self.content, self._arguments)
-        if self._arguments.min_coverage is None:
-            return exit_codes.DONE
-        return summary.gate(self.content.named_percent(), self._arguments)
+    def conclude(self, **overrides: object) -> int:
+        """Give the warnings and the summary of what was selected, and return the exit code."""
+        content, arguments = self.content, self._arguments
+        choices = arguments.choices | overrides
+        if isinstance(content, tracesym.PprofFile):
+            self._used(content.profile(**arguments.choices))
+            return summary.gate(min(self._named_percents, default=100), arguments)
+        summary.warn_of(content.trace.notices)
+        coverage = content.coverage_of(**choices) if choices else content.coverage
+        return summary.conclude_coverage(
+            coverage, arguments, min(self._named_percents, default=None)
+        )
+
+    def _used(self, profile: tracesym.Profile) -> tracesym.Profile:
+        """The gate judges each profile that is written or reported on. An empty one passes."""
+        profile = tracesym.select(profile, sample_type=self._sample_type)
+        if self._arguments.min_coverage is not None and len(profile.stacks.entries):
+            self._named_percents.append(profile.named_percent())
+        return profile
 
 
 def conclude_all(inputs: Sequence[Input]) -> int:

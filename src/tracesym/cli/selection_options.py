@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import argparse
 import re
+from functools import partial
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
-_KEYWORDS = (
-    *("kind", "process", "thread", "heap", "event", "dump", "since", "start", "end"),
-    *("names", "annotations"),
-)
+
+
+class _Choose(argparse.Action):
+    """Gathers the flags that were given in `choices`, as the library's keywords."""
+
+    def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
+        arguments.choices = arguments.choices | {
+            self.dest: self.const if self.nargs == 0 else value
+        }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("selection").add_argument
+    parser.set_defaults(choices={})
+    add = partial(parser.add_argument_group("selection").add_argument, action=_Choose)
     add("--kind", choices=["heap", "cpu", "java-heap", "event"], help="the kind of profile")
     add("--process", metavar="NAME|PID", help="only this process")
     add("--thread", metavar="NAME|TID", help="only this thread")
@@ -31,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--no-annotations",
         dest="annotations",
-        action="store_const",
+        nargs=0,
         const=False,
         help="no [jit], [interp], [aot] or [common-frame] after ART's frames",
     )
@@ -47,17 +54,6 @@ def add_charging(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave allocations with malloc, not with its caller",
     )
-
-
-def flag_of(keyword: str) -> str:
-    renamed = {"start": "from", "end": "to", "annotations": "no-annotations"}
-    return f"--{renamed.get(keyword, keyword)}"
-
-
-def choices(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The flags that were given, as the library's keywords."""
-    given = vars(arguments)
-    return {keyword: given[keyword] for keyword in _KEYWORDS if given.get(keyword) is not None}
 
 
 def _dump(text: str) -> str | int:

@@ -32,12 +32,6 @@ def warn_of(notices: Iterable[tracesym.Notice]) -> None:
             warn(f"And {len(more)} more like that, which `tracesym doctor` lists.")
 
 
-def conclude(result: tracesym.Symbolized, arguments: argparse.Namespace) -> int:
-    """Give the warnings and the summary, and return the exit code."""
-    warn_of(result.trace.notices)
-    return conclude_coverage(result.coverage, arguments)
-
-
 def summarize(coverage: tracesym.Coverage) -> None:
     warn_of([*_file_faults(coverage.libraries), *coverage.notices])
     if coverage.libraries:
@@ -48,9 +42,12 @@ def summarize(coverage: tracesym.Coverage) -> None:
             say(describe_map(use))
 
 
-def conclude_coverage(coverage: tracesym.Coverage, arguments: argparse.Namespace) -> int:
+def conclude_coverage(
+    coverage: tracesym.Coverage, arguments: argparse.Namespace, least_named: float | None = None
+) -> int:
+    """`least_named` is the percentage of the worst profile, if some were made."""
     summarize(coverage)
-    code = gate(coverage.percent, arguments)
+    code = gate(coverage.percent if least_named is None else least_named, arguments)
     if arguments.symbols and not coverage.symbols_matched:
         warn(f"nothing in {', '.join(arguments.symbols)} matches a library of the trace.")
         return code or exit_codes.INCOMPLETE

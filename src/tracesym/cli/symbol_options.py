@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | tracesym.Profile:
+def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | tracesym.PprofFile:
     """Read a trace and name its frames as the flags say, or read a pprof file."""
     options = keywords(arguments)
     with terminal.progress_bar() as progress:
@@ -71,7 +71,7 @@ def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | trac
 
 
 def symbolized(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
-    if isinstance(content := read(name, arguments), tracesym.Profile):
+    if isinstance(content := read(name, arguments), tracesym.PprofFile):
         raise tracesym.InputError(f"{name}: is a pprof profile, and this command takes a trace")
     return content
 

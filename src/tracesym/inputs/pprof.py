@@ -13,8 +13,9 @@ from tracesym.base.errors import InputError, MalformedError
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
+from tracesym.model.labels import Label, Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Label, Labels, Location, Profile, ProfileMapping, ValueType
+from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
 from tracesym.model.ragged import Ragged
 
 _Item = TypeVar("_Item")

@@ -1,13 +1,14 @@
 """The two ways in which a Java frame's name depends on its neighbours in a stack."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from tracesym.java.deobfuscator import Deobfuscator
-from tracesym.model.frames import Frame, Lines
+from tracesym.model.frames import Frame
 from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Location
 from tracesym.model.ragged import Ints, Ragged
 
 _SUFFIXES = ("", " [jit]", " [interp]", " [aot]", " [common-frame]", " [common-frame-interp]")
@@ -25,57 +26,46 @@ _INTERPRETER_PREFIXES = (
 )
 
 
-class Sites(NamedTuple):
-    """Stacks whose entries index both lists. One frame may stand in them more than once."""
-
-    stacks: Ragged
-    frames: list[Frame]
-    lines: list[Lines]
-
-
-def fold_outlines(sites: Sites, deobfuscator: Deobfuscator) -> Sites:
-    """Drop R8's outlines, and credit their code to the line of the caller that it came from."""
+def fold_outlines(
+    stacks: Ragged, frames: list[Frame], deobfuscator: Deobfuscator
+) -> tuple[Ragged, list[tuple[Frame, int | None]]]:
+    """Drop R8's outlines. The new stacks index frames, each with the line to credit it to."""
     if not (outlines := deobfuscator.outlines):
-        return sites
-    variants: Numbering[tuple[int, int | None]] = Numbering()
-    stacks = []
-    for stack in sites.stacks:
-        folded: list[tuple[int, int | None]] = []
-        for entry in stack:
-            callee = sites.frames[folded[-1][0]] if folded else None
-            line = None
-            if callee in outlines and (
-                line := deobfuscator.line_in_caller(callee, sites.frames[entry])
-            ):
+        return stacks, [(frame, None) for frame in frames]
+    calls: Numbering[tuple[Frame, int | None]] = Numbering()
+    folded_stacks = []
+    for stack in stacks:
+        folded: list[tuple[Frame, int | None]] = []
+        for frame in map(frames.__getitem__, stack):
+            callee, line = folded[-1][0] if folded else None, None
+            if callee in outlines and (line := deobfuscator.line_in_caller(callee, frame)):
                 folded.pop()
-            folded.append((entry, line))
-        stacks.append([variants[each] for each in folded])
-    return Sites(
-        Ragged.from_lists(stacks),
-        [sites.frames[entry] for entry, _ in variants],
-        [deobfuscator.lines(sites.frames[e], n) if n else sites.lines[e] for e, n in variants],
-    )
+            folded.append((frame, line))
+        folded_stacks.append([calls[call] for call in folded])
+    return Ragged.from_lists(folded_stacks), list(calls)
 
 
-def annotate(sites: Sites) -> Sites:
-    """Add the suffixes by which Perfetto tells how ART ran each frame."""
-    roles = np.array(list(map(_role, sites.frames, sites.lines)), np.int32)
+def with_art_suffixes(
+    stacks: Ragged, locations: Sequence[Location], frames: Sequence[Frame | None]
+) -> Sequence[Location]:
+    """Perfetto's, which tell how ART ran each frame. `stacks` are renumbered to match."""
+    roles = np.array(list(map(_role, frames, locations)), np.int32)
     if not roles.any():
-        return sites
-    for _, block in sites.stacks.blocks():
+        return locations
+    for _, block in stacks.blocks():
         block.entries[:] = block.entries * len(_SUFFIXES) + _suffixes(block, roles[block.entries])
-    used = sites.stacks.compact(len(sites.frames) * len(_SUFFIXES))
-    variants = [divmod(number, len(_SUFFIXES)) for number in used.tolist()]
-    return Sites(
-        sites.stacks,
-        [sites.frames[entry] for entry, _ in variants],
-        [
-            tuple(
-                line._replace(function=line.function + _SUFFIXES[n]) for line in sites.lines[entry]
-            )
-            for entry, n in variants
-        ],
-    )
+    suffixed = []
+    for number in stacks.compact(len(locations) * len(_SUFFIXES)).tolist():
+        location, suffix = locations[number // len(_SUFFIXES)], _SUFFIXES[number % len(_SUFFIXES)]
+        lines = [line._replace(function=line.function + suffix) for line in location.lines]
+        suffixed.append(location._replace(lines=tuple(lines)))
+    return suffixed
+
+
+def split_suffix(function: str) -> tuple[str, str]:
+    """A pprof file has nowhere to keep ART's suffix but in the name."""
+    name, bracket, rest = function.rpartition(" [")
+    return (name, bracket + rest) if bracket and bracket + rest in _SUFFIXES else (function, "")
 
 
 def _suffixes(stacks: Ragged, roles: Ints) -> Ints:
@@ -94,11 +84,13 @@ def _suffixes(stacks: Ragged, roles: Ints) -> Ints:
     return np.where(is_called_by_one, _NATIVE, suffixes)
 
 
-def _role(frame: Frame, lines: Lines) -> int:
+def _role(frame: Frame | None, location: Location) -> int:
+    if frame is None:
+        return _NATIVE
     if frame.name == "art_jni_trampoline":
         return _TRAMPOLINE
     role = _role_of_path(frame.mapping.library.path) if frame.mapping else _NATIVE
-    if role == _INTERP and lines and not frame.name:
+    if role == _INTERP and location.lines and not frame.name:
         return _NATIVE  # A library inside the APK: the device would have named Java code.
     is_interpreter = role == _RUNTIME and frame.name.startswith(_INTERPRETER_PREFIXES)
     return _RUNTIME_INTERP if is_interpreter else role

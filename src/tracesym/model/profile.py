@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.model.frames import Library, Lines, Mapping
+from tracesym.model.labels import Labels
 from tracesym.model.ragged import Ints, Ragged
 
 
@@ -41,6 +42,9 @@ HEAP_TYPES = (
 )
 
 
+_WEIGHTS = (HEAP_TYPES[1], SAMPLE_COUNT)
+
+
 def traceconv_types(what: str) -> tuple[ValueType, ...]:
     """traceconv's names for HEAP_TYPES. `what` is `malloc `, `allocation ` or nothing."""
     return tuple(
@@ -59,7 +63,12 @@ HEAP_MEANINGS = {
 
 
 class ProfileMapping(NamedTuple):
-    """A mapping as pprof describes it. The `has_*` flags tell pprof not to symbolize it again."""
+    """A mapping as pprof describes it.
+
+    path, build_id: its file, and that file's id in hex.
+    start, limit, file_offset: its addresses in the process, and the first one's place in the file.
+    has_functions, has_filenames, has_line_numbers, has_inline_frames: pprof need not look those up.
+    """
 
     path: str
     build_id: str = ""
@@ -75,19 +84,25 @@ class ProfileMapping(NamedTuple):
 
     @property
     def library(self) -> Library:
+        """Its file. That of a pprof file's mapping has no build id."""
         return self.recorded.library if self.recorded else Library(self.path, b"")
 
     @property
     def load_bias(self) -> int:
+        """As the trace recorded it, or 0."""
         return self.recorded.load_bias if self.recorded else 0
 
 
 class Location(NamedTuple):
-    """One entry of a profile's stacks. One with no name has no lines."""
+    """One entry of a profile's stacks.
+
+    mapping, address: the code that it is in, if any, and its address in the process.
+    lines: innermost inlined function first. One with no name has none.
+    is_folded: only carried over from a pprof file.
+    """
 
     mapping: ProfileMapping | None
     address: int
-    """The address in the process."""
     lines: Lines
     is_folded: bool = False
 
@@ -99,20 +114,10 @@ class Location(NamedTuple):
         return (self.address - mapping.start + mapping.file_offset + mapping.load_bias) % 2**64
 
 
-class Label(NamedTuple):
-    key: str
-    value: str | int
-    unit: str = ""
-
-
-Labels: TypeAlias = tuple[Label, ...]
-
-
 class Sample(NamedTuple):
-    """One row of a profile."""
+    """One row of a profile: its `stack`, leaf first, and its `values` and `labels` by name."""
 
     stack: tuple[Location, ...]
-    """Leaf first."""
     values: dict[str, int]
     labels: dict[str, str | int]
 
@@ -178,8 +183,8 @@ class Profile:
 
     def location_shares(self) -> NDArray[np.float64]:
         """Each location's share of all stack frames, by allocated bytes or by samples."""
-        names = [each.name for each in self.sample_types]
-        weight = next((name for name in ("alloc_space", "samples") if name in names), None)
+        weights = (t.name for t in self.sample_types if HEAP_MEANINGS.get(t.name, t) in _WEIGHTS)
+        weight = next(weights, None)
         shares = self.stacks.entry_weights(np.abs(self.column(weight)), len(self.locations))
         shares /= shares.sum() or 1
         return shares
@@ -211,6 +216,10 @@ class Profile:
                 self.stacks, self.values.tolist(), self.label_rows.tolist(), strict=True
             )
         ]
+
+
+def library_name(location: Location, unknown: str = "unknown") -> str:
+    return (location.mapping and location.mapping.library.name) or unknown
 
 
 def _kind_of(sample_types: Iterable[ValueType]) -> Kind | None:

@@ -1,6 +1,7 @@
 """A trace's distinct frames, and its callstacks in terms of them."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,6 +35,11 @@ class StackTable:
     def callstack(self, index: int) -> tuple[Frame, ...]:
         """A callstack's frames, leaf first."""
         return tuple(self.frames[entry] for entry in self.stacks[index])
+
+    @cached_property
+    def canonical(self) -> Ints:
+        """Once all are in: for each stack, the first equal one. A writer may give one many ids."""
+        return self.stacks.first_equal_rows()
 
     def frame_shares(self, *measures: Iterable[Weights]) -> dict[Frame, float]:
         """Each used frame's share of all stack frames. The measures count alike."""

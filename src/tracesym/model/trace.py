@@ -13,6 +13,7 @@ from tracesym.model.frames import Frame, Library
 from tracesym.model.known_symbols import KnownSymbols
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Kind
+from tracesym.model.ragged import Ints
 from tracesym.model.recordings import (
     ALLOC_BYTES,
     HeapDump,
@@ -111,9 +112,13 @@ class Trace:
 
     @cached_property
     def frame_shares(self) -> dict[Frame, float]:
-        by_bytes = [(dump.stack_indexes, dump.counters[:, ALLOC_BYTES]) for dump in self.heap_dumps]
-        by_samples = [(samples.stack_indexes, np.ones(1)) for samples in self.samples]
-        return self.stack_table.frame_shares(by_bytes, by_samples)
+        return shares_of(self, self.heap_dumps, [samples.stack_indexes for samples in self.samples])
+
+
+def shares_of(trace: Trace, dumps: Iterable[HeapDump], sampled: list[Ints]) -> dict[Frame, float]:
+    """Each frame's share of what these allocated, and of these samples."""
+    by_bytes = [(dump.stack_indexes, dump.counters[:, ALLOC_BYTES]) for dump in dumps]
+    return trace.stack_table.frame_shares(by_bytes, [(stacks, np.ones(1)) for stacks in sampled])
 
 
 def unix_time(trace: Trace, trace_time: int) -> int:

@@ -7,8 +7,9 @@ import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.model.frames import Line
+from tracesym.model.labels import Label, Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Label, Labels, Location, Profile, ProfileMapping, ValueType
+from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
 from tracesym.model.ragged import Ragged
 from tracesym.outputs.pprof import write_pprof
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.base.files import Destination, writing
-from tracesym.model.profile import Labels, Location, Profile, require_profile
+from tracesym.model.labels import Labels
+from tracesym.model.profile import Location, Profile, library_name, require_profile
 
 _LINE_BREAKERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 # Renderers would take it for the first count of a differential line.
@@ -69,7 +70,7 @@ def _write(counts: Counter[str], before_count: str, destination: Destination) ->
 
 
 def _names(location: Location) -> list[str]:
-    library = (location.mapping and location.mapping.library.name) or "[anonymous]"
+    library = library_name(location, unknown="[anonymous]")
     names = [line.function for line in reversed(location.lines) if line.function]
     return [_one_element(name) for name in names or [f"{library}+{location.rel_pc:#x}"]]
 
@@ -88,8 +89,8 @@ def _thread(labels: Labels) -> tuple[str, str]:
 def _roots(labels: Labels, threads: str, cold: bool, style: str) -> list[str]:
     tid, name = _thread(labels)
     status = "suspended" if ("status", "suspended", "") in labels else "active"
+    thread, state = _one_element(f"{name} ({tid})" if tid.isdecimal() else name), status
     if style == "ark":
-        return [f"thread_id = {tid}"] * (threads != "merge") + [f"status = {status}"] * cold
-    return [_one_element(f"{name} ({tid})" if tid.isdecimal() else name)] * (
-        threads == "prefix"
-    ) + [status] * cold
+        thread, state = f"thread_id = {tid}", f"status = {status}"
+    roots = [thread] if threads == "prefix" or (style, threads) == ("ark", "split") else []
+    return [*roots, state] if cold else roots

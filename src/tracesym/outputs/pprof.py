@@ -8,8 +8,9 @@ from tracesym.core import varints
 from tracesym.core.encode import encode_locations, encode_samples
 from tracesym.core.line_encoding import encoded_once
 from tracesym.model.frames import Line
+from tracesym.model.labels import Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Labels, Profile, ValueType, require_profile
+from tracesym.model.profile import Profile, ValueType, require_profile
 
 _LINE_TAG, _IS_FOLDED = b"\x22", b"\x28\x01"
 

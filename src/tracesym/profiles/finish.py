@@ -1,124 +1,64 @@
-"""Putting a trace's stacks and a symbol table together into a profile."""
+"""Giving a draft its final names. Every profile of a trace, or of many, passes through here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import replace
 
-import numpy as np
-
-from tracesym.java.stacks import Sites, annotate, fold_outlines
-from tracesym.model.frames import Frame, Lines, Mapping
-from tracesym.model.profile import Label, Labels, Location, ProfileMapping
-from tracesym.model.ragged import Ints, Ragged
-from tracesym.model.recordings import Process
-from tracesym.model.trace import Trace, unix_time
-from tracesym.profiles.refinement import short_lines
-from tracesym.profiles.selection import Selection
-from tracesym.symbols.table import SymbolTable
+from tracesym.java.choice import MapReport
+from tracesym.java.stacks import with_art_suffixes
+from tracesym.model.frames import Lines, better
+from tracesym.model.profile import Location, Profile, ProfileMapping
+from tracesym.profiles.draft import Draft
+from tracesym.profiles.selection import Choices, part_of
+from tracesym.symbols.coverage import Coverage, measure
+from tracesym.symbols.session import Session, lines_in
 
 
-class Code(NamedTuple):
-    """The part of a profile that says where its samples were taken."""
-
-    mappings: list[ProfileMapping]
-    locations: list[Location]
-    stacks: Ragged
-
-
-class Assembler:
-    """Holds what all the profiles of one selection share."""
-
-    def __init__(self, trace: Trace, table: SymbolTable, selection: Selection) -> None:
-        self.trace = trace
-        self.deobfuscator = table.java
-        self._table = table
-        self._selection = selection
-
-    @cached_property
-    def canonical_stacks(self) -> Ints:
-        """For each stack, the first that has the same frames: a writer may give one several ids."""
-        return self.trace.stack_table.stacks.first_equal_rows()
-
-    def code(self, stack_indexes: Ints, processes: Collection[Process]) -> Code:
-        tables = self.trace.stack_table
-        stacks = tables.stacks.take(stack_indexes)
-        frames = [tables.frames[index] for index in stacks.compact(len(tables.frames)).tolist()]
-        sites = Sites(stacks, frames, [self._table.get(frame) for frame in frames])
-        sites = fold_outlines(sites, self.deobfuscator)
-        if self._selection.names == "short":
-            sites = sites._replace(lines=list(map(short_lines, sites.lines)))
-        stacks, frames, all_lines = annotate(sites) if self._selection.annotations else sites
-        mappings = _describe_mappings(frames, all_lines)
-        locations = [
-            _location(frame, lines, mappings)
-            for frame, lines in zip(frames, all_lines, strict=True)
-        ]
-        program_names = {process.name.rpartition("/")[2] for process in processes}
-        ordered = sorted(mappings, key=lambda mapping: _main_program_first(mapping, program_names))
-        return Code(list(dict.fromkeys(mappings[each] for each in ordered)), locations, stacks)
-
-    def comments(self, processes: Iterable[Process]) -> tuple[str, ...]:
-        """The notices that concern a profile of these processes."""
-        pids = {None, *(process.pid for process in processes)}
-        return tuple(f"Warning: {notice}" for notice in self.trace.notices if notice.pid in pids)
-
-    def unix_time(self, trace_time: int) -> int:
-        return unix_time(self.trace, trace_time)
+def finish(draft: Draft, choices: Choices) -> Profile:
+    """The draft is used up: its stacks may be renumbered in place."""
+    profile = draft.profile
+    stacks, locations = profile.stacks, profile.locations
+    if choices.get("annotations", True):
+        frames = [site and site.frame for site in draft.sites]
+        locations = with_art_suffixes(stacks, locations, frames)
+    by_mapping: dict[ProfileMapping | None, list[Lines]] = defaultdict(list)
+    for location in locations:
+        by_mapping[location.mapping].append(location.lines)
+    flagged = {mapping: _flagged(mapping, by_mapping[mapping]) for mapping in profile.mappings}
+    profile = replace(
+        profile,
+        mappings=list(flagged.values()),
+        locations=[Location(at.mapping and flagged[at.mapping], *at[1:]) for at in locations],
+    )
+    return part_of(profile, Choices(names=choices.get("names", "full")))
 
 
-def process_labels(process: Process) -> Labels:
-    labels = Label("process", process.name or f"pid {process.pid}"), Label("pid", process.pid)
-    return (*labels, Label("machine", process.machine_id)) if process.machine_id else labels
+def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Draft, Coverage]:
+    """For a draft that was made before its symbols were looked up."""
+    frames = dict.fromkeys(site.frame for site in draft.sites if site)
+    found = lines_in(resolutions := session.resolve(list(frames)))
+    locations, unnamed, shares = [], set(), dict.fromkeys(frames, 0.0)
+    weights = draft.profile.location_shares().tolist()
+    for location, site, weight in zip(draft.profile.locations, draft.sites, weights, strict=True):
+        lines = location.lines
+        if site and not site.is_renamed:
+            lines = better(found.get(site.frame, ()), lines)
+        locations.append(location._replace(lines=session.source_map.apply(lines)))
+        if site:
+            shares[site.frame] += weight
+        if site and not lines:
+            unnamed.add(site.frame)
+    profile = replace(draft.profile, locations=locations)
+    coverage = measure(resolutions, shares, unnamed, r8_maps)
+    return Draft(profile, draft.sites), replace(coverage, percent=profile.named_percent())
 
 
-def label_rows(counts: Sequence[int]) -> Ints:
-    """For runs of samples that each have the next set of labels."""
-    return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-
-
-def _location(frame: Frame, lines: Lines, mappings: dict[Mapping, ProfileMapping]) -> Location:
-    if frame.mapping is None:
-        return Location(None, 0, lines)
-    mapping = mappings[frame.mapping]
-    address = frame.rel_pc - mapping.load_bias - mapping.file_offset + mapping.start
-    return Location(mapping, address % 2**64, lines)
-
-
-def _describe_mappings(
-    frames: list[Frame], all_lines: list[Lines]
-) -> dict[Mapping, ProfileMapping]:
-    by_mapping: dict[Mapping, list[Lines]] = defaultdict(list)
-    for frame, lines in zip(frames, all_lines, strict=True):
-        if frame.mapping:
-            by_mapping[frame.mapping].append(lines)
-    described = {}
-    for mapping, its_lines in by_mapping.items():
-        path, build_id = mapping.library.path, mapping.library.build_id_text
-        place = mapping.start, mapping.end, mapping.file_offset or 0
-        described[mapping] = with_flags(
-            ProfileMapping(path, build_id, *place, recorded=mapping), its_lines
-        )
-    return described
-
-
-def with_flags(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:
+def _flagged(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:
+    if not mapping.recorded:
+        return mapping
     has_line_numbers = any(line.line for lines in its_lines for line in lines)
     return mapping._replace(
         has_functions=any(its_lines),
         has_filenames=any(line.file for lines in its_lines for line in lines),
         has_line_numbers=has_line_numbers,
         has_inline_frames=has_line_numbers,
-    )
-
-
-def _main_program_first(mapping: Mapping, program_names: set[str]) -> tuple[bool | str | int, ...]:
-    library = mapping.library
-    return (
-        library.is_anonymous,
-        library.name not in program_names,
-        library.is_system,
-        ".so" in library.name,
-        library.path,
-        mapping.start,
     )

@@ -1,121 +1,96 @@
 """Profiles of heap dumps."""
 
-import shlex
-from collections import defaultdict
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.base.errors import UsageError
-from tracesym.model.profile import HEAP_TYPES, Kind, Label, Profile, ValueType
+from tracesym.base.phrases import Arguments
+from tracesym.model.labels import Label
+from tracesym.model.profile import HEAP_TYPES, Kind, Profile, ValueType
 from tracesym.model.ragged import Ints, sum_by_key
-from tracesym.model.recordings import ART_HEAP, HeapDump, Process, id_of
-from tracesym.profiles.finish import Assembler, label_rows, process_labels
-from tracesym.profiles.selection import Plan, Selection, listed
+from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
+from tracesym.model.trace import unix_time
+from tracesym.profiles.draft import Draft, Plan, drafted, label_rows, process_labels, warnings_for
+from tracesym.profiles.dumps import Series, chosen_dumps, heap_series, no_dump
+from tracesym.profiles.selection import Choices
+from tracesym.symbols.table import SymbolTable
 
 
-class Series:
-    """The dumps of one heap of one process, and their running totals."""
+class _RunningTotals:
+    """Of one series. Going through its dumps in order adds each of them only once."""
 
-    def __init__(self, process: Process, dumps: list[HeapDump], assembler: Assembler) -> None:
-        self.process = process
-        self.dumps = dumps
-        self.times = [dump.time for dump in dumps]
-        self._assembler = assembler
-        self._span = 0, 0
-        self._stacks: Ints = np.zeros(0, np.intp)
-        self._counters = np.zeros((0, 4), np.int64)
+    def __init__(self, dumps: list[HeapDump], since: int) -> None:
+        self._dumps, self._since = dumps, since
+        self._latest: tuple[int, Ints, NDArray[np.int64]] | None = None
 
-    def totals(self, since: int, until: int) -> tuple[Ints, NDArray[np.int64]]:
-        """The stacks that changed between two dumps, with a value for each sample type."""
-        if since != self._span[0] or until < self._span[1]:  # Otherwise carry on from last time.
-            self._span = since, since
-            self._stacks, self._counters = self._stacks[:0], self._counters[:0]
-        added = self.dumps[self._span[1] : until]
-        canonical = self._assembler.canonical_stacks
-        self._stacks, self._counters = sum_by_key(
-            np.concatenate([self._stacks, *(canonical[dump.stack_indexes] for dump in added)]),
-            np.concatenate([self._counters, *(dump.counters for dump in added)]),
+    def until(self, number: int) -> tuple[Ints, NDArray[np.int64]]:
+        """The stacks that have changed, with a value for each sample type."""
+        if self._latest is None or number < self._latest[0]:
+            self._latest = self._since, np.zeros(0, np.intp), np.zeros((0, 4), np.int64)
+        reached, stacks, counters = self._latest
+        added, canonical = self._dumps[reached:number], self._dumps[0].stack_table.canonical
+        stacks, counters = sum_by_key(
+            np.concatenate([stacks, *(canonical[dump.stack_indexes] for dump in added)]),
+            np.concatenate([counters, *(dump.counters for dump in added)]),
         )
-        self._span = since, until
-        has_values = self._counters.any(axis=1)
-        allocated, freed = np.hsplit(self._counters[has_values], 2)
-        return self._stacks[has_values], np.hstack((allocated, allocated - freed))
+        self._latest = number, stacks, counters
+        has_values = counters.any(axis=1)
+        allocated, freed = np.hsplit(counters[has_values], 2)
+        return stacks[has_values], np.hstack((allocated, allocated - freed))
 
 
-def select_series(assembler: Assembler, selection: Selection) -> dict[str, list[Series]]:
-    """The selected series of each heap."""
-    trace = assembler.trace
-    grouped: dict[tuple[str, int, int], list[HeapDump]] = defaultdict(list)
-    for dump in trace.heap_dumps:
-        grouped[dump.heap, dump.machine_id, dump.pid].append(dump)
-    every = [
-        Series(trace.process_by_id[id_of(dumps[0])], dumps, assembler) for dumps in grouped.values()
-    ]
-    processes = selection.among([series.process for series in every], "heap dump")
-    wanted = {(process.machine_id, process.pid) for process in processes}
-    by_heap: dict[str, list[Series]] = defaultdict(list)
-    for (heap, *process), series in zip(grouped, every, strict=True):
-        if tuple(process) in wanted:
-            by_heap[heap].append(series)
-    if selection.heap is None:
-        return by_heap
-    if selection.heap not in by_heap:
-        raise UsageError(f"no heap is named {selection.heap}; there are: {listed(by_heap)}")
-    return {selection.heap: by_heap[selection.heap]}
-
-
-def plan(assembler: Assembler, selection: Selection) -> list[Plan]:
-    plans = []
-    by_heap = select_series(assembler, selection)
-    for heap, all_series in by_heap.items():
-        chosen: dict[int | None, list[tuple[Series, int]]] = defaultdict(list)
-        for series in all_series:
-            for number in selection.dump_numbers(series.times, assembler.trace.start_time):
-                chosen[None if selection.dump == "last" else number].append((series, number))
-        for label, dumps in sorted(chosen.items()):
-            name = f"heap.{heap}" + (f".dump{label}" if label else "")
-            flags = f"--kind heap --heap {shlex.quote(heap)}" + (
-                f" --dump {label}" if label else ""
-            )
+def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
+    plans, since = [], choices.get("since") or 0
+    by_heap = heap_series(table.trace, choices)
+    for heap, every in by_heap.items():
+        totals = {id_of(series.process): _RunningTotals(series.dumps, since) for series in every}
+        for label, chosen in chosen_dumps(every, table.trace, choices).items():
+            name, arguments = f"heap.{heap}", Arguments(kind=Kind.HEAP, heap=heap)
+            if label:
+                name, arguments["dump"] = f"{name}.dump{label}", label
+            added = [dump for series, number in chosen for dump in series.dumps[since:number]]
             plans.append(
-                Plan(flags, partial(_profile, name, dumps, selection.since or 0, assembler))
+                Plan(arguments, partial(_draft, name, chosen, totals, since, table), added)
             )
     if not plans:
-        longest = max((series.times for each in by_heap.values() for series in each), key=len)
-        raise selection.no_dump(longest, assembler.trace.start_time)
+        raise no_dump(chain.from_iterable(by_heap.values()), table.trace, choices)
     return plans
 
 
-def _profile(
-    name: str, chosen: list[tuple[Series, int]], since: int, assembler: Assembler
-) -> Profile:
-    stacks, values = zip(*(series.totals(since, number) for series, number in chosen), strict=True)
-    processes = [series.process for series, _ in chosen]
+def _draft(
+    name: str,
+    chosen: list[tuple[Series[HeapDump], int]],
+    totals: dict[ProcessId, _RunningTotals],
+    since: int,
+    table: SymbolTable,
+) -> Draft:
+    trace, processes = table.trace, [series.process for series, _ in chosen]
+    parts = [totals[id_of(series.process)].until(number) for series, number in chosen]
+    stacks, values = zip(*parts, strict=True)
     dumps = [series.dumps[number - 1] for series, number in chosen]
-    start = assembler.trace.start_time
-    if since:
-        start = min(series.dumps[since - 1].time for series, _ in chosen)
-    comments = assembler.comments(processes)
+    start = min(series.dumps[since - 1].time for series, _ in chosen) if since else trace.start_time
+    comments = warnings_for(trace, processes)
     if any(dump.at_max for dump in dumps):
         comments += ("Recorded with dump_at_max: the values are those of the heap's peak.",)
     sample_types = HEAP_TYPES[:2] if dumps[0].heap == ART_HEAP else HEAP_TYPES
-    code = assembler.code(np.concatenate(stacks), processes)
-    return Profile(
+    heap = Label("heap", dumps[0].heap)
+    profile = Profile(
         name=name,
         kind=Kind.HEAP,
         sample_types=sample_types,
         default_sample_type=sample_types[-1].name,
-        mappings=code.mappings,
-        locations=code.locations,
-        stacks=code.stacks,
+        mappings=(),
+        locations=(),
+        stacks=trace.stack_table.stacks.take(np.concatenate(stacks)),
         values=np.concatenate(values)[:, : len(sample_types)],
-        label_sets=[(*process_labels(each), Label("heap", dumps[0].heap)) for each in processes],
+        label_sets=[(*process_labels(process), heap) for process in processes],
         label_rows=label_rows([len(part) for part in stacks]),
         period_type=ValueType("space", "bytes"),
         period=max(dump.sampling_interval for dump in dumps),
-        time_nanos=assembler.unix_time(start),
+        time_nanos=unix_time(trace, start),
         duration_nanos=max(dump.time for dump in dumps) - start,
         comments=comments,
     )
+    return drafted(profile, table, processes)

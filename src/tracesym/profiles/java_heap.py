@@ -1,19 +1,22 @@
 """Profiles of Java heap graphs: each live object under its shortest path from a root."""
 
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base import limits
+from tracesym.base.phrases import Arguments
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, ValueType
 from tracesym.model.ragged import Ints, Ragged, sum_by_key
-from tracesym.model.recordings import HeapGraph, ProcessId, id_of
-from tracesym.profiles.finish import Assembler, label_rows, process_labels
-from tracesym.profiles.selection import Plan, Selection
+from tracesym.model.recordings import HeapGraph, id_of
+from tracesym.model.trace import unix_time
+from tracesym.profiles.draft import Draft, Plan, label_rows, process_labels, warnings_for
+from tracesym.profiles.dumps import chosen_dumps, graph_series, no_dump
+from tracesym.profiles.selection import Choices
+from tracesym.symbols.table import SymbolTable
 
 _INCOMPLETE = "ERROR: INCOMPLETE GRAPH (try increasing buffer size)"
 _DEEPER = "[deeper]"
@@ -111,40 +114,24 @@ def _all_below(level: Ints, references: Ragged, is_seen: NDArray[np.bool_]) -> t
     return deep, anchors
 
 
-def plan(assembler: Assembler, selection: Selection) -> list[Plan]:
-    trace = assembler.trace
-    by_process: dict[tuple[int, int], list[HeapGraph]] = defaultdict(list)
-    for graph in sorted(trace.heap_graphs, key=lambda graph: graph.time):
-        by_process[graph.machine_id, graph.pid].append(graph)
-    processes = selection.among(
-        [trace.process_by_id[ProcessId(*key)] for key in by_process], "heap graph"
-    )
-    series = [by_process[process.machine_id, process.pid] for process in processes]
-    chosen: dict[int | None, list[tuple[HeapGraph, HeapGraph | None]]] = defaultdict(list)
-    for graphs in series:
-        for number in selection.dump_numbers((each.time for each in graphs), trace.start_time):
-            base = graphs[selection.since - 1] if selection.since else None
-            chosen[None if selection.dump == "last" else number].append((graphs[number - 1], base))
-    if not chosen:
-        raise selection.no_dump([each.time for each in max(series, key=len)], trace.start_time)
-    return [
-        Plan(
-            "--kind java-heap" + f" --dump {label}" * bool(label),
-            partial(_profile, "java-heap" + f".dump{label}" * bool(label), pairs, assembler),
-        )
-        for label, pairs in sorted(chosen.items())
-    ]
+def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
+    every, since, plans = graph_series(table.trace, choices), choices.get("since"), []
+    for label, chosen in chosen_dumps(every, table.trace, choices).items():
+        name, arguments = "java-heap", Arguments(kind=Kind.JAVA_HEAP)
+        if label:
+            name, arguments["dump"] = f"{name}.dump{label}", label
+        pairs = [(its.dumps[n - 1], its.dumps[since - 1] if since else None) for its, n in chosen]
+        plans.append(Plan(arguments, partial(_draft, name, pairs, table)))
+    if not plans:
+        raise no_dump(every, table.trace, choices)
+    return plans
 
 
-def _profile(
-    name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], assembler: Assembler
-) -> Profile:
+def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: SymbolTable) -> Draft:
     tree = _Tree()
 
     def weigh(graph: HeapGraph, sign: int) -> tuple[Ints, NDArray[np.int64]]:
-        names = [
-            assembler.deobfuscator.class_name(graph, each) or "[unknown]" for each in graph.classes
-        ]
+        names = [table.java.class_name(graph, each) or "[unknown]" for each in graph.classes]
         nodes, values = tree.weigh(graph, names)
         return nodes, sign * values
 
@@ -156,11 +143,11 @@ def _profile(
     stacks = tree.stacks(np.concatenate([distinct for distinct, _ in totals]))
     names = list(tree.names)
     used = [names[index] for index in stacks.compact(len(names)).tolist()]
-    processes = [assembler.trace.process_by_id[id_of(graph)] for graph, _ in pairs]
-    comments = assembler.comments(processes)
+    processes = [table.trace.process_by_id[id_of(graph)] for graph, _ in pairs]
+    comments = warnings_for(table.trace, processes)
     if _DEEPER in used:
         comments += (f"Past {limits.HEAP_GRAPH_DEPTH} references, objects are summed by class.",)
-    return Profile(
+    profile = Profile(
         name=name,
         kind=Kind.JAVA_HEAP,
         sample_types=(ValueType("objects", "count"), ValueType("space", "bytes")),
@@ -171,6 +158,7 @@ def _profile(
         values=np.concatenate([sums for _, sums in totals]),
         label_sets=[process_labels(process) for process in processes],
         label_rows=label_rows([len(distinct) for distinct, _ in totals]),
-        time_nanos=assembler.unix_time(max(graph.time for graph, _ in pairs)),
+        time_nanos=unix_time(table.trace, max(graph.time for graph, _ in pairs)),
         comments=comments,
     )
+    return Draft.of_finished(profile)

@@ -1,38 +1,52 @@
-"""The profiles that a selection picks from a trace."""
+"""The profiles that some choices pick from a trace."""
 
 from collections.abc import Callable
 from functools import partial
 
 from tracesym.base.errors import UsageError
-from tracesym.model.trace import Trace, require_stacks
-from tracesym.profiles import heap as heap_profiles
-from tracesym.profiles import java_heap as java_heap_profiles
-from tracesym.profiles import samples as sample_profiles
-from tracesym.profiles.finish import Assembler
-from tracesym.profiles.selection import Plan, Selection
+from tracesym.base.phrases import Phrase, joined
+from tracesym.model.profile import Kind, Profile
+from tracesym.model.trace import require_stacks
+from tracesym.profiles import heap, java_heap, samples
+from tracesym.profiles.draft import Plan
+from tracesym.profiles.finish import finish
+from tracesym.profiles.selection import Choices, check, misfit
 from tracesym.symbols.table import SymbolTable
 
-_PLANNERS: dict[str, Callable[[Assembler, Selection], list[Plan]]] = {
-    "heap": heap_profiles.plan,
-    "cpu": partial(sample_profiles.plan, "cpu"),
-    "java-heap": java_heap_profiles.plan,
-    "event": partial(sample_profiles.plan, "event"),
+_PLANNERS: dict[Kind, Callable[[SymbolTable, Choices], list[Plan]]] = {
+    Kind.HEAP: heap.plan,
+    Kind.CPU: partial(samples.plan, Kind.CPU),
+    Kind.JAVA_HEAP: java_heap.plan,
+    Kind.EVENT: partial(samples.plan, Kind.EVENT),
 }
 
 
-def plan_profiles(trace: Trace, table: SymbolTable, selection: Selection) -> list[Plan]:
+def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
     """At least one plan, or an error that says what there is to choose from."""
-    require_stacks(trace)
-    assembler = Assembler(trace, table, selection)
-    plans, objections = [], []
-    for kind in trace.kinds:
-        if flag := selection.refuses(kind):
-            objections.append(f"its {kind} profile does not go with that {flag}")
+    check(choices)
+    require_stacks(table.trace)
+    plans: list[Plan] = []
+    objections: list[str] = []
+    for kind in table.trace.kinds:
+        if ruling := misfit(choices, kind):
+            objections.append(Phrase("it holds a ", kind, " profile, which ", ruling, " rules out"))
             continue
         try:
-            plans += _PLANNERS[kind](assembler, selection)
+            plans += _PLANNERS[kind](table, choices)
         except UsageError as error:
             objections.insert(0, str(error))
     if not plans:
-        raise UsageError.about(trace.name, f"{'; '.join(objections)}")
+        raise UsageError.about(table.trace.name, joined("; ", objections))
     return plans
+
+
+def only_plan(table: SymbolTable, choices: Choices) -> Plan:
+    if len(plans := plan_profiles(table, choices)) > 1:
+        heading = f"holds {len(plans)} profiles; choose with:"
+        options = joined("\n  ", [heading, *(plan.arguments for plan in plans)])
+        raise UsageError.about(table.trace.name, options)
+    return plans[0]
+
+
+def only_profile(table: SymbolTable, choices: Choices) -> Profile:
+    return finish(only_plan(table, choices).draft(), choices)

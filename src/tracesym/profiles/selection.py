@@ -1,131 +1,150 @@
-"""Choosing which of a trace's samples make a profile."""
+"""Choosing samples: which keywords there are, and what each means for a trace and for a profile."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypedDict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal, TypedDict
+
+import numpy as np
 
 from tracesym.base.errors import UsageError
+from tracesym.base.phrases import Arguments, Phrase
+from tracesym.java.stacks import split_suffix
+from tracesym.model.frames import Lines
+from tracesym.model.labels import PROCESS, THREAD, Labels, Task
 from tracesym.model.profile import Kind, Profile
-from tracesym.model.recordings import Process
-
-Dump = Literal["last", "all"] | int
+from tracesym.model.trace import Trace
+from tracesym.objects.demangle import shorten
 
 
 class Choices(TypedDict, total=False):
-    """The keywords that select samples. Each is a flag of the command line too."""
+    """The keywords that `Symbolized.profile` describes. None is as good as leaving one out."""
 
     kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None
     process: str | int | None
-    """A name or a pid."""
     thread: str | int | None
-    """A name or a thread id."""
     heap: str | None
     event: str | None
-    """What triggered CPU samples, such as `cpu-clock`."""
-    dump: Dump
-    """Dumps count from 1, for each process and heap."""
+    dump: Literal["last", "all"] | int
     since: int | None
-    """The dump to subtract from the chosen one."""
     start: float | None
-    """Seconds from the trace's start."""
     end: float | None
     names: Literal["full", "short"]
     annotations: bool
-    """Whether ART's frames get a suffix such as ` [jit]`. They do by default."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Selection:
-    """`Choices`, checked and with their defaults."""
-
-    kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None = None
-    process: str | int | None = None
-    thread: str | int | None = None
-    heap: str | None = None
-    event: str | None = None
-    dump: Dump = "last"
-    since: int | None = None
-    start: float | None = None
-    end: float | None = None
-    names: Literal["full", "short"] = "full"
-    annotations: bool = True
-
-    def __post_init__(self) -> None:
-        if self.dump not in ("last", "all") and not _is_dump_number(self.dump):
-            raise UsageError(f"dump must be last, all or a number from 1, not {self.dump!r}")
-        if self.since is not None and not _is_dump_number(self.since):
-            raise UsageError(f"since must be a dump's number, from 1, not {self.since!r}")
-        if self.start is not None and self.end is not None and self.start > self.end:
-            raise UsageError("the time range ends before it starts")
-        if self.names not in ("full", "short"):
-            raise UsageError(f"names must be full or short, not {self.names!r}")
-
-    def refuses(self, kind: str) -> str:
-        """The flag, if any, that makes no sense for a kind of profile."""
-        is_dumped = kind in ("heap", "java-heap")
-        misfits = {
-            "--kind": self.kind not in (None, kind),
-            "--heap": self.heap is not None and kind != "heap",
-            "--thread": self.thread is not None and is_dumped,
-            "--event": self.event is not None and is_dumped,
-            "--dump": self.dump not in ("last", "all") and not is_dumped,
-            "--since": self.since is not None and not is_dumped,
-        }
-        return next((flag for flag, is_misfit in misfits.items() if is_misfit), "")
-
-    def dump_numbers(self, times: Iterable[int], trace_start: int) -> list[int]:
-        """Of dumps at these times, those that are selected."""
-        first, last = self.window(trace_start)
-        numbers = [
-            number
-            for number, time in enumerate(times, 1)
-            if first <= time <= last and number > (self.since or 0)
-        ]
-        if self.dump == "last":
-            return numbers[-1:]
-        return [number for number in numbers if self.dump in ("all", number)]
-
-    def no_dump(self, times: Sequence[int], trace_start: int) -> UsageError:
-        first, last = ((times[index] - trace_start) / 1e9 for index in (0, -1))
-        after = f", and the chosen one must follow dump {self.since}" if self.since else ""
-        held = f"from 1, at {first:.3f}s, to {len(times)}, at {last:.3f}s"
-        return UsageError(f"no dump is selected: they run {held}{after}")
-
-    def has_thread(self, tid: int, name: str) -> bool:
-        return self.thread is None or str(self.thread) in (str(tid), name)
-
-    def among(self, processes: Sequence[Process], what: str) -> list[Process]:
-        """The selected ones, of which there must be some."""
-        if chosen := [process for process in processes if self._has_process(process)]:
-            return chosen
-        choices = listed(f"{p.name} ({p.pid})" if p.name else str(p.pid) for p in processes)
-        raise UsageError(f"no {what} is of process {self.process}; there are: {choices}")
-
-    def _has_process(self, process: Process) -> bool:
-        known_as = (str(process.pid), process.name, process.name.rpartition("/")[2])
-        return self.process is None or str(self.process) in known_as
-
-    def window(self, trace_start: int) -> tuple[int, int]:
-        """The first and last nanosecond of trace time that is selected."""
-        first = -(2**63) if self.start is None else trace_start + round(self.start * 1e9)
-        last = 2**63 - 1 if self.end is None else trace_start + round(self.end * 1e9)
-        return first, last
+_BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
+_MOST_LISTED = 12
 
 
-class Plan(NamedTuple):
-    """A profile that is not made until it is wanted, since each may be large."""
+def check(choices: Choices) -> None:
+    if unknown := choices.keys() - Choices.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    start, end = choices.get("start"), choices.get("end")
+    if (kind := choices.get("kind")) not in (None, *Kind):
+        raise UsageError(f"kind must be one of {', '.join(Kind)}, not {kind!r}")
+    if (dump := choices.get("dump", "last")) not in ("last", "all") and not _is_ordinal(dump):
+        raise UsageError(f"dump must be last, all or a number from 1, not {dump!r}")
+    if (since := choices.get("since")) is not None and not _is_ordinal(since):
+        raise UsageError(f"since must be a dump's number, from 1, not {since!r}")
+    if start is not None and end is not None and start > end:
+        raise UsageError("the time range ends before it starts")
+    if (names := choices.get("names", "full")) not in ("full", "short"):
+        raise UsageError(f"names must be full or short, not {names!r}")
 
-    flags: str
-    """Those that single it out."""
-    make: Callable[[], Profile]
+
+def misfit(choices: Choices, kind: Kind) -> Arguments | None:
+    """The choice, if any, that rules a kind of profile out."""
+    is_dumped = kind in (Kind.HEAP, Kind.JAVA_HEAP)
+    fits = {
+        "kind": choices.get("kind") == kind,
+        "heap": kind is Kind.HEAP,
+        "thread": not is_dumped,
+        "event": not is_dumped,
+        "dump": is_dumped or choices.get("dump") in ("last", "all"),
+        "since": is_dumped,
+    }
+    given = (key for key in fits if not fits[key] and choices.get(key) is not None)
+    return next((Arguments({key: choices.get(key)}) for key in given), None)
+
+
+def window(choices: Choices, trace: Trace) -> tuple[int, int]:
+    """The first and last nanosecond of trace time that is selected."""
+    start, end = choices.get("start"), choices.get("end")
+    first = -(2**63) if start is None else trace.start_time + round(start * 1e9)
+    return first, 2**63 - 1 if end is None else trace.start_time + round(end * 1e9)
+
+
+def matching(wanted: str | int | None, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
+    """Which sets of labels are of the wanted process, thread or heap. Some must be."""
+    if wanted is None:
+        return [True] * len(labels)
+    task = _BY_LABELS[key]
+    matches = [
+        any(
+            str(wanted) in (str(label.value), str(label.value).rpartition("/")[2])
+            for label in its_labels
+            if label.key in task
+        )
+        for its_labels in labels
+    ]
+    if not any(matches):
+        held = listed(filter(None, map(task.title, labels))) or "none"
+        raise UsageError(f"no {what} is of the {key} {wanted}; there are: {held}")
+    return matches
+
+
+def select(
+    profile: Profile,
+    *,
+    process: str | int | None = None,
+    thread: str | int | None = None,
+    heap: str | None = None,
+    names: Literal["full", "short"] = "full",
+    sample_type: str | None = None,
+) -> Profile:
+    """The samples that have these labels, with `sample_type` as the default column."""
+    profile = part_of(profile, Choices(process=process, thread=thread, heap=heap, names=names))
+    if sample_type is None:
+        return profile
+    return replace(profile, default_sample_type=profile.sample_type(sample_type).name)
+
+
+def part_of(profile: Profile, choices: Choices) -> Profile:
+    """Of a profile that is already made. A choice that its labels cannot answer is refused."""
+    check(choices)
+    for key, wanted in choices.items():
+        if wanted is None or key == "names":
+            continue
+        if key in _BY_LABELS:
+            matches = matching(str(wanted), profile.label_sets, key, "sample")
+            profile = profile.take(np.flatnonzero(np.array(matches)[profile.label_rows]))
+        elif key != "kind":
+            refused = Arguments({key: ...})
+            raise UsageError(
+                Phrase(refused, " does not apply to a pprof file or a finished profile")
+            )
+        elif wanted in (Kind.HEAP, Kind.CPU) and profile.kind not in (None, wanted):
+            raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
+    if choices.get("names") == "short":
+        locations = [place._replace(lines=short_lines(place.lines)) for place in profile.locations]
+        profile = replace(profile, locations=locations)
+    return profile
+
+
+def short_lines(lines: Lines) -> Lines:
+    names = map(split_suffix, (line.function for line in lines))
+    return tuple(
+        line._replace(function=shorten(name) + suffix)
+        for line, (name, suffix) in zip(lines, names, strict=True)
+    )
 
 
 def listed(names: Iterable[str]) -> str:
     """For an error message: the distinct names, or the first few."""
     distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - 12} more" if len(distinct) > 12 else ""
-    return ", ".join(distinct[:12]) + more
+    more = len(distinct) - _MOST_LISTED
+    return ", ".join(distinct[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _is_dump_number(number: object) -> bool:
+def _is_ordinal(number: object) -> bool:
     return isinstance(number, int) and number >= 1

@@ -1,14 +1,17 @@
 """Adding profiles together."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import InputError
+from tracesym.model.labels import Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Labels, Location, Profile, ProfileMapping
+from tracesym.model.profile import Location, Profile, ProfileMapping
 from tracesym.model.ragged import Ints, Ragged, sum_by_key
+from tracesym.profiles.draft import Draft, Site
 
 _MOST_COMMENTS = 20
 _SMALLEST_BACKLOG = 1 << 16
@@ -20,12 +23,17 @@ class ProfileSum:
     def __init__(self) -> None:
         self._first: Profile | None = None
         self._mappings: dict[tuple[object, ...], ProfileMapping] = {}
-        self._locations: Numbering[Location] = Numbering()
-        self._label_sets: Numbering[Labels] = Numbering()
+        self._locations: Numbering[tuple[Location, Site | None]] = Numbering()
+        self._label_sets: Numbering[tuple[Labels, Hashable]] = Numbering()
         self._parts: list[tuple[Ragged, Ints, NDArray[np.int64]]] = []
         self._merged_size = self._backlog_size = 0
 
-    def add(self, profile: Profile) -> None:
+    def add(self, profile: Profile, tag: Hashable = None) -> None:
+        """Samples with different tags stay apart."""
+        self.add_draft(Draft.of_finished(profile), tag)
+
+    def add_draft(self, draft: Draft, tag: Hashable = None) -> None:
+        profile, sites = draft
         if self._first and profile.sample_types != self._first.sample_types:
             ours, theirs = (
                 ", ".join(t.name for t in p.sample_types) for p in (self._first, profile)
@@ -33,13 +41,24 @@ class ProfileSum:
             raise InputError(f"its sample types are {theirs}, where the others have {ours}")
         self._first = _joined_headers(self._first, profile)
         homes = {mapping: self._home(mapping) for mapping in profile.mappings}
-        numbers = [self._locations[_moved(each, homes)] for each in profile.locations]
-        labels = np.array([self._label_sets[each] for each in profile.label_sets], np.int64)
+        entries = zip(profile.locations, sites, strict=True)
+        numbers = [self._locations[_moved(location, site, homes)] for location, site in entries]
+        labels = np.array(
+            [self._label_sets[labels, tag] for labels in profile.label_sets], np.int64
+        )
         stacks = Ragged(profile.stacks.offsets, np.array(numbers, np.int32)[profile.stacks.entries])
         self._parts.append((stacks, labels[profile.label_rows], profile.values))
         self._backlog_size += len(stacks) + len(stacks.entries)
         if self._backlog_size > max(self._merged_size, _SMALLEST_BACKLOG):
             self._merge()
+
+    @property
+    def tags(self) -> list[Hashable]:
+        """For each set of labels."""
+        return [tag for _, tag in self._label_sets]
+
+    def draft(self) -> Draft:
+        return Draft(self.profile(), [site for _, site in self._locations])
 
     def profile(self) -> Profile:
         assert self._first, "nothing was added"
@@ -48,10 +67,12 @@ class ProfileSum:
         return replace(
             self._first,
             mappings=list(final.values()),
-            locations=[e._replace(mapping=e.mapping and final[e.mapping]) for e in self._locations],
+            locations=[
+                at._replace(mapping=at.mapping and final[at.mapping]) for at, _ in self._locations
+            ],
             stacks=stacks,
             values=values,
-            label_sets=list(self._label_sets),
+            label_sets=[labels for labels, _ in self._label_sets],
             label_rows=label_rows,
         )
 
@@ -83,12 +104,15 @@ def _bare(mapping: ProfileMapping) -> ProfileMapping:
     return ProfileMapping(*mapping[:5], recorded=mapping.recorded)
 
 
-def _moved(location: Location, homes: dict[ProfileMapping, ProfileMapping]) -> Location:
+def _moved(
+    location: Location, site: Site | None, homes: dict[ProfileMapping, ProfileMapping]
+) -> tuple[Location, Site | None]:
     if location.mapping is None:
-        return location
+        return location, site
     home = homes[location.mapping]
     address = (location.address - location.mapping.start + home.start) % 2**64
-    return location._replace(mapping=home, address=address)
+    site = site and site._replace(frame=site.frame._replace(mapping=home.recorded))
+    return location._replace(mapping=home, address=address), site
 
 
 def _joined_headers(total: Profile | None, profile: Profile) -> Profile:

@@ -2,8 +2,9 @@
 
 import re
 
+from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Line
-from tracesym.model.profile import Location
+from tracesym.model.profile import Location, library_name
 from tracesym.objects.demangle import shorten
 
 _FUNCTIONS = re.compile(
@@ -28,8 +29,8 @@ _CXX_RUNTIMES = re.compile(r"lib(?:std)?c\+\+")
 
 def is_allocator(location: Location, line: Line | None) -> bool:
     """The allocator itself, or a standard container that grows on its user's behalf."""
-    library = location.mapping.library.name if location.mapping else ""
+    library = library_name(location)
     if line is None:
         return bool(_LIBRARIES.match(library) or _CXX_RUNTIMES.match(library))
-    name = shorten(re.sub(r" \[[a-z-]+\]$", "", line.function))
+    name = shorten(split_suffix(line.function)[0])
     return bool(_FUNCTIONS.fullmatch(name) or _LIBRARIES.match(library))

@@ -28,7 +28,12 @@ _ANY_LIBRARY = ProfileMapping("[by function]", has_functions=True)
 
 
 class Change(NamedTuple):
-    """`old` and `new` are a function's own; the totals include what it calls."""
+    """How one function, or the whole, differs between two profiles.
+
+    name: the function's, without what changes from build to build.
+    old, new, old_total, new_total: its own cost on each side, and with what it calls.
+    is_noise: sampling alone would often make a difference this large between `old` and `new`.
+    """
 
     name: str
     old: int
@@ -36,19 +41,25 @@ class Change(NamedTuple):
     old_total: int
     new_total: int
     is_noise: bool
-    """Sampling alone would often make a difference this large between `old` and `new`."""
 
     @property
     def change(self) -> int:
+        """`new` less `old`."""
         return self.new - self.old
 
 
 @dataclass(frozen=True)
 class Diff:
+    """What changed between two profiles.
+
+    sample_type, total: what was compared, and how its sum changed.
+    rows: every function of either side, the largest change first.
+    notices: what makes the two hard to compare.
+    """
+
     sample_type: ValueType
     total: Change
     rows: tuple[Change, ...]
-    """Every function of either side, the largest change first."""
     notices: tuple[Notice, ...]
     _sides: tuple[Profile, Profile] = field(repr=False, compare=False)
 

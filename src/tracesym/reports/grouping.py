@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Kind, Location, Profile
+from tracesym.model.profile import Kind, Location, Profile, library_name
 from tracesym.model.ragged import Ints, Ragged
 from tracesym.reports.allocators import is_allocator
 
@@ -61,7 +61,7 @@ def function_of(location: Location, line: Line | None) -> str:
 
 
 def library_of(location: Location, line: Line | None) -> str:
-    return (location.mapping and location.mapping.library.name) or "unknown"
+    return library_name(location)
 
 
 def line_of(location: Location, line: Line | None) -> str:

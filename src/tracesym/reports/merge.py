@@ -10,19 +10,21 @@ from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError
 from tracesym.base.files import StrPath
+from tracesym.base.phrases import Phrase
 from tracesym.base.pool import default_jobs, start, worker_pool
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin
 from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
+from tracesym.model.labels import Label, without_ids
 from tracesym.model.lookups import Symbolizer
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Label, Labels, Profile
-from tracesym.profiles.late_symbols import with_symbols
-from tracesym.profiles.refinement import refined, select
-from tracesym.profiles.selection import Choices, Selection
+from tracesym.model.profile import Profile
+from tracesym.profiles.draft import Draft
+from tracesym.profiles.finish import finish, with_symbols
+from tracesym.profiles.plans import only_plan
+from tracesym.profiles.selection import Choices, check, part_of
 from tracesym.profiles.sum import ProfileSum
-from tracesym.symbolized import Symbolized
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
 from tracesym.symbols.table import SymbolTable
@@ -37,19 +39,26 @@ class MergeOptions(SymbolOptions, Choices, total=False):
 
 
 class Skipped(NamedTuple):
+    """An input that was left out: its path (`source`), and the `reason` in words."""
+
     source: str
     reason: str
 
 
 @dataclass(frozen=True)
 class Merged:
+    """The sum of many recordings.
+
+    profile, count: the sum, and how many inputs are in it.
+    skipped: the others.
+    coverage, notices: how well it is named, and the faults of the recordings that are in it.
+    """
+
     profile: Profile
     count: int
-    """Of the inputs that are in it."""
     skipped: tuple[Skipped, ...]
     coverage: Coverage
     notices: tuple[Notice, ...]
-    """Faults of the recordings that are in it."""
 
 
 class _Input(NamedTuple):
@@ -59,7 +68,7 @@ class _Input(NamedTuple):
 
 
 class _Subtotal(NamedTuple):
-    sums: list[tuple[Profile, list[str]]]
+    sums: list[tuple[Draft, list[str]]]
     """One for each heap and set of sample types, with the inputs in it."""
     skipped: list[Skipped]
     notices: list[Notice]
@@ -81,8 +90,7 @@ def merge(
     `options` are those of `symbolize` and of `Symbolized.profile`.
     """
     choices: Choices = {k: options.pop(k) for k in Choices.__annotations__ if k in options}  # type: ignore[assignment, misc]
-    Selection(**choices)  # A wrong choice is the caller's fault, not each trace's.
-    names = choices.pop("names", "full")
+    check(choices)  # A wrong choice is the caller's fault, not each trace's.
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
     jobs = options.setdefault("jobs", default_jobs())
@@ -94,22 +102,24 @@ def merge(
             skipped += subtotal.skipped
             notices += subtotal.notices
             maps.add(subtotal.maps)
-            for profile, sources in subtotal.sums:
-                its_heap = _heap_of(profile)
+            for draft, sources in subtotal.sums:
+                its_heap = _heap_of(draft.profile)
                 try:
                     if heap and its_heap not in ("", heap):
                         raise InputError(f"its heap is {its_heap}, not {heap}")
-                    total.add(profile)
+                    total.add_draft(draft)
                     heap = heap or its_heap
                     count += len(sources)
                 except InputError as error:
                     skipped += [Skipped(source, str(error)) for source in sources]
             session.progress("Reading traces", count + len(skipped), len(inputs))
         if not count:
-            first = f" {skipped[0].source}: {skipped[0].reason}" if skipped else ""
-            raise InputError(f"none of the {len(inputs)} inputs can be merged.{first}")
-        profile, coverage = with_symbols(total.profile(), session, maps)
-    return Merged(select(profile, names=names), count, tuple(skipped), coverage, tuple(notices))
+            first = (f" {skipped[0].source}: ", skipped[0].reason) if skipped else ()
+            raise InputError(Phrase(f"none of the {len(inputs)} inputs can be merged.", *first))
+        draft, coverage = with_symbols(total.draft(), session, maps)
+    total = ProfileSum()  # Locations that differed only in what was known of them are now one.
+    total.add(finish(draft, choices))
+    return Merged(total.profile(), count, tuple(skipped), coverage, tuple(notices))
 
 
 def _subtotals(
@@ -146,48 +156,33 @@ def _add_up(
     skipped, notices, report = [], [], MapReport()
     for name, path in batch:
         try:
-            profile, its_notices, its_maps = _read(path, maps, choices)
+            (profile, sites), its_notices, its_maps = _read(path, maps, choices)
         except TracesymError as error:
-            skipped.append(Skipped(name, " ".join(error.detail.split())))
+            skipped.append(Skipped(name, error.detail))
             continue
         notices += [each._replace(message=f"{name}: {each.message}") for each in its_notices]
         report.add(its_maps)
-        source = (Label("source", name),) * label_source
+        source = (Label("source", name),) if label_source else ()
         total, names = sums.setdefault(
             (profile.sample_types, _heap_of(profile)), (ProfileSum(), [])
         )
-        total.add(
-            replace(profile, label_sets=[_lasting(each) + source for each in profile.label_sets])
-        )
+        # With their ids, the sum would grow with the number of traces.
+        label_sets = [without_ids(labels) + source for labels in profile.label_sets]
+        total.add_draft(Draft(replace(profile, label_sets=label_sets), sites))
         names.append(name)
     return _Subtotal(
-        [(total.profile(), names) for total, names in sums.values()], skipped, notices, report
+        [(total.draft(), names) for total, names in sums.values()], skipped, notices, report
     )
 
 
 def _read(
     path: str, maps: list[MapFile], choices: Choices
-) -> tuple[Profile, list[Notice], MapReport]:
-    content = read_input(Origin(path))
-    if isinstance(content, Profile):
-        # The kind only chooses within a trace. A profile of another is skipped later.
-        others = cast(Choices, {key: value for key, value in choices.items() if key != "kind"})
-        return refined(content, others), [], MapReport()
+) -> tuple[Draft, list[Notice], MapReport]:
+    if isinstance(content := read_input(Origin(path)), Profile):
+        return Draft.of_finished(part_of(content, choices | {"names": "full"})), [], MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
-    report = table.java.choice.report
-    return Symbolized(content, table).profile(**choices), content.notices, report
+    return only_plan(table, choices).draft(), content.notices, table.java.choice.report
 
 
 def _heap_of(profile: Profile) -> str:
     return ", ".join(sorted({str(heap) for heap in profile.labelled("heap") if heap}))
-
-
-def _lasting(labels: Labels) -> Labels:
-    """Ids differ in every trace, so with them the sum would grow with the number of traces."""
-    known = {label.key: label.value for label in labels}
-    made_up = f"pid {known.get('pid')}", f"tid {known.get('tid')}"
-    return tuple(
-        x
-        for x in labels
-        if x.key not in ("pid", "tid", "cpu", "machine") and x.value not in made_up
-    )

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tracesym.base.errors import UsageError
+from tracesym.model.labels import THREAD
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, ValueType, require_profile
 from tracesym.model.ragged import Ragged
@@ -15,18 +16,20 @@ _KEYS = {"function": function_of, "line": line_of, "library": library_of}
 
 
 class TopRow(NamedTuple):
+    """What one `name` costs on its own (`self`), and in `total` with all that it calls."""
+
     name: str
     self: int
     total: int
-    """With all that it calls."""
 
 
 @dataclass(frozen=True)
 class Top:
+    """The `total` of one `sample_type`, and all its `rows`, the largest `self` first."""
+
     sample_type: ValueType
     total: int
     rows: tuple[TopRow, ...]
-    """All of them, the largest `self` first."""
 
 
 def top(
@@ -49,17 +52,10 @@ def top(
 
 
 def _by_thread(profile: Profile) -> Grouped[str]:
-    threads = list(zip(profile.labelled("thread"), profile.labelled("tid"), strict=True))
-    if threads and not any(map(any, threads)):
+    titles = list(map(THREAD.title, profile.label_sets))
+    if titles and not any(titles):
         raise UsageError(f"{profile.name} does not say which thread each sample is of")
     names: Numbering[str] = Numbering()
-    numbers = [
-        names[
-            f"{name} ({tid})"
-            if tid and name not in (None, f"tid {tid}")
-            else str(name or tid or "unknown")
-        ]
-        for name, tid in threads
-    ]
+    numbers = [names[title or "unknown"] for title in titles]
     entries = np.array(numbers, np.int32)[profile.label_rows]
     return Grouped(list(names), Ragged(np.arange(len(entries) + 1), entries))

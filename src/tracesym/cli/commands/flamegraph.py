@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
             paths.destination(output, [side.name for side in sides], is_text=True),
             base=sides[1].content if arguments.base else None,
             sample_type=arguments.sample_type,
-            **sides[0].choices | sides[-1].choices,
+            **arguments.choices,
         )
     code = inputs.conclude_all(sides)
     if arguments.json and output != "-":

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import tracesym
-from tracesym.cli import inputs, symbol_options, terminal
+from tracesym.cli import inputs, summary, symbol_options, terminal
 from tracesym.cli.terminal import counted, show
 from tracesym.cli.units import amount
 
@@ -46,9 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
         mine=arguments.mine,
         suppressions=arguments.suppressions,
         everything=arguments.all,
-        **source.choices,
+        **arguments.choices,
     )
-    code = source.conclude()
+    code = source.conclude(kind="heap", dump="all", since=None)
     if arguments.json:
         terminal.show_json(
             {
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
                 "entry_count": len(found.entries),
                 "suppressed": found.suppressed,
                 "entries": list(map(_describe, found.entries[: arguments.n])),
-                "notices": [notice._asdict() for notice in found.notices],
+                "notices": summary.describe_notices(found.notices),
             }
         )
     else:
@@ -92,8 +92,8 @@ def _show(found: tracesym.Leaks, most: int) -> None:
         if entry.verdict != tracesym.Verdict.LIVE:
             rate = amount(entry.bytes_per_minute, "bytes", is_change=True)
             figures = f"{entry.verdict}  {rate}/min  {_sparkline(entry.live_bytes)}  {figures}"
-        whose = f"  ({entry.heap} of {entry.process})" * has_several_heaps
-        pooled = f", over {entry.stack_count:,} stacks" * (entry.stack_count > 1)
+        whose = f"  ({entry.heap} of {entry.process})" if has_several_heaps else ""
+        pooled = f", over {entry.stack_count:,} stacks" if entry.stack_count > 1 else ""
         show()
         for line in (figures + pooled + whose, *_places(entry)):
             show(terminal.fitted(line))
@@ -107,7 +107,7 @@ def _show(found: tracesym.Leaks, most: int) -> None:
 def _places(entry: tracesym.Growth) -> list[str]:
     lines = [f"  {entry.function} in {entry.library}"]
     if (line := entry.line) and line.file:
-        inlined = f", in the inlined {line.function}" * (line.function != entry.function)
+        inlined = f", in the inlined {line.function}" if line.function != entry.function else ""
         lines.append(f"  at {line.file}:{line.line}{inlined}")
     names = [at.lines[-1].function if at.lines else f"[{_library(at)}]" for at in entry.stack]
     if entry.function in names and (callers := names[names.index(entry.function) + 1 :]):

@@ -12,7 +12,6 @@ from tracesym.cli import (
     exit_codes,
     inputs,
     paths,
-    selection_options,
     summary,
     symbol_options,
     terminal,
@@ -42,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise tracesym.UsageError("stdout cannot take both the pprof and --json")
     traces = list(_files(arguments.traces, arguments.output))
     destination = paths.destination(arguments.output, traces)
-    options = symbol_options.keywords(arguments) | selection_options.choices(arguments)
+    options = symbol_options.keywords(arguments) | arguments.choices
     with _cluster(arguments.scheduler) as executor, terminal.progress_bar() as progress:
         options |= {
             "executor": executor,
@@ -53,11 +52,11 @@ def run(arguments: argparse.Namespace) -> int:
     tracesym.write_pprof(merged.profile, destination)
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:
-        summary.warn(f"skipped {skipped.source}: {skipped.reason}")
+        summary.warn(f"skipped {skipped.source}: {_on_one_line(skipped.reason)}")
     terminal.say(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
     code = summary.conclude_coverage(merged.coverage, arguments)
     if arguments.json:
-        skips = [each._asdict() for each in merged.skipped]
+        skips = [{"source": source, "reason": _on_one_line(why)} for source, why in merged.skipped]
         report = {
             "merged": merged.count,
             "skipped": skips,
@@ -65,6 +64,10 @@ def run(arguments: argparse.Namespace) -> int:
         }
         terminal.show_json({"output": arguments.output} | report)
     return code or (exit_codes.INCOMPLETE if merged.skipped else exit_codes.DONE)
+
+
+def _on_one_line(reason: str) -> str:
+    return " ".join(terminal.spelled(reason).split())
 
 
 def _files(names: list[str], output: str) -> Iterator[str]:

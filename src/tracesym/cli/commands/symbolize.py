@@ -34,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
         symbols_only=arguments.symbols_only,
         bundle=arguments.bundle,
     )
-    code = summary.conclude(result, arguments)
+    summary.warn_of(result.trace.notices)
+    code = summary.conclude_coverage(result.coverage, arguments)
     if output != "-":
         terminal.show(output)
     return code

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.binary,
         paths.destination(output, [arguments.input, arguments.binary], is_text=True),
         format=arguments.format,
-        **selection_options.choices(arguments),
+        **arguments.choices,
     )
     paths.show_made([output], arguments.output)
     return exit_codes.DONE

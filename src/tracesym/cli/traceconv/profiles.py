@@ -6,11 +6,12 @@ from itertools import groupby
 
 import numpy as np
 
-from tracesym.api import HeapDump, Profile, Symbolized
+from tracesym.api import Profile, Symbolized
 from tracesym.base.files import StrPath, writing
 from tracesym.model.profile import traceconv_types
 from tracesym.model.recordings import ART_HEAP, NATIVE_HEAP
 from tracesym.outputs.pprof import serialized
+from tracesym.profiles.dumps import graph_series
 from tracesym.profiles.sum import ProfileSum
 
 
@@ -36,11 +37,8 @@ def write_plain_pprof(profile: Profile, path: StrPath) -> None:
 def _heap_profiles(
     result: Symbolized, pid: int | None, times: Collection[int], annotations: bool
 ) -> Iterator[tuple[str, Profile]]:
-    series: dict[tuple[int, str], list[HeapDump]] = {}
-    for dump in result.trace.heap_dumps:
-        series.setdefault((dump.pid, dump.heap), []).append(dump)
     changed = []
-    for dumps in series.values():
+    for dumps in result.trace.heaps:
         for _, run in groupby(enumerate(dumps, 1), key=lambda pair: pair[1].last_activity):
             # Dumps of one moment are one dump.
             alike = list(run)
@@ -76,9 +74,9 @@ def _perf_profiles(
 def _java_heap_profiles(
     result: Symbolized, pid: int | None, times: Collection[int]
 ) -> Iterator[tuple[str, Profile]]:
-    counts: dict[int, int] = {}
-    for graph in sorted(result.trace.heap_graphs, key=lambda graph: (graph.time, graph.pid)):
-        number = counts[graph.pid] = counts.get(graph.pid, 0) + 1
+    every = graph_series(result.trace, {}) if result.trace.heap_graphs else []
+    numbered = [pair for series in every for pair in enumerate(series.dumps, 1)]
+    for number, graph in sorted(numbered, key=lambda pair: (pair[1].time, pair[1].pid)):
         if pid in (None, graph.pid) and (not times or graph.time in times):
             profile = result.profile(kind="java-heap", process=graph.pid, dump=number)
             yield f"java_heap_dump.#.{graph.pid}", _with_peers_types(profile, "allocation ")

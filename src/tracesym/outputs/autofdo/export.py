@@ -10,14 +10,13 @@ from tracesym.base.files import Destination, StrPath, writing
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
-from tracesym.model.profile import Profile
+from tracesym.model.profile import Kind, Profile
 from tracesym.model.trace import Trace
 from tracesym.objects.addresses import to_vaddr
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
-from tracesym.profiles.refinement import refined
-from tracesym.profiles.selection import Choices, listed
-from tracesym.symbolized import Symbolized
+from tracesym.profiles.plans import only_profile
+from tracesym.profiles.selection import Choices, listed, part_of
 from tracesym.symbols.table import SymbolTable
 
 
@@ -61,10 +60,8 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
                 return _counts_for(file, parse_counts(text, origin.name))
         source = read_input(origin)
     if isinstance(source, Trace):
-        choices["kind"] = "cpu"
-        source = Symbolized(source, SymbolTable(source)).profile(**choices)
-        return _leaf_counts(source, file)
-    return _leaf_counts(refined(source, choices), file)
+        return _leaf_counts(only_profile(SymbolTable(source), choices | {"kind": Kind.CPU}), file)
+    return _leaf_counts(part_of(source, choices), file)
 
 
 def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:

@@ -6,8 +6,9 @@ from typing import IO, Literal
 from tracesym.base.containers import Stream
 from tracesym.base.errors import InputError, OutputError, UsageError
 from tracesym.base.files import Destination, writing
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.inputs.perfetto.recording import Recording, recording_of
-from tracesym.model.trace import Trace, require_stacks
+from tracesym.model.trace import require_stacks
 from tracesym.outputs.perfetto.bundle import write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packets
@@ -17,14 +18,13 @@ PacketKinds = Literal["both", "module", "frame"]
 
 
 def write_symbolized(
-    trace: Trace,
     table: SymbolTable,
     destination: Destination,
     packets: PacketKinds,
     symbols_only: bool,
     bundle: bool,
 ) -> None:
-    require_stacks(trace)
+    require_stacks(trace := table.trace)
     recording = recording_of(trace)
     if packets not in ("both", "module", "frame"):
         raise UsageError(f"packets must be both, module or frame, not {packets!r}")
@@ -33,7 +33,9 @@ def write_symbolized(
     # Frame ids are private to a member of an archive, so other members cannot refer to them.
     can_address_frames = not (bundle or recording.is_archive)
     if packets == "frame" and not can_address_frames:
-        raise UsageError("a bundle can hold ModuleSymbols only; leave out --packets frame")
+        raise UsageError(
+            Phrase("a bundle can hold ModuleSymbols only; leave out ", Arguments(packets=packets))
+        )
     check_replacing(recording, destination, keeps_trace=not symbols_only)
 
     symbols = dict(table.items())

@@ -9,42 +9,49 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.base.files import Destination, writing
+from tracesym.model.labels import PROCESS, THREAD, Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Labels, Profile
+from tracesym.model.profile import Profile
 from tracesym.model.ragged import Ints, Ragged
 
-DUMP, BASE = "tracesym::dump", "tracesym::base"
+
+class Layer(NamedTuple):
+    """Which dump a sample's change was made by, or which side it is of."""
+
+    dump: int = 0
+    is_base: bool = False
 
 
-class Site(NamedTuple):
+class Box(NamedTuple):
     function: str
     place: str
     library: str
 
 
-def write_page(
-    profile: Profile,
-    sites: Sequence[Site],
-    stacks: Ragged,
-    stack_rows: Ints,
-    destination: Destination,
-    *,
-    title: str,
-    dump_seconds: Sequence[float],
-) -> None:
-    """`stacks` are the profile's distinct ones in terms of `sites`; `stack_rows` has each sample's.
+class Page(NamedTuple):
+    title: str
+    profile: Profile
+    boxes: Sequence[Box]
+    stacks: Ragged
+    """The profile's distinct ones, in terms of `boxes`."""
+    stack_rows: Ints
+    """Each sample's."""
+    layers: Sequence[Layer]
+    """For each set of labels."""
+    dump_seconds: Sequence[float]
 
-    A sample labelled DUMP holds a change made by that dump. One labelled BASE is of the old side.
-    """
+
+def write_page(content: Page, destination: Destination) -> None:
     from isal import igzip
 
+    title, profile, boxes, stacks, stack_rows, layers, dump_seconds = content
     texts: Numbering[str] = Numbering()
     columns = [
         profile.values.astype("<f8"),
         profile.label_rows.astype("<u4"),
         stack_rows.astype("<u4"),
         stacks.offsets.astype("<u4"),
-        np.array([[texts[text] for text in site] for site in sites], "<u4"),
+        np.array([[texts[text] for text in box] for box in boxes], "<u4"),
         stacks.entries.astype("<u4"),
     ]
     packed = igzip.compress(
@@ -55,7 +62,7 @@ def write_page(
         "comments": profile.comments,
         "sampleTypes": [each._asdict() for each in profile.sample_types],
         "defaultType": profile.sample_types.index(profile.sample_type()),
-        "labelSets": list(map(_describe, profile.label_sets)),
+        "labelSets": list(map(_describe, profile.label_sets, layers)),
         "dumpSeconds": dump_seconds,
         "texts": list(texts),
         "lengths": [column.size for column in columns],
@@ -70,20 +77,6 @@ def write_page(
         output.write(page.replace("/*DATA*/", embedded).encode())
 
 
-def _describe(labels: Labels) -> dict[str, object]:
-    known = {label.key: label.value for label in labels}
-
-    def titled(name: str, number: str) -> str:
-        text = str(known.get(name, ""))
-        return (
-            f"{text} ({known[number]})"
-            if number in known and not text.startswith(f"{number} ")
-            else text
-        )
-
-    return {
-        "process": titled("process", "pid"),
-        "thread": titled("thread", "tid"),
-        "dump": known.get(DUMP, 0),
-        "isBase": BASE in known,
-    }
+def _describe(labels: Labels, layer: Layer) -> dict[str, object]:
+    names = {"process": PROCESS.title(labels), "thread": THREAD.title(labels)}
+    return {**names, "dump": layer.dump, "isBase": layer.is_base}

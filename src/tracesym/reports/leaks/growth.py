@@ -13,13 +13,14 @@ _SLOWEST_TAIL = 0.3
 
 
 class Verdict(StrEnum):
+    """The shape that live bytes take. LIVE means that there are too few dumps to say more."""
+
     LEAK = "leak"
     LEVELS_OFF = "levels-off"
     ONE_OFF = "one-off"
     SAWTOOTH = "sawtooth"
     NOISE = "noise"
     LIVE = "live"
-    """There are too few dumps to say more."""
 
 
 def classify(live: NDArray[np.int64], freed: NDArray[np.int64], interval: int) -> list[Verdict]:

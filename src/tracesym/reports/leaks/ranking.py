@@ -1,116 +1,59 @@
 """Ranking a heap's stacks by sustained growth."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
-from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile
-from tracesym.model.ragged import Ints, Ragged, sum_by_key
-from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES
-from tracesym.profiles.finish import Assembler
-from tracesym.profiles.heap import Series
+from tracesym.model.profile import Location
 from tracesym.reports.grouping import library_of, line_of
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
-
-_MOST_DUMPS = 120
+from tracesym.reports.leaks.history import History
 
 
 @dataclass(frozen=True, kw_only=True)
 class Growth:
-    """One stack over the dumps, or several small ones that share the line to blame."""
+    """One stack over the dumps, or several small ones that share the line to blame.
+
+    verdict, bytes_per_minute, live_bytes: its shape, its slope, and what was live at each dump.
+    function, library: the real function that holds the line to blame, and where that is.
+    line: the line to blame, which may be of a function inlined there. None if it has no name.
+    process, heap: whose memory it is.
+    stack_count, stack: how many stacks it stands for, and the heaviest of them, leaf first.
+    """
 
     verdict: Verdict
     bytes_per_minute: float
     live_bytes: tuple[int, ...]
-    """At each dump."""
     function: str
-    """The real function that holds the line to blame."""
     line: Line | None
-    """The line to blame, which may be of a function inlined there. None if it has no name."""
     library: str
     process: str
     heap: str
     stack_count: int
     stack: tuple[Location, ...] = field(repr=False)
-    """Leaf first; the heaviest, if there are several."""
 
 
 @dataclass(frozen=True)
 class Leaks:
+    """What `leaks` found.
+
+    entries: leaks first, the fastest first.
+    dump_count, suppressed: how many dumps were judged, and how many entries were left out.
+    notices: what makes the verdicts less certain.
+    """
+
     entries: tuple[Growth, ...]
-    """Leaks first, the fastest first."""
     dump_count: int
     suppressed: int
     notices: tuple[Notice, ...]
-
-
-class History(NamedTuple):
-    """The stacks of one heap of one process, with a row of live bytes for each."""
-
-    process: str
-    heap: str
-    locations: Sequence[Location]
-    stacks: Ragged
-    live: NDArray[np.int64]
-    freed: NDArray[np.int64]
-    seconds: NDArray[np.float64]
-    is_active: NDArray[np.bool_]
-    """Whether the process allocated or freed anything since the dump before."""
-    interval: int
-
-
-def history_of(series: Series, numbers: list[int], assembler: Assembler) -> History:
-    """At the dumps with these numbers, or at an even choice of them."""
-    numbers = numbers[:: -math.ceil(len(numbers) / _MOST_DUMPS)][::-1]
-    dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
-    nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
-    stacks = np.unique(
-        np.concatenate([d.stack_indexes[net != 0] for d, net in zip(dumps, nets, strict=True)])
-    )
-    table = np.zeros(
-        (len(stacks), len(numbers) + 1), np.int64
-    )  # The last column is what was freed.
-    for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
-        places = np.searchsorted(stacks, dump.stack_indexes)
-        is_known = np.append(stacks, -1)[places] == dump.stack_indexes
-        table[places[is_known], np.searchsorted(numbers, number)] += net[is_known]
-        table[places[is_known], -1] += dump.counters[is_known, FREED_BYTES] * (number > numbers[0])
-    code = assembler.code(stacks, [series.process])
-    rows, table = sum_by_key(_first_alike(code.locations, code.stacks), table)
-    return History(
-        series.process.name or f"pid {series.process.pid}",
-        chosen[0].heap,
-        code.locations,
-        code.stacks.take(rows),
-        np.cumsum(table[:, :-1], axis=1),
-        table[:, -1],
-        np.array([dump.time - chosen[0].time for dump in chosen]) / 1e9,
-        np.diff([dump.last_activity for dump in chosen], prepend=-1) != 0,
-        max(dump.sampling_interval for dump in chosen),
-    )
-
-
-def snapshot_of(profile: Profile, sample_type: str) -> History:
-    alike = _first_alike(profile.locations, profile.stacks)
-    rows, live = sum_by_key(alike, profile.column(sample_type)[:, None])
-    process, heap = (
-        ", ".join({str(x): 0 for x in profile.labelled(k) if x}) for k in ("process", "heap")
-    )
-    stacks, one = profile.stacks.take(rows), np.ones(1, bool)
-    return History(
-        process, heap, profile.locations, stacks, live, live[:, 0] * 0, np.zeros(1), one, 1
-    )
 
 
 def find(
@@ -205,14 +148,3 @@ class _Judge:
                 if (index := find_line(entry)) is not None:
                     return self._history.locations[entry], index
         return Location(None, 0, ()), 0
-
-
-def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:
-    """Stacks that read the same are one, though a compiler may have copied a call."""
-    numbers: Numbering[object] = Numbering()
-    places = [
-        tuple(line[:3] for line in each.lines) if any(line.line for line in each.lines) else each
-        for each in locations
-    ]
-    renumbered = np.array([numbers[place] for place in places], np.int32)[stacks.entries]
-    return Ragged(stacks.offsets, renumbered).first_equal_rows()

@@ -1,4 +1,4 @@
-"""Finding what keeps growing."""
+"""Which heaps and dumps `leaks` looks at."""
 
 import os
 from collections.abc import Iterable
@@ -6,20 +6,20 @@ from typing import Unpack
 
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
+from tracesym.base.phrases import Phrase
 from tracesym.model.notices import Notice
-from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Profile
+from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Kind, Profile
 from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import require_stacks
-from tracesym.profiles.finish import Assembler
-from tracesym.profiles.heap import select_series
-from tracesym.profiles.refinement import refined
-from tracesym.profiles.selection import Choices, Selection
-from tracesym.reports.leaks import ranking as analysis
+from tracesym.profiles.dumps import heap_series, no_dump, numbers_within
+from tracesym.profiles.selection import Choices, check, misfit, part_of
 from tracesym.reports.leaks.blame import own_line
 from tracesym.reports.leaks.growth import FEWEST_DUMPS
-from tracesym.reports.leaks.ranking import History, Leaks
+from tracesym.reports.leaks.history import History, history_of, snapshot_of
+from tracesym.reports.leaks.ranking import Leaks, find
 from tracesym.reports.leaks.suppressions import read_suppressions
 from tracesym.symbolized import Symbolized
+from tracesym.symbols.table import SymbolTable
 
 _TOO_FEW_DUMPS = Notice(
     "too-few-dumps",
@@ -48,53 +48,49 @@ def leaks(
     files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
     patterns = [pattern for path in files for pattern in read_suppressions(path)]
     histories = (
-        [_snapshot(refined(source, choices))]
+        [_snapshot(part_of(source, choices))]
         if isinstance(source, Profile)
-        else _histories(source, choices)
+        else _histories(source.table, choices)
     )
     globs = [mine] if isinstance(mine, str) else list(mine)
-    entries, suppressed = analysis.find(histories, globs, patterns, everything)
+    entries, suppressed = find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
-    notices = (_TOO_FEW_DUMPS,) * (min(counts) < FEWEST_DUMPS)
+    notices = [_TOO_FEW_DUMPS] if min(counts) < FEWEST_DUMPS else []
     locations = (location for history in histories for location in history.locations)
     if globs and all(own_line(location, globs) is None for location in locations):
         message = f"No frame matches {', '.join(globs)}, so the allocator's callers are blamed."
-        notices += (Notice("mine-unmatched", message, "Check the glob, and the symbols."),)
-    return Leaks(tuple(entries), max(counts), suppressed, notices)
+        notices.append(Notice("mine-unmatched", message, "Check the glob, and the symbols."))
+    return Leaks(tuple(entries), max(counts), suppressed, tuple(notices))
 
 
 def _snapshot(profile: Profile) -> History:
     for name, _ in profile.sample_types:
         if HEAP_MEANINGS.get(name) == HEAP_TYPES[-1]:
-            return analysis.snapshot_of(profile, name)
+            return snapshot_of(profile, name)
     raise NoProfileError(f"{profile.name}: has no column of live bytes, such as inuse_space")
 
 
-def _histories(result: Symbolized, choices: Choices) -> list[History]:
-    trace, selection = result.trace, Selection(**choices)
-    require_stacks(trace)
-    if flag := selection.refuses("heap"):
-        raise UsageError(f"leaks are looked for in native heaps, to which {flag} does not apply")
-    assembler = Assembler(trace, result.table, selection)
-    by_heap = select_series(assembler, selection) if "heap" in trace.kinds else {}
-    if not (every := [s for heap, each in by_heap.items() if heap != ART_HEAP for s in each]):
-        kinds = ", ".join(
-            kind.replace("heap", "ART heap") if kind == "heap" else kind for kind in trace.kinds
+def _histories(table: SymbolTable, choices: Choices) -> list[History]:
+    check(choices)
+    require_stacks(trace := table.trace)
+    if ruling := misfit(choices, Kind.HEAP):
+        raise UsageError(
+            Phrase("leaks are looked for in native heaps, which ", ruling, " rules out")
         )
-        raise NoProfileError(
-            f"{trace.name}: holds no native heap dumps, only: {kinds}. Try `tracesym top`"
-        )
+    by_heap = heap_series(trace, choices) if Kind.HEAP in trace.kinds else {}
+    if not (every := [series for heap in by_heap if heap != ART_HEAP for series in by_heap[heap]]):
+        kinds = ", ".join("ART heap" if kind is Kind.HEAP else kind for kind in trace.kinds)
+        raise NoProfileError(f"{trace.name}: holds no native heap dumps, only: {kinds}. Try `top`")
     # The dumps up to the chosen one count, from `since` on.
-    window = Selection(dump="all", start=selection.start, end=selection.end)
-    last = selection.dump if isinstance(selection.dump, int) else float("inf")
+    first, last = choices.get("since") or 1, choices.get("dump")
     histories = []
     for series in every:
-        numbers = window.dump_numbers(series.times, trace.start_time)
-        if numbers := [number for number in numbers if (selection.since or 1) <= number <= last]:
+        counted = range(first, (last if isinstance(last, int) else len(series.dumps)) + 1)
+        if numbers := [n for n in numbers_within(series, trace, choices) if n in counted]:
             is_peak = any(dump.at_max for dump in series.dumps)
             histories.append(
-                analysis.history_of(series, numbers[-1:] if is_peak else numbers, assembler)
+                history_of(series, numbers[-1:] if is_peak else numbers, table, choices)
             )
     if not histories:
-        raise selection.no_dump(every[0].times, trace.start_time)
+        raise no_dump(every, trace, choices)
     return histories

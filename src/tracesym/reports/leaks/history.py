@@ -1,0 +1,100 @@
+"""The live bytes of each of a heap's stacks, dump by dump."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Location, Profile
+from tracesym.model.ragged import Ints, Ragged, sum_by_key
+from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES, HeapDump
+from tracesym.profiles.draft import drafted, process_labels
+from tracesym.profiles.dumps import Series
+from tracesym.profiles.finish import finish
+from tracesym.profiles.selection import Choices
+from tracesym.symbols.table import SymbolTable
+
+_MOST_DUMPS = 120
+
+
+class History(NamedTuple):
+    """The stacks of one heap of one process, with a row of live bytes for each."""
+
+    process: str
+    heap: str
+    locations: Sequence[Location]
+    stacks: Ragged
+    live: NDArray[np.int64]
+    freed: NDArray[np.int64]
+    seconds: NDArray[np.float64]
+    is_active: NDArray[np.bool_]
+    """Whether the process allocated or freed anything since the dump before."""
+    interval: int
+
+
+def history_of(
+    series: Series[HeapDump], numbers: list[int], symbols: SymbolTable, choices: Choices
+) -> History:
+    """At the dumps with these numbers, or at an even choice of them."""
+    numbers = numbers[:: -math.ceil(len(numbers) / _MOST_DUMPS)][::-1]
+    dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
+    nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
+    stacks = np.unique(
+        np.concatenate([d.stack_indexes[net != 0] for d, net in zip(dumps, nets, strict=True)])
+    )
+    table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column: what was freed.
+    for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
+        places = np.searchsorted(stacks, dump.stack_indexes)
+        is_known = np.append(stacks, -1)[places] == dump.stack_indexes
+        table[places[is_known], np.searchsorted(numbers, number)] += net[is_known]
+        if number > numbers[0]:
+            table[places[is_known], -1] += dump.counters[is_known, FREED_BYTES]
+    unnamed = Profile(
+        name="",
+        sample_types=(),
+        mappings=(),
+        locations=(),
+        stacks=symbols.trace.stack_table.stacks.take(stacks),
+        values=table[:, :0],
+        label_sets=[()],
+        label_rows=np.zeros(len(stacks), np.int32),
+    )
+    code = finish(drafted(unnamed, symbols, [series.process]), choices)
+    rows, table = sum_by_key(_first_alike(code.locations, code.stacks), table)
+    return History(
+        str(process_labels(series.process)[0].value),
+        chosen[0].heap,
+        code.locations,
+        code.stacks.take(rows),
+        np.cumsum(table[:, :-1], axis=1),
+        table[:, -1],
+        np.array([dump.time - chosen[0].time for dump in chosen]) / 1e9,
+        np.diff([dump.last_activity for dump in chosen], prepend=-1) != 0,
+        max(dump.sampling_interval for dump in chosen),
+    )
+
+
+def snapshot_of(profile: Profile, sample_type: str) -> History:
+    alike = _first_alike(profile.locations, profile.stacks)
+    rows, live = sum_by_key(alike, profile.column(sample_type)[:, None])
+    process, heap = (
+        ", ".join({str(x): 0 for x in profile.labelled(k) if x}) for k in ("process", "heap")
+    )
+    stacks, one = profile.stacks.take(rows), np.ones(1, bool)
+    return History(
+        process, heap, profile.locations, stacks, live, live[:, 0] * 0, np.zeros(1), one, 1
+    )
+
+
+def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:
+    """Stacks that read the same are one, though a compiler may have copied a call."""
+    numbers: Numbering[object] = Numbering()
+    places = [
+        tuple(line[:3] for line in each.lines) if any(line.line for line in each.lines) else each
+        for each in locations
+    ]
+    renumbered = np.array([numbers[place] for place in places], np.int32)[stacks.entries]
+    return Ragged(stacks.offsets, renumbered).first_equal_rows()
