@@ -84,7 +84,7 @@ class Fault(Enum):
     )
     UNWIND_ERRORS = (
         "{count:,} of {total:,} stacks could not be unwound to their root.",
-        "Unless they are very deep or pass through JIT fault, build with -funwind-tables, "
+        "Unless they are very deep or pass through JIT code, build with -funwind-tables, "
         "and keep .eh_frame or .debug_frame in the files that run.",
     )
     STREAMED_ALLOCATIONS = (
