@@ -76,8 +76,8 @@ class Input:
 def conclude_all(inputs: Sequence[Input]) -> int:
     """A failed gate outranks symbols that matched nothing."""
     codes = []
-    for each in inputs:
-        if len(inputs) > 1 and isinstance(each.content, tracesym.Symbolized):
-            terminal.say(f"{each.name}:")
-        codes.append(each.conclude())
+    for source in inputs:
+        if len(inputs) > 1 and isinstance(source.content, tracesym.Symbolized):
+            terminal.say(f"{source.name}:")
+        codes.append(source.conclude())
     return min(filter(None, codes), default=exit_codes.DONE)

@@ -56,8 +56,8 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
 
 
 def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
-    for each in inputs if os.path.exists(output) else ():
-        if os.path.exists(each) and os.path.samefile(each, output):
+    for source in inputs if os.path.exists(output) else ():
+        if os.path.exists(source) and os.path.samefile(source, output):
             raise tracesym.OutputError(f"{output}: is an input, which will not be overwritten")
 
 
@@ -92,7 +92,7 @@ class Folder:
         safe = re.sub(
             r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", "_", safe
         )  # Windows' devices.
-        free = next(each for each in _variations(safe) if each.lower() not in self._taken)
+        free = next(variant for variant in _variations(safe) if variant.lower() not in self._taken)
         self._taken.add(free.lower())
         return os.path.join(self._path, free + extension)
 

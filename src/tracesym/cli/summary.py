@@ -96,9 +96,9 @@ def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
     """The app's own before the system's, and of each only the heaviest."""
     shown, left_out = [], 0
     for is_system in (False, True):
-        group = [each for each in libraries if each.library.is_system == is_system]
-        served = sorted((each for each in group if each.file), key=lambda each: -each.weight)
-        unserved = [each for each in group if each.reason and not each.file]
+        group = [row for row in libraries if row.library.is_system == is_system]
+        served = sorted((row for row in group if row.file), key=lambda row: -row.weight)
+        unserved = [row for row in group if row.reason and not row.file]
         for part, most in ((served, _MOST_LISTED if is_system else None), (unserved, _MOST_LISTED)):
             shown += part[:most]
             left_out += len(part) - len(part[:most])
@@ -106,19 +106,19 @@ def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
         say(line)
     if left_out:
         say(f"  and {counted(left_out, 'more library', 'more libraries')}")
-    if not any(each.reason for each in libraries if not each.library.is_system):
-        if any(each.reason for each in libraries):
+    if not any(row.reason for row in libraries if not row.library.is_system):
+        if any(row.reason for row in libraries):
             say("The unnamed frames are all in system libraries.")
     else:
         say("For why frames have no name, and the fix, run `tracesym doctor`.")
 
 
-def _row(each: tracesym.LibraryCoverage) -> tuple[str, str, str]:
-    name = (each.library.name or "(anonymous)") + (" (system)" if each.library.is_system else "")
-    named = f"{each.named_addresses:,} of {each.addresses:,}"
-    return name, named, provenance(each) or each.explanation
+def _row(row: tracesym.LibraryCoverage) -> tuple[str, str, str]:
+    name = (row.library.name or "(anonymous)") + (" (system)" if row.library.is_system else "")
+    named = f"{row.named_addresses:,} of {row.addresses:,}"
+    return name, named, provenance(row) or row.explanation
 
 
-def provenance(each: tracesym.LibraryCoverage) -> str:
-    caveat = ", matched by name, unverified" if each.is_unverified else ""
-    return f"from {each.file} ({each.file_holds}{caveat})" if each.file else ""
+def provenance(row: tracesym.LibraryCoverage) -> str:
+    caveat = ", matched by name, unverified" if row.is_unverified else ""
+    return f"from {row.file} ({row.file_holds}{caveat})" if row.file else ""

@@ -53,11 +53,13 @@ def _profile(message: pb.Profile) -> Profile:
     strings = _Table("string", enumerate(map(text_of, message.string_table)))
     if strings[0] or not message.sample_type:
         raise MalformedError("it has no sample types, or its first string is not empty")
-    mappings = _Table("mapping", ((each.id, _mapping(each, strings)) for each in message.mapping))
-    functions = _Table(
-        "function", ((each.id, _function(each, strings)) for each in message.function)
+    mappings = _Table(
+        "mapping", ((entry.id, _mapping(entry, strings)) for entry in message.mapping)
     )
-    places = _Table("location", ((each.id, index) for index, each in enumerate(message.location)))
+    functions = _Table(
+        "function", ((entry.id, _function(entry, strings)) for entry in message.function)
+    )
+    places = _Table("location", ((entry.id, index) for index, entry in enumerate(message.location)))
     if any(0 in table for table in (mappings, functions, places)):
         raise MalformedError("an id is 0")
     values = [sample.value[:] for sample in message.sample]
@@ -67,20 +69,20 @@ def _profile(message: pb.Profile) -> Profile:
     label_rows = [label_sets[tuple(_labels(sample, strings))] for sample in message.sample]
     return Profile(
         name="profile",
-        sample_types=tuple(_value_type(each, strings) for each in message.sample_type),
+        sample_types=tuple(_value_type(entry, strings) for entry in message.sample_type),
         default_sample_type=strings[message.default_sample_type],
         mappings=list(dict.fromkeys(mappings.values())),
         locations=[
             Location(
-                mappings.get(each.mapping_id),
-                each.address,
+                mappings.get(entry.mapping_id),
+                entry.address,
                 tuple(
                     functions[x.function_id]._replace(line=x.line, column=x.column)
-                    for x in each.line
+                    for x in entry.line
                 ),
-                each.is_folded,
+                entry.is_folded,
             )
-            for each in message.location
+            for entry in message.location
         ],
         stacks=Ragged.from_lists(
             [[*map(places.__getitem__, s.location_id[:])] for s in message.sample]
@@ -94,7 +96,7 @@ def _profile(message: pb.Profile) -> Profile:
         period=message.period,
         time_nanos=message.time_nanos,
         duration_nanos=message.duration_nanos,
-        comments=tuple(strings[each] for each in message.comment),
+        comments=tuple(strings[entry] for entry in message.comment),
         drop_frames=strings[message.drop_frames],
         keep_frames=strings[message.keep_frames],
         doc_url=strings[message.doc_url],

@@ -71,10 +71,12 @@ class MapChoice:
                     found.append((file, Map(package, parsed.renames)))
                 else:
                     self._adopt(file, Map(package, parsed.renames))
-        settled = {each.package for each in self.maps} | self._trace.known.renames.keys()
-        for package in sorted({each.package for _, each in found} - settled):
-            rivals = [(file, each) for file, each in found if each.package == package]
-            changes = {frozenset(self._changes(each)): (file, each) for file, each in rivals[::-1]}
+        settled = {rival.package for rival in self.maps} | self._trace.known.renames.keys()
+        for package in sorted({rival.package for _, rival in found} - settled):
+            rivals = [(file, rival) for file, rival in found if rival.package == package]
+            changes = {
+                frozenset(self._changes(rival)): (file, rival) for file, rival in rivals[::-1]
+            }
             changes.pop(frozenset(), None)
             if len(changes) == 1:
                 self._adopt(*changes.popitem()[1])

@@ -78,14 +78,14 @@ class Deobfuscator:
         return used
 
     def _find(self, use: Use) -> tuple[Map, RenamedClass] | None:
-        for each in self._maps:
-            renamed = each.renames.get(use.java_class)
-            if not renamed or not use.owner.takes(each.package):
+        for r8_map in self._maps:
+            renamed = r8_map.renames.get(use.java_class)
+            if not renamed or not use.owner.takes(r8_map.package):
                 continue
             # As in Perfetto, a packet renames only the methods that it lists.
-            is_listed = use.member in renamed.methods or not each.is_packet
+            is_listed = use.member in renamed.methods or not r8_map.is_packet
             if renamed.original if use.line is None else is_listed:
-                return each, renamed
+                return r8_map, renamed
         return None
 
 
@@ -93,4 +93,4 @@ def _add_method(renamed: RenamedClass, method: str, line: int, lines: Lines) -> 
     """An entry for each line in use, so that Perfetto need work nothing out."""
     entries = renamed.methods.setdefault(method, [])
     if not any(entry.first == line for entry in entries):
-        entries += [Method(each.function, line, line, each.line) for each in lines]
+        entries += [Method(call.function, line, line, call.line) for call in lines]

@@ -33,16 +33,16 @@ def gather_maps(
     named: StrPath | Iterable[MapArgument], places: Iterable[Path], discover: bool
 ) -> Iterator[MapFile]:
     """Those named, and then those in `places` and, on request, in the Gradle project."""
-    for each in [named] if isinstance(named, str | os.PathLike) else named:
-        package, path = each[:2] if isinstance(each, tuple) else (None, each)
+    for entry in [named] if isinstance(named, str | os.PathLike) else named:
+        package, path = entry[:2] if isinstance(entry, tuple) else (None, entry)
         if not os.path.exists(path):
             raise InputError(f"{path}: no such mapping file")
-        yield each if isinstance(each, MapFile) else MapFile(package or None, Path(path))
+        yield entry if isinstance(entry, MapFile) else MapFile(package or None, Path(path))
     for place in places:
         bundles = [place] if place.suffix == ".aab" else sorted(place.glob("*.aab"))
         found = [MapFile(None, bundle, is_found=True) for bundle in bundles]
         found += _built_maps([place, place / "build"])
-        yield from (each._replace(is_among_symbols=True) for each in found)
+        yield from (entry._replace(is_among_symbols=True) for entry in found)
     if discover:
         yield from _built_maps(gradle_build_folders())
 

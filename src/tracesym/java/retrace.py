@@ -17,8 +17,8 @@ def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
         return answers.pop()
     # With no line, only the method that really exists is known, not what was inlined there.
     real = [chain[-1] for chain in chains or _chains(entries)]
-    files = {each.file for each in real}
-    names = {name for each in real for name in each.name.split(" | ")}
+    files = {entry.file for entry in real}
+    names = {name for entry in real for name in entry.name.split(" | ")}
     return (Line(" | ".join(sorted(names)), files.pop() if len(files) == 1 else ""),)
 
 

@@ -42,7 +42,7 @@ def frame_uses(trace: Trace, recorded: Iterable[tuple[Frame, Lines]]) -> dict[Fr
 
 
 def graph_uses(trace: Trace, graph: HeapGraph) -> Iterator[Use]:
-    classes = [class_use(trace, graph, each) for each in graph.classes]
+    classes = [class_use(trace, graph, java_class) for java_class in graph.classes]
     yield from classes
     by_name = {use.java_class: use for use in classes}
     for field in graph.field_names:

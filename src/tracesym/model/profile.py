@@ -143,8 +143,8 @@ class Profile:
     kind: Kind | None = None
     sample_types: tuple[ValueType, ...]
     default_sample_type: str = ""
-    mappings: Sequence[ProfileMapping]
-    locations: Sequence[Location]
+    mappings: Sequence[ProfileMapping] = ()
+    locations: Sequence[Location] = ()
     stacks: Ragged
     values: NDArray[np.int64]
     label_sets: Sequence[Labels]
@@ -191,12 +191,12 @@ class Profile:
 
     def named_percent(self) -> float:
         """Its coverage: the share of stack frames that have a function name."""
-        is_named = [any(line.function for line in each.lines) for each in self.locations]
+        is_named = [any(line.function for line in location.lines) for location in self.locations]
         return round(float(100 * self.location_shares()[np.array(is_named, bool)].sum()), 9)
 
     def labelled(self, key: str) -> list[str | int | None]:
         """The value of one label in each label set."""
-        return [next((x.value for x in each if x.key == key), None) for each in self.label_sets]
+        return [next((x.value for x in labels if x.key == key), None) for labels in self.label_sets]
 
     def take(self, rows: Ints) -> "Profile":
         """The profile with only these samples."""

@@ -54,7 +54,7 @@ class Layout(NamedTuple):
         return (file_offset - self.code[0].file_offset + self.code[0].vaddr) % 2**64
 
     def file_offset_at(self, vaddr: int) -> int:
-        segment = next(each for each in self.code if 0 <= vaddr - each.vaddr < each.size)
+        segment = next(load for load in self.code if 0 <= vaddr - load.vaddr < load.size)
         return vaddr - segment.vaddr + segment.file_offset
 
 

@@ -95,7 +95,7 @@ class BreakpadFile:
         answers: list[Lines] = []
         bodies: dict[int, _Body] = {}
         for offset in offsets:
-            before = bisect_right(self._functions, offset, key=lambda each: each.start)
+            before = bisect_right(self._functions, offset, key=lambda function: function.start)
             function = self._functions[before - 1] if before else _Function(-1, 0, b"", 0)
             if offset - function.start < function.size:
                 if before not in bodies:
@@ -137,7 +137,7 @@ class BreakpadFile:
         return *lines, Line(_name(function.name), file, line)
 
     def _public(self, offset: int, after: int) -> Lines:
-        before = bisect_right(self._publics, offset, key=lambda each: each[0])
+        before = bisect_right(self._publics, offset, key=lambda public: public[0])
         start, name = self._publics[before - 1] if before else (0, b"")
         return (Line(_name(name)),) if start > max(after, 0) else ()
 

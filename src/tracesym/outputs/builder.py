@@ -28,7 +28,7 @@ class ProfileBuilder:
         period: int = 0,
     ) -> None:
         """Types are pairs of a name and a unit. pprof shows the last one by default."""
-        self._sample_types = tuple(ValueType(*each) for each in sample_types)
+        self._sample_types = tuple(ValueType(*column) for column in sample_types)
         if not self._sample_types:
             raise UsageError("a profile needs at least one sample type")
         self._period_type = period_type and ValueType(*period_type)
@@ -87,7 +87,9 @@ class ProfileBuilder:
     def build(self, name: str = "profile") -> Profile:
         # pprof warns of a location that has no mapping, and tries to symbolize it.
         named = ProfileMapping("", has_functions=True, has_filenames=True, has_line_numbers=True)
-        locations = [each._replace(mapping=each.mapping or named) for each in self._locations]
+        locations = [
+            location._replace(mapping=location.mapping or named) for location in self._locations
+        ]
         mappings = dict.fromkeys(location.mapping for location in locations if location.mapping)
         return Profile(
             name=name,

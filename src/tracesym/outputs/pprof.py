@@ -35,9 +35,9 @@ def serialized(profile: Profile) -> Iterator[bytes]:
     """The uncompressed message, in pieces."""
     strings: Numbering[str] = Numbering()
     strings[""] = 0
-    labels = [_labels(each, strings) for each in profile.label_sets]
+    labels = [_labels(labels, strings) for labels in profile.label_sets]
     message = pb.Profile(
-        sample_type=[_value_type(each, strings) for each in profile.sample_types],
+        sample_type=[_value_type(column, strings) for column in profile.sample_types],
         default_sample_type=strings[profile.default_sample_type],
         period_type=profile.period_type and _value_type(profile.period_type, strings),
         period=_int64(profile.period),
@@ -80,9 +80,15 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
 
     encoded = encoded_once(encode_line)
     locations = encode_locations(
-        [mapping_ids[each.mapping] if each.mapping else 0 for each in profile.locations],
-        [each.address for each in profile.locations],
-        [encoded(each.lines) + _IS_FOLDED * each.is_folded for each in profile.locations],
+        [
+            mapping_ids[location.mapping] if location.mapping else 0
+            for location in profile.locations
+        ],
+        [location.address for location in profile.locations],
+        [
+            encoded(location.lines) + _IS_FOLDED * location.is_folded
+            for location in profile.locations
+        ],
     )
     for (name, system_name, file, start_line), number in functions.items():
         message.function.add(

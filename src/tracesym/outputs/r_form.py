@@ -30,17 +30,17 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
     split = np.full(len(rows), _LARGEST_R_INTEGER)
     split[np.cumsum(pieces)[pieces > 0] - 1] = (values[pieces > 0] - 1) % _LARGEST_R_INTEGER + 1
     levels = [
-        [each._replace(lines=(line,)) for line in each.lines] or [each]
-        for each in profile.locations
+        [location._replace(lines=(line,)) for line in location.lines] or [location]
+        for location in profile.locations
     ]
-    sizes = np.array([len(each) for each in levels], np.int64)
+    sizes = np.array([len(level) for level in levels], np.int64)
     profile = profile.take(rows)
     return replace(
         profile,
         kind=None,
         sample_types=(SAMPLE_COUNT,),
         default_sample_type="",
-        locations=[location for each in levels for location in each],
+        locations=[location for level in levels for location in level],
         stacks=profile.stacks.expanded(Ragged.from_lengths(sizes, np.arange(sizes.sum()))),
         values=split[:, None],
         comments=profile.comments

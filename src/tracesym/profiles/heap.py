@@ -51,9 +51,8 @@ def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
             if label:
                 name, arguments["dump"] = f"{name}.dump{label}", label
             added = [dump for series, number in chosen for dump in series.dumps[since:number]]
-            plans.append(
-                Plan(arguments, partial(_draft, name, chosen, totals, since, table), added)
-            )
+            draft = partial(_draft, name, chosen, totals, since, table)
+            plans.append(Plan(arguments, draft, added))
     if not plans:
         raise no_dump(chain.from_iterable(by_heap.values()), table.trace, choices)
     return plans
@@ -81,8 +80,6 @@ def _draft(
         kind=Kind.HEAP,
         sample_types=sample_types,
         default_sample_type=sample_types[-1].name,
-        mappings=(),
-        locations=(),
         stacks=trace.stack_table.stacks.take(np.concatenate(stacks)),
         values=np.concatenate(values)[:, : len(sample_types)],
         label_sets=[(*process_labels(process), heap) for process in processes],

@@ -131,7 +131,9 @@ def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: Sy
     tree = _Tree()
 
     def weigh(graph: HeapGraph, sign: int) -> tuple[Ints, NDArray[np.int64]]:
-        names = [table.java.class_name(graph, each) or "[unknown]" for each in graph.classes]
+        names = [
+            table.java.class_name(graph, java_class) or "[unknown]" for java_class in graph.classes
+        ]
         nodes, values = tree.weigh(graph, names)
         return nodes, sign * values
 
@@ -153,7 +155,7 @@ def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: Sy
         sample_types=(ValueType("objects", "count"), ValueType("space", "bytes")),
         default_sample_type="space",
         mappings=[_MAPPING],
-        locations=[Location(_MAPPING, 0, (Line(each),)) for each in used],
+        locations=[Location(_MAPPING, 0, (Line(name),)) for name in used],
         stacks=stacks,
         values=np.concatenate([sums for _, sums in totals]),
         label_sets=[process_labels(process) for process in processes],

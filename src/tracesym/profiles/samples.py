@@ -22,10 +22,8 @@ _Chosen: TypeAlias = list[tuple[Samples, Ints]]
 
 
 def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
-    every, event = (
-        [found for found in table.trace.samples if found.kind is kind],
-        choices.get("event"),
-    )
+    every = [samples for samples in table.trace.samples if samples.kind is kind]
+    event = choices.get("event")
     if not (of_event := [samples for samples in every if event in (None, samples.event)]):
         events = listed(samples.event for samples in every)
         raise UsageError(f"no samples are of the event {event}; there are: {events}")
@@ -64,21 +62,19 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
     def column(field: str) -> Ints:
         return np.concatenate([getattr(samples, field)[rows] for samples, rows in chosen])
 
-    value_types = [
-        *dict.fromkeys([SAMPLE_COUNT, *(t for each, _ in chosen for t in each.value_types)])
-    ]
+    counted = [value_type for samples, _ in chosen for value_type in samples.value_types]
+    value_types = list(dict.fromkeys([SAMPLE_COUNT, *counted]))
     values = np.zeros((sum(len(rows) for _, rows in chosen), len(value_types)), np.int64)
     parts = np.split(values, np.cumsum([len(rows) for _, rows in chosen])[:-1])
     for part, (samples, rows) in zip(parts, chosen, strict=True):
-        part[:, [value_types.index(each) for each in samples.value_types]] = samples.values[rows]
+        part[:, list(map(value_types.index, samples.value_types))] = samples.values[rows]
     values[:, 0] = 1
     if value_types[1:] == [WEIGHT_THOUSANDTHS] and not (values[:, 1] % 1000).any():
         value_types[1], values[:, 1] = ValueType("weight", "count"), values[:, 1] // 1000
 
-    machines = np.concatenate([np.full(len(rows), each.machine_id) for each, rows in chosen])
-    contexts, label_rows = distinct_rows(
-        machines, *map(column, ("pids", "tids", "cpus", "is_running"))
-    )
+    machines = np.concatenate([np.full(len(rows), samples.machine_id) for samples, rows in chosen])
+    places = map(column, ("pids", "tids", "cpus", "is_running"))
+    contexts, label_rows = distinct_rows(machines, *places)
     trace, stack_count = table.trace, len(table.trace.stack_table.stacks)
     keys: Ints = label_rows * stack_count + trace.stack_table.canonical[column("stack_indexes")]
     keys, values = sum_by_key(keys, values)
@@ -91,8 +87,6 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
         kind=chosen[0][0].kind,
         sample_types=tuple(value_types),
         default_sample_type=timebase.name,
-        mappings=(),
-        locations=(),
         stacks=trace.stack_table.stacks.take(keys % stack_count),
         values=values,
         label_sets=[_labels(processes[key[:2]], *key[2:]) for key in contexts],

@@ -66,12 +66,14 @@ class Diff:
     def profile(self) -> Profile:
         """The new profile less the old, with stacks matched by function."""
         common = [
-            each for each in self._sides[1].sample_types if each in self._sides[0].sample_types
+            column
+            for column in self._sides[1].sample_types
+            if column in self._sides[0].sample_types
         ]
         difference = ProfileSum()
         for side, sign in zip(self._sides, (-1, 1), strict=True):
             keys, stacks = group(side, stable_name)
-            values = sign * np.column_stack([side.column(each.name) for each in common])
+            values = sign * np.column_stack([side.column(column.name) for column in common])
             difference.add(
                 Profile(
                     name="diff",
@@ -99,7 +101,7 @@ def diff(
     require_profile(new)
     chosen = new.sample_type(sample_type)
     if chosen not in old.sample_types:
-        held = ", ".join(each.name for each in old.sample_types)
+        held = ", ".join(column.name for column in old.sample_types)
         raise UsageError(f"the two are not of one kind: the new has {chosen.name}, the old {held}")
     (before, old_whole), (after, new_whole) = (
         _by_function(p, chosen.name, charge_callers) for p in (old, new)
@@ -151,9 +153,9 @@ def _by_function(
     figures = map(_Figures, own.tolist(), total.tolist(), grouped.own(variances).tolist())
     whole = _Figures(profile.total(sample_type), profile.total(sample_type), float(variances.sum()))
     return {
-        name: each
-        for name, each in zip(grouped.keys, figures, strict=True)
-        if each.own or each.total
+        name: figure
+        for name, figure in zip(grouped.keys, figures, strict=True)
+        if figure.own or figure.total
     }, whole
 
 
@@ -165,12 +167,12 @@ def _change(name: str, old: _Figures, new: _Figures) -> Change:
 def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
     """Samples arrive as a Poisson process, so n of them, each worth w, vary by n w^2."""
     values: NDArray[np.float64] = np.abs(profile.column(sample_type)).astype(float)
-    names = [each.name for each in profile.sample_types]
+    names = [column.name for column in profile.sample_types]
     if profile.kind is Kind.HEAP:
         scope = sample_type.partition("_")[0]
         if profile.period <= 1 or not {f"{scope}_objects", f"{scope}_space"} <= set(names):
             return values * 0
-        counts, sizes = (np.abs(profile.column(f"{scope}_{each}")) for each in ("objects", "space"))
+        counts, sizes = (np.abs(profile.column(f"{scope}_{what}")) for what in ("objects", "space"))
         # An allocation as large as the interval is always seen, at its true size.
         is_sampled = sizes < 2 * profile.period * np.maximum(counts, 1)
         return np.where(

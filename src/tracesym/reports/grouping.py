@@ -41,9 +41,9 @@ def group(
     profile: Profile, key_of: Callable[[Location, Line | None], _Key], charge_callers: bool = False
 ) -> Grouped[_Key]:
     """With `charge_callers`, a heap's stacks end at their first frame outside the allocator."""
-    sites = [[(each, line) for line in _named(each)] for each in profile.locations]
-    sizes = np.array([len(each) for each in sites], np.int64)
-    flat = [site for each in sites for site in each]
+    sites = [[(location, line) for line in _named(location)] for location in profile.locations]
+    sizes = np.array([len(lines) for lines in sites], np.int64)
+    flat = [site for lines in sites for site in lines]
     stacks = profile.stacks.expanded(
         Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
     )

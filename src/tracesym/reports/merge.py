@@ -160,7 +160,7 @@ def _add_up(
         except TracesymError as error:
             skipped.append(Skipped(name, error.detail))
             continue
-        notices += [each._replace(message=f"{name}: {each.message}") for each in its_notices]
+        notices += [notice._replace(message=f"{name}: {notice.message}") for notice in its_notices]
         report.add(its_maps)
         source = (Label("source", name),) if label_source else ()
         total, names = sums.setdefault(

@@ -62,9 +62,9 @@ def index(root: Path, cache: Cache) -> list[Listed]:
     if signatures != old_signatures:
         cache.store(key, (signatures, contents))
     return [
-        Listed(path, signatures[path], *each)
+        Listed(path, signatures[path], *content)
         for path in sorted(contents)
-        for each in contents[path]
+        for content in contents[path]
     ]
 
 

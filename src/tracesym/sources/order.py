@@ -27,12 +27,12 @@ def gather(
     symbols: Iterable[StrPath | SymbolSource], discover: bool, servers: Iterable[str], cache: Cache
 ) -> Sources:
     sources = Sources([], [])
-    for each in symbols:
-        if isinstance(each, str | os.PathLike):
-            if not os.path.exists(each):
-                raise InputError(f"{each}: no such file or folder to take symbols from")
-            each = PathSource(Path(each), cache)
-        sources.given.append(each)
+    for place in symbols:
+        if isinstance(place, str | os.PathLike):
+            if not os.path.exists(place):
+                raise InputError(f"{place}: no such file or folder to take symbols from")
+            place = PathSource(Path(place), cache)
+        sources.given.append(place)
     if discover:
         sources.further.extend(PathSource(folder, cache) for folder in discovery.usual_folders())
         sources.further.append(discovery.RecordedPaths())

@@ -72,9 +72,9 @@ class Search:
         """Files that a symbol file needs beside it. Whoever reads them checks them."""
         missing, paths = list(dict.fromkeys(wanted)), []
         for source in self._sources.all:
-            found = [each for each in (source.find(missing) if missing else ()) if each.file]
-            paths += [Path(each.file) for each in found if each.file]
-            certain = {each.library for each in found if each.library.build_id}
+            found = [offer for offer in (source.find(missing) if missing else ()) if offer.file]
+            paths += [Path(offer.file) for offer in found if offer.file]
+            certain = {offer.library for offer in found if offer.library.build_id}
             missing = [library for library in missing if library not in certain]
         return paths
 

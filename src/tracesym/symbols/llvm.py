@@ -114,9 +114,9 @@ def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer:
 def _installed() -> Iterator[str | None]:
     yield shutil.which(_PROGRAM)
     numbered = (
-        each for folder in os.get_exec_path() for each in Path(folder).glob(f"{_PROGRAM}-*")
+        path for folder in os.get_exec_path() for path in Path(folder).glob(f"{_PROGRAM}-*")
     )
-    yield from (shutil.which(each) for each in _newest_first(numbered))
+    yield from (shutil.which(path) for path in _newest_first(numbered))
     ndks = list(_folders("ANDROID_NDK_HOME", "ANDROID_NDK_ROOT", "ANDROID_NDK"))
     for sdk in _folders("ANDROID_HOME", "ANDROID_SDK_ROOT"):
         ndks += _newest_first(sdk.glob("ndk/*"))

@@ -65,14 +65,14 @@ def _show(result: tracesym.Symbolized) -> None:
         show(summary.describe_map(use))
     _show_faults("The recording", result.trace.notices)
     _show_faults("Java names", coverage.notices)
-    ailing = [each for each in coverage.libraries if each.reason or each.problem]
+    ailing = [row for row in coverage.libraries if row.reason or row.problem]
     for is_system, title in ((False, "The app's libraries"), (True, "System libraries")):
-        if group := [each for each in ailing if each.library.is_system == is_system]:
+        if group := [row for row in ailing if row.library.is_system == is_system]:
             show()
             show(title)
             _show_libraries(group, _MOST_LIBRARIES[is_system])
-    served = [each for each in coverage.libraries if each.file and each not in ailing]
-    if served := [each for each in served if not each.library.is_system]:
+    served = [row for row in coverage.libraries if row.file and row not in ailing]
+    if served := [row for row in served if not row.library.is_system]:
         show()
         show("Fully named")
         for line in terminal.columns(
@@ -97,23 +97,23 @@ def _show_faults(title: str, notices: Sequence[tracesym.Notice]) -> None:
 
 def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> None:
     fixes_given = set()
-    for each in group[:most]:
-        unnamed = counted(each.addresses - each.named_addresses, "address", "addresses")
-        path = each.library.path or "(anonymous)"
-        show(f"  {percent(100 * each.unnamed_weight):>6}  {path}: {unnamed} unnamed")
-        details = [f"Why: {spelled(each.explanation) or f'{each.file}: {each.problem}'}"]
+    for row in group[:most]:
+        unnamed = counted(row.addresses - row.named_addresses, "address", "addresses")
+        path = row.library.path or "(anonymous)"
+        show(f"  {percent(100 * row.unnamed_weight):>6}  {path}: {unnamed} unnamed")
+        details = [f"Why: {spelled(row.explanation) or f'{row.file}: {row.problem}'}"]
         details += [
             f"Rejected {r.file}: {r.reason}"
-            for r in each.rejected[:_MOST_REJECTIONS]
-            if r.reason not in each.explanation
+            for r in row.rejected[:_MOST_REJECTIONS]
+            if r.reason not in row.explanation
         ]
-        if each.fix:
+        if row.fix:
             details.append(
-                "Fix: as above." if each.fix in fixes_given else f"Fix: {spelled(each.fix)}"
+                "Fix: as above." if row.fix in fixes_given else f"Fix: {spelled(row.fix)}"
             )
-            fixes_given.add(each.fix)
+            fixes_given.add(row.fix)
         for detail in details:
             show(f"          {detail}")
     if rest := group[most:]:
-        share = percent(100 * sum(each.unnamed_weight for each in rest))
+        share = percent(100 * sum(row.unnamed_weight for row in rest))
         show(f"  {share:>6}  in {counted(len(rest), 'more library', 'more libraries')}; see --json")

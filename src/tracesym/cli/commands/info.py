@@ -42,17 +42,21 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
         "heaps": [_describe_heap(dumps, trace.start_time) for dumps in trace.heaps],
         "samples": _describe_samples(trace),
         "heap_graphs": [
-            {"pid": each.pid, "seconds": (each.time - trace.start_time) / 1e9, "objects": len(each)}
-            for each in trace.heap_graphs
+            {
+                "pid": graph.pid,
+                "seconds": (graph.time - trace.start_time) / 1e9,
+                "objects": len(graph),
+            }
+            for graph in trace.heap_graphs
         ],
         "libraries": [
             {
-                "path": each.library.path,
-                "build_id": each.library.build_id_text,
-                "addresses": each.addresses,
-                "named_addresses": each.named_addresses,
+                "path": row.library.path,
+                "build_id": row.library.build_id_text,
+                "addresses": row.addresses,
+                "named_addresses": row.named_addresses,
             }
-            for each in sorted(coverage.libraries, key=lambda e: -e.weight)
+            for row in sorted(coverage.libraries, key=lambda e: -e.weight)
         ],
         "notices": [notice._asdict() for notice in trace.notices],
         "config": trace.config,
@@ -78,8 +82,10 @@ def _describe_heap(dumps: list[tracesym.HeapDump], start_time: int) -> dict[str,
 
 def _describe_samples(trace: tracesym.Trace) -> list[dict[str, Any]]:
     counts: dict[tuple[str, str], int] = {}
-    for each in trace.samples:
-        counts[each.kind, each.event] = counts.get((each.kind, each.event), 0) + len(each)
+    for samples in trace.samples:
+        counts[samples.kind, samples.event] = counts.get((samples.kind, samples.event), 0) + len(
+            samples
+        )
     return [{"kind": kind, "event": event, "count": n} for (kind, event), n in counts.items()]
 
 
@@ -101,8 +107,8 @@ def _show(info: dict[str, Any]) -> None:
         "Samples", "><<", [(f"{s['count']:,}", s["kind"], s["event"]) for s in info["samples"]]
     )
     graphs = [
-        (f"process {each['pid']}", f"{each['seconds']:.3f}s", counted(each["objects"], "object"))
-        for each in info["heap_graphs"]
+        (f"process {graph['pid']}", f"{graph['seconds']:.3f}s", counted(graph["objects"], "object"))
+        for graph in info["heap_graphs"]
     ]
     _section("Java heap graphs", "<>>", graphs)
     _section("Libraries", "><<", map(_library_row, info["libraries"]))

@@ -37,7 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     for kind, flag in _KIND_FLAGS.items():
         add(flag, dest="kind", action="store_const", const=kind)
     add("--pid", type=int)
-    add("--timestamps", type=lambda text: {int(each) for each in text.split(",")}, metavar="T1,T2")
+    add("--timestamps", type=lambda text: {int(time) for time in text.split(",")}, metavar="T1,T2")
     add("--output-dir", metavar="DIR")
     add("--no-annotations", action="store_true")
     add = parser.add_argument_group("bundle").add_argument
@@ -98,7 +98,7 @@ def _profile(arguments: argparse.Namespace) -> None:
     if arguments.output:
         raise tracesym.UsageError("profile takes no output file; use --output-dir")
     maps = symbol_options.proguard_maps()
-    result = _symbolized(arguments, _binary_path(), [each for each in maps if _is_usable(each)])
+    result = _symbolized(arguments, _binary_path(), [entry for entry in maps if _is_usable(entry)])
     held = [kind for kind in result.trace.kinds if kind in _KIND_FLAGS]
     kind = "java-heap" if arguments.mode == "java_heap_profile" else arguments.kind
     if not kind and len(held) != 1:
@@ -158,9 +158,9 @@ def _symbolized(
     summary.warn_of(trace.notices)
     if symbols or maps:
         summary.summarize(result.coverage)
-    for each in result.coverage.libraries if arguments.verbose else ():
-        for rejection in each.rejected:
-            terminal.say(f"{each.library.path}: rejected {rejection.file}: {rejection.reason}")
+    for row in result.coverage.libraries if arguments.verbose else ():
+        for rejection in row.rejected:
+            terminal.say(f"{row.library.path}: rejected {rejection.file}: {rejection.reason}")
     return result
 
 

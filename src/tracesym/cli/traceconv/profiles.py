@@ -59,16 +59,16 @@ def _perf_profiles(
     result: Symbolized, pid: int | None, annotations: bool
 ) -> Iterator[tuple[str, Profile]]:
     cpu_samples = [samples for samples in result.trace.samples if samples.kind == "cpu"]
-    sampled = {each for samples in cpu_samples for each in np.unique(samples.pids).tolist()}
-    for each in dict.fromkeys(process.pid for process in result.trace.processes):
-        if each in sampled and pid in (None, each):
+    sampled = {its_pid for samples in cpu_samples for its_pid in np.unique(samples.pids).tolist()}
+    for its_pid in dict.fromkeys(process.pid for process in result.trace.processes):
+        if its_pid in sampled and pid in (None, its_pid):
             total = ProfileSum()
-            for profile in result.profiles(kind="cpu", process=each, annotations=annotations):
+            for profile in result.profiles(kind="cpu", process=its_pid, annotations=annotations):
                 types, counts = profile.sample_types[:1], profile.values[:, :1]
                 total.add(
                     replace(profile, sample_types=types, values=counts, default_sample_type="")
                 )
-            yield f"profile.#.pid.{each}", total.profile()
+            yield f"profile.#.pid.{its_pid}", total.profile()
 
 
 def _java_heap_profiles(

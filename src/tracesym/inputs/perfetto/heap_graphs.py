@@ -56,10 +56,10 @@ class HeapGraphReader(SequenceReader):
         chain.next_index = part.index + 1
         chain.objects.append(Columns(part.objects[:], pb.HeapGraphObject))
         chain.roots += part.roots
-        chain.types |= {each.id: each for each in part.types}
+        chain.types |= {java_type.id: java_type for java_type in part.types}
         # A field's name may start with its type.
         chain.fields |= {s.iid: text_of(s.str).split(" ", 1)[-1] for s in part.field_names}
-        chain.locations |= {each.iid: text_of(each.str) for each in part.location_names}
+        chain.locations |= {place.iid: text_of(place.str) for place in part.location_names}
         if not part.continued:
             self._close(chain)
 
@@ -113,20 +113,24 @@ class _Linker:
         )
         self._fields = _Fields(targets, self._repeated("reference_field_id"))
         type_ids, self._row_types = np.unique(self._single("type_id"), return_inverse=True)
-        self._types = [chain.types.get(each, pb.HeapGraphType()) for each in type_ids.tolist()]
+        self._types = [
+            chain.types.get(type_id, pb.HeapGraphType()) for type_id in type_ids.tolist()
+        ]
 
     def graph(self, machine_id: int) -> HeapGraph:
         chain = self._chain
         sizes = self._single("self_size")
-        usual_sizes = np.array([each.object_size for each in self._types], np.uint64)
+        usual_sizes = np.array([java_type.object_size for java_type in self._types], np.uint64)
         return HeapGraph(
             pid=chain.pid,
             machine_id=machine_id,
             time=chain.time,
             is_complete=chain.is_complete,
             classes=[
-                JavaClass(text_of(each.class_name), chain.locations.get(each.location_id, ""))
-                for each in self._types
+                JavaClass(
+                    text_of(java_type.class_name), chain.locations.get(java_type.location_id, "")
+                )
+                for java_type in self._types
             ],
             field_names=list(chain.fields.values()),
             class_indexes=self._row_types[self._rows],
@@ -166,7 +170,7 @@ class _Linker:
                 if number not in roots or rank > _ROOT_PRECEDENCE.get(roots[number], 0):
                     roots[number] = reason
         roots.pop(_NULL, None)
-        is_given = np.concatenate([each.present("heap_type_delta") for each in self._chain.objects])
+        is_given = np.concatenate([part.present("heap_type_delta") for part in self._chain.objects])
         is_shared = np.isin(
             _carried(self._single("heap_type_delta"), is_given), _ZYGOTE_AND_BOOT_IMAGE
         )
@@ -175,12 +179,12 @@ class _Linker:
     def _strong_references(self) -> Ragged:
         targets = self._fields.targets
         entries = targets.entries.copy()
-        is_weak = np.array([each.kind in _WEAK_KINDS for each in self._types], bool)
+        is_weak = np.array([java_type.kind in _WEAK_KINDS for java_type in self._types], bool)
         for row in np.flatnonzero(is_weak[self._row_types]).tolist():
             if (place := self._place_of(row, _REFERENT)) is not None:
                 entries[place] = _NULL
         sources = np.concatenate(
-            [np.repeat(self._row_numbers, each.lengths) for each in (targets, self._internal)]
+            [np.repeat(self._row_numbers, lists.lengths) for lists in (targets, self._internal)]
         )
         entries = np.concatenate((entries, self._numbers_of(self._internal.entries)))
         pairs = np.sort((sources * self._count + entries)[entries != _NULL])
@@ -191,7 +195,9 @@ class _Linker:
         """A live Cleaner ties an object to a NativeAllocationRegistry, which knows the size."""
         sizes = np.zeros(self._count, np.int64)
         registered = self._single("native_allocation_registry_size_field").view(np.int64) & ~1
-        is_cleaner = np.array([text_of(each.class_name) == _CLEANER for each in self._types], bool)
+        is_cleaner = np.array(
+            [text_of(java_type.class_name) == _CLEANER for java_type in self._types], bool
+        )
         for cleaner in self._row_numbers[is_cleaner[self._row_types]].tolist():
             referent = self._follow(cleaner, _REFERENT)
             registry = self._follow(self._follow(cleaner, f"{_CLEANER}.thunk"), _REGISTRY)
@@ -218,11 +224,13 @@ class _Linker:
         """From Android 12, an object leaves its fields' names to its class and superclasses."""
         ids: list[int] = []
         seen = set()
-        each = None if java_type.kind in _KINDS_WITHOUT_FIELDS else java_type
-        while each and each.id not in seen:
-            seen.add(each.id)
-            ids += each.reference_field_id
-            each = self._chain.types.get(each.superclass_id) if each.superclass_id else None
+        ancestor = None if java_type.kind in _KINDS_WITHOUT_FIELDS else java_type
+        while ancestor and ancestor.id not in seen:
+            seen.add(ancestor.id)
+            ids += ancestor.reference_field_id
+            ancestor = (
+                self._chain.types.get(ancestor.superclass_id) if ancestor.superclass_id else None
+            )
         return ids
 
 

@@ -89,7 +89,7 @@ class PerfReader(SequenceReader):
             rows = has_counters[:, column] = followers.lengths >= column
             counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
         times, clock_ids = (
-            np.frombuffer(each, np.int64) for each in (self._times, self._clock_ids)
+            np.frombuffer(column, np.int64) for column in (self._times, self._clock_ids)
         )
         usual_clock_id = self.sequence.defaults.timestamp_clock_id
         times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))

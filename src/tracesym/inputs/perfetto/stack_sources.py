@@ -52,8 +52,10 @@ class _RowReader(SequenceReader):
 
     def inline_stack(self, message: pb.StackSample | pb.TrackEvent) -> int:
         frames = [
-            Frame(None, 0, text_of(each.function_name), text_of(each.source_file), each.line_number)
-            for each in reversed(message.callstack.frames)
+            Frame(
+                None, 0, text_of(frame.function_name), text_of(frame.source_file), frame.line_number
+            )
+            for frame in reversed(message.callstack.frames)
         ]
         return self.context.tables.add_stack(tuple(frames)) if frames else _INTERNED
 

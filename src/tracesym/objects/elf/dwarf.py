@@ -149,8 +149,8 @@ class _Chains:
         while outer and id(outer) not in self._known:
             unknown.append(outer)
             outer = outer.caller
-        for each in reversed(unknown):  # Outermost first, so that no recursion builds up.
-            abbreviation, values, caller = each
+        for inner in reversed(unknown):  # Outermost first, so that no recursion builds up.
+            abbreviation, values, caller = inner
             linkage_name, name, start_line = describe(Entry(self._unit, abbreviation, values))
             system_name = text_of(linkage_name or name)
             call = Row(
@@ -159,7 +159,7 @@ class _Chains:
                 values.get("discriminator", 0),
             )
             callers = self.lines(caller, call) if caller else ()
-            self._known[id(each)] = demangle(system_name), system_name, start_line, callers
+            self._known[id(inner)] = demangle(system_name), system_name, start_line, callers
         return self._known[id(scope)]
 
 

@@ -71,7 +71,7 @@ def _block(first: tuple[int, str], lines: Iterator[tuple[int, str]], name: str) 
             int(matched(re.compile(r"\d{1,12}"), f"the count of {kind} records", given)[0])
         ):
             *addresses, count = matched(pattern, f"a record of one {kind}").groups()
-            section[tuple(int(each, 16) for each in addresses)] += int(count)
+            section[tuple(int(address, 16) for address in addresses)] += int(count)
     return counts
 
 
@@ -79,4 +79,4 @@ def format_counts(counts: Counts) -> Iterator[str]:
     for section, joint in zip(counts.sections, ("-", "", "->"), strict=True):
         yield str(len(section))
         for addresses, count in sorted(section.items()):
-            yield f"{joint.join(f'{each:x}' for each in addresses)}:{count}"
+            yield f"{joint.join(f'{address:x}' for address in addresses)}:{count}"

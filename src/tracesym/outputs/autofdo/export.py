@@ -37,7 +37,7 @@ def write_autofdo(
     if format not in ("llvm", "autofdo"):
         raise UsageError(f"format must be llvm or autofdo, not {format!r}")
     try:
-        file = max(inspect(Path(binary), str(binary)), key=lambda each: each.richness)
+        file = max(inspect(Path(binary), str(binary)), key=lambda found: found.richness)
         if not (file.layout and file.layout.code):
             raise SymbolFileError("not an ELF program or library")
         counts = _counts(source, file, choices)
@@ -84,12 +84,18 @@ def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
 def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
     assert file.layout
     ours = {
-        each for each in profile.mappings if file.build_id and each.build_id == file.build_id.hex()
+        mapping
+        for mapping in profile.mappings
+        if file.build_id and mapping.build_id == file.build_id.hex()
     }
     if not ours:
-        named = [each for each in profile.mappings if each.library.name == Path(file.origin).name]
+        named = [
+            mapping
+            for mapping in profile.mappings
+            if mapping.library.name == Path(file.origin).name
+        ]
         raise _wrong_build(
-            file, [f"{each.build_id} ({each.path})" for each in named or profile.mappings]
+            file, [f"{mapping.build_id} ({mapping.path})" for mapping in named or profile.mappings]
         )
     is_running = np.array([status != "suspended" for status in profile.labelled("status")], bool)
     rows = np.flatnonzero(is_running[profile.label_rows] & (profile.stacks.lengths > 0))

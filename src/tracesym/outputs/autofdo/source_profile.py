@@ -156,7 +156,7 @@ def _body(instance: _Instance, indent: str) -> Iterator[str]:
         return f"{indent}{key[0]}.{key[1]}" if key[1] else f"{indent}{key[0]}"
 
     for key, count in sorted(instance.lines.items()):
-        targets = sorted(instance.targets[key].items(), key=lambda each: (-each[1], each[0]))
+        targets = sorted(instance.targets[key].items(), key=lambda target: (-target[1], target[0]))
         yield f"{place(key)}: {count}" + "".join(f" {name}:{calls}" for name, calls in targets)
     for key, name in sorted(instance.inlined):
         yield f"{place(key)}: {name}:{instance.inlined[key, name].total}"

@@ -9,7 +9,7 @@ def deobfuscation_packets(by_package: dict[str, Renames], stored: dict[str, Rena
     trace = pb.Trace()
     for package, renames in by_package.items():
         known = stored.get(package, {})
-        news = {name: each for name, each in renames.items() if not _says(known.get(name), each)}
+        news = {name: new for name, new in renames.items() if not _says(known.get(name), new)}
         if news:
             mapping = trace.packet.add().deobfuscation_mapping
             mapping.package_name = package.encode(errors="replace")

@@ -123,8 +123,8 @@ class _SequenceWriter:
             getattr(self._interned, table).add(iid=iid, str=raw)
         self._first_packet.interned_data = self._interned.SerializeToString()
         return [
-            varints.field(_PACKET, each)
-            for each in (self._first_packet.SerializeToString(), *packets)
+            varints.field(_PACKET, packet)
+            for packet in (self._first_packet.SerializeToString(), *packets)
         ]
 
     def _frame_line(self, line: Line) -> bytes:

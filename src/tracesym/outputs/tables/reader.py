@@ -39,7 +39,7 @@ def from_tables(source: StrPath | Mapping[str, Any]) -> Profile:
     samples = _indexed(tables["samples"], "sample_id", range(len(tables["samples"])))
     types, values = _values(tables["sample_types"], tables["samples"], meta)
     label_sets: Numbering[Labels] = Numbering()
-    label_rows = [label_sets[tuple(each)] for each in _labels(tables["labels"], samples)]
+    label_rows = [label_sets[tuple(labels)] for labels in _labels(tables["labels"], samples)]
     has_period_type = meta.text("period_type") or meta.text("period_unit")
     return Profile(
         name="profile",

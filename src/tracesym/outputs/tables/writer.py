@@ -38,7 +38,7 @@ def to_tables(profile: Profile) -> dict[str, Table]:
         "meta": _table(("key", "value"), _meta(profile)),
         "sample_types": _table(
             ("type", "unit", "column"),
-            ((*each, name) for each, name in zip(profile.sample_types, value_columns, strict=True)),
+            ((*kind, name) for kind, name in zip(profile.sample_types, value_columns, strict=True)),
         ),
         "samples": {"sample_id": sample_ids}
         | dict(zip(value_columns, profile.values.T, strict=True)),
@@ -140,7 +140,7 @@ def _code_tables(profile: Profile) -> dict[str, Table]:
             (*REQUIRED["locations"], "column", "mapping_id", "address", "is_folded"), locations
         ),
         "inline_lines": _table((*REQUIRED["inline_lines"], "column"), inlined),
-        "functions": _table(REQUIRED["functions"], ((n, *each) for each, n in functions.items())),
+        "functions": _table(REQUIRED["functions"], ((n, *row) for row, n in functions.items())),
         "mappings": _table(
             (
                 "mapping_id",
@@ -151,7 +151,7 @@ def _code_tables(profile: Profile) -> dict[str, Table]:
                 "file_offset",
                 *MAPPING_FLAGS,
             ),
-            ((n, *each[:2], *map(hex, each[2:5]), *each[5:9]) for each, n in mapping_ids.items()),
+            ((n, *row[:2], *map(hex, row[2:5]), *row[5:9]) for row, n in mapping_ids.items()),
         ),
     }
 
@@ -166,9 +166,9 @@ def _labels(profile: Profile) -> Table:
         ),
     )
     sizes = np.array([len(labels) for labels in profile.label_sets], np.int64)
-    each = Ragged.from_lengths(sizes, np.arange(sizes.sum())).take(profile.label_rows)
-    rows = each.entries.tolist()
-    sample_ids = np.repeat(np.arange(1, len(each) + 1), each.lengths)
+    by_sample = Ragged.from_lengths(sizes, np.arange(sizes.sum())).take(profile.label_rows)
+    rows = by_sample.entries.tolist()
+    sample_ids = np.repeat(np.arange(1, len(by_sample) + 1), by_sample.lengths)
     return {"sample_id": sample_ids} | {
         name: [cells[row] for row in rows] for name, cells in distinct.items()
     }

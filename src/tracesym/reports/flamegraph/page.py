@@ -60,7 +60,7 @@ def write_page(content: Page, destination: Destination) -> None:
     data = {
         "title": title,
         "comments": profile.comments,
-        "sampleTypes": [each._asdict() for each in profile.sample_types],
+        "sampleTypes": [column._asdict() for column in profile.sample_types],
         "defaultType": profile.sample_types.index(profile.sample_type()),
         "labelSets": list(map(_describe, profile.label_sets, layers)),
         "dumpSeconds": dump_seconds,

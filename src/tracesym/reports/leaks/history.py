@@ -42,9 +42,8 @@ def history_of(
     numbers = numbers[:: -math.ceil(len(numbers) / _MOST_DUMPS)][::-1]
     dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
     nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
-    stacks = np.unique(
-        np.concatenate([d.stack_indexes[net != 0] for d, net in zip(dumps, nets, strict=True)])
-    )
+    changed = [dump.stack_indexes[net != 0] for dump, net in zip(dumps, nets, strict=True)]
+    stacks = np.unique(np.concatenate(changed))
     table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column: what was freed.
     for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
         places = np.searchsorted(stacks, dump.stack_indexes)
@@ -55,8 +54,6 @@ def history_of(
     unnamed = Profile(
         name="",
         sample_types=(),
-        mappings=(),
-        locations=(),
         stacks=symbols.trace.stack_table.stacks.take(stacks),
         values=table[:, :0],
         label_sets=[()],
@@ -92,9 +89,10 @@ def snapshot_of(profile: Profile, sample_type: str) -> History:
 def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:
     """Stacks that read the same are one, though a compiler may have copied a call."""
     numbers: Numbering[object] = Numbering()
-    places = [
-        tuple(line[:3] for line in each.lines) if any(line.line for line in each.lines) else each
-        for each in locations
-    ]
-    renumbered = np.array([numbers[place] for place in places], np.int32)[stacks.entries]
-    return Ragged(stacks.offsets, renumbered).first_equal_rows()
+    renumbered = np.array([numbers[_place_of(location)] for location in locations], np.int32)
+    return Ragged(stacks.offsets, renumbered[stacks.entries]).first_equal_rows()
+
+
+def _place_of(location: Location) -> object:
+    has_lines = any(line.line for line in location.lines)
+    return tuple(line[:3] for line in location.lines) if has_lines else location

@@ -66,7 +66,7 @@ def find(
     entries, suppressed = [], 0
     for history in histories:
         is_muted = np.array(
-            [blame.is_suppressed(each, suppressions) for each in history.locations], bool
+            [blame.is_suppressed(location, suppressions) for location in history.locations], bool
         )
         muted_rows = history.stacks.sums(is_muted[history.stacks.entries]) > 0
         judge = _Judge(history, mine)
@@ -108,7 +108,9 @@ class _Judge:
             if verdict in (Verdict.NOISE, Verdict.ONE_OFF) and not is_muted[row]:
                 pools[self._culprit(row)[0]].append(row)
         if shared := [rows for rows in pools.values() if len(rows) > 1]:
-            sums = (np.array([each[rows].sum(axis=0) for rows in shared]) for each in (live, freed))
+            sums = (
+                np.array([table[rows].sum(axis=0) for rows in shared]) for table in (live, freed)
+            )
             for rows, verdict in zip(shared, self._classify(*sums), strict=True):
                 if verdict == Verdict.LEAK:
                     yield rows, verdict
