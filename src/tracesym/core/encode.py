@@ -1,12 +1,14 @@
-"""Encoding pprof's samples and locations in bulk: a message object for each takes many seconds."""
+"""Encoding samples, locations and lines in bulk: a message object for each takes many seconds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tracesym.core import varints
+from tracesym.model.frames import Line, Lines
 from tracesym.model.profile import Profile
 from tracesym.model.ragged import Ints, Ragged
 
@@ -100,3 +102,16 @@ def _interleave(*parts: _Pieces) -> _Pieces:
     for number, part in enumerate(parts):
         data[owners == number] = part.data
     return _Pieces(data, sizes.sum(axis=1))
+
+
+def encoded_once(encode: Callable[[Line], bytes]) -> Callable[[Lines], bytes]:
+    """A function that joins the encodings of lines. Those must outlive it."""
+    encode = cache(encode)
+    by_identity: dict[int, bytes] = {}  # Hashing them would cost as much as joining them.
+
+    def encoded(lines: Lines) -> bytes:
+        if (joined := by_identity.get(id(lines))) is None:
+            joined = by_identity[id(lines)] = b"".join(map(encode, lines))
+        return joined
+
+    return encoded

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
 from tracesym.core import varints
-from tracesym.core.encode import encode_locations, encode_samples
-from tracesym.core.line_encoding import encoded_once
+from tracesym.core.encode import encode_locations, encode_samples, encoded_once
 from tracesym.model.frames import Line
 from tracesym.model.labels import Labels
 from tracesym.model.numbering import Numbering

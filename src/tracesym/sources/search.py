@@ -1,17 +1,31 @@
-"""Asking the sources, checking what they offer, and ranking it."""
+"""Asking the sources in order, checking what they offer, and ranking it."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from tracesym.base.errors import Reason, SymbolFileError
+from tracesym.base.cache import Cache
+from tracesym.base.errors import InputError, Reason, SymbolFileError
+from tracesym.base.files import StrPath
 from tracesym.model.frames import Library, build_id_text
 from tracesym.model.symbol_files import Richness
 from tracesym.objects.build_id import is_same_build
 from tracesym.objects.formats import SymbolFile, inspect
-from tracesym.sources.candidates import Candidate, cause_in, failed, other_build
-from tracesym.sources.order import Sources
+from tracesym.sources import discovery
+from tracesym.sources.candidates import Candidate, SymbolSource, cause_in, failed, other_build
+from tracesym.sources.folders import PathSource
+
+
+class Sources(NamedTuple):
+    given: list[SymbolSource]
+    further: list[SymbolSource]
+    """Those discovered, and then servers."""
+
+    @property
+    def all(self) -> list[SymbolSource]:
+        return self.given + self.further
 
 
 class Rejection(NamedTuple):
@@ -122,3 +136,23 @@ class Search:
         is_new = (library, place) not in self._seen
         self._seen.add((library, place))
         return is_new
+
+
+def gather(
+    symbols: Iterable[StrPath | SymbolSource], discover: bool, servers: Iterable[str], cache: Cache
+) -> Sources:
+    sources = Sources([], [])
+    for place in symbols:
+        if isinstance(place, str | os.PathLike):
+            if not os.path.exists(place):
+                raise InputError(f"{place}: no such file or folder to take symbols from")
+            place = PathSource(Path(place), cache)
+        sources.given.append(place)
+    if discover:
+        sources.further.extend(PathSource(folder, cache) for folder in discovery.usual_folders())
+        sources.further.append(discovery.RecordedPaths())
+    for url in servers:
+        from tracesym.sources.debuginfod import Debuginfod
+
+        sources.further.append(Debuginfod(url, cache))
+    return sources

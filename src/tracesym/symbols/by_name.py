@@ -12,8 +12,7 @@ from tracesym.model.symbol_files import Layout, Richness
 from tracesym.objects.addresses import to_vaddr
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, checksum_of
-from tracesym.sources.order import Sources
-from tracesym.sources.search import Rejection, Search
+from tracesym.sources.search import Rejection, Search, Sources
 
 _PAGE_SIZES = (0x1000, 0x4000, 0x10000)
 

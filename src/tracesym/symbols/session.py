@@ -18,12 +18,10 @@ from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import SymbolSource, cause_in
-from tracesym.sources.order import gather
-from tracesym.sources.search import Rejection, Search
+from tracesym.sources.search import Rejection, Search, gather
 from tracesym.symbols import by_name
-from tracesym.symbols.answer_cache import AnswerCache
 from tracesym.symbols.source_map import SourceMap
-from tracesym.symbols.symbolizers import BuiltinSymbolizer, symbolizer_named
+from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer, symbolizer_named
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 

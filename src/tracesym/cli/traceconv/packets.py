@@ -13,8 +13,7 @@ from tracesym.java.choice import bad_line_notices, read_map
 from tracesym.java.map_files import MapFile, gather_maps
 from tracesym.java.packages import UNKNOWN_PACKAGE
 from tracesym.model.renames import Renames
-from tracesym.outputs.perfetto.append import check_replacing
-from tracesym.outputs.perfetto.bundle import write_bundle
+from tracesym.outputs.perfetto.append import check_replacing, write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import module_packets
 from tracesym.sources import discovery

@@ -14,6 +14,7 @@ from tracesym.core.sections import Section
 _COMPILE, _TYPE, _SKELETON, _SPLIT_COMPILE, _SPLIT_TYPE = 1, 2, 4, 5, 6
 # Enough for a header and a first entry, unless that has very long inline strings.
 _HEAD_BYTES = 1 << 14
+_LONGEST_CHAIN = 16
 
 
 class Entry(NamedTuple):
@@ -91,7 +92,7 @@ class Unit:
         self.skeleton = skeleton
         """For a split unit, its counterpart in the program, which has the addresses."""
         self.functions: dict[int, tuple[bytes, bytes, int]] = {}
-        """What `names.describe` has worked out, by position."""
+        """What `describe` has worked out, by position."""
         head = units.section("info").read(offset, _HEAD_BYTES)
         self.size, offset_size, position = initial_length(head, 0)
         version, position = unsigned(head, position, 2)
@@ -172,3 +173,24 @@ class Unit:
     def table_item(self, section: str, base: int, index: int, size: int) -> int:
         buffer, start = self.units.section(section).view()
         return unsigned(buffer, start + base + index * size, size)[0]
+
+
+def describe(entry: Entry, depth: int = 0) -> tuple[bytes, bytes, int]:
+    """The linkage name, the plain name and the line of the declaration, each empty if unknown."""
+    if depth == _LONGEST_CHAIN:
+        raise MalformedError("entries refer to each other in a circle")
+    values = entry.values
+    linkage_name = entry.string("linkage_name")
+    name = b"" if linkage_name else entry.string("name")
+    line = values.get("decl_line", 0)
+    for attribute in ("specification", "abstract_origin"):
+        if attribute in values and not (linkage_name and line):
+            unit, position = entry.target(attribute)
+            if (origin := unit.functions.get(position)) is None:
+                origin = unit.functions[position] = describe(unit.entry(position), depth + 1)
+            linkage_name, name, line = (
+                linkage_name or origin[0],
+                name or origin[1],
+                line or origin[2],
+            )
+    return linkage_name, name, line

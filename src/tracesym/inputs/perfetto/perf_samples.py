@@ -8,20 +8,38 @@ from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
-from tracesym.inputs.perfetto import perf_events
 from tracesym.inputs.perfetto.clocks import packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.sequence import Writer
-from tracesym.model.profile import Kind
+from tracesym.model.frames import text_of
+from tracesym.model.profile import Kind, ValueType
 from tracesym.model.ragged import Ints
-from tracesym.model.recordings import Samples
+from tracesym.model.recordings import CPU_TIME, Samples
 
 _BATCH = 1 << 15
 _UNWIND_ERROR_NONE = 1
 _NOT_READ, _NOT_UNWOUND, _QUEUE_FULL = 1, 2, 3
 _GUARDRAIL = 1
 _SHALLOW_FRAMES = 2
+CLOCK_EVENTS = ("cpu-clock", "task-clock")
+# By PerfEvents.Counter, from 0, in perf's spelling.
+_COUNTERS = (
+    *("cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations"),
+    *("minor-faults", "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles"),
+    *("instructions", "cache-references", "cache-misses", "branch-instructions", "branch-misses"),
+    *("bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles", "dummy"),
+)
+_MODIFIERS = {1: "u", 2: "k", 3: "h"}
+
+
+class Counters(NamedTuple):
+    event: str
+    value_types: tuple[ValueType, ...]
+    """The timebase's, then each follower's."""
+    period: int
+    """0 if the kernel varied it to keep to a frequency."""
+    is_switching_out: bool
 
 
 class _Readings(NamedTuple):
@@ -41,7 +59,7 @@ class PerfReader(SequenceReader):
         super().__init__(sequence, context)
         self._messages: list[bytes] = []
         self._times, self._clock_ids = array("Q"), array("Q")
-        self._streams: dict[perf_events.Counters, list[_Readings]] = {}
+        self._streams: dict[Counters, list[_Readings]] = {}
         self._shard_count = 0
 
     def read(self, packet: pb.TracePacket) -> None:
@@ -59,7 +77,7 @@ class PerfReader(SequenceReader):
             return
         defaults = self.sequence.defaults.perf_sample_defaults
         self._shard_count = defaults.process_shard_count
-        stream = perf_events.describe(defaults, self.context.health.configured_frequency)
+        stream = describe(defaults, self.context.health.configured_frequency)
         self._streams.setdefault(stream, []).append(self._decode(len(stream.value_types)))
         self._messages, self._times, self._clock_ids = [], array("Q"), array("Q")
 
@@ -116,7 +134,7 @@ class PerfReader(SequenceReader):
             event = pb.PerfSample.FromString(self._messages[row]).producer_event
             count(Fault.GUARDRAIL, event.source_stop_reason == _GUARDRAIL)
 
-    def _samples(self, stream: perf_events.Counters, readings: _Readings) -> Samples:
+    def _samples(self, stream: Counters, readings: _Readings) -> Samples:
         values = np.empty_like(readings.counters)
         for column in range(values.shape[1]):
             # A difference would take in the time that the CPU was idle or ran something else.
@@ -151,3 +169,33 @@ class PerfReader(SequenceReader):
         differences = np.zeros(len(readings.times), np.int64)
         differences[rows[1:]] = np.maximum(steps, 0)
         return differences
+
+
+def describe(defaults: pb.PerfSampleDefaults, configured_frequency: int) -> Counters:
+    """Android 11 writes no defaults, and always samples the CPU clock."""
+    timebase = defaults.timebase
+    period, value_type = timebase.period, _value_type(timebase)
+    event = value_type.name
+    if _what_it_counts(timebase) in CLOCK_EVENTS:
+        value_type = CPU_TIME
+        if frequency := timebase.frequency or configured_frequency:
+            period = period or round(1e9 / frequency)
+    value_types = value_type, *map(_value_type, defaults.followers)
+    return Counters(event, value_types, period % 2**63, _what_it_counts(timebase) == "sched_switch")
+
+
+def _value_type(event: pb.Timebase | pb.FollowerEvent) -> ValueType:
+    counted = _what_it_counts(event)
+    letters = "".join(_MODIFIERS.get(modifier, "") for modifier in event.modifiers)
+    name = text_of(event.name) or (f"{counted}:{letters}" if letters else counted)
+    return ValueType(name, "nanoseconds" if counted in CLOCK_EVENTS else "count")
+
+
+def _what_it_counts(event: pb.Timebase | pb.FollowerEvent) -> str:
+    if event.HasField("tracepoint"):
+        return text_of(event.tracepoint.name).replace("/", ":").rpartition(":")[2]
+    if event.HasField("raw_event"):
+        raw = event.raw_event
+        return f"raw.{raw.type:#x}.{raw.config:#x}.{raw.config1:#x}.{raw.config2:#x}"
+    is_known = 0 <= event.counter < len(_COUNTERS)
+    return _COUNTERS[event.counter] if is_known else f"counter-{event.counter}"

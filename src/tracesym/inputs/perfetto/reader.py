@@ -24,10 +24,9 @@ from tracesym.inputs.perfetto.stack_sources import (
     StreamingProfileReader,
     TrackEventReader,
 )
-from tracesym.model.known_symbols import KnownSymbols
 from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples
 from tracesym.model.stack_table import StackTable
-from tracesym.model.trace import Trace
+from tracesym.model.trace import KnownSymbols, Trace
 
 _ALWAYS_WITH_STACKS = ("perf_sample", "stack_sample", "streaming_profile_packet")
 _PROFILE_READERS: dict[str, type[SequenceReader]] = {

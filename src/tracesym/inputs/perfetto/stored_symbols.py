@@ -6,8 +6,8 @@ from itertools import zip_longest
 from tracesym._proto import packets_pb2 as pb
 from tracesym.inputs.perfetto.interning import REUSED, IdHistory, Span
 from tracesym.model.frames import Library, Line, text_of
-from tracesym.model.known_symbols import KnownSymbols
 from tracesym.model.renames import Method, RenamedClass, qualified
+from tracesym.model.trace import KnownSymbols
 
 
 def add_module(known: KnownSymbols, module: pb.ModuleSymbols, machine_id: int) -> None:

@@ -9,10 +9,9 @@ from typing import NamedTuple, TypeAlias
 from tracesym.base.errors import Reason, cause_of
 from tracesym.core.dwarf.line_program import Row
 from tracesym.core.dwarf.line_table import LineTable
-from tracesym.core.dwarf.names import describe
 from tracesym.core.dwarf.ranges import Range, listed_unit_ranges, ranges_of
 from tracesym.core.dwarf.scopes import Scope, ScopeFinder
-from tracesym.core.dwarf.units import Entry, Unit, Units
+from tracesym.core.dwarf.units import Entry, Unit, Units, describe
 from tracesym.model.frames import Library, Line, Lines, text_of
 from tracesym.model.lookups import Answer
 from tracesym.objects.demangle import demangle

@@ -1,7 +1,8 @@
 """Writing a trace with symbols added, in a form that Perfetto loads."""
 
+import io
 import os
-from typing import IO, Literal
+from typing import IO, Literal, cast
 
 from tracesym.base.containers import Stream
 from tracesym.base.errors import InputError, OutputError, UsageError
@@ -9,12 +10,13 @@ from tracesym.base.files import Destination, writing
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.inputs.perfetto.recording import Recording, recording_of
 from tracesym.model.trace import require_stacks
-from tracesym.outputs.perfetto.bundle import write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packets
 from tracesym.symbols.table import SymbolTable
 
 PacketKinds = Literal["both", "module", "frame"]
+# Each is known by the tag that its first packet starts with.
+_SYMBOLS, _DEOBFUSCATION = b"\xea\x03", b"\x82\x04"
 
 
 def write_symbolized(
@@ -72,3 +74,42 @@ def _copy(stream: Stream, size: int, output: IO[bytes], name: str) -> None:
             raise InputError(f"{name}: changed while it was being read")
         output.write(piece)
         size -= len(piece)
+
+
+def write_bundle(
+    recording: Recording,
+    symbols: bytes,
+    renames: bytes,
+    output: IO[bytes],
+    is_verbatim: bool = False,
+) -> None:
+    """With `is_verbatim`, a compressed trace stays compressed, as in traceconv's bundles."""
+    import tarfile
+
+    def add(name: str, size: int, stream: IO[bytes]) -> None:
+        entry = tarfile.TarInfo(name)
+        entry.size = size
+        archive.addfile(entry, stream)
+
+    # Old and new go in one member, so that the newer come last and win.
+    earlier = {_SYMBOLS: b"", _DEOBFUSCATION: b""}
+    traces = 0
+    # Perfetto ignores PAX records, which are Python's default.
+    with tarfile.open(fileobj=output, mode="w|", format=tarfile.USTAR_FORMAT) as archive:
+        if is_verbatim and recording.is_whole and not recording.is_archive:
+            with recording.origin.opened() as file:
+                add("trace.perfetto", recording.origin.size, file)
+        else:
+            for part, stream in recording.parts():
+                if recording.is_archive and part.first_field in earlier:
+                    earlier[part.first_field] += stream.read(part.size)
+                else:
+                    traces += 1
+                    name = "trace.perfetto" if traces == 1 else f"trace{traces:04}.perfetto"
+                    add(name, part.size, cast(IO[bytes], stream))
+        for name, packets in (
+            ("symbols.pb", earlier[_SYMBOLS] + symbols),
+            ("deobfuscation.pb", earlier[_DEOBFUSCATION] + renames),
+        ):
+            if packets:
+                add(name, len(packets), io.BytesIO(packets))

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core import varints
-from tracesym.core.line_encoding import encoded_once
+from tracesym.core.encode import encoded_once
 from tracesym.inputs.perfetto.interning import REUSED
 from tracesym.inputs.perfetto.recording import recording_of
 from tracesym.inputs.perfetto.sequence import STATE_CLEARED
 from tracesym.model.frames import Frame, Library, Line, Lines, Mapping, is_kernel_path
-from tracesym.model.known_symbols import without_details
 from tracesym.model.numbering import Numbering
-from tracesym.model.trace import Trace
+from tracesym.model.trace import Trace, without_details
 
 _UINT32 = 2**32 - 1
 # Tags, for the few fields that are joined by hand. There may be a million of each.

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
+from tracesym.base.errors import InputError, cause_of
+from tracesym.base.files import StrPath
 from tracesym.model.frames import Line
 from tracesym.model.profile import Location
 from tracesym.reports.allocators import is_allocator
@@ -50,3 +53,23 @@ def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bo
     names = [text for line in location.lines for text in (line.function, line.file)]
     names += [location.mapping.path] if location.mapping else []
     return any(pattern.search(name) for pattern in patterns for name in names if name)
+
+
+def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
+    """A pattern matches any part of a name. `*` is a wildcard, and `^` and `$` anchor it."""
+    try:
+        text = Path(path).read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot read: {cause_of(error)}") from error
+    patterns = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line or line.startswith("#"):
+            continue
+        if not (match := re.fullmatch(r"leak:\s*(\^?)(.+?)(\$?)", line)):
+            raise InputError(f"{path}, line {number}: {line[:40]!r} is not `leak:PATTERN`")
+        patterns.append(
+            re.compile(match[1] + ".*".join(map(re.escape, match[2].split("*"))) + match[3])
+        )
+    return patterns

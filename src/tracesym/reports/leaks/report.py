@@ -13,11 +13,10 @@ from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import require_stacks
 from tracesym.profiles.dumps import heap_series, no_dump, numbers_within
 from tracesym.profiles.selection import Choices, check, misfit, part_of
-from tracesym.reports.leaks.blame import own_line
+from tracesym.reports.leaks.blame import own_line, read_suppressions
 from tracesym.reports.leaks.growth import FEWEST_DUMPS
 from tracesym.reports.leaks.history import History, history_of, snapshot_of
 from tracesym.reports.leaks.ranking import Leaks, find
-from tracesym.reports.leaks.suppressions import read_suppressions
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
 
