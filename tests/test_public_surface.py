@@ -19,10 +19,10 @@ from tracesym.cli.traceconv import main as traceconv
 from tracesym.reports.merge import MergeOptions
 
 INTERNAL = (
-    *(".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known"),
-    *(".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares"),
-    *(".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail"),
-)
+    ".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known",
+    ".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares",
+    ".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail",
+)  # fmt: skip
 HERE = Path(__file__).parent
 
 

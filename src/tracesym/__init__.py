@@ -7,21 +7,18 @@
 The names in `__all__` are the public API. The modules are private.
 """
 
+import importlib
+import typing
+
 __version__ = "0.1.0"
 
-# The library is imported on first use, so that `tracesym --help` does not wait for numpy.
-TYPE_CHECKING = False
-if TYPE_CHECKING:
+if typing.TYPE_CHECKING:
     from tracesym.api import *  # noqa: F403
 else:
-
+    # The library is imported on first use, so that `tracesym --help` does not wait for numpy.
     def __getattr__(name):
-        from importlib import import_module
-        from importlib.util import find_spec
-
-        # `from tracesym import module` asks here first, perhaps while the API is half imported.
-        if name == "__all__" or (name[:1].isalpha() and not find_spec(f"tracesym.{name}")):
-            api = import_module("tracesym.api")
+        if name == "__all__" or not name.startswith("_"):
+            api = importlib.import_module("tracesym.api")
             if name == "__all__" or name in api.__all__:
                 return getattr(api, name)
         raise AttributeError(f"module 'tracesym' has no attribute {name!r}")

@@ -8,14 +8,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-    from typing import TypeVar
 
-    _Result = TypeVar("_Result")
-
+_Result = TypeVar("_Result")
 _MOST_JOBS = 8
 
 

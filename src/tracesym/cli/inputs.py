@@ -14,6 +14,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     selection_options.add_arguments(parser)
 
 
+def add_row_count(parser: argparse.ArgumentParser) -> None:
+    advice = "how many to show (default: 20)"
+    parser.add_argument("-n", type=symbol_options.positive, default=20, help=advice)
+
+
 class Input:
     def __init__(self, name: str, arguments: argparse.Namespace) -> None:
         self.name = name
@@ -61,9 +66,8 @@ class Input:
             return summary.gate(min(self._named_percents, default=100), arguments)
         summary.warn_of(content.trace.notices)
         coverage = content.coverage_of(**choices) if choices else content.coverage
-        return summary.conclude_coverage(
-            coverage, arguments, min(self._named_percents, default=None)
-        )
+        least_named = min(self._named_percents, default=None)
+        return summary.conclude_coverage(coverage, arguments, least_named)
 
     def _used(self, profile: tracesym.Profile) -> tracesym.Profile:
         """The gate judges each profile that is written or reported on. An empty one passes."""

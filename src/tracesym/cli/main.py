@@ -1,45 +1,21 @@
 """The `tracesym` program."""
 
 import argparse
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 import tracesym
 from tracesym.cli import paths
-from tracesym.cli.commands import (
-    diff,
-    doctor,
-    flamegraph,
-    from_tables,
-    info,
-    leaks,
-    merge,
-    symbolize,
-    to_autofdo,
-    to_folded,
-    to_pprof,
-    to_tables,
-    top,
-)
 from tracesym.cli.guard import guarded
 from tracesym.cli.traceconv import main as traceconv
 
-_COMMANDS = {
-    "symbolize": symbolize,
-    "to-pprof": to_pprof,
-    "info": info,
-    "doctor": doctor,
-    "top": top,
-    "leaks": leaks,
-    "diff": diff,
-    "flamegraph": flamegraph,
-    "merge": merge,
-    "to-folded": to_folded,
-    "to-autofdo": to_autofdo,
-    "to-tables": to_tables,
-    "from-tables": from_tables,
-}
+_COMMANDS = (
+    "symbolize", "to-pprof", "info", "doctor", "top", "leaks", "diff", "flamegraph", "merge",
+    "to-folded", "to-autofdo", "to-tables", "from-tables",
+)  # fmt: skip
+"""Each is a module of `commands`, with `add_arguments` and `run`."""
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -50,7 +26,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"tracesym {tracesym.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
+    for name in _COMMANDS:
+        module = importlib.import_module(f"tracesym.cli.commands.{name.replace('-', '_')}")
         summary = module.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
@@ -65,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return traceconv.main(argv[1:])
     arguments, unknown = (parser := build_parser()).parse_known_args(argv)
     if unknown:
-        hint = "; pass each symbol file or folder with its own -s" * os.path.exists(unknown[0])
+        is_path = os.path.exists(unknown[0])
+        hint = "; pass each symbol file or folder with its own -s" if is_path else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     return guarded(lambda: _run(arguments))
 

@@ -7,14 +7,12 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from typing import IO
 
 import tracesym
 from tracesym.cli import terminal
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import IO
-
+_BEFORE_A_WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))")
 _WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|zip|tar|tgz))+$", re.IGNORECASE)
 
 
@@ -89,9 +87,7 @@ class Folder:
             message = f"{self._path}: cannot make the folder: {error.strerror}"
             raise tracesym.OutputError(message) from error
         safe = re.sub(r"[^A-Za-z0-9_.+-]|\.(?=\.)|^[.-]", "_", name)[:200]
-        safe = re.sub(
-            r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", "_", safe
-        )  # Windows' devices.
+        safe = _BEFORE_A_WINDOWS_DEVICE.sub("_", safe)
         free = next(variant for variant in _variations(safe) if variant.lower() not in self._taken)
         self._taken.add(free.lower())
         return os.path.join(self._path, free + extension)

@@ -5,10 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 from functools import partial
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 _SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -17,9 +14,8 @@ class _Choose(argparse.Action):
     """Gathers the flags that were given in `choices`, as the library's keywords."""
 
     def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
-        arguments.choices = arguments.choices | {
-            self.dest: self.const if self.nargs == 0 else value
-        }
+        value = self.const if self.nargs == 0 else value
+        arguments.choices = arguments.choices | {self.dest: value}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,14 +5,11 @@ from __future__ import annotations
 import argparse
 import os
 import re
+from typing import Any
 
 import tracesym
 from tracesym.base.pool import default_jobs
 from tracesym.cli import paths, summary, terminal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

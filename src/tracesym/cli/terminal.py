@@ -112,7 +112,10 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         def report(task: str, done: int, total: int) -> None:
             nonlocal update
             # A task that reports no progress may be long, and will not report again.
-            if update is None and time.monotonic() + _PROGRESS_AFTER_SECONDS * (not done) >= due:
+            if (
+                update is None
+                and time.monotonic() + (0 if done else _PROGRESS_AFTER_SECONDS) >= due
+            ):
                 update = stack.enter_context(_bar())
             if update:
                 update(task, done, total)

@@ -11,14 +11,13 @@ _SCALES = {
 
 
 def amount(value: float, unit: str, is_change: bool = False) -> str:
-    sign = "+" * (is_change and value > 0)
+    sign = "+" if is_change and value > 0 else ""
     if unit not in _SCALES or not value:
         return f"{sign}{value:,.0f}"
     fitting = [(name, size) for name, size in _SCALES[unit].items() if size <= max(abs(value), 1)]
     name, size = fitting[-1]
-    return (
-        f"{sign}{value / size:,.{0 if size == 1 else 1 if abs(value) >= 10 * size else 2}f} {name}"
-    )
+    decimals = 1 if abs(value) >= 10 * size else 2
+    return f"{sign}{value / size:,.{0 if size == 1 else decimals}f} {name}"
 
 
 def parse_amount(text: str, unit: str) -> float | None:

@@ -114,11 +114,8 @@ def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
             decoded = decoder.decompress(piece, _OUTPUT_BYTES)
             while decoded:
                 yield decoded
-                decoded = (
-                    b""
-                    if decoder.eof
-                    else decoder.decompress(decoder.unconsumed_tail, _OUTPUT_BYTES)
-                )
+                rest = decoder.unconsumed_tail
+                decoded = b"" if decoder.eof else decoder.decompress(rest, _OUTPUT_BYTES)
     except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
         raise MalformedError(f"a compressed section: {error}") from error
 

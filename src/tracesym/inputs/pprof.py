@@ -67,32 +67,19 @@ def _profile(message: pb.Profile) -> Profile:
         raise MalformedError("a sample's values do not match the sample types")
     label_sets: Numbering[Labels] = Numbering()
     label_rows = [label_sets[tuple(_labels(sample, strings))] for sample in message.sample]
+    stacks = [[*map(places.__getitem__, sample.location_id[:])] for sample in message.sample]
+    period_type = _value_type(message.period_type, strings)
     return Profile(
         name="profile",
         sample_types=tuple(_value_type(entry, strings) for entry in message.sample_type),
         default_sample_type=strings[message.default_sample_type],
         mappings=list(dict.fromkeys(mappings.values())),
-        locations=[
-            Location(
-                mappings.get(entry.mapping_id),
-                entry.address,
-                tuple(
-                    functions[x.function_id]._replace(line=x.line, column=x.column)
-                    for x in entry.line
-                ),
-                entry.is_folded,
-            )
-            for entry in message.location
-        ],
-        stacks=Ragged.from_lists(
-            [[*map(places.__getitem__, s.location_id[:])] for s in message.sample]
-        ),
+        locations=[_location(entry, mappings, functions) for entry in message.location],
+        stacks=Ragged.from_lists(stacks),
         values=np.array(values, np.int64).reshape(-1, len(message.sample_type)),
         label_sets=list(label_sets),
         label_rows=np.array(label_rows, np.int32),
-        period_type=_value_type(message.period_type, strings)
-        if message.HasField("period_type")
-        else None,
+        period_type=period_type if message.HasField("period_type") else None,
         period=message.period,
         time_nanos=message.time_nanos,
         duration_nanos=message.duration_nanos,
@@ -119,6 +106,13 @@ def _mapping(mapping: pb.Mapping, strings: _Table[str]) -> ProfileMapping:
         mapping.has_line_numbers,
         mapping.has_inline_frames,
     )
+
+
+def _location(
+    entry: pb.Location, mappings: _Table[ProfileMapping], functions: _Table[Line]
+) -> Location:
+    lines = [functions[x.function_id]._replace(line=x.line, column=x.column) for x in entry.line]
+    return Location(mappings.get(entry.mapping_id), entry.address, tuple(lines), entry.is_folded)
 
 
 def _function(function: pb.Function, strings: _Table[str]) -> Line:

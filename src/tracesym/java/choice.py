@@ -83,13 +83,8 @@ class MapChoice:
             elif changes:
                 names = ", ".join(str(file.path) for file, _ in changes.values())
                 message = f"Several maps fit {package} and disagree, so none is used: {names}."
-                self.report.notices.append(
-                    Notice(
-                        "several-maps",
-                        message,
-                        Phrase("Name one with ", Arguments(mappings=...), "."),
-                    )
-                )
+                fix = Phrase("Name one with ", Arguments(mappings=...), ".")
+                self.report.notices.append(Notice("several-maps", message, fix))
 
     def _adopt(self, file: MapFile, chosen: Map) -> None:
         self.maps.append(chosen)
@@ -104,9 +99,8 @@ class MapChoice:
 
     def _changes(self, candidate: Map) -> Iterator[tuple[Use, object]]:
         for use in self._uses:
-            if (renamed := candidate.renames.get(use.java_class)) and use.owner.takes(
-                candidate.package
-            ):
+            renamed = candidate.renames.get(use.java_class)
+            if renamed and use.owner.takes(candidate.package):
                 old = ".".join(filter(None, (use.java_class, use.member)))
                 if (new := _original_name(renamed, use)) != old:
                     yield use, new
@@ -137,16 +131,9 @@ class MapChoice:
         candidates = candidates & profiled or candidates
         if len(candidates) <= 1:
             return candidates.pop() if candidates else UNKNOWN_PACKAGE
-        message = (
-            f"{file.path} could be the map of {' or '.join(sorted(candidates))}, so it is not used."
-        )
-        self.report.notices.append(
-            Notice(
-                "map-ambiguous",
-                message,
-                Phrase("Name its package in ", Arguments(mappings=...), "."),
-            )
-        )
+        message = f"{file.path} could be the map of {' or '.join(sorted(candidates))}"
+        fix = Phrase("Name its package in ", Arguments(mappings=...), ".")
+        self.report.notices.append(Notice("map-ambiguous", f"{message}, so it is not used.", fix))
         return None
 
 
@@ -174,6 +161,7 @@ def bad_line_notices(file: MapFile, parsed: ParsedMap) -> list[Notice]:
     if not (bad := parsed.bad_lines):
         return []
     numbers = ", ".join(map(str, bad[:_MOST_BAD_LINES_LISTED]))
-    more = f" and {len(bad) - _MOST_BAD_LINES_LISTED:,} more" * (len(bad) > _MOST_BAD_LINES_LISTED)
+    unlisted = len(bad) - _MOST_BAD_LINES_LISTED
+    more = f" and {unlisted:,} more" if unlisted > 0 else ""
     message = f"{file.path}: cannot read line {numbers}{more}, as part of a map in UTF-8."
     return [Notice("map-bad-lines", message, "The other lines are used.")]

@@ -29,11 +29,8 @@ class Deobfuscator:
 
     def lines(self, frame: Frame, line: int | None = None) -> Lines:
         """A frame's original methods, or nothing if no map has it. `line` overrides its own."""
-        if (
-            not self._frames
-            or not (use := self._frames.get(frame))
-            or not (found := self._find(use))
-        ):
+        use = self._frames.get(frame) if self._frames else None
+        if not use or not (found := self._find(use)):
             return ()
         *inlined, real = retrace.retrace(found[1], use.member, line or use.line or 0)
         return *inlined, real._replace(system_name=f"{use.java_class}.{use.member}")
@@ -68,13 +65,11 @@ class Deobfuscator:
             renames = used.setdefault(chosen.package, {})
             kept = renames.setdefault(use.java_class, RenamedClass(renamed.original))
             if use.line is not None:
-                _add_method(
-                    kept, use.member, use.line, retrace.retrace(renamed, use.member, use.line)
-                )
+                lines = retrace.retrace(renamed, use.member, use.line)
+                _add_method(kept, use.member, use.line, lines)
             elif use.member:
-                kept.fields[use.member] = renamed.fields.get(
-                    use.member, f"{kept.original}.{use.member}"
-                )
+                unchanged = f"{kept.original}.{use.member}"
+                kept.fields[use.member] = renamed.fields.get(use.member, unchanged)
         return used
 
     def _find(self, use: Use) -> tuple[Map, RenamedClass] | None:

@@ -13,17 +13,8 @@ from tracesym.model.ragged import Ints, Ragged
 
 _SUFFIXES = ("", " [jit]", " [interp]", " [aot]", " [common-frame]", " [common-frame-interp]")
 _NATIVE, _JIT, _INTERP, _AOT, _RUNTIME, _RUNTIME_INTERP, _TRAMPOLINE = range(7)
-_BY_EXTENSION = {
-    _INTERP: ("dex", "vdex", "jar", "apk"),
-    _AOT: ("oat", "odex"),
-}
-_INTERPRETER_PREFIXES = (
-    "nterp_",
-    "Nterp",
-    "ExecuteNterp",
-    "ExecuteSwitchImpl",
-    "_ZN3art11interpreter",
-)
+_BY_EXTENSION = {_INTERP: ("dex", "vdex", "jar", "apk"), _AOT: ("oat", "odex")}
+_INTERPRETERS = ("nterp_", "Nterp", "ExecuteNterp", "ExecuteSwitchImpl", "_ZN3art11interpreter")
 
 
 def fold_outlines(
@@ -92,7 +83,7 @@ def _role(frame: Frame | None, location: Location) -> int:
     role = _role_of_path(frame.mapping.library.path) if frame.mapping else _NATIVE
     if role == _INTERP and location.lines and not frame.name:
         return _NATIVE  # A library inside the APK: the device would have named Java code.
-    is_interpreter = role == _RUNTIME and frame.name.startswith(_INTERPRETER_PREFIXES)
+    is_interpreter = role == _RUNTIME and frame.name.startswith(_INTERPRETERS)
     return _RUNTIME_INTERP if is_interpreter else role
 
 

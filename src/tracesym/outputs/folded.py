@@ -41,12 +41,8 @@ def write_folded(
     owners = [_thread(labels)[0] if threads == "split" else "" for labels in profile.label_sets]
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     files: dict[str, Counter[str]] = defaultdict(Counter)
-    for stack, row, value in zip(
-        profile.stacks,
-        profile.label_rows.tolist(),
-        profile.column(sample_type).tolist(),
-        strict=True,
-    ):
+    rows, values = profile.label_rows.tolist(), profile.column(sample_type).tolist()
+    for stack, row, value in zip(profile.stacks, rows, values, strict=True):
         names = [frames[entry] for entry in reversed(stack)] or ["[no stack]"]
         files[owners[row]][separator.join(roots[row] + names)] += value
     if threads != "split":

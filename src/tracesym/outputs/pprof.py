@@ -78,16 +78,11 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
         return varints.field(_LINE_TAG, entry.SerializeToString())
 
     encoded = encoded_once(encode_line)
+    places = profile.locations
     locations = encode_locations(
-        [
-            mapping_ids[location.mapping] if location.mapping else 0
-            for location in profile.locations
-        ],
-        [location.address for location in profile.locations],
-        [
-            encoded(location.lines) + _IS_FOLDED * location.is_folded
-            for location in profile.locations
-        ],
+        [mapping_ids[place.mapping] if place.mapping else 0 for place in places],
+        [place.address for place in places],
+        [encoded(place.lines) + (_IS_FOLDED if place.is_folded else b"") for place in places],
     )
     for (name, system_name, file, start_line), number in functions.items():
         message.function.add(

@@ -16,11 +16,8 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
 
     The column is `samples` if there is one, and otherwise the default.
     """
-    chosen = (
-        SAMPLE_COUNT
-        if sample_type is None and SAMPLE_COUNT in profile.sample_types
-        else profile.sample_type(sample_type)
-    )
+    is_counted = sample_type is None and SAMPLE_COUNT in profile.sample_types
+    chosen = SAMPLE_COUNT if is_counted else profile.sample_type(sample_type)
     values = profile.column(chosen.name)
     if (values < 0).any():
         raise UsageError(f"R takes no negative values, and {chosen.name} has some")
@@ -35,6 +32,7 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
     ]
     sizes = np.array([len(level) for level in levels], np.int64)
     profile = profile.take(rows)
+    note = () if chosen == SAMPLE_COUNT else (f"Each sample is one of {chosen.name}.",)
     return replace(
         profile,
         kind=None,
@@ -43,6 +41,5 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
         locations=[location for level in levels for location in level],
         stacks=profile.stacks.expanded(Ragged.from_lengths(sizes, np.arange(sizes.sum()))),
         values=split[:, None],
-        comments=profile.comments
-        + (f"Each sample is one of {chosen.name}.",) * (chosen != SAMPLE_COUNT),
+        comments=profile.comments + note,
     )

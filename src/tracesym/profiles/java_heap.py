@@ -89,9 +89,8 @@ class _Tree:
     def _children(self, parents: Ints, names: Ints) -> Ints:
         keys, places = np.unique(parents << _NAME_BITS | names, return_inverse=True)
         nodes = self._nodes
-        return np.array([nodes.setdefault(key, len(nodes)) for key in keys.tolist()], np.int64)[
-            places
-        ]
+        children = [nodes.setdefault(key, len(nodes)) for key in keys.tolist()]
+        return np.array(children, np.int64)[places]
 
     @staticmethod
     def _name(graph: HeapGraph, class_names: list[str], number: int) -> str:

@@ -106,10 +106,8 @@ def diff(
     (before, old_whole), (after, new_whole) = (
         _by_function(p, chosen.name, charge_callers) for p in (old, new)
     )
-    rows = [
-        _change(name, before.get(name, _NOTHING), after.get(name, _NOTHING))
-        for name in before | after
-    ]
+    names = before | after
+    rows = [_change(name, before.get(name, _NOTHING), after.get(name, _NOTHING)) for name in names]
     rows.sort(
         key=lambda row: (-abs(row.change), -abs(row.new_total - row.old_total), -row.new, row.name)
     )
@@ -145,18 +143,13 @@ def _by_function(
     profile: Profile, sample_type: str, charge_callers: bool
 ) -> tuple[dict[str, _Figures], _Figures]:
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
-    grouped, variances = (
-        group(profile, stable_name, charge_callers),
-        _variances(profile, sample_type),
-    )
+    grouped = group(profile, stable_name, charge_callers)
+    variances = _variances(profile, sample_type)
     own, total = grouped.own(values := profile.column(sample_type)), grouped.total(values)
     figures = map(_Figures, own.tolist(), total.tolist(), grouped.own(variances).tolist())
     whole = _Figures(profile.total(sample_type), profile.total(sample_type), float(variances.sum()))
-    return {
-        name: figure
-        for name, figure in zip(grouped.keys, figures, strict=True)
-        if figure.own or figure.total
-    }, whole
+    named = zip(grouped.keys, figures, strict=True)
+    return {name: figure for name, figure in named if figure.own or figure.total}, whole
 
 
 def _change(name: str, old: _Figures, new: _Figures) -> Change:

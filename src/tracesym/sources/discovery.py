@@ -12,12 +12,8 @@ from tracesym.objects.mapped import mapped
 from tracesym.sources.candidates import Candidate
 
 _SYSTEM_DEBUG_FOLDER = Path("/usr/lib/debug")
-_GRADLE_OUTPUTS = (
-    "intermediates/cxx",
-    "intermediates/cmake",
-    "intermediates/merged_native_libs",
-    "outputs",
-)
+_INTERMEDIATES = ("cxx", "cmake", "merged_native_libs")
+_GRADLE_OUTPUTS = [f"intermediates/{name}" for name in _INTERMEDIATES] + ["outputs"]
 _NOT_MODULES = {"build", "node_modules", "src"}
 _DEEPEST_MODULE = 6
 

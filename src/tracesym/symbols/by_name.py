@@ -35,10 +35,8 @@ def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Fra
         offset = mapping.start_offset + frame.rel_pc - mapping.load_bias
         fitting = {}
         for stored in libraries:
-            if 0 <= offset - stored.offset < stored.size and mapping.start_offset in (
-                0,
-                stored.offset,
-            ):
+            is_within = 0 <= offset - stored.offset < stored.size
+            if is_within and mapping.start_offset in (0, stored.offset):
                 library = Library(f"{mapping.library.path}!{stored.name}", stored.build_id)
                 inner = mapping._replace(library=library, start_offset=stored.offset)
                 if _fits(inner, stored.layout):

@@ -6,15 +6,7 @@ import argparse
 import re
 
 import tracesym
-from tracesym.cli import (
-    exit_codes,
-    inputs,
-    paths,
-    selection_options,
-    summary,
-    symbol_options,
-    terminal,
-)
+from tracesym.cli import exit_codes, inputs, paths, selection_options, summary, terminal
 from tracesym.cli.units import amount, parse_amount
 
 _FORMATS = {".md": "markdown", ".json": "json", ".gz": "pprof", ".pb": "pprof", ".pprof": "pprof"}
@@ -33,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", dest="format", action="store_const", const="json", help="--format json")
     add("--max-increase", metavar="5%|2MB", help="exit 1 if the total grew by more")
-    add("-n", type=symbol_options.positive, default=20, help="how many to show (default: 20)")
+    inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
     selection_options.add_charging(parser)
     inputs.add_arguments(parser)
@@ -77,32 +69,24 @@ def _headline(diff: tracesym.Diff) -> str:
     if not total.change:
         return f"{name} is unchanged, at {amount(total.new, unit)}"
     percent = f", {100 * total.change / abs(total.old):+.1f}%" if total.old else ""
-    change = (
-        amount(total.change, unit, is_change=True)
-        + percent
-        + ", within sampling noise" * total.is_noise
-    )
+    noise = ", within sampling noise" if total.is_noise else ""
+    change = amount(total.change, unit, is_change=True) + percent + noise
     return f"{name} went from {amount(total.old, unit)} to {amount(total.new, unit)} ({change})"
 
 
 def _rows(diff: tracesym.Diff, most: int) -> list[tuple[str, ...]]:
-    unit = diff.sample_type.unit
-    return [
-        (
-            "~" * row.is_noise + amount(row.change, unit, True),
-            amount(row.old, unit),
-            amount(row.new, unit),
-            row.name,
-        )
-        for row in diff.rows[:most]
-        if row.change
-    ]
+    unit, rows = diff.sample_type.unit, []
+    for row in diff.rows[:most]:
+        if row.change:
+            change = ("~" if row.is_noise else "") + amount(row.change, unit, is_change=True)
+            rows.append((change, amount(row.old, unit), amount(row.new, unit), row.name))
+    return list(rows)
 
 
 def _footer(diff: tracesym.Diff, most: int) -> list[str]:
     left_out = sum(bool(row.change) for row in diff.rows[most:])
-    has_noise = any(row.is_noise for row in diff.rows[:most])
-    return [f"And {left_out:,} smaller changes."] * bool(left_out) + [_NOISE] * has_noise
+    lines = [f"And {left_out:,} smaller changes."] if left_out else []
+    return [*lines, _NOISE] if any(row.is_noise for row in diff.rows[:most]) else lines
 
 
 def _table(diff: tracesym.Diff, most: int) -> list[str]:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import tracesym
 from tracesym.cli import summary, symbol_options, terminal
 from tracesym.cli.terminal import columns, counted, show
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _LONGEST_CONFIG_SHOWN = 40
 
@@ -81,11 +79,9 @@ def _describe_heap(dumps: list[tracesym.HeapDump], start_time: int) -> dict[str,
 
 
 def _describe_samples(trace: tracesym.Trace) -> list[dict[str, Any]]:
-    counts: dict[tuple[str, str], int] = {}
+    counts: Counter[tuple[str, str]] = Counter()
     for samples in trace.samples:
-        counts[samples.kind, samples.event] = counts.get((samples.kind, samples.event), 0) + len(
-            samples
-        )
+        counts[samples.kind, samples.event] += len(samples)
     return [{"kind": kind, "event": event, "count": n} for (kind, event), n in counts.items()]
 
 
@@ -93,19 +89,10 @@ def _show(info: dict[str, Any]) -> None:
     show(info["trace"] + ("" if info["processes"] else ": holds no profile"))
     _section("Processes", "><<", map(_process_row, info["processes"]))
     for heap in info["heaps"]:
-        rows = [
-            (
-                str(d["number"]),
-                f"{d['seconds']:.3f}s",
-                f"{d['allocated_bytes']:,}",
-                f"{d['live_bytes']:,}",
-            )
-            for d in heap["dumps"]
-        ]
-        _section(_heap_title(heap), ">>>>", [("dump", "time", "allocated", "live bytes"), *rows])
-    _section(
-        "Samples", "><<", [(f"{s['count']:,}", s["kind"], s["event"]) for s in info["samples"]]
-    )
+        rows = [("dump", "time", "allocated", "live bytes"), *map(_dump_row, heap["dumps"])]
+        _section(_heap_title(heap), ">>>>", rows)
+    samples = [(f"{row['count']:,}", row["kind"], row["event"]) for row in info["samples"]]
+    _section("Samples", "><<", samples)
     graphs = [
         (f"process {graph['pid']}", f"{graph['seconds']:.3f}s", counted(graph["objects"], "object"))
         for graph in info["heap_graphs"]
@@ -129,8 +116,13 @@ def _section(title: str, alignments: str, rows: Iterable[Sequence[str]]) -> None
 def _process_row(process: dict[str, Any]) -> tuple[str, str, str]:
     names = list(dict.fromkeys(thread["name"] for thread in process["threads"]))
     threads = f"{counted(len(process['threads']), 'thread')}: {', '.join(names[:6])}"
-    threads += ", ..." * (len(names) > 6)
+    threads += ", ..." if len(names) > 6 else ""
     return str(process["pid"]), process["name"] or "(no name)", threads if names else ""
+
+
+def _dump_row(dump: dict[str, Any]) -> tuple[str, ...]:
+    sizes = f"{dump['allocated_bytes']:,}", f"{dump['live_bytes']:,}"
+    return str(dump["number"]), f"{dump['seconds']:.3f}s", *sizes
 
 
 def _heap_title(heap: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import tracesym
-from tracesym.cli import inputs, summary, symbol_options, terminal
+from tracesym.cli import inputs, summary, terminal
 from tracesym.cli.terminal import counted, show
 from tracesym.cli.units import amount
 
@@ -26,15 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GLOB",
         help="the libraries, files or functions to blame; repeats (default: all but the system's)",
     )
-    add(
-        "--suppressions",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="LeakSanitizer's; repeats",
-    )
+    add("--suppressions", action="append", default=[], metavar="FILE", help="LSan's; repeats")
     add("--all", action="store_true", help="also list caches, one-offs, sawtooths and noise")
-    add("-n", type=symbol_options.positive, default=20, help="how many to show (default: 20)")
+    inputs.add_row_count(parser)
     add("--json", action="store_true", help="print JSON")
     inputs.add_arguments(parser)
 

@@ -6,18 +6,11 @@ import argparse
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import tracesym
-from tracesym.cli import (
-    exit_codes,
-    inputs,
-    paths,
-    summary,
-    symbol_options,
-    terminal,
-)
+from tracesym.cli import exit_codes, inputs, paths, summary, symbol_options, terminal
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
@@ -43,12 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     destination = paths.destination(arguments.output, traces)
     options = symbol_options.keywords(arguments) | arguments.choices
     with _cluster(arguments.scheduler) as executor, terminal.progress_bar() as progress:
-        options |= {
-            "executor": executor,
-            "label_source": arguments.label_source,
-            "progress": progress,
-        }
-        merged = tracesym.merge(traces, **options)
+        options["label_source"] = arguments.label_source
+        merged = tracesym.merge(traces, executor=executor, progress=progress, **options)
     tracesym.write_pprof(merged.profile, destination)
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:

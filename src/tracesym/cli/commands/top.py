@@ -3,7 +3,7 @@
 import argparse
 
 import tracesym
-from tracesym.cli import inputs, selection_options, symbol_options, terminal
+from tracesym.cli import inputs, selection_options, terminal
 from tracesym.cli.units import amount, share
 
 
@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("trace", metavar="TRACE")
     add("--by", choices=["function", "line", "library", "thread"], default="function")
-    add("-n", type=symbol_options.positive, default=20, help="how many to show (default: 20)")
+    inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
     selection_options.add_charging(parser)
     add("--json", action="store_true", help="print JSON")
@@ -28,18 +28,12 @@ def run(arguments: argparse.Namespace) -> int:
         heading = {"sample_type": name, "unit": unit, "total": top.total, "by": arguments.by}
         terminal.show_json(heading | {"rows": [row._asdict() for row in rows]})
         return code
-    terminal.show(
-        f"{name}: {amount(top.total, unit)} in all; {len(rows)} of {len(top.rows):,} shown"
-    )
-    cells = [
-        (
-            amount(own, unit),
-            share(own, top.total),
-            amount(total, unit),
-            share(total, top.total),
-            what,
-        )
-        for what, own, total in rows
-    ]
+    shown = f"{len(rows)} of {len(top.rows):,} shown"
+    terminal.show(f"{name}: {amount(top.total, unit)} in all; {shown}")
+
+    def figures(value: int) -> tuple[str, str]:
+        return amount(value, unit), share(value, top.total)
+
+    cells = [(*figures(row.self), *figures(row.total), row.name) for row in rows]
     terminal.show_table([("self", "", "total", "", arguments.by), *cells], ">>>><")
     return code

@@ -6,15 +6,12 @@ import argparse
 import os
 import time
 from collections.abc import Sequence
+from typing import IO, Any, NoReturn
 
 import tracesym
 from tracesym.base.pool import default_jobs
 from tracesym.cli import paths, summary, symbol_options, terminal
 from tracesym.cli.guard import guarded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import IO, Any, NoReturn
 
 _FAILED = 1
 _KIND_FLAGS = {"heap": "--alloc", "cpu": "--perf", "java-heap": "--java-heap"}

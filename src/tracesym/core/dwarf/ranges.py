@@ -14,16 +14,8 @@ from tracesym.core.sections import Section
 Range: TypeAlias = tuple[int, int]
 
 _PAIRS = {4: struct.Struct("<II"), 8: struct.Struct("<QQ")}
-(
-    _END_OF_LIST,
-    _BASE_ADDRESSX,
-    _STARTX_ENDX,
-    _STARTX_LENGTH,
-    _OFFSET_PAIR,
-    _BASE_ADDRESS,
-    _START_END,
-    _START_LENGTH,
-) = range(8)
+_END_OF_LIST, _BASE_ADDRESSX, _STARTX_ENDX, _STARTX_LENGTH = range(4)
+_OFFSET_PAIR, _BASE_ADDRESS, _START_END, _START_LENGTH = range(4, 8)
 
 
 def ranges_of(unit: Unit, abbreviation: Abbreviation, values: Values) -> list[Range]:

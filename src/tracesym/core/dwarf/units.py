@@ -111,7 +111,7 @@ class Unit:
         self.dwo_id: int | None = None
         if kind in (_SKELETON, _SPLIT_COMPILE):
             self.dwo_id, position = unsigned(head, position, 8)
-        position += (8 + offset_size) * self.is_type_unit
+        position += 8 + offset_size if self.is_type_unit else 0
 
         self.abbreviations = Abbreviations(units.section("abbrev"), table_offset, self.format)
         code, position = uleb(head, position)
@@ -188,9 +188,6 @@ def describe(entry: Entry, depth: int = 0) -> tuple[bytes, bytes, int]:
             unit, position = entry.target(attribute)
             if (origin := unit.functions.get(position)) is None:
                 origin = unit.functions[position] = describe(unit.entry(position), depth + 1)
-            linkage_name, name, line = (
-                linkage_name or origin[0],
-                name or origin[1],
-                line or origin[2],
-            )
+            linkage_name, name = linkage_name or origin[0], name or origin[1]
+            line = line or origin[2]
     return linkage_name, name, line

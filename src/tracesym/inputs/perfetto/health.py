@@ -136,15 +136,14 @@ class Health:
     def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples) -> None:
         """These are repeated in each part and each dump, so the latest replaces the others."""
         interval = dump.sampling_interval_bytes
+        is_raised = 0 < dump.orig_sampling_interval_bytes < interval
         readings = {
             Fault.REJECTED_CONCURRENT: dump.rejected_concurrent,
             Fault.BUFFER_OVERRUN: dump.buffer_overran or dump.client_error == _HIT_TIMEOUT,
             Fault.BUFFER_CORRUPTED: dump.buffer_corrupted,
             Fault.INVALID_STACK_BOUNDS: dump.client_error == _INVALID_STACK_BOUNDS,
             Fault.GUARDRAIL: dump.hit_guardrail,
-            Fault.INTERVAL_RAISED: interval
-            if 0 < dump.orig_sampling_interval_bytes < interval
-            else 0,
+            Fault.INTERVAL_RAISED: interval if is_raised else 0,
             Fault.UNWIND_ERRORS: dump.stats.unwinding_errors,
         }
         self._counts.update({(fault, dump.pid): int(n) for fault, n in readings.items() if n})
@@ -168,29 +167,15 @@ class Health:
     def _why_no_profile(self) -> list[Notice]:
         if "android.heapprofd" in self._data_sources:
             wanted = f" ({', '.join(self._targets)})" if self._targets else ""
-            return [
-                Notice(
-                    "no-process-matched",
-                    f"heapprofd was configured, but no process matched its targets{wanted}.",
-                    "Check process_cmdline against `adb shell ps -A`, and that the app is "
-                    "profileable or debuggable and runs during the recording.",
-                )
-            ]
+            message = f"heapprofd was configured, but no process matched its targets{wanted}."
+            fix = "Check process_cmdline against `adb shell ps -A`, and that the app is "
+            fix += "profileable or debuggable and runs during the recording."
+            return [Notice("no-process-matched", message, fix)]
         if {"linux.perf", "android.java_hprof"} & set(self._data_sources):
-            return [
-                Notice(
-                    "no-process-matched",
-                    "A profiler was configured, but no process matched its targets.",
-                    "Check target_cmdline or process_cmdline, that the app is profileable or "
-                    "debuggable, and for linux.perf that callstack_sampling is set.",
-                )
-            ]
-        if self._data_sources:
-            return [
-                Notice(
-                    "no-profiler",
-                    f"The trace was recorded with {', '.join(self._data_sources)} only.",
-                    "Add android.heapprofd, android.java_hprof or linux.perf to the config.",
-                )
-            ]
-        return []
+            message = "A profiler was configured, but no process matched its targets."
+            fix = "Check target_cmdline or process_cmdline, that the app is profileable or "
+            fix += "debuggable, and for linux.perf that callstack_sampling is set."
+            return [Notice("no-process-matched", message, fix)]
+        message = f"The trace was recorded with {', '.join(self._data_sources)} only."
+        fix = "Add android.heapprofd, android.java_hprof or linux.perf to the config."
+        return [Notice("no-profiler", message, fix)] if self._data_sources else []

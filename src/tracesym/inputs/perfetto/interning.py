@@ -67,13 +67,8 @@ class IdHistory:
         """Symbols refer to these, and count even where the sequence's state is lost."""
         self.names.update(_strings(interned.function_names))
         self.files.update(_strings(interned.source_paths))
-        for table in (
-            interned.function_names,
-            interned.source_paths,
-            interned.mapping_paths,
-            interned.build_ids,
-        ):
-            self.note_string_ids(table)
+        self.note_string_ids([*interned.function_names, *interned.source_paths])
+        self.note_string_ids([*interned.mapping_paths, *interned.build_ids])
 
     def note_string_ids(self, strings: Iterable[pb.InternedString]) -> None:
         self.largest_string_id = max([self.largest_string_id, *(s.iid for s in strings)])
@@ -149,13 +144,8 @@ class Span:
                 self._raw_mappings.setdefault(mapping.iid, mapping)
         for f in frames:
             if (iid := f.iid) not in self.frames and iid not in self._raw_frames:
-                self._raw_frames[iid] = (
-                    f.function_name_id,
-                    f.mapping_id,
-                    f.rel_pc,
-                    f.source_path_iid,
-                    f.line_number,
-                )
+                source = f.source_path_iid, f.line_number
+                self._raw_frames[iid] = f.function_name_id, f.mapping_id, f.rel_pc, *source
         if callstacks:
             self._raw_callstacks.append(_decode_callstacks(callstacks))
 

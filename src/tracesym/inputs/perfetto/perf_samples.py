@@ -25,11 +25,11 @@ _SHALLOW_FRAMES = 2
 CLOCK_EVENTS = ("cpu-clock", "task-clock")
 # By PerfEvents.Counter, from 0, in perf's spelling.
 _COUNTERS = (
-    *("cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations"),
-    *("minor-faults", "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles"),
-    *("instructions", "cache-references", "cache-misses", "branch-instructions", "branch-misses"),
-    *("bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles", "dummy"),
-)
+    "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations",
+    "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles",
+    "instructions", "cache-references", "cache-misses", "branch-instructions", "branch-misses",
+    "bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles", "dummy",
+)  # fmt: skip
 _MODIFIERS = {1: "u", 2: "k", 3: "h"}
 
 
@@ -82,7 +82,7 @@ class PerfReader(SequenceReader):
         self._messages, self._times, self._clock_ids = [], array("Q"), array("Q")
 
     def finish(self) -> None:
-        self.context.health.count(Fault.SHARDED, self._shard_count * (self._shard_count > 1))
+        self.context.health.count(Fault.SHARDED, self._shard_count if self._shard_count > 1 else 0)
         for stream, batches in self._streams.items():
             readings = _Readings(*map(np.concatenate, zip(*batches, strict=True)))
             if (readings.stacks >= 0).any():

@@ -52,10 +52,8 @@ class _RowReader(SequenceReader):
 
     def inline_stack(self, message: pb.StackSample | pb.TrackEvent) -> int:
         frames = [
-            Frame(
-                None, 0, text_of(frame.function_name), text_of(frame.source_file), frame.line_number
-            )
-            for frame in reversed(message.callstack.frames)
+            Frame(None, 0, text_of(f.function_name), text_of(f.source_file), f.line_number)
+            for f in reversed(message.callstack.frames)
         ]
         return self.context.tables.add_stack(tuple(frames)) if frames else _INTERNED
 
@@ -80,23 +78,22 @@ class _RowReader(SequenceReader):
             for track in np.unique(tracks[tracks != 0]).tolist():
                 if owner := self.context.names.owner(self.sequence.machine_id, track % 2**64):
                     pids[tracks == track], tids[tracks == track] = owner
-            self.context.emit(
-                Samples(
-                    kind=self.kind,
-                    event=stream.event,
-                    machine_id=self.sequence.machine_id,
-                    period=0,
-                    value_types=stream.value_types,
-                    values=table[:, len(_Row._fields) :],
-                    times=times,
-                    pids=pids,
-                    tids=tids,
-                    cpus=cpus,
-                    is_running=is_running != 0,
-                    stack_indexes=stacks,
-                    stack_table=self.context.tables,
-                )
+            samples = Samples(
+                kind=self.kind,
+                event=stream.event,
+                machine_id=self.sequence.machine_id,
+                period=0,
+                value_types=stream.value_types,
+                values=table[:, len(_Row._fields) :],
+                times=times,
+                pids=pids,
+                tids=tids,
+                cpus=cpus,
+                is_running=is_running != 0,
+                stack_indexes=stacks,
+                stack_table=self.context.tables,
             )
+            self.context.emit(samples)
 
 
 class StreamingProfileReader(_RowReader):
@@ -109,9 +106,8 @@ class StreamingProfileReader(_RowReader):
         thread, profile = self.sequence.thread, packet.streaming_profile_packet
         if thread is not self._thread and (not self._thread or thread.reference_timestamp_us):
             self._thread, self._microseconds = thread, thread.reference_timestamp_us
-        for callstack_id, step in zip(
-            profile.callstack_iid, profile.timestamp_delta_us, strict=False
-        ):
+        steps = profile.timestamp_delta_us
+        for callstack_id, step in zip(profile.callstack_iid, steps, strict=False):
             self._microseconds += step
             time = self._microseconds * 1000
             row = _Row(time, MONOTONIC, callstack_id, pid=thread.pid, tid=thread.tid)
@@ -127,9 +123,7 @@ class StackSampleReader(_RowReader):
         span = self.sequence.span
         task = span.tasks.get(sample.task_context_iid, sample.task_context)
         execution = span.executions.get(sample.execution_context_iid, sample.execution_context)
-        is_running = sample.HasField("execution_context") or sample.HasField(
-            "execution_context_iid"
-        )
+        is_running = any(map(sample.HasField, ("execution_context", "execution_context_iid")))
         cpu = execution.cpu if execution.HasField("cpu") else NO_CPU
         time, clock_id = packet_time(packet, self.sequence)
         row = _Row(time, clock_id, sample.callstack_iid, stack, task.pid, task.tid, cpu, is_running)
@@ -139,9 +133,8 @@ class StackSampleReader(_RowReader):
         defaults = self.sequence.defaults.stack_sample_defaults
         counters = _counters(sample, defaults, span)
         value_types, values = [], []
-        for counter, weight in zip(
-            counters, [sample.primary_weight, *sample.follower_weights], strict=False
-        ):
+        weights = sample.primary_weight, *sample.follower_weights
+        for counter, weight in zip(counters, weights, strict=False):
             if counter.name or weight:
                 value_type = _value_type(counter)
                 is_cpu_time = counter is counters[0] and value_type.name in CLOCK_EVENTS
@@ -162,9 +155,8 @@ class TrackEventReader(_RowReader):
         thread, stack = self.sequence.thread, self.inline_stack(event)
         time, clock_id = packet_time(packet, self.sequence)
         row = _Row(time, clock_id, event.callstack_iid, stack, thread.pid, thread.tid, track=track)
-        if event.HasField("callstack_weight") and math.isfinite(
-            weight := event.callstack_weight * 1000
-        ):
+        weight = event.callstack_weight * 1000
+        if event.HasField("callstack_weight") and math.isfinite(weight):
             self.add(_Stream("track-event", (WEIGHT_THOUSANDTHS,)), row, round(weight))
         else:
             self.add(_Stream("track-event"), row)

@@ -13,10 +13,7 @@ from tracesym.model.trace import KnownSymbols
 def add_module(known: KnownSymbols, module: pb.ModuleSymbols, machine_id: int) -> None:
     library = Library(module.path.decode(errors="surrogateescape"), module.build_id)
     for entry in module.address_symbols:
-        lines = [
-            _line(line.function_name, line.source_file_name, line.line_number)
-            for line in entry.lines
-        ]
+        lines = [_line(x.function_name, x.source_file_name, x.line_number) for x in entry.lines]
         if lines := [line for line in lines if line.function]:
             known.by_address[machine_id, library, entry.address] = tuple(lines)
 

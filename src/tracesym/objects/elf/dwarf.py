@@ -152,11 +152,7 @@ class _Chains:
             abbreviation, values, caller = inner
             linkage_name, name, start_line = describe(Entry(self._unit, abbreviation, values))
             system_name = text_of(linkage_name or name)
-            call = Row(
-                values.get("call_file", 0),
-                values.get("call_line", 0),
-                values.get("discriminator", 0),
-            )
+            call = Row(*(values.get(key, 0) for key in ("call_file", "call_line", "discriminator")))
             callers = self.lines(caller, call) if caller else ()
             self._known[id(inner)] = demangle(system_name), system_name, start_line, callers
         return self._known[id(scope)]

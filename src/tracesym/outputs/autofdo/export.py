@@ -41,11 +41,8 @@ def write_autofdo(
         if not (file.layout and file.layout.code):
             raise SymbolFileError("not an ELF program or library")
         counts = _counts(source, file, choices)
-        lines = (
-            format_counts(counts)
-            if format == "autofdo"
-            else SourceProfile(counts, file.path).text()
-        )
+        is_raw = format == "autofdo"
+        lines = format_counts(counts) if is_raw else SourceProfile(counts, file.path).text()
     except SymbolFileError as error:
         raise InputError(f"{binary}: {error}") from error
     with writing(destination) as output:
@@ -83,28 +80,16 @@ def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
 
 def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
     assert file.layout
-    ours = {
-        mapping
-        for mapping in profile.mappings
-        if file.build_id and mapping.build_id == file.build_id.hex()
-    }
+    mappings, name = profile.mappings, Path(file.origin).name
+    ours = {mapping for mapping in mappings if mapping.build_id == file.build_id.hex() != ""}
     if not ours:
-        named = [
-            mapping
-            for mapping in profile.mappings
-            if mapping.library.name == Path(file.origin).name
-        ]
-        raise _wrong_build(
-            file, [f"{mapping.build_id} ({mapping.path})" for mapping in named or profile.mappings]
-        )
+        alike = [mapping for mapping in mappings if mapping.library.name == name] or mappings
+        raise _wrong_build(file, [f"{mapping.build_id} ({mapping.path})" for mapping in alike])
     is_running = np.array([status != "suspended" for status in profile.labelled("status")], bool)
     rows = np.flatnonzero(is_running[profile.label_rows] & (profile.stacks.lengths > 0))
     totals = np.zeros(len(profile.locations), np.int64)
-    np.add.at(
-        totals,
-        profile.stacks.entries[profile.stacks.offsets[rows]],
-        profile.column("samples")[rows],
-    )
+    leaves = profile.stacks.entries[profile.stacks.offsets[rows]]
+    np.add.at(totals, leaves, profile.column("samples")[rows])
     counts = Counts()
     for location, total in zip(profile.locations, totals.tolist(), strict=True):
         if total > 0 and (mapping := location.mapping) and mapping in ours:

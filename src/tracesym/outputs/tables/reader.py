@@ -17,7 +17,7 @@ from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
 from tracesym.model.ragged import Ragged
 from tracesym.outputs.tables.cells import Cells, cells_of, read_table
-from tracesym.outputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, REQUIRED
+from tracesym.outputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, MAPPING_PLACES, REQUIRED
 
 _Item = TypeVar("_Item")
 
@@ -40,7 +40,7 @@ def from_tables(source: StrPath | Mapping[str, Any]) -> Profile:
     types, values = _values(tables["sample_types"], tables["samples"], meta)
     label_sets: Numbering[Labels] = Numbering()
     label_rows = [label_sets[tuple(labels)] for labels in _labels(tables["labels"], samples)]
-    has_period_type = meta.text("period_type") or meta.text("period_unit")
+    period_type = ValueType(meta.text("period_type"), meta.text("period_unit"))
     return Profile(
         name="profile",
         sample_types=types,
@@ -51,9 +51,7 @@ def from_tables(source: StrPath | Mapping[str, Any]) -> Profile:
         values=values,
         label_sets=list(label_sets),
         label_rows=np.array(label_rows, np.int32),
-        period_type=ValueType(meta.text("period_type"), meta.text("period_unit"))
-        if has_period_type
-        else None,
+        period_type=period_type if any(period_type) else None,
         period=meta.number("period"),
         time_nanos=meta.number("time_nanos"),
         duration_nanos=meta.number("duration_nanos"),
@@ -135,9 +133,7 @@ def _functions(cells: Cells) -> dict[int, Line]:
 
 def _mappings(cells: Cells) -> dict[int, ProfileMapping]:
     columns: list[list[Any]] = [cells.texts("filename"), cells.texts("build_id")]
-    columns += [
-        _counts(cells, name, 64) for name in ("memory_start", "memory_limit", "file_offset")
-    ]
+    columns += [_counts(cells, name, 64) for name in MAPPING_PLACES]
     columns += map(cells.booleans, MAPPING_FLAGS)
     return _indexed(cells, "mapping_id", map(ProfileMapping, *columns))
 
@@ -209,15 +205,9 @@ def _values(
 
 def _labels(cells: Cells, samples: dict[int, int]) -> list[list[Label]]:
     by_sample: dict[int, list[Label]] = defaultdict(list)
-    columns = (
-        cells.texts("key"),
-        cells.texts("str"),
-        cells.optional_integers("num"),
-        cells.texts("num_unit"),
-    )
-    for index, (sample, key, text, number, unit) in enumerate(
-        zip(_required(cells, "sample_id", samples), *columns, strict=True)
-    ):
+    owners, numbers = _required(cells, "sample_id", samples), cells.optional_integers("num")
+    rows = zip(owners, numbers, *map(cells.texts, ("key", "str", "num_unit")), strict=True)
+    for index, (sample, number, key, text, unit) in enumerate(rows):
         if text and number is not None:
             cells.fail(index, "a label has str or num, not both")
         by_sample[sample].append(Label(key, text) if number is None else Label(key, number, unit))

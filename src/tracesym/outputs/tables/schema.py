@@ -9,6 +9,7 @@ Table: TypeAlias = dict[str, Any]
 
 MODEL_VERSION = "1.0"
 EMPTY_NAME = "<?>"
+MAPPING_PLACES = ("memory_start", "memory_limit", "file_offset")
 MAPPING_FLAGS = ("has_functions", "has_filenames", "has_line_numbers", "has_inline_frames")
 
 # Each table's required columns. The first six are R's; the others may be left out whole.

@@ -19,6 +19,7 @@ from tracesym.outputs.tables.cells import import_parquet
 from tracesym.outputs.tables.schema import (
     EMPTY_NAME,
     MAPPING_FLAGS,
+    MAPPING_PLACES,
     MODEL_VERSION,
     REQUIRED,
     Table,
@@ -142,15 +143,7 @@ def _code_tables(profile: Profile) -> dict[str, Table]:
         "inline_lines": _table((*REQUIRED["inline_lines"], "column"), inlined),
         "functions": _table(REQUIRED["functions"], ((n, *row) for row, n in functions.items())),
         "mappings": _table(
-            (
-                "mapping_id",
-                "filename",
-                "build_id",
-                "memory_start",
-                "memory_limit",
-                "file_offset",
-                *MAPPING_FLAGS,
-            ),
+            (*REQUIRED["mappings"], "build_id", *MAPPING_PLACES, *MAPPING_FLAGS),
             ((n, *row[:2], *map(hex, row[2:5]), *row[5:9]) for row, n in mapping_ids.items()),
         ),
     }

@@ -25,18 +25,12 @@ def own_line(location: Location, mine: Sequence[str]) -> int | None:
             continue
         function, file = (line.function, line.file) if line else ("", "")
         if mine:
-            names = [
-                function,
-                file,
-                file.rpartition("/")[2],
-                *((library.path, library.name) if library else ()),
-            ]
+            names = [function, file, file.rpartition("/")[2]]
+            names += [library.path, library.name] if library else []
             is_own = any(fnmatchcase(name, pattern) for pattern in mine for name in names if name)
         else:
             is_own = bool(line or (library and not library.is_anonymous))
-            is_own &= not (library and library.is_system) and not _PLATFORM_FUNCTIONS.match(
-                function
-            )
+            is_own &= not ((library and library.is_system) or _PLATFORM_FUNCTIONS.match(function))
         if is_own and not (_PLATFORM_FILES.search(file) and len(location.lines) > index + 1):
             return index
     return None

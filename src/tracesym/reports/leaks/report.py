@@ -46,11 +46,10 @@ def leaks(
         raise TypeError(f"what `read` gives is needed, not a {type(source).__name__}")
     files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
     patterns = [pattern for path in files for pattern in read_suppressions(path)]
-    histories = (
-        [_snapshot(part_of(source, choices))]
-        if isinstance(source, Profile)
-        else _histories(source.table, choices)
-    )
+    if isinstance(source, Profile):
+        histories = [_snapshot(part_of(source, choices))]
+    else:
+        histories = _histories(source.table, choices)
     globs = [mine] if isinstance(mine, str) else list(mine)
     entries, suppressed = find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
