@@ -1,5 +1,7 @@
 """Every error that tracesym raises on purpose, and every reason for a missing name."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Self
 
@@ -72,3 +74,13 @@ class MalformedError(Exception):
 def cause_of(error: BaseException) -> str:
     """An error's own words, without the errno and the path that OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+@contextmanager
+def reading(file: object) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise InputError.about(file, "not UTF-8") from error
+    except OSError as error:
+        raise InputError.about(file, f"cannot read: {cause_of(error)}") from error

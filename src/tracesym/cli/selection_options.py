@@ -63,7 +63,5 @@ def _dump(text: str) -> str | int:
 def _seconds(text: str) -> float:
     match = re.fullmatch(r"(\d{1,18}\.?\d*|\.\d+) ?([a-z]+)", text)
     if not match or match[2] not in _SECONDS_PER_UNIT:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a time with a unit, such as 1.5s or 200ms"
-        )
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time with a unit, like 1.5s or 200ms")
     return float(match[1]) * _SECONDS_PER_UNIT[match[2]]

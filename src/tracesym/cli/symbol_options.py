@@ -134,7 +134,6 @@ def _percent(text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d+)?", number) or float(number) > 100:
         raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
     if number == text and 0 < float(number) < 1:
-        raise argparse.ArgumentTypeError(
-            f"{text} is ambiguous: write {100 * float(number):g} or {text}%"
-        )
+        advice = f"{text} is ambiguous: write {100 * float(number):g} or {text}%"
+        raise argparse.ArgumentTypeError(advice)
     return float(number)

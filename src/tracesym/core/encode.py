@@ -30,9 +30,8 @@ def encode_locations(mapping_ids: list[int], addresses: list[int], rests: list[b
     numbers[:, 0::2] = _ID_TAG, _MAPPING_TAG, _ADDRESS_TAG
     numbers[:, 1::2] = np.array([range(1, len(numbers) + 1), mapping_ids, addresses], np.uint64).T
     first, rest = _varints(numbers), _joined(rests)
-    return _interleave(
-        _tag_and_size(_LOCATION_TAG, first.sizes + rest.sizes), first, rest
-    ).data.tobytes()
+    head = _tag_and_size(_LOCATION_TAG, first.sizes + rest.sizes)
+    return _interleave(head, first, rest).data.tobytes()
 
 
 def encode_samples(profile: Profile, labels: Sequence[bytes]) -> Iterator[bytes]:
@@ -78,9 +77,8 @@ class _LocationIds:
 
 
 def _joined(pieces: Sequence[bytes]) -> _Pieces:
-    return _Pieces(
-        np.frombuffer(b"".join(pieces), np.uint8), np.fromiter(map(len, pieces), np.intp)
-    )
+    sizes = np.fromiter(map(len, pieces), np.intp)
+    return _Pieces(np.frombuffer(b"".join(pieces), np.uint8), sizes)
 
 
 def _varints(table: Ints) -> _Pieces:

@@ -51,9 +51,8 @@ class CompressedSection(Section):
 
     def __init__(self, compressed: Callable[[], Iterator[bytes]], size: int, decoder: Decoder):
         if size > limits.SECTION_BYTES:
-            raise MalformedError(
-                f"a section expands past the limit of {limits.SECTION_BYTES >> 30} GiB"
-            )
+            message = f"a section expands past the limit of {limits.SECTION_BYTES >> 30} GiB"
+            raise MalformedError(message)
         super().__init__(b"", 0, size)
         self._decode: Callable[[], Iterator[bytes]] = lambda: decoder(compressed())
         self._is_whole = False

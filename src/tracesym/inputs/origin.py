@@ -12,7 +12,7 @@ from typing import IO, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tracesym.base import containers
 from tracesym.base.containers import Member
-from tracesym.base.errors import InputError, cause_of
+from tracesym.base.errors import InputError, cause_of, reading
 from tracesym.base.files import StrPath
 from tracesym.model.notices import Progress, no_progress
 
@@ -57,12 +57,10 @@ class Origin:
             self._copy.seek(0)
             yield self._copy
             return
-        try:
+        with reading(self.name):
             if self._current_version() != self._version:
                 raise InputError.about(self.name, "changed since it was loaded; load it again")
             stream = self.path.open("rb")
-        except OSError as error:
-            raise InputError.about(self.name, f"cannot read: {cause_of(error)}") from error
         with stream:
             yield stream
 

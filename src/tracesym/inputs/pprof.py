@@ -53,12 +53,8 @@ def _profile(message: pb.Profile) -> Profile:
     strings = _Table("string", enumerate(map(text_of, message.string_table)))
     if strings[0] or not message.sample_type:
         raise MalformedError("it has no sample types, or its first string is not empty")
-    mappings = _Table(
-        "mapping", ((entry.id, _mapping(entry, strings)) for entry in message.mapping)
-    )
-    functions = _Table(
-        "function", ((entry.id, _function(entry, strings)) for entry in message.function)
-    )
+    mappings = _Table("mapping", ((raw.id, _mapping(raw, strings)) for raw in message.mapping))
+    functions = _Table("function", ((raw.id, _function(raw, strings)) for raw in message.function))
     places = _Table("location", ((entry.id, index) for index, entry in enumerate(message.location)))
     if any(0 in table for table in (mappings, functions, places)):
         raise MalformedError("an id is 0")

@@ -74,9 +74,7 @@ class MapChoice:
         settled = {rival.package for rival in self.maps} | self._trace.known.renames.keys()
         for package in sorted({rival.package for _, rival in found} - settled):
             rivals = [(file, rival) for file, rival in found if rival.package == package]
-            changes = {
-                frozenset(self._changes(rival)): (file, rival) for file, rival in rivals[::-1]
-            }
+            changes = {frozenset(self._changes(rival[1])): rival for rival in rivals[::-1]}
             changes.pop(frozenset(), None)
             if len(changes) == 1:
                 self._adopt(*changes.popitem()[1])
@@ -119,15 +117,13 @@ class MapChoice:
         """Each rule narrows down the packages whose names the map knows, if it leaves any."""
         if file.package:
             return file.package
-        hits = (use for use in self._uses if use.java_class in parsed.renames)
-        candidates = {
-            package for use in hits for package in use.owner.packages if use.owner.takes(package)
-        }
+        owners = (use.owner for use in self._uses if use.java_class in parsed.renames)
+        candidates = {name for owner in owners for name in owner.packages if owner.takes(name)}
         profiled = {package_of(process) for process in self._trace.processes}
-        in_the_map = {
+        in_map = {
             c for c in candidates if any(f"{p}.".startswith(f"{c}.") for p in parsed.packages)
         }
-        candidates = in_the_map or candidates
+        candidates = in_map or candidates
         candidates = candidates & profiled or candidates
         if len(candidates) <= 1:
             return candidates.pop() if candidates else UNKNOWN_PACKAGE
@@ -151,9 +147,10 @@ def read_map(file: MapFile, is_wanted: Callable[[str], bool]) -> ParsedMap:
             raise InputError(f"{file.path}: holds no R8 or ProGuard map")
         parsed = parse_map(lines, is_wanted)
     if not parsed.class_count:
-        raise InputError(
+        message = (
             f"{file.path}: not an R8 or ProGuard map in UTF-8: no line reads `original -> name:`"
         )
+        raise InputError(message)
     return parsed
 
 

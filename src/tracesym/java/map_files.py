@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias, cast
 
 from tracesym.base import containers
-from tracesym.base.errors import InputError, cause_of
+from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
 from tracesym.sources.discovery import gradle_build_folders
 
@@ -54,17 +54,14 @@ def open_map(path: Path) -> Iterator[Iterable[str] | None]:
     def is_the_map(names: containers.Names) -> bool:
         return names[-1] == _IN_A_BUNDLE or names[-1].endswith("mapping.txt")
 
-    try:
-        with path.open("rb") as file:
-            members = containers.members(file, str(path), is_the_map)
-            if (member := next(members, None)) is None:
-                yield None
-                return
-            yield io.TextIOWrapper(cast(IO[bytes], member.stream), "utf-8-sig", errors="replace")
-            if member.stream.fault:
-                raise InputError(f"{path}: damaged: {member.stream.fault}")
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {cause_of(error)}") from error
+    with reading(path), path.open("rb") as file:
+        members = containers.members(file, str(path), is_the_map)
+        if (member := next(members, None)) is None:
+            yield None
+            return
+        yield io.TextIOWrapper(cast(IO[bytes], member.stream), "utf-8-sig", errors="replace")
+        if member.stream.fault:
+            raise InputError(f"{path}: damaged: {member.stream.fault}")
 
 
 def _built_maps(build_folders: Iterable[Path]) -> Iterator[MapFile]:

@@ -88,6 +88,5 @@ def _add_files(renames: Renames, files: dict[str, str]) -> None:
     for renamed in renames.values():
         renamed.file = files.get(renamed.original, "")
         for entries in renamed.methods.values():
-            entries[:] = [
-                e._replace(file=files.get(e.name.rpartition(".")[0], "")) for e in entries
-            ]
+            for index, entry in enumerate(entries):
+                entries[index] = entry._replace(file=files.get(entry.name.rpartition(".")[0], ""))

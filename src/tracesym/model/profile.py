@@ -206,15 +206,14 @@ class Profile:
     def samples(self) -> list[Sample]:
         """The samples as objects, which is handy but slower than the columns."""
         names = [sample_type.name for sample_type in self.sample_types]
+        rows = zip(self.stacks, self.values.tolist(), self.label_rows.tolist(), strict=True)
         return [
             Sample(
                 tuple(self.locations[entry] for entry in stack),
                 dict(zip(names, values, strict=True)),
                 {label.key: label.value for label in self.label_sets[row]},
             )
-            for stack, values, row in zip(
-                self.stacks, self.values.tolist(), self.label_rows.tolist(), strict=True
-            )
+            for stack, values, row in rows
         ]
 
 

@@ -54,9 +54,8 @@ class StackTable:
         # A trifle marks a stack that is used but weighs nothing, as outside a dump_at_max peak.
         shares = stacks.entry_weights(np.maximum(weights, is_used * 1e-30), len(self.frames))
         shares /= shares.sum() or 1
-        return {
-            frame: share for frame, share in zip(self.frames, shares.tolist(), strict=True) if share
-        }
+        pairs = zip(self.frames, shares.tolist(), strict=True)
+        return {frame: share for frame, share in pairs if share}
 
     def add_frame(self, frame: Frame) -> int:
         index = self._frame_indexes.setdefault(frame, len(self.frames))
@@ -74,9 +73,8 @@ class StackTable:
     def add_stacks(self, stacks: Ragged) -> Ints:
         """Append the stacks and return their indexes."""
         if stacks.lengths.max(initial=0) > limits.STACK_FRAMES:
-            raise MalformedError(
-                f"a callstack is deeper than the limit of {limits.STACK_FRAMES:,} frames"
-            )
+            message = f"a callstack is deeper than the limit of {limits.STACK_FRAMES:,} frames"
+            raise MalformedError(message)
         first, used = self._count, int(self._offsets[self._count])
         self._offsets = _written(self._offsets, first + 1, stacks.offsets[1:] + used)
         self._entries = _written(self._entries, used, stacks.entries)

@@ -89,6 +89,5 @@ def breakpad_id(build_id: bytes) -> bytes:
 def is_same_build(one: bytes, other: bytes) -> bool:
     """Ids must be equal, unless one is in Breakpad's shorter form."""
     is_short = is_breakpad_id(one) or is_breakpad_id(other)
-    return bool(one and other) and (
-        breakpad_id(one) == breakpad_id(other) if is_short else one == other
-    )
+    is_equal = breakpad_id(one) == breakpad_id(other) if is_short else one == other
+    return bool(one and other) and (is_equal)

@@ -87,9 +87,7 @@ class ProfileBuilder:
     def build(self, name: str = "profile") -> Profile:
         # pprof warns of a location that has no mapping, and tries to symbolize it.
         named = ProfileMapping("", has_functions=True, has_filenames=True, has_line_numbers=True)
-        locations = [
-            location._replace(mapping=location.mapping or named) for location in self._locations
-        ]
+        locations = [place._replace(mapping=place.mapping or named) for place in self._locations]
         mappings = dict.fromkeys(location.mapping for location in locations if location.mapping)
         return Profile(
             name=name,

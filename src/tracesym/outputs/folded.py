@@ -50,9 +50,8 @@ def write_folded(
         return []
     if not isinstance(destination, str | os.PathLike):
         raise UsageError("a file per thread needs a path to name them after")
-    paths = {
-        tid: Path(destination).with_stem(f"{Path(destination).stem}.{tid}") for tid in sorted(files)
-    }
+    named = Path(destination)
+    paths = {tid: named.with_stem(f"{named.stem}.{tid}") for tid in sorted(files)}
     for tid, path in paths.items():
         _write(files[tid], before_count, path)
     return list(paths.values())

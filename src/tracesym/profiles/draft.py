@@ -59,9 +59,8 @@ def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]
     programs = {process.name.rpartition("/")[2] for process in processes}
     in_use = dict.fromkeys(frame.mapping for frame, _ in calls)
     ordered = sorted(filter(None, in_use), key=lambda found: _main_program_first(found, programs))
-    profile = replace(
-        profile, stacks=stacks, locations=locations, mappings=[mappings[key] for key in ordered]
-    )
+    listed = [mappings[key] for key in ordered]
+    profile = replace(profile, stacks=stacks, locations=locations, mappings=listed)
     return Draft(profile, sites)
 
 

@@ -130,9 +130,7 @@ def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: Sy
     tree = _Tree()
 
     def weigh(graph: HeapGraph, sign: int) -> tuple[Ints, NDArray[np.int64]]:
-        names = [
-            table.java.class_name(graph, java_class) or "[unknown]" for java_class in graph.classes
-        ]
+        names = [table.java.class_name(graph, listed) or "[unknown]" for listed in graph.classes]
         nodes, values = tree.weigh(graph, names)
         return nodes, sign * values
 

@@ -119,10 +119,8 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
             matches = matching(str(wanted), profile.label_sets, key, "sample")
             profile = profile.take(np.flatnonzero(np.array(matches)[profile.label_rows]))
         elif key != "kind":
-            refused = Arguments({key: ...})
-            raise UsageError(
-                Phrase(refused, " does not apply to a pprof file or a finished profile")
-            )
+            cause = " does not apply to a pprof file or a finished profile"
+            raise UsageError(Phrase(Arguments({key: ...}), cause))
         elif wanted in (Kind.HEAP, Kind.CPU) and profile.kind not in (None, wanted):
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
     if choices.get("names") == "short":

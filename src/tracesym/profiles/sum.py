@@ -35,17 +35,15 @@ class ProfileSum:
     def add_draft(self, draft: Draft, tag: Hashable = None) -> None:
         profile, sites = draft
         if self._first and profile.sample_types != self._first.sample_types:
-            ours, theirs = (
-                ", ".join(t.name for t in p.sample_types) for p in (self._first, profile)
-            )
+            both = (self._first, profile)
+            ours, theirs = (", ".join(t.name for t in p.sample_types) for p in both)
             raise InputError(f"its sample types are {theirs}, where the others have {ours}")
         self._first = _joined_headers(self._first, profile)
         homes = {mapping: self._home(mapping) for mapping in profile.mappings}
         entries = zip(profile.locations, sites, strict=True)
         numbers = [self._locations[_moved(location, site, homes)] for location, site in entries]
-        labels = np.array(
-            [self._label_sets[labels, tag] for labels in profile.label_sets], np.int64
-        )
+        label_numbers = [self._label_sets[labels, tag] for labels in profile.label_sets]
+        labels = np.array(label_numbers, np.int64)
         stacks = Ragged(profile.stacks.offsets, np.array(numbers, np.int32)[profile.stacks.entries])
         self._parts.append((stacks, labels[profile.label_rows], profile.values))
         self._backlog_size += len(stacks) + len(stacks.entries)
@@ -64,12 +62,13 @@ class ProfileSum:
         assert self._first, "nothing was added"
         stacks, label_rows, values = self._merge()
         final = {_bare(mapping): mapping for mapping in self._mappings.values()}
+        places = [
+            at._replace(mapping=at.mapping and final[at.mapping]) for at, _ in self._locations
+        ]
         return replace(
             self._first,
             mappings=list(final.values()),
-            locations=[
-                at._replace(mapping=at.mapping and final[at.mapping]) for at, _ in self._locations
-            ],
+            locations=places,
             stacks=stacks,
             values=values,
             label_sets=[labels for labels, _ in self._label_sets],
@@ -119,9 +118,8 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
     """All but the samples, which are dropped so that they can be freed."""
     if total is None:
         none = np.zeros(0, np.int64)
-        return replace(
-            profile, locations=(), stacks=Ragged.from_lists([]), values=none, label_rows=none
-        )
+        empty = Ragged.from_lists([])
+        return replace(profile, locations=(), stacks=empty, values=none, label_rows=none)
     return replace(
         total,
         period=max(total.period, profile.period),

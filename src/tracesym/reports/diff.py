@@ -103,14 +103,11 @@ def diff(
     if chosen not in old.sample_types:
         held = ", ".join(column.name for column in old.sample_types)
         raise UsageError(f"the two are not of one kind: the new has {chosen.name}, the old {held}")
-    (before, old_whole), (after, new_whole) = (
-        _by_function(p, chosen.name, charge_callers) for p in (old, new)
-    )
+    before, old_whole = _by_function(old, chosen.name, charge_callers)
+    after, new_whole = _by_function(new, chosen.name, charge_callers)
     names = before | after
     rows = [_change(name, before.get(name, _NOTHING), after.get(name, _NOTHING)) for name in names]
-    rows.sort(
-        key=lambda row: (-abs(row.change), -abs(row.new_total - row.old_total), -row.new, row.name)
-    )
+    rows.sort(key=lambda c: (-abs(c.change), -abs(c.new_total - c.old_total), -c.new, c.name))
     total = _change("total", old_whole, new_whole)
     return Diff(chosen, total, tuple(rows), coverage_notices(old, new), (old, new))
 
@@ -168,9 +165,8 @@ def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
         counts, sizes = (np.abs(profile.column(f"{scope}_{what}")) for what in ("objects", "space"))
         # An allocation as large as the interval is always seen, at its true size.
         is_sampled = sizes < 2 * profile.period * np.maximum(counts, 1)
-        return np.where(
-            is_sampled, values * (profile.period if sample_type.endswith("space") else 1), 0
-        )
+        worth = profile.period if sample_type.endswith("space") else 1
+        return np.where(is_sampled, values * (worth), 0)
     if profile.kind is not Kind.CPU or "samples" not in names:
         return values * 0
     values *= values / np.maximum(np.abs(profile.column("samples")), 1)

@@ -44,9 +44,8 @@ def group(
     sites = [[(location, line) for line in _named(location)] for location in profile.locations]
     sizes = np.array([len(lines) for lines in sites], np.int64)
     flat = [site for lines in sites for site in lines]
-    stacks = profile.stacks.expanded(
-        Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
-    )
+    calls = Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
+    stacks = profile.stacks.expanded(calls)
     if charge_callers and profile.kind is Kind.HEAP:
         is_skipped = np.array([is_allocator(*site) for site in flat], bool)
         stacks = Ragged.joined(_from_first_kept(block, is_skipped) for _, block in stacks.blocks())

@@ -163,16 +163,14 @@ def _add_up(
         notices += [notice._replace(message=f"{name}: {notice.message}") for notice in its_notices]
         report.add(its_maps)
         source = (Label("source", name),) if label_source else ()
-        total, names = sums.setdefault(
-            (profile.sample_types, _heap_of(profile)), (ProfileSum(), [])
-        )
+        kind = (profile.sample_types, _heap_of(profile))
+        total, names = sums.setdefault(kind, (ProfileSum(), []))
         # With their ids, the sum would grow with the number of traces.
         label_sets = [without_ids(labels) + source for labels in profile.label_sets]
         total.add_draft(Draft(replace(profile, label_sets=label_sets), sites))
         names.append(name)
-    return _Subtotal(
-        [(total.draft(), names) for total, names in sums.values()], skipped, notices, report
-    )
+    drafts = [(total.draft(), names) for total, names in sums.values()]
+    return _Subtotal(drafts, skipped, notices, report)
 
 
 def _read(

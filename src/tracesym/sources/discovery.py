@@ -30,9 +30,7 @@ def usual_folders() -> list[Path]:
 def gradle_build_folders() -> Iterator[Path]:
     """The `build` folder of each module of the Gradle project around the working directory."""
     around = [Path.cwd(), *Path.cwd().parents]
-    roots = [
-        parent for script in ("settings", "build") for parent in around if _has(parent, script)
-    ]
+    roots = [root for script in ("settings", "build") for root in around if _has(root, script)]
     for folder, children, _ in os.walk(roots[0]) if roots else ():
         if "build" in children:
             yield Path(folder, "build")

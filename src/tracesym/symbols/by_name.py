@@ -109,8 +109,7 @@ def _fits(mapping: Mapping, layout: Layout) -> bool:
             start, end = segment.vaddr // page * page, segment.vaddr + segment.size
             # Android pads a mapping out to the segment's alignment.
             sizes = [-(-end // unit) * unit - start for unit in (page, segment.alignment)]
-            if mapping.file_offset in (None, segment.file_offset // page * page) and (
-                not size or size in sizes
-            ):
+            is_in_place = mapping.file_offset in (None, segment.file_offset // page * page)
+            if is_in_place and (not size or size in sizes):
                 return True
     return False

@@ -89,15 +89,13 @@ class LibraryCoverage:
             case None:
                 return ""
             case Reason.NO_FILE:
-                return "; ".join(
-                    [f"no file has build id {self.library.build_id_text}", *others[:1]]
-                )
+                missing = f"no file has build id {self.library.build_id_text}"
+                return "; ".join([missing, *others[:1]])
             case Reason.STRIPPED if self.file:
                 return f"only a stripped copy was found: {self.file}"
             case Reason.OTHER_BUILD if not self.problem:
-                return next(
-                    f"{r.file} is {r.reason}" for r in self.rejected if r.cause is self.reason
-                )
+                other = next(r for r in self.rejected if r.cause is self.reason)
+                return f"{other.file} is {other.reason}"
             case Reason.NO_BUILD_ID:
                 return Phrase("it has no build id; ", [*others, Phrase("try ", _BY_NAME)][0])
             case Reason.OUTSIDE_CODE:

@@ -37,9 +37,8 @@ class LlvmSymbolizer:
                 "ANDROID_HOME; install it, or use the builtin symbolizer"
             )
         self._program = program
-        self.version = (
-            f"{code_version()} {os.path.realpath(program)} {os.stat(program).st_mtime_ns}"
-        )
+        real = Path(program).resolve()
+        self.version = f"{code_version()} {real} {real.stat().st_mtime_ns}"
 
     def resolve(self, request: Request) -> Sequence[Answer]:
         if request.file is None:
@@ -113,9 +112,7 @@ def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer:
 
 def _installed() -> Iterator[str | None]:
     yield shutil.which(_PROGRAM)
-    numbered = (
-        path for folder in os.get_exec_path() for path in Path(folder).glob(f"{_PROGRAM}-*")
-    )
+    numbered = (path for place in os.get_exec_path() for path in Path(place).glob(f"{_PROGRAM}-*"))
     yield from (shutil.which(path) for path in _newest_first(numbered))
     ndks = list(_folders("ANDROID_NDK_HOME", "ANDROID_NDK_ROOT", "ANDROID_NDK"))
     for sdk in _folders("ANDROID_HOME", "ANDROID_SDK_ROOT"):

@@ -69,9 +69,9 @@ class Session(ExitStack):
         self.source_map = SourceMap(options.get("source_map") or {})
         self._jobs = options.get("jobs", 1)
         self._match_by_name = options.get("match_by_name", False)
-        self._symbolizer = (
-            symbolizer_named(symbolizer) if isinstance(symbolizer, str) else symbolizer
-        )
+        if isinstance(symbolizer, str):
+            symbolizer = symbolizer_named(symbolizer)
+        self._symbolizer = symbolizer
         if isinstance(symbols, str) or not isinstance(symbols, Iterable):
             symbols = [symbols]
         places = list(symbols)

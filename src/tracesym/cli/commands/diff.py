@@ -58,9 +58,8 @@ def _allowed_increase(text: str | None, diff: tracesym.Diff) -> float | None:
     if text.endswith("%") and (percent := parse_amount(text[:-1], "")) is not None:
         return abs(diff.total.old) * percent / 100
     if (allowed := parse_amount(text, unit)) is None:
-        raise tracesym.UsageError(
-            f"--max-increase {text} is no percentage or amount of {name}, in {unit}"
-        )
+        message = f"--max-increase {text} is no percentage or amount of {name}, in {unit}"
+        raise tracesym.UsageError(message)
     return allowed
 
 

@@ -75,9 +75,8 @@ def _show(result: tracesym.Symbolized) -> None:
     if served := [row for row in served if not row.library.is_system]:
         show()
         show("Fully named")
-        for line in terminal.columns(
-            ((e.library.name, summary.provenance(e)) for e in served), "<<"
-        ):
+        rows = ((e.library.name, summary.provenance(e)) for e in served)
+        for line in terminal.columns(rows, "<<"):
             show(line)
 
 
@@ -108,9 +107,8 @@ def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> Non
             if r.reason not in row.explanation
         ]
         if row.fix:
-            details.append(
-                "Fix: as above." if row.fix in fixes_given else f"Fix: {spelled(row.fix)}"
-            )
+            fix = "Fix: as above." if row.fix in fixes_given else f"Fix: {spelled(row.fix)}"
+            details.append(fix)
             fixes_given.add(row.fix)
         for detail in details:
             show(f"          {detail}")

@@ -12,7 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    tracesym.write_pprof(
-        tracesym.from_tables(arguments.folder), paths.destination(arguments.output)
-    )
+    profile = tracesym.from_tables(arguments.folder)
+    tracesym.write_pprof(profile, paths.destination(arguments.output))
     return exit_codes.DONE

@@ -117,6 +117,5 @@ def _sparkline(values: Sequence[int]) -> str:
     bars = _BARS if "utf" in (sys.stdout.encoding or "").lower() else _PLAIN_BARS
     width, low = min(len(values), _WIDEST_SPARKLINE), min(values)
     shown = [values[place * (len(values) - 1) // (width - 1)] for place in range(width)]
-    return "".join(
-        bars[(value - low) * (len(bars) - 1) // (max(values) - low or 1)] for value in shown
-    )
+    span = max(values) - low or 1
+    return "".join(bars[(value - low) * (len(bars) - 1) // (span)] for value in shown)

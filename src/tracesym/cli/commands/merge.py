@@ -22,9 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("traces", nargs="+", metavar="TRACE", help="a trace, a pprof file, or a folder of them")
     add("-o", "--output", required=True, metavar="FILE")
     add("--label-source", action="store_true", help="label each sample with its trace's path")
-    add(
-        "--scheduler", metavar="ADDRESS", help="read on this Dask cluster, which must see the paths"
-    )
+    add("--scheduler", metavar="ADDRESS", help="read on a Dask cluster that sees the paths")
     add("--json", action="store_true", help="print what was merged and skipped as JSON")
     inputs.add_arguments(parser)
 
@@ -83,9 +81,7 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise tracesym.UsageError(
-            "--scheduler needs Dask: install tracesym's `dask` extra"
-        ) from error
+        raise tracesym.UsageError("--scheduler needs tracesym's `dask` extra") from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -132,9 +132,8 @@ def _bundle(arguments: argparse.Namespace) -> None:
 def _decompress_packets(arguments: argparse.Namespace) -> None:
     from tracesym.cli.traceconv import packets
 
-    summary.warn_of(
-        packets.write_decompressed(paths.source(arguments.input), _destination(arguments))
-    )
+    notices = packets.write_decompressed(paths.source(arguments.input), _destination(arguments))
+    summary.warn_of(notices)
 
 
 _MODES = {

@@ -65,9 +65,10 @@ def _perf_profiles(
             total = ProfileSum()
             for profile in result.profiles(kind="cpu", process=its_pid, annotations=annotations):
                 types, counts = profile.sample_types[:1], profile.values[:, :1]
-                total.add(
-                    replace(profile, sample_types=types, values=counts, default_sample_type="")
+                counted = replace(
+                    profile, sample_types=types, values=counts, default_sample_type=""
                 )
+                total.add(counted)
             yield f"profile.#.pid.{its_pid}", total.profile()
 
 

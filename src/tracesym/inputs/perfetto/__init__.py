@@ -30,13 +30,11 @@ def read(opened: Opened) -> Trace:
 
 def visit(source: Source, visitor: ProfileVisitor) -> None:
     """Stream a Perfetto trace through a visitor. `source` is anything that `load` takes."""
-    announcer = Announcer(tables := StackTable(), visitor)
+    announcer = Announcer(table := StackTable(), visitor)
     with Origin(source).unwrapped() as opened:
-        trace = Reader(opened.origin, tables, announcer.announce).read(
-            opened.members, opened.report
-        )
+        trace = Reader(opened.origin, table, announcer.announce).read(opened.members, opened.report)
     announcer.catch_up()
-    for frame, lines in trace.known.of_frames(tables.frames).items():
+    for frame, lines in trace.known.of_frames(table.frames).items():
         visitor.on_symbols(frame, lines)
     for process in trace.processes:
         visitor.on_process(process)

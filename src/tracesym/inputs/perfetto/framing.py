@@ -95,9 +95,8 @@ def _record_end(data: bytes, position: int) -> int:
 def expand(packet: TracePacket) -> bytes:
     """The records inside a compressed packet. MalformedError if they cannot be had."""
     data = packet.compressed_packets or packet.zstd_compressed_packets
-    most = min(
-        limits.PACKET_BYTES, limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * len(data)
-    )
+    by_ratio = limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * len(data)
+    most = min(limits.PACKET_BYTES, by_ratio)
     records = (_inflate if packet.HasField("compressed_packets") else _unzstd)(data, most)
     if len(records) > most:
         raise MalformedError(f"a packet of {len(data):,} bytes expands past the limit of {most:,}")

@@ -155,9 +155,8 @@ class Health:
         for fault, pid in sorted(self._counts, key=lambda key: order.index(key[0])):
             message, fix = fault.value
             count = self._counts[fault, pid]
-            message = message.format(
-                count=count, total=max(count, self._totals.get((fault, pid), 0))
-            )
+            total = max(count, self._totals.get((fault, pid), 0))
+            message = message.format(count=count, total=total)
             message = message if pid is None else f"Process {pid}: {message}"
             notices.append(Notice(fault.code, message, fix, pid))
         if not has_profile and not notices:

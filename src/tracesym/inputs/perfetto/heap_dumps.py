@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
-from tracesym.inputs.perfetto import clocks
+from tracesym.inputs.perfetto.clocks import MONOTONIC_COARSE
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
@@ -103,9 +103,7 @@ class HeapReader(SequenceReader):
             stacks, counters = ledger.add_peak(stacks, counters, header.timestamp)
         else:
             stacks, counters = ledger.add_totals(stacks, counters, self._is_complete)
-        own = self.context.clocks.trace_time(
-            header.timestamp, clocks.MONOTONIC_COARSE, self.sequence
-        )
+        own = self.context.clocks.trace_time(header.timestamp, MONOTONIC_COARSE, self.sequence)
         time = (own or 0) if dump.time is None else dump.time
         return HeapDump(
             pid=header.pid,

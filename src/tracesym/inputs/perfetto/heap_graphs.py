@@ -107,36 +107,29 @@ class _Linker:
         self._row_numbers = self._numbers[own_places]
         self._rows = np.zeros(self._count, np.intp)
         self._rows[self._row_numbers] = np.arange(len(own))
-        referred_places = np.delete(places, own_mentions)[: len(referred)]
-        targets = Ragged(
-            raw.offsets, np.where(referred != 0, self._numbers[referred_places], _NULL)
-        )
+        targets_at = np.delete(places, own_mentions)[: len(referred)]
+        targets = Ragged(raw.offsets, np.where(referred != 0, self._numbers[targets_at], _NULL))
         self._fields = _Fields(targets, self._repeated("reference_field_id"))
         type_ids, self._row_types = np.unique(self._single("type_id"), return_inverse=True)
-        self._types = [
-            chain.types.get(type_id, pb.HeapGraphType()) for type_id in type_ids.tolist()
-        ]
+        self._types = [chain.types.get(iid, pb.HeapGraphType()) for iid in type_ids.tolist()]
 
     def graph(self, machine_id: int) -> HeapGraph:
         chain = self._chain
         sizes = self._single("self_size")
         usual_sizes = np.array([java_type.object_size for java_type in self._types], np.uint64)
+        sizes = np.where(sizes > 0, sizes, usual_sizes[self._row_types])
         return HeapGraph(
             pid=chain.pid,
             machine_id=machine_id,
             time=chain.time,
             is_complete=chain.is_complete,
             classes=[
-                JavaClass(
-                    text_of(java_type.class_name), chain.locations.get(java_type.location_id, "")
-                )
-                for java_type in self._types
+                JavaClass(text_of(listed.class_name), chain.locations.get(listed.location_id, ""))
+                for listed in self._types
             ],
             field_names=list(chain.fields.values()),
             class_indexes=self._row_types[self._rows],
-            sizes=np.where(sizes > 0, sizes, usual_sizes[self._row_types])[self._rows].view(
-                np.int64
-            ),
+            sizes=sizes[self._rows].view(np.int64),
             native_sizes=self._native_sizes(),
             references=self._strong_references(),
             roots=self._roots(),
@@ -171,9 +164,8 @@ class _Linker:
                     roots[number] = reason
         roots.pop(_NULL, None)
         is_given = np.concatenate([part.present("heap_type_delta") for part in self._chain.objects])
-        is_shared = np.isin(
-            _carried(self._single("heap_type_delta"), is_given), _ZYGOTE_AND_BOOT_IMAGE
-        )
+        heap_types = _carried(self._single("heap_type_delta"), is_given)
+        is_shared = np.isin(heap_types, _ZYGOTE_AND_BOOT_IMAGE)
         return dict.fromkeys(self._row_numbers[is_shared].tolist(), "ROOT_VM_INTERNAL") | roots
 
     def _strong_references(self) -> Ragged:
@@ -195,9 +187,8 @@ class _Linker:
         """A live Cleaner ties an object to a NativeAllocationRegistry, which knows the size."""
         sizes = np.zeros(self._count, np.int64)
         registered = self._single("native_allocation_registry_size_field").view(np.int64) & ~1
-        is_cleaner = np.array(
-            [text_of(java_type.class_name) == _CLEANER for java_type in self._types], bool
-        )
+        are_cleaners = [text_of(java_type.class_name) == _CLEANER for java_type in self._types]
+        is_cleaner = np.array(are_cleaners, bool)
         for cleaner in self._row_numbers[is_cleaner[self._row_types]].tolist():
             referent = self._follow(cleaner, _REFERENT)
             registry = self._follow(self._follow(cleaner, f"{_CLEANER}.thunk"), _REGISTRY)
@@ -216,9 +207,8 @@ class _Linker:
         ids = field_ids[row] or self._inherited_fields(self._types[self._row_types[row]])
         places = range(targets.offsets[row], targets.offsets[row + 1])
         names = map(self._chain.fields.get, ids)
-        return next(
-            (place for place, name in zip(places, names, strict=False) if name == field_name), None
-        )
+        named = zip(places, names, strict=False)
+        return next((place for place, name in named if name == field_name), None)
 
     def _inherited_fields(self, java_type: pb.HeapGraphType) -> list[int]:
         """From Android 12, an object leaves its fields' names to its class and superclasses."""
@@ -228,9 +218,7 @@ class _Linker:
         while ancestor and ancestor.id not in seen:
             seen.add(ancestor.id)
             ids += ancestor.reference_field_id
-            ancestor = (
-                self._chain.types.get(ancestor.superclass_id) if ancestor.superclass_id else None
-            )
+            ancestor = self._chain.types.get(ancestor.superclass_id or -1)
         return ids
 
 

@@ -189,17 +189,15 @@ class Span:
             if meanings.setdefault(iid, index) != index:
                 meanings[iid] = REUSED
         self.frames.update(resolved)
-        self._frame_indexes.update(
-            np.fromiter(resolved, np.uint64), np.fromiter(resolved.values(), np.int32)
-        )
+        ids = np.fromiter(resolved, np.uint64)
+        self._frame_indexes.update(ids, np.fromiter(resolved.values(), np.int32))
 
     def _resolve_callstacks(self, ids: Ints, raw: Ragged) -> None:
         stacks = Ragged(raw.offsets, self._frame_indexes.lookup(raw.entries))
         has_gaps = stacks.entries.min(initial=0) < 0
         is_new = self._callstack_indexes.lookup(ids) < 0
-        is_whole = (stacks.lengths > 0) & (
-            stacks.sums(stacks.entries < 0) == 0 if has_gaps else True
-        )
+        is_gapless = stacks.sums(stacks.entries < 0) == 0 if has_gaps else True
+        is_whole = (stacks.lengths > 0) & (is_gapless)
         if len(waiting := np.flatnonzero(is_new & ~is_whole)):
             self._raw_callstacks.append((ids[waiting], raw.take(waiting)))
         rows = np.flatnonzero(is_new & is_whole)

@@ -94,9 +94,8 @@ class PerfReader(SequenceReader):
         has_timebase = columns.present("timebase_count")
         lost = columns.single("kernel_records_lost")
         is_reading = (has_stack | has_timebase) & (lost == 0)
-        stacks = np.where(
-            has_stack, self.sequence.span.callstacks(columns.single("callstack_iid")), -1
-        )
+        listed = self.sequence.span.callstacks(columns.single("callstack_iid"))
+        stacks = np.where(has_stack, listed, -1)
         self._report_faults(columns, has_stack & is_reading, stacks, ~is_reading & (lost == 0))
 
         counters = np.zeros((len(columns), counter_count), np.int64)
@@ -106,9 +105,7 @@ class PerfReader(SequenceReader):
         for column in range(1, counter_count):
             rows = has_counters[:, column] = followers.lengths >= column
             counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
-        times, clock_ids = (
-            np.frombuffer(column, np.int64) for column in (self._times, self._clock_ids)
-        )
+        times, clock_ids = np.array([self._times, self._clock_ids], np.uint64).view(np.int64)
         usual_clock_id = self.sequence.defaults.timestamp_clock_id
         times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))
         cpus, pids, tids = (columns.single(name).astype(np.int32) for name in ("cpu", "pid", "tid"))

@@ -74,9 +74,8 @@ class Recording:
             )
             self.notices.append(Notice("trace-damaged", message, "Copy it again with adb pull."))
         elif packets.is_cut:
-            message = (
-                f"{name} is cut short after byte {packets.whole_bytes:,}, its last whole packet."
-            )
+            end = packets.whole_bytes
+            message = f"{name} is cut short after byte {end:,}, its last whole packet."
             fix = "Copy it again once the recording has ended."
             self.notices.append(Notice("trace-cut-off", message, fix))
 
@@ -102,7 +101,5 @@ def _is_hidden(member: Member) -> bool:
 
 def recording_of(trace: Trace) -> Recording:
     if not isinstance(trace.recording, Recording):
-        raise UsageError.about(
-            trace.name, "only a Perfetto trace can take symbols; export it as pprof"
-        )
+        raise UsageError.about(trace.name, "only a Perfetto trace takes symbols; write pprof")
     return trace.recording

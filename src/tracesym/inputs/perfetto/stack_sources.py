@@ -63,9 +63,8 @@ class _RowReader(SequenceReader):
             times, clock_ids, callstack_ids, stacks = table.T[:4]
             times[:] = self.trace_times(times, clock_ids)
             interned = stacks == _INTERNED
-            stacks[interned] = self.sequence.span.callstacks(
-                callstack_ids[interned].view(np.uint64)
-            )
+            ids = callstack_ids[interned].view(np.uint64)
+            stacks[interned] = self.sequence.span.callstacks(ids)
             self.context.health.count(Fault.CALLSTACKS_LOST, int((stacks < 0).sum()))
             self._tables.setdefault(stream, []).append(table[stacks >= 0])
         self._rows = {}

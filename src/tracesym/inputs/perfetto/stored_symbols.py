@@ -74,6 +74,5 @@ def _frame_lines(symbols: pb.ProfiledFrameSymbols, history: IdHistory) -> Iterab
 
 def _line(name: bytes, file: bytes, number: int) -> Line:
     """traceconv writes `??` for what it does not know."""
-    return Line(
-        text_of(b"" if name == b"??" else name), text_of(b"" if file == b"??" else file), number
-    )
+    function, path = (text_of(b"" if raw == b"??" else raw) for raw in (name, file))
+    return Line(function, path, number)

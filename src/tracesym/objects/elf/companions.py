@@ -61,9 +61,7 @@ class Companions:
         name = os.fsdecode(skeleton.root.string("dwo_name"))
         folder, beside = os.fsdecode(skeleton.root.string("comp_dir")), self._path.parent
         for place in (beside / Path(name).name, beside / name, Path(folder, name), *self._offered):
-            elf = _opened(
-                place, open_files, lambda elf: not _is_package(elf) and bool(unit_in(elf))
-            )
+            elf = _opened(place, open_files, lambda it: not _is_package(it) and bool(unit_in(it)))
             if elf and (unit := unit_in(elf)):
                 return unit
         wanted = Library(name, b""), Library(f"{self._name}.dwp", b"")

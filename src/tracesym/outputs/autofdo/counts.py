@@ -67,9 +67,8 @@ def _block(first: tuple[int, str], lines: Iterator[tuple[int, str]], name: str) 
     counts = Counts()
     for (kind, pattern), section in zip(_SECTIONS.items(), counts.sections, strict=True):
         given = first if section is counts.ranges else None
-        for _ in range(
-            int(matched(re.compile(r"\d{1,12}"), f"the count of {kind} records", given)[0])
-        ):
+        heading = matched(re.compile(r"\d{1,12}"), f"the count of {kind} records", given)
+        for _ in range(int(heading[0])):
             *addresses, count = matched(pattern, f"a record of one {kind}").groups()
             section[tuple(int(address, 16) for address in addresses)] += int(count)
     return counts

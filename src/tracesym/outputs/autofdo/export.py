@@ -66,9 +66,8 @@ def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
     ids, name = (file.build_id, file.build_id[:20].ljust(20, b"\0")), Path(file.origin).name
     total, has_any = Counts(), False
     for block in blocks:
-        is_ours = (
-            block.build_id in ids if any(block.build_id) else Path(block.path).name in ("", name)
-        )
+        has_our_name = Path(block.path).name in ("", name)
+        is_ours = block.build_id in ids if any(block.build_id) else has_our_name
         if is_ours or (len(blocks) == 1 and not any(block.build_id)):
             has_any = True
             for section, counts in zip(total.sections, block.sections, strict=True):
@@ -93,9 +92,8 @@ def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
     counts = Counts()
     for location, total in zip(profile.locations, totals.tolist(), strict=True):
         if total > 0 and (mapping := location.mapping) and mapping in ours:
-            recorded = mapping.recorded or Mapping(
-                mapping.library, exact_offset=mapping.file_offset
-            )
+            assumed = Mapping(mapping.library, exact_offset=mapping.file_offset)
+            recorded = mapping.recorded or assumed
             if (vaddr := to_vaddr(location.rel_pc, recorded, file.layout)) is not None:
                 counts.addresses[(file.layout.file_offset_at(vaddr),)] += total
     return counts

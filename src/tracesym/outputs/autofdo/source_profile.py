@@ -46,9 +46,8 @@ class SourceProfile:
             if not elf.has(".debug_info"):
                 raise InputError(f"{binary}: has no debug information; {_FLAGS}")
             compilers = elf.section(".comment").read(0, 1 << 16)
-            self._has_plain_discriminators = b"GCC" in compilers and not re.search(
-                b"clang|rustc", compilers
-            )
+            by_llvm = re.search(b"clang|rustc", compilers)
+            self._has_plain_discriminators = b"GCC" in compilers and not by_llvm
             counts = _as_vaddrs(counts, elf.layout.vaddr_at)
             ends = sorted({end for section in counts.sections for key in section for end in key})
             self._symbols = dict(zip(ends, lookup_symbols(elf, ends), strict=True))
@@ -82,9 +81,8 @@ class SourceProfile:
             if _base_name(self._symbols[first]) in hot:
                 per_address.update(dict.fromkeys(range(first, last + 1), count))
         is_hot = {at: _base_name(symbol) in hot for at, symbol in self._symbols.items()}
-        return per_address, Counter(
-            {k: n for k, n in counts.branches.items() if is_hot[k[0]] or is_hot[k[1]]}
-        )
+        branches = {k: n for k, n in counts.branches.items() if is_hot[k[0]] or is_hot[k[1]]}
+        return per_address, Counter(branches)
 
     def _add_count(self, vaddr: int, count: int) -> None:
         if lines := self._lines[vaddr]:

@@ -35,9 +35,8 @@ def write_symbolized(
     # Frame ids are private to a member of an archive, so other members cannot refer to them.
     can_address_frames = not (bundle or recording.is_archive)
     if packets == "frame" and not can_address_frames:
-        raise UsageError(
-            Phrase("a bundle can hold ModuleSymbols only; leave out ", Arguments(packets=packets))
-        )
+        refused = Arguments(packets=packets)
+        raise UsageError(Phrase("a bundle can hold ModuleSymbols only; leave out ", refused))
     check_replacing(recording, destination, keeps_trace=not symbols_only)
 
     symbols = dict(table.items())

@@ -30,9 +30,8 @@ def _says(known: RenamedClass | None, wanted: RenamedClass) -> bool:
 def _fill(entry: pb.ObfuscatedClass, renamed: RenamedClass) -> None:
     entry.deobfuscated_name = renamed.original.encode()
     for name, original in sorted(renamed.fields.items()):
-        entry.obfuscated_members.add(
-            obfuscated_name=name.encode(), deobfuscated_name=original.encode()
-        )
+        add_field = entry.obfuscated_members.add
+        add_field(obfuscated_name=name.encode(), deobfuscated_name=original.encode())
     for name, methods in renamed.methods.items():
         for method in methods:
             source = method.first if method.source_first is None else method.source_first

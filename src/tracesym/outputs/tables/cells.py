@@ -77,9 +77,8 @@ class Cells:
             raise MalformedError("a number")
         if _HEX.fullmatch(text):
             return int(text, 16)
-        if _GROUPED.fullmatch(text) or (
-            self.delimiter == "," and _GROUPED_BY_COMMAS.fullmatch(text)
-        ):
+        has_commas = self.delimiter == "," and _GROUPED_BY_COMMAS.fullmatch(text)
+        if _GROUPED.fullmatch(text) or (has_commas):
             return int(re.sub(r"[^\d-]", "", text))
         if _EXACT.fullmatch(text) and Decimal(text) == int(Decimal(text)):
             return int(Decimal(text))
@@ -155,9 +154,8 @@ def import_parquet() -> Any:
 def _read_csv(path: Path, table: str) -> Cells:
     csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))  # C++ names can be very long.
     with path.open(encoding="utf-8-sig", newline="") as file:
-        lines_above, delimiter, header = _find_header(
-            islice(file, _HEADER_WITHIN_LINES), path, table
-        )
+        opening = islice(file, _HEADER_WITHIN_LINES)
+        lines_above, delimiter, header = _find_header(opening, path, table)
         numbered = [
             (number, row)
             for number, row in enumerate(
@@ -183,9 +181,8 @@ def _find_header(lines: Iterable[str], path: Path, table: str) -> tuple[int, str
     """The first line with the required columns. It also tells the delimiter."""
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
-            header = _column_names(
-                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            )
+            rows = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+            header = _column_names(next(rows, []))
             if set(REQUIRED[table]) <= set(header):
                 if repeated := [name for name in header if name and header.count(name) > 1]:
                     raise InputError(f"{path}: two columns are named {repeated[0]}")

@@ -70,9 +70,8 @@ class _Meta:
             raise InputError(f"{cells.name}: no row has the key version")
         # A spreadsheet turns 1.0 into 1.
         if self.text("version").replace(",", ".").partition(".")[0] != "1":
-            cells.fail(
-                self._keys.index("version"), f"version must be 1.0, not {self.text('version')!r}"
-            )
+            rule = f"version must be 1.0, not {self.text('version')!r}"
+            cells.fail(self._keys.index("version"), rule)
 
     def all(self, wanted: str) -> list[str]:
         return [value for key, value in zip(self._keys, self._values, strict=True) if key == wanted]
@@ -84,9 +83,8 @@ class _Meta:
         try:
             return self._cells.integer(self.text(key)) or 0
         except MalformedError as error:
-            self._cells.fail(
-                self._keys.index(key), f"{key} must be {error}, not {self.text(key)!r}"
-            )
+            rule = f"{key} must be {error}, not {self.text(key)!r}"
+            self._cells.fail(self._keys.index(key), rule)
 
 
 def _indexed(cells: Cells, column: str, items: Iterable[_Item]) -> dict[int, _Item]:
@@ -139,11 +137,10 @@ def _mappings(cells: Cells) -> dict[int, ProfileMapping]:
 
 
 def _lines(cells: Cells, functions: Iterable[Line | None]) -> list[tuple[Line, ...]]:
+    rows = zip(functions, _counts(cells, "line"), _counts(cells, "column"), strict=True)
     return [
         (function._replace(line=line, column=column),) if function else ()
-        for function, line, column in zip(
-            functions, _counts(cells, "line"), _counts(cells, "column"), strict=True
-        )
+        for function, line, column in rows
     ]
 
 
@@ -153,9 +150,8 @@ def _locations(
     cells, inlined = tables["locations"], tables["inline_lines"]
     homes, addresses = _referred(cells, "mapping_id", mappings), _counts(cells, "address", 64)
     real = _lines(cells, _referred(cells, "function_id", functions))
-    locations = _indexed(
-        cells, "location_id", map(Location, homes, addresses, real, cells.booleans("is_folded"))
-    )
+    rows = map(Location, homes, addresses, real, cells.booleans("is_folded"))
+    locations = _indexed(cells, "location_id", rows)
     lines = _lines(inlined, _required(inlined, "function_id", functions))
     owners = _required(inlined, "location_id", {number: number for number in locations})
     for index in reversed(_in_depth_order(inlined, owners, "location").tolist()):
@@ -166,20 +162,17 @@ def _locations(
 
 def _stacks(cells: Cells, samples: dict[int, int], locations: dict[int, Location]) -> Ragged:
     owners = _required(cells, "sample_id", samples)
-    entries = _required(
-        cells, "location_id", {number: index for index, number in enumerate(locations)}
-    )
+    indexes = {number: index for index, number in enumerate(locations)}
+    entries = _required(cells, "location_id", indexes)
     lengths = np.bincount(np.array(owners, np.int64), minlength=len(samples))
-    return Ragged.from_lengths(
-        lengths, np.array(entries, np.int32)[_in_depth_order(cells, owners, "sample")]
-    )
+    order = _in_depth_order(cells, owners, "sample")
+    return Ragged.from_lengths(lengths, np.array(entries, np.int32)[order])
 
 
 def _in_depth_order(cells: Cells, owners: list[int], what: str) -> NDArray[np.intp]:
     """R's link table has no depths: its rows run leaf first."""
-    depths = np.array(
-        cells.integers("depth", 0) if "depth" in cells else range(len(cells)), np.int64
-    )
+    given = cells.integers("depth", 0) if "depth" in cells else range(len(cells))
+    depths = np.array(given, np.int64)
     order = np.lexsort((depths, np.array(owners, np.int64)))
     repeats = (np.diff(depths[order]) == 0) & (np.diff(np.array(owners)[order]) == 0)
     if repeats.any():

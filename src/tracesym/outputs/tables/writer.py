@@ -136,10 +136,9 @@ def _code_tables(profile: Profile) -> dict[str, Table]:
         inlined += [(number, depth, *cells(line)) for depth, line in enumerate(lines[:-1])]
         real = cells(lines[-1]) if lines else (None, None, None)
         locations.append((number, *real, mapping and mapping_ids[mapping], hex(address), is_folded))
+    location_columns = (*REQUIRED["locations"], "column", "mapping_id", "address", "is_folded")
     return {
-        "locations": _table(
-            (*REQUIRED["locations"], "column", "mapping_id", "address", "is_folded"), locations
-        ),
+        "locations": _table(location_columns, locations),
         "inline_lines": _table((*REQUIRED["inline_lines"], "column"), inlined),
         "functions": _table(REQUIRED["functions"], ((n, *row) for row, n in functions.items())),
         "mappings": _table(
@@ -162,6 +161,5 @@ def _labels(profile: Profile) -> Table:
     by_sample = Ragged.from_lengths(sizes, np.arange(sizes.sum())).take(profile.label_rows)
     rows = by_sample.entries.tolist()
     sample_ids = np.repeat(np.arange(1, len(by_sample) + 1), by_sample.lengths)
-    return {"sample_id": sample_ids} | {
-        name: [cells[row] for row in rows] for name, cells in distinct.items()
-    }
+    columns = {name: [cells[row] for row in rows] for name, cells in distinct.items()}
+    return {"sample_id": sample_ids} | columns

@@ -54,9 +54,8 @@ def write_page(content: Page, destination: Destination) -> None:
         np.array([[texts[text] for text in box] for box in boxes], "<u4"),
         stacks.entries.astype("<u4"),
     ]
-    packed = igzip.compress(
-        b"".join(column.tobytes() for column in columns), compresslevel=2, mtime=0
-    )
+    raw = b"".join(column.tobytes() for column in columns)
+    packed = igzip.compress(raw, compresslevel=2, mtime=0)
     data = {
         "title": title,
         "comments": profile.comments,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tracesym.base.errors import InputError, cause_of
+from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
 from tracesym.model.frames import Line
 from tracesym.model.profile import Location
@@ -38,9 +38,7 @@ def own_line(location: Location, mine: Sequence[str]) -> int | None:
 
 def first_outside_allocator(location: Location) -> int | None:
     lines: Iterable[Line | None] = location.lines or [None]
-    return next(
-        (index for index, line in enumerate(lines) if not is_allocator(location, line)), None
-    )
+    return next((at for at, line in enumerate(lines) if not is_allocator(location, line)), None)
 
 
 def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bool:
@@ -51,19 +49,14 @@ def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bo
 
 def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
     """A pattern matches any part of a name. `*` is a wildcard, and `^` and `$` anchor it."""
-    try:
+    with reading(path):
         text = Path(path).read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8") from error
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {cause_of(error)}") from error
     patterns = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or line.startswith("#"):
             continue
         if not (match := re.fullmatch(r"leak:\s*(\^?)(.+?)(\$?)", line)):
             raise InputError(f"{path}, line {number}: {line[:40]!r} is not `leak:PATTERN`")
-        patterns.append(
-            re.compile(match[1] + ".*".join(map(re.escape, match[2].split("*"))) + match[3])
-        )
+        body = ".*".join(map(re.escape, match[2].split("*")))
+        patterns.append(re.compile(match[1] + body + match[3]))
     return patterns

@@ -77,13 +77,10 @@ def history_of(
 def snapshot_of(profile: Profile, sample_type: str) -> History:
     alike = _first_alike(profile.locations, profile.stacks)
     rows, live = sum_by_key(alike, profile.column(sample_type)[:, None])
-    process, heap = (
-        ", ".join({str(x): 0 for x in profile.labelled(k) if x}) for k in ("process", "heap")
-    )
-    stacks, one = profile.stacks.take(rows), np.ones(1, bool)
-    return History(
-        process, heap, profile.locations, stacks, live, live[:, 0] * 0, np.zeros(1), one, 1
-    )
+    labels = (dict.fromkeys(filter(None, profile.labelled(key))) for key in ("process", "heap"))
+    process, heap = (", ".join(map(str, values)) for values in labels)
+    stacks, freed, is_active = profile.stacks.take(rows), live[:, 0] * 0, np.ones(1, bool)
+    return History(process, heap, profile.locations, stacks, live, freed, np.zeros(1), is_active, 1)
 
 
 def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:

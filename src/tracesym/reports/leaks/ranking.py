@@ -65,9 +65,8 @@ def find(
     """The entries, ranked, and how many were suppressed."""
     entries, suppressed = [], 0
     for history in histories:
-        is_muted = np.array(
-            [blame.is_suppressed(location, suppressions) for location in history.locations], bool
-        )
+        flags = [blame.is_suppressed(location, suppressions) for location in history.locations]
+        is_muted = np.array(flags, bool)
         muted_rows = history.stacks.sums(is_muted[history.stacks.entries]) > 0
         judge = _Judge(history, mine)
         for rows, verdict in judge.verdicts(muted_rows):
@@ -76,9 +75,9 @@ def find(
                     suppressed += 1
                 else:
                     entries.append(judge.entry(rows, verdict))
-    ranks = {verdict: rank for rank, verdict in enumerate(Verdict)}
+    rank = {verdict: place for place, verdict in enumerate(Verdict)}
     entries.sort(
-        key=lambda e: (ranks[e.verdict], -e.bytes_per_minute, -e.live_bytes[-1], e.function)
+        key=lambda e: (rank[e.verdict], -e.bytes_per_minute, -e.live_bytes[-1], e.function)
     )
     return entries, suppressed
 
@@ -98,9 +97,8 @@ class _Judge:
             yield from (([row], Verdict.LIVE) for row in np.flatnonzero(live[:, -1] > 0).tolist())
             return
         changing = np.flatnonzero(np.ptp(live, axis=1) > 0)
-        verdicts = dict(
-            zip(changing.tolist(), self._classify(live[changing], freed[changing]), strict=True)
-        )
+        shapes = self._classify(live[changing], freed[changing])
+        verdicts = dict(zip(changing.tolist(), shapes, strict=True))
         # Sampling can spread a leak over so many stacks that none stands out, so those get a
         # second hearing together.
         pools: dict[object, list[int]] = defaultdict(list)
@@ -108,9 +106,7 @@ class _Judge:
             if verdict in (Verdict.NOISE, Verdict.ONE_OFF) and not is_muted[row]:
                 pools[self._culprit(row)[0]].append(row)
         if shared := [rows for rows in pools.values() if len(rows) > 1]:
-            sums = (
-                np.array([table[rows].sum(axis=0) for rows in shared]) for table in (live, freed)
-            )
+            sums = (np.array([of[rows].sum(axis=0) for rows in shared]) for of in (live, freed))
             for rows, verdict in zip(shared, self._classify(*sums), strict=True):
                 if verdict == Verdict.LEAK:
                     yield rows, verdict

@@ -72,9 +72,7 @@ def _histories(table: SymbolTable, choices: Choices) -> list[History]:
     check(choices)
     require_stacks(trace := table.trace)
     if ruling := misfit(choices, Kind.HEAP):
-        raise UsageError(
-            Phrase("leaks are looked for in native heaps, which ", ruling, " rules out")
-        )
+        raise UsageError(Phrase("leaks are sought in native heaps, which ", ruling, " rules out"))
     by_heap = heap_series(trace, choices) if Kind.HEAP in trace.kinds else {}
     if not (every := [series for heap in by_heap if heap != ART_HEAP for series in by_heap[heap]]):
         kinds = ", ".join("ART heap" if kind is Kind.HEAP else kind for kind in trace.kinds)
@@ -86,9 +84,8 @@ def _histories(table: SymbolTable, choices: Choices) -> list[History]:
         counted = range(first, (last if isinstance(last, int) else len(series.dumps)) + 1)
         if numbers := [n for n in numbers_within(series, trace, choices) if n in counted]:
             is_peak = any(dump.at_max for dump in series.dumps)
-            histories.append(
-                history_of(series, numbers[-1:] if is_peak else numbers, table, choices)
-            )
+            judged = numbers[-1:] if is_peak else numbers
+            histories.append(history_of(series, judged, table, choices))
     if not histories:
         raise no_dump(every, trace, choices)
     return histories
