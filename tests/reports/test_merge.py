@@ -11,6 +11,7 @@ import pytest
 
 import tracesym
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.graphs import graph_trace
 from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof
 
@@ -139,3 +140,8 @@ def test_a_folder_is_counted_once_and_keeps_its_traces(cli):
 def test_two_heaps_are_not_added(cli):
     merged = tracesym.merge(cli("to-pprof", trace_of("named-heaps")).out.splitlines(), jobs=1)
     assert (merged.profile.total(), len(merged.skipped)) == (4321, 2)
+
+
+def test_an_empty_sum_lacks_no_names():
+    Path("graph").write_bytes(graph_trace({1: ("A", 8, [])}, roots=[]))
+    assert tracesym.merge("graph", jobs=1).coverage.percent == 100

@@ -49,7 +49,8 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
             unnamed.add(site.frame)
     profile = replace(draft.profile, locations=locations)
     coverage = measure(resolutions, shares, unnamed, r8_maps)
-    return Draft(profile, draft.sites), replace(coverage, percent=profile.named_percent())
+    percent = profile.named_percent() if any(weights) else 100.0
+    return Draft(profile, draft.sites), replace(coverage, percent=percent)
 
 
 def _flagged(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:
