@@ -9,9 +9,7 @@ class Arguments(dict[str, object]):
     """Keyword arguments, as a message mentions them. `...` stands for any value."""
 
     def __str__(self) -> str:
-        return ", ".join(
-            f"`{name}`" if value is ... else f"{name}={value!r}" for name, value in self.items()
-        )
+        return ", ".join(f"`{k}`" if v is ... else f"{k}={v!r}" for k, v in self.items())
 
 
 class Phrase(str):

@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_row_count(parser: argparse.ArgumentParser) -> None:
-    advice = "how many to show (default: 20)"
-    parser.add_argument("-n", type=symbol_options.positive, default=20, help=advice)
+    about = "how many to show (default: 20)"
+    parser.add_argument("-n", type=symbol_options.positive, default=20, help=about)
 
 
 class Input:

@@ -17,13 +17,8 @@ _WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|zip|tar|tgz))+$", re.IGNORECASE)
 
 
 def add_output_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-o",
-        "--output",
-        default="",
-        metavar="FILE|DIR/",
-        help="one file, or a folder for a file per profile (default: the working directory)",
-    )
+    about = "one file, or a folder for a file per profile (default: the working directory)"
+    parser.add_argument("-o", "--output", default="", metavar="FILE|DIR/", help=about)
 
 
 def show_made(paths: Iterable[str], asked_for: str) -> None:

@@ -31,13 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", dest="start", type=_seconds, metavar="TIME", help="such as 1.5s or 200ms")
     add("--to", dest="end", type=_seconds, metavar="TIME", help="both count from the trace's start")
     add("--names", choices=["full", "short"], help="short drops parameters and template arguments")
-    add(
-        "--no-annotations",
-        dest="annotations",
-        nargs=0,
-        const=False,
-        help="no [jit], [interp], [aot] or [common-frame] after ART's frames",
-    )
+    about = "no [jit], [interp], [aot] or [common-frame] after ART's frames"
+    add("--no-annotations", dest="annotations", nargs=0, const=False, help=about)
 
 
 def add_sample_type(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +40,8 @@ def add_sample_type(parser: argparse.ArgumentParser) -> None:
 
 
 def add_charging(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--no-charge",
-        action="store_true",
-        help="leave allocations with malloc, not with its caller",
-    )
+    about = "leave allocations with malloc, not with its caller"
+    parser.add_argument("--no-charge", action="store_true", help=about)
 
 
 def _dump(text: str) -> str | int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+from functools import partial
 from typing import Any
 
 import tracesym
@@ -14,50 +15,22 @@ from tracesym.cli import paths, summary, terminal
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("symbols").add_argument
-    add(
-        "-s",
-        "--symbols",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="a symbol file, archive or folder; repeats, and adds to PERFETTO_BINARY_PATH",
-    )
+    repeated = partial(add, action="append", default=[])
+    about = "a symbol file, archive or folder; repeats, and adds to PERFETTO_BINARY_PATH"
+    repeated("-s", "--symbols", metavar="PATH", help=about)
     add("--no-discover", action="store_true", help="skip the Gradle project and the usual folders")
     add("--match-by-name", action="store_true", help="for libraries that have no build id")
-    add(
-        "--mapping",
-        action="append",
-        type=package_and_file,
-        default=[],
-        metavar="[PACKAGE=]FILE",
-        help="an R8 or ProGuard map, or an .aab; repeats, and adds to PERFETTO_PROGUARD_MAP",
-    )
-    add(
-        "--debuginfod",
-        action="append",
-        nargs="?",
-        default=[],
-        metavar="URL",
-        help="download symbols from this server, or with no URL from those in DEBUGINFOD_URLS",
-    )
+    about = "an R8 or ProGuard map, or an .aab; repeats, and adds to PERFETTO_PROGUARD_MAP"
+    repeated("--mapping", type=package_and_file, metavar="[PACKAGE=]FILE", help=about)
+    about = "download symbols from this server, or with no URL from those in DEBUGINFOD_URLS"
+    repeated("--debuginfod", nargs="?", metavar="URL", help=about)
     add("--symbolizer", default="builtin", metavar="builtin|llvm|NAME", help="default: builtin")
-    add(
-        "--source-map",
-        action="append",
-        type=_prefix_pair,
-        default=[],
-        metavar="OLD=NEW",
-        help="rewrite source paths that start with OLD; repeats",
-    )
+    about = "rewrite source paths that start with OLD; repeats"
+    repeated("--source-map", type=_prefix_pair, metavar="OLD=NEW", help=about)
     add("--min-coverage", type=_percent, metavar="PERCENT", help="exit 1 if less is named")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
-    add(
-        "-j",
-        "--jobs",
-        type=positive,
-        metavar="N",
-        help="the most processes to use (default: the cores, up to 8)",
-    )
+    about = "the most processes to use (default: the cores, up to 8)"
+    add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 
 def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | tracesym.PprofFile:

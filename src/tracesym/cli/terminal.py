@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from tracesym.base.phrases import Arguments, Phrase
 
@@ -131,7 +132,5 @@ def _bar() -> Iterator[Callable[[str, int, int], None]]:
     parts = progress.SpinnerColumn(), "{task.description}", progress.BarColumn()
     console = Console(stderr=True)
     with progress.Progress(*parts, console=console, transient=True, redirect_stdout=False) as bar:
-        task_id = bar.add_task("")
-        yield lambda task, done, total: bar.update(
-            task_id, description=task, completed=done, total=total or 1
-        )
+        update = partial(bar.update, bar.add_task(""))
+        yield lambda task, done, total: update(description=task, completed=done, total=total or 1)

@@ -27,17 +27,20 @@ class Ragged:
 
     @staticmethod
     def from_lengths(lengths: Ints, entries: Ints) -> "Ragged":
+        """From each list's length, and all their entries."""
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
         return Ragged(offsets, entries)
 
     @staticmethod
     def from_lists(stacks: Sequence[Sequence[int]]) -> "Ragged":
+        """From lists of Python integers."""
         lengths = np.fromiter(map(len, stacks), np.int64, len(stacks))
         return Ragged.from_lengths(lengths, np.fromiter(chain.from_iterable(stacks), np.int32))
 
     @staticmethod
     def joined(parts: Iterable["Ragged"]) -> "Ragged":
+        """The lists of each part in turn."""
         parts = list(parts) or [Ragged.from_lists([])]
         lengths = np.concatenate([part.lengths for part in parts])
         return Ragged.from_lengths(lengths, np.concatenate([part.entries for part in parts]))
@@ -58,6 +61,7 @@ class Ragged:
 
     @property
     def lengths(self) -> Ints:
+        """Of each list."""
         return np.diff(self.offsets)
 
     @property

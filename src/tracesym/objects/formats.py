@@ -47,10 +47,7 @@ class SymbolFile(NamedTuple):
 
 
 def format_of(head: bytes) -> SymbolFormat | None:
-    for symbol_format in FORMATS:
-        if head.startswith(symbol_format.MAGICS):
-            return symbol_format
-    return None
+    return next((known for known in FORMATS if head.startswith(known.MAGICS)), None)
 
 
 def format_at(path: Path) -> SymbolFormat:

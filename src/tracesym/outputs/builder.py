@@ -44,6 +44,7 @@ class ProfileBuilder:
     def add_function(
         self, name: str, file: str = "", *, system_name: str = "", start_line: int = 0
     ) -> int:
+        """Returns its id, for `add_location`."""
         function = Line(name, file, 0, system_name, start_line)
         self._functions[function_id := self._function_ids[function]] = function
         return function_id
@@ -85,6 +86,7 @@ class ProfileBuilder:
         self._label_rows.append(self._label_sets[label_set])
 
     def build(self, name: str = "profile") -> Profile:
+        """The samples so far, as a Profile."""
         # pprof warns of a location that has no mapping, and tries to symbolize it.
         named = ProfileMapping("", has_functions=True, has_filenames=True, has_line_numbers=True)
         locations = [place._replace(mapping=place.mapping or named) for place in self._locations]

@@ -61,11 +61,8 @@ def index(root: Path, cache: Cache) -> list[Listed]:
             contents[path] = found
     if signatures != old_signatures:
         cache.store(key, (signatures, contents))
-    return [
-        Listed(path, signatures[path], *content)
-        for path in sorted(contents)
-        for content in contents[path]
-    ]
+    listed = sorted(contents.items())
+    return [Listed(path, signatures[path], *part) for path, parts in listed for part in parts]
 
 
 def copy_member(member: Member, output: IO[bytes], start: bytes = b"") -> None:

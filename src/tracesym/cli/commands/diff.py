@@ -18,11 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("old", metavar="OLD")
     add("new", metavar="NEW")
     add("-o", "--output", default="-", metavar="FILE", help="default: stdout")
-    add(
-        "--format",
-        choices=["table", "markdown", "pprof", "json"],
-        help="default: by the output's extension (.md, .pb.gz, .json), else table",
-    )
+    about = "default: by the output's extension (.md, .pb.gz, .json), else table"
+    add("--format", choices=["table", "markdown", "pprof", "json"], help=about)
     add("--json", dest="format", action="store_const", const="json", help="--format json")
     add("--max-increase", metavar="5%|2MB", help="exit 1 if the total grew by more")
     inputs.add_row_count(parser)

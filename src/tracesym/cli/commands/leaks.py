@@ -19,13 +19,8 @@ _MOST_CALLERS = 4
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("trace", metavar="TRACE")
-    add(
-        "--mine",
-        action="append",
-        default=[],
-        metavar="GLOB",
-        help="the libraries, files or functions to blame; repeats (default: all but the system's)",
-    )
+    about = "the libraries, files or functions to blame; repeats (default: all but the system's)"
+    add("--mine", action="append", default=[], metavar="GLOB", help=about)
     add("--suppressions", action="append", default=[], metavar="FILE", help="LSan's; repeats")
     add("--all", action="store_true", help="also list caches, one-offs, sawtooths and noise")
     inputs.add_row_count(parser)

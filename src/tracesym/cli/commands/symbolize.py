@@ -14,11 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--symbols-only", action="store_true", help="write only the new packets")
     add("--bundle", action="store_true", help="write a tar of the trace and its symbols")
+    about = "ModuleSymbols, which the Perfetto UI reads, ProfiledFrameSymbols, or both (default)"
     parser.add_argument(
-        "--packets",
-        choices=["both", "module", "frame"],
-        default="both",
-        help="ModuleSymbols, which the Perfetto UI reads, ProfiledFrameSymbols, or both (default)",
+        "--packets", choices=["both", "module", "frame"], default="both", help=about
     )
     symbol_options.add_arguments(parser)
 

@@ -12,12 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("input", metavar="INPUT", help="a trace of CPU samples, or AutoFDO's text of counts")
     add("--binary", required=True, metavar="FILE", help="the unstripped program or library")
     add("-o", "--output", default="", metavar="FILE", help="default: BINARY.prof")
-    add(
-        "--format",
-        choices=["llvm", "autofdo"],
-        default="llvm",
-        help="LLVM's text (default), or the text that AutoFDO's own tools read",
-    )
+    about = "LLVM's text (default), or the text that AutoFDO's own tools read"
+    add("--format", choices=["llvm", "autofdo"], default="llvm", help=about)
     selection_options.add_arguments(parser)
 
 

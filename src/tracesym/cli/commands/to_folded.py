@@ -11,12 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("trace", metavar="TRACE")
     paths.add_output_argument(parser)
     selection_options.add_sample_type(parser)
-    add(
-        "--threads",
-        choices=["merge", "prefix", "split"],
-        default="merge",
-        help="add them up (default), make each a root, or write NAME.TID.EXT for each",
-    )
+    about = "add them up (default), make each a root, or write NAME.TID.EXT for each"
+    add("--threads", choices=["merge", "prefix", "split"], default="merge", help=about)
     add("--cold", action="store_true", help="add each thread's status, active or suspended")
     add("--style", choices=["plain", "ark"], default="plain", help="ark is ArkCompiler's form")
     inputs.add_arguments(parser)

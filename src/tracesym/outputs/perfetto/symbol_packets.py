@@ -121,10 +121,8 @@ class _SequenceWriter:
             raw = text.encode(errors="replace") if isinstance(text, str) else text
             getattr(self._interned, table).add(iid=iid, str=raw)
         self._first_packet.interned_data = self._interned.SerializeToString()
-        return [
-            varints.field(_PACKET, packet)
-            for packet in (self._first_packet.SerializeToString(), *packets)
-        ]
+        packets_in_order = (self._first_packet.SerializeToString(), *packets)
+        return [varints.field(_PACKET, packet) for packet in packets_in_order]
 
     def _frame_line(self, line: Line) -> bytes:
         """One item of each parallel list. A list's items need not be next to each other."""

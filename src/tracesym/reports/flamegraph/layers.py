@@ -70,10 +70,8 @@ def _both_sides(old: Profile, new: Profile) -> tuple[Profile, list[Layer]]:
         raise UsageError(f"the base is another kind of profile: {error}") from None
     # A process has another pid in each recording.
     both = total.profile()
-    label_sets = [
-        tuple(label for label in labels if label.key not in (PROCESS.id_key, THREAD.id_key))
-        for labels in both.label_sets
-    ]
+    ids = PROCESS.id_key, THREAD.id_key
+    label_sets = [tuple(x for x in labels if x.key not in ids) for labels in both.label_sets]
     return replace(both, label_sets=label_sets), cast(list[Layer], total.tags)
 
 
