@@ -9,7 +9,6 @@ from tests.support.archives import contents, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
 from tracesym.base.cache import Cache
-from tracesym.sources import index
 
 
 class Counting(tracesym.BuiltinSymbolizer):
@@ -44,11 +43,11 @@ def test_only_changed_files_are_read_again(monkeypatch):
     shutil.copyfile(SHOP / "stripped/libplugin.so", "tree/shop")
     Path("tree/notes.txt").touch()
     stacks("tree")
-    read, identify = [], index._identify
-    monkeypatch.setattr(index, "_identify", lambda path: read.append(path) or identify(path))
+    opened, os_open = [], os.open
     shutil.copyfile(SHOP_SYMBOLS / "shop", "tree/shop")
+    monkeypatch.setattr(os, "open", lambda path, *rest: opened.append(path) or os_open(path, *rest))
     assert stacks("tree") == SHOP_STACKS
-    assert read == [os.path.join("tree", "shop")]
+    assert opened == [os.path.join("tree", "shop")]
 
 
 @pytest.mark.parametrize(

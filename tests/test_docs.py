@@ -13,6 +13,8 @@ from tests.support.archives import contents, zipped
 from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.java import MAP, java_trace
 from tracesym.base import limits
+from tracesym.inputs import formats as input_formats
+from tracesym.objects import formats as symbol_formats
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [
@@ -52,6 +54,8 @@ def _files_that_the_docs_name(_own_folder_and_environment, monkeypatch):
 @pytest.mark.parametrize(("language", "code"), BLOCKS)
 def test_example(language, code, cli, monkeypatch):
     if language == "python":
+        for table in (input_formats, symbol_formats):  # An example may add a row.
+            monkeypatch.setattr(table, "FORMATS", list(table.FORMATS))
         exec(code, {"__name__": "example"})
         return
     lines = code.splitlines()
@@ -78,15 +82,23 @@ def test_the_readmes_first_command_and_its_test_command(cli):
 
 
 def test_the_references_are_complete():
-    api, commands, limited = (
-        (ROOT / f"docs/{page}.md").read_text() for page in ("api", "commands", "limits")
-    )
+    api, commands = ((ROOT / f"docs/{page}.md").read_text() for page in ("api", "commands"))
     assert [name for name in tracesym.__all__ if not re.search(rf"[`.]{name}\b", api)] == []
     own_flags = re.findall(
         r"^tracesym (?!traceconv)\S+ (-\S+)", (ROOT / "tests/public_surface.txt").read_text(), re.M
     )
     assert {flag for flag in own_flags if not re.search(rf"`{flag}[` ]", commands)} == {"--output"}
-    assert f"{limits.STACK_FRAMES:,} frames" in limited
+
+
+@pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper()])
+def test_every_limit_is_stated(name):
+    value = getattr(limits, name)
+    spellings = [f"{value:,}"]
+    if name.endswith("BYTES"):
+        units = {"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+        spellings += [f"{value / size:g} {unit}" for unit, size in units.items()]
+    page = (ROOT / "docs/limits.md").read_text()
+    assert any(re.search(rf"(?<![\d,]){spelling}(?![\d,]\d)", page) for spelling in spellings)
 
 
 def test_links_lead_somewhere():

@@ -3,8 +3,11 @@
 import argparse
 import dataclasses
 import enum
+import functools
 import inspect
 import json
+import re
+import types
 from pathlib import Path
 
 import pytest
@@ -23,6 +26,7 @@ INTERNAL = (
     ".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares",
     ".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail",
 )  # fmt: skip
+DOCUMENTABLE = property, staticmethod, functools.cached_property, types.FunctionType
 HERE = Path(__file__).parent
 
 
@@ -146,3 +150,40 @@ def test_changing_a_list_that_a_trace_gave_does_not_change_the_trace():
     trace = tracesym.load(trace_of("continuous"))
     trace.heap_dumps.reverse()
     assert tracesym.symbolize(trace).heap(dump=1).total() == 520_000
+
+
+@pytest.mark.parametrize("name", [n for n in tracesym.__all__ if not n.endswith("Error")])
+def test_help_describes_every_public_field(name):
+    value = getattr(tracesym, name)
+    assert value.__doc__ and not value.__doc__.startswith(f"{value.__name__}(")
+    if not inspect.isclass(value) or issubclass(value, enum.Enum):
+        return
+    lines = [line for line in members(name, value) if not line.endswith(INTERNAL)]
+    fields = {re.split(r"\.| = ", line)[-1] for line in lines if "(" not in line}
+    described = {
+        field
+        for field in fields
+        if re.search(rf"\b{field}\b", " ".join(base.__doc__ or "" for base in value.__mro__))
+        or (isinstance(member := vars(value).get(field), DOCUMENTABLE) and member.__doc__)
+    }
+    assert fields - described == set()
+
+
+def test_the_short_form_passes_a_strict_type_check():
+    api = pytest.importorskip("mypy.api")
+    Path("script.py").write_text(
+        "import tracesym\n\ntotal: int = tracesym.read('trace').heap(dump=2).total()\n"
+    )
+    report, _, code = api.run(["--strict", "script.py"])
+    assert code == 0, report
+
+
+def test_at_most_four_calls_lie_between_read_and_a_symbolizer():
+    class Counting(tracesym.BuiltinSymbolizer):
+        def resolve(self, request):
+            depths.append([call.function for call in inspect.stack(0)].index("read") - 1)
+            return super().resolve(request)
+
+    depths = []
+    tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, symbolizer=Counting())
+    assert 0 < max(depths) <= 4

@@ -91,3 +91,13 @@ def test_names_from_the_trace_make_safe_file_names(cli):
     assert sorted(written) == sorted(str(path) for path in Path("out").iterdir())
     assert len({name.lower() for name in written}) == len(names)
     assert not [name for name in written if ".." in name or ":" in name or "\\" in name]
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [("linux.ftrace", "Add android.heapprofd"), ("linux.perf", "callstack_sampling is set")],
+)
+def test_a_trace_with_no_profile_says_what_to_configure(cli, source, advice):
+    config = {"data_sources": [{"config": {"name": source}}]}
+    Path("trace").write_bytes(made.trace(made.pb.TracePacket(trace_config=config)))
+    assert advice in cli("doctor", "trace").out

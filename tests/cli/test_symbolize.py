@@ -68,6 +68,7 @@ def test_frame_symbols_for_ids_that_a_clear_reused():
 def test_the_output_may_be_the_input(cli, trace):
     assert cli("symbolize", trace, "-o", trace, "-s", SHOP_SYMBOLS).code == 0
     assert trace.read_bytes().startswith(RAW)
+    assert heap_of(trace).stacks() == SHOP_STACKS
 
 
 @pytest.mark.parametrize("command", [("symbolize", "--symbols-only"), ("to-pprof",)])

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.binaries import addresses, build, builtin, oracle
-from tests.support.data import SHOP_SYMBOLS
-from tests.support.programs import llvm, run
+from tests.support.data import ROOT, SHOP_SYMBOLS
+from tests.support.programs import llvm, program, run
 from tracesym.objects.elf.file import open_elf
 
 TARGETS = ["aarch64", "armv7a", "thumbv7a", "i686", "x86_64", "riscv64"]
@@ -64,3 +64,20 @@ def test_a_symbol_of_size_zero_ends_with_its_section():
         starts = {header.name: header.vaddr for header in elf.headers}
     fini, plt = builtin(SHOP_SYMBOLS / "shop", [starts[".fini"] + 4, starts[".plt"] + 20])
     assert (fini[0][0], plt) == ("_fini", [])
+
+
+def test_indirect_forms():
+    """No compiler writes them, so this unit is assembled by hand."""
+    library = build("clang", "-g0", ROOT / "tests/objects/source/indirect.s")
+    vaddrs = addresses(library)
+    assert builtin(library, vaddrs) == (expected := oracle(library, vaddrs))
+    assert ("inlined_by_hand", "", 0, 9, 0) in [chain[0] for chain in expected if chain]
+
+
+def test_gnus_older_compression():
+    """LLVM 19 no longer reads `.zdebug_info`, so it is asked about the file before."""
+    library = build("gcc")
+    expected = oracle(library, vaddrs := addresses(library))
+    run(program("objcopy"), "--compress-debug-sections=zlib-gnu", library)
+    assert b".zdebug_info" in library.read_bytes()
+    assert builtin(library, vaddrs) == expected

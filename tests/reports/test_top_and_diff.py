@@ -9,6 +9,7 @@ from tests.support import made
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.pprof import Pprof
 from tests.support.programs import program, run
+from tracesym.cli import terminal
 
 SHOP = SHOP_TRACE, "-s", SHOP_SYMBOLS
 SPIN = trace_of("cpu"), "-s", case("cpu") / "symbols"
@@ -145,3 +146,10 @@ def test_the_name_of_an_event_does_not_make_its_samples_a_heap(event, is_from_fi
     assert old.kind is tracesym.Kind.CPU
     assert tracesym.top(old).rows[0].name == "malloc"
     assert tracesym.diff(old, new).total.is_noise
+
+
+def test_columns_line_up_after_wide_letters():
+    assert list(terminal.columns([("渲染", "1"), ("draw", "2")], "<>")) == [
+        "  渲染  1",
+        "  draw  2",
+    ]

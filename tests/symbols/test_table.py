@@ -1,10 +1,12 @@
 import shutil
+import uuid
 from pathlib import Path
 
 import pytest
 
 import tracesym
 from tests.support import made
+from tests.support.binaries import addresses, build, oracle
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, shared, trace_of
 from tests.support.pprof import SHOP_STACKS, heap_of
 from tests.support.programs import llvm, program, run
@@ -12,6 +14,7 @@ from tracesym import Answer, Library, Line, Mapping
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.symbol_files import Layout, Segment
 from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.elf.file import open_elf
 
 
 class Recorder:
@@ -125,3 +128,15 @@ def test_address_correction(
 ):
     mapping = Mapping(Library("/lib.so", b"id"), 0, 0, exact_offset, start_offset, load_bias)
     assert to_vaddr(rel_pc, mapping, Layout(code, is_debug_only, 0)) == vaddr
+
+
+def test_chromes_ids_and_offsets_match_an_elf_file():
+    """Chrome gives the id in Breakpad's form, and counts from the program's first byte."""
+    library = build("gcc", "-Wl,-Ttext-segment=0x400000")
+    vaddr = addresses(library)[40]
+    with open_elf(library) as elf:
+        module_id = uuid.UUID(bytes_le=elf.build_id[:16]).hex.upper().encode() + b"0"
+    packet = made.interned({1: f"@{vaddr - 0x400000}"}, build_id=module_id)
+    result = tracesym.read(made.trace(packet, made.dump({1: 1})), library)
+    lines = result.table.get(result.trace.frames[0])
+    assert [line[:3] for line in lines] == [line[:3] for line in oracle(library, [vaddr])[0]] != []
