@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+PAGE_SIZES = (0x1000, 0x4000, 0x10000)
+
 
 class Richness(IntEnum):
     """How much a file can tell. Among files with one build id, the richest is used."""
@@ -39,6 +41,17 @@ class Layout(NamedTuple):
     """The code was removed, so each `file_offset` is worked out rather than read."""
     base_vaddr: int
     """That of the first segment, from which Chrome and Breakpad count."""
+    has_offsets: bool = True
+    """False if not even that was possible, for want of program headers."""
+
+    def mapping_starts(self) -> set[int]:
+        """The addresses at which a loader may start a mapping of code."""
+        return {
+            vaddr - vaddr % page
+            for vaddr, _, _, alignment in self.code
+            for page in PAGE_SIZES
+            if page <= max(alignment, PAGE_SIZES[0])
+        }
 
     def holds(self, vaddr: int) -> bool:
         for start, _, size, _ in self.code:  # noqa: SIM110  # A generator takes twice as long.

@@ -1,7 +1,8 @@
 """From the `rel_pc` of a trace to the `vaddr` of an ELF file.
 
 A profiler records `rel_pc = file_offset + load_bias`, which is the ELF address provided that it
-knew the true bias. Android 10 sometimes recorded 0.
+knew the true bias. Old ones recorded that of the first segment, which is usually 0, in place of the
+code's. A tool such as patchelf changes offsets and bias together, and leaves addresses as they were.
 """
 
 from tracesym.model.frames import Mapping
@@ -17,7 +18,9 @@ def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None
     if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
         vaddr = rel_pc + layout.base_vaddr
     else:
-        vaddr = rel_pc + max(0, _true_bias(rel_pc, mapping, layout) - mapping.load_bias)
+        vaddr = rel_pc + _correction(rel_pc, mapping, layout)
+    if not layout.has_offsets and not _is_mapped_whole(vaddr, mapping, layout):
+        return None
     return vaddr if layout.holds(vaddr) and vaddr < 2**64 else None
 
 
@@ -32,6 +35,26 @@ def to_module_offset(rel_pc: int, mapping: Mapping, layout: Layout | None) -> in
     # A program that is not position-independent starts where its linker starts them all.
     bases = (base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000)
     return next((rel_pc - base for base in bases if rel_pc >= base), None)
+
+
+def _correction(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
+    if mapping.file_offset is not None:
+        first_rel_pc, starts = mapping.file_offset + mapping.load_bias, layout.mapping_starts()
+        if mapping.start and mapping.start in starts:  # It was loaded at its own addresses.
+            return mapping.start - first_rel_pc
+        if first_rel_pc in starts:
+            return 0
+    if not layout.has_offsets or mapping.load_bias not in (0, layout.base_vaddr):
+        return 0
+    return max(0, _true_bias(rel_pc, mapping, layout) - mapping.load_bias)
+
+
+def _is_mapped_whole(vaddr: int, mapping: Mapping, layout: Layout) -> bool:
+    """Where a wrong bias cannot be corrected, it at least shows: the code's end is not mapped."""
+    if mapping.file_offset is None or not mapping.end:
+        return True
+    end = mapping.file_offset + mapping.load_bias + mapping.end - mapping.start
+    return all(start + size <= end for start, _, size, _ in layout.code if start <= vaddr)
 
 
 def _true_bias(rel_pc: int, mapping: Mapping, layout: Layout) -> int:

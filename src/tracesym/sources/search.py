@@ -75,7 +75,7 @@ class Search:
             untried.remove(best)
             # A stripped twin knows the offsets that a debug-only or Breakpad file has lost.
             layouts = [file.layout for file in (best, *untried) if file.layout]
-            layouts.sort(key=lambda layout: layout.is_debug_only)
+            layouts.sort(key=lambda layout: (layout.is_debug_only, not layout.has_offsets))
             yield best._replace(layout=next(iter(layouts), None))
             self._ask([library])
 
@@ -97,7 +97,7 @@ class Search:
             wanted = [
                 library
                 for library in libraries
-                if self._asked[library] == number and not self._is_satisfied(library)
+                if self._asked[library] == number and not self._is_satisfied(library, number)
             ]
             self._asked.update(dict.fromkeys(wanted, number + 1))
             for candidate in source.find(wanted) if wanted else ():
@@ -105,10 +105,13 @@ class Search:
             if number < len(self._sources.given):
                 self.given.update(library for library in wanted if self._untried[library])
 
-    def _is_satisfied(self, library: Library) -> bool:
+    def _is_satisfied(self, library: Library, source_number: int) -> bool:
         """A match by name must be the only one, so for that every source is asked."""
-        has_dwarf = any(file.richness == Richness.DWARF for file in self._untried[library])
-        return has_dwarf and bool(library.build_id)
+        files = self._untried[library]
+        has_dwarf = any(file.richness == Richness.DWARF for file in files)
+        has_offsets = any(file.layout and not file.layout.is_debug_only for file in files)
+        is_given = source_number < len(self._sources.given)  # It may hold a stripped twin.
+        return has_dwarf and bool(library.build_id) and (has_offsets or not is_given)
 
     def _consider(self, candidate: Candidate) -> None:
         library, origin = candidate.library, candidate.origin or str(candidate.file)

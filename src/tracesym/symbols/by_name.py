@@ -8,13 +8,11 @@ from contextlib import suppress
 
 from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Frame, Library, Mapping, is_kernel_path
-from tracesym.model.symbol_files import Layout, Richness
+from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
 from tracesym.objects.addresses import to_vaddr
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, checksum_of
 from tracesym.sources.search import Rejection, Search, Sources
-
-_PAGE_SIZES = (0x1000, 0x4000, 0x10000)
 
 
 def can_match(library: Library) -> bool:
@@ -105,7 +103,7 @@ def _fits(mapping: Mapping, layout: Layout) -> bool:
     for segment in layout.code:
         if mapping.load_bias not in (0, segment.vaddr - segment.file_offset):
             continue
-        for page in _PAGE_SIZES:
+        for page in PAGE_SIZES:
             start, end = segment.vaddr // page * page, segment.vaddr + segment.size
             # Android pads a mapping out to the segment's alignment.
             sizes = [-(-end // unit) * unit - start for unit in (page, segment.alignment)]

@@ -85,7 +85,19 @@ class Elf:
             if load["p_flags"] & P_FLAGS.PF_X:
                 code.append(Segment(vaddr, offset, size, alignment))
         base = self._loads[0]["p_vaddr"] if self._loads else 0
-        return Layout(tuple(code), is_debug_only, base)
+        layout = Layout(tuple(code), is_debug_only, base)
+        if all(layout.holds(header.vaddr) for header in self._code_sections):
+            return layout
+        # Some tools write debug files whose program headers are missing or say nothing.
+        code = [Segment(s.vaddr, s.file_offset, s.size, 1) for s in self._code_sections]
+        lowest = min(header.vaddr for header in self.headers if header.is_loaded)
+        return Layout(tuple(code), is_debug_only, lowest & ~0xFFF, has_offsets=not is_debug_only)
+
+    @property
+    def _code_sections(self) -> list[SectionHeader]:
+        return [
+            header for header in self.headers if header.is_code and header.is_loaded and header.size
+        ]
 
     @property
     def richness(self) -> Richness:

@@ -92,7 +92,7 @@ def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
     counts = Counts()
     for location, total in zip(profile.locations, totals.tolist(), strict=True):
         if total > 0 and (mapping := location.mapping) and mapping in ours:
-            assumed = Mapping(mapping.library, exact_offset=mapping.file_offset)
+            assumed = Mapping(mapping.library, mapping.start, mapping.limit, mapping.file_offset)
             recorded = mapping.recorded or assumed
             if (vaddr := to_vaddr(location.rel_pc, recorded, file.layout)) is not None:
                 counts.addresses[(file.layout.file_offset_at(vaddr),)] += total
