@@ -101,3 +101,29 @@ def test_mini_debug_info_gives_the_same_function_names(shapes_trace):
     run(objcopy, "--add-section", ".gnu_debugdata=mini.xz", library)
     assert [chain[0][0] for chain in chains(trace, library)] == truth
     assert {"shapes::measure(int)", "shapes::complain(int)"} <= set(truth)
+
+
+@pytest.mark.parametrize("has_twin", [False, True])
+@pytest.mark.parametrize("command", ["clang", "gcc", "clang -fsplit-dwarf-inlining"])
+def test_split_dwarf_without_its_dwo_still_has_lines(shapes_trace, command, has_twin):
+    library = build(*command.split(), "-gsplit-dwarf")
+    trace, (dwo,) = shapes_trace(library), Path().glob("*.dwo")
+    dwo.unlink()
+    run(program("strip"), "-g", library, "-o", "twin.so")
+    table = tracesym.symbolize(trace, ["twin.so", library] if has_twin else library).table
+    found = [[tuple(line[:3]) for line in table.get(frame)] for frame in trace.frames]
+    assert found == expected(trace, library)
+    assert dwo.name in table.coverage.libraries[0].problem
+
+
+@pytest.mark.parametrize("folder", [".", ".debug"])
+def test_a_dwp_beside_a_file_with_a_debug_link(shapes_trace, folder):
+    library, objcopy = build("clang", "-gsplit-dwarf", output="built.so"), program("objcopy")
+    trace, (dwo,) = shapes_trace(library), Path().glob("*.dwo")
+    truth = expected(trace, library)
+    run(llvm("llvm-dwp"), dwo, "-o", "built.so.dwp", timeout=20)
+    dwo.unlink()
+    Path(".debug").mkdir()
+    run(objcopy, "--only-keep-debug", library, f"{folder}/linked")
+    run(objcopy, "--strip-all", f"--add-gnu-debuglink={folder}/linked", library)
+    assert chains(trace, library) == truth

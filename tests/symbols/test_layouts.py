@@ -7,36 +7,15 @@ import pytest
 
 import tracesym
 from tests.support import made
-from tests.support.binaries import addresses, build, oracle
+from tests.support.binaries import address_of, addresses, build, oracle, recorded
 from tests.support.programs import llvm, program, run
-from tracesym.objects.elf.file import open_elf
 
 PADDED = "".join(f'void f{n}(void) {{ __asm__(".fill 4096, 1, 0x90"); }}\n' for n in range(4))
-
-
-def recorded(loaded, vaddr, is_fixed=False, bias=None):
-    """A trace of one address, as a profiler records it when `loaded` runs."""
-    with open_elf(Path(loaded)) as elf:
-        (code,) = [part for part in elf.layout.code if 0 <= vaddr - part.vaddr < part.size]
-        build_id = elf.build_id
-    true_bias = code.vaddr - code.file_offset
-    bias = true_bias if bias is None else bias
-    packet = made.interned({1: f"@{vaddr - true_bias + bias}"}, path="/app", build_id=build_id)
-    mapping, base = packet.interned_data.mappings[0], 0 if is_fixed else 0x7000_0000
-    mapping.exact_offset, mapping.load_bias = code.file_offset & ~0xFFF, bias
-    mapping.start = base + (code.vaddr & ~0xFFF)
-    mapping.end = base + (code.vaddr + code.size + 0xFFF & ~0xFFF)
-    return made.trace(packet, made.dump({1: 1}))
 
 
 def name_in(trace, *symbols):
     (stack,) = made.totals(tracesym.read(trace, symbols).heap())
     return stack
-
-
-def address_of(name, file):
-    listing = run(llvm("llvm-nm"), file).stdout.splitlines()
-    return next(int(line.split()[0], 16) for line in listing if line.endswith(f" {name}"))
 
 
 @pytest.mark.parametrize("symbols", ["app", "app.debug"])

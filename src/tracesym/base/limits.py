@@ -30,3 +30,6 @@ SYMBOL_FILE_BYTES = 16 << 30
 
 CACHE_BYTES = 4 << 30
 """The cache folder. The least recently used entries go first."""
+
+INLINE_DEPTH = 1024
+"""Inlined calls and blocks within one function. Heavy C++ and Rust reach a hundred or two."""

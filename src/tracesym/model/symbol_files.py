@@ -10,17 +10,20 @@ class Richness(IntEnum):
     """How much a file can tell. Among files with one build id, the richest is used."""
 
     DYNAMIC_SYMBOLS = 1
-    MINI_DEBUG_INFO = 2
-    SYMBOL_TABLE = 3
-    BREAKPAD = 4
-    OTHER_FORMAT = 5
+    PUBLIC_RECORDS = 2
+    """A Breakpad file of names without sizes, and perhaps of the exported ones only."""
+    MINI_DEBUG_INFO = 3
+    SYMBOL_TABLE = 4
+    BREAKPAD = 5
+    OTHER_FORMAT = 6
     """A source offered it, for a symbolizer that can read it."""
-    DWARF = 6
+    DWARF = 7
 
     @property
     def description(self) -> str:
         return (
-            "dynamic symbols", "MiniDebugInfo", "symbol table", "Breakpad", "other format", "DWARF"
+            "dynamic symbols", "Breakpad's PUBLIC records", "MiniDebugInfo", "symbol table",
+            "Breakpad", "other format", "DWARF",
         )[self - 1]  # fmt: skip
 
 

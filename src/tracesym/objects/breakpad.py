@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Buffer
 from tracesym.model.frames import Line, Lines, text_of
@@ -26,6 +27,7 @@ _MODULE = re.compile(rb"(?:\xef\xbb\xbf)?MODULE \S+ \S+ ([0-9a-fA-F]{33})\b")
 _CODE_ID = re.compile(rb"\nINFO CODE_ID ((?:[0-9a-fA-F]{2})+)\s")
 _FUNC = re.compile(rb"\nFUNC (?:m )?%b %b \S+ ?%b" % (_HEX, _HEX, _REST))
 _PUBLIC = re.compile(rb"\nPUBLIC (?:m )?%b \S+ ?%b" % (_HEX, _REST))
+_UNWIND_START = re.compile(rb"\nSTACK CFI INIT %b" % _HEX)
 _FILE = re.compile(rb"\nFILE (\d{1,20}) %b" % _REST)
 _ORIGIN = re.compile(rb"\nINLINE_ORIGIN (\d{1,20}) (?:(-?\d+) )?%b" % _REST)
 _LINE_RECORD = re.compile(rb"\s*%b\s+%b(?:\s+-?\d{1,20}){2}\s*" % (_HEX, _HEX))
@@ -49,10 +51,13 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
 
 
 def describe(path: Path) -> Description:
-    with mapped(path) as (file, _):
+    with mapped(path) as (file, content):
         if not (found := build_ids(file)):
             raise MalformedError("its MODULE line cannot be read")
-    return Description(found[0], Richness.BREAKPAD)
+        has_functions = _FUNC.search(content)
+        return Description(
+            found[0], Richness.BREAKPAD if has_functions else Richness.PUBLIC_RECORDS
+        )
 
 
 def lookup(request: Request, path: Path) -> list[Answer]:
@@ -117,7 +122,7 @@ class BreakpadFile:
                 if not _LINE_RECORD.fullmatch(record):
                     raise MalformedError(f"{text_of(record[:40])!r} is not a line record")
                 size, line, file = fields
-                body.rows.append((int(keyword, 16), int(size, 16), int(line), int(file)))
+                body.rows.append((int(keyword, 16), int(size, 16), _line_number(line), int(file)))
         body.rows.sort()
         body.inlines.sort(key=lambda inline: -inline.depth)
         return body
@@ -134,12 +139,21 @@ class BreakpadFile:
                 lines.append(Line(_name(self._origins.get(inline.origin, b"")), file, line))
                 file = "" if inline.call_file is None else self._files.get(inline.call_file, "")
                 line = inline.call_line
+        if len(lines) > limits.INLINE_DEPTH:
+            raise MalformedError(f"calls nest past the limit of {limits.INLINE_DEPTH:,}")
         return *lines, Line(_name(function.name), file, line)
 
     def _public(self, offset: int, after: int) -> Lines:
         before = bisect_right(self._publics, offset, key=lambda public: public[0])
         start, name = self._publics[before - 1] if before else (0, b"")
-        return (Line(_name(name)),) if start > max(after, 0) else ()
+        # It has no size, but where another function's unwind record starts, it has ended.
+        starts = self._unwind_starts
+        has_ended = bisect_right(starts, offset) > bisect_right(starts, start + 1)
+        return (Line(_name(name)),) if start > max(after, 0) and not has_ended else ()
+
+    @cached_property
+    def _unwind_starts(self) -> list[int]:
+        return sorted(int(start, 16) for start in _UNWIND_START.findall(self._content))
 
     @cached_property
     def _publics(self) -> list[tuple[int, bytes]]:
@@ -158,7 +172,14 @@ def _inline(fields: list[bytes]) -> _Inline:
     numbers = [int(field, 16) for field in fields[count:]]
     ranges = list(zip(numbers[::2], numbers[1::2], strict=True))
     call_file = int(fields[2]) if has_file else None
-    return _Inline(int(fields[0]), int(fields[1]), call_file, int(fields[count - 1]), ranges)
+    return _Inline(
+        int(fields[0]), _line_number(fields[1]), call_file, int(fields[count - 1]), ranges
+    )
+
+
+def _line_number(text: bytes) -> int:
+    """dump_syms prints nonsense from a compiler as it is, signed or not."""
+    return number if 0 <= (number := int(text)) < 2**31 else 0
 
 
 def _name(raw: bytes) -> str:

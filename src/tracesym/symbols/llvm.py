@@ -18,6 +18,7 @@ from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import Symbol, lookup_symbols
 from tracesym.objects.formats import format_at, owning_up
+from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 _PROGRAM = "llvm-symbolizer"
 _MOST_DEATHS = 8
@@ -52,7 +53,7 @@ class LlvmSymbolizer:
                 is_spread = _has_companions(elf)
             if is_spread:  # It cannot read dwz's file, and says nothing of a missing .dwo.
                 return symbol_format.lookup(request, request.file)
-        answers: list[Answer] = []
+        answers: list[Answer | None] = []
         died = Answer(problem=f"damaged: {_PROGRAM} died on it", cause=Reason.DAMAGED)
         for _ in range(_MOST_DEATHS):
             for reply in self._replies(request.file, request.vaddrs[len(answers) :]):
@@ -61,7 +62,12 @@ class LlvmSymbolizer:
                 answers.append(died)
             if len(answers) == len(symbols):
                 break
-        return answers + [died] * (len(symbols) - len(answers))
+        answers += [died] * (len(symbols) - len(answers))
+        unsound = [at for at, answer in zip(request.vaddrs, answers, strict=True) if answer is None]
+        mended = iter(
+            BuiltinSymbolizer().resolve(request._replace(vaddrs=unsound)) if unsound else ()
+        )
+        return [answer or next(mended) for answer in answers]
 
     def _replies(self, file: Path, vaddrs: Sequence[int]) -> Iterator[dict[str, Any]]:
         try:
@@ -90,7 +96,12 @@ def _has_companions(elf: Elf) -> bool:
     return is_split or elf.has(".gnu_debugaltlink") or elf.has(".debug_sup")
 
 
-def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer:
+def _is_sound(real: Line, symbol: Symbol | None) -> bool:
+    return symbol is None or (real.system_name == symbol.name and not symbol.others)
+
+
+def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer | None:
+    """None if it named the function after a label, or after one of several that were folded."""
     if "Error" in reply:
         raise SymbolFileError(f"damaged: {_PROGRAM}: {reply['Error']['Message']}")
     lines = [
@@ -105,7 +116,7 @@ def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer:
         for frame in reply["Symbol"]
     ]
     if len(lines) > 1 or any(line.line or line.start_line for line in lines):
-        return Answer(lines)
+        return Answer(lines) if _is_sound(lines[-1], symbol) else None
     # With no DWARF, llvm-symbolizer lets a symbol of size 0 run on, and ignores MiniDebugInfo.
     return Answer([Line(demangle(symbol.name), symbol.file, 0, symbol.name)] if symbol else [])
 

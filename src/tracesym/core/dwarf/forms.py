@@ -16,7 +16,13 @@ NAMES: dict[int, str] = {
     number: name.removeprefix("DW_FORM_")
     for name, number in ENUM_DW_FORM.items()
     if isinstance(number, int)
-} | {0x04: "block4", 0x1A: "strx", 0x1F01: "GNU_addr_index", 0x1F02: "GNU_str_index"}
+} | {
+    0x04: "block4",
+    0x1A: "strx",
+    0x1F01: "GNU_addr_index",
+    0x1F02: "GNU_str_index",
+    0x2001: "LLVM_addrx_offset",
+}
 
 
 class Kind(IntEnum):
@@ -34,6 +40,7 @@ class Kind(IntEnum):
     SECTION_REFERENCE = 9
     ALTERNATE_REFERENCE = 10
     RANGE_LIST_INDEX = 11
+    ADDRESS_INDEX_AND_OFFSET = 12
 
 
 KINDS: dict[str, Kind] = {
@@ -41,6 +48,7 @@ KINDS: dict[str, Kind] = {
     for kind, forms in {
         Kind.ADDRESS: "addr",
         Kind.ADDRESS_INDEX: "addrx addrx1 addrx2 addrx3 addrx4 GNU_addr_index",
+        Kind.ADDRESS_INDEX_AND_OFFSET: "LLVM_addrx_offset",
         Kind.STRING: "string",
         Kind.STRING_OFFSET: "strp",
         Kind.LINE_STRING_OFFSET: "line_strp",
@@ -98,6 +106,12 @@ def _skip_expression(data: bytes, position: int) -> tuple[int, int]:
     return (0, position + 1 + length) if length < 0x80 else _skip_block(uleb, data, position)
 
 
+def _index_and_offset(data: bytes, position: int) -> tuple[int, int]:
+    index, position = uleb(data, position)
+    offset, position = unsigned(data, position, 4)
+    return index << 32 | offset, position
+
+
 def _indirect(unit_format: Format, data: bytes, position: int) -> tuple[Any, int]:
     number, position = uleb(data, position)
     if (form := name_of(number)) == "indirect":
@@ -108,6 +122,7 @@ def _indirect(unit_format: Format, data: bytes, position: int) -> tuple[Any, int
 _VARIABLE_SIZE: dict[str, Reader] = {
     "string": cstring,
     "sdata": sleb,
+    "LLVM_addrx_offset": _index_and_offset,
     "exprloc": _skip_expression,
     "block": _skip_expression,
     **{f"block{n}": partial(_skip_block, partial(unsigned, size=n)) for n in (1, 2, 4)},

@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_left
 from typing import NamedTuple
 
+from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.abbreviations import Abbreviation, Values
 from tracesym.core.dwarf.encoding import uleb
@@ -98,6 +99,8 @@ class ScopeFinder:
                 position += abbreviation.size
             if abbreviation.has_children:
                 open_scopes.append(scope)
+                if len(open_scopes) > limits.INLINE_DEPTH:
+                    raise MalformedError(f"calls nest past the limit of {limits.INLINE_DEPTH:,}")
         return position
 
     def _claim(self, scope: Scope) -> bool:

@@ -147,6 +147,8 @@ class Unit:
         return Entry(self, abbreviation, abbreviation.read(self.data, position)[0])
 
     def address(self, kind: Kind, value: int) -> int:
+        if kind == Kind.ADDRESS_INDEX_AND_OFFSET:
+            return self.address(Kind.ADDRESS_INDEX, value >> 32) + (value & 0xFFFFFFFF)
         if kind != Kind.ADDRESS_INDEX:
             return value
         owner = self.skeleton or self

@@ -1,7 +1,7 @@
 """What an ELF file says of addresses: its DWARF, completed by its symbol table."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import cycle
@@ -106,30 +106,33 @@ class DwarfLookup:
         vaddrs.sort()
         try:
             with ExitStack() as open_files:
-                answers = list(self._unit_lines(Unit(self._units, offset), vaddrs, open_files))
+                self._answer(Unit(self._units, offset), vaddrs, open_files)
         except MissingCompanionError as missing:
             self._fail(vaddrs, str(missing), Reason.INCOMPLETE, missing.wanted)
         except DAMAGE as error:
             self._fail(vaddrs, _unit_damage(offset, error), Reason.DAMAGED)
-        else:
-            self.answers.update(zip(vaddrs, map(Answer, answers), strict=True))
 
     def _fail(
         self, vaddrs: list[int], problem: str, cause: Reason, needs: Sequence[Library] = ()
     ) -> None:
         self.answers |= dict.fromkeys(vaddrs, Answer((), problem, needs, cause))
 
-    def _unit_lines(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> Iterator[Lines]:
+    def _answer(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> None:
         table = LineTable(unit) if "stmt_list" in unit.root.values else None
         rows = (
             table.program.rows(vaddrs, self._lowest_code_vaddr) if table else [None] * len(vaddrs)
         )
+        blank = Answer()
         if "dwo_name" in unit.root.values:
-            unit = self._companions.split_unit(unit, open_files)
+            try:
+                unit = self._companions.split_unit(unit, open_files)
+            except MissingCompanionError as missing:  # The skeleton still has lines.
+                blank = Answer((), str(missing), missing.wanted, Reason.INCOMPLETE)
         scopes = ScopeFinder(unit, vaddrs, self._lowest_code_vaddr).innermost_scopes()
         chains = _Chains(unit, table)
-        for scope, row in zip(scopes, rows, strict=True):
-            yield chains.lines(scope, row or _NO_ROW) if scope or row else ()
+        for vaddr, scope, row in zip(vaddrs, scopes, rows, strict=True):
+            lines = chains.lines(scope, row or _NO_ROW) if scope or row else ()
+            self.answers[vaddr] = Answer(lines, *blank[1:])
 
 
 class _Chains:
@@ -185,7 +188,7 @@ def answers(request: Request, path: Path) -> list[Answer]:
             found |= other()
     nothing = Answer()
     return [
-        _with_symbol(found.get(vaddr, nothing), symbol)
+        with_symbol(found.get(vaddr, nothing), symbol)
         for vaddr, symbol in zip(request.vaddrs, symbols, strict=True)
     ]
 
@@ -196,11 +199,13 @@ def _from_dwarf(request: Request, path: Path, share: Share) -> dict[int, Answer]
         return DwarfLookup(elf, companions, request.vaddrs, share).answers
 
 
-def _with_symbol(answer: Answer, symbol: Symbol | None) -> Answer:
+def with_symbol(answer: Answer, symbol: Symbol | None) -> Answer:
     """The symbol table names the real function: it knows clones, and names that DWARF omits."""
     *inlined, outer = answer.lines or (Line(""),)
     if symbol is None or (outer.system_name == symbol.name and outer.file):
         return answer
+    if outer.system_name in symbol.others and outer.function != demangle(symbol.name):
+        return answer  # Of functions that were folded into one, the lines are this one's.
     name, file = symbol.name, outer.file or symbol.file
     outer = outer._replace(function=demangle(name), system_name=name, file=file)
     return answer._replace(lines=(*inlined, outer))

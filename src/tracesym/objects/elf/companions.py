@@ -83,7 +83,13 @@ class Companions:
 
     @cached_property
     def _packages(self) -> list["_Package"]:
-        places = Path(f"{self._path}.dwp"), self._path.parent / f"{self._name}.dwp", *self._offered
+        folder = self._path.parent
+        # A file that a debug link led to has another name than its package, or another folder.
+        folders = [folder, folder.parent] if folder.name == ".debug" else [folder]
+        places = [
+            *(path for near in folders for path in sorted(near.glob("*.dwp"))),
+            *self._offered,
+        ]
         files = [_opened(place, self._open_files, _is_package) for place in dict.fromkeys(places)]
         return [_Package(elf) for elf in files if elf]
 

@@ -108,6 +108,12 @@ class Elf:
         return Richness.MINI_DEBUG_INFO if self.has(".gnu_debugdata") else Richness.DYNAMIC_SYMBOLS
 
     @property
+    def is_from_a_folding_linker(self) -> bool:
+        """lld, mold and gold can fold identical functions into one. GNU ld cannot."""
+        tools = self.section(".comment").read(0, 1 << 16)
+        return b"LLD" in tools or b"mold" in tools or self.has(".note.gnu.gold-version")
+
+    @property
     def debug_link(self) -> tuple[str, int] | None:
         """The name and the CRC of the file that has this one's debug information."""
         if not (link := self.section(".gnu_debuglink")).size:

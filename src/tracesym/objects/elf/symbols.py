@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
+from tracesym.model.ragged import Ints
 from tracesym.objects.elf.file import Elf
 
 _FIELDS = {"name": "<u4", "info": "u1", "other": "u1", "section": "<u2"}
@@ -28,6 +30,8 @@ class Symbol(NamedTuple):
     file: str
     """The source file of a local symbol, without its folder."""
     vaddr: int
+    others: frozenset[str] = frozenset()
+    """All the names at its address, if the linker may have folded identical functions."""
 
 
 class ElfSymbols:
@@ -36,6 +40,7 @@ class ElfSymbols:
     def __init__(self, elf: Elf) -> None:
         tables = {header.kind: header for header in elf.headers if header.has_bytes}
         header = tables.get("SHT_SYMTAB") or tables.get("SHT_DYNSYM")
+        self._may_be_folded = elf.is_from_a_folding_linker
         layout = _SYMBOL_64 if elf.is_64_bit else _SYMBOL_32
         table = elf.section_of(header) if header else Section()
         self._strings = elf.section_of(elf.headers[header.link]) if header else Section()
@@ -57,8 +62,13 @@ class ElfSymbols:
         if elf.machine == "EM_ARM":  # The lowest bit says that a function is Thumb code.
             starts &= ~np.isin(kinds[rows], (_FUNC, _GNU_IFUNC)).astype(np.uint64)
         section_ends = np.array([(s.vaddr + s.size) % 2**64 for s in elf.headers], np.uint64)
-        ends = np.where(sizes > 0, starts + sizes, section_ends[self._symbols["section"][rows]])
+        # If local symbols were stripped, what follows one of size 0 may be any hidden function.
+        has_locals = np.isin(self._symbols["info"], (_FUNC, _FILE)).any()
+        sizeless_ends = section_ends[self._symbols["section"][rows]] if has_locals else starts + 1
+        ends = np.where(sizes > 0, starts + sizes, sizeless_ends)
         order = np.lexsort((sizes, starts))
+        is_function = (sizes > 0) & (kinds[rows] != _NOTYPE)
+        order = order[~_are_labels(starts[order], ends[order], is_function[order])]
         self._rows, self._starts, self._ends = rows[order], starts[order], ends[order]
 
     def lookup(self, vaddrs: Sequence[int]) -> list[Symbol | None]:
@@ -82,7 +92,10 @@ class ElfSymbols:
         is_local = self._symbols["info"][row] >> 4 == 0
         if is_local and (files_before := self._file_rows.searchsorted(row)):
             file = self._name(int(self._file_rows[files_before - 1]))
-        return Symbol(self._name(int(row)), file, int(self._starts[place]))
+        start = int(self._starts[place])
+        is_shared = self._may_be_folded and place and self._starts[place - 1] == start
+        others = frozenset(self.names_at(start) if is_shared else ())
+        return Symbol(self._name(int(row)), file, start, others)
 
     def _name(self, row: int) -> str:
         return text_of(self._strings.string(int(self._symbols["name"][row])))
@@ -95,6 +108,14 @@ class ElfSymbols:
             letters = [text.take(offsets + i, mode="clip") == byte for i, byte in enumerate(prefix)]
             matches |= np.logical_and.reduce(letters)
         return matches
+
+
+def _are_labels(starts: Ints, ends: Ints, is_function: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which of the ascending symbols only mark a place within a function."""
+    reach = np.maximum.accumulate(np.where(is_function, ends, 0))
+    reach_before = np.concatenate((np.zeros(1, np.uint64), reach))[starts.searchsorted(starts)]
+    are_labels: NDArray[np.bool_] = ~is_function & (starts < reach_before)
+    return are_labels
 
 
 def lookup_symbols(elf: Elf, vaddrs: Sequence[int]) -> list[Symbol | None]:
