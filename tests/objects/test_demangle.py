@@ -1,6 +1,7 @@
 import pytest
 
-from tracesym.objects.demangle import demangle, shorten
+from tests.support.programs import llvm, run
+from tracesym.objects.demangle import demangle, shorten, without_build_details
 
 
 @pytest.mark.parametrize("name", ["main", "_Znonsense", "_Rnonsense", "a.b.c", "i"])
@@ -19,6 +20,10 @@ def test_a_versioned_symbol_is_printed_as_llvm_symbolizer_prints_it():
         ("main", "main"),
         ("helper.cold", "helper.cold"),
         ("f(int) (.cold)", "f"),
+        ("ns::name[abi:cxx11](int)", "ns::name"),
+        ("helper.cfi", "helper"),
+        ("helper.specialized.2.llvm.81", "helper"),
+        ("helper.__part.1", "helper"),
         ("shop::Card::Settle() const", "shop::Card::Settle"),
         ("shop::Pool<shop::Order, 100>::Grow()", "shop::Pool::Grow"),
         ("shop::(anonymous namespace)::Worker(int)", "shop::(anonymous namespace)::Worker"),
@@ -54,3 +59,27 @@ def test_a_versioned_symbol_is_printed_as_llvm_symbolizer_prints_it():
 )
 def test_short_names(full, short):
     assert shorten(full) == short
+
+
+@pytest.mark.parametrize("name", ["_ZN3foo3barEv$" + "0a" * 16, "__dl__ZN3foo3barEv"])
+def test_decorated_names(name):
+    assert demangle(name) == "foo::bar()"
+
+
+@pytest.mark.parametrize(
+    ("name", "stable"),
+    [
+        ("f.cfi", "f"),
+        ("f.part.0.llvm.77", "f"),
+        ("f.specialized.3", "f"),
+        ("f[abi:ne190000](int) (.__part.2)", "f(int)"),
+        ("com.x.Upload.part", "com.x.Upload.part"),
+    ],
+)
+def test_what_changes_from_build_to_build_is_dropped(name, stable):
+    assert without_build_details(name) == stable
+
+
+def test_a_name_with_many_back_references_is_demangled_as_llvm_does():
+    name = "_Z1f1AIiiE" + "S0_" * 400
+    assert demangle(name) == run(llvm("llvm-cxxfilt"), name).stdout.strip() != name

@@ -33,3 +33,6 @@ CACHE_BYTES = 4 << 30
 
 INLINE_DEPTH = 1024
 """Inlined calls and blocks within one function. Heavy C++ and Rust reach a hundred or two."""
+
+NAME_BYTES = 1 << 20
+"""A demangled name. Heavy templates reach some tens of thousands."""

@@ -1,17 +1,31 @@
 """C++ and Rust names made readable."""
 
+import atexit
+import os
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 import pycxxfilt
+
+from tracesym.base import limits
+
+if TYPE_CHECKING:
+    from tracesym.objects.demangler_process import Demangler
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _RUST_ESCAPE = re.compile(r"\$(?:u([0-9a-f]{2,5})|([A-Z]{1,2}))\$")
 _RUST_ESCAPES = dict(zip(("SP", "BP", "RF", "LT", "GT", "LP", "RP", "C"), "@*&<>(),", strict=True))
 _CLONE_SUFFIX = re.compile(r" \(\.[\w.$]+\)$")
-_COMPILERS_SUFFIX = re.compile(
-    r"(?:\.(?:cold|isra|constprop|part|llvm|lto_priv|localalias|__uniq)(?:\.\d+)?)+$"
-)
+_ABI_TAG = re.compile(r"\[abi:\w+\]")
+_LINKERS_PARTS = r"cfi|cfi_jt|(?:llvm|__part|specialized)\.\d+"
+_COMPILERS_PARTS = r"(?:cold|isra|constprop|part|llvm|lto_priv|localalias|__uniq)(?:\.\d+)?"
+_C_NAME_AND_LINKERS_SUFFIX = re.compile(rf"([\w$]+(?:\.cold)?)(?:\.(?:{_LINKERS_PARTS}))++")
+_C_NAME_AND_SUFFIX = re.compile(rf"([\w$]+)(?:\.(?:{_LINKERS_PARTS}|{_COMPILERS_PARTS}))++")
+# Android's dynamic linker prefixes its own symbols, and ThinLTO adds a module's hash.
+_DECORATION = re.compile(r"^__dl_(?=_[ZR])|\$[0-9a-f]{32}(?=\.|$)")
+_BACK_REFERENCE = re.compile(r"[ST][0-9A-Z]{0,4}_|B[0-9a-zA-Z]{0,4}_")
+_SAFE_LENGTH, _SAFE_BACK_REFERENCES = 1000, 10
 _TOKEN = re.compile(
     r"""(?P<word>
         \(anonymous\ namespace\)
@@ -26,19 +40,40 @@ _QUALIFIERS = re.compile(r"\0(?: (?:const|volatile|restrict|noexcept|&&?))*")
 
 @lru_cache(maxsize=1 << 16)
 def demangle(name: str) -> str:
-    """The name as llvm-symbolizer prints it; unchanged if it is not mangled."""
-    if not name.startswith(("_Z", "_R")) or "@" in name:  # It leaves versioned symbols alone.
-        return name
+    """The name as llvm-symbolizer prints it; unchanged if it is not mangled or past the limit."""
+    if not name.startswith(("_Z", "_R", "__dl__Z", "__dl__R")) or "@" in name:
+        return name  # It leaves versioned symbols alone.
+    plain = _DECORATION.sub("", name) if "$" in name or name[1] == "_" else name
+    if _is_risky(plain):
+        return _apart(os.getpid()).demangle(plain) or name
     try:
-        return pycxxfilt.demangle(name) or name
+        return pycxxfilt.demangle(plain) or name
     except ValueError:
         return name
+
+
+def _is_risky(name: str) -> bool:
+    if len(name) > _SAFE_LENGTH or name.count("Dp") > 2:  # Pack expansions multiply.
+        return True
+    most = _SAFE_BACK_REFERENCES
+    return name.count("_") > most and len(_BACK_REFERENCE.findall(name)) > most
+
+
+@cache
+def _apart(pid: int) -> "Demangler":
+    """One for each process, since a fork must not share its parent's pipes."""
+    from tracesym.objects.demangler_process import Demangler
+
+    atexit.register((demangler := Demangler(limits.NAME_BYTES)).close)
+    return demangler
 
 
 @lru_cache(maxsize=1 << 16)
 def shorten(name: str) -> str:
     """A demangled name without parameters, template arguments, or Rust's hashes and escapes."""
-    name = _CLONE_SUFFIX.sub("", name)
+    name = _ABI_TAG.sub("", _CLONE_SUFFIX.sub("", name))
+    if c_name := _C_NAME_AND_LINKERS_SUFFIX.fullmatch(name):
+        return c_name[1]
     if _RUST_HASH.search(name):
         name = _unescape_rust(_RUST_HASH.sub("", name))
     if "::" not in name and not name.endswith(")"):
@@ -48,7 +83,9 @@ def shorten(name: str) -> str:
 
 def without_build_details(name: str) -> str:
     """A name without its clone's suffix or its Rust hash, which change from build to build."""
-    name = _COMPILERS_SUFFIX.sub("", _CLONE_SUFFIX.sub("", name))
+    name = _ABI_TAG.sub("", _CLONE_SUFFIX.sub("", name))
+    if c_name := _C_NAME_AND_SUFFIX.fullmatch(name):
+        return c_name[1]
     return shorten(name) if _RUST_HASH.search(name) else name
 
 
@@ -65,6 +102,7 @@ def _without_arguments(name: str) -> str:
     rust_impls = 0  # Open `<Type as Trait>` brackets, which are part of the path.
     start = 0  # After the return type, which a template function's name begins with.
     is_conversion = has_parameters = False
+    last_template = name.rfind("<")
     for token in _TOKEN.finditer(name):
         text, kind = token[0], token.lastgroup
         if depth:
@@ -79,8 +117,8 @@ def _without_arguments(name: str) -> str:
         else:
             rust_impls -= text == ">" and rust_impls > 0
             is_conversion |= kind == "conversion"
-            is_qualifier = "\0" in kept[start:] and not kept.startswith("decltype", start)
-            if text == " " and not (rust_impls or is_conversion or is_qualifier):
-                start = len(kept) + 1 if "<" in name[token.end() :] else start
+            if text == " " and token.end() <= last_template and not (rust_impls or is_conversion):
+                is_qualifier = "\0" in kept[start:] and not kept.startswith("decltype", start)
+                start = start if is_qualifier else len(kept) + 1
             kept += text
     return "" if depth else _QUALIFIERS.sub("", kept[start:] if has_parameters else kept)
