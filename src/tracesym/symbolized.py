@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Unpack
 
 from tracesym.base.files import Destination
+from tracesym.model.notices import Notice
 from tracesym.model.profile import Kind, Profile, require_profile
 from tracesym.model.trace import Trace, shares_of
 from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
@@ -12,6 +13,13 @@ from tracesym.profiles.plans import only_profile, plan_profiles
 from tracesym.profiles.selection import Choices, part_of
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.table import SymbolTable
+
+_NO_PACKAGES = Notice(
+    "no-packages-list",
+    "Perfetto will show the Java names only if packages_list is recorded: it cannot tell whose "
+    "code some frames are. tracesym's own reports show them.",
+    "Add the data source android.packages_list to the config.",
+)
 
 
 class Symbolized:
@@ -40,13 +48,15 @@ class Symbolized:
         packets: PacketKinds = "both",
         symbols_only: bool = False,
         bundle: bool = False,
-    ) -> None:
+    ) -> list[Notice]:
         """Write the trace, unwrapped, and after it the symbols that it does not hold yet.
 
         A path is written atomically, and may be the trace's own. A trace from an archive is
         always written as a bundle: a tar of the trace and its ModuleSymbols.
+        Returns what will keep Perfetto from showing some of the names.
         """
         write_symbolized(self.table, destination, packets, symbols_only, bundle)
+        return [_NO_PACKAGES] if self.table.java.needs_packages_list else []
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
         """Each selected profile, made when it is reached. There is at least one."""

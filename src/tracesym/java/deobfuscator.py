@@ -2,14 +2,22 @@
 
 from collections.abc import Iterable
 
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
 from tracesym.java.choice import Map, MapChoice
 from tracesym.java.map_files import MapFile
-from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, unwrap
+from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, looks_obfuscated, unwrap
 from tracesym.model.frames import Frame, Lines
+from tracesym.model.notices import Notice
 from tracesym.model.recordings import HeapGraph, JavaClass
 from tracesym.model.renames import Method, RenamedClass, Renames
 from tracesym.model.trace import Trace
+
+_NO_MAP = Notice(
+    "no-map",
+    "Some Java names look obfuscated, and no R8 or ProGuard map was applied.",
+    Phrase("Pass the build's mapping.txt with ", Arguments(mappings=...), "."),
+)
 
 
 class Deobfuscator:
@@ -26,6 +34,8 @@ class Deobfuscator:
         self.choice = MapChoice(trace, self._uses, files)
         packets = [Map(package, stored[package], is_packet=True) for package in reversed(stored)]
         self._maps = self.choice.maps + packets
+        if not (self._maps or self.choice.report.notices) and looks_obfuscated(trace):
+            self.choice.report.notices.append(_NO_MAP)
 
     def lines(self, frame: Frame, line: int | None = None) -> Lines:
         """A frame's original methods, or nothing if no map has it. `line` overrides its own."""
@@ -55,6 +65,11 @@ class Deobfuscator:
         carried = self._frames[outline].line or 0
         return retrace.line_of_outlined_code(found[1], use.member, use.line, carried)
 
+    @property
+    def needs_packages_list(self) -> bool:
+        """Whether a map renames a frame whose package Perfetto has no way to tell."""
+        return any(not use.owner.is_certain and self._find(use) for use in self._frames.values())
+
     def used_renames(self) -> dict[str, Renames]:
         """By package, what the map files say of this trace's names, in terms that packets hold."""
         used: dict[str, Renames] = {}
@@ -78,7 +93,8 @@ class Deobfuscator:
             if not renamed or not use.owner.takes(r8_map.package):
                 continue
             # As in Perfetto, a packet renames only the methods that it lists.
-            is_listed = use.member in renamed.methods or not r8_map.is_packet
+            members = {use.member, use.member.removesuffix(retrace.DEDUPED)}
+            is_listed = not (r8_map.is_packet and members.isdisjoint(renamed.methods))
             if renamed.original if use.line is None else is_listed:
                 return r8_map, renamed
         return None

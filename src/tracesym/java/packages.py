@@ -1,7 +1,7 @@
 """Which Android package a piece of Java code belongs to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ _BY_SUBSTRING = {
     "PrebuiltGmsCore": "gms",
     "com.google.android.gms": "gms",
 }
+_PREINSTALLED = re.compile(r"[/@](?:priv-)?app[/@]")
 _INSTALLED = re.compile(r"(?:^|dex extracted in memory from )/data/app/(?:~~[^/]*/)?([^/-]+)[-/]")
 
 
@@ -66,13 +67,15 @@ class Owner(NamedTuple):
     is_system: bool
 
     @staticmethod
-    def of(path: str, processes: Iterable[Process]) -> "Owner":
+    def of(path: str, processes: Iterable[Process], installed: Set[str] = frozenset()) -> "Owner":
+        """`installed` are the packages whose own files are known to lie elsewhere."""
         if package := package_at(path):
             return Owner(frozenset([package]), True, False)
         processes = list(processes)
         is_certain = bool(processes) and all(process.package for process in processes)
         packages = frozenset(filter(None, map(package_of, processes)))
-        return Owner(packages, is_certain, is_system_path(path))
+        is_their_app = _PREINSTALLED.search(path) and packages.isdisjoint(installed)
+        return Owner(packages, is_certain, is_system_path(path) and not is_their_app)
 
     def takes(self, package: str) -> bool:
         """Whether that package's map applies. Code of no known owner takes any."""

@@ -6,9 +6,15 @@ from itertools import groupby
 from tracesym.model.frames import Line, Lines
 from tracesym.model.renames import Method, RenamedClass
 
+DEDUPED = " [DEDUPED]"
+"""What dex2oat adds to a method whose code other methods share."""
+
 
 def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
     """Innermost first. Several candidates make one name, joined by ` | `, and no line."""
+    if method.endswith(DEDUPED) and method not in renamed.methods:
+        *inlined, real = retrace(renamed, method.partition(DEDUPED)[0], line)
+        return *inlined, real._replace(function=real.function + DEDUPED)
     if not (entries := renamed.methods.get(method)):  # A map may leave out what kept its name.
         return (Line(f"{renamed.original}.{method}", renamed.file, line),)
     chains = _covering(entries, line)
@@ -16,7 +22,7 @@ def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
     if len(answers) == 1:
         return answers.pop()
     # With no line, only the method that really exists is known, not what was inlined there.
-    real = [chain[-1] for chain in chains or _chains(entries)]
+    real = [_written(chain)[-1] for chain in chains or _chains(entries)]
     files = {entry.file for entry in real}
     names = {name for entry in real for name in entry.name.split(" | ")}
     return (Line(" | ".join(sorted(names)), files.pop() if len(files) == 1 else ""),)
@@ -52,6 +58,9 @@ def _covering(entries: Iterable[Method], line: int) -> list[list[Method]]:
 
 
 def _lines_of(chain: list[Method], line: int) -> Lines:
-    if len(chain) > 1 and chain[-1].is_synthesized:
-        chain = chain[:-1]
-    return tuple(Line(entry.name, entry.file, entry.source_line(line)) for entry in chain)
+    return tuple(Line(entry.name, entry.file, entry.source_line(line)) for entry in _written(chain))
+
+
+def _written(chain: list[Method]) -> list[Method]:
+    """Without the method that R8 made up to hold the others."""
+    return chain[:-1] if len(chain) > 1 and chain[-1].is_synthesized else chain

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.java.packages import Owner, package_at
-from tracesym.model.frames import Frame, Lines, is_kernel_path
+from tracesym.model.frames import Frame, Lines, is_kernel_path, is_system_path
 from tracesym.model.ragged import Ints
 from tracesym.model.recordings import HeapGraph, JavaClass, Process, id_of
 from tracesym.model.trace import Trace
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)
+_OBFUSCATED = re.compile(r"(?:^|\.)[a-z]{1,2}\d?(?:\$|$)")
+_JAVA_CODE = re.compile(r"\.(?:apk|jar|[ov]?dex|oat)(?!!.*\.so)|dalvik|jit-")
 _NATIVE_CODE = re.compile(r"\.so(\.|$)")
 
 
@@ -34,10 +36,11 @@ def frame_uses(trace: Trace, recorded: Iterable[tuple[Frame, Lines]]) -> dict[Fr
         for process in trace.processes:
             for frame in _frames_of(trace, process) & methods.keys():
                 processes[frame].append(process)
-    uses = {}
+    uses, installed = {}, {package_at(_path(frame)) for frame in methods}
     for frame, line in methods.items():
         java_class, _, method = line.function.rpartition(".")
-        uses[frame] = Use(Owner.of(_path(frame), processes[frame]), java_class, method, line.line)
+        owner = Owner.of(_path(frame), processes[frame], installed)
+        uses[frame] = Use(owner, java_class, method, line.line)
     return uses
 
 
@@ -54,6 +57,20 @@ def graph_uses(trace: Trace, graph: HeapGraph) -> Iterator[Use]:
 def class_use(trace: Trace, graph: HeapGraph, java_class: JavaClass) -> Use:
     owner = Owner.of(java_class.location, [trace.process_by_id[id_of(graph)]])
     return Use(owner, unwrap(java_class.name)[1])
+
+
+def looks_obfuscated(trace: Trace) -> bool:
+    """Whether the app has classes with names such as R8 gives. Only advice hangs on this."""
+    classes = [listed for graph in trace.heap_graphs for listed in graph.classes]
+    classes += [
+        JavaClass(frame.name.rpartition(".")[0], _path(frame))
+        for frame in trace.frames
+        if "." in frame.name and _JAVA_CODE.search(_path(frame))
+    ]
+    return any(
+        _OBFUSCATED.search(unwrap(name)[1]) and not is_system_path(location)
+        for name, location in classes
+    )
 
 
 def unwrap(name: str) -> tuple[str, str, str]:

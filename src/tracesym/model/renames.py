@@ -20,6 +20,7 @@ class Method(NamedTuple):
     is_outline: bool = False
     outline_positions: dict[int, int] | None = None
     """For a call of an outline: the caller's obfuscated line, by the outline's."""
+    parameters: str = ""
 
     def covers(self, line: int) -> bool:
         return (self.first or 0) <= line and (self.last is None or line <= self.last)

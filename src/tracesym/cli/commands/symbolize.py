@@ -26,13 +26,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise tracesym.UsageError("--in-place goes with neither stdin nor --symbols-only")
     result = symbol_options.symbolized(arguments.trace, arguments)
     output = _output_name(arguments, result.trace.is_archive)
-    result.write(
+    notices = result.write(
         paths.destination(output),
         packets=arguments.packets,
         symbols_only=arguments.symbols_only,
         bundle=arguments.bundle,
     )
-    summary.warn_of(result.trace.notices)
+    summary.warn_of([*result.trace.notices, *notices])
     code = summary.conclude_coverage(result.coverage, arguments)
     if output != "-":
         terminal.show(output)
