@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.data import ROOT, SHOP_SYMBOLS, case, shared, trace_of
 from tests.support.programs import llvm, run
+from tracesym.objects.elf.file import open_elf
 from tracesym.outputs.autofdo.counts import parse_counts
 
 SPIN = case("cpu") / "symbols/spin"
@@ -114,3 +115,34 @@ def test_bad_counts_name_the_line(cli, text, message):
 def test_real_counts_parse(name, sizes):
     (counts,) = parse_counts(shared(f"public/autofdo/{name}").read_text(), name)
     assert list(map(len, counts.sections)) == sizes
+
+
+def every_byte_counted():
+    with open_elf(Path("small.so")) as elf:
+        (text,) = [header for header in elf.headers if header.name == ".text"]
+    offsets = range(text.file_offset, text.file_offset + text.size)
+    Path("counts").write_text(
+        f"0\n{len(offsets)}\n" + "".join(f"{at:x}:9\n" for at in offsets) + "0\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "flag", ["-fpseudo-probe-for-profiling", "-mllvm -enable-fs-discriminator"]
+)
+def test_builds_whose_discriminators_mean_something_else_are_refused(cli, flag):
+    compile_small("-g", "-O2", "-fPIC", *flag.split())
+    every_byte_counted()
+    outcome = cli("to-autofdo", "counts", "--binary", "small.so")
+    assert outcome.code == 3
+    assert flag in outcome.err
+
+
+def test_a_function_under_cfi_goes_by_the_name_that_clang_looks_for(cli):
+    Path("pointer.c").write_text("int top(int); int (*p)(int) = top; int call() { return p(1); }")
+    flags = "-flto", "-fsanitize=cfi-icall", "-fno-sanitize-ignorelist", "-fPIC", "pointer.c"
+    compile_small("-g", *flags)
+    assert " top.cfi" in run(llvm("llvm-nm"), "small.so").stdout
+    every_byte_counted()
+    profile = cli("to-autofdo", "counts", "--binary", "small.so", "-o", "-").out
+    assert re.search(r"^top:\d", profile, re.M)
+    assert ".cfi" not in profile

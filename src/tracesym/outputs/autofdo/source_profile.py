@@ -10,7 +10,7 @@ from typing import TypeAlias
 from tracesym.base.errors import InputError
 from tracesym.model.frames import Library, Line, Lines
 from tracesym.model.lookups import Request
-from tracesym.objects.elf.file import open_elf
+from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import Symbol, lookup_symbols
 from tracesym.outputs.autofdo.counts import Counts
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
@@ -20,7 +20,9 @@ _Key: TypeAlias = tuple[int, int]
 
 _SMALLEST_TOTAL = 11
 _LONGEST_RANGE = 1 << 20
-_VARIANT_SUFFIX = re.compile(r"(\.cold(\.\d+)?|\.llvm\.\d+|\.__part\.\d+)+$")
+_VARIANT_SUFFIX = re.compile(
+    r"(\.(cfi|cold|llvm|__part|part|specialized|isra|constprop)(\.\d+)?)+$"
+)
 _FLAGS = "build it with -g, or with -gline-tables-only -fdebug-info-for-profiling"
 
 
@@ -45,6 +47,7 @@ class SourceProfile:
         with open_elf(binary) as elf:
             if not elf.has(".debug_info"):
                 raise InputError(f"{binary}: has no debug information; {_FLAGS}")
+            _refuse_other_encodings(elf, binary)
             compilers = elf.section(".comment").read(0, 1 << 16)
             by_llvm = re.search(b"clang|rustc", compilers)
             self._has_plain_discriminators = b"GCC" in compilers and not by_llvm
@@ -119,6 +122,20 @@ class SourceProfile:
             return packed, 1
         rest = packed >> (1 if packed & 1 else 14 if packed & 0x40 else 7)
         return _first_part(packed), _first_part(rest) or 1
+
+
+def _refuse_other_encodings(elf: Elf, binary: Path) -> None:
+    """These flags give discriminators another meaning, so the counts would be nonsense."""
+    names = b"".join(
+        table.read(0, table.size) for table in map(elf.section, (".strtab", ".dynstr"))
+    )
+    if elf.has(".pseudo_probe") or elf.has(".pseudo_probe_desc"):
+        flag = "-fpseudo-probe-for-profiling"
+    elif b"__llvm_fs_discriminator__\0" in names:
+        flag = "-mllvm -enable-fs-discriminator"
+    else:
+        return
+    raise InputError(f"{binary}: was built with {flag}; build it without, or use llvm-profgen")
 
 
 def _first_part(packed: int) -> int:
