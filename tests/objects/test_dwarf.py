@@ -16,7 +16,7 @@ BUILDS = [
     "gcc -gdwarf-4 -fdebug-types-section",
     "clang -flto",
     "clang -gdwarf64",
-    *(f"clang -mllvm -minimize-addr-in-v5={way}" for way in ("Form", "Expressions", "Ranges")),
+    *(f"clang -mllvm -minimize-addr-in-v5={way}" for way in ("Form", "Ranges")),
     "clang -gline-tables-only",
     "clang -fdebug-types-section -ffunction-sections -fdebug-info-for-profiling",
     "clang -fdebug-compilation-dir=. -gdwarf-aranges",

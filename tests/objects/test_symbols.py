@@ -37,7 +37,7 @@ def lines_at(vaddr, symbols="l.so", symbolizer="builtin"):
 def test_a_stub_of_no_size_does_not_name_the_hidden_code_after_it(symbolizer, strip):
     link(stub=STUB)
     stub, hidden = address_of("stub", "l.so"), address_of("hidden", "l.so")
-    run(program("strip"), strip, "--strip-debug", "l.so")
+    run(program("strip"), "--strip-debug", strip, "l.so")
     assert lines_at(stub, symbolizer=symbolizer) == [("stub", "")]
     assert lines_at(hidden + 2, symbolizer=symbolizer) == []
 
@@ -54,7 +54,8 @@ def test_a_label_does_not_name_its_function(symbolizer, flag):
 def test_a_folded_function_has_a_name_and_a_file_that_belong_together(symbolizer):
     sources = {kind: f"int {kind}_buffer(int x) {{ return x * 7; }}" for kind in ("audio", "video")}
     link("-g", "-O2", "-ffunction-sections", "-Wl,--icf=all", **sources)
-    assert address_of("audio_buffer", "l.so") == (vaddr := address_of("video_buffer", "l.so"))
+    vaddr = address_of("video_buffer", "l.so")
+    assert address_of("audio_buffer", "l.so") == vaddr
     ((name, file),) = lines_at(vaddr, symbolizer=symbolizer)
     assert name == file.replace(".c", "_buffer")
 

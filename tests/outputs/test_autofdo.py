@@ -130,7 +130,8 @@ def every_byte_counted():
     "flag", ["-fpseudo-probe-for-profiling", "-mllvm -enable-fs-discriminator"]
 )
 def test_builds_whose_discriminators_mean_something_else_are_refused(cli, flag):
-    compile_small("-g", "-O2", "-fPIC", *flag.split())
+    Path("loop.c").write_text("void spin(volatile int *n) { while (*n) if (*n & 1) --*n; }")
+    compile_small("-g", "-O2", "-fPIC", "-fdebug-info-for-profiling", "loop.c", *flag.split())
     every_byte_counted()
     outcome = cli("to-autofdo", "counts", "--binary", "small.so")
     assert outcome.code == 3

@@ -13,8 +13,8 @@ DEDUPED = " [DEDUPED]"
 def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
     """Innermost first. Several candidates make one name, joined by ` | `, and no line."""
     if method.endswith(DEDUPED) and method not in renamed.methods:
-        *inlined, real = retrace(renamed, method.partition(DEDUPED)[0], line)
-        return *inlined, real._replace(function=real.function + DEDUPED)
+        *inlined, outer = retrace(renamed, method.partition(DEDUPED)[0], line)
+        return *inlined, outer._replace(function=outer.function + DEDUPED)
     if not (entries := renamed.methods.get(method)):  # A map may leave out what kept its name.
         return (Line(f"{renamed.original}.{method}", renamed.file, line),)
     chains = _covering(entries, line)

@@ -2,7 +2,7 @@
 
 A profiler records `rel_pc = file_offset + load_bias`, which is the ELF address provided that it
 knew the true bias. Old ones recorded that of the first segment, which is usually 0, in place of the
-code's. A tool such as patchelf changes offsets and bias together, and leaves addresses as they were.
+code's. A tool such as patchelf changes offsets and bias together, but leaves addresses alone.
 """
 
 from tracesym.model.frames import Mapping
