@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -94,3 +95,8 @@ def test_a_script_with_no_guard_runs_once_and_leaves_no_worker(how):
     while is_running() and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not is_running()
+
+
+def test_merge_works_in_a_process_that_may_have_no_children():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(tracesym.merge, [[SHOP_TRACE] * 3], {"jobs": 2}).count == 3

@@ -6,6 +6,7 @@ import enum
 import functools
 import inspect
 import json
+import pickle
 import re
 import types
 from pathlib import Path
@@ -187,3 +188,8 @@ def test_at_most_four_calls_lie_between_read_and_a_symbolizer():
     depths = []
     tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, symbolizer=Counting())
     assert 0 < max(depths) <= 4
+
+
+def test_a_result_can_be_pickled():
+    result = pickle.loads(pickle.dumps(tracesym.read(SHOP_TRACE, SHOP_SYMBOLS)))
+    assert Pprof(result.heap()).stacks() == SHOP_STACKS

@@ -153,3 +153,13 @@ def test_columns_line_up_after_wide_letters():
         "  渲染  1",
         "  draw  2",
     ]
+
+
+def test_another_profilers_heap_is_charged_to_callers():
+    builder = tracesym.ProfileBuilder([("allocations", "count")])
+    stack = [builder.add_location([(builder.add_function(name), 1)]) for name in ("malloc", "work")]
+    builder.add_sample(stack, [1])
+    profile = tracesym.read(builder.serialize())
+    assert tracesym.top(profile).rows[0].name == "work"
+    with pytest.raises(tracesym.UsageError, match="not a java-heap one"):
+        profile.profile(kind="java-heap")

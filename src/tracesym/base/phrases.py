@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 
@@ -24,6 +25,12 @@ class Phrase(str):
 
     def __str__(self) -> str:
         return self
+
+
+def on_one_line(text: str) -> str:
+    if not isinstance(text, Phrase):
+        return re.sub(r"\n *", " ", text)
+    return Phrase(*(on_one_line(part) if isinstance(part, str) else part for part in text.parts))
 
 
 def joined(separator: str, parts: Iterable[str | Arguments]) -> Phrase:

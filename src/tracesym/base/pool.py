@@ -36,10 +36,17 @@ def worker_pool(size: int) -> Iterator[Executor | None]:
     """None where processes cannot be had. loky needs no `__main__` guard in the script."""
     pool = None
     if size > 0 and os.path.isfile(sys.executable or "") and not getattr(sys, "frozen", False):
+        from multiprocessing import current_process
+
         from loky import ProcessPoolExecutor
 
         with suppress(OSError, NotImplementedError):  # Some sandboxes have no semaphores.
-            pool = ProcessPoolExecutor(size, initializer=_become_worker, initargs=(os.getpid(),))
+            if (
+                not current_process().daemon
+            ):  # As in a multiprocessing.Pool, which forbids children.
+                pool = ProcessPoolExecutor(
+                    size, initializer=_become_worker, initargs=(os.getpid(),)
+                )
     try:
         yield pool
     finally:

@@ -225,7 +225,10 @@ def _kind_of(sample_types: Iterable[ValueType]) -> Kind | None:
     names = {sample_type.name for sample_type in sample_types}
     if names & HEAP_MEANINGS.keys():
         return Kind.HEAP
-    return Kind.CPU if SAMPLE_COUNT.name in names else None
+    if SAMPLE_COUNT.name in names:
+        return Kind.CPU
+    # Other profilers' heaps have columns such as `allocations` and `inuse_bytes`.
+    return Kind.HEAP if any(name.startswith(("alloc", "inuse")) for name in names) else None
 
 
 def require_profile(value: object) -> None:

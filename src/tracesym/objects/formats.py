@@ -40,10 +40,15 @@ FORMATS: list[SymbolFormat] = [elf, breakpad]
 class SymbolFile(NamedTuple):
     path: Path
     origin: str
-    format: SymbolFormat
+    format_number: int | None
+    """Its place in FORMATS. A module itself could not be pickled."""
     build_id: bytes
     richness: Richness
     layout: Layout | None
+
+    @property
+    def format(self) -> SymbolFormat:
+        return unknown if self.format_number is None else FORMATS[self.format_number]
 
 
 def format_of(head: bytes) -> SymbolFormat | None:
@@ -94,4 +99,5 @@ def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]
 def _describe(path: Path, origin: str) -> tuple[SymbolFile, tuple[str, int] | None]:
     with owning_up():
         build_id, richness, layout, link = (symbol_format := format_at(path)).describe(path)
-    return SymbolFile(path, origin, symbol_format, build_id, richness, layout), link
+    number = FORMATS.index(symbol_format) if symbol_format in FORMATS else None
+    return SymbolFile(path, origin, number, build_id, richness, layout), link

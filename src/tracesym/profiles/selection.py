@@ -17,7 +17,7 @@ from tracesym.objects.demangle import shorten
 
 
 class Choices(TypedDict, total=False):
-    """The keywords that `Symbolized.profile` describes. None is as good as leaving one out."""
+    """The keywords that `Symbolized.profile` describes."""
 
     kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None
     process: str | int | None
@@ -33,6 +33,8 @@ class Choices(TypedDict, total=False):
 
 
 _BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
+_LOOKS_ALIKE = Kind.EVENT, Kind.CPU
+"""In a pprof file, nothing tells events from CPU samples."""
 _MOST_LISTED = 12
 
 
@@ -121,7 +123,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
         elif key != "kind":
             cause = " does not apply to a pprof file or a finished profile"
             raise UsageError(Phrase(Arguments({key: ...}), cause))
-        elif wanted in (Kind.HEAP, Kind.CPU) and profile.kind not in (None, wanted):
+        elif profile.kind not in (None, wanted) and (wanted, profile.kind) != _LOOKS_ALIKE:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
     if choices.get("names") == "short":
         locations = [place._replace(lines=short_lines(place.lines)) for place in profile.locations]

@@ -10,7 +10,7 @@ from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError
 from tracesym.base.files import StrPath
-from tracesym.base.phrases import Phrase
+from tracesym.base.phrases import Phrase, on_one_line
 from tracesym.base.pool import default_jobs, start, worker_pool
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin
@@ -158,7 +158,7 @@ def _add_up(
         try:
             (profile, sites), its_notices, its_maps = _read(path, maps, choices)
         except TracesymError as error:
-            skipped.append(Skipped(name, error.detail))
+            skipped.append(Skipped(name, on_one_line(error.detail)))
             continue
         notices += [notice._replace(message=f"{name}: {notice.message}") for notice in its_notices]
         report.add(its_maps)

@@ -39,11 +39,13 @@ def run(arguments: argparse.Namespace) -> int:
     tracesym.write_pprof(merged.profile, destination)
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:
-        summary.warn(f"skipped {skipped.source}: {_on_one_line(skipped.reason)}")
+        summary.warn(f"skipped {skipped.source}: {terminal.spelled(skipped.reason)}")
     terminal.say(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
     code = summary.conclude_coverage(merged.coverage, arguments)
     if arguments.json:
-        skips = [{"source": source, "reason": _on_one_line(why)} for source, why in merged.skipped]
+        skips = [
+            {"source": source, "reason": terminal.spelled(why)} for source, why in merged.skipped
+        ]
         report = {
             "merged": merged.count,
             "skipped": skips,
@@ -51,10 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
         }
         terminal.show_json({"output": arguments.output} | report)
     return code or (exit_codes.INCOMPLETE if merged.skipped else exit_codes.DONE)
-
-
-def _on_one_line(reason: str) -> str:
-    return " ".join(terminal.spelled(reason).split())
 
 
 def _files(names: list[str], output: str) -> Iterator[str]:
