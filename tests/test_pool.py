@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.support.data import case
+from tests.support.data import SHOP_TRACE, case
 from tests.support.pprof import Pprof
 from tracesym.base.pool import start, worker_pool
 from tracesym.objects.elf import answers

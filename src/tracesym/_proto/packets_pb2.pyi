@@ -13,7 +13,7 @@ class Trace(_message.Message):
     def __init__(self, packet: _Optional[_Iterable[_Union[TracePacket, _Mapping]]] = ...) -> None: ...
 
 class TracePacket(_message.Message):
-    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "process_tree", "clock_snapshot", "track_event", "trace_config", "profile_packet", "process_descriptor", "thread_descriptor", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "streaming_allocation", "frame_timeline_event", "zstd_compressed_packets", "stack_sample")
+    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "ftrace_events", "process_tree", "clock_snapshot", "track_event", "trace_config", "profile_packet", "process_descriptor", "thread_descriptor", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "streaming_allocation", "frame_timeline_event", "remote_clock_sync", "art_process_metadata", "zstd_compressed_packets", "stack_sample")
     TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
     TIMESTAMP_CLOCK_ID_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +24,7 @@ class TracePacket(_message.Message):
     FIRST_PACKET_ON_SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     INTERNED_DATA_FIELD_NUMBER: _ClassVar[int]
     TRACE_PACKET_DEFAULTS_FIELD_NUMBER: _ClassVar[int]
+    FTRACE_EVENTS_FIELD_NUMBER: _ClassVar[int]
     PROCESS_TREE_FIELD_NUMBER: _ClassVar[int]
     CLOCK_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     TRACK_EVENT_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +43,8 @@ class TracePacket(_message.Message):
     PERF_SAMPLE_FIELD_NUMBER: _ClassVar[int]
     STREAMING_ALLOCATION_FIELD_NUMBER: _ClassVar[int]
     FRAME_TIMELINE_EVENT_FIELD_NUMBER: _ClassVar[int]
+    REMOTE_CLOCK_SYNC_FIELD_NUMBER: _ClassVar[int]
+    ART_PROCESS_METADATA_FIELD_NUMBER: _ClassVar[int]
     ZSTD_COMPRESSED_PACKETS_FIELD_NUMBER: _ClassVar[int]
     STACK_SAMPLE_FIELD_NUMBER: _ClassVar[int]
     timestamp: int
@@ -54,6 +57,7 @@ class TracePacket(_message.Message):
     first_packet_on_sequence: bool
     interned_data: bytes
     trace_packet_defaults: TracePacketDefaults
+    ftrace_events: bytes
     process_tree: ProcessTree
     clock_snapshot: ClockSnapshot
     track_event: TrackEvent
@@ -72,9 +76,11 @@ class TracePacket(_message.Message):
     perf_sample: bytes
     streaming_allocation: bytes
     frame_timeline_event: FrameTimelineEvent
+    remote_clock_sync: RemoteClockSync
+    art_process_metadata: ArtProcessMetadata
     zstd_compressed_packets: bytes
     stack_sample: StackSample
-    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
+    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., ftrace_events: _Optional[bytes] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., remote_clock_sync: _Optional[_Union[RemoteClockSync, _Mapping]] = ..., art_process_metadata: _Optional[_Union[ArtProcessMetadata, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
 
 class TracePacketDefaults(_message.Message):
     __slots__ = ("track_event_defaults", "perf_sample_defaults", "timestamp_clock_id", "stack_sample_defaults")
@@ -145,6 +151,29 @@ class ClockSnapshot(_message.Message):
     clocks: _containers.RepeatedCompositeFieldContainer[ClockSnapshot.Clock]
     primary_trace_clock: int
     def __init__(self, clocks: _Optional[_Iterable[_Union[ClockSnapshot.Clock, _Mapping]]] = ..., primary_trace_clock: _Optional[int] = ...) -> None: ...
+
+class RemoteClockSync(_message.Message):
+    __slots__ = ("synced_clocks",)
+    class SyncedClocks(_message.Message):
+        __slots__ = ("client_clocks", "host_clocks")
+        CLIENT_CLOCKS_FIELD_NUMBER: _ClassVar[int]
+        HOST_CLOCKS_FIELD_NUMBER: _ClassVar[int]
+        client_clocks: ClockSnapshot
+        host_clocks: ClockSnapshot
+        def __init__(self, client_clocks: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., host_clocks: _Optional[_Union[ClockSnapshot, _Mapping]] = ...) -> None: ...
+    SYNCED_CLOCKS_FIELD_NUMBER: _ClassVar[int]
+    synced_clocks: _containers.RepeatedCompositeFieldContainer[RemoteClockSync.SyncedClocks]
+    def __init__(self, synced_clocks: _Optional[_Iterable[_Union[RemoteClockSync.SyncedClocks, _Mapping]]] = ...) -> None: ...
+
+class ArtProcessMetadata(_message.Message):
+    __slots__ = ("pid", "process_name", "package_name")
+    PID_FIELD_NUMBER: _ClassVar[int]
+    PROCESS_NAME_FIELD_NUMBER: _ClassVar[int]
+    PACKAGE_NAME_FIELD_NUMBER: _ClassVar[int]
+    pid: int
+    process_name: bytes
+    package_name: bytes
+    def __init__(self, pid: _Optional[int] = ..., process_name: _Optional[bytes] = ..., package_name: _Optional[bytes] = ...) -> None: ...
 
 class ProcessTree(_message.Message):
     __slots__ = ("processes", "threads")

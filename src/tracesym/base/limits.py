@@ -36,3 +36,6 @@ INLINE_DEPTH = 1024
 
 NAME_BYTES = 1 << 20
 """A demangled name. Heavy templates reach some tens of thousands."""
+
+TOTAL_COUNT = 1 << 62
+"""All the sizes and counts of one input together, so that no sum of them overflows."""

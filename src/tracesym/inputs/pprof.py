@@ -13,7 +13,7 @@ from tracesym.base.errors import InputError, MalformedError
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
-from tracesym.model.labels import Label, Labels
+from tracesym.model.labels import CPU_KEY, CPU_UNIT, Label, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
 from tracesym.model.ragged import Ragged
@@ -44,6 +44,8 @@ def read(opened: Opened) -> Profile:
         raise InputError.about(name, f"cut short or damaged: {stream.fault}")
     try:
         return _profile(pb.Profile.FromString(data))
+    except InputError as error:
+        raise InputError.about(name, error.detail) from error
     except (DecodeError, MalformedError) as error:
         message = f"neither a Perfetto trace nor a valid pprof file: {error}"
         raise InputError.about(name, message) from error
@@ -120,5 +122,7 @@ def _labels(sample: pb.Sample, strings: _Table[str]) -> Iterator[Label]:
     for label in sample.label:
         if label.str:
             yield Label(strings[label.key], strings[label.str])
+        elif (strings[label.key], strings[label.num_unit]) == (CPU_KEY, CPU_UNIT):
+            yield Label(CPU_KEY, str(label.num))
         elif label.num or label.num_unit:
             yield Label(strings[label.key], label.num, strings[label.num_unit])

@@ -57,6 +57,11 @@ class Library(NamedTuple):
         return is_system_path(self.path)
 
     @property
+    def is_pseudo(self) -> bool:
+        """Whether it only stands for the kernel, or for a stack that could not be unwound."""
+        return self.path == "/ERROR" or is_kernel_path(self.path)
+
+    @property
     def is_anonymous(self) -> bool:
         """Whether it is memory with no file behind it, such as a JIT's."""
         return not self.build_id and (not self.path or self.path.startswith(_MEMORY_PLACES))

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, TypeAlias
 
+CPU_KEY, CPU_UNIT = "cpu", "count"
+"""Ours is text. In a pprof file it is a number, since `-tagfocus=cpu=1` matches only those."""
+
 
 class Label(NamedTuple):
     """A `key` and its `value`, as in pprof. A number may have a `unit`."""

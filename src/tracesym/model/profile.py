@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.base.errors import UsageError
+from tracesym.base.errors import InputError, UsageError
 from tracesym.model.frames import Library, Lines, Mapping
 from tracesym.model.labels import Labels
 from tracesym.model.ragged import Ints, Ragged
@@ -60,6 +60,11 @@ HEAP_MEANINGS = {
     for spelling, meaning in zip(spellings, HEAP_TYPES, strict=True)
 }
 """Which of HEAP_TYPES each name of a heap's column stands for."""
+
+
+def meaning_of(sample_type: ValueType) -> ValueType:
+    """Ours, for one of traceconv's."""
+    return HEAP_MEANINGS.get(sample_type.name, sample_type)
 
 
 class ProfileMapping(NamedTuple):
@@ -160,6 +165,11 @@ class Profile:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types))
+        largest = max(int(self.values.max(initial=0)), -int(self.values.min(initial=0)))
+        if largest * len(self.values) >= 2**63:  # Otherwise no sum can overflow.
+            for column in self.values.T.tolist():
+                if sum(map(abs, column)) > 2**63 - (min(column) >= 0):
+                    raise InputError.about(self.name, "its values add up past the limit of 2^63")
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
@@ -173,6 +183,9 @@ class Profile:
         by_name = {sample_type.name: sample_type for sample_type in self.sample_types}
         if name is None and by_name:
             return by_name.get(self.default_sample_type, self.sample_types[-1])
+        for column in self.sample_types if name not in by_name and name in HEAP_MEANINGS else ():
+            if meaning_of(column) == HEAP_MEANINGS[name]:
+                return column
         if name not in by_name:
             raise UsageError(f"{self.name} has no sample type {name}; it has: {', '.join(by_name)}")
         return by_name[name]
@@ -183,7 +196,7 @@ class Profile:
 
     def location_shares(self) -> NDArray[np.float64]:
         """Each location's share of all stack frames, by allocated bytes or by samples."""
-        weights = (t.name for t in self.sample_types if HEAP_MEANINGS.get(t.name, t) in _WEIGHTS)
+        weights = (t.name for t in self.sample_types if meaning_of(t) in _WEIGHTS)
         weight = next(weights, None)
         shares = self.stacks.entry_weights(np.abs(self.column(weight)), len(self.locations))
         shares /= shares.sum() or 1

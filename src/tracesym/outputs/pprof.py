@@ -7,7 +7,7 @@ from tracesym.base.files import Destination, writing
 from tracesym.core import varints
 from tracesym.core.encode import encode_locations, encode_samples, encoded_once
 from tracesym.model.frames import Line
-from tracesym.model.labels import Labels
+from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, ValueType, require_profile
 
@@ -102,6 +102,8 @@ def _value_type(value_type: ValueType, strings: Numbering[str]) -> pb.ValueType:
 def _labels(labels: Labels, strings: Numbering[str]) -> bytes:
     sample = pb.Sample()
     for key, value, unit in labels:
+        if key == CPU_KEY and isinstance(value, str) and value.isdecimal():
+            value, unit = int(value), CPU_UNIT
         if isinstance(value, str):
             sample.label.add(key=strings[key], str=strings[value])
         else:

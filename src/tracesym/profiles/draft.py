@@ -14,6 +14,7 @@ from tracesym.model.profile import Location, Profile, ProfileMapping
 from tracesym.model.ragged import Ints
 from tracesym.model.recordings import HeapDump, Process
 from tracesym.model.trace import Trace
+from tracesym.model.unwinding import without_false_marks
 from tracesym.symbols.table import SymbolTable
 
 
@@ -48,8 +49,11 @@ class Plan(NamedTuple):
 def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]) -> Draft:
     """`profile` has no locations yet: its stacks index the trace's frames."""
     every = table.trace.stack_table.frames
-    frames = [every[index] for index in profile.stacks.compact(len(every)).tolist()]
-    stacks, calls = fold_outlines(profile.stacks, frames, table.java)
+    stacks = (
+        profile.stacks if table.keeps_error_marks else without_false_marks(profile.stacks, every)
+    )
+    frames = [every[index] for index in stacks.compact(len(every)).tolist()]
+    stacks, calls = fold_outlines(stacks, frames, table.java)
     mappings = {mapping: _described(mapping) for mapping in {f.mapping for f in frames} if mapping}
     locations, sites = [], []
     for frame, line in calls:
@@ -97,10 +101,10 @@ def _location(frame: Frame, lines: Lines, mappings: dict[Mapping, ProfileMapping
 def _main_program_first(mapping: Mapping, program_names: set[str]) -> tuple[bool | str | int, ...]:
     library = mapping.library
     return (
-        library.is_anonymous,
+        library.is_anonymous or library.is_pseudo,
         library.name not in program_names,
+        "." in library.name,
         library.is_system,
-        ".so" in library.name,
         library.path,
         mapping.start,
     )

@@ -20,15 +20,18 @@ def finish(draft: Draft, choices: Choices) -> Profile:
     if choices.get("annotations", True):
         frames = [site and site.frame for site in draft.sites]
         locations = with_art_suffixes(stacks, locations, frames)
-    by_mapping: dict[ProfileMapping | None, list[Lines]] = defaultdict(list)
-    for location in locations:
-        by_mapping[location.mapping].append(location.lines)
-    flagged = {mapping: _flagged(mapping, by_mapping[mapping]) for mapping in profile.mappings}
-    profile = replace(
-        profile,
-        mappings=list(flagged.values()),
-        locations=[Location(at.mapping and flagged[at.mapping], *at[1:]) for at in locations],
-    )
+    by_mapping: dict[ProfileMapping | None, list[int]] = defaultdict(list)
+    for index, location in enumerate(locations):
+        by_mapping[location.mapping].append(index)
+    locations, mappings = list(locations), []
+    for mapping in profile.mappings:
+        indexes = by_mapping[mapping]
+        its_locations = [locations[index] for index in indexes]
+        final, shift = _enclosing(mapping, [location.address for location in its_locations])
+        mappings.append(final := _flagged(final, [location.lines for location in its_locations]))
+        for index, (_, address, lines, is_folded) in zip(indexes, its_locations, strict=True):
+            locations[index] = Location(final, (address + shift) % 2**64, lines, is_folded)
+    profile = replace(profile, mappings=mappings, locations=locations)
     return part_of(profile, Choices(names=choices.get("names", "full")))
 
 
@@ -51,6 +54,24 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
     coverage = measure(resolutions, shares, unnamed, r8_maps)
     percent = profile.named_percent() if any(weights) else 100.0
     return Draft(profile, draft.sites), replace(coverage, percent=percent)
+
+
+def _enclosing(mapping: ProfileMapping, addresses: list[int]) -> tuple[ProfileMapping, int]:
+    """pprof wants every address inside its mapping. Gives one such, and how far they move.
+
+    A trace's need not fit: its offset or its bias may be unknown. Each `rel_pc` stays as it is.
+    """
+    if not (mapping.recorded and addresses):
+        return mapping, 0
+    start, shift = mapping.start, 0
+    if min(addresses) < start or max(addresses) - start >= 2**62:
+        to_rel_pc = mapping.file_offset + mapping.load_bias - start
+        rel_pcs = [(address + to_rel_pc) % 2**64 for address in addresses]
+        start = start if start + max(rel_pcs) < 2**64 - 1 else 0
+        addresses, shift = [start + rel_pc for rel_pc in rel_pcs], start + to_rel_pc
+        recorded = mapping.recorded._replace(load_bias=0)
+        mapping = mapping._replace(start=start, file_offset=0, recorded=recorded)
+    return mapping._replace(limit=min(max(mapping.limit, max(addresses) + 1), 2**64 - 1)), shift
 
 
 def _flagged(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:

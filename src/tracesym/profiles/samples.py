@@ -9,7 +9,7 @@ import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments
-from tracesym.model.labels import THREAD, Label, Labels
+from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
 from tracesym.model.profile import SAMPLE_COUNT, Kind, Profile, ValueType
 from tracesym.model.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
@@ -101,8 +101,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
 
 
 def _labels(process: Process, tid: int, cpu: int, is_running: int) -> Labels:
-    # As text, because pprof drops the number 0.
-    place = () if cpu == NO_CPU else (Label("cpu", str(cpu)),)
+    place = () if cpu == NO_CPU else (Label(CPU_KEY, str(cpu)),)
     status = Label("status", "active" if is_running else "suspended")
     return *_thread_labels(process, tid), *place, status
 

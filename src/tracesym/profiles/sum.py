@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.base import limits
 from tracesym.base.errors import InputError
 from tracesym.model.labels import Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile, ProfileMapping
+from tracesym.model.profile import Location, Profile, ProfileMapping, meaning_of
 from tracesym.model.ragged import Ints, Ragged, sum_by_key
 from tracesym.profiles.draft import Draft, Site
 
@@ -27,6 +28,7 @@ class ProfileSum:
         self._label_sets: Numbering[tuple[Labels, Hashable]] = Numbering()
         self._parts: list[tuple[Ragged, Ints, NDArray[np.int64]]] = []
         self._merged_size = self._backlog_size = 0
+        self._grand_total = 0.0
 
     def add(self, profile: Profile, tag: Hashable = None) -> None:
         """Samples with different tags stay apart."""
@@ -34,10 +36,15 @@ class ProfileSum:
 
     def add_draft(self, draft: Draft, tag: Hashable = None) -> None:
         profile, sites = draft
-        if self._first and profile.sample_types != self._first.sample_types:
+        meanings = list(map(meaning_of, profile.sample_types))
+        if self._first and meanings != list(map(meaning_of, self._first.sample_types)):
             both = (self._first, profile)
             ours, theirs = (", ".join(t.name for t in p.sample_types) for p in both)
             raise InputError(f"its sample types are {theirs}, where the others have {ours}")
+        grand_total = self._grand_total + float(np.abs(profile.values.astype(float)).sum())
+        if self._first and grand_total > limits.TOTAL_COUNT:
+            raise InputError("with it, the values add up past the limit of 2^62")
+        self._grand_total = grand_total
         self._first = _joined_headers(self._first, profile)
         homes = {mapping: self._home(mapping) for mapping in profile.mappings}
         entries = zip(profile.locations, sites, strict=True)

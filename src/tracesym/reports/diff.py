@@ -11,11 +11,13 @@ from tracesym.base.errors import UsageError
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
 from tracesym.model.profile import (
+    SAMPLE_COUNT,
     Kind,
     Location,
     Profile,
     ProfileMapping,
     ValueType,
+    meaning_of,
     require_profile,
 )
 from tracesym.objects.demangle import without_build_details
@@ -99,7 +101,11 @@ def diff(
     """Compare one column, by default the new profile's own. `charge_callers` is as for `top`."""
     require_profile(old)
     require_profile(new)
+    if old.sample_types != new.sample_types:
+        old, new = _in_our_terms(old), _in_our_terms(new)
     chosen = new.sample_type(sample_type)
+    if sample_type is None and old.sample_types == (SAMPLE_COUNT,) and new.kind is Kind.CPU:
+        chosen = SAMPLE_COUNT  # traceconv's CPU profiles have no other column.
     if chosen not in old.sample_types:
         held = ", ".join(column.name for column in old.sample_types)
         raise UsageError(f"the two are not of one kind: the new has {chosen.name}, the old {held}")
@@ -110,6 +116,11 @@ def diff(
     rows.sort(key=lambda c: (-abs(c.change), -abs(c.new_total - c.old_total), -c.new, c.name))
     total = _change("total", old_whole, new_whole)
     return Diff(chosen, total, tuple(rows), coverage_notices(old, new), (old, new))
+
+
+def _in_our_terms(profile: Profile) -> Profile:
+    types, default = tuple(map(meaning_of, profile.sample_types)), meaning_of(profile.sample_type())
+    return replace(profile, sample_types=types, default_sample_type=default.name)
 
 
 def stable_name(location: Location, line: Line | None) -> str:

@@ -33,6 +33,8 @@ class SymbolTable:
     ) -> None:
         require_trace(trace)
         self.trace, frames = trace, trace.frames
+        self.keeps_error_marks = False
+        """Even on stacks that are whole, as traceconv does."""
         with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
             self._resolutions = session.resolve(frames)
         self._source_map = session.source_map

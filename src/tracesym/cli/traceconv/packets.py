@@ -74,16 +74,17 @@ def write_any_bundle(result: Symbolized, destination: Destination) -> None:
 
 def write_decompressed(source: Source, destination: Destination) -> list[Notice]:
     recording = Recording(origin := Origin(source))
+    expander = framing.Expander(origin.size)
     with blaming(origin), origin.unwrapped() as opened, writing(destination) as output:
         for batches in recording.read(opened.members):
             for batch in batches:
-                output.writelines(_expanded(batch))
+                output.writelines(_expanded(batch, expander))
     return recording.notices
 
 
-def _expanded(packets: Iterable[pb.TracePacket]) -> Iterator[bytes]:
+def _expanded(packets: Iterable[pb.TracePacket], expander: framing.Expander) -> Iterator[bytes]:
     for packet in packets:  # The fields that our schema lacks are kept as they came.
         if packet.WhichOneof("data") in framing.COMPRESSED:
-            yield framing.expand(packet)
+            yield expander.expand(packet)
         else:
             yield pb.Trace(packet=[packet]).SerializeToString()

@@ -19,6 +19,7 @@ def named_profiles(
     result: Symbolized, kind: str, pid: int | None, times: Collection[int], annotations: bool
 ) -> Iterator[tuple[str, Profile]]:
     """Each file's name, without `.pb`, and its profile. No `times` means all."""
+    result.table.keeps_error_marks = True
     if kind == "cpu":
         chosen = _perf_profiles(result, pid, annotations)
     elif kind == "heap":

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -28,11 +29,10 @@ class Clocks:
         self._primary = BOOTTIME
         self._ties: dict[Clock, dict[Clock, list[tuple[int, int]]]] = defaultdict(dict)
         self._units: dict[Clock, int] = {}
-        self.snapshot_times: list[int] = []
-        """In trace time. The service takes one as it starts."""
 
     def add_snapshot(self, snapshot: pb.ClockSnapshot, sequence: Writer) -> None:
-        self._primary = snapshot.primary_trace_clock or self._primary
+        if not sequence.machine_id:
+            self._primary = snapshot.primary_trace_clock or self._primary
         readings = {}
         for entry in snapshot.clocks:
             clock = _clock(entry.clock_id, sequence)
@@ -43,14 +43,34 @@ class Clocks:
         for source, source_reading in readings.items():
             for target, target_reading in readings.items():
                 self._ties[source].setdefault(target, []).append((source_reading, target_reading))
-        if (now := readings.get(_clock(self._primary, sequence))) is not None:
-            self.snapshot_times.append(now)
+
+    def add_sync(self, sync: pb.RemoteClockSync, machine_id: int) -> None:
+        """The host read its clocks between each two of the other machine's readings."""
+        for first, second in pairwise(sync.synced_clocks):
+            snapshots = first.client_clocks, first.host_clocks, second.client_clocks
+            before, host, after = (
+                {entry.clock_id: entry.timestamp & _INT64_MAX for entry in snapshot.clocks}
+                for snapshot in snapshots
+            )
+            for clock_id in sorted(before.keys() & host.keys() & after.keys()):
+                remote, local = (machine_id, clock_id), (0, clock_id)
+                there, here = (before[clock_id] + after[clock_id]) // 2, host[clock_id]
+                self._ties[remote].setdefault(local, []).append((there, here))
+
+    def snapshot_times(self) -> list[int]:
+        """In trace time. The service takes one as it starts."""
+        primary = 0, self._primary
+        return sorted(reading for reading, _ in self._ties[primary].get(primary, ()))
 
     def trace_times(self, times: Times, clock_id: int, sequence: Writer) -> Times | None:
         """Readings of a clock as trace time, or None if no snapshots connect the two."""
-        source = _clock(clock_id or self._primary, sequence)
+        source = _clock(clock_id or BOOTTIME, sequence)
         nanoseconds = times * np.int64(self._units.get(source, 1) & _INT64_MAX)
-        return self._convert(nanoseconds, source, _clock(self._primary, sequence))
+        # Another machine's own trace clock must do, if nothing ties it to the host's.
+        for target in ((0, self._primary), _clock(self._primary, sequence)):
+            if (converted := self._convert(nanoseconds, source, target)) is not None:
+                return converted
+        return None if clock_id else nanoseconds
 
     def trace_time(self, time: int, clock_id: int, sequence: Writer) -> int | None:
         times = self.trace_times(np.array([time & _INT64_MAX]), clock_id, sequence)
@@ -63,9 +83,8 @@ class Clocks:
 
     def unix_times(self) -> list[tuple[int, int]]:
         """The trace time of each snapshot, with the Unix time then."""
-        primary = 0, self._primary
-        moments = sorted(reading for reading, _ in self._ties[primary].get(primary, ()))
-        times = self._convert(np.array(moments, np.int64), primary, (0, REALTIME))
+        moments = self.snapshot_times()
+        times = self._convert(np.array(moments, np.int64), (0, self._primary), (0, REALTIME))
         return [] if times is None else list(zip(moments, times.tolist(), strict=True))
 
     def _convert(self, times: Times, source: Clock, target: Clock) -> Times | None:
@@ -95,7 +114,7 @@ def _clock(clock_id: int, sequence: Writer) -> Clock:
 
 
 def packet_time(packet: pb.TracePacket, sequence: Writer) -> tuple[int, int]:
-    """A packet's time and the id of its clock, where 0 is the trace's own."""
+    """A packet's time and the id of its clock, where 0 means BOOTTIME."""
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     return sequence.incremental_clocks.get(clock_id, packet.timestamp), clock_id
 

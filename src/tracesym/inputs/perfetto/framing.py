@@ -92,15 +92,25 @@ def _record_end(data: bytes, position: int) -> int:
     return position + length
 
 
-def expand(packet: TracePacket) -> bytes:
-    """The records inside a compressed packet. MalformedError if they cannot be had."""
-    data = packet.compressed_packets or packet.zstd_compressed_packets
-    by_ratio = limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * len(data)
-    most = min(limits.PACKET_BYTES, by_ratio)
-    records = (_inflate if packet.HasField("compressed_packets") else _unzstd)(data, most)
-    if len(records) > most:
-        raise MalformedError(f"a packet of {len(data):,} bytes expands past the limit of {most:,}")
-    return records
+class Expander:
+    """Expands one input's compressed packets, within one allowance for them all."""
+
+    def __init__(self, input_size: int) -> None:
+        self._input_size = input_size
+        self._compressed = self._expanded = 0
+
+    def expand(self, packet: TracePacket) -> bytes:
+        """The records inside. MalformedError if they cannot be had."""
+        data = packet.compressed_packets or packet.zstd_compressed_packets
+        self._compressed = min(self._compressed + len(data), self._input_size)
+        allowance = limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * self._compressed
+        most = min(limits.PACKET_BYTES, allowance - self._expanded)
+        records = (_inflate if packet.HasField("compressed_packets") else _unzstd)(data, most)
+        if len(records) > most:
+            bounds = f"{limits.EXPANSION_RATIO}-fold, or of {limits.PACKET_BYTES >> 20} MiB for one"
+            raise MalformedError(f"a packet expands past the limit of {bounds}")
+        self._expanded += len(records)
+        return records
 
 
 def _inflate(data: bytes, most: int) -> bytes:

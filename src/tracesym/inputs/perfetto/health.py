@@ -1,11 +1,18 @@
 """Faults of the recording, each with the change of config that cures it."""
 
 import re
+from collections import defaultdict
 from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
 from tracesym.model.notices import Notice
+from tracesym.model.recordings import ALLOC_OBJECTS, HeapDump, Samples
+from tracesym.model.stack_table import StackTable
+from tracesym.model.unwinding import error_marks, is_error_mark
 
 _LARGER_BUFFER = (
     "The trace buffer wrapped or overflowed: raise buffers.size_kb, "
@@ -116,6 +123,10 @@ class Health:
         if count:
             self._counts[fault, pid] = self._counts.get((fault, pid), 0) + count
 
+    def recount(self, fault: Fault, count: int, pid: int | None) -> None:
+        self._counts.pop((fault, pid), None)
+        self.count(fault, count, pid)
+
     def add_config(self, config: pb.TraceConfig) -> None:
         for source in config.data_sources:
             self._data_sources.append(text_of(source.config.name))
@@ -178,3 +189,30 @@ class Health:
         message = f"The trace was recorded with {', '.join(self._data_sources)} only."
         fix = "Add android.heapprofd, android.java_hprof or linux.perf to the config."
         return [Notice("no-profiler", message, fix)] if self._data_sources else []
+
+
+class ErrorStacks:
+    """A profiler counts a stack as failed even if it reached the start of its thread."""
+
+    def __init__(self, table: StackTable) -> None:
+        self._table = table
+        self._frames_seen, self._has_marks = 0, False
+        self._totals: dict[int | None, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
+        """Samples that are truly and falsely marked; by pid for heaps, as their faults are."""
+
+    def add(self, recorded: HeapDump | Samples) -> None:
+        frames = self._table.frames
+        self._has_marks |= any(map(is_error_mark, frames[self._frames_seen :]))
+        self._frames_seen = len(frames)
+        if not self._has_marks:
+            return
+        pid, counts = None, np.ones(len(recorded.stack_indexes), np.int64)
+        if isinstance(recorded, HeapDump):
+            pid, counts = recorded.pid, recorded.counters[:, ALLOC_OBJECTS]
+        marks = error_marks(self._table.stacks.take(recorded.stack_indexes), frames)
+        self._totals[pid] += [counts[is_marked].sum() for is_marked in marks]
+
+    def correct(self, health: Health) -> None:
+        for pid, (cut_short, whole) in self._totals.items():
+            if whole:
+                health.recount(Fault.UNWIND_ERRORS, int(cut_short), pid)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
+from tracesym.base.errors import MalformedError
 from tracesym.core.columns import Columns
 from tracesym.inputs.perfetto.clocks import MONOTONIC_COARSE
 from tracesym.inputs.perfetto.context import Context, SequenceReader
@@ -92,6 +93,8 @@ class HeapReader(SequenceReader):
         else:
             for column, name in enumerate(_COUNTER_FIELDS):
                 counters[:, column] = columns.single(name)
+        if counters.min(initial=0) < 0:
+            raise MalformedError("a size or a count is past the limit of 2^62")
         part = _Part(self.sequence.span, columns.single("callstack_id"), counters, at_max)
         self._open[key].parts.append(part)
 

@@ -11,7 +11,10 @@ _UIDS_PER_USER = 100_000
 
 
 class ProcessNames:
-    """For a process, the process tree beats a descriptor. For a thread it is the reverse."""
+    """For a process, the process tree beats a descriptor. For a thread it is the reverse.
+
+    ftrace comes last for both.
+    """
 
     def __init__(self) -> None:
         self._first_mentions: dict[ProcessId, tuple[int, int]] = {}
@@ -19,6 +22,7 @@ class ProcessNames:
         self._packages: dict[tuple[int, int], str] = {}
         """By machine and uid."""
         self._tracks: dict[tuple[int, int], pb.TrackDescriptor] = {}
+        self._art_packages: dict[ProcessId, str] = {}
         self._listed: dict[ProcessId, str] = {}
         self._described: dict[ProcessId, str] = {}
         self._listed_threads: dict[ProcessId, dict[int, str]] = defaultdict(dict)
@@ -55,6 +59,31 @@ class ProcessNames:
         for package in packages.packages:
             self._packages.setdefault((machine_id, package.uid), text_of(package.name))
 
+    def add_art_metadata(self, metadata: pb.ArtProcessMetadata, machine_id: int) -> None:
+        key = ProcessId(machine_id, metadata.pid)
+        self._art_packages[key] = text_of(metadata.package_name)
+        if metadata.process_name:
+            self._described[key] = text_of(metadata.process_name)
+
+    def nameless(self, threads: Iterable[tuple[ProcessId, int]]) -> dict[int, set[int]]:
+        """Of these threads, by machine."""
+        tids = defaultdict(set)
+        for key, tid in threads:
+            if (
+                tid
+                and tid not in self._listed_threads[key]
+                and tid not in self._described_threads[key]
+            ):
+                tids[key.machine_id].add(tid)
+        return tids
+
+    def add_scheduled(
+        self, threads: Iterable[tuple[ProcessId, int]], names: dict[int, dict[int, str]]
+    ) -> None:
+        for key, tid in sorted(threads):
+            if name := names.get(key.machine_id, {}).get(tid):
+                self._listed_threads[key].setdefault(tid, name)
+
     def add_track(self, track: pb.TrackDescriptor, machine_id: int) -> None:
         self._tracks[machine_id, track.uuid] = track
         self.add_process(track.process, machine_id)
@@ -84,4 +113,5 @@ class ProcessNames:
         name = self._listed.get(key) or self._described.get(key, "")
         threads = self._listed_threads.get(key, {}) | self._described_threads.get(key, {})
         package = self._packages.get((key.machine_id, self._uids.get(key, -1)), "")
+        package = package or self._art_packages.get(key, "")
         return Process(key.pid, name, threads, key.machine_id, package)

@@ -7,13 +7,15 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from tracesym._proto import packets_pb2 as pb
+from tracesym.base import limits
 from tracesym.base.containers import Member
 from tracesym.base.errors import MalformedError
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock
 from tracesym.inputs.perfetto.context import Context, SequenceReader
-from tracesym.inputs.perfetto.health import Fault
+from tracesym.inputs.perfetto.ftrace_names import thread_names
+from tracesym.inputs.perfetto.health import ErrorStacks, Fault
 from tracesym.inputs.perfetto.heap_dumps import HeapReader
 from tracesym.inputs.perfetto.heap_graphs import HeapGraphReader
 from tracesym.inputs.perfetto.perf_samples import PerfReader
@@ -24,6 +26,7 @@ from tracesym.inputs.perfetto.stack_sources import (
     StreamingProfileReader,
     TrackEventReader,
 )
+from tracesym.model.ragged import distinct_rows
 from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
@@ -51,6 +54,11 @@ class Reader:
         self._recording = Recording(origin)
         self.context = Context(self._emit, tables)
         self._pass_on = emit
+        self._expander = framing.Expander(origin.size)
+        self._sampled_threads: set[tuple[ProcessId, int]] = set()
+        self._has_ftrace = False
+        self._error_stacks = ErrorStacks(tables)
+        self._grand_total = 0.0
         self._known = KnownSymbols()
         self._sequences: dict[tuple[int, int], Writer] = {}
         """By machine and id. Each member of an archive has its own."""
@@ -69,6 +77,10 @@ class Reader:
                     progress()
                 for sequence in self._sequences.values():
                     self._end_sequence(sequence)
+            nameless = self.context.names.nameless(self._sampled_threads)
+            if nameless and self._has_ftrace:
+                found = thread_names(self._recording, nameless)
+                self.context.names.add_scheduled(self._sampled_threads, found)
         return self._trace()
 
     def _read_packets(self, packets: Iterable[pb.TracePacket], is_inner: bool = False) -> None:
@@ -78,7 +90,7 @@ class Reader:
             if kind in framing.COMPRESSED:
                 if is_inner:
                     raise MalformedError("a compressed packet holds another")
-                self._read_packets(pb.Trace.FromString(framing.expand(packet)).packet, True)
+                self._read_packets(pb.Trace.FromString(self._expander.expand(packet)).packet, True)
                 continue
             key = packet.machine_id, packet.trusted_packet_sequence_id
             if (sequence := sequences.get(key)) is None:
@@ -121,6 +133,12 @@ class Reader:
                 stored_symbols.add_renames(self._known, packet.deobfuscation_mapping)
             case "clock_snapshot":
                 self.context.clocks.add_snapshot(packet.clock_snapshot, sequence)
+            case "remote_clock_sync":
+                self.context.clocks.add_sync(packet.remote_clock_sync, machine_id)
+            case "ftrace_events":
+                self._has_ftrace = True
+            case "art_process_metadata":
+                names.add_art_metadata(packet.art_process_metadata, machine_id)
             case "trace_config":
                 self._config = packet.trace_config
                 self.context.health.add_config(pb.TraceConfig.FromString(self._config))
@@ -169,17 +187,25 @@ class Reader:
             latest_first = np.argsort(recorded.times)[::-1]
             pids, times = recorded.pids[latest_first], recorded.times[latest_first]
             first_times = dict(zip(pids.tolist(), times.tolist(), strict=True))
+            for pid, tid in distinct_rows(recorded.pids, recorded.tids)[0]:
+                self._sampled_threads.add((ProcessId(recorded.machine_id, pid), tid))
         else:
             first_times = {recorded.pid: recorded.time}
         for pid, time in first_times.items():
             self.context.names.mention(key := ProcessId(recorded.machine_id, pid), time)
             self._profiled.add(key)
             self._first_times.append(time)
+        self._grand_total += _magnitude(recorded)
+        if self._grand_total > limits.TOTAL_COUNT:
+            raise MalformedError("its sizes or counts add up past the limit of 2^62")
+        if not isinstance(recorded, HeapGraph):
+            self._error_stacks.add(recorded)
         self._pass_on(recorded)
 
     def _trace(self) -> Trace:
         recording, clocks, health = self._recording, self.context.clocks, self.context.health
         recording.id_histories = {key: writer.history for key, writer in self._sequences.items()}
+        self._error_stacks.correct(health)
         processes = self.context.names.processes(self._profiled)
         if len(processes) == 1 and not processes[0].name:
             processes = [processes[0]._replace(name=health.only_target)]
@@ -187,7 +213,7 @@ class Reader:
             name=recording.origin.name,
             processes=processes,
             notices=recording.notices + health.notices(bool(processes), recording.is_whole),
-            start_time=min(self._first_times + clocks.snapshot_times, default=0),
+            start_time=min(self._first_times + clocks.snapshot_times(), default=0),
             is_archive=recording.is_archive,
             stack_table=self.context.tables,
             known=self._known,
@@ -195,6 +221,14 @@ class Reader:
             config_text=partial(_config_text, self._config),
             recording=recording,
         )
+
+
+def _magnitude(recorded: HeapDump | Samples | HeapGraph) -> float:
+    if isinstance(recorded, HeapGraph):
+        columns = [recorded.sizes, recorded.native_sizes]
+    else:
+        columns = [recorded.values if isinstance(recorded, Samples) else recorded.counters]
+    return sum(float(np.abs(column.astype(float)).sum()) for column in columns)
 
 
 def _config_text(config: bytes) -> str:
