@@ -22,7 +22,9 @@ def test_every_dump_equals_the_peers(folder):
     for path in sorted(folder.glob("peer/heap_dump.*"), key=lambda p: int(p.name.split(".")[1])):
         _, _, pid, heap = path.stem.split(".", 3)
         series = theirs.setdefault((int(pid), heap.replace("unknown", "libc.malloc")), [])
-        series.append(Pprof(path).stacks())
+        # It keeps Android 10's false mark of an error on stacks that are whole.
+        stacks = Pprof(path).stacks().items()
+        series.append({tuple(f for f in stack if f[0] != "/ERROR"): row for stack, row in stacks})
     result = symbolized(folder)
     assert {(dump.pid, dump.heap) for dump in result.trace.heap_dumps} == set(theirs)
     for (pid, heap), expected in theirs.items():

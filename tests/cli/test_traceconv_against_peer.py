@@ -1,22 +1,33 @@
 """The stand-in writes the peer's files. docs/traceconv.md explains each difference allowed here."""
 
+import functools
+import re
 from pathlib import Path
 
 import pytest
 
 from tests.support.data import folders_with
 from tests.support.pprof import Pprof
+from tests.support.programs import llvm, run
 
 PLT_GUESS = (("_fini", "crtstuff.c", 0),)
 FLAGS = {"heap_dump": "--alloc", "profile": "--perf", "java_heap_dump": "--java-heap"}
 
 
+@functools.cache
+def mended(lines):
+    """The peer names a PLT stub after `_fini`, and leaves a name with ThinLTO's hash mangled."""
+    if lines and (hashed := re.fullmatch(r"(_Z.*)\$[0-9a-f]{32}", lines[0][0])):
+        return ((run(llvm("llvm-cxxfilt"), hashed[1]).stdout.strip(), "", 0),)
+    return () if lines == PLT_GUESS else lines
+
+
 def comparable(profile, has_libraries):
-    """The peer names a PLT stub after `_fini`, and gives two copies of a library one path."""
+    """The peer gives two copies of a library one path."""
     stacks = {}
     for stack, values in profile.stacks().items():
         key = tuple(
-            (path.rpartition("/")[2] if has_libraries else "", () if lines == PLT_GUESS else lines)
+            (path.rpartition("/")[2] if has_libraries else "", mended(lines))
             for path, lines in stack
         )
         stacks[key] = [

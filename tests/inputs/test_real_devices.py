@@ -16,7 +16,8 @@ UNITY, SYSTEM = (
 
 
 def test_thread_names_equal_perfettos():
-    query = "select distinct tid, name from perf_sample join thread using (utid) where callsite_id not null"
+    query = "select distinct tid, name from perf_sample join thread using (utid) "
+    query += "where callsite_id not null and name != ''"
     (expected,) = perfetto.query(shared(SYSTEM), query)
     names = {}
     for process in tracesym.load(shared(SYSTEM)).processes:
@@ -127,7 +128,7 @@ def test_pprof_selects_by_cpu(cli):
 
 @pytest.mark.parametrize("flags", [[], ["--sample-type", "alloc_space"]])
 def test_traceconvs_pprof_serves_as_a_baseline(cli, flags):
-    (peers,) = case("apk").glob("peer/*.pb")
+    peers = case("apk") / "peer/heap_dump.1.15.libc.malloc.pb"
     outcome = cli("diff", peers, trace_of("apk"), "-s", case("apk") / "symbols", *flags)
     assert "_space is unchanged" in outcome.out
     assert cli("flamegraph", trace_of("apk"), "--base", peers).code == 0

@@ -16,7 +16,7 @@ _UINT64 = 0xFFFFFFFFFFFFFFFF
 
 
 class ThreadNames:
-    """The latest name of each wanted thread. Each CPU's events are written apart, so time decides."""
+    """The latest name of each wanted thread. CPUs are written apart, so time decides."""
 
     def __init__(self, tids: Collection[int]) -> None:
         wanted = [tid for tid in tids if 0 < tid <= _LARGEST_TID]

@@ -44,8 +44,6 @@ def read(opened: Opened) -> Profile:
         raise InputError.about(name, f"cut short or damaged: {stream.fault}")
     try:
         return _profile(pb.Profile.FromString(data))
-    except InputError as error:
-        raise InputError.about(name, error.detail) from error
     except (DecodeError, MalformedError) as error:
         message = f"neither a Perfetto trace nor a valid pprof file: {error}"
         raise InputError.about(name, message) from error

@@ -165,26 +165,25 @@ class Profile:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types))
-        largest = max(int(self.values.max(initial=0)), -int(self.values.min(initial=0)))
-        if largest * len(self.values) >= 2**63:  # Otherwise no sum can overflow.
-            for column in self.values.T.tolist():
-                if sum(map(abs, column)) > 2**63 - (min(column) >= 0):
-                    raise InputError.about(self.name, "its values add up past the limit of 2^63")
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
 
     def column(self, sample_type: str | None = None) -> NDArray[np.int64]:
         """Every sample's value of one sample type, by default the profile's own choice."""
-        return self.values[:, self.sample_types.index(self.sample_type(sample_type))]
+        column = self.values[:, self.sample_types.index(self.sample_type(sample_type))]
+        largest = max(int(column.max(initial=0)), -int(column.min(initial=0)))
+        if largest * len(column) >= 2**63 and sum(map(abs, column.tolist())) >= 2**63:
+            raise InputError.about(self.name, "its values add up past the limit of 2^63")
+        return column
 
     def sample_type(self, name: str | None = None) -> ValueType:
         """The sample type of that name, or the default one."""
         by_name = {sample_type.name: sample_type for sample_type in self.sample_types}
         if name is None and by_name:
             return by_name.get(self.default_sample_type, self.sample_types[-1])
-        for column in self.sample_types if name not in by_name and name in HEAP_MEANINGS else ():
-            if meaning_of(column) == HEAP_MEANINGS[name]:
+        for column in () if name in by_name else self.sample_types:
+            if meaning_of(column).name == name:
                 return column
         if name not in by_name:
             raise UsageError(f"{self.name} has no sample type {name}; it has: {', '.join(by_name)}")

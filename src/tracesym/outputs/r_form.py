@@ -9,6 +9,7 @@ from tracesym.model.profile import SAMPLE_COUNT, Profile
 from tracesym.model.ragged import Ragged
 
 _LARGEST_R_INTEGER = 2**31 - 1
+_MOST_PIECES = 1 << 24
 
 
 def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
@@ -23,6 +24,8 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
         raise UsageError(f"R takes no negative values, and {chosen.name} has some")
     # A value too large for R becomes several samples, and 0 becomes none.
     pieces = -(-values // _LARGEST_R_INTEGER)
+    if pieces.sum() - len(pieces) > _MOST_PIECES:
+        raise UsageError(f"{chosen.name} is past the limit of 2^55 that R's form can hold")
     rows = np.repeat(np.arange(len(values)), pieces)
     split = np.full(len(rows), _LARGEST_R_INTEGER)
     split[np.cumsum(pieces)[pieces > 0] - 1] = (values[pieces > 0] - 1) % _LARGEST_R_INTEGER + 1
