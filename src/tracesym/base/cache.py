@@ -132,6 +132,11 @@ def code_version() -> str:
     return _name((__file__, *sorted(map(_signature, files))))
 
 
+def signature_of(status: os.stat_result) -> tuple[int, ...]:
+    """Changes with a file's content, even if its size and time are kept."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
 def _name(key: tuple[object, ...]) -> str:
     """marshal's format belongs to one version of Python."""
     return hashlib.sha256(ascii((sys.version_info[:2], key)).encode()).hexdigest()[:40]

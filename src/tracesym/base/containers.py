@@ -1,21 +1,35 @@
-"""Unwrapping gzip, zstd, zip and tar, by content and to any sensible depth."""
+"""Unwrapping compression and archives, by content and to any sensible depth."""
 
+import importlib
 import io
 import shutil
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from tracesym.base import limits
-from tracesym.base.errors import InputError, OutputError, cause_of
+from tracesym.base.errors import InputError, cause_of
+from tracesym.base.files import temporary_copy
 
 HEAD_BYTES = 512
+_MAGICS = {
+    b"PK\x03\x04": "zip",
+    b"\x1f\x8b": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\xfd7zXZ\0": "xz",
+    b"!<arch>\ndebian-binary": "deb",
+} | {b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)}
+# Opening one takes as long as reading this much, so a file of countless empty ones is bounded too.
+_MEMBER_COST_BYTES, _CONTAINER_COST_BYTES = 1 << 11, 1 << 15
 
 Names: TypeAlias = tuple[str, ...]
 _Errors: TypeAlias = tuple[type[Exception], ...]
+
+
+class UnreadError(InputError):
+    """The file may be sound, but it is packed in a way that is not read."""
 
 
 class _Codec(NamedTuple):
@@ -43,9 +57,9 @@ class Stream(io.RawIOBase):
         errors: _Errors = (OSError,),
         check: Callable[[int], None] | None = None,
     ) -> None:
-        """`errors` are the decoder's. `check` is told the size so far, and may raise."""
+        """`errors` are the decoder's. `check` is told the size of each piece, and may raise."""
         self._errors = errors
-        self._check, self._size = check, 0
+        self._check = check
         self.fault = ""
         # read1 hands over what was decoded before a cut; read would discard it.
         self._read: Callable[[int], bytes] = getattr(source, "read1", source.read)
@@ -68,24 +82,29 @@ class Stream(io.RawIOBase):
             while size and not self.fault and (piece := self._read(min(size, 1 << 22))):
                 pieces.append(piece)
                 size -= len(piece)
-                self._size += len(piece)
                 if self._check:
-                    self._check(self._size)
+                    self._check(len(piece))
         except self._errors as error:
             self.fault = cause_of(error)
         return b"".join(filter(None, pieces))
 
 
 def members(
-    file: IO[bytes], name: str, is_wanted: Callable[[Names], bool] | None = None
+    file: IO[bytes],
+    name: str,
+    is_wanted: Callable[[Names], bool] | None = None,
+    is_bounded: bool = True,
 ) -> Iterator[Member]:
     """The files inside a seekable `file`, in stored order; just itself if it is no container.
 
-    With no `is_wanted` everything will be read, so the limit on expansion applies.
+    All that is read of them, at any depth, shares one allowance for expansion.
     """
+    spent = furthest = 0
 
-    def check_expansion(size: int) -> None:
-        if size > limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * file.tell():
+    def spend(size: int) -> None:
+        nonlocal spent, furthest
+        spent, furthest = spent + size, max(furthest, file.tell())
+        if is_bounded and spent > limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * furthest:
             raise InputError.about(name, f"expands past the limit of {limits.EXPANSION_RATIO}-fold")
 
     def walk(stream: Stream, names: Names, depth: int) -> Iterator[Member]:
@@ -94,6 +113,7 @@ def members(
             return
         if depth == limits.NESTING:
             raise InputError.about(name, f"archives or compression nest more than {depth} deep")
+        spend(_CONTAINER_COST_BYTES)
         codec = _CODECS[kind]()
         try:
             # A zip's index is at its end, so the file itself serves better than a stream of it.
@@ -101,8 +121,10 @@ def members(
                 inner_names = (*names, inner_name) if inner_name else names
                 if not inner_name or not is_wanted or is_wanted(inner_names):
                     with opener() as inner:
-                        check = None if is_wanted else check_expansion
-                        yield from walk(Stream(inner, codec.errors, check), inner_names, depth + 1)
+                        spend(_MEMBER_COST_BYTES)
+                        yield from walk(Stream(inner, codec.errors, spend), inner_names, depth + 1)
+        except NotImplementedError as error:
+            raise UnreadError.about(name, f"its {kind} uses {error}, which is not read") from error
         except codec.errors as error:
             detail = f"a damaged or cut-off {kind}: {cause_of(error)}"
             raise InputError.about(name, detail) from error
@@ -114,8 +136,57 @@ def kind_of(head: bytes) -> str | None:
     """The kind of container that starts with these bytes."""
     if head[257:262] == b"ustar":
         return "tar"
-    magics = {b"PK\x03\x04": "zip", b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
-    return next((kind for magic, kind in magics.items() if head.startswith(magic)), None)
+    if head.startswith(tuple(_MAGICS)):
+        return next(kind for magic, kind in _MAGICS.items() if head.startswith(magic))
+    return None
+
+
+@contextmanager
+def compressing(output: IO[bytes], kind: str | None) -> Iterator[IO[bytes]]:
+    """What is written to it is compressed, if `kind` is a compression."""
+    if kind == "zstd":
+        import zstandard
+
+        packed: Any = zstandard.ZstdCompressor().stream_writer(output, closefd=False)
+    elif kind == "gzip":
+        import gzip
+
+        packed = gzip.GzipFile("", "wb", 6, output, mtime=0)
+    elif kind in ("xz", "bzip2"):
+        packed = importlib.import_module("lzma" if kind == "xz" else "bz2").open(output, "wb")
+    else:
+        packed = nullcontext(output)
+    with packed as stream:
+        yield stream
+
+
+def _xz() -> _Codec:
+    import lzma
+
+    return _Codec(
+        lambda stream: iter([("", partial(lzma.open, stream))]), (lzma.LZMAError, EOFError)
+    )
+
+
+def _bzip2() -> _Codec:
+    import bz2
+
+    return _Codec(lambda stream: iter([("", partial(bz2.open, stream))]), (OSError, EOFError))
+
+
+def _deb() -> _Codec:
+    """An `ar` archive, whose member `data.tar.*` has the files."""
+
+    def entries(stream: Any) -> Any:
+        stream.read(8)
+        while len(header := stream.read(60)) == 60:
+            name, size = header[:16].decode().rstrip(" /"), int(header[48:58])
+            if name.startswith("data.tar"):
+                yield name, partial(nullcontext, stream)  # Nothing follows it that matters.
+                return
+            stream.read(min(abs(size) + size % 2, limits.PACKET_BYTES))
+
+    return _Codec(entries, (ValueError,))
 
 
 def _gzip() -> _Codec:
@@ -154,11 +225,20 @@ def _zip() -> _Codec:
     import lzma
     import zipfile
 
+    methods = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA
+
     def entries(file: Any) -> Any:
         with _seekable(file) as whole, zipfile.ZipFile(whole) as archive:
+            unread = ""
             for entry in archive.infolist():
-                if not entry.filename.endswith("/"):
+                if entry.flag_bits & 1:
+                    unread = "a password"
+                elif entry.compress_type not in methods:
+                    unread = "Deflate64 or another rare compression"
+                elif not entry.filename.endswith("/"):
                     yield entry.filename, partial(archive.open, entry)
+            if unread:
+                raise NotImplementedError(unread)
 
     # Besides its own error, zipfile raises these for bad offsets, names, methods and passwords.
     stray = EOFError, OSError, RuntimeError, ValueError
@@ -167,14 +247,19 @@ def _zip() -> _Codec:
 
 @contextmanager
 def _seekable(stream: Any) -> Iterator[IO[bytes]]:
-    with ExitStack() as stack:
-        try:
-            if not stream.seekable():
-                shutil.copyfileobj(stream, stream := stack.enter_context(tempfile.TemporaryFile()))
-                stream.flush()
-        except OSError as error:
-            raise OutputError(f"cannot write a temporary file: {cause_of(error)}") from error
+    if stream.seekable():
         yield stream
+        return
+    with temporary_copy(partial(shutil.copyfileobj, stream)) as copy:
+        yield copy
 
 
-_CODECS = {"gzip": _gzip, "zstd": _zstd, "tar": _tar, "zip": _zip}
+_CODECS = {
+    "gzip": _gzip,
+    "zstd": _zstd,
+    "tar": _tar,
+    "zip": _zip,
+    "xz": _xz,
+    "bzip2": _bzip2,
+    "deb": _deb,
+}

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -11,21 +11,29 @@ from tracesym.base.errors import OutputError, cause_of
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Destination: TypeAlias = StrPath | IO[bytes]
+_SYMBOL_MAGICS = (b"\x7fELF", b"MODULE ")
 
 
 @contextmanager
-def writing(destination: Destination) -> Iterator[IO[bytes]]:
-    """Open a destination. A path gets its new content only if the block succeeds."""
+def writing(
+    destination: Destination, last_check: Callable[[], None] = lambda: None
+) -> Iterator[IO[bytes]]:
+    """Open a destination. A path gets its new content only if the block and the check succeed."""
     try:
         if not isinstance(destination, str | os.PathLike):
             yield destination
             destination.flush()
-        elif (path := Path(destination)).exists() and not path.is_file():
+        elif (descriptor := _descriptor_named(path := Path(destination))) is not None:
+            with open(descriptor, "wb", closefd=False) as stream:  # The shell may be appending.
+                yield stream
+        elif path.exists() and not path.is_file():
             # A device or a pipe, such as /dev/null, must not be replaced.
             with path.open("wb") as stream:
                 yield stream
+        elif _holds_symbols(path):
+            raise OutputError(f"{path}: is a program or a symbol file, and will not be overwritten")
         else:
-            with replacing(Path(os.path.realpath(path))) as stream:
+            with replacing(Path(os.path.realpath(path)), last_check) as stream:
                 yield stream
     except BrokenPipeError:
         raise  # The reader has all it wants, which is not a fault of the output.
@@ -36,7 +44,7 @@ def writing(destination: Destination) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iterator[IO[bytes]]:
     """Write beside the path, then rename. Raises OSError."""
     draft = path.with_name(f".tracesym-{os.urandom(6).hex()}.tmp")
     try:
@@ -46,6 +54,45 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             os.fsync(stream.fileno())
         if path.exists():
             shutil.copymode(path, draft)
+        last_check()
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
+    """A full disk is an OutputError here, so that it is never taken for damage to the original."""
+    import tempfile
+
+    with ExitStack() as stack:
+        try:
+            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            stack.callback(_close_quietly, copy)
+            fill(copy)
+            copy.flush()
+        except OSError as error:
+            raise OutputError(f"cannot write a temporary file: {cause_of(error)}") from error
+        yield copy
+
+
+def _close_quietly(file: IO[bytes]) -> None:
+    with suppress(OSError):  # It tries once more to write what did not fit.
+        file.close()
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """Which of our open files a path such as /dev/stdout stands for."""
+    for _ in range(8):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _holds_symbols(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(8).startswith(_SYMBOL_MAGICS)
+    return False

@@ -1,8 +1,10 @@
 """Turning each way that a command can fail into a message and an exit code."""
 
 import os
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import tracesym
 from tracesym.base.pool import tune_process
@@ -13,7 +15,8 @@ def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
     """`failure_code` stands in for the codes of wrong usage and unusable input."""
     tune_process()
     try:
-        code = run()
+        with _ending_tidily():
+            code = run()
         sys.stdout.flush()
     except KeyboardInterrupt:
         return exit_codes.INTERRUPTED
@@ -28,7 +31,32 @@ def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
         terminal.say(f"tracesym: error: {error.filename or 'cannot write'}: {error.strerror}")
         _abandon_stdout()
         return failure_code or exit_codes.UNUSABLE
+    except _Signalled as signalled:
+        return 128 + int(signalled.args[0])
+    except MemoryError:
+        terminal.say("tracesym: error: out of memory; select less, or use a larger machine")
+        return failure_code or exit_codes.UNUSABLE
     return code
+
+
+class _Signalled(BaseException):
+    pass
+
+
+@contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """SIGTERM and SIGHUP unwind the stack, as Ctrl-C does, so that no temporary file is left."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise _Signalled(number)
+
+    with ExitStack() as stack:
+        for name in ("SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) is signal.SIG_DFL:  # nohup ignores SIGHUP.
+                with suppress(ValueError):  # Only the main thread may.
+                    stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
 
 
 def _abandon_stdout() -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO
 
 import tracesym
@@ -41,6 +43,7 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
     if name == "-":
         if sys.stdout.isatty() and not is_text:
             raise tracesym.UsageError("stdout is a terminal and the output is binary; use -o FILE")
+        refuse_to_replace(name, inputs)
         return sys.stdout.buffer
     if is_folder(name):
         raise tracesym.OutputError(f"{name}: cannot write: it names a folder, and a file is needed")
@@ -49,9 +52,33 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
 
 
 def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
-    for source in inputs if os.path.exists(output) else ():
-        if os.path.exists(source) and os.path.samefile(source, output):
+    """Either may be `-`, which the shell may have pointed at a file."""
+    if (target := _file_status(output, sys.stdout)) is None:
+        return
+    for source in inputs:
+        if (status := _file_status(source, sys.stdin)) and os.path.samestat(status, target):
             raise tracesym.OutputError(f"{output}: is an input, which will not be overwritten")
+
+
+def refuse_to_replace_symbols(output: str, coverage: tracesym.Coverage) -> None:
+    """Those in use, whether they were named, lay in a folder or were discovered."""
+    files = [use.file for use in coverage.mappings]
+    files += [row.file for row in coverage.libraries if row.file]
+    refuse_to_replace(output, (part for file in files for part in (file, file.partition("!")[0])))
+
+
+def is_stdout(name: str) -> bool:
+    with suppress(OSError, ValueError):
+        return name == "-" or os.path.samestat(os.stat(name), os.fstat(sys.stdout.fileno()))
+    return False
+
+
+def _file_status(name: str, standard: IO[str]) -> os.stat_result | None:
+    """None unless it is a regular file."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(standard.fileno()) if name == "-" else os.stat(name)
+        return status if stat.S_ISREG(status.st_mode) else None
+    return None
 
 
 def is_folder(name: str) -> bool:

@@ -37,7 +37,11 @@ def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | trac
     """Read a trace and name its frames as the flags say, or read a pprof file."""
     options = keywords(arguments)
     with terminal.progress_bar() as progress:
-        return tracesym.read(paths.source(name), progress=progress, **options)
+        content = tracesym.read(paths.source(name), progress=progress, **options)
+    output = getattr(arguments, "output", "")
+    if isinstance(content, tracesym.Symbolized) and output and os.path.isfile(output):
+        paths.refuse_to_replace_symbols(output, content.coverage)
+    return content
 
 
 def symbolized(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:

@@ -4,11 +4,12 @@ import io
 import os
 import shutil
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import IO, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tracesym.base import containers
 from tracesym.base.containers import Member
@@ -34,6 +35,36 @@ class Opened(NamedTuple):
     """Tells the caller how far the reading has come."""
 
 
+class _OwnPosition(io.RawIOBase):
+    """One reader's place in a file that other threads may be reading too."""
+
+    _lock = threading.Lock()
+
+    def __init__(self, shared: IO[bytes]) -> None:
+        self._shared = shared
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with self._lock:
+            self._shared.seek(self._position)
+            self._position = self._shared.seek(offset, whence)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        with self._lock:
+            self._shared.seek(self._position)
+            piece = self._shared.read(len(buffer))
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+
 class Origin:
     """A file is read where it lies. A stream is copied, since it cannot be read again."""
 
@@ -54,15 +85,18 @@ class Origin:
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
         if self.path is None:
-            self._copy.seek(0)
-            yield self._copy
+            yield io.BufferedReader(_OwnPosition(self._copy))
             return
+        self.check_unchanged()
         with reading(self.name):
-            if self._current_version() != self._version:
-                raise InputError.about(self.name, "changed since it was loaded; load it again")
             stream = self.path.open("rb")
         with stream:
             yield stream
+
+    def check_unchanged(self) -> None:
+        with reading(self.name):
+            if self.path and self._current_version() != self._version:
+                raise InputError.about(self.name, "changed since it was loaded; load it again")
 
     @contextmanager
     def unwrapped(self, progress: Progress = no_progress) -> Iterator[Opened]:

@@ -1,13 +1,14 @@
 """Opening a symbol file, so that what is wrong with it becomes one kind of error."""
 
 import mmap
+import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from tracesym.base.errors import MalformedError, SymbolFileError, cause_of
+from tracesym.base.errors import MalformedError, Reason, SymbolFileError, cause_of
 
 DAMAGE = (MalformedError, IndexError, OverflowError, struct.error)
 """What a parser raises at nonsense, and what reading past the end of its bytes does."""
@@ -18,13 +19,16 @@ def mapped(path: Path) -> Iterator[tuple[IO[bytes], mmap.mmap]]:
     try:
         if not path.is_file():  # Opening a pipe would wait for ever.
             raise SymbolFileError("cannot read: not a file")
-        if not path.stat().st_size:
+        if not (before := path.stat()).st_size:
             raise MalformedError("it is empty")
         with (
             path.open("rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
             yield file, content
+            after = os.fstat(file.fileno())
+            if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+                raise SymbolFileError("it changed while it was read", cause=Reason.UNAVAILABLE)
     except OSError as error:
         raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
     except DAMAGE as error:

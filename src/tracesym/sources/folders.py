@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
@@ -23,7 +23,7 @@ class PathSource:
     """A file, an archive, or a folder and everything below it."""
 
     def __init__(self, root: Path, cache: Cache) -> None:
-        self._root = root
+        self.root = root
         self._cache = cache
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
@@ -31,8 +31,13 @@ class PathSource:
             yield from self._by_build_id(library) if library.build_id else self._by_name(library)
         # With nothing else to go on, this is the likely cause.
         for entry in self._entries:
-            if entry.problem and Path(entry.path) == self._root and not entry.members:
+            if entry.problem and Path(entry.path) == self.root and not entry.members:
                 yield from (self._offer(library, entry) for library in libraries)
+
+    def leftovers(self, used: Collection[str]) -> Iterator[Listed]:
+        """What could not be read, and if none of its files is among `used`, all of them."""
+        is_used = any(entry.origin in used for entry in self._entries)
+        return (entry for entry in self._entries if entry.problem or not is_used)
 
     def _by_build_id(self, library: Library) -> Iterator[Candidate]:
         for entry in self._ids.get(breakpad_id(library.build_id), ()):
@@ -50,7 +55,7 @@ class PathSource:
 
     def _offer(self, library: Library, entry: Listed) -> Candidate:
         if entry.problem:
-            return Candidate(library, None, entry.origin, entry.problem, cause=Reason.DAMAGED)
+            return Candidate(library, None, entry.origin, entry.problem, cause=Reason(entry.cause))
         if not entry.members:
             return Candidate(library, Path(entry.path))
         key = "member", str(Path(entry.path).absolute()), entry.signature, entry.members
@@ -61,7 +66,7 @@ class PathSource:
 
     @cached_property
     def _entries(self) -> list[Listed]:
-        return index(self._root, self._cache)
+        return index(self.root, self._cache)
 
     @cached_property
     def _ids(self) -> dict[object, list[Listed]]:
@@ -98,6 +103,6 @@ def _extract(entry: Listed, output: IO[bytes]) -> None:
     except OSError as error:
         raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
     with file:
-        for member in containers.members(file, entry.path, is_on_the_way):
+        for member in containers.members(file, entry.path, is_on_the_way, is_bounded=False):
             return copy_member(member, output)
     raise SymbolFileError("cannot read: it is no longer in the archive")

@@ -2,31 +2,47 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
 from tracesym.base import containers, limits
-from tracesym.base.cache import Cache, code_version
+from tracesym.base.cache import Cache, code_version, signature_of
 from tracesym.base.containers import Member, Names
-from tracesym.base.errors import InputError, MalformedError, Reason, SymbolFileError, cause_of
+from tracesym.base.errors import (
+    InputError,
+    MalformedError,
+    OutputError,
+    Reason,
+    SymbolFileError,
+    cause_of,
+)
+from tracesym.base.files import temporary_copy
 from tracesym.objects.formats import format_of
 
-Signature: TypeAlias = tuple[int, int, int]
-_Content: TypeAlias = tuple[Names, bytes, str]
-"""A file's or a member's names within its archives, its build id, and what is wrong with it."""
+Signature: TypeAlias = tuple[int, ...]
+_Content: TypeAlias = tuple[Names, bytes, str, str]
+"""A file's or a member's names within its archives, its build id, and any problem and its cause."""
 
-_signature_of = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 _NOTHING_KNOWN: tuple[dict[str, Signature], dict[str, list[_Content]]] = {}, {}
 _HEAD_BYTES = 2048
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _ENOUGH_FOR_A_BUILD_ID = 1 << 16
 # An APK or a jar has thousands of these, and opening a member is slow.
 _NEVER_SYMBOLS = (".class", ".dex", ".flat", ".java", ".kt", ".png", ".webp", ".xml")
+_UNREAD = {
+    b"7z\xbc\xaf\x27\x1c": "a 7z archive; unpack it first",
+    b"Rar!\x1a\x07": "a RAR archive; unpack it first",
+    b"\xed\xab\xee\xdb": "an RPM package; unpack it first",
+    b"\x04\x22\x4d\x18": "compressed with LZ4; unpack it first",
+    b"Microsoft C/C++ MSF": "a PDB file; convert it with dump_syms",
+    **{
+        "\ufeffMODULE ".encode(code): "UTF-16; save it as UTF-8"
+        for code in ("utf-16le", "utf-16be")
+    },
+}
 
 
 class Listed(NamedTuple):
@@ -37,6 +53,8 @@ class Listed(NamedTuple):
     members: Names
     build_id: bytes
     problem: str
+    cause: str
+    """A Reason's value, which the cache can hold."""
 
     @property
     def origin(self) -> str:
@@ -59,6 +77,8 @@ def index(root: Path, cache: Cache) -> list[Listed]:
         is_unchanged = old_signatures.get(path) == signature
         if found := old_contents.get(path) if is_unchanged else _identify(path):
             contents[path] = found
+            if any(problem for _, _, problem, _ in found):  # It may pass, as a full disk does.
+                signatures[path] += (0,)
     if signatures != old_signatures:
         cache.store(key, (signatures, contents))
     listed = sorted(contents.items())
@@ -84,7 +104,7 @@ def check_size(size: int) -> None:
 def _files(root: str) -> list[tuple[str, Signature]]:
     """Links are followed, but no folder is entered twice."""
     if os.path.isfile(root):
-        return [(root, _signature_of(os.stat(root)))]
+        return [(root, signature_of(os.stat(root)))]
     files, folders, seen = [], [root], set()
     while folders:
         folder = folders.pop()
@@ -99,7 +119,7 @@ def _files(root: str) -> list[tuple[str, Signature]]:
         for child in children:
             try:
                 if child.is_file():
-                    files.append((child.path, _signature_of(child.stat())))
+                    files.append((child.path, signature_of(child.stat())))
                 elif child.is_dir():
                     folders.append(child.path)
             except OSError:
@@ -119,26 +139,40 @@ def _identify(path: str) -> list[_Content]:
             if containers.kind_of(head):
                 with whole() as file:
                     return list(_members(path, file))
-            return _symbol_file((), head, whole)
+            return _symbol_file((), head, whole) or _unread((), head)
         finally:
             os.close(descriptor)
     except OSError as error:
-        return [((), b"", f"cannot read: {cause_of(error)}")]
+        return [((), b"", f"cannot read: {cause_of(error)}", Reason.DAMAGED.value)]
 
 
 def _members(path: str, file: IO[bytes]) -> Iterator[_Content]:
     if path.endswith(".apk"):
-        yield (), b"", ""
+        yield (), b"", "", ""
     file.seek(0)
     try:
         for member in containers.members(file, path, lambda n: not n[-1].endswith(_NEVER_SYMBOLS)):
+            yield from _unread(member.names, member.head)
             if format_of(member.head):
                 start = member.stream.read(_ENOUGH_FOR_A_BUILD_ID)
                 # A file that is merely compressed has no name inside, but must be extracted too.
                 names = member.names or (Path(path).stem,)
-                yield from _symbol_file(names, start, partial(_copied, member, start))
+                yield from _symbol_file(
+                    names, start, partial(temporary_copy, partial(copy_member, member, start=start))
+                )
+    except containers.UnreadError as error:
+        yield (), b"", f"not read: {error.detail}", Reason.UNSUPPORTED.value
     except InputError as error:
-        yield (), b"", f"damaged: {error.detail}"
+        yield (), b"", f"damaged: {error.detail}", Reason.DAMAGED.value
+    except OutputError as error:
+        yield (), b"", f"not read: {error}", Reason.UNAVAILABLE.value
+
+
+def _unread(names: Names, head: bytes) -> list[_Content]:
+    if not head.startswith(tuple(_UNREAD)):
+        return []
+    what = next(what for magic, what in _UNREAD.items() if head.startswith(magic))
+    return [(names, b"", f"not read: it is {what}", Reason.UNSUPPORTED.value)]
 
 
 def _symbol_file(
@@ -149,17 +183,10 @@ def _symbol_file(
         return []
     with suppress(MalformedError):
         if all(build_ids := symbol_format.build_ids(io.BytesIO(start))):
-            return [(names, build_id, "") for build_id in build_ids]
+            return [(names, build_id, "", "") for build_id in build_ids]
     try:
         with whole() as file:
             file.seek(0)
-            return [(names, build_id, "") for build_id in symbol_format.build_ids(file)]
+            return [(names, build_id, "", "") for build_id in symbol_format.build_ids(file)]
     except MalformedError as error:
-        return [(names, b"", f"damaged: {error}")]
-
-
-@contextmanager
-def _copied(member: Member, start: bytes) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as copy:
-        copy_member(member, copy, start)
-        yield copy
+        return [(names, b"", f"damaged: {error}", Reason.DAMAGED.value)]

@@ -20,16 +20,14 @@ class SourceMap(dict[str, str]):
         return tuple(line._replace(file=self[line.file]) for line in lines)
 
     def __missing__(self, path: str) -> str:
-        self[path] = path
         for old, new in self._prefixes:
             folder = new.rstrip(_SEPARATORS)
             # A trace that was symbolized with this map before must not be mapped twice.
             is_mapped = _is_under(folder, old) and _is_under(path, folder)
             if path and _is_under(path, old) and not is_mapped:
                 rest = path[len(old) :]
-                self[path] = folder + rest if new else rest.lstrip(_SEPARATORS)
-                break
-        return self[path]
+                return self.setdefault(path, folder + rest if new else rest.lstrip(_SEPARATORS))
+        return self.setdefault(path, path)
 
 
 def _is_under(path: str, folder: str) -> bool:

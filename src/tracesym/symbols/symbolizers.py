@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tracesym.base.cache import Cache, code_version
+from tracesym.base.cache import Cache, code_version, signature_of
 from tracesym.base.errors import UsageError
 from tracesym.model.frames import Line, Lines
 from tracesym.model.lookups import Answer, Request, Symbolizer
@@ -56,9 +56,8 @@ class AnswerCache:
         self._key: tuple[object, ...] | None = None
         version, kind = getattr(symbolizer, "version", None), type(symbolizer)
         if file and file.build_id and version is not None and cache.is_lasting:
-            # The size and the time count too, since a copy may be damaged or partly stripped.
-            status = file.path.stat()
-            identity = file.build_id, int(file.richness), status.st_size, status.st_mtime_ns
+            # A copy may be damaged, and some builds fix the id and the time, so the file counts.
+            identity = file.build_id, signature_of(file.path.stat())
             self._key = "lines", *identity, kind.__module__, kind.__qualname__, version
 
     def load(self) -> dict[int, Lines]:

@@ -6,7 +6,7 @@ import argparse
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import tracesym
 from tracesym.cli import exit_codes, inputs, paths, summary, symbol_options, terminal
@@ -14,7 +14,7 @@ from tracesym.cli import exit_codes, inputs, paths, summary, symbol_options, ter
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     with _cluster(arguments.scheduler) as executor, terminal.progress_bar() as progress:
         options["label_source"] = arguments.label_source
         merged = tracesym.merge(traces, executor=executor, progress=progress, **options)
+    paths.refuse_to_replace_symbols(arguments.output, merged.coverage)
     tracesym.write_pprof(merged.profile, destination)
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:
@@ -85,4 +86,20 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
     except (OSError, ValueError) as error:
         raise tracesym.InputError(f"{address}: cannot reach the scheduler: {error}") from error
     with client:
+        _check_workers(client, address)
         yield client.get_executor(pure=False)
+
+
+def _check_workers(client: Any, address: str) -> None:
+    """Dask would wait for ever for a worker that can run a task."""
+    import pkgutil
+
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError as error:
+        raise tracesym.InputError(f"{address}: the cluster has no workers") from error
+    versions = client.run(pkgutil.resolve_name, "tracesym:__version__", on_error="return")
+    for worker, version in versions.items():
+        if version != tracesym.__version__:
+            needed = f"tracesym {tracesym.__version__}"
+            raise tracesym.InputError(f"{address}: the worker {worker} does not have {needed}")

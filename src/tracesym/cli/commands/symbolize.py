@@ -27,14 +27,14 @@ def run(arguments: argparse.Namespace) -> int:
     result = symbol_options.symbolized(arguments.trace, arguments)
     output = _output_name(arguments, result.trace.is_archive)
     notices = result.write(
-        paths.destination(output),
+        paths.destination(output, [arguments.trace] if "-" in (arguments.trace, output) else []),
         packets=arguments.packets,
         symbols_only=arguments.symbols_only,
         bundle=arguments.bundle,
     )
     summary.warn_of([*result.trace.notices, *notices])
     code = summary.conclude_coverage(result.coverage, arguments)
-    if output != "-":
+    if not paths.is_stdout(output):
         terminal.show(output)
     return code
 

@@ -13,7 +13,7 @@ from tracesym.java.choice import bad_line_notices, read_map
 from tracesym.java.map_files import MapFile, gather_maps
 from tracesym.java.packages import UNKNOWN_PACKAGE
 from tracesym.model.renames import Renames
-from tracesym.outputs.perfetto.append import check_replacing, write_bundle
+from tracesym.outputs.perfetto.append import trace_output, write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import module_packets
 from tracesym.sources import discovery
@@ -64,11 +64,10 @@ def write_maps(
 def write_any_bundle(result: Symbolized, destination: Destination) -> None:
     """Even of a trace that holds no profile."""
     trace = result.trace
-    check_replacing(recording_of(trace), destination, keeps_trace=True)
     symbols = module_packets(trace, dict(result.table.items()))
     used = result.table.java.used_renames()
     renames = deobfuscation_packets(used, trace.known.renames)
-    with writing(destination) as output:
+    with trace_output(recording_of(trace), destination, keeps_trace=True) as output:
         write_bundle(recording_of(trace), symbols, renames, output, is_verbatim=True)
 
 

@@ -2,11 +2,13 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Literal, cast
 
-from tracesym.base.containers import Stream
+from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
-from tracesym.base.files import Destination, writing
+from tracesym.base.files import Destination, StrPath, writing
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.inputs.perfetto.recording import Recording, recording_of
 from tracesym.model.trace import require_stacks
@@ -37,14 +39,13 @@ def write_symbolized(
     if packets == "frame" and not can_address_frames:
         refused = Arguments(packets=packets)
         raise UsageError(Phrase("a bundle can hold ModuleSymbols only; leave out ", refused))
-    check_replacing(recording, destination, keeps_trace=not symbols_only)
 
     symbols = dict(table.items())
     renames = deobfuscation_packets(table.java.used_renames(), trace.known.renames)
     added = module_packets(trace, symbols) if packets != "frame" else b""
     if packets != "module" and can_address_frames:
         added += frame_packets(trace, symbols)
-    with writing(destination) as output:
+    with trace_output(recording, destination, keeps_trace=not symbols_only) as output:
         if symbols_only:
             output.write(added + renames)
         elif can_address_frames:
@@ -55,16 +56,28 @@ def write_symbolized(
             write_bundle(recording, added, renames, output)
 
 
-def check_replacing(recording: Recording, destination: Destination, keeps_trace: bool) -> None:
-    source = recording.origin.path
-    if not source or not isinstance(destination, str | os.PathLike):
-        return
-    if not os.path.exists(destination) or not source.samefile(destination):
+@contextmanager
+def trace_output(
+    recording: Recording, destination: Destination, keeps_trace: bool
+) -> Iterator[IO[bytes]]:
+    """A trace is replaced only by all that it held, and in the same compression."""
+    origin = recording.origin
+    is_path = isinstance(destination, str | os.PathLike) and os.path.exists(destination)
+    if not (is_path and origin.path and origin.path.samefile(cast(StrPath, destination))):
+        with writing(destination) as output:
+            yield output
         return
     if not keeps_trace:
         raise OutputError(f"{destination}: is the trace itself, which the symbols would replace")
     if not recording.can_be_replaced:
         raise OutputError(f"{destination}: parts of it were left out, so it will not be replaced")
+    with origin.opened() as file:
+        compression = kind_of(file.read(HEAD_BYTES))
+    with (
+        writing(destination, origin.check_unchanged) as raw,
+        compressing(raw, compression) as output,
+    ):
+        yield output
 
 
 def _copy(stream: Stream, size: int, output: IO[bytes], name: str) -> None:
