@@ -6,8 +6,6 @@ import random
 import shutil
 import signal
 import struct
-import subprocess
-import sys
 import zlib
 from pathlib import Path, PureWindowsPath
 
@@ -21,6 +19,7 @@ from tests.support.archives import contents, zipped
 from tests.support.binaries import addresses, build, builtin
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
+from tests.support.processes import cap, finish, start
 from tests.support.programs import llvm, run
 from tracesym.cli import paths, symbol_options
 from tracesym.objects.elf.file import open_elf
@@ -29,24 +28,6 @@ from tracesym.symbols.source_map import SourceMap
 RAW = SHOP_TRACE.read_bytes()
 # At the cap on a file's size the kernel fails the write or, with this, kills the process.
 DIE_AT_THE_CAP = "signal.signal(signal.SIGXFSZ, signal.SIG_DFL)"
-
-
-def cap(resource, most):
-    return f"resource.setrlimit(resource.RLIMIT_{resource}, ({most}, {most}))\n"
-
-
-def start(*arguments, setup="", **options):
-    program = f"import resource, signal, sys, tracesym.cli.main as m\n{setup}\nsys.exit(m.main())"
-    command = [sys.executable, "-B", "-c", program, *map(str, arguments), "--no-discover"]
-    return subprocess.Popen(
-        command, **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-    )
-
-
-def finish(process):
-    out, err = process.communicate()
-    assert b"Traceback" not in err
-    return process.returncode, out, err.decode()
 
 
 @pytest.mark.parametrize("size", [0, 700, 4096, 9000])

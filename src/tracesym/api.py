@@ -39,8 +39,7 @@ from tracesym.reports.leaks.ranking import Growth, Leaks
 from tracesym.reports.leaks.report import leaks
 from tracesym.reports.merge import Merged, Skipped, merge
 from tracesym.reports.top import Top, TopRow, top
-from tracesym.sources.candidates import Candidate, SymbolSource
-from tracesym.sources.search import Rejection
+from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
 from tracesym.symbolized import PprofFile, Symbolized
 from tracesym.symbols.coverage import Coverage, LibraryCoverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols

@@ -1,11 +1,16 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+import tracesym
 from tests.support import made
-from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.archives import zipped
+from tests.support.binaries import recorded
+from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, shared, trace_of
 from tests.support.pprof import Pprof
+from tests.support.programs import program, run
 from tracesym.objects.elf.file import open_elf
 
 
@@ -101,3 +106,87 @@ def test_a_trace_with_no_profile_says_what_to_configure(cli, source, advice):
     config = {"data_sources": [{"config": {"name": source}}]}
     Path("trace").write_bytes(made.trace(made.pb.TracePacket(trace_config=config)))
     assert advice in cli("doctor", "trace").out
+
+
+def fix_for(path, build_id=b"id", **options):
+    packet = made.interned({1: "@16"}, path=path, build_id=build_id)
+    return tracesym.read(made.trace(packet, made.dump({1: 1})), **options).coverage.libraries[0].fix
+
+
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("/data/app/x/lib/arm/libil2cpp.so", "Unity"),
+        ("/data/app/x/base.apk!libflutter.so", "Flutter engine"),
+        ("/data/app/x/base.apk!libapp.so", "--split-debug-info"),
+        ("/vendor/lib/egl/libGLESv2_adreno.so", "only the vendor"),
+        ("/usr/lib/libz.so", "distribution"),
+    ],
+)
+def test_the_fix_fits_the_library(path, advice):
+    assert advice in fix_for(path)
+    assert "Gradle" not in fix_for(path)
+
+
+def test_a_flag_that_was_given_is_not_advised(cli):
+    assert "--match-by-name" not in cli("doctor", trace_of("awkward"), "--match-by-name").out
+    assert "debuginfod" not in fix_for("/usr/lib/libz.so", debuginfod="file:///nowhere")
+
+
+def test_anonymous_memory_takes_one_entry(cli):
+    shown = cli("doctor", shared("public/android/sched-switch-cpu/trace.pftrace")).out
+    assert "anonymous memory and 8 other regions: 143 addresses unnamed" in shown
+
+
+def test_names_from_the_device_come_with_how_to_get_lines(cli):
+    trace = shared("public/android/unity-heap/trace.pftrace")
+    assert "libunity.so: named on the device" in cli("doctor", trace).out
+    assert "No lines for libunity.so, libil2cpp.so" in cli("top", trace).err
+
+
+def test_only_stripped_files_are_pointed_out(cli):
+    assert (
+        "is stripped, so it adds no lines"
+        in cli("top", SHOP_TRACE, "-s", SHOP_SYMBOLS.with_name("stripped")).err
+    )
+
+
+def test_a_file_of_another_name_and_build_is_shown_beside_what_is_wanted(cli):
+    Path("other").write_bytes(next(case("c-gcc").glob("symbols/*")).read_bytes())
+    found = re.search(r"Build ID: (\w+)", run(program("readelf"), "-n", "other").stdout)[1]
+    for shown in (
+        cli("doctor", SHOP_TRACE, "-s", "other").out,
+        cli("top", SHOP_TRACE, "-s", "other").err,
+    ):
+        assert f"other: it has build id {found}" in shown
+        assert "466b4b1829114a28ba11ed370c7d6db93d01a2d9 for shop" in shown
+
+
+def deflate64_zip():
+    content = bytearray(zipped({"shop": b"x"}))
+    content[8] = content[content.rfind(b"PK\x01\x02") + 10] = 9
+    return content
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"7z\xbc\xaf\x27\x1c...", "not read: it is a 7z archive"),
+        (deflate64_zip(), "not read: its zip uses Deflate64"),
+        ("MODULE Linux x86_64 ...".encode("utf-16"), "not read: it is UTF-16"),
+        (b"notes", "it is no symbol file"),
+    ],
+)
+def test_a_file_that_is_not_read_is_named(cli, content, said):
+    Path("given").write_bytes(content)
+    shown = cli("doctor", SHOP_TRACE, "-s", "given").out
+    assert f"given: {said}" in shown
+    assert "damaged" not in shown
+
+
+def test_a_stripped_go_program_gets_gos_advice():
+    Path("main.go").write_text("package main\nfunc main() {}\n")
+    run(program("go"), "build", "-ldflags=-s -w -B 0x0102", "main.go")
+    with open_elf(Path("main")) as elf:
+        trace = recorded("main", elf.lowest_code_vaddr + 64, is_fixed=True)
+    assert "without -s and -w" in tracesym.read(trace, "main").coverage.libraries[0].fix

@@ -145,3 +145,17 @@ def test_two_heaps_are_not_added(cli):
 def test_an_empty_sum_lacks_no_names():
     Path("graph").write_bytes(graph_trace({1: ("A", 8, [])}, roots=[]))
     assert tracesym.merge("graph", jobs=1).coverage.percent == 100
+
+
+@pytest.mark.parametrize(
+    ("workers", "said"), [(0, "has no workers"), (1, "does not have tracesym")]
+)
+def test_a_cluster_that_cannot_work_is_refused(cli, monkeypatch, workers, said):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("tracesym.cli.commands.merge._WORKER_SECONDS", 0.5)
+    options = {"host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=workers, **options) as cluster:
+        with distributed.Client(cluster, set_as_default=False) as client:
+            client.run(exec, "import sys; sys.modules['tracesym'] = None", {})
+        outcome = cli("merge", SHOP_TRACE, "-o", "out", "--scheduler", cluster.scheduler_address)
+    assert (outcome.code, said in outcome.err) == (3, True)

@@ -9,7 +9,9 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 import tracesym
 from tests.support.archives import contents, tarred, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
+from tests.support.programs import program, run
 
 AAB_SYMBOLS = "BUNDLE-METADATA/com.android.tools.build.debugsymbols/arm64-v8a/{}.dbg"
 ARCHIVES = {
@@ -155,3 +157,38 @@ def test_a_bare_apk_path_resolves_against_the_apk(knows_the_header):
     totals = Pprof(result.heap()).by_function()
     assert (totals["game_load_assets"], totals["audio_load_assets"]) == (3000, 300)
     assert library_named("libgame.so", result).is_unverified
+
+
+@pytest.mark.parametrize("kind", ["tar.xz", "tar.bz2", "deb"])
+def test_other_archives(kind):
+    shutil.copytree(SHOP_SYMBOLS, "tree/usr/lib/debug", copy_function=shutil.copyfile)
+    if kind == "deb":
+        Path("tree/DEBIAN").mkdir()
+        fields = "Package: shop-dbg\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n"
+        Path("tree/DEBIAN/control").write_text(fields)
+        run(program("dpkg-deb"), "--build", "tree", "s.deb")
+    else:
+        run(program("tar"), "caf", f"s.{kind}", "tree")
+    assert heap_of(SHOP_TRACE, f"s.{kind}").stacks() == SHOP_STACKS
+
+
+@pytest.mark.parametrize("folder", [".", "android"])
+@pytest.mark.parametrize(
+    "build", ["build/app", "android/app/build", "node_modules/@a/b/android/build"]
+)
+def test_flutter_and_react_native_projects(cli, monkeypatch, folder, build):
+    shutil.copytree(SHOP_SYMBOLS, f"{build}/intermediates/merged_native_libs/release")
+    Path("android").mkdir(exist_ok=True)
+    Path("android/settings.gradle").touch()
+    monkeypatch.chdir(folder)
+    assert "shop::Card::Settle" in cli("top", SHOP_TRACE, discover=True).out
+
+
+@pytest.mark.parametrize("build", ["app/build", "build/app", "android/app/build"])
+def test_a_projects_root_serves_its_map(build):
+    (folder := Path("project", build, "outputs/mapping/release")).mkdir(parents=True)
+    (folder / "mapping.txt").write_text(MAP)
+    Path("project/android").mkdir(exist_ok=True)
+    Path("project/android/settings.gradle").touch()
+    coverage = tracesym.read(java_trace("a.b.c"), "project").coverage
+    assert ([use.renamed for use in coverage.mappings], coverage.unused) == ([1], ())

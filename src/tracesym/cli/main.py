@@ -5,6 +5,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import tracesym
 from tracesym.cli import paths
@@ -40,12 +41,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if list(argv[:1]) == ["traceconv"]:  # Its flags may stand anywhere, which a subparser forbids.
         return traceconv.main(argv[1:])
-    arguments, unknown = (parser := build_parser()).parse_known_args(argv)
+    arguments, unknown = (parser := build_parser()).parse_known_args(_without_false_urls(argv))
     if unknown:
         is_path = os.path.exists(unknown[0])
         hint = "; pass each symbol file or folder with its own -s" if is_path else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     return guarded(lambda: _run(arguments))
+
+
+def _without_false_urls(argv: Sequence[str]) -> list[str]:
+    """`--debuginfod` needs no URL, so a file that follows it is the input."""
+    return [
+        "--debuginfod="
+        if word == "--debuginfod" and (after == "-" or os.path.exists(after))
+        else word
+        for word, after in zip_longest(argv, argv[1:], fillvalue="")
+    ]
 
 
 def _run(arguments: argparse.Namespace) -> int:

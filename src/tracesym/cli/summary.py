@@ -10,6 +10,7 @@ from tracesym.cli import exit_codes
 from tracesym.cli.terminal import columns, counted, say, spelled
 
 _MOST_LISTED = 5
+_MOST_UNUSED = 8
 _MOST_WARNINGS_OF_A_KIND = 3
 
 
@@ -33,7 +34,7 @@ def warn_of(notices: Iterable[tracesym.Notice]) -> None:
 
 
 def summarize(coverage: tracesym.Coverage) -> None:
-    warn_of([*_file_faults(coverage.libraries), *coverage.notices])
+    warn_of([*_file_faults(coverage), *coverage.notices])
     if coverage.libraries:
         say(f"Named {percent(coverage.percent)} of stack frames.")
         _list_libraries(coverage.libraries)
@@ -50,6 +51,8 @@ def conclude_coverage(
     code = gate(coverage.percent if least_named is None else least_named, arguments)
     if arguments.symbols and not coverage.symbols_matched:
         warn(f"nothing in {', '.join(arguments.symbols)} matches a library of the trace.")
+        for line in describe_unused(coverage):
+            say(f"  {line}")
         return code or exit_codes.INCOMPLETE
     return code
 
@@ -66,11 +69,26 @@ def describe_map(use: tracesym.MapUse) -> str:
     return f"Deobfuscated {counted(use.renamed, 'name')} of {use.package} with {use.file}{caveat}."
 
 
-def _file_faults(libraries: Iterable[tracesym.LibraryCoverage]) -> list[tracesym.Notice]:
+def describe_unused(coverage: tracesym.Coverage) -> list[str]:
+    lines = [f"{other.file}: {other.reason}" for other in coverage.unused[:_MOST_UNUSED]]
+    if more := coverage.unused[_MOST_UNUSED:]:
+        lines.append(
+            f"And {counted(len(more), 'more file')}, which `tracesym doctor --json` lists."
+        )
+    lacking = [row for row in coverage.libraries if row.library.build_id and not row.file]
+    wanted = [row.library for row in lacking if not row.library.is_system][:_MOST_LISTED]
+    if wanted and any(other.build_id is not None for other in coverage.unused):
+        ids = ", ".join(f"{library.build_id_text} for {library.name}" for library in wanted)
+        lines.append(f"The trace wants {ids}.")
+    return lines
+
+
+def _file_faults(coverage: tracesym.Coverage) -> list[tracesym.Notice]:
     faults: list[tuple[str | None, str]] = []
     kinds = tracesym.Reason
     of_a_file = kinds.DAMAGED, kinds.UNAVAILABLE, kinds.UNSUPPORTED, kinds.INTERNAL_ERROR
-    for row in libraries:
+    faults += [(other.file, other.reason) for other in coverage.unused if other.cause in of_a_file]
+    for row in coverage.libraries:
         if row.problem:
             faults.append((row.file or row.library.path, row.problem))
         elif row.reason == kinds.STRIPPED and not row.library.is_system:
@@ -95,14 +113,22 @@ def percent(value: float) -> str:
 def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
     """The app's own before the system's, and of each only the heaviest."""
     shown, left_out = [], 0
+    memory = [row for row in libraries if row.reason is tracesym.Reason.ANONYMOUS]
     for is_system in (False, True):
         group = [row for row in libraries if row.library.is_system == is_system]
         served = sorted((row for row in group if row.file), key=lambda row: -row.weight)
-        unserved = [row for row in group if row.reason and not row.file]
+        unserved = [row for row in group if row.reason and not row.file and row not in memory]
         for part, most in ((served, _MOST_LISTED if is_system else None), (unserved, _MOST_LISTED)):
             shown += part[:most]
             left_out += len(part) - len(part[:most])
-    for line in columns(map(_row, shown), "<><"):
+    rows = list(map(_row, shown))
+    if memory:
+        named, addresses = (
+            sum(row.named_addresses for row in memory),
+            sum(row.addresses for row in memory),
+        )
+        rows.append(("(no file)", f"{named:,} of {addresses:,}", "JIT or anonymous memory"))
+    for line in columns(rows, "<><"):
         say(line)
     if left_out:
         say(f"  and {counted(left_out, 'more library', 'more libraries')}")
@@ -111,6 +137,9 @@ def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
             say("The unnamed frames are all in system libraries.")
     else:
         say("For why frames have no name, and the fix, run `tracesym doctor`.")
+    bare = [row for row in libraries if row.lacks_lines and not row.library.is_system]
+    if names := ", ".join(row.library.name for row in bare[:_MOST_LISTED]):
+        say(f"No lines for {names}: pass debug symbols with -s. `tracesym doctor` says where.")
 
 
 def _row(row: tracesym.LibraryCoverage) -> tuple[str, str, str]:

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, TypeAlias, cast
 from tracesym.base import containers
 from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
-from tracesym.sources.discovery import gradle_build_folders
+from tracesym.sources.discovery import build_folders_under, gradle_build_folders
 
 _IN_A_BUNDLE = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map"
 _IN_A_BUILD_FOLDER = ("outputs/mapping/*/mapping.txt", "outputs/bundle/*/*.aab")
@@ -39,9 +39,10 @@ def gather_maps(
             raise InputError(f"{path}: no such mapping file")
         yield entry if isinstance(entry, MapFile) else MapFile(package or None, Path(path))
     for place in places:
-        bundles = [place] if place.suffix == ".aab" else sorted(place.glob("*.aab"))
-        found = [MapFile(None, bundle, is_found=True) for bundle in bundles]
-        found += _built_maps([place, place / "build"])
+        is_map = place.suffix == ".aab" or place.name.endswith("mapping.txt")
+        loose = [place] if is_map else [*sorted(place.glob("*.aab")), *place.glob("mapping.txt")]
+        found = [MapFile(None, path, is_found=True) for path in loose]
+        found += _built_maps(dict.fromkeys(build_folders_under(place)))
         yield from (entry._replace(is_among_symbols=True) for entry in found)
     if discover:
         yield from _built_maps(gradle_build_folders())

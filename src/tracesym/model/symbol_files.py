@@ -80,3 +80,4 @@ class Description(NamedTuple):
     layout: Layout | None = None
     link: tuple[str, int] | None = None
     """The name and the CRC of a file that has its debug information."""
+    is_go: bool = False

@@ -49,6 +49,15 @@ def read_build_id(file: IO[bytes]) -> bytes | None:
     return b""
 
 
+def is_cut_short(file: IO[bytes]) -> bool:
+    """Of a file that has a build id. Its section headers come last."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    header = file.read(64)
+    _, table_at, _, _, entry_size, count = _LAYOUTS[header[4:6]].header.unpack_from(header)
+    return bool(table_at + entry_size * count > size)
+
+
 def _note_areas(
     read: Callable[[int, int], bytes], header: bytes, layout: _Layout
 ) -> Iterator[tuple[int, int]]:

@@ -45,6 +45,7 @@ class SymbolFile(NamedTuple):
     build_id: bytes
     richness: Richness
     layout: Layout | None
+    is_go: bool
 
     @property
     def format(self) -> SymbolFormat:
@@ -98,6 +99,6 @@ def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]
 
 def _describe(path: Path, origin: str) -> tuple[SymbolFile, tuple[str, int] | None]:
     with owning_up():
-        build_id, richness, layout, link = (symbol_format := format_at(path)).describe(path)
+        build_id, richness, layout, link, is_go = (symbol_format := format_at(path)).describe(path)
     number = FORMATS.index(symbol_format) if symbol_format in FORMATS else None
-    return SymbolFile(path, origin, number, build_id, richness, layout), link
+    return SymbolFile(path, origin, number, build_id, richness, layout, is_go), link

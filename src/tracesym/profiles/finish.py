@@ -40,6 +40,7 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
     frames = dict.fromkeys(site.frame for site in draft.sites if site)
     found = lines_in(resolutions := session.resolve(list(frames)))
     locations, unnamed, shares = [], set(), dict.fromkeys(frames, 0.0)
+    with_lines = set()
     weights = draft.profile.location_shares().tolist()
     for location, site, weight in zip(draft.profile.locations, draft.sites, weights, strict=True):
         lines = location.lines
@@ -48,10 +49,13 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
         locations.append(location._replace(lines=session.source_map.apply(lines)))
         if site:
             shares[site.frame] += weight
+        if site and lines and lines[0].line:
+            with_lines.add(site.frame)
         if site and not lines:
             unnamed.add(site.frame)
     profile = replace(draft.profile, locations=locations)
-    coverage = measure(resolutions, shares, unnamed, r8_maps)
+    circumstances = session.circumstances(resolutions)
+    coverage = measure(resolutions, shares, unnamed, r8_maps, circumstances, with_lines)
     percent = profile.named_percent() if any(weights) else 100.0
     return Draft(profile, draft.sites), replace(coverage, percent=percent)
 

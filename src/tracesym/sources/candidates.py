@@ -27,6 +27,25 @@ class Candidate(NamedTuple):
     cause: Reason | None = None
 
 
+class Rejection(NamedTuple):
+    """A file that was considered for a library, and why it was not used.
+
+    file, reason: where it is, and what is wrong with it, in words.
+    build_id: the id that it has, if it is of another build.
+    cause: the kind of fault, if it is of a known kind.
+    """
+
+    file: str
+    reason: str
+    build_id: str | None = None
+    cause: Reason | None = None
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether it is damaged or cannot be read."""
+        return self.cause is Reason.DAMAGED
+
+
 class SymbolSource(Protocol):
     """A place that holds symbol files."""
 

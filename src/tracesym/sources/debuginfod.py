@@ -1,100 +1,114 @@
-"""Downloading debug files from a debuginfod server."""
+"""Downloading debug files from debuginfod servers, by the conventions of elfutils' client."""
 
+import os
 import time
 import urllib.request
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import IO
-
-import urllib3
-from urllib3.exceptions import HTTPError
+from urllib.parse import urlsplit
 
 from tracesym.base.cache import Cache
-from tracesym.base.errors import Reason, SymbolFileError, UsageError, cause_of
+from tracesym.base.errors import Reason, SymbolFileError, UsageError, reading
 from tracesym.model.frames import Library
-from tracesym.objects.build_id import read_build_id
+from tracesym.objects.build_id import is_cut_short, read_build_id
 from tracesym.sources.candidates import Candidate, failed
-from tracesym.sources.index import check_size
+from tracesym.sources.download import Client, Failure, basic_login
 
 _TIMEOUT_SECONDS = 30.0
-_BACKOFF_SECONDS = 0.25
 _NOT_FOUND_SECONDS = 600
-_WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_PATIENCE = 6
+_COSTS = {Failure.REFUSED: _PATIENCE, Failure.TOO_SLOW: 3, Failure.BAD_REPLY: 1}
+"""How much of the patience each failure uses up. An answer restores it."""
+
+
+def servers_in(entries: Iterable[str], cache: Cache) -> Iterator["Debuginfod"]:
+    """The entries are as in DEBUGINFOD_URLS, where `ima:POLICY` is no server."""
+    for entry in dict.fromkeys(entries):
+        if not entry.startswith("ima:"):
+            yield Debuginfod(entry if "://" in entry else f"http://{entry}", cache)
 
 
 class Debuginfod:
-    """One server. Once it has failed to answer, it is not asked again in this run."""
+    """One server. Once it has failed again and again, it is not asked any more in this run."""
 
     def __init__(self, url: str, cache: Cache) -> None:
-        if not url.lower().startswith(("http://", "https://")):
-            raise UsageError(f"a debuginfod URL starts with http:// or https://, unlike {url}")
-        self._url = url.rstrip("/")
+        scheme, _, rest = url.partition("://")
+        login, _, place = rest.rpartition("@") if scheme != "file" else ("", "", rest)
+        self._url = f"{scheme.lower()}://{place}".rstrip("/")  # This is shown, so it has no login.
+        if not self._url.startswith(("http://", "https://", "file://")):
+            raise UsageError(f"a debuginfod URL is of http, https or file, unlike {self._url}")
+        headers = _headers() | ({"Authorization": basic_login(login)} if login else {})
+        self._client = Client(headers, _timeout())
         self._cache = cache
-        self._outage = ""
+        self._patience, self._outage = _PATIENCE, ""
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
         for library in libraries:
             if library.build_id and not library.has_breakpad_id:
-                url = f"{self._url}/buildid/{library.build_id.hex()}/debuginfo"
-                fetch = partial(self._fetch, url, library.build_id)
-                try:
-                    yield Candidate(library, self._cache.file(("download", url), fetch), url)
-                except SymbolFileError as error:
-                    yield failed(library, url, error)
+                candidate = self._offer(library, "debuginfo")
+                if candidate.cause is Reason.NO_FILE:  # The program itself may have symbols.
+                    program = self._offer(library, "executable")
+                    candidate = candidate if program.cause is Reason.NO_FILE else program
+                yield candidate
+
+    def _offer(self, library: Library, what: str) -> Candidate:
+        url = f"{self._url}/buildid/{library.build_id.hex()}/{what}"
+        try:
+            if url.startswith("file:"):
+                return Candidate(library, _local_file(url), url)
+            fetch = partial(self._fetch, url, library.build_id)
+            return Candidate(library, self._cache.file(("download", url), fetch), url)
+        except SymbolFileError as error:
+            return failed(library, url, error)
 
     def _fetch(self, url: str, build_id: bytes, output: IO[bytes]) -> None:
-        not_found = SymbolFileError("the server does not have it", cause=Reason.NO_FILE)
         if time.time() - (self._cache.load(("not found", url)) or 0) < _NOT_FOUND_SECONDS:
-            raise not_found
-        try:
-            status = 0 if self._outage else _download(url, output)
-        except HTTPError as error:
-            self._outage = cause_of(getattr(error, "reason", None) or error)
-        if self._outage or status not in (200, 404):
-            problem = f"cannot read: {self._outage or f'HTTP {status}'}"
-            raise SymbolFileError(problem, cause=Reason.UNAVAILABLE)
-        if status == 404:
+            raise _not_found()
+        if self._patience <= 0:
+            raise SymbolFileError(self._outage, cause=Reason.UNAVAILABLE)
+        failure, problem = self._client.download(url, output)
+        self._patience = self._patience - _COSTS[failure] if failure in _COSTS else _PATIENCE
+        if failure is Failure.NOT_FOUND:
             self._cache.store(("not found", url), time.time())
-            raise not_found
+            raise _not_found()
+        if failure:
+            self._outage = f"cannot read: {problem}"
+            raise SymbolFileError(self._outage, cause=Reason.UNAVAILABLE)
         if (found := read_build_id(output)) != build_id:
             sent = f"build id {found.hex()}" if found else "no build id"
             raise SymbolFileError(f"damaged: the server sent a file with {sent}")
+        if is_cut_short(output):
+            raise SymbolFileError(
+                "cannot read: the download is cut short", cause=Reason.UNAVAILABLE
+            )
 
 
-def _download(url: str, output: IO[bytes]) -> int:
-    """Returns the status."""
-    retries = urllib3.Retry(
-        total=None,
-        connect=2,
-        read=2,
-        status=2,
-        other=0,
-        redirect=5,
-        status_forcelist=_WORTH_RETRYING,
-        backoff_factor=_BACKOFF_SECONDS,
-        respect_retry_after_header=False,
-    )
-    while True:
-        with _pool_for(url) as pool:
-            response = pool.request("GET", url, retries=retries, preload_content=False)
-            try:
-                output.seek(0)
-                output.truncate()
-                for piece in response.stream(1 << 20) if response.status == 200 else ():
-                    output.write(piece)
-                    check_size(output.tell())
-                return response.status
-            except HTTPError as error:  # urllib3 retries by itself only until the body begins.
-                retries = retries.increment("GET", url, error=error)
-            finally:
-                response.close()
+def _not_found() -> SymbolFileError:
+    return SymbolFileError("the server does not have it", cause=Reason.NO_FILE)
 
 
-def _pool_for(url: str) -> urllib3.PoolManager:
-    address = urllib3.util.parse_url(url)
-    proxy = urllib.request.getproxies().get(address.scheme or "")
-    if not proxy or urllib.request.proxy_bypass(address.netloc or ""):
-        return urllib3.PoolManager(timeout=_TIMEOUT_SECONDS)
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    login = urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth)
-    return urllib3.ProxyManager(proxy, proxy_headers=login, timeout=_TIMEOUT_SECONDS)
+def _local_file(url: str) -> Path:
+    if not (path := Path(urllib.request.url2pathname(urlsplit(url).path))).is_file():
+        raise _not_found()
+    return path
+
+
+def _timeout() -> float | None:
+    text = os.environ.get("DEBUGINFOD_TIMEOUT") or _TIMEOUT_SECONDS
+    try:
+        return seconds if 0 < (seconds := float(text)) < 1e6 else None
+    except ValueError:
+        raise UsageError(f"DEBUGINFOD_TIMEOUT must be a number of seconds, not {text!r}") from None
+
+
+def _headers() -> dict[str, str]:
+    if not (path := os.environ.get("DEBUGINFOD_HEADERS_FILE")):
+        return {}
+    with reading(path):
+        lines = Path(path).read_text("utf-8-sig").splitlines()
+    pairs = (line.partition(":") for line in lines if line.isascii())
+    return {
+        name.strip(): value.strip() for name, _, value in pairs if name.strip() and value.strip()
+    }

@@ -15,6 +15,8 @@ _SYSTEM_DEBUG_FOLDER = Path("/usr/lib/debug")
 _INTERMEDIATES = ("cxx", "cmake", "merged_native_libs")
 _GRADLE_OUTPUTS = [f"intermediates/{name}" for name in _INTERMEDIATES] + ["outputs"]
 _NOT_MODULES = {"build", "node_modules", "src"}
+_BESIDE_ANDROID = ("build/*/", "node_modules/*/android/build", "node_modules/@*/*/android/build")
+"""Where Flutter builds its modules, and React Native its packages."""
 _DEEPEST_MODULE = 6
 
 
@@ -29,14 +31,38 @@ def usual_folders() -> list[Path]:
 
 def gradle_build_folders() -> Iterator[Path]:
     """The `build` folder of each module of the Gradle project around the working directory."""
-    around = [Path.cwd(), *Path.cwd().parents]
+    around = [place for folder in (Path.cwd(), *Path.cwd().parents) for place in _roots_in(folder)]
     roots = [root for script in ("settings", "build") for root in around if _has(root, script)]
-    for folder, children, _ in os.walk(roots[0]) if roots else ():
+    return _build_folders(roots[0]) if roots else iter(())
+
+
+def build_folders_under(place: Path) -> Iterator[Path]:
+    """For a folder that the user named: a project, a module, or a build folder itself."""
+    yield from (
+        place,
+        place / "build",
+        *sorted(place.glob("*/build")),
+        *sorted(place.glob("build/*/")),
+    )
+    for root in _roots_in(place):
+        if _has(root, "settings") or _has(root, "build"):
+            yield from _build_folders(root)
+
+
+def _roots_in(folder: Path) -> tuple[Path, Path]:
+    """Flutter and React Native keep their Gradle project in `android`."""
+    return folder, folder / "android"
+
+
+def _build_folders(root: Path) -> Iterator[Path]:
+    for folder, children, _ in os.walk(root):
         if "build" in children:
             yield Path(folder, "build")
-        is_deepest = len(Path(folder).parts) - len(roots[0].parts) >= _DEEPEST_MODULE
+        is_deepest = len(Path(folder).parts) - len(root.parts) >= _DEEPEST_MODULE
         modules = (name for name in children if name not in _NOT_MODULES and name[0] != ".")
         children[:] = [] if is_deepest else sorted(modules)
+    for pattern in _BESIDE_ANDROID if root.name == "android" else ():
+        yield from sorted(root.parent.glob(pattern))
 
 
 def _has(folder: Path, script: str) -> bool:

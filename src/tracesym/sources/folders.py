@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
@@ -10,9 +10,9 @@ from typing import IO
 from tracesym.base import containers
 from tracesym.base.cache import Cache
 from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
-from tracesym.model.frames import Library
+from tracesym.model.frames import Library, build_id_text
 from tracesym.objects.build_id import breakpad_id, is_same_build
-from tracesym.sources.candidates import Candidate, other_build
+from tracesym.sources.candidates import Candidate, Rejection, other_build
 from tracesym.sources.index import Listed, copy_member, index
 
 # What Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
@@ -34,10 +34,27 @@ class PathSource:
             if entry.problem and Path(entry.path) == self.root and not entry.members:
                 yield from (self._offer(library, entry) for library in libraries)
 
-    def leftovers(self, used: Collection[str]) -> Iterator[Listed]:
-        """What could not be read, and if none of its files is among `used`, all of them."""
-        is_used = any(entry.origin in used for entry in self._entries)
-        return (entry for entry in self._entries if entry.problem or not is_used)
+    def unused(self, libraries: Sequence[Library]) -> Iterator[Rejection]:
+        """What could not be read; and its other files, if it serves none of the libraries."""
+        for entry in self._entries:
+            if entry.problem:
+                yield Rejection(entry.origin, entry.problem, None, Reason(entry.cause))
+        sound = [entry for entry in self._entries if not entry.problem]
+        if not self._entries:
+            yield Rejection(
+                str(self.root), "it is no symbol file, and holds none", None, Reason.NO_FILE
+            )
+        elif not any(self._serves(library) for library in libraries):
+            for entry in sound:
+                found = build_id_text(entry.build_id)
+                reason = f"it has build id {found}" if found else "it has no build id"
+                yield Rejection(entry.origin, reason, found, Reason.OTHER_BUILD)
+
+    def _serves(self, library: Library) -> bool:
+        if not library.build_id:
+            return _plain(library.name) in self._names
+        entries = self._ids.get(breakpad_id(library.build_id), ())
+        return any(is_same_build(entry.build_id, library.build_id) for entry in entries)
 
     def _by_build_id(self, library: Library) -> Iterator[Candidate]:
         for entry in self._ids.get(breakpad_id(library.build_id), ()):

@@ -7,14 +7,21 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from tracesym.base.cache import Cache
-from tracesym.base.errors import InputError, Reason, SymbolFileError
+from tracesym.base.errors import InputError, SymbolFileError
 from tracesym.base.files import StrPath
 from tracesym.model.frames import Library, build_id_text
 from tracesym.model.symbol_files import Richness
 from tracesym.objects.build_id import is_same_build
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.sources import discovery
-from tracesym.sources.candidates import Candidate, SymbolSource, cause_in, failed, other_build
+from tracesym.sources.candidates import (
+    Candidate,
+    Rejection,
+    SymbolSource,
+    cause_in,
+    failed,
+    other_build,
+)
 from tracesym.sources.folders import PathSource
 
 
@@ -22,29 +29,12 @@ class Sources(NamedTuple):
     given: list[SymbolSource]
     further: list[SymbolSource]
     """Those discovered, and then servers."""
+    paths: list[PathSource]
+    """Of those given."""
 
     @property
     def all(self) -> list[SymbolSource]:
         return self.given + self.further
-
-
-class Rejection(NamedTuple):
-    """A file that was considered for a library, and why it was not used.
-
-    file, reason: where it is, and what is wrong with it, in words.
-    build_id: the id that it has, if it is of another build.
-    cause: the kind of fault, if it is of a known kind.
-    """
-
-    file: str
-    reason: str
-    build_id: str | None = None
-    cause: Reason | None = None
-
-    @property
-    def is_damaged(self) -> bool:
-        """Whether it is damaged or cannot be read."""
-        return self.cause is Reason.DAMAGED
 
 
 Choice: TypeAlias = Callable[[list[SymbolFile]], tuple[list[SymbolFile], list[Rejection]]]
@@ -144,18 +134,18 @@ class Search:
 def gather(
     symbols: Iterable[StrPath | SymbolSource], discover: bool, servers: Iterable[str], cache: Cache
 ) -> Sources:
-    sources = Sources([], [])
+    sources = Sources([], [], [])
     for place in symbols:
         if isinstance(place, str | os.PathLike):
             if not os.path.exists(place):
                 raise InputError(f"{place}: no such file or folder to take symbols from")
-            place = PathSource(Path(place), cache)
+            sources.paths.append(place := PathSource(Path(place), cache))
         sources.given.append(place)
     if discover:
         sources.further.extend(PathSource(folder, cache) for folder in discovery.usual_folders())
         sources.further.append(discovery.RecordedPaths())
-    for url in servers:
-        from tracesym.sources.debuginfod import Debuginfod
+    if servers := list(servers):
+        from tracesym.sources.debuginfod import servers_in
 
-        sources.further.append(Debuginfod(url, cache))
+        sources.further.extend(servers_in(servers, cache))
     return sources

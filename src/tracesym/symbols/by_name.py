@@ -12,7 +12,8 @@ from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
 from tracesym.objects.addresses import to_vaddr
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, checksum_of
-from tracesym.sources.search import Rejection, Search, Sources
+from tracesym.sources.candidates import Rejection
+from tracesym.sources.search import Search, Sources
 
 
 def can_match(library: Library) -> bool:

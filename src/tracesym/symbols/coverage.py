@@ -1,55 +1,25 @@
 """How much of a trace has names, and why the rest has none."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field
 from math import fsum
+from pathlib import Path
 
 from tracesym.base.errors import Reason
-from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.phrases import Phrase
 from tracesym.java.choice import MapReport, MapUse
 from tracesym.model.frames import Frame, Library
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
-from tracesym.sources.search import Rejection
-from tracesym.symbols.session import Resolution
+from tracesym.sources.candidates import Rejection
+from tracesym.symbols.advice import BY_NAME, JAVA_ENDINGS, fix_for
+from tracesym.symbols.session import Circumstances, Resolution
 
-_SYMBOLS, _BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
-_WANT_A_FILE = (Reason.NO_FILE, Reason.STRIPPED, Reason.OTHER_BUILD)
-_SYSTEM_FIX = Phrase(
-    "Pass the symbols of the system's own build with ",
-    _SYMBOLS,
-    " ($ANDROID_PRODUCT_OUT/symbols, or the image's symbols zip), or on Linux use ",
-    Arguments(debuginfod=...),
-    ".",
+_ONLY_STRIPPED = Notice(
+    "only-stripped",
+    "Every file that was passed and matches is stripped, so it adds no lines and few names.",
+    "Pass the unstripped files of the same build.",
 )
-_UNSTRIPPED = Phrase("Pass the unstripped library with ", _SYMBOLS)
-_FIXES = {
-    Reason.NO_FILE: Phrase(
-        _UNSTRIPPED,
-        ". Gradle leaves it under MODULE/build/intermediates/cxx or merged_native_libs.",
-    ),
-    Reason.STRIPPED: Phrase(
-        _UNSTRIPPED,
-        ". To keep it in Gradle release builds, set "
-        'android.buildTypes.release.ndk.debugSymbolLevel = "FULL"; elsewhere, build with -g.',
-    ),
-    Reason.OTHER_BUILD: "Pass the symbols of the very build and ABI that was recorded, "
-    "or install this build and record again.",
-    Reason.NO_BUILD_ID: Phrase(
-        "Link with -Wl,--build-id=sha1, and leave the file in place while recording. ",
-        Phrase("For this trace, pass the file or its APK with ", _SYMBOLS, " and add ", _BY_NAME),
-        ".",
-    ),
-    Reason.OUTSIDE_CODE: "The file was changed after it was linked, or the recorded load bias is "
-    "wrong. Pass the stripped file that ran as well, or record on Android 11 or later.",
-    Reason.ANONYMOUS: "No file can name these. For Java, make the app profileable or debuggable, "
-    "so that ART describes its JIT code.",
-    Reason.DAMAGED: "Copy or build the file again.",
-    Reason.INCOMPLETE: Phrase("Pass the missing file, or its folder, with ", _SYMBOLS, "."),
-    Reason.NO_SYMBOL: "Nothing, if they are few: linkers add nameless stubs, as in the PLT.",
-    Reason.UNAVAILABLE: "Check that the server or store can be reached, and run this again.",
-    Reason.UNSUPPORTED: "Pass an ELF or Breakpad file, or choose a symbolizer that reads this one.",
-    Reason.INTERNAL_ERROR: "The file may well be sound. Please report this as a bug in tracesym.",
-}
 _FAULTS = (Reason.INTERNAL_ERROR, Reason.DAMAGED, Reason.UNSUPPORTED, Reason.UNAVAILABLE)
 """What keeps a file that may be the right one from being used, the most telling first."""
 
@@ -66,6 +36,7 @@ class LibraryCoverage:
     problem: a fault of the file, such as damage or a missing `.dwo`.
     rejected: the other files that were considered.
     reason: why some frames have no name, or None if all have one.
+    lacks_lines: it is native code with names but no lines, which a better file would give.
     """
 
     library: Library
@@ -79,6 +50,9 @@ class LibraryCoverage:
     problem: str
     rejected: tuple[Rejection, ...]
     reason: Reason | None
+    lacks_lines: bool = False
+    _fix: str = field(default="", repr=False)
+    _was_sought_by_name: bool = field(default=False, repr=False)
 
     @property
     def explanation(self) -> str:
@@ -97,7 +71,10 @@ class LibraryCoverage:
                 other = next(r for r in self.rejected if r.cause is self.reason)
                 return f"{other.file} is {other.reason}"
             case Reason.NO_BUILD_ID:
-                return Phrase("it has no build id; ", [*others, Phrase("try ", _BY_NAME)][0])
+                step = (
+                    "no file has its name" if self._was_sought_by_name else Phrase("try ", BY_NAME)
+                )
+                return Phrase("it has no build id; ", [*others, step][0])
             case Reason.OUTSIDE_CODE:
                 return f"addresses lie outside the code of {self.file}"
             case Reason.ANONYMOUS:
@@ -110,10 +87,8 @@ class LibraryCoverage:
 
     @property
     def fix(self) -> str:
-        """What to do about the reason."""
-        if self.library.is_system and self.reason in _WANT_A_FILE:
-            return _SYSTEM_FIX
-        return _FIXES[self.reason] if self.reason else ""
+        """What to do about the reason, the problem or the lack of lines."""
+        return self._fix
 
 
 @dataclass(frozen=True)
@@ -123,7 +98,9 @@ class Coverage:
     percent: the share of stack frames that have a function name, weighted by bytes or samples.
     libraries: the most unnamed weight first.
     symbols_matched: the `symbols` that were passed, as opposed to discovered, served a library.
-    mappings, notices: the R8 and ProGuard maps that were applied, and their faults.
+    mappings, notices: the R8 and ProGuard maps that were applied, and faults of
+        the maps and symbols.
+    unused: the files that were passed but could not be read, or that match no library.
     """
 
     percent: float
@@ -131,6 +108,7 @@ class Coverage:
     symbols_matched: bool
     mappings: tuple[MapUse, ...]
     notices: tuple[Notice, ...]
+    unused: tuple[Rejection, ...] = ()
 
 
 def measure(
@@ -138,23 +116,50 @@ def measure(
     shares: dict[Frame, float],
     unnamed: set[Frame],
     r8_maps: MapReport,
+    circumstances: Circumstances,
+    with_lines: Container[Frame],
 ) -> Coverage:
     """Only the frames in `shares` count."""
     libraries = [
-        _of_library(library, resolution, its_shares, unnamed & its_shares.keys())
+        _of_library(
+            library, resolution, its_shares, unnamed & its_shares.keys(), circumstances, with_lines
+        )
         for library, resolution in resolutions.items()
         if (its_shares := {frame: shares[frame] for frame in resolution.places if frame in shares})
     ]
     libraries.sort(key=lambda row: (-row.unnamed_weight, -row.weight, row.library))
     percent = max(0, round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9))
     is_matched = r8_maps.symbols_matched or any(found.is_given for found in resolutions.values())
-    return Coverage(percent, (*libraries,), is_matched, (*r8_maps.uses,), (*r8_maps.notices,))
+    notices = list(r8_maps.notices)
+    given = [found.file.richness for found in resolutions.values() if found.is_given and found.file]
+    if given and max(given) <= Richness.DYNAMIC_SYMBOLS:
+        notices.append(_ONLY_STRIPPED)
+    maps = [Path(use.file) for use in r8_maps.uses]
+    unused = [
+        rejection
+        for rejection in circumstances.unused
+        if not any(path.is_relative_to(rejection.file) for path in maps)
+    ]
+    return Coverage(percent, (*libraries,), is_matched, (*r8_maps.uses,), (*notices,), (*unused,))
 
 
 def _of_library(
-    library: Library, resolution: Resolution, shares: dict[Frame, float], unnamed: set[Frame]
+    library: Library,
+    resolution: Resolution,
+    shares: dict[Frame, float],
+    unnamed: set[Frame],
+    circumstances: Circumstances,
+    with_lines: Container[Frame],
 ) -> LibraryCoverage:
     file, recorded = resolution.file, next(iter(shares)).mapping
+    reason = _reason(library, resolution, unnamed) if unnamed else None
+    is_native = library.build_id and not library.name.endswith(JAVA_ENDINGS)
+    lacks_lines = bool(is_native and len(unnamed) < len(shares)) and not any(
+        f in with_lines for f in shares
+    )
+    to_mend = reason or resolution.cause
+    if lacks_lines and to_mend in (None, Reason.NO_SYMBOL):
+        to_mend = Reason.STRIPPED if file else _reason(library, resolution, unnamed)
     return LibraryCoverage(
         library=library,
         weight=fsum(shares.values()),
@@ -166,7 +171,10 @@ def _of_library(
         is_unverified=bool(file and recorded and not (recorded.library.build_id and file.build_id)),
         problem=resolution.problem,
         rejected=tuple(resolution.rejected),
-        reason=_reason(library, resolution, unnamed) if unnamed else None,
+        reason=reason,
+        lacks_lines=lacks_lines,
+        _fix=fix_for(library, to_mend, bool(file and file.is_go), circumstances) if to_mend else "",
+        _was_sought_by_name=circumstances.matches_by_name,
     )
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias, TypedDict
+from typing import NamedTuple, TypeAlias, TypedDict
 
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, TracesymError
@@ -17,8 +17,8 @@ from tracesym.model.frames import Frame, Library, Lines, Mapping
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.formats import SymbolFile
-from tracesym.sources.candidates import SymbolSource, cause_in
-from tracesym.sources.search import Rejection, Search, gather
+from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
+from tracesym.sources.search import Search, gather
 from tracesym.symbols import by_name
 from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer, symbolizer_named
@@ -56,6 +56,14 @@ class Resolution:
     cause: Reason | None = None
 
 
+class Circumstances(NamedTuple):
+    """What advice must allow for."""
+
+    matches_by_name: bool = False
+    has_servers: bool = False
+    unused: tuple[Rejection, ...] = ()
+
+
 class Session(ExitStack):
     """One run's sources, symbolizer and cache. A wrong argument fails here, before a long read."""
 
@@ -79,7 +87,8 @@ class Session(ExitStack):
         discover, servers = options.get("discover", False), options.get("debuginfod", ())
         self.r8_maps = list(gather_maps(options.get("mappings", ()), paths, discover))
         self._cache = self.enter_context(Cache.opened(options.get("cache", False)))
-        urls = servers.split() if isinstance(servers, str) else servers
+        urls = servers.split() if isinstance(servers, str) else list(servers)
+        self._has_servers = bool(urls)
         self._sources = gather(places, discover, urls, self._cache)
 
     def resolve(self, frames: Sequence[Frame]) -> dict[Library, Resolution]:
@@ -100,6 +109,12 @@ class Session(ExitStack):
             resolutions[library] = self._best(library, resolutions[library].places, search)
             done += len(resolutions[library].places)
         return resolutions
+
+    def circumstances(self, libraries: Iterable[Library]) -> Circumstances:
+        wanted = [library for library in libraries if library.build_id or self._match_by_name]
+        paths = self._sources.paths if self._symbolizer else []
+        unused = tuple(rejection for path in paths for rejection in path.unused(wanted))
+        return Circumstances(self._match_by_name, self._has_servers, unused)
 
     def _best(self, library: Library, places: dict[Frame, Frame], search: Search) -> Resolution:
         if not library.build_id:

@@ -37,6 +37,7 @@ class SymbolTable:
         """Even on stacks that are whole, as traceconv does."""
         with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
             self._resolutions = session.resolve(frames)
+            self._circumstances = session.circumstances(self._resolutions)
         self._source_map = session.source_map
         found = lines_in(self._resolutions)
         for frame, known in trace.known.of_frames(frames).items():
@@ -60,7 +61,12 @@ class SymbolTable:
 
     def coverage_by(self, shares: dict[Frame, float]) -> Coverage:
         unnamed = {frame for frame in shares.keys() - self._lines.keys() if not frame.name}
-        coverage = measure(self._resolutions, shares, unnamed, self.java.choice.report)
+        with_lines = {frame for frame, lines in self._lines.items() if lines and lines[0].line}
+        with_lines.update(frame for frame in shares if frame.line)
+        report = self.java.choice.report
+        coverage = measure(
+            self._resolutions, shares, unnamed, report, self._circumstances, with_lines
+        )
         return coverage if self.trace.kinds else replace(coverage, percent=0)
 
     def _before_renaming(self, frame: Frame) -> Lines:

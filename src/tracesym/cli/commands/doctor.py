@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import tracesym
 from tracesym.cli import summary, symbol_options, terminal
@@ -35,6 +35,7 @@ def _describe(result: tracesym.Symbolized) -> dict[str, object]:
         "trace": result.trace.name,
         "coverage_percent": result.coverage.percent,
         "libraries": list(map(_describe_library, result.coverage.libraries)),
+        "unused": list(map(_describe_rejection, result.coverage.unused)),
         "mappings": [use._asdict() for use in result.coverage.mappings],
         "notices": summary.describe_notices([*result.trace.notices, *result.coverage.notices]),
     }
@@ -45,14 +46,17 @@ def _describe_library(row: tracesym.LibraryCoverage) -> dict[str, object]:
         "path": row.library.path,
         "build_id": row.library.build_id_text,
         "is_system": row.library.is_system,
-        **{name: value for name, value in vars(row).items() if name != "library"},
-        "rejected": [
-            {"file": other.file, "reason": other.reason, "build_id": other.build_id}
-            for other in row.rejected
-        ],
+        **{
+            name: value for name, value in vars(row).items() if name != "library" and name[0] != "_"
+        },
+        "rejected": list(map(_describe_rejection, row.rejected)),
         "explanation": spelled(row.explanation),
         "fix": spelled(row.fix),
     }
+
+
+def _describe_rejection(rejection: tracesym.Rejection) -> dict[str, object]:
+    return {"file": rejection.file, "reason": rejection.reason, "build_id": rejection.build_id}
 
 
 def _show(result: tracesym.Symbolized) -> None:
@@ -64,19 +68,24 @@ def _show(result: tracesym.Symbolized) -> None:
     for use in coverage.mappings:
         show(summary.describe_map(use))
     _show_faults("The recording", result.trace.notices)
-    _show_faults("Java names", coverage.notices)
-    ailing = [row for row in coverage.libraries if row.reason or row.problem]
+    _show_faults("Symbols and maps", coverage.notices)
+    files = [row for row in coverage.libraries if not row.library.is_anonymous]
+    ailing = [row for row in files if row.reason or row.problem]
     for is_system, title in ((False, "The app's libraries"), (True, "System libraries")):
-        if group := [row for row in ailing if row.library.is_system == is_system]:
-            show()
-            show(title)
-            _show_libraries(group, _MOST_LIBRARIES[is_system])
-    served = [row for row in coverage.libraries if row.file and row not in ailing]
-    if served := [row for row in served if not row.library.is_system]:
-        show()
-        show("Fully named")
-        rows = ((e.library.name, summary.provenance(e)) for e in served)
-        for line in terminal.columns(rows, "<<"):
+        group = [row for row in ailing if row.library.is_system == is_system]
+        _section(title, _libraries(group, _MOST_LIBRARIES[is_system]))
+    memory = [row for row in coverage.libraries if row.library.is_anonymous and row.reason]
+    _section("Memory with no file behind it", _memory(memory))
+    named = [row for row in files if row not in ailing]
+    bare = [row for row in named if row.lacks_lines and (row.file or not row.library.is_system)]
+    _section("Named, but without lines", _libraries(bare, _MOST_LIBRARIES[False]))
+    _section("Fully named", _served([row for row in named if row.file and row not in bare]))
+    _section("Passed, but not used", [f"  {line}" for line in summary.describe_unused(coverage)])
+
+
+def _section(title: str, lines: Iterable[str]) -> None:
+    if lines := list(lines):
+        for line in ("", title, *lines):
             show(line)
 
 
@@ -94,24 +103,60 @@ def _show_faults(title: str, notices: Sequence[tracesym.Notice]) -> None:
             show(f"    Fix: {spelled(alike[0].fix)}")
 
 
-def _show_libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> None:
-    fixes_given = set()
+def _libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> Iterator[str]:
+    """Those that have one fix stand together, and it is said once."""
+    by_fix: dict[str, list[tracesym.LibraryCoverage]] = {}
     for row in group[:most]:
-        unnamed = counted(row.addresses - row.named_addresses, "address", "addresses")
-        path = row.library.path or "(anonymous)"
-        show(f"  {percent(100 * row.unnamed_weight):>6}  {path}: {unnamed} unnamed")
-        details = [f"Why: {spelled(row.explanation) or f'{row.file}: {row.problem}'}"]
-        details += [
-            f"Rejected {r.file}: {r.reason}"
-            for r in row.rejected[:_MOST_REJECTIONS]
-            if r.reason not in row.explanation
-        ]
-        if row.fix:
-            fix = "Fix: as above." if row.fix in fixes_given else f"Fix: {spelled(row.fix)}"
-            details.append(fix)
-            fixes_given.add(row.fix)
-        for detail in details:
-            show(f"          {detail}")
+        by_fix.setdefault(spelled(row.fix), []).append(row)
+    for fix, rows in by_fix.items():
+        for row in rows:
+            yield from _library(row)
+        yield f"          Fix{'' if len(rows) == 1 else f' for these {len(rows)}'}: {fix}"
     if rest := group[most:]:
-        share = percent(100 * sum(row.unnamed_weight for row in rest))
-        show(f"  {share:>6}  in {counted(len(rest), 'more library', 'more libraries')}; see --json")
+        share = _share(sum(row.unnamed_weight or row.weight for row in rest))
+        yield f"  {share}  in {counted(len(rest), 'more library', 'more libraries')}; see --json"
+
+
+def _library(row: tracesym.LibraryCoverage) -> Iterator[str]:
+    if unnamed := row.addresses - row.named_addresses:
+        lacking = f"{counted(unnamed, 'address', 'addresses')} unnamed"
+        yield f"  {_share(row.unnamed_weight)}  {row.library.path}: {lacking}"
+    else:
+        source = summary.provenance(row) or "named on the device"
+        yield f"  {_share(row.weight)}  {row.library.path}: {source}"
+    if why := spelled(row.explanation) or (row.problem and f"{row.file}: {row.problem}"):
+        yield f"          Why: {why}"
+    for other in row.rejected[:_MOST_REJECTIONS]:
+        if other.reason not in why:
+            yield f"          Rejected {other.file}: {other.reason}"
+
+
+def _memory(rows: Sequence[tracesym.LibraryCoverage]) -> Iterator[str]:
+    for fix in dict.fromkeys(row.fix for row in rows):
+        alike = [row for row in rows if row.fix == fix]
+        unnamed = sum(row.addresses - row.named_addresses for row in alike)
+        places = alike[0].library.path or "anonymous memory"
+        places += f" and {counted(len(alike) - 1, 'other region')}" if alike[1:] else ""
+        share = _share(sum(row.unnamed_weight for row in alike))
+        yield f"  {share}  {places}: {counted(unnamed, 'address', 'addresses')} unnamed"
+        yield f"          Fix: {fix}"
+
+
+def _served(rows: Sequence[tracesym.LibraryCoverage]) -> Iterator[str]:
+    own = [row for row in rows if not row.library.is_system]
+    shown = own + [row for row in rows if row.library.is_system][: _MOST_LIBRARIES[True]]
+    cells = []
+    for row in shown:
+        cells.append((row.library.name, summary.provenance(row)))
+        cells += [
+            ("", f"not {other.file}: {other.reason}")
+            for other in row.rejected[:_MOST_REJECTIONS]
+            if other.cause is not tracesym.Reason.NO_FILE
+        ]
+    yield from terminal.columns(cells, "<<")
+    if more := len(rows) - len(shown):
+        yield f"  and {counted(more, 'more library', 'more libraries')}; see --json"
+
+
+def _share(weight: float) -> str:
+    return f"{'<0.1%' if 0 < weight < 0.0005 else percent(100 * weight):>6}"

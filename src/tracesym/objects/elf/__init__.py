@@ -25,7 +25,7 @@ def describe(path: Path) -> Description:
     from tracesym.objects.elf.file import open_elf
 
     with open_elf(path) as elf:
-        return Description(elf.build_id, elf.richness, elf.layout, elf.debug_link)
+        return Description(elf.build_id, elf.richness, elf.layout, elf.debug_link, elf.is_go)
 
 
 def lookup(request: Request, path: Path) -> Sequence[Answer]:

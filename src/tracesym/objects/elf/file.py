@@ -114,6 +114,10 @@ class Elf:
         return b"LLD" in tools or b"mold" in tools or self.has(".note.gnu.gold-version")
 
     @property
+    def is_go(self) -> bool:
+        return self.has(".go.buildinfo") or self.has(".note.go.buildid")
+
+    @property
     def debug_link(self) -> tuple[str, int] | None:
         """The name and the CRC of the file that has this one's debug information."""
         if not (link := self.section(".gnu_debuglink")).size:

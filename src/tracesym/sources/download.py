@@ -1,0 +1,144 @@
+"""Fetching one file over HTTP: whole, or not at all, and never for ever."""
+
+import queue
+import threading
+import time
+import urllib.request
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import IO
+from urllib.parse import unquote
+
+import urllib3
+from urllib3.exceptions import HTTPError, MaxRetryError, NewConnectionError, ReadTimeoutError
+
+from tracesym.base.errors import cause_of
+from tracesym.sources.index import check_size
+
+_BACKOFF_SECONDS = 0.25
+_ATTEMPTS = 3
+_WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_LEAST_BYTES_PER_TIMEOUT = 100 << 10
+
+
+class Failure(Enum):
+    NOT_FOUND = auto()
+    REFUSED = auto()
+    """No connection could be made."""
+    TOO_SLOW = auto()
+    BAD_REPLY = auto()
+
+
+class _CutShortError(Exception):
+    pass
+
+
+class Client:
+    def __init__(self, headers: dict[str, str], timeout: float | None) -> None:
+        self._headers = headers
+        self._timeout = timeout
+
+    def download(self, url: str, output: IO[bytes]) -> tuple[Failure | None, str]:
+        """The failure, if any, and its cause in words."""
+        problem = ""
+        for _ in range(_ATTEMPTS):  # urllib3 retries by itself only until the body begins.
+            output.seek(0)
+            output.truncate()
+            try:
+                for piece in self._in_time(self._pieces(url)):
+                    if isinstance(piece, int):
+                        return (
+                            Failure.NOT_FOUND if piece == 404 else Failure.BAD_REPLY,
+                            f"HTTP {piece}",
+                        )
+                    output.write(piece)
+                    check_size(output.tell())
+                return None, ""
+            except (queue.Empty, ReadTimeoutError):
+                return Failure.TOO_SLOW, f"it sent less than 100 KiB in {self._timeout:g} seconds"
+            except MaxRetryError as error:
+                is_refused = isinstance(error.reason, NewConnectionError)
+                return Failure.REFUSED if is_refused else Failure.BAD_REPLY, cause_of(
+                    error.reason or error
+                )
+            except (HTTPError, _CutShortError) as error:
+                problem = cause_of(error)
+        return Failure.BAD_REPLY, problem
+
+    def _pieces(self, url: str) -> Iterator[bytes | int]:
+        """The body, or else the status."""
+        retries = urllib3.Retry(
+            total=None,
+            connect=_ATTEMPTS - 1,
+            read=False,
+            status=_ATTEMPTS - 1,
+            other=0,
+            redirect=5,
+            status_forcelist=_WORTH_RETRYING,
+            backoff_factor=_BACKOFF_SECONDS,
+            respect_retry_after_header=False,
+            raise_on_status=False,
+            remove_headers_on_redirect=self._headers,
+        )
+        with self._pool_for(url) as pool:
+            request = pool.request(
+                "GET", url, headers=self._headers, retries=retries, preload_content=False
+            )
+            with request as response:
+                if response.status != 200:
+                    yield response.status
+                    return
+                size = 0
+                while piece := response.read1(1 << 20):
+                    size += len(piece)
+                    yield piece
+                promised = response.headers.get("X-DEBUGINFOD-SIZE", "")
+                if promised.isdecimal() and size < int(promised):
+                    raise _CutShortError(f"it sent {size:,} of {int(promised):,} bytes")
+
+    def _in_time(self, pieces: Iterator[bytes | int]) -> Iterator[bytes | int]:
+        """A socket's timeout never ends a trickle, so a thread reads, and this keeps the time."""
+        arrivals: queue.Queue[bytes | int | Exception | None] = queue.Queue()
+        is_wanted = True
+
+        def fetch() -> None:
+            try:
+                for piece in pieces:
+                    arrivals.put(piece)
+                    if not is_wanted:
+                        break
+                arrivals.put(None)
+            except Exception as error:
+                arrivals.put(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
+        began, size = time.monotonic(), 0
+        try:
+            while True:
+                left = self._timeout and max(0, began + self._timeout - time.monotonic())
+                if (arrival := arrivals.get(timeout=left)) is None:
+                    return
+                if isinstance(arrival, Exception):
+                    raise arrival
+                yield arrival
+                size += len(arrival) if isinstance(arrival, bytes) else 0
+                if size >= _LEAST_BYTES_PER_TIMEOUT:
+                    began, size = time.monotonic(), 0
+        finally:
+            is_wanted = False
+
+    def _pool_for(self, url: str) -> urllib3.PoolManager:
+        address = urllib3.util.parse_url(url)
+        proxy = urllib.request.getproxies().get(address.scheme or "")
+        if not proxy or urllib.request.proxy_bypass(address.netloc or ""):
+            return urllib3.PoolManager(timeout=self._timeout)
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        login = urllib3.util.parse_url(proxy).auth
+        headers = {"Proxy-Authorization": basic_login(login)} if login else {}
+        return urllib3.ProxyManager(proxy, proxy_headers=headers, timeout=self._timeout)
+
+
+def basic_login(user_and_password: str) -> str:
+    """They are as a URL spells them."""
+    headers = urllib3.make_headers(basic_auth=unquote(user_and_password, "latin-1"))
+    return headers["authorization"]
