@@ -42,12 +42,38 @@ def test_a_stub_of_no_size_does_not_name_the_hidden_code_after_it(symbolizer, st
     assert lines_at(hidden + 2, symbolizer=symbolizer) == []
 
 
+@pytest.mark.parametrize("flag", ["-Wl,-x", "-g0"])
+def test_a_stub_does_not_name_static_code_where_only_file_symbols_are_left(flag):
+    source = STUB.replace('__attribute__((visibility("hidden")))', "__attribute__((used)) static")
+    link(stub=source)
+    stub, hidden = address_of("stub", "l.so"), address_of("hidden", "l.so")
+    link(flag, stub=source)
+    run(llvm("llvm-strip"), "-x", "l.so")
+    assert lines_at(stub) == [("stub", "")]
+    assert lines_at(hidden + 2) == []
+
+
 @both_symbolizers
 @pytest.mark.parametrize("flag", ["-g", "-g0"])
 def test_a_label_does_not_name_its_function(symbolizer, flag):
     link(flag, spin='void spin(void) { __asm__("nop\\nretry: nop\\nnop"); }')
     ((name, _),) = lines_at(address_of("retry", "l.so") + 1, symbolizer=symbolizer)
     assert name == "spin"
+
+
+@both_symbolizers
+@pytest.mark.parametrize("has_entries", [True, False])
+def test_folded_functions_without_linkage_names(symbolizer, has_entries):
+    """With line tables only, a function has an entry only if something was inlined into it."""
+    body = "times(x) + 1" if has_entries else "x * 7"
+    helper = "static int times(int x) { return x * 7; }\n"
+    sources = {
+        kind: f"{helper}int {kind}_buffer(int x) {{ return {body}; }}"
+        for kind in ("audio", "video")
+    }
+    link("-xc++", "-gline-tables-only", "-O2", "-ffunction-sections", "-Wl,--icf=all", **sources)
+    *_, (name, file) = lines_at(address_of("_Z12video_bufferi", "l.so"), symbolizer=symbolizer)
+    assert name == file.replace(".c", "_buffer(int)") if has_entries else not file
 
 
 @both_symbolizers

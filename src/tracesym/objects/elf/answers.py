@@ -17,7 +17,7 @@ from tracesym.core.dwarf.scopes import Scope, ScopeFinder
 from tracesym.core.dwarf.units import Entry, Unit, Units, describe
 from tracesym.model.frames import Library, Line, Lines, text_of
 from tracesym.model.lookups import Answer, Request
-from tracesym.objects.demangle import demangle
+from tracesym.objects.demangle import demangle, shorten
 from tracesym.objects.elf.companions import Companions, MissingCompanionError
 from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import Symbol, lookup_symbols
@@ -206,6 +206,22 @@ def with_symbol(answer: Answer, symbol: Symbol | None) -> Answer:
         return answer
     if outer.system_name in symbol.others and outer.function != demangle(symbol.name):
         return answer  # Of functions that were folded into one, the lines are this one's.
+    is_folded = len(set(map(demangle, symbol.others))) > 1 and not _is_assembly(outer.file)
+    if is_folded and not outer.function:
+        outer = Line("")  # Nothing says which of them the line is of.
+    # Without linkage names, as from -gline-tables-only, only the bare name tells them apart.
+    alike = [other for other in symbol.others if _bare(other) == _bare(outer.system_name)]
     name, file = symbol.name, outer.file or symbol.file
+    if name not in alike and alike and outer.system_name not in symbol.others:
+        name = alike[0] if len(set(map(demangle, alike))) == 1 else outer.system_name
     outer = outer._replace(function=demangle(name), system_name=name, file=file)
     return answer._replace(lines=(*inlined, outer))
+
+
+def _bare(name: str) -> str:
+    return shorten(demangle(name)).rpartition("::")[2]
+
+
+def _is_assembly(file: str) -> bool:
+    """There, one function often has several names."""
+    return file.endswith((".s", ".S", ".asm"))

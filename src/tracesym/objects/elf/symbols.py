@@ -63,8 +63,9 @@ class ElfSymbols:
             starts &= ~np.isin(kinds[rows], (_FUNC, _GNU_IFUNC)).astype(np.uint64)
         section_ends = np.array([(s.vaddr + s.size) % 2**64 for s in elf.headers], np.uint64)
         # If local symbols were stripped, what follows one of size 0 may be any hidden function.
-        has_locals = np.isin(self._symbols["info"], (_FUNC, _FILE)).any()
-        sizeless_ends = section_ends[self._symbols["section"][rows]] if has_locals else starts + 1
+        sizeless_ends = section_ends[self._symbols["section"][rows]]
+        if not self._has_static_functions():
+            sizeless_ends = starts + 1
         ends = np.where(sizes > 0, starts + sizes, sizeless_ends)
         order = np.lexsort((sizes, starts))
         is_function = (sizes > 0) & (kinds[rows] != _NOTYPE)
@@ -96,6 +97,12 @@ class ElfSymbols:
         is_shared = self._may_be_folded and place and self._starts[place - 1] == start
         others = frozenset(self.names_at(start) if is_shared else ())
         return Symbol(self._name(int(row)), file, start, others)
+
+    def _has_static_functions(self) -> bool:
+        """Hidden ones are local too, but outlive `-x`. GNU ld lists those under a nameless file."""
+        rows = np.flatnonzero((self._symbols["info"] == _FUNC) & (self._symbols["other"] & 3 == 0))
+        counts = set(self._file_rows.searchsorted(rows).tolist())
+        return any(self._name(int(self._file_rows[count - 1])) for count in counts if count)
 
     def _name(self, row: int) -> str:
         return text_of(self._strings.string(int(self._symbols["name"][row])))
