@@ -1,5 +1,6 @@
 """Small inputs that would cost gigabytes or minutes, under caps on memory and CPU time."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import zstandard
 from tests.support import made
 from tests.support.archives import zipped
 from tests.support.binaries import address_of, recorded
-from tests.support.data import SHOP_TRACE
+from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.java import java_trace
 from tests.support.processes import cap, finish, start
 from tests.support.programs import program, run
@@ -81,3 +82,16 @@ def test_counts_that_would_overflow(sizes):
     Path("t").write_bytes(made.trace(made.interned(stacks), made.dump(dict(enumerate(sizes, 1)))))
     code, shown = capped("top", "t")
     assert (code, "limit of 2^62" in shown) == (3, True)
+
+
+def test_demangled_names_share_one_allowance():
+    doubling = "".join(f"S_IS{n}_S{n}_E" for n in DIGITS[:15])
+    names = {number: f"_Z5f{number:04}1AIiiE{doubling}" for number in range(1, 1500)}
+    Path("t").write_bytes(made.trace(made.interned(names), made.dump(dict.fromkeys(names, 1))))
+    assert capped("to-pprof", "t")[0] == 0
+
+
+def test_a_symbol_file_is_not_extracted_from_a_bomb():
+    padded = (SHOP_SYMBOLS / "shop").read_bytes() + bytes(200 << 20)
+    Path("shop.gz.gz").write_bytes(gzip.compress(gzip.compress(padded)))
+    assert "expands past the limit" in capped("doctor", SHOP_TRACE, "-s", "shop.gz.gz")[1]

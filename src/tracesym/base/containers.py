@@ -93,7 +93,7 @@ def members(
     file: IO[bytes],
     name: str,
     is_wanted: Callable[[Names], bool] | None = None,
-    is_bounded: bool = True,
+    ratio: int = limits.EXPANSION_RATIO,
 ) -> Iterator[Member]:
     """The files inside a seekable `file`, in stored order; just itself if it is no container.
 
@@ -104,8 +104,8 @@ def members(
     def spend(size: int) -> None:
         nonlocal spent, furthest
         spent, furthest = spent + size, max(furthest, file.tell())
-        if is_bounded and spent > limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * furthest:
-            raise InputError.about(name, f"expands past the limit of {limits.EXPANSION_RATIO}-fold")
+        if spent > limits.EXPANSION_SLACK_BYTES + ratio * furthest:
+            raise InputError.about(name, f"expands past the limit of {ratio:,}-fold")
 
     def walk(stream: Stream, names: Names, depth: int) -> Iterator[Member]:
         if (kind := kind_of(stream.head)) is None:

@@ -7,6 +7,9 @@ EXPANSION_RATIO = 500
 EXPANSION_SLACK_BYTES = 4 << 20
 """Compressed data may expand by the ratio, and this much more. Real traces expand under 50-fold."""
 
+SYMBOL_EXPANSION_RATIO = 1100
+"""In its place, for a symbol file that is extracted. Deflate reaches 1,032 on a file's padding."""
+
 STACK_FRAMES = 1 << 16
 """One callstack. Perfetto's unwinders stop at 500 or 1,000."""
 

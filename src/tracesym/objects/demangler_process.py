@@ -15,6 +15,7 @@ import pycxxfilt
 _SECONDS = 0.5
 _MEMORY_BYTES = 256 << 20
 _MOST_DEATHS = 3
+_GROWTH, _SLACK_BYTES = 50, 8 << 20
 _IS_FROZEN = getattr(sys, "frozen", False) or not sys.executable
 
 
@@ -23,6 +24,8 @@ class Demangler:
         self._longest = longest
         self._process: Popen[bytes] | None = None
         self._deaths = 0
+        self._allowance = _SLACK_BYTES
+        """All the names together may grow only so much."""
         self._lock = threading.Lock()
 
     def demangle(self, name: str) -> str:
@@ -30,9 +33,13 @@ class Demangler:
         with self._lock:
             if self._deaths == _MOST_DEATHS or not name.isprintable() or _IS_FROZEN:
                 return ""
+            self._allowance += _GROWTH * len(name)
+            if self._allowance < 0:
+                return ""
             if not (reply := self._ask(name)):
                 self._deaths += 1
                 self.close()
+            self._allowance -= len(reply)
             return reply.decode().rstrip("\r\n")
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
-from tracesym.base import containers
+from tracesym.base import containers, limits
 from tracesym.base.cache import Cache
 from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Library, build_id_text
@@ -17,6 +17,7 @@ from tracesym.sources.index import Listed, copy_member, index
 
 # What Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
 _DECORATION = re.compile(r"(\.(so|dbg|sym|debug|symbols))+$")
+_SPLIT_DWARF = (".dwo", ".dwp")
 
 
 class PathSource:
@@ -25,6 +26,7 @@ class PathSource:
     def __init__(self, root: Path, cache: Cache) -> None:
         self.root = root
         self._cache = cache
+        self._offered: set[Listed] = set()
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
         for library in libraries:
@@ -46,6 +48,8 @@ class PathSource:
             )
         elif not any(self._serves(library) for library in libraries):
             for entry in sound:
+                if entry.name.endswith(_SPLIT_DWARF) or entry in self._offered:
+                    continue  # Another file may have needed it.
                 found = build_id_text(entry.build_id)
                 reason = f"it has build id {found}" if found else "it has no build id"
                 yield Rejection(entry.origin, reason, found, Reason.OTHER_BUILD)
@@ -71,6 +75,7 @@ class PathSource:
             yield self._offer(library, entry)
 
     def _offer(self, library: Library, entry: Listed) -> Candidate:
+        self._offered.add(entry)
         if entry.problem:
             return Candidate(library, None, entry.origin, entry.problem, cause=Reason(entry.cause))
         if not entry.members:
@@ -120,6 +125,8 @@ def _extract(entry: Listed, output: IO[bytes]) -> None:
     except OSError as error:
         raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
     with file:
-        for member in containers.members(file, entry.path, is_on_the_way, is_bounded=False):
+        for member in containers.members(
+            file, entry.path, is_on_the_way, limits.SYMBOL_EXPANSION_RATIO
+        ):
             return copy_member(member, output)
     raise SymbolFileError("cannot read: it is no longer in the archive")
