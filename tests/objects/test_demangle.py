@@ -23,6 +23,8 @@ def test_a_versioned_symbol_is_printed_as_llvm_symbolizer_prints_it():
         ("ns::name[abi:cxx11](int)", "ns::name"),
         ("helper.cfi", "helper"),
         ("helper.specialized.2.llvm.81", "helper"),
+        ("foo.isra.0.llvm.12", "foo.isra.0"),
+        ("foo.cold.1.llvm.12", "foo.cold.1"),
         ("helper.__part.1", "helper"),
         ("shop::Card::Settle() const", "shop::Card::Settle"),
         ("shop::Pool<shop::Order, 100>::Grow()", "shop::Pool::Grow"),

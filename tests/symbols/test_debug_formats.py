@@ -127,3 +127,14 @@ def test_a_dwp_beside_a_file_with_a_debug_link(shapes_trace, folder):
     run(objcopy, "--only-keep-debug", library, f"{folder}/linked")
     run(objcopy, "--strip-all", f"--add-gnu-debuglink={folder}/linked", library)
     assert chains(trace, library) == truth
+
+
+def test_a_package_is_found_under_the_name_of_the_file_that_was_passed(shapes_trace):
+    library = build("clang", "-gsplit-dwarf")
+    trace = shapes_trace(library, path="/app")
+    run(llvm("llvm-dwp"), "-e", library, "-o", package := f"{library.name}.dwp")
+    move(package, into="far")
+    for dwo in Path().glob("*.dwo"):
+        dwo.unlink()
+    coverage = tracesym.symbolize(trace, [library, "far"]).coverage
+    assert (coverage.libraries[0].problem, coverage.unused) == ("", ())

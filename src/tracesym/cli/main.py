@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import re
 import sys
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -45,7 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if unknown:
         is_path = os.path.exists(unknown[0])
         hint = "; pass each symbol file or folder with its own -s" if is_path else ""
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+        without_logins = re.sub(r"://\S*@", "://", " ".join(unknown))
+        parser.error(f"unrecognized arguments: {without_logins}{hint}")
     return guarded(lambda: _run(arguments))
 
 

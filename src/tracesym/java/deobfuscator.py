@@ -6,18 +6,13 @@ from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
 from tracesym.java.choice import Map, MapChoice
 from tracesym.java.map_files import MapFile
-from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, looks_obfuscated, unwrap
+from tracesym.java.packages import package_at
+from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, obfuscated_files, unwrap
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import HeapGraph, JavaClass
 from tracesym.model.renames import Method, RenamedClass, Renames
 from tracesym.model.trace import Trace
-
-_NO_MAP = Notice(
-    "no-map",
-    "Some Java names look obfuscated, and no R8 or ProGuard map was applied.",
-    Phrase("Pass the build's mapping.txt with ", Arguments(mappings=...), "."),
-)
 
 
 class Deobfuscator:
@@ -34,8 +29,8 @@ class Deobfuscator:
         self.choice = MapChoice(trace, self._uses, files)
         packets = [Map(package, stored[package], is_packet=True) for package in reversed(stored)]
         self._maps = self.choice.maps + packets
-        if not (self._maps or self.choice.report.notices) and looks_obfuscated(trace):
-            self.choice.report.notices.append(_NO_MAP)
+        if not (self._maps or self.choice.report.notices) and (places := obfuscated_files(trace)):
+            self.choice.report.notices.append(_no_map(places))
 
     def lines(self, frame: Frame, line: int | None = None) -> Lines:
         """A frame's original methods, or nothing if no map has it. `line` overrides its own."""
@@ -105,3 +100,13 @@ def _add_method(renamed: RenamedClass, method: str, line: int, lines: Lines) -> 
     entries = renamed.methods.setdefault(method, [])
     if not any(entry.first == line for entry in entries):
         entries += [Method(call.function, line, line, call.line) for call in lines]
+
+
+def _no_map(files: list[str]) -> Notice:
+    owners = dict.fromkeys(package_at(file) or file.rpartition("/")[2] for file in files if file)
+    where = f" in {', '.join(list(owners)[:3])}" if owners else ""
+    return Notice(
+        "no-map",
+        f"Some Java names{where} look obfuscated, and no R8 or ProGuard map was applied.",
+        Phrase("If that code is yours, pass its mapping.txt with ", Arguments(mappings=...), "."),
+    )

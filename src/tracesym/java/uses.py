@@ -59,17 +59,20 @@ def class_use(trace: Trace, graph: HeapGraph, java_class: JavaClass) -> Use:
     return Use(owner, unwrap(java_class.name)[1])
 
 
-def looks_obfuscated(trace: Trace) -> bool:
-    """Whether the app has classes with names such as R8 gives. Only advice hangs on this."""
+def obfuscated_files(trace: Trace) -> list[str]:
+    """The apps' files that have classes with names such as R8 gives. Only advice hangs on this."""
     classes = [listed for graph in trace.heap_graphs for listed in graph.classes]
     classes += [
         JavaClass(frame.name.rpartition(".")[0], _path(frame))
         for frame in trace.frames
         if "." in frame.name and _JAVA_CODE.search(_path(frame))
     ]
-    return any(
-        _OBFUSCATED.search(unwrap(name)[1]) and not is_system_path(location)
-        for name, location in classes
+    return sorted(
+        {
+            location
+            for name, location in classes
+            if _OBFUSCATED.search(unwrap(name)[1]) and not is_system_path(location)
+        }
     )
 
 

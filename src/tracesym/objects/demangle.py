@@ -20,7 +20,9 @@ _CLONE_SUFFIX = re.compile(r" \(\.[\w.$]+\)$")
 _ABI_TAG = re.compile(r"\[abi:\w+\]")
 _LINKERS_PARTS = r"cfi|cfi_jt|(?:llvm|__part|specialized)\.\d+"
 _COMPILERS_PARTS = r"(?:cold|isra|constprop|part|llvm|lto_priv|localalias|__uniq)(?:\.\d+)?"
-_C_NAME_AND_LINKERS_SUFFIX = re.compile(rf"([\w$]+(?:\.cold)?)(?:\.(?:{_LINKERS_PARTS}))++")
+_C_NAME_AND_LINKERS_SUFFIX = re.compile(
+    rf"([\w$]+(?:\.{_COMPILERS_PARTS})*?)(?:\.(?:{_LINKERS_PARTS}))++"
+)
 _C_NAME_AND_SUFFIX = re.compile(rf"([\w$]+)(?:\.(?:{_LINKERS_PARTS}|{_COMPILERS_PARTS}))++")
 # Android's dynamic linker prefixes its own symbols, and ThinLTO adds a module's hash.
 _DECORATION = re.compile(r"^__dl_(?=_[ZR])|\$[0-9a-f]{32}(?=\.|$)")

@@ -140,5 +140,6 @@ class Client:
 
 def basic_login(user_and_password: str) -> str:
     """They are as a URL spells them."""
-    headers = urllib3.make_headers(basic_auth=unquote(user_and_password, "latin-1"))
+    user, _, password = user_and_password.partition(":")
+    headers = urllib3.make_headers(basic_auth=unquote(f"{user}:{password}", "latin-1"))
     return headers["authorization"]

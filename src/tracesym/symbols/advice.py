@@ -45,9 +45,7 @@ JAVA_ENDINGS = (".dex", ".jar", ".oat", ".odex", ".vdex")
 def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circumstances) -> str:
     if reason is Reason.ANONYMOUS:
         if "jit-" in library.path:
-            return (
-                "For Java, make the app profileable or debuggable, so that ART names its JIT code."
-            )
+            return "Nothing: only ART can name its JIT code, and it had no name for these."
         return "Nothing: it is a JIT's code, or data that the unwinder took for a return address."
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
         return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid."

@@ -64,8 +64,8 @@ class Companions:
             elf = _opened(place, open_files, lambda it: not _is_package(it) and bool(unit_in(it)))
             if elf and (unit := unit_in(elf)):
                 return unit
-        wanted = Library(name, b""), Library(f"{self._name}.dwp", b"")
-        raise MissingCompanionError("split DWARF file", *wanted)
+        names = dict.fromkeys((name, f"{self._name}.dwp", f"{self._path.name}.dwp"))
+        raise MissingCompanionError("split DWARF file", *(Library(name, b"") for name in names))
 
     @cached_property
     def _alternate(self) -> Units | None:
