@@ -8,7 +8,7 @@ import pytest
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core import varints
 from tracesym.core.columns import Columns
-from tracesym.model.ragged import Ragged, sum_by_key
+from tracesym.core.ragged import Ragged, sum_by_key
 
 
 @pytest.fixture(params=range(5))
@@ -44,7 +44,7 @@ def test_absent_fields_do_not_shift_columns(generator):
 
 
 def test_stacks_agree_with_lists(generator, monkeypatch):
-    monkeypatch.setattr("tracesym.model.ragged._BLOCK_ENTRIES", 16)
+    monkeypatch.setattr("tracesym.core.ragged._BLOCK_ENTRIES", 16)
     lists = [generator.choices([0, 3, 4], k=generator.randrange(5)) for _ in range(200)]
     stacks = Ragged.from_lists(lists)
     rows = generator.choices(range(200), k=300)

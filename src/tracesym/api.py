@@ -11,6 +11,7 @@ from tracesym.base.errors import (
     TracesymError,
     UsageError,
 )
+from tracesym.core.ragged import Stacks
 from tracesym.inputs.formats import load, read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.perfetto import visit
@@ -21,7 +22,6 @@ from tracesym.model.labels import Label
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, Sample, ValueType
-from tracesym.model.ragged import Stacks
 from tracesym.model.recordings import HeapChange, HeapDump, HeapGraph, JavaClass, Process, Samples
 from tracesym.model.trace import Trace
 from tracesym.outputs.autofdo.export import write_autofdo

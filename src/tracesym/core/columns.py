@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import MalformedError
 from tracesym.core import varints
-from tracesym.model.ragged import Ints, Ragged
+from tracesym.core.ragged import Ints, Ragged
 
 _PACKED = 2
 _MOST_ROUNDS = 64

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.core import varints
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import Line, Lines
 from tracesym.model.profile import Profile
-from tracesym.model.ragged import Ints, Ragged
 
 _THREADS = 2
 _SAMPLE_TAG, _LOCATIONS_TAG, _VALUES_TAG = 0x12, 0x0A, 0x12

@@ -10,13 +10,13 @@ from tracesym._proto import pprof_pb2 as pb
 from tracesym.base import limits
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
+from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Label, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Ragged
 
 _Item = TypeVar("_Item")
 

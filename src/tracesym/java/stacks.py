@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frames import Frame
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location
-from tracesym.model.ragged import Ints, Ragged
 
 _SUFFIXES = ("", " [jit]", " [interp]", " [aot]", " [common-frame]", " [common-frame-interp]")
 _NATIVE, _JIT, _INTERP, _AOT, _RUNTIME, _RUNTIME_INTERP, _TRAMPOLINE = range(7)

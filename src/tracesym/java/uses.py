@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracesym.core.ragged import Ints
 from tracesym.java.packages import Owner, package_at
 from tracesym.model.frames import Frame, Lines, is_kernel_path, is_system_path
-from tracesym.model.ragged import Ints
 from tracesym.model.recordings import HeapGraph, JavaClass, Process, id_of
 from tracesym.model.trace import Trace
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import InputError, UsageError
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import Library, Lines, Mapping
 from tracesym.model.labels import Labels
-from tracesym.model.ragged import Ints, Ragged
 
 
 class Kind(StrEnum):

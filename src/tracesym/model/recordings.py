@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import Frame
 from tracesym.model.profile import Kind, ValueType
-from tracesym.model.ragged import Ints, Ragged
 from tracesym.model.stack_table import StackTable
 
 NATIVE_HEAP = "libc.malloc"

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import Frame
-from tracesym.model.ragged import Ints, Ragged
 
 Weights: TypeAlias = tuple[Ints, NDArray[Any]]
 """Indexes of stacks, and the bytes or samples of each."""

@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from tracesym.base.errors import NoProfileError
+from tracesym.core.ragged import Ints
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Kind
-from tracesym.model.ragged import Ints
 from tracesym.model.recordings import (
     ALLOC_BYTES,
     HeapDump,

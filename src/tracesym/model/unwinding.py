@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Frame
-from tracesym.model.ragged import Ragged
 
 _THREAD_ROOTS = {
     "__start_thread", "__bionic_clone", "__libc_init", "_start", "_start_main",

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from tracesym.base.errors import UsageError
+from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Line
 from tracesym.model.labels import Label, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Ragged
 from tracesym.outputs.pprof import write_pprof
 
 

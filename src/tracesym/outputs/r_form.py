@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from tracesym.base.errors import UsageError
+from tracesym.core.ragged import Ragged
 from tracesym.model.profile import SAMPLE_COUNT, Profile
-from tracesym.model.ragged import Ragged
 
 _LARGEST_R_INTEGER = 2**31 - 1
 _MOST_PIECES = 1 << 24

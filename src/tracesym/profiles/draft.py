@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.base.phrases import Arguments
+from tracesym.core.ragged import Ints
 from tracesym.java.stacks import fold_outlines
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.labels import PROCESS, Label, Labels
 from tracesym.model.profile import Location, Profile, ProfileMapping
-from tracesym.model.ragged import Ints
 from tracesym.model.recordings import HeapDump, Process
 from tracesym.model.trace import Trace
 from tracesym.model.unwinding import without_false_marks

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.phrases import Arguments
+from tracesym.core.ragged import Ints, sum_by_key
 from tracesym.model.labels import Label
 from tracesym.model.profile import HEAP_TYPES, Kind, Profile, ValueType
-from tracesym.model.ragged import Ints, sum_by_key
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, label_rows, process_labels, warnings_for

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.phrases import Arguments
+from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.recordings import HeapGraph, id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, label_rows, process_labels, warnings_for

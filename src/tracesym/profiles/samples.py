@@ -9,9 +9,9 @@ import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments
+from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
 from tracesym.model.profile import SAMPLE_COUNT, Kind, Profile, ValueType
-from tracesym.model.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, process_labels, warnings_for

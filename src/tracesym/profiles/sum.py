@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.errors import InputError
+from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.labels import Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, meaning_of
-from tracesym.model.ragged import Ints, Ragged, sum_by_key
 from tracesym.profiles.draft import Draft, Site
 
 _MOST_COMMENTS = 20

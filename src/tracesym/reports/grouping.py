@@ -6,10 +6,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Profile, library_name
-from tracesym.model.ragged import Ints, Ragged
 from tracesym.reports.allocators import is_allocator
 
 _Key = TypeVar("_Key", bound=Hashable)

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tracesym.base.errors import UsageError
+from tracesym.core.ragged import Ragged
 from tracesym.model.labels import THREAD
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, ValueType, require_profile
-from tracesym.model.ragged import Ragged
 from tracesym.reports.grouping import Grouped, function_of, group, library_of, line_of
 
 _KEYS = {"function": function_of, "line": line_of, "library": library_of}

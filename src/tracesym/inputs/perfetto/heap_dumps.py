@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base.errors import MalformedError
 from tracesym.core.columns import Columns
+from tracesym.core.ragged import Ints
 from tracesym.inputs.perfetto.clocks import MONOTONIC_COARSE
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import text_of
-from tracesym.model.ragged import Ints
 from tracesym.model.recordings import ALLOC_BYTES, ALLOC_OBJECTS, FREED_BYTES, HeapDump
 
 _COUNTER_FIELDS = ("alloc_count", "self_allocated", "free_count", "self_freed")

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.inputs.perfetto.context import SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.model.frames import text_of
-from tracesym.model.ragged import Ints, Ragged
 from tracesym.model.recordings import HeapGraph, JavaClass
 
 _ROOT_TYPES = (

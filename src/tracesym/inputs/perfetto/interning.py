@@ -12,8 +12,8 @@ import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import Frame, Library, Mapping, text_of
-from tracesym.model.ragged import Ints, Ragged
 from tracesym.model.stack_table import StackTable
 
 REUSED = -1

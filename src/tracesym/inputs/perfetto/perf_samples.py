@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Columns
+from tracesym.core.ragged import Ints
 from tracesym.inputs.perfetto.clocks import packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import text_of
 from tracesym.model.profile import Kind, ValueType
-from tracesym.model.ragged import Ints
 from tracesym.model.recordings import CPU_TIME, Samples
 
 _BATCH = 1 << 15

@@ -10,6 +10,7 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.base import limits
 from tracesym.base.containers import Member
 from tracesym.base.errors import MalformedError
+from tracesym.core.ragged import distinct_rows
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock
@@ -26,7 +27,6 @@ from tracesym.inputs.perfetto.stack_sources import (
     StreamingProfileReader,
     TrackEventReader,
 )
-from tracesym.model.ragged import distinct_rows
 from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import MalformedError
+from tracesym.core.ragged import Ints
 from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
-from tracesym.model.ragged import Ints
 from tracesym.objects.elf.file import Elf
 
 _FIELDS = {"name": "<u4", "info": "u1", "other": "u1", "section": "<u2"}

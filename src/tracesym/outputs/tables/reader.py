@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.base.files import StrPath
+from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Line
 from tracesym.model.labels import Label, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
-from tracesym.model.ragged import Ragged
 from tracesym.outputs.tables.cells import Cells, cells_of, read_table
 from tracesym.outputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, MAPPING_PLACES, REQUIRED
 

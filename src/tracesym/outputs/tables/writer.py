@@ -11,10 +11,10 @@ import numpy as np
 
 from tracesym.base.errors import OutputError, UsageError, cause_of
 from tracesym.base.files import StrPath, writing
+from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, require_profile
-from tracesym.model.ragged import Ragged
 from tracesym.outputs.tables.cells import import_parquet
 from tracesym.outputs.tables.schema import (
     EMPTY_NAME,

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.base.files import Destination, writing
+from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.labels import PROCESS, THREAD, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile
-from tracesym.model.ragged import Ints, Ragged
 
 
 class Layer(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile
-from tracesym.model.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES, HeapDump
 from tracesym.profiles.draft import drafted, process_labels
 from tracesym.profiles.dumps import Series
