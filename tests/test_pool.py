@@ -10,43 +10,8 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.support.data import SHOP_TRACE, case
-from tests.support.pprof import Pprof
+from tests.support.data import SHOP_TRACE
 from tracesym.base.pool import start, worker_pool
-from tracesym.objects.elf import answers
-
-
-@pytest.fixture
-def spied(monkeypatch):
-    """Shares a file out however small it is, and lists the processes that answered for it."""
-    monkeypatch.setattr(answers, "_FILE_BYTES_PER_PROCESS", 1)
-    monkeypatch.setattr(answers, "_ADDRESSES_PER_PROCESS", 1)
-    pids = set()
-
-    def start_and_note(executor, task):
-        wait = start(executor, lambda: (os.getpid(), task()))
-        return lambda: (pids.add((outcome := wait())[0]), outcome[1])[1]
-
-    monkeypatch.setattr(answers, "start", start_and_note)
-    return pids
-
-
-class Wrapper:
-    def resolve(self, request):
-        return tracesym.BuiltinSymbolizer().resolve(request)
-
-
-@pytest.mark.parametrize("symbolizer", ["builtin", Wrapper()], ids=["builtin", "wrapped"])
-@pytest.mark.parametrize("can_start", [True, False])
-def test_several_processes_give_the_peers_answers(spied, monkeypatch, can_start, symbolizer):
-    if not can_start:
-        monkeypatch.setattr(sys, "executable", "/no/such/python")
-    leaky = case("c-gcc")
-    result = tracesym.read(
-        leaky / "trace.pftrace", leaky / "symbols", symbolizer=symbolizer, jobs=2
-    )
-    assert Pprof(result.heap()).stacks() == Pprof(next(leaky.glob("peer/heap_dump*"))).stacks()
-    assert [pid != os.getpid() for pid in spied] == [can_start]
 
 
 def test_errors_come_back_and_a_dead_workers_task_is_run_here():

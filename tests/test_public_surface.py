@@ -26,7 +26,7 @@ INTERNAL = (
     ".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known",
     ".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares",
     ".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail",
-    ".is_pseudo",
+    ".is_pseudo", "SymbolTable.unrenamed", "SymbolTable.unrenamed(0: rows)",
 )  # fmt: skip
 DOCUMENTABLE = property, staticmethod, functools.cached_property, types.FunctionType
 HERE = Path(__file__).parent

@@ -78,7 +78,7 @@ def symbolize(
     mappings: R8 or ProGuard maps, each a path or a pair of a package and a path.
     source_map: new prefixes of source paths, by old.
     cache: True for the user's cache folder, or another folder.
-    jobs: the most processes to use. They are safe to start from any script.
+    jobs: the most processes to use. One trace needs only one, so it bears on `merge` alone.
     progress: called with a task's name, the amount done and the total.
     """
     return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))

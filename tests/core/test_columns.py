@@ -1,13 +1,17 @@
 """The bulk routines against plain versions of themselves."""
 
+import pickle
 import random
 
 import numpy as np
 import pytest
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.core import varints
-from tracesym.core.columns import Columns
+from tracesym._proto import pprof_pb2
+from tracesym.core import encode
+from tracesym.core.columns import Messages
+from tracesym.core.cursor import Cursor
+from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ragged, sum_by_key
 
 
@@ -25,19 +29,24 @@ def numbers(generator, count):
 def test_varints_agree_with_protobuf(generator):
     values = numbers(generator, 500)
     expected = b"".join(pb.Callstack(iid=value).SerializeToString()[1:] for value in values)
-    assert varints.encode(np.array(values, np.uint64))[0].tobytes() == expected
-    assert varints.decode(expected)[0].tolist() == values
+    column = Ragged(np.array([0, len(values)]), np.array(values, np.uint64))
+    assert encode.varints(column).entries.tobytes() == expected
+    cursor = Cursor(expected)
+    assert [cursor.varint() for _ in values] == values
 
 
 def test_absent_fields_do_not_shift_columns(generator):
     messages = [
         pb.Callstack(
             iid=generator.choice([None, *numbers(generator, 1)]),
-            frame_ids=numbers(generator, generator.randrange(3)),
+            frame_ids=numbers(generator, generator.randrange(9)),
         )
         for _ in range(200)
     ]
-    columns = Columns([message.SerializeToString() for message in messages], pb.Callstack)
+    holder = pb.InternedData(callstacks=[message.SerializeToString() for message in messages])
+    columns = Messages(holder.SerializeToString(), pb.InternedData).inner(
+        "callstacks", pb.Callstack
+    )
     assert columns.single("iid").tolist() == [message.iid for message in messages]
     assert columns.present("iid").tolist() == [message.HasField("iid") for message in messages]
     assert list(columns.repeated("frame_ids")) == [message.frame_ids for message in messages]
@@ -64,3 +73,28 @@ def test_sum_by_key(generator):
     distinct, sums = sum_by_key(np.array(keys), np.arange(50)[:, None])
     expected = {key: sum(i for i, each in enumerate(keys) if each == key) for key in set(keys)}
     assert dict(zip(distinct.tolist(), sums[:, 0].tolist(), strict=True)) == expected
+
+
+def test_an_id_map_agrees_with_a_dict(generator):
+    ids, expected = IdMap(), {}
+    pool = [*range(300), *numbers(generator, 300)]
+    for _ in range(20):
+        keys, indexes = generator.choices(pool, k=30), generator.choices(range(99), k=30)
+        ids.update(np.array(keys, np.uint64), np.array(indexes))
+        expected.update(zip(keys, indexes, strict=True))
+    for copy in (ids, pickle.loads(pickle.dumps(ids))):
+        assert copy.lookup(np.array(pool, np.uint64)).tolist() == [
+            expected.get(k, -1) for k in pool
+        ]
+    distinct = list(dict.fromkeys(pool))
+    assert IdMap().numbers(np.array(pool, np.uint64)).tolist() == list(map(distinct.index, pool))
+
+
+def test_a_pprof_sample_may_have_ids_of_any_length(generator):
+    stacks = [
+        [generator.getrandbits(generator.randint(1, 30)) for _ in range(60)] for _ in range(9)
+    ]
+    written = encode.samples(Ragged.from_lists(stacks), encode.given([b"\x10\x07"] * 9))
+    samples = pprof_pb2.Profile.FromString(written).sample
+    assert [[n - 1 for n in sample.location_id] for sample in samples] == stacks
+    assert [sample.value for sample in samples] == [[7]] * 9

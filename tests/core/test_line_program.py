@@ -1,10 +1,12 @@
-"""The vectorized line program against DWARF's state machine, written plainly."""
+"""Line programs that are assembled at random, with the rows that each was meant to give."""
 
 import random
 
 import pytest
 
-from tracesym.core import varints
+from tracesym.core import encode
+from tracesym.core.cursor import Cursor
+from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.line_program import LineProgram, Parameters
 
 OPERAND_COUNTS = bytes([0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])
@@ -28,7 +30,7 @@ def random_sequence(generator, address, size, truth):
         number = generator.choice([0, 1, 2, 4, 5, 9, 127, 128, 300])
         code += bytes([opcode])
         if opcode == 0:
-            discriminator, operand = number, varints.encode_one(number)
+            discriminator, operand = number, encode.varint(number)
             code += bytes([1 + len(operand), 4]) + operand
         elif opcode == 3:
             line += (step := number * generator.choice([-1, 1, 9999]))
@@ -36,7 +38,7 @@ def random_sequence(generator, address, size, truth):
         elif opcode == 9:
             code += number.to_bytes(2, "little")
         elif opcode in (2, 4, 5, 12):
-            code += varints.encode_one(number)
+            code += encode.varint(number)
         file = number if opcode == 4 else file
         address += {2: number * size, 8: (255 - FIRST_SPECIAL) // LINE_RANGE * size, 9: number}.get(
             opcode, 0
@@ -45,7 +47,7 @@ def random_sequence(generator, address, size, truth):
             address += (opcode - FIRST_SPECIAL) // LINE_RANGE * size
             line += LINE_BASE + (opcode - FIRST_SPECIAL) % LINE_RANGE
         if opcode >= FIRST_SPECIAL or opcode == 1:
-            rows.append((address, (file, line, discriminator)))
+            rows.append((address, (file, line % 2**32, discriminator)))
             discriminator = 0
     for (start, row), (end, _) in zip(rows, [*rows[1:], (address, None)], strict=False):
         truth |= dict.fromkeys(range(start, end), row)
@@ -60,5 +62,8 @@ def test_random_programs(seed):
     code = b"".join(random_sequence(generator, start, size, truth) for start in starts)
     code += random_sequence(generator, 0, size, {})  # Discarded by the linker.
     vaddrs = sorted({start + offset for start in (0, *starts) for offset in range(0, 6000, 3)})
-    program = LineProgram(code, Parameters(size, LINE_BASE, LINE_RANGE, OPERAND_COUNTS))
-    assert program.rows(vaddrs, lowest_code_vaddr=100_000) == [truth.get(each) for each in vaddrs]
+    parameters = Parameters(size, LINE_BASE, LINE_RANGE, OPERAND_COUNTS)
+    rows = LineProgram(parameters, Addresses(vaddrs, 100_000)).run(Cursor(code))
+    columns = zip(rows.is_found, rows.files, rows.lines, rows.discriminators, strict=True)
+    found = [tuple(row) if is_found else None for is_found, *row in columns]
+    assert found == [truth.get(vaddr) for vaddr in vaddrs]

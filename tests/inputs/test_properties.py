@@ -58,7 +58,7 @@ def test_interleaving_its_sequences(name, seed):
 
 def test_reading_it_in_other_chunks(name, seed, monkeypatch):
     expected, generator = profiles(trace_of(name)), random.Random(seed)
-    for size in ("framing._CHUNK_BYTES", "sequence._BATCH_BYTES", "perf_samples._BATCH"):
+    for size in ("framing._CHUNK_BYTES", "sequence._BATCH_BYTES", "perf_samples._BATCH_BYTES"):
         monkeypatch.setattr(f"tracesym.inputs.perfetto.{size}", generator.randint(1, 200))
     assert profiles(trace_of(name)) == expected
 

@@ -55,7 +55,7 @@ def test_thread_names_equal_perfettos():
 def test_the_latest_scheduler_event_names_a_thread(bundle):
     earlier = {"event": [{"timestamp": 5, "sched_waking": {"pid": 8, "comm": "old"}}]}
     events = [made.pb.TracePacket(ftrace_events=fields) for fields in (bundle, earlier)]
-    trace = made.trace(*events, made.interned({1: "f"}), made.sample(1, tid=8))
+    trace = made.trace(*events, made.interned({1: "f"}), made.sample(1, time=10, tid=8))
     assert tracesym.load(trace).processes[0].threads == {8: "new"}
 
 
@@ -133,3 +133,16 @@ def test_traceconvs_pprof_serves_as_a_baseline(cli, flags):
     assert "_space is unchanged" in outcome.out
     assert cli("flamegraph", trace_of("apk"), "--base", peers).code == 0
     assert Path("trace.html").exists()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_thread_does_not_take_the_name_of_a_later_one_with_its_id(order):
+    events = [
+        {"timestamp": 5, "sched_waking": {"pid": 8, "comm": "RenderThread"}},
+        {"timestamp": 3000, "task_newtask": {"pid": 8, "comm": "logd"}},
+        {"timestamp": 4000, "sched_waking": {"pid": 8, "comm": "logd.writer"}},
+    ]
+    packets = [made.pb.TracePacket(ftrace_events={"event": [event]}) for event in events[::order]]
+    samples = made.sample(1, time=2000, tid=8), made.sample(1, time=5000, pid=9, tid=8)
+    processes = tracesym.load(made.trace(*packets, made.interned({1: "f"}), *samples)).processes
+    assert [process.threads for process in processes] == [{8: "RenderThread"}, {8: "logd.writer"}]

@@ -1,7 +1,7 @@
 """Java heap graphs written for a test."""
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.core import varints
+from tracesym.core import encode
 
 _JAVA_FRAME = 3
 
@@ -18,8 +18,8 @@ def graph_trace(objects, roots, time=10, packed=True, types=None, extra=None):
         message = pb.HeapGraphObject(type_id=type_ids[name], self_size=size)
         if packed:  # As ART writes them today.
             message.id_delta = (own - previous) % 2**64
-            listed = b"".join(map(varints.encode_one, references))
-            tail = b"\x2a" + varints.encode_one(len(listed)) + listed
+            listed = b"".join(map(encode.varint, references))
+            tail = b"\x2a" + encode.varint(len(listed)) + listed
         else:
             message.id, tail = own, b""
             message.reference_object_id[:] = references

@@ -75,9 +75,7 @@ def test_a_file_of_another_format_reaches_the_symbolizer():
 
 @pytest.fixture
 def _bug(monkeypatch):
-    monkeypatch.setattr(
-        "tracesym.core.dwarf.scopes.ScopeFinder.innermost_scopes", lambda _: None + 1
-    )
+    monkeypatch.setattr("tracesym.objects.dwarf.LineTable", lambda *_: [][0])
 
 
 @pytest.mark.usefixtures("_bug")
@@ -92,7 +90,7 @@ def test_a_bug_of_ours_is_not_called_damage(cli):
 
 @pytest.mark.usefixtures("_bug")
 def test_the_fuzzer_sees_a_bug_of_ours(tmp_path):
-    with pytest.raises(TypeError):
+    with pytest.raises(IndexError):
         TARGETS["dwarf"].run(TARGETS["dwarf"].seeds(tmp_path)[0], tmp_path)
 
 

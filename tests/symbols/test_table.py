@@ -13,7 +13,7 @@ from tests.support.programs import llvm, program, run
 from tracesym import Answer, Library, Line, Mapping
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.symbol_files import Layout, Segment
-from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.elf.file import open_elf
 
 
@@ -127,7 +127,7 @@ def test_address_correction(
     code, exact_offset, start_offset, load_bias, rel_pc, vaddr, is_debug_only
 ):
     mapping = Mapping(Library("/lib.so", b"id"), 0, 0, exact_offset, start_offset, load_bias)
-    assert to_vaddr(rel_pc, mapping, Layout(code, is_debug_only, 0)) == vaddr
+    assert to_vaddrs([rel_pc], mapping, Layout(code, is_debug_only, 0)) == [vaddr]
 
 
 def test_chromes_ids_and_offsets_match_an_elf_file():

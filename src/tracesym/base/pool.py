@@ -26,6 +26,7 @@ def tune_process() -> None:
     """For a process that is ours alone. Call it before numpy is imported."""
     gc.set_threshold(1_000_000)  # A profile is millions of small objects with no cycles.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting them costs more than a small job.
+    sys.setswitchinterval(0.0005)  # A thread that inflates needs the GIL only for moments.
     # Once glibc has freed a block this large, it keeps smaller ones instead of giving them back.
     # Otherwise half of numpy's time goes on page faults.
     bytes(30 << 20)

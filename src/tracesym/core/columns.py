@@ -1,106 +1,113 @@
-"""Decoding many small messages at once, into columns.
+"""Decoding many protobuf messages at once, into columns."""
 
-A message whose fields are all varints is a run of (tag, value) pairs, so thousands of them can be
-joined and decoded as one stream. Letting protobuf merge them would be simpler, but wrong: an
-absent field would shift its column against the others.
-"""
-
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
-from tracesym.base.errors import MalformedError
-from tracesym.core import varints
-from tracesym.core.ragged import Ints, Ragged
+from tracesym.core import fields
+from tracesym.core.cursor import Buffer, Cursor
+from tracesym.core.ragged import Ints, Ragged, runs_of
 
-_PACKED = 2
-_MOST_ROUNDS = 64
+_NO_FIELD = 2**64 - 1
 
 
-class Columns:
-    """The numeric fields of serialized messages of one type."""
+class Messages:
+    """Serialized messages of one type, within a buffer. Bad bytes raise MalformedError."""
 
-    def __init__(self, messages: Sequence[bytes], schema: type[Message]) -> None:
+    def __init__(self, data: Buffer, schema: type[Message]) -> None:
+        """Just one: the whole buffer."""
+        self._data = data
         self._schema = schema
-        self._count = len(messages)
-        if not self._split(messages) and not self._split([self._plain(m) for m in messages]):
-            raise MalformedError(f"a {schema.__name__} cannot be read")
+        self._starts: Ints = np.zeros(1, np.int64)
+        self._ends: Ints = np.array([len(data)], np.int64)
+        self.holders: Ints = self._starts
+        """For those that `inner` gave, the row of the message that each lies in."""
+        self._singles: tuple[NDArray[np.uint64], NDArray[np.uint8]] | None = None
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._starts)
+
+    def __getitem__(self, row: int) -> bytes:
+        return bytes(self._data[self._starts[row] : self._ends[row]])
+
+    def inner(self, field: str, schema: type[Message] = Message) -> "Messages":
+        """The messages that all of these hold in one field."""
+        table = np.empty((3, self._size // 2), np.int64)
+        count = fields.find(*self.places(), self._number(field), *(row.data for row in table))
+        found = Messages(self._data, schema)
+        found._starts, found._ends, found.holders = table[:, :count].copy()
+        return found
+
+    def contents(self) -> Ragged:
+        """Each one's bytes."""
+        return runs_of(np.frombuffer(self._data, np.uint8), self._starts, self._ends - self._starts)
 
     def single(self, field: str) -> NDArray[np.uint64]:
-        """Each message's value of a field, 0 where it is absent."""
-        pairs = np.flatnonzero(self._is(field))
-        column = np.zeros(self._count, np.uint64)
-        column[self._rows_of(pairs)] = self._values[pairs]
-        return column
+        """Each one's value of a numeric field, 0 where it is absent."""
+        values: NDArray[np.uint64] = self._table()[0][self._column(field)]
+        return values
 
     def present(self, field: str) -> NDArray[np.bool_]:
-        column = np.zeros(self._count, bool)
-        column[self._rows_of(np.flatnonzero(self._is(field)))] = True
-        return column
+        is_present: NDArray[np.bool_] = self._table()[1][self._column(field)].view(bool)
+        return is_present
 
     def repeated(self, field: str) -> Ragged:
-        """Each message's values of a repeated field."""
-        wanted = self._is(field)
-        others_before = np.searchsorted(np.flatnonzero(~wanted), self._offsets)
-        return Ragged(self._offsets - others_before, self._values[wanted])
+        """Each one's values of a repeated numeric field. The single ones are read on the way."""
+        return self._read(self._number(field), self._size)
 
-    def _is(self, field: str) -> NDArray[np.bool_]:
-        tag = self._schema.DESCRIPTOR.fields_by_name[field].number << 3
-        matches: NDArray[np.bool_] = self._tags == np.uint64(tag)
-        return matches
+    def _table(self) -> tuple[NDArray[np.uint64], NDArray[np.uint8]]:
+        if self._singles is None:
+            self._read(_NO_FIELD, 0)
+        assert self._singles
+        return self._singles
 
-    def _rows_of(self, pairs: Ints) -> Ints:
-        return np.searchsorted(self._offsets, pairs, side="right") - 1
+    def _read(self, list_number: int, most_entries: int) -> Ragged:
+        columns = _columns_by_number(self._schema.DESCRIPTOR)
+        shape = int(columns.max()) + 1, len(self)
+        self._singles = np.zeros(shape, np.uint64), np.zeros(shape, np.uint8)
+        table, is_present = (cells.ravel().data for cells in self._singles)
+        offsets, entries = np.zeros(len(self) + 1, np.int64), np.empty(most_entries, np.uint64)
+        cursor, starts, ends = self.places()
+        fields.read(
+            cursor,
+            starts,
+            ends,
+            columns.data,
+            table,
+            is_present,
+            list_number,
+            offsets.data,
+            entries.data,
+        )
+        entries.resize(offsets[-1], refcheck=False)
+        return Ragged(offsets, entries)
 
-    def _split(self, messages: Sequence[bytes]) -> bool:
-        """Decode into tags and values. False if a message holds anything but numbers."""
-        numbers, last_bytes = varints.decode(b"".join(messages))
-        ends = np.cumsum([0, *map(len, messages)])
-        counts = np.searchsorted(last_bytes, ends)
-        filled = ends > 0
-        if not counts[filled].all() or (last_bytes[counts[filled] - 1] + 1 != ends[filled]).any():
-            return False
-        self._offsets, self._tags, self._values = counts // 2, numbers[0::2], numbers[1::2]
-        is_in_pairs = not (counts & 1).any() and not np.bitwise_or.reduce(self._tags) & np.uint64(7)
-        return is_in_pairs or self._split_packed(numbers, last_bytes, counts)
+    @property
+    def _size(self) -> int:
+        return int((self._ends - self._starts).sum())
 
-    def _split_packed(self, numbers: NDArray[np.uint64], last_bytes: Ints, counts: Ints) -> bool:
-        """Find the tags by stepping through all the messages side by side, a field at a time."""
-        lists = [f.number << 3 | _PACKED for f in self._schema.DESCRIPTOR.fields if f.is_repeated]
-        is_tag, is_value = np.zeros(len(numbers), bool), np.ones(len(numbers), bool)
-        cursors, stops = counts[:-1], counts[1:]
-        for _ in range(_MOST_ROUNDS):
-            cursors, stops = cursors[cursors < stops], stops[cursors < stops]
-            if not len(cursors):
-                break
-            tags = numbers[cursors]
-            is_list = np.isin(tags, lists)
-            if (cursors + 2 > stops).any() or (tags[~is_list] & np.uint64(7)).any():
-                return False
-            lengths_at = cursors[is_list] + 1
-            list_ends = last_bytes[lengths_at] + (numbers[lengths_at] & 0xFFFFFFFF).astype(np.intp)
-            is_tag[cursors], is_value[cursors], is_value[lengths_at] = True, False, False
-            cursors = cursors + 2
-            cursors[is_list] = np.searchsorted(last_bytes, list_ends) + 1
-            if (cursors > stops).any():
-                return False
-        else:
-            return False
-        self._tags = (numbers[is_tag] & ~np.uint64(7))[np.cumsum(is_tag)[is_value] - 1]
-        self._values = numbers[is_value]
-        self._offsets = np.concatenate(([0], np.cumsum(is_value)))[counts]
-        return True
+    def places(self) -> tuple[Cursor, memoryview, memoryview]:
+        """A cursor on the buffer, and where each starts and ends."""
+        return Cursor(self._data), self._starts.data, self._ends.data
 
-    def _plain(self, message: bytes) -> bytes:
-        """The message as pairs alone."""
-        parsed = self._schema.FromString(message)
-        parsed.DiscardUnknownFields()
-        for field, _ in parsed.ListFields():
-            if field.message_type:
-                parsed.ClearField(field.name)
-        return parsed.SerializeToString()
+    def _number(self, field: str) -> int:
+        return self._schema.DESCRIPTOR.fields_by_name[field].number
+
+    def _column(self, field: str) -> int:
+        return int(_columns_by_number(self._schema.DESCRIPTOR)[self._number(field)])
+
+
+@cache
+def _columns_by_number(schema: Descriptor) -> NDArray[np.int64]:
+    """A column for each field that is one number, and -1 for the others."""
+    no_numbers = FieldDescriptor.TYPE_MESSAGE, FieldDescriptor.TYPE_BYTES
+    every = schema.fields
+    numbers = [
+        field.number for field in every if not field.is_repeated and field.type not in no_numbers
+    ]
+    columns = np.full(max(field.number for field in every) + 1, -1, np.int64)
+    columns[numbers] = range(len(numbers))
+    return columns

@@ -1,29 +1,32 @@
 """Reading numbers and strings from bytes, one after another."""
 
+import mmap
+from typing import TypeAlias
+
 from tracesym.base.errors import MalformedError
-from tracesym.core.sections import Buffer
+
+Buffer: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF
+_DWARF_64_MARK = 0xFFFFFFFF
 _VARINT, _FIXED_64, _LENGTH, _FIXED_32 = 0, 1, 2, 5
 
 
 class Cursor:
-    """A position within part of a buffer. Reading past `end` raises MalformedError."""
+    """A position in a buffer. Reading past `end` raises MalformedError."""
 
-    def __init__(self, buffer: Buffer, position: int, end: int) -> None:
-        self.buffer = buffer
-        self.data = buffer
-        self.end = min(end, len(buffer))
-        self.position = 0
-        self.seek(position)
+    def __init__(self, data: Buffer, position: int = 0) -> None:
+        self._buffer = data
+        self.data = data
+        self.end = len(data)
+        if not 0 <= position <= len(data):
+            raise MalformedError("an offset lies past the end")
+        self.position = position
 
     def seek(self, position: int) -> None:
         if position > self.end:
             raise MalformedError("an offset lies past the end")
         self.position = position
-
-    def skip(self, size: int) -> None:
-        self.position = self.after(size)
 
     def after(self, size: int) -> int:
         """The position that lies `size` bytes on."""
@@ -31,29 +34,104 @@ class Cursor:
             raise MalformedError("something is cut off")
         return self.position + size
 
+    def skip(self, size: int) -> None:
+        self.position = self.after(size)
+
+    def narrow(self, end: int) -> int:
+        """Read only as far as `end`, until `widen` is given the result."""
+        outer_end, self.end = self.end, end
+        return outer_end
+
+    def widen(self, outer_end: int) -> None:
+        """Go on after the part that `narrow` marked off."""
+        self.position, self.end = self.end, outer_end
+
     def byte(self) -> int:
         if self.position >= self.end:
             raise MalformedError("a number is cut off")
         self.position += 1
         return self.data[self.position - 1]
 
+    def fixed(self, size: int) -> int:
+        """A little-endian number of at most eight bytes."""
+        start, value = self.position, 0
+        self.skip(size)
+        for index in range(size):
+            byte = self.data[start + index]
+            value |= byte << 8 * index
+        return value
+
     def varint(self) -> int:
         """Protobuf's varint, which is DWARF's unsigned LEB128."""
-        value = self.byte()
-        if value < 0x80:
-            return value
-        value &= 0x7F
-        for shift in range(7, 70, 7):
-            byte = self.byte()
+        position = self.position
+        if position < self.end and self.data[position] < 0x80:
+            self.position = position + 1
+            return self.data[position]
+        value = shift = 0
+        while position < self.end and shift < 64:
+            byte = self.data[position]
+            position += 1
             value |= (byte & 0x7F) << shift
             if byte < 0x80:
+                self.position = position
                 return value & _UINT64
-        raise MalformedError("a number is longer than ten bytes")
+            shift += 7
+        raise MalformedError("a number is cut off, or longer than ten bytes")
+
+    def signed_varint(self) -> int:
+        """DWARF's signed LEB128, as 64 bits of two's complement."""
+        start = self.position
+        value = self.varint()
+        bits = 7 * (self.position - start)
+        if bits < 64 and value >> (bits - 1):
+            value |= _UINT64 << bits
+        return value & _UINT64
+
+    def take(self, size: int) -> bytes:
+        start = self.position
+        self.skip(size)
+        return bytes(self._buffer[start : self.position])
+
+    def skip_string(self) -> None:
+        position = self.position
+        while position < self.end and self.data[position] != 0:
+            position += 1
+        if position == self.end:
+            raise MalformedError("a string does not end")
+        self.position = position + 1
+
+    def string(self) -> bytes:
+        """The bytes before the next zero."""
+        start = self.position
+        self.skip_string()
+        return bytes(self._buffer[start : self.position - 1])
+
+    def initial_length(self) -> tuple[int, int]:
+        """The length of a DWARF table, and the size of the offsets in it."""
+        length = self.fixed(4)
+        return (self.fixed(8), 8) if length == _DWARF_64_MARK else (length, 4)
 
     def field_end(self) -> int:
         """Read the length of a protobuf field, and give the position where the field ends."""
         size = self.varint()
         return self.after(size)
+
+    def short_numbers(self, tag: int, numbers: memoryview, count: int) -> int:
+        """Add to a column the values of the next fields with this tag, while they are under 2^14.
+
+        Such fields are most of a heap profile. Returns the column's new length.
+        """
+        data, position, end = self.data, self.position, self.end
+        while position + 3 <= end and data[position] == tag:
+            low, high = data[position + 1], data[position + 2]
+            is_long = low >> 7  # Arithmetic, since the processor could not predict a branch.
+            if is_long & high >> 7:
+                break
+            numbers[count] = low & 0x7F | (high << 7) * is_long
+            count += 1
+            position += 2 + is_long
+        self.position = position
+        return count
 
     def skip_field(self, tag: int) -> None:
         """Pass over the value of a protobuf field."""

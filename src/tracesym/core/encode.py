@@ -1,115 +1,93 @@
-"""Encoding samples, locations and lines in bulk: a message object for each takes many seconds."""
+"""Encoding many protobuf messages at once, from columns.
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import NamedTuple
+Each function gives some bytes for each message, as a Ragged, and `joined` and `nested` put those
+side by side.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from tracesym.core import varints
-from tracesym.core.ragged import Ints, Ragged
-from tracesym.model.frames import Line, Lines
-from tracesym.model.profile import Profile
+from tracesym.core.ragged import Ints, Ragged, column, columns_of, copy_runs
+from tracesym.core.writer import Writer
 
-_THREADS = 2
-_SAMPLE_TAG, _LOCATIONS_TAG, _VALUES_TAG = 0x12, 0x0A, 0x12
-_LOCATION_TAG, _ID_TAG, _MAPPING_TAG, _ADDRESS_TAG = 0x22, 0x08, 0x10, 0x18
+_LENGTH = 2
+_LONGEST_VARINT = 10
 
 
-class _Pieces(NamedTuple):
-    """Some bytes for each sample, end to end."""
-
-    data: Ints
-    sizes: Ints
-
-
-def encode_locations(mapping_ids: list[int], addresses: list[int], rests: list[bytes]) -> bytes:
-    """The `location` fields of a Profile message. `rests` has each one's other fields, encoded."""
-    numbers = np.empty((len(addresses), 6), np.uint64)
-    numbers[:, 0::2] = _ID_TAG, _MAPPING_TAG, _ADDRESS_TAG
-    numbers[:, 1::2] = np.array([range(1, len(numbers) + 1), mapping_ids, addresses], np.uint64).T
-    first, rest = _varints(numbers), _joined(rests)
-    head = _tag_and_size(_LOCATION_TAG, first.sizes + rest.sizes)
-    return _interleave(head, first, rest).data.tobytes()
+def given(pieces: Sequence[bytes]) -> Ragged:
+    """Bytes that are encoded already."""
+    sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    return Ragged.from_lengths(sizes, np.frombuffer(b"".join(pieces), np.uint8))
 
 
-def encode_samples(profile: Profile, labels: Sequence[bytes]) -> Iterator[bytes]:
-    """The `sample` fields of a Profile message. `labels` has each label set, encoded."""
-    ids = _LocationIds(len(profile.locations))
-    encoded_labels = _joined(labels)
-    label_table = Ragged.from_lengths(encoded_labels.sizes, encoded_labels.data)
-
-    def encode(block: tuple[slice, Ragged]) -> bytes:
-        rows, stacks = block
-        locations, values = ids.encode(stacks), _varints(profile.values[rows])
-        row_labels = label_table.take(profile.label_rows[rows])
-        parts = [
-            _tag_and_size(_VALUES_TAG, values.sizes),
-            values,
-            _Pieces(row_labels.entries, row_labels.lengths),
-            _tag_and_size(_LOCATIONS_TAG, locations.sizes),
-        ]
-        head = _tag_and_size(_SAMPLE_TAG, sum((part.sizes for part in parts), locations.sizes))
-        return _interleave(_interleave(head, *parts), locations).data.tobytes()
-
-    # numpy and the compressor release the GIL, so a block is encoded while another is written.
-    with ThreadPoolExecutor(_THREADS) as threads:
-        yield from threads.map(encode, profile.stacks.blocks())
+def varints(lists: Ragged) -> Ragged:
+    """Negative numbers wrap, as in an int64."""
+    offsets = np.zeros(len(lists) + 1, np.int64)
+    output = np.empty(_LONGEST_VARINT * len(lists.entries), np.uint8)
+    numbers = column(lists.entries, np.uint64)
+    Writer(output.data).lists(column(lists.offsets), numbers, offsets[1:].data)
+    output.resize(offsets[-1], refcheck=False)
+    return Ragged(offsets, output)
 
 
-class _LocationIds:
-    """Each id's varint, padded with zeros to one word, so that a stack is a table lookup."""
-
-    def __init__(self, count: int) -> None:
-        data, sizes = varints.encode(np.arange(1, count + 1))
-        width = 1 << (int(sizes.max(initial=1)) - 1).bit_length()
-        padded = np.zeros((count, width), np.uint8)
-        padded[np.arange(width) < sizes[:, None]] = data
-        self._words = padded.view(f"u{width}").ravel()
-        self._sizes = sizes.astype(np.uint8)
-
-    def encode(self, stacks: Ragged) -> _Pieces:
-        entries = stacks.entries.astype(np.intp)
-        # No id is 0, so no varint has a zero byte.
-        data = self._words.take(entries).tobytes().translate(None, b"\0")
-        return _Pieces(np.frombuffer(data, np.uint8), stacks.sums(self._sizes.take(entries)))
+def numbers(columns: dict[int, Ints]) -> Ragged:
+    """Numeric fields, by their numbers."""
+    tagged = {number << 3: values for number, values in columns.items()}
+    return _after_tags(tagged)
 
 
-def _joined(pieces: Sequence[bytes]) -> _Pieces:
-    sizes = np.fromiter(map(len, pieces), np.intp)
-    return _Pieces(np.frombuffer(b"".join(pieces), np.uint8), sizes)
+def nonzero_numbers(columns: dict[int, Ints]) -> Ragged:
+    """The same, with each 0 left out."""
+    parts = []
+    for number, values in columns.items():
+        present = numbers({number: values[values != 0]})
+        offsets = present.offsets[np.concatenate(([0], np.cumsum(values != 0)))]
+        parts.append(Ragged(offsets, present.entries))
+    return joined(*parts)
 
 
-def _varints(table: Ints) -> _Pieces:
-    data, sizes = varints.encode(table)
-    return _Pieces(data, sizes.sum(axis=1))
+def nested(number: int, *parts: Ragged) -> Ragged:
+    """A field that has a length, such as a message, a string or a packed list."""
+    sizes = sum((part.lengths for part in parts[1:]), parts[0].lengths)
+    return joined(_after_tags({number << 3 | _LENGTH: sizes}), *parts)
 
 
-def _tag_and_size(tag: int, sizes: Ints) -> _Pieces:
-    if sizes.max(initial=0) < 0x80:
-        return _Pieces((sizes << 8 | tag).astype("<u2").view(np.uint8), np.full(len(sizes), 2))
-    return _varints(np.column_stack((np.full(len(sizes), tag), sizes)))
+def joined(*parts: Ragged) -> Ragged:
+    sizes = sum((part.lengths for part in parts[1:]), parts[0].lengths)
+    whole = Ragged.from_lengths(sizes, np.empty(sizes.sum(), np.uint8))
+    places = whole.offsets[:-1]
+    for part in parts:
+        copy_runs(part.entries, part.offsets[:-1], part.lengths, whole.entries, places)
+        places = places + part.lengths
+    return whole
 
 
-def _interleave(*parts: _Pieces) -> _Pieces:
-    """For each sample, its piece of every part in turn."""
-    sizes = np.column_stack([part.sizes for part in parts])
-    owners = np.repeat(np.tile(np.arange(len(parts), dtype=np.uint8), len(sizes)), sizes.ravel())
-    data = np.empty(len(owners), np.uint8)
-    for number, part in enumerate(parts):
-        data[owners == number] = part.data
-    return _Pieces(data, sizes.sum(axis=1))
+def samples(stacks: Ragged, rests: Ragged) -> bytes:
+    """pprof's. They are most of its bytes, and so are written in one go."""
+    most = 5 * len(stacks.entries) + len(rests.entries) + 2 * (1 + _LONGEST_VARINT) * len(stacks)
+    writer = Writer((output := np.empty(most, np.uint8)).data)
+    writer.samples(*columns_of(stacks), column(rests.offsets), rests.entries.data)
+    return output[: writer.size].tobytes()
 
 
-def encoded_once(encode: Callable[[Line], bytes]) -> Callable[[Lines], bytes]:
-    """A function that joins the encodings of lines. Those must outlive it."""
-    encode = cache(encode)
-    by_identity: dict[int, bytes] = {}  # Hashing them would cost as much as joining them.
+def field(number: int, content: bytes) -> bytes:
+    """Just one field that has a length."""
+    return varint(number << 3 | _LENGTH) + varint(len(content)) + content
 
-    def encoded(lines: Lines) -> bytes:
-        if (joined := by_identity.get(id(lines))) is None:
-            joined = by_identity[id(lines)] = b"".join(map(encode, lines))
-        return joined
 
-    return encoded
+def varint(number: int) -> bytes:
+    encoded = bytearray()
+    while number > 0x7F:
+        encoded.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes((*encoded, number))
+
+
+def _after_tags(columns: dict[int, Ints]) -> Ragged:
+    count, width = len(next(iter(columns.values()))), 2 * len(columns)
+    table = np.empty((count, width), np.uint64)
+    table[:, 0::2] = list(columns)
+    for index, values in enumerate(columns.values()):
+        table[:, 2 * index + 1] = values
+    return varints(Ragged(np.arange(count + 1) * width, table.ravel()))

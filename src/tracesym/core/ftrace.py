@@ -1,8 +1,8 @@
 """Threads' names from ftrace's scheduler events, where a system trace alone has them."""
 
 from array import array
-from collections.abc import Collection
 
+from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 
 # Tags, by message. Each is a field's number and its wire type.
@@ -11,102 +11,141 @@ _EVENT_TIMESTAMP = 1 << 3
 _SCHED_SWITCH, _SCHED_WAKING = 4 << 3 | 2, 20 << 3 | 2
 _TASK_NEWTASK, _TASK_RENAME = 235 << 3 | 2, 236 << 3 | 2
 _COMPACT_NAME = 5 << 3 | 2
+
 _LARGEST_TID = 1 << 22
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 
 
 class ThreadNames:
-    """The latest name of each wanted thread. CPUs are written apart, so time decides."""
+    """The latest name of each wanted thread. CPUs are written apart, so time decides.
 
-    def __init__(self, tids: Collection[int]) -> None:
-        wanted = [tid for tid in tids if 0 < tid <= _LARGEST_TID]
-        self._slot_count = max(wanted, default=0) + 1
-        self._slots = array("i", bytes(4 * self._slot_count))
-        for slot, tid in enumerate(wanted, 1):
-            self._slots[tid] = slot
-        self._times = array("Q", bytes(8 * (len(wanted) + 1)))
-        self.names: dict[int, bytes] = {}
+    A thread that starts after the wanted one was last seen has only inherited its id.
+    """
 
-    def read_bundle(self, cursor: Cursor, end: int) -> None:
+    def __init__(self, last_seen: dict[int, int]) -> None:
+        """`last_seen` has a time for each tid."""
+        self._tids = [0] + [tid for tid in last_seen if 0 < tid <= _LARGEST_TID]
+        self._slot_count = max(self._tids) + 1
+        slots = array("i", bytes(4 * self._slot_count))
+        for slot, tid in enumerate(self._tids):
+            slots[tid] = slot
+        self._slots = slots
+        self._last_seen = array("Q", [max(last_seen.get(tid, 0), 0) for tid in self._tids])
+        self._reused = array("Q", [_UINT64] * len(self._tids))
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the names, but not when each id was reused."""
+        self._times = array("Q", bytes(8 * len(self._tids)))
+        self._names = [b""] * len(self._tids)
+        self.must_restart = False
+        """A name was taken from a later thread, before its start had been read."""
+
+    def names(self) -> dict[int, bytes]:
+        return dict(zip(self._tids, self._names, strict=True))
+
+    def read_bundle(self, cursor: Cursor) -> None:
         """An FtraceEventBundle."""
-        while cursor.position < end:
+        while cursor.position < cursor.end:
             tag = cursor.varint()
             if tag == _BUNDLE_EVENT:
-                self._read_event(cursor, cursor.field_end())
+                bundle_end = cursor.narrow(cursor.field_end())
+                self._read_event(cursor)
+                cursor.widen(bundle_end)
             elif tag == _BUNDLE_COMPACT_SCHED:
-                self._read_compact_sched(cursor, cursor.field_end())
+                self._read_compact_sched(Cursor(cursor.take(cursor.varint())))
             else:
                 cursor.skip_field(tag)
 
-    def _read_event(self, cursor: Cursor, end: int) -> None:
+    def _read_event(self, cursor: Cursor) -> None:
         time = 0
-        while cursor.position < end:
+        while cursor.position < cursor.end:
             tag = cursor.varint()
             if tag == _EVENT_TIMESTAMP:
                 time = cursor.varint()
-            elif tag == _SCHED_SWITCH:
-                switch_end = cursor.field_end()
-                self._read_task(cursor, switch_end, time, 1, 2)  # prev_comm, prev_pid
-                self._read_task(cursor, switch_end, time, 5, 6)  # next_comm, next_pid
-                cursor.position = switch_end
-            elif tag == _SCHED_WAKING or tag == _TASK_NEWTASK or tag == _TASK_RENAME:  # noqa: SIM109
-                task_end = cursor.field_end()
-                if tag == _SCHED_WAKING:
-                    self._read_task(cursor, task_end, time, 1, 2)  # comm, pid
-                else:
-                    self._read_task(cursor, task_end, time, 2 if tag == _TASK_NEWTASK else 3, 1)
-                cursor.position = task_end
+            elif tag == _SCHED_SWITCH or tag == _SCHED_WAKING:
+                event_end = cursor.narrow(cursor.field_end())
+                self._read_task(
+                    cursor, time, 1, 2, False
+                )  # comm and pid, or prev_comm and prev_pid
+                if tag == _SCHED_SWITCH:
+                    self._read_task(cursor, time, 5, 6, False)  # next_comm and next_pid
+                cursor.widen(event_end)
+            elif tag == _TASK_NEWTASK or tag == _TASK_RENAME:
+                event_end = cursor.narrow(cursor.field_end())
+                is_new = tag == _TASK_NEWTASK
+                self._read_task(cursor, time, 2 if is_new else 3, 1, is_new)  # (new)comm and pid
+                cursor.widen(event_end)
             else:
                 cursor.skip_field(tag)
 
     def _read_task(
-        self, cursor: Cursor, end: int, time: int, name_field: int, tid_field: int
+        self, cursor: Cursor, time: int, name_field: int, tid_field: int, is_new: bool
     ) -> None:
         """Read on until both fields have been seen."""
-        name_start = name_end = tid = seen = 0
-        while cursor.position < end and seen < 2:
+        name_start = name_size = tid = seen = 0
+        while cursor.position < cursor.end and seen < 2:
             tag = cursor.varint()
             if tag == name_field << 3 | 2:
-                name_end = cursor.field_end()
-                name_start, cursor.position = cursor.position, name_end
+                name_size = cursor.varint()
+                name_start = cursor.position
+                cursor.skip(name_size)
                 seen += 1
             elif tag == tid_field << 3:
                 tid = cursor.varint()
                 seen += 1
             else:
                 cursor.skip_field(tag)
-        if name_end > name_start and self._is_news(tid, time):
-            self.names[tid] = bytes(cursor.buffer[name_start:name_end])
+        slot = self._slots[tid] if tid < self._slot_count else 0
+        if slot and is_new and self._last_seen[slot] < time < self._reused[slot]:
+            self._reused[slot] = time
+            self.must_restart |= self._times[slot] >= time
+        if name_size and self._is_news(slot, time):
+            resume = cursor.position
+            cursor.seek(name_start)
+            self._names[slot] = cursor.take(name_size)
+            cursor.seek(resume)
 
-    def _read_compact_sched(self, cursor: Cursor, end: int) -> None:
+    def _read_compact_sched(self, cursor: Cursor) -> None:
         """Switches and wakings as parallel packed lists, with a table of names."""
         names, lists = [], {}
-        while cursor.position < end:
+        while cursor.position < cursor.end:
             tag = cursor.varint()
-            if tag & 7 != 2:
-                cursor.skip_field(tag)
-                continue
-            field_end = cursor.field_end()
             if tag == _COMPACT_NAME:
-                names.append(bytes(cursor.buffer[cursor.position : field_end]))
+                names.append(cursor.take(cursor.varint()))
+            elif tag & 7 == 2:
+                lists[tag >> 3] = cursor.take(cursor.varint())
             else:
-                lists[tag >> 3] = Cursor(cursor.buffer, cursor.position, field_end)
-            cursor.position = field_end
-        for time_field, tid_field, name_field in ((1, 3, 6), (7, 8, 11)):
-            if time_field in lists and tid_field in lists and name_field in lists:
-                self._read_lists(lists[time_field], lists[tid_field], lists[name_field], names)
+                cursor.skip_field(tag)
+        for fields in ((1, 3, 6), (7, 8, 11)):  # Steps of time, tids, and indexes of names.
+            if lists.keys() >= set(fields):
+                steps, tids, indexes = fields
+                self._read_lists(
+                    Cursor(lists[steps]), Cursor(lists[tids]), Cursor(lists[indexes]), names
+                )
 
     def _read_lists(self, steps: Cursor, tids: Cursor, indexes: Cursor, names: list[bytes]) -> None:
         time, name_count = 0, len(names)
         while steps.position < steps.end:
             time = (time + steps.varint()) & _UINT64
             tid, index = tids.varint(), indexes.varint()
-            if index < name_count and self._is_news(tid, time):
-                self.names[tid] = names[index]
+            slot = self._slots[tid] if tid < self._slot_count else 0
+            if index < name_count and self._is_news(slot, time):
+                self._names[slot] = names[index]
 
-    def _is_news(self, tid: int, time: int) -> bool:
-        slot = self._slots[tid] if tid < self._slot_count else 0
-        if not slot or time < self._times[slot]:
+    def _is_news(self, slot: int, time: int) -> bool:
+        if not slot or not self._times[slot] <= time < self._reused[slot]:
             return False
         self._times[slot] = time
         return True
+
+
+def read_bundles(finder: ThreadNames, cursor: Cursor, starts: memoryview, ends: memoryview) -> None:
+    """A damaged one is read as far as it is whole."""
+    for bundle in range(len(starts)):
+        cursor.narrow(ends[bundle])
+        cursor.seek(starts[bundle])
+        try:
+            finder.read_bundle(cursor)
+        except MalformedError:
+            continue

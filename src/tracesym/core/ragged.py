@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+
+from tracesym.core import rows as loops
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
+_Item = TypeVar("_Item")
 
 # Working on this many entries at a time keeps numpy's temporaries in the CPU's cache.
 _BLOCK_ENTRIES = 1 << 18
@@ -78,34 +81,23 @@ class Ragged:
     def take(self, rows: Ints) -> "Ragged":
         """The stacks at `rows`, in that order."""
         starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        if 8 * len(rows) > len(self) and (rows[1:] > rows[:-1]).all():  # A mask copies whole runs.
-            is_taken = np.zeros(len(self), bool)
-            is_taken[rows] = True
-            return Ragged.from_lengths(lengths, self.entries[np.repeat(is_taken, self.lengths)])
-        taken = Ragged.from_lengths(lengths, np.empty(lengths.sum(), self.entries.dtype))
-        for part, block in taken.blocks():
-            shifts = np.repeat(starts[part] - block.offsets[:-1], lengths[part])
-            block.entries[:] = self.entries.take(shifts + np.arange(len(shifts)))
-        return taken
+        return runs_of(self.entries, starts, self.offsets[rows + 1] - starts)
 
     def expanded(self, parts: "Ragged") -> "Ragged":
         """The stacks with each entry `e` replaced by all of `parts[e]`."""
-        sizes = parts.lengths
+        pieces = ((block, parts.take(block.entries)) for _, block in self.blocks())
         return Ragged.joined(
-            Ragged.from_lengths(block.sums(sizes[block.entries]), parts.take(block.entries).entries)
-            for _, block in self.blocks()
+            Ragged(taken.offsets[block.offsets], taken.entries) for block, taken in pieces
         )
 
     def compact(self, table_size: int) -> Ints:
         """Renumber the entries in place so that they leave no gaps. Returns their old numbers."""
-        is_used = np.zeros(table_size, bool)
-        for _, block in self.blocks():
-            is_used[block.entries.astype(np.intp)] = True
+        is_used, entries = np.zeros(table_size, np.uint8), column(self.entries, np.int32)
+        loops.mark(entries, is_used.data)
         if not is_used.all():
-            numbers = np.cumsum(is_used, dtype=np.int32) - 1
-            for _, block in self.blocks():
-                block.entries[:] = numbers.take(block.entries)
+            loops.renumber(entries, (np.cumsum(is_used, dtype=np.int32) - 1).data)
+            if entries.obj is not self.entries:
+                self.entries[:] = entries
         return np.flatnonzero(is_used)
 
     def sums(self, per_entry: NDArray[Any]) -> NDArray[Any]:
@@ -118,34 +110,63 @@ class Ragged:
     def entry_weights(self, weights: NDArray[Any], table_size: int) -> NDArray[np.float64]:
         """For each table index, the total of `weights` over its occurrences in the stacks."""
         totals = np.zeros(table_size)
-        for rows, block in self.blocks():
-            np.add.at(totals, block.entries, np.repeat(weights[rows].astype(float), block.lengths))
+        loops.add_weights(*columns_of(self), column(weights, np.float64), column(totals, float))
         return totals
 
     def equal_rows(self, other: "Ragged") -> NDArray[np.bool_]:
         """Whether each stack equals the one in the same row of `other`."""
-        equal: NDArray[np.bool_] = self.lengths == other.lengths
-        rows = np.flatnonzero(equal)
-        ours, theirs = self.take(rows), other.take(rows)
-        equal[rows] = ours.sums(ours.entries != theirs.entries) == 0
-        return equal
+        rows = np.arange(len(self))
+        return are_equal(Ragged.joined([self, other]), rows, rows + len(self))
 
     def first_equal_rows(self) -> Ints:
         """For each stack, the first row that holds the same stack."""
-        hashes = np.zeros(len(self), np.uint64)
-        for rows, block in self.blocks():
-            mixed = ((block.depths << 32) + block.entries + 1).view(np.uint64) * _GOLDEN_RATIO
-            hashes[rows] = block.sums((mixed ^ mixed >> np.uint64(29)) * mixed)
+        loops.hash_rows(*columns_of(self), (hashes := np.zeros(len(self), np.uint64)).data)
         _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
         first_rows = firsts[groups]
         # A hash only proposes: stacks that merely collide stay apart.
         repeats = np.flatnonzero(first_rows != np.arange(len(self)))
-        collided = repeats[~self.take(repeats).equal_rows(self.take(first_rows[repeats]))]
+        collided = repeats[~are_equal(self, repeats, first_rows[repeats])]
         first_rows[collided] = collided
         return first_rows
 
 
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+def column(numbers: NDArray[Any], dtype: DTypeLike = np.int64) -> Any:
+    """As the loops take it: a memoryview, of a copy only if the type or the layout differs."""
+    return np.ascontiguousarray(numbers, dtype).data
+
+
+def columns_of(lists: Ragged) -> tuple[memoryview, memoryview]:
+    return column(lists.offsets), column(lists.entries, np.int32)
+
+
+def runs_of(entries: Ints, starts: Ints, lengths: Ints) -> Ragged:
+    """Some stretches of a column, as lists."""
+    runs = Ragged.from_lengths(lengths, np.empty(lengths.sum(), entries.dtype))
+    copy_runs(entries, starts, lengths, runs.entries, runs.offsets[:-1])
+    return runs
+
+
+def copy_runs(source: Ints, starts: Ints, lengths: Ints, target: Ints, places: Ints) -> None:
+    size = source.itemsize
+    starts, sizes, places = (
+        numbers.astype(np.int64) * size for numbers in (starts, lengths, places)
+    )
+    raw = np.ascontiguousarray(source).view(np.uint8).data
+    loops.copy_runs(raw, starts.data, sizes.data, target.view(np.uint8).data, places.data)
+
+
+def are_equal(lists: Ragged, rows: Ints, others: Ints) -> NDArray[np.bool_]:
+    """Whether each of `rows` holds the same as the corresponding one of `others`."""
+    equal = np.zeros(len(rows), np.uint8)
+    loops.compare_rows(*columns_of(lists), column(rows), column(others), equal.data)
+    return equal.view(bool)
+
+
+def totals_by_entry(lists: Ragged, weights: Ints, table_size: int) -> NDArray[np.int64]:
+    """For each table index, the sum of the weights of the lists that hold it, however often."""
+    totals, latest_rows = np.zeros(table_size, np.int64), np.full(table_size, -1, np.int64)
+    loops.add_once(*columns_of(lists), column(weights), totals.data, latest_rows.data)
+    return totals
 
 
 def _block_rows(offsets: Ints) -> Iterator[slice]:
@@ -159,19 +180,33 @@ def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
     starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)])
-    return keys[starts], np.add.reduceat(values[order], starts, axis=0)
+    return keys[starts], np.add.reduceat(values.take(order, axis=0), starts, axis=0)
 
 
 def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
     """The distinct rows of a table given by columns, and for each row which of them it is."""
     keys, count = np.zeros(len(columns[0]), np.int64), 1
-    for column in columns:
-        if count * len(values := np.unique(column)) >= 2**62:
+    for numbers in columns:
+        if len(numbers) and int(numbers.min()) == int(numbers.max()):
+            continue
+        values, places = np.unique(numbers, return_inverse=True)
+        if count * len(values) >= 2**62:
             keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, count = keys * len(values) + np.searchsorted(values, column), count * len(values)
+        keys, count = keys * len(values) + places, count * len(values)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return list(zip(*(column[firsts].tolist() for column in columns), strict=True)), groups
+    return list(zip(*(numbers[firsts].tolist() for numbers in columns), strict=True)), groups
 
 
 Stacks = Ragged
 """Its public name."""
+
+
+def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each distinct key, in the order of first mention, with the rows that have it."""
+    order = np.argsort(keys, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+    return ((int(keys[rows[0]]), rows) for rows in sorted(parts, key=lambda rows: rows[0]))
+
+
+def picked(items: Sequence[_Item], rows: Ints) -> list[_Item]:
+    return list(map(items.__getitem__, rows.tolist()))

@@ -3,17 +3,19 @@
 import mmap
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeAlias
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
+from tracesym.core.cursor import Cursor
 
-Buffer: TypeAlias = bytes | bytearray | mmap.mmap
+Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-_INPUT_BYTES = 1 << 19
+_INPUT_BYTES = 1 << 20
 _OUTPUT_BYTES = 1 << 22
-_PIECES_AHEAD = 6
+_PIECES_AHEAD = 5
 # A smaller section is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
 
@@ -21,22 +23,43 @@ _STREAMED_FROM_BYTES = 16 << 20
 class Section:
     """A stretch of a buffer. Reading past its end gives fewer bytes, like slicing."""
 
-    def __init__(self, buffer: Buffer = b"", start: int = 0, size: int | None = None) -> None:
+    def __init__(self, buffer: Searchable = b"", start: int = 0, size: int | None = None) -> None:
         self._buffer = buffer
         self._start = start
         self.size = len(buffer) if size is None else size
 
+    def prefetch(self, is_in_order: bool = False) -> None:
+        """Say that it will soon be read, so that it can be inflated meanwhile."""
+
     def read(self, offset: int, size: int) -> bytes:
-        start = self._start + offset
+        start = self._start + min(offset, self.size)
         return bytes(self._buffer[start : start + max(0, min(size, self.size - offset))])
 
-    def view(self) -> tuple[Buffer, int]:
+    def view(self) -> tuple[Searchable, int]:
         """For reading here and there: a buffer with the whole section, and where it starts."""
         return self._buffer, self._start
 
+    def cursor(self, offset: int) -> Cursor:
+        """Over all that lies from an offset on."""
+        if offset > self.size:
+            raise MalformedError(f"the offset {offset:#x} lies past the end of a section")
+        buffer, start = self.view()
+        return Cursor(memoryview(buffer)[start + offset : start + self.size])
+
+    def number(self, offset: int, size: int) -> int:
+        buffer, start = self.view()
+        if offset + size > self.size:
+            raise MalformedError("a number is cut off")
+        return int.from_bytes(buffer[start + offset : start + offset + size], "little")
+
+    def table_size(self, offset: int) -> int:
+        """Of a DWARF unit or table, with its initial length."""
+        cursor = Cursor(self.read(offset, 12))
+        return cursor.initial_length()[0] + cursor.position
+
     def string(self, offset: int) -> bytes:
         buffer, start = self.view()
-        end = buffer.find(b"\0", start + offset, start + self.size)
+        end = buffer.find(b"\0", start + min(offset, self.size), start + self.size)
         if end < 0:
             raise MalformedError(f"no string at offset {offset:#x}")
         return bytes(buffer[start + offset : end])
@@ -56,7 +79,8 @@ class CompressedSection(Section):
         super().__init__(b"", 0, size)
         self._decode: Callable[[], Iterator[bytes]] = lambda: decoder(compressed())
         self._is_whole = False
-        self._pieces = _read_ahead(self._decode())
+        self._coming: Future[bytearray] | None = None
+        self._pieces = _ReadAhead(self._decode())
         self._window = bytearray()
         self._window_start = 0
 
@@ -71,32 +95,50 @@ class CompressedSection(Section):
             self._window_start += unwanted
             if self._window_start + len(self._window) >= end:
                 return bytes(memoryview(self._window)[: max(0, end - offset)])
-            if (piece := next(self._pieces, None)) is None:
+            if (piece := self._pieces.next()) is None:
                 raise MalformedError("a compressed section ends early")
             self._window += piece
 
-    def view(self) -> tuple[Buffer, int]:
+    def prefetch(self, is_in_order: bool = False) -> None:
+        if is_in_order and self.size >= _STREAMED_FROM_BYTES:
+            self._pieces.start()
+        elif self.size > _INPUT_BYTES:
+            thread = ThreadPoolExecutor(1)
+            self._coming = thread.submit(self._decode_whole)
+            thread.shutdown(wait=False)
+
+    def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            whole = bytearray()
-            for piece in self._decode():
-                whole += piece
-                if len(whole) > self.size:
-                    break
-            if len(whole) != self.size:
-                raise MalformedError("a compressed section is not of its stated size")
-            self._buffer, self._is_whole, self._window = whole, True, bytearray()
+            self._buffer = self._coming.result() if self._coming else self._decode_whole()
+            self._is_whole, self._window = True, bytearray()
         return self._buffer, 0
 
+    def _decode_whole(self) -> bytearray:
+        whole = bytearray()
+        for piece in self._decode():
+            whole += piece
+            if len(whole) > self.size:
+                break
+        if len(whole) != self.size:
+            raise MalformedError("a compressed section is not of its stated size")
+        return whole
 
-def _read_ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
+
+class _ReadAhead:
     """The decoders release the GIL, so a thread can decompress while the caller parses."""
-    from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(1) as thread:
-        ahead = deque(thread.submit(next, pieces, None) for _ in range(_PIECES_AHEAD))
-        while (piece := ahead.popleft().result()) is not None:
-            ahead.append(thread.submit(next, pieces, None))
-            yield piece
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._thread = ThreadPoolExecutor(1)
+        self._coming: deque[Future[bytes | None]] = deque()
+
+    def start(self) -> None:
+        while len(self._coming) < _PIECES_AHEAD:
+            self._coming.append(self._thread.submit(next, self._pieces, None))
+
+    def next(self) -> bytes | None:
+        self.start()
+        return self._coming.popleft().result()
 
 
 def pieces_of(read: Callable[[int, int], bytes], start: int, end: int) -> Iterator[bytes]:

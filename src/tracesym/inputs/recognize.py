@@ -3,7 +3,7 @@
 import re
 
 from tracesym.base.containers import Member
-from tracesym.core import varints
+from tracesym.core.cursor import Cursor
 
 PACKET_TAG = 0x0A
 _PPROF = re.compile(
@@ -32,7 +32,8 @@ def starts_like_pprof(head: bytes) -> bool:
 
 def first_field(head: bytes) -> bytes:
     """By this, Perfetto knows the symbols in an archive, which it reads after all else."""
-    return head[varints.decode_one(head, 1)[1] :][:2]
+    (cursor := Cursor(head, 1)).varint()
+    return head[cursor.position :][:2]
 
 
 def why_not_a_trace(member: Member) -> str:

@@ -40,6 +40,11 @@ class Deobfuscator:
         *inlined, real = retrace.retrace(found[1], use.member, line or use.line or 0)
         return *inlined, real._replace(system_name=f"{use.java_class}.{use.member}")
 
+    @property
+    def frames(self) -> Iterable[Frame]:
+        """Those that a map may rename."""
+        return self._frames
+
     def class_name(self, graph: HeapGraph, java_class: JavaClass) -> str:
         before, _, after = unwrap(java_class.name)
         found = self._find(class_use(self._trace, graph, java_class)) if self._maps else None

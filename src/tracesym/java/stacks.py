@@ -1,15 +1,14 @@
 """The two ways in which a Java frame's name depends on its neighbours in a stack."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from tracesym.core.ragged import Ints, Ragged
 from tracesym.java.deobfuscator import Deobfuscator
-from tracesym.model.frames import Frame
+from tracesym.model.frame_table import FrameTable
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location
+from tracesym.model.profile import Locations
 
 _SUFFIXES = ("", " [jit]", " [interp]", " [aot]", " [common-frame]", " [common-frame-interp]")
 _NATIVE, _JIT, _INTERP, _AOT, _RUNTIME, _RUNTIME_INTERP, _TRAMPOLINE = range(7)
@@ -18,38 +17,38 @@ _INTERPRETERS = ("nterp_", "Nterp", "ExecuteNterp", "ExecuteSwitchImpl", "_ZN3ar
 
 
 def fold_outlines(
-    stacks: Ragged, frames: list[Frame], deobfuscator: Deobfuscator
-) -> tuple[Ragged, list[tuple[Frame, int | None]]]:
-    """Drop R8's outlines. The new stacks index frames, each with the line to credit it to."""
+    stacks: Ragged, table: FrameTable, deobfuscator: Deobfuscator
+) -> tuple[Ragged, Ints, dict[int, int | None]]:
+    """Drop R8's outlines. The new stacks index calls: each a frame, and maybe a line to credit."""
     if not (outlines := deobfuscator.outlines):
-        return stacks, [(frame, None) for frame in frames]
-    calls: Numbering[tuple[Frame, int | None]] = Numbering()
-    folded_stacks = []
+        return stacks, np.arange(len(table)), {}
+    calls: Numbering[tuple[int, int | None]] = Numbering()
+    frames, folded_stacks = list(table), []
     for stack in stacks:
-        folded: list[tuple[Frame, int | None]] = []
-        for frame in map(frames.__getitem__, stack):
-            callee, line = folded[-1][0] if folded else None, None
-            if callee in outlines and (line := deobfuscator.line_in_caller(callee, frame)):
+        folded: list[tuple[int, int | None]] = []
+        for entry in stack:
+            callee, line = frames[folded[-1][0]] if folded else None, None
+            if callee in outlines and (line := deobfuscator.line_in_caller(callee, frames[entry])):
                 folded.pop()
-            folded.append((frame, line))
+            folded.append((entry, line))
         folded_stacks.append([calls[call] for call in folded])
-    return Ragged.from_lists(folded_stacks), list(calls)
+    credited = {place: line for (_, line), place in calls.items()}
+    return Ragged.from_lists(folded_stacks), np.array([entry for entry, _ in calls], int), credited
 
 
-def with_art_suffixes(
-    stacks: Ragged, locations: Sequence[Location], frames: Sequence[Frame | None]
-) -> Sequence[Location]:
+def with_art_suffixes(stacks: Ragged, locations: Locations, frames: FrameTable) -> Locations:
     """Perfetto's, which tell how ART ran each frame. `stacks` are renumbered to match."""
-    roles = np.array(list(map(_role, frames, locations)), np.int32)
-    if not roles.any():
+    if not (roles := _roles(frames, locations)).any():
         return locations
     for _, block in stacks.blocks():
         block.entries[:] = block.entries * len(_SUFFIXES) + _suffixes(block, roles[block.entries])
-    suffixed = []
-    for number in stacks.compact(len(locations) * len(_SUFFIXES)).tolist():
-        location, suffix = locations[number // len(_SUFFIXES)], _SUFFIXES[number % len(_SUFFIXES)]
-        lines = [line._replace(function=line.function + suffix) for line in location.lines]
-        suffixed.append(location._replace(lines=tuple(lines)))
+    rows, suffixes = np.divmod(stacks.compact(len(locations) * len(_SUFFIXES)), len(_SUFFIXES))
+    suffixed = locations.take(rows)
+    for row in np.flatnonzero(suffixes).tolist():
+        lines, suffix = suffixed.lines[row], _SUFFIXES[suffixes[row]]
+        suffixed.lines[row] = tuple(
+            line._replace(function=line.function + suffix) for line in lines
+        )
     return suffixed
 
 
@@ -75,16 +74,18 @@ def _suffixes(stacks: Ragged, roles: Ints) -> Ints:
     return np.where(is_called_by_one, _NATIVE, suffixes)
 
 
-def _role(frame: Frame | None, location: Location) -> int:
-    if frame is None:
-        return _NATIVE
-    if frame.name == "art_jni_trampoline":
-        return _TRAMPOLINE
-    role = _role_of_path(frame.mapping.library.path) if frame.mapping else _NATIVE
-    if role == _INTERP and location.lines and not frame.name:
-        return _NATIVE  # A library inside the APK: the device would have named Java code.
-    is_interpreter = role == _RUNTIME and frame.name.startswith(_INTERPRETERS)
-    return _RUNTIME_INTERP if is_interpreter else role
+def _roles(frames: FrameTable, locations: Locations) -> Ints:
+    roles = frames.by_mapping(
+        lambda mapping: _role_of_path(mapping.library.path) if mapping else _NATIVE
+    )
+    roles = roles.astype(np.int32)
+    for row in np.flatnonzero((roles == _INTERP) & ~frames.are_named).tolist():
+        if locations.lines[row]:  # A library inside the APK: the device would have named Java.
+            roles[row] = _NATIVE
+    is_interpreter = frames.by_naming(lambda naming: naming.name.startswith(_INTERPRETERS))
+    roles[(roles == _RUNTIME) & is_interpreter] = _RUNTIME_INTERP
+    roles[frames.by_naming(lambda naming: naming.name == "art_jni_trampoline")] = _TRAMPOLINE
+    return roles
 
 
 @lru_cache(maxsize=1 << 12)

@@ -62,10 +62,11 @@ def class_use(trace: Trace, graph: HeapGraph, java_class: JavaClass) -> Use:
 def obfuscated_files(trace: Trace) -> list[str]:
     """The apps' files that have classes with names such as R8 gives. Only advice hangs on this."""
     classes = [listed for graph in trace.heap_graphs for listed in graph.classes]
+    frames = trace.stack_table.frames.take(trace.frame_shares > 0)
     classes += [
         JavaClass(frame.name.rpartition(".")[0], _path(frame))
-        for frame in trace.frames
-        if "." in frame.name and _JAVA_CODE.search(_path(frame))
+        for frame in frames.take(frames.by_naming(lambda naming: "." in naming.name))
+        if _JAVA_CODE.search(_path(frame))
     ]
     return sorted(
         {
@@ -91,7 +92,7 @@ def _frames_of(trace: Trace, process: Process) -> set[Frame]:
             stacks.append(samples.stack_indexes[samples.pids == process.pid])
     table = trace.stack_table
     taken = table.stacks.take(np.unique(np.concatenate(stacks)))
-    return {table.frames[index] for index in taken.compact(len(table.frames)).tolist()}
+    return {table.frame(index) for index in taken.compact(len(table.frames)).tolist()}
 
 
 def _is_java(frame: Frame, lines: Lines) -> bool:

@@ -15,14 +15,12 @@ class Request(NamedTuple):
     vaddrs: distinct and ascending. For an ELF file they are its own addresses, and otherwise as
         recorded. A return address already points into its call.
     companions: what the sources had for an earlier answer's `needs`.
-    jobs: the most processes that the symbolizer may use.
     """
 
     library: Library
     file: Path | None
     vaddrs: Sequence[int]
     companions: Sequence[Path] = ()
-    jobs: int = 1
 
 
 class Answer(NamedTuple):

@@ -1,6 +1,6 @@
 """Giving each distinct value a number."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 Value = TypeVar("Value", bound=Hashable)
@@ -14,4 +14,17 @@ class Numbering(dict[Value, int]):
 
     def __missing__(self, value: Value) -> int:
         number = self[value] = self._first + len(self)
+        return number
+
+
+class Listing(dict[Value, int]):
+    """A numbering from 0 that also gives each number's value, as `listed[number]`."""
+
+    def __init__(self, first_values: Iterable[Value] = ()) -> None:
+        self.listed = list(first_values)
+        super().__init__({value: number for number, value in enumerate(self.listed)})
+
+    def __missing__(self, value: Value) -> int:
+        self.listed.append(value)
+        number = self[value] = len(self)
         return number

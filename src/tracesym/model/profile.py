@@ -1,17 +1,19 @@
 """A profile: what every exporter and report starts from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import InputError, UsageError
-from tracesym.core.ragged import Ints, Ragged
+from tracesym.core.ragged import Ints, Ragged, picked
 from tracesym.model.frames import Library, Lines, Mapping
 from tracesym.model.labels import Labels
+from tracesym.model.numbering import Numbering
 
 
 class Kind(StrEnum):
@@ -119,6 +121,55 @@ class Location(NamedTuple):
         return (self.address - mapping.start + mapping.file_offset + mapping.load_bias) % 2**64
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Locations(Sequence[Location]):
+    """As columns. The objects are made only if somebody asks for one."""
+
+    mappings: Sequence[ProfileMapping | None]
+    mapping_rows: Ints
+    addresses: NDArray[np.uint64]
+    lines: list[Lines]
+    are_folded: NDArray[np.bool_]
+
+    @staticmethod
+    def of(locations: Sequence[Location]) -> "Locations":
+        if isinstance(locations, Locations):
+            return locations
+        mappings: Numbering[ProfileMapping | None] = Numbering()
+        rows = np.array([mappings[location.mapping] for location in locations], np.int64)
+        addresses = np.array([location.address for location in locations], np.uint64)
+        are_folded = np.array([location.is_folded for location in locations], bool)
+        lines = [location.lines for location in locations]
+        return Locations(list(mappings), rows, addresses, lines, are_folded)
+
+    def take(self, rows: Ints) -> "Locations":
+        places = self.mapping_rows[rows], self.addresses[rows]
+        return Locations(self.mappings, *places, picked(self.lines, rows), self.are_folded[rows])
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._objects[row]
+
+    def __iter__(self) -> Iterator[Location]:
+        return iter(self._objects)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Locations) and self._objects == list(other)
+
+    def __add__(self, other: Iterable[Location]) -> list[Location]:
+        return [*self, *other]
+
+    def __repr__(self) -> str:
+        return repr(self._objects)
+
+    @cached_property
+    def _objects(self) -> list[Location]:
+        places = picked(self.mappings, self.mapping_rows), self.addresses.tolist()
+        return list(map(Location, *places, self.lines, self.are_folded.tolist()))
+
+
 class Sample(NamedTuple):
     """One row of a profile: its `stack`, leaf first, and its `values` and `labels` by name."""
 
@@ -203,7 +254,9 @@ class Profile:
 
     def named_percent(self) -> float:
         """Its coverage: the share of stack frames that have a function name."""
-        is_named = [any(line.function for line in location.lines) for location in self.locations]
+        is_named = [
+            any(line.function for line in lines) for lines in Locations.of(self.locations).lines
+        ]
         return round(float(100 * self.location_shares()[np.array(is_named, bool)].sum()), 9)
 
     def labelled(self, key: str) -> list[str | int | None]:

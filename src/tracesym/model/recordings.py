@@ -1,12 +1,12 @@
 """What a profiler recorded: processes, heap dumps, samples and Java heap graphs."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import Ints, Ragged
+from tracesym.core.ragged import Ints, Ragged, distinct_rows
 from tracesym.model.frames import Frame
 from tracesym.model.profile import Kind, ValueType
 from tracesym.model.stack_table import StackTable
@@ -25,6 +25,9 @@ NO_CPU = -1
 class ProcessId(NamedTuple):
     machine_id: int
     pid: int
+
+
+ThreadId: TypeAlias = tuple[ProcessId, int]
 
 
 class Process(NamedTuple):
@@ -186,3 +189,13 @@ class HeapGraph:
 
 def id_of(holder: Process | HeapDump | HeapGraph) -> ProcessId:
     return ProcessId(holder.machine_id, holder.pid)
+
+
+def time_spans(samples: Samples) -> list[tuple[int, int, int, int]]:
+    """Each thread's pid and tid, and the times of its first and last samples."""
+    threads, rows = distinct_rows(samples.pids, samples.tids)
+    firsts, lasts = np.full(len(threads), 2**63 - 1), np.full(len(threads), -(2**63))
+    np.minimum.at(firsts, rows, samples.times)
+    np.maximum.at(lasts, rows, samples.times)
+    spans = zip(threads, firsts.tolist(), lasts.tolist(), strict=True)
+    return [(pid, tid, first, last) for (pid, tid), first, last in spans]

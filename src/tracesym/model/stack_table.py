@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
-from tracesym.core.ragged import Ints, Ragged
-from tracesym.model.frames import Frame
+from tracesym.core.id_map import MISSING, IdMap
+from tracesym.core.ragged import Ints, Ragged, runs_of
+from tracesym.model.frame_table import FrameTable, Naming
+from tracesym.model.frames import Frame, Mapping
+from tracesym.model.numbering import Listing
+from tracesym.model.unwinding import error_marks
 
 Weights: TypeAlias = tuple[Ints, NDArray[Any]]
 """Indexes of stacks, and the bytes or samples of each."""
@@ -20,9 +24,15 @@ class StackTable:
     """Both tables only grow, so an index stays valid."""
 
     def __init__(self) -> None:
-        self.frames: list[Frame] = []
-        self._frame_indexes: dict[Frame, int] = {}
+        self._mappings: Listing[Mapping | None] = Listing([None])
+        self._namings: Listing[Naming] = Listing([Naming()])
+        self._rel_pcs, self._contexts, self._frame_indexes = IdMap(), IdMap(), IdMap()
+        """A frame is known by the numbers of its rel_pc, and of its mapping and naming."""
+        self._frame_columns: list[NDArray[Any]] = [
+            np.zeros(0, kind) for kind in (int, np.uint64, int)
+        ]
         self._spelled_out: dict[tuple[Frame, ...], int] = {}
+        self._frame_objects: list[Frame] = []
         self._count = 0
         self._offsets: Ints = np.zeros(1, np.int64)
         self._entries: Ints = np.zeros(0, np.int32)
@@ -32,17 +42,47 @@ class StackTable:
         offsets = self._offsets[: self._count + 1]
         return Ragged(offsets, self._entries[: offsets[-1]])
 
+    @property
+    def frames(self) -> FrameTable:
+        columns = (column[: len(self._frame_indexes)] for column in self._frame_columns)
+        return FrameTable(self._mappings.listed, self._namings.listed, *columns)
+
+    def index_of(self, frame: Frame) -> int | None:
+        mapping, naming = self._mappings.get(frame.mapping, -1), self._namings.get(frame[2:], -1)  # type: ignore[call-overload]
+        if min(mapping, naming) < 0 or not 0 <= frame.rel_pc < 2**64:
+            return None
+        parts = self._contexts.get(mapping << 32 | naming), self._rel_pcs.get(frame.rel_pc)
+        index = MISSING if MISSING in parts else self._frame_indexes.get(parts[0] << 32 | parts[1])
+        return None if index == MISSING else index
+
+    def frame(self, index: int) -> Frame:
+        """Objects are made only once somebody wants one."""
+        if index >= len(self._frame_objects):
+            self._frame_objects += self.frames.take(slice(len(self._frame_objects), None))
+        return self._frame_objects[index]
+
     def callstack(self, index: int) -> tuple[Frame, ...]:
         """A callstack's frames, leaf first."""
-        return tuple(self.frames[entry] for entry in self.stacks[index])
+        return tuple(map(self.frame, self.stacks[index]))
 
     @cached_property
     def canonical(self) -> Ints:
         """Once all are in: for each stack, the first equal one. A writer may give one many ids."""
         return self.stacks.first_equal_rows()
 
-    def frame_shares(self, *measures: Iterable[Weights]) -> dict[Frame, float]:
-        """Each used frame's share of all stack frames. The measures count alike."""
+    def whole_stacks(self, rows: Ints) -> Ragged:
+        """Once all are in: some stacks, without the marks of failure on those that are whole."""
+        stacks = self.stacks
+        starts = stacks.offsets[rows]
+        lengths = stacks.offsets[rows + 1] - starts - self._have_false_marks[rows]
+        return runs_of(stacks.entries, starts, lengths)
+
+    @cached_property
+    def _have_false_marks(self) -> NDArray[np.bool_]:
+        return error_marks(self.stacks, np.arange(self._count), self.frames)[1]
+
+    def frame_shares(self, *measures: Iterable[Weights]) -> NDArray[np.float64]:
+        """Each frame's share of all stack frames, 0 only if it is unused. Measures count alike."""
         stacks = self.stacks
         weights, is_used = np.zeros((2, len(stacks)))
         for measure in measures:
@@ -54,21 +94,37 @@ class StackTable:
         # A trifle marks a stack that is used but weighs nothing, as outside a dump_at_max peak.
         shares = stacks.entry_weights(np.maximum(weights, is_used * 1e-30), len(self.frames))
         shares /= shares.sum() or 1
-        pairs = zip(self.frames, shares.tolist(), strict=True)
-        return {frame: share for frame, share in pairs if share}
+        return shares
 
-    def add_frame(self, frame: Frame) -> int:
-        index = self._frame_indexes.setdefault(frame, len(self.frames))
-        if index == len(self.frames):
-            self.frames.append(frame)
-        return index
+    def add_frames(self, frames: FrameTable) -> Ints:
+        """Their indexes. One that is there already keeps its own."""
+        columns = (
+            frames.by_mapping(self._mappings.__getitem__),
+            frames.rel_pcs,
+            frames.by_naming(self._namings.__getitem__),
+        )
+        count = len(self._frame_indexes)
+        contexts = self._contexts.numbers(columns[0].astype(np.int64) << 32 | columns[2])
+        keys = contexts.astype(np.int64) << 32 | self._rel_pcs.numbers(frames.rel_pcs)
+        indexes = self._frame_indexes.numbers(keys)
+        distinct, firsts = np.unique(indexes, return_index=True)
+        for number, column in enumerate(columns):
+            new = column[firsts[distinct >= count]]
+            self._frame_columns[number] = _written(self._frame_columns[number], count, new)
+        return indexes
 
     def add_stack(self, frames: tuple[Frame, ...]) -> int:
         """For a stack that is written out in full wherever it is used. Leaf first."""
         if frames not in self._spelled_out:
-            stack = Ragged.from_lists([[self.add_frame(frame) for frame in frames]])
+            indexes = self.add_frames(FrameTable.of(frames))
+            stack = Ragged.from_lengths(np.array([len(indexes)]), indexes)
             self._spelled_out[frames] = int(self.add_stacks(stack)[0])
         return self._spelled_out[frames]
+
+    def reserve(self, entry_count: int) -> None:
+        """Make room for stacks that will be added in several batches."""
+        used = int(self._offsets[self._count])
+        self._entries = _with_room(self._entries, used, used + entry_count)
 
     def add_stacks(self, stacks: Ragged) -> Ints:
         """Append the stacks and return their indexes."""
@@ -83,10 +139,15 @@ class StackTable:
 
 
 def _written(array: Ints, position: int, values: Ints) -> Ints:
-    end = position + len(values)
-    if end > len(array):
-        larger = np.empty(2 * end, array.dtype)
-        larger[:position] = array[:position]
-        array = larger
+    array = _with_room(array, position, end := position + len(values))
     array[position:end] = values
     return array
+
+
+def _with_room(array: Ints, used: int, wanted: int) -> Ints:
+    """Room that is never written to takes no memory."""
+    if wanted <= len(array):
+        return array
+    larger = np.empty(3 * wanted, array.dtype)
+    larger[:used] = array[:used]
+    return larger

@@ -57,10 +57,14 @@ class Layout(NamedTuple):
         }
 
     def holds(self, vaddr: int) -> bool:
-        for start, _, size, _ in self.code:  # noqa: SIM110  # A generator takes twice as long.
-            if 0 <= vaddr - start < size:
-                return True
-        return False
+        return any(0 <= vaddr - segment.vaddr < segment.size for segment in self.code)
+
+    def holds_all(self, vaddrs: list[int]) -> bool:
+        """Within one segment, as nearly always."""
+        low, high = min(vaddrs), max(vaddrs)
+        return any(
+            start <= low and high < min(start + size, 2**64) for start, _, size, _ in self.code
+        )
 
     def vaddr_at(self, file_offset: int) -> int:
         """An offset outside the code is taken to be shifted as the first segment is."""

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.errors import NoProfileError
-from tracesym.core.ragged import Ints
+from tracesym.core.ragged import Ints, picked
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Kind
@@ -124,12 +125,13 @@ class Trace:
     @property
     def frames(self) -> list[Frame]:
         """The distinct frames that samples use."""
-        return list(self.frame_shares)
+        return list(self.stack_table.frames.take(self.frame_shares > 0))
 
     @property
     def libraries(self) -> list[Library]:
         """The libraries that samples use."""
-        mappings = {frame.mapping for frame in self.frames}
+        used = self.stack_table.frames.take(self.frame_shares > 0)
+        mappings = picked(used.mappings, np.unique(used.mapping_rows))
         return sorted({mapping.library for mapping in mappings if mapping})
 
     @cached_property
@@ -137,11 +139,11 @@ class Trace:
         return {id_of(process): process for process in self.processes}
 
     @cached_property
-    def frame_shares(self) -> dict[Frame, float]:
+    def frame_shares(self) -> NDArray[np.float64]:
         return shares_of(self, self.heap_dumps, [samples.stack_indexes for samples in self.samples])
 
 
-def shares_of(trace: Trace, dumps: Iterable[HeapDump], sampled: list[Ints]) -> dict[Frame, float]:
+def shares_of(trace: Trace, dumps: Iterable[HeapDump], sampled: list[Ints]) -> NDArray[np.float64]:
     """Each frame's share of what these allocated, and of these samples."""
     by_bytes = [(dump.stack_indexes, dump.counters[:, ALLOC_BYTES]) for dump in dumps]
     return trace.stack_table.frame_shares(by_bytes, [(stacks, np.ones(1)) for stacks in sampled])

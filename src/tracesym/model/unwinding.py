@@ -1,12 +1,10 @@
 """The frame by which a profiler marks a stack that it could not follow to its root."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import Ragged
-from tracesym.model.frames import Frame
+from tracesym.core.ragged import Ints, Ragged
+from tracesym.model.frame_table import FrameTable
 
 _THREAD_ROOTS = {
     "__start_thread", "__bionic_clone", "__libc_init", "_start", "_start_main",
@@ -14,26 +12,18 @@ _THREAD_ROOTS = {
 }  # fmt: skip
 
 
-def is_error_mark(frame: Frame) -> bool:
-    return frame.name.startswith("ERROR ") and not (frame.mapping and frame.mapping.end)
+def error_marks(stacks: Ragged, rows: Ints, frames: FrameTable) -> tuple[NDArray[np.bool_], ...]:
+    """Which of some stacks are truly cut short, and which are marked though they are whole.
 
-
-def error_marks(stacks: Ragged, frames: Sequence[Frame]) -> tuple[NDArray[np.bool_], ...]:
-    """Which stacks are truly cut short, and which are marked though they reach a thread's start.
-
-    Android 10 on 32-bit Arm marks nearly every stack so.
+    Android 10 on 32-bit Arm marks nearly every stack that reaches its thread's start.
     """
-    is_marked, is_whole = np.zeros((2, len(stacks)), bool)
-    if (is_mark := np.array([is_error_mark(frame) for frame in frames], bool)).any():
-        is_root = np.array([frame.name in _THREAD_ROOTS for frame in frames], bool)
-        ends, lengths = stacks.offsets[1:], stacks.lengths
-        is_marked[lengths > 0] = is_mark[stacks.entries[ends[lengths > 0] - 1]]
-        is_whole[lengths > 1] = is_root[stacks.entries[ends[lengths > 1] - 2]]
+    ends = stacks.offsets[rows + 1]
+    lengths = ends - stacks.offsets[rows]
+    is_marked, is_whole = np.zeros((2, len(rows)), bool)
+    roots = frames.take(stacks.entries[ends[lengths > 0] - 1])
+    is_marked[lengths > 0] = roots.by_naming(lambda naming: naming.name.startswith("ERROR "))
+    if is_marked.any():
+        is_marked[lengths > 0] &= roots.by_mapping(lambda mapping: not (mapping and mapping.end))
+        callees = frames.take(stacks.entries[ends[lengths > 1] - 2])
+        is_whole[lengths > 1] = callees.by_naming(lambda naming: naming.name in _THREAD_ROOTS)
     return is_marked & ~is_whole, is_marked & is_whole
-
-
-def without_false_marks(stacks: Ragged, frames: Sequence[Frame]) -> Ragged:
-    if not (is_false := error_marks(stacks, frames)[1]).any():
-        return stacks
-    entries = np.delete(stacks.entries, stacks.offsets[1:][is_false] - 1)
-    return Ragged.from_lengths(stacks.lengths - is_false, entries)

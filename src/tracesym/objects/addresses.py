@@ -11,33 +11,38 @@ from tracesym.model.symbol_files import Layout
 _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
 
 
-def to_vaddr(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None:
-    """None if the address lies outside the file's code."""
+def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> list[int | None]:
+    """None for an address that lies outside the file's code."""
     if not layout or not layout.code:
-        return None
-    if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
-        vaddr = rel_pc + layout.base_vaddr
+        return [None] * len(rel_pcs)
+    if (shift := _correction(mapping, layout)) is not None:
+        vaddrs = [rel_pc + shift for rel_pc in rel_pcs]
     else:
-        vaddr = rel_pc + _correction(rel_pc, mapping, layout)
-    if not layout.has_offsets and not _is_mapped_whole(vaddr, mapping, layout):
-        return None
-    return vaddr if layout.holds(vaddr) and vaddr < 2**64 else None
+        vaddrs = [rel_pc + _by_segment(rel_pc, mapping, layout) for rel_pc in rel_pcs]
+    if layout.has_offsets and layout.holds_all(vaddrs):
+        return list(vaddrs)
+    return [vaddr if _is_in_code(vaddr, mapping, layout) else None for vaddr in vaddrs]
 
 
-def to_module_offset(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None:
+def to_module_offsets(
+    rel_pcs: list[int], mapping: Mapping, layout: Layout | None
+) -> list[int | None]:
     """The distance from the first segment, by which Breakpad goes. A twin ELF file has `layout`."""
     if layout is not None:
-        vaddr = to_vaddr(rel_pc, mapping, layout)
-        return None if vaddr is None else vaddr - layout.base_vaddr
+        vaddrs = to_vaddrs(rel_pcs, mapping, layout)
+        return [None if vaddr is None else vaddr - layout.base_vaddr for vaddr in vaddrs]
     is_at_fixed_address = mapping.load_bias == mapping.start - (mapping.file_offset or 0)
     if not mapping.load_bias or not is_at_fixed_address:
-        return rel_pc
+        return list(rel_pcs)
     # A program that is not position-independent starts where its linker starts them all.
-    bases = (base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000)
-    return next((rel_pc - base for base in bases if rel_pc >= base), None)
+    bases = [base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000]
+    return [next((rel_pc - base for base in bases if rel_pc >= base), None) for rel_pc in rel_pcs]
 
 
-def _correction(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
+def _correction(mapping: Mapping, layout: Layout) -> int | None:
+    """None if it depends on the segment."""
+    if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
+        return layout.base_vaddr
     if mapping.file_offset is not None:
         first_rel_pc, starts = mapping.file_offset + mapping.load_bias, layout.mapping_starts()
         if mapping.start and mapping.start in starts:  # It was loaded at its own addresses.
@@ -46,7 +51,22 @@ def _correction(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
             return 0
     if not layout.has_offsets or mapping.load_bias not in (0, layout.base_vaddr):
         return 0
-    return max(0, _true_bias(rel_pc, mapping, layout) - mapping.load_bias)
+    if layout.is_debug_only and mapping.file_offset is not None:
+        first = layout.code[0]
+        pages = first.vaddr // first.alignment - mapping.file_offset // first.alignment
+        return max(0, pages * first.alignment - mapping.load_bias)
+    return _by_segment(0, mapping, layout) if len(layout.code) == 1 else None
+
+
+def _by_segment(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
+    file_offset = rel_pc - mapping.load_bias
+    true_bias = (layout.vaddr_at(file_offset) - file_offset + 2**63) % 2**64 - 2**63
+    return max(0, true_bias - mapping.load_bias)
+
+
+def _is_in_code(vaddr: int, mapping: Mapping, layout: Layout) -> bool:
+    is_sure = layout.has_offsets or _is_mapped_whole(vaddr, mapping, layout)
+    return is_sure and layout.holds(vaddr) and vaddr < 2**64
 
 
 def _is_mapped_whole(vaddr: int, mapping: Mapping, layout: Layout) -> bool:
@@ -55,12 +75,3 @@ def _is_mapped_whole(vaddr: int, mapping: Mapping, layout: Layout) -> bool:
         return True
     end = mapping.file_offset + mapping.load_bias + mapping.end - mapping.start
     return all(start + size <= end for start, _, size, _ in layout.code if start <= vaddr)
-
-
-def _true_bias(rel_pc: int, mapping: Mapping, layout: Layout) -> int:
-    first = layout.code[0]
-    if layout.is_debug_only and mapping.file_offset is not None:
-        pages = first.vaddr // first.alignment - mapping.file_offset // first.alignment
-        return pages * first.alignment
-    file_offset = rel_pc - mapping.load_bias
-    return (layout.vaddr_at(file_offset) - file_offset + 2**63) % 2**64 - 2**63

@@ -9,17 +9,17 @@ from typing import IO, NamedTuple
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
-from tracesym.core.sections import Buffer
+from tracesym.core.sections import Searchable
 from tracesym.model.frames import Line, Lines, text_of
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description, Richness
-from tracesym.objects.addresses import to_module_offset
+from tracesym.objects.addresses import to_module_offsets
 from tracesym.objects.build_id import breakpad_id
 from tracesym.objects.mapped import mapped
 
 MAGICS: tuple[bytes, ...] = (b"MODULE ", b"\xef\xbb\xbfMODULE ")
 TAKES_ANY_SYMBOLIZER = False
-address_of = to_module_offset
+addresses_of = to_module_offsets
 
 _HEAD_BYTES = 512
 _HEX, _REST = rb"([0-9a-fA-F]+)", rb"([^\r\n]*)"
@@ -87,7 +87,7 @@ class _Body(NamedTuple):
 
 
 class BreakpadFile:
-    def __init__(self, content: Buffer) -> None:
+    def __init__(self, content: Searchable) -> None:
         self._content = content
         self._functions = sorted(
             _Function(int(match[1], 16), int(match[2], 16), match[3], match.end())

@@ -27,8 +27,10 @@ class SymbolFormat(Protocol):
     def describe(self, path: Path) -> Description:
         """Raises SymbolFileError."""
 
-    def address_of(self, rel_pc: int, mapping: Mapping, layout: Layout | None) -> int | None:
-        """What to look up for a frame, or None if it lies outside the file's code."""
+    def addresses_of(
+        self, rel_pcs: list[int], mapping: Mapping, layout: Layout | None
+    ) -> Sequence[int | None]:
+        """What to look up for each frame, or None if it lies outside the file's code."""
 
     def lookup(self, request: Request, path: Path) -> Sequence[Answer]:
         """Raises SymbolFileError."""

@@ -2,16 +2,12 @@
 
 import mmap
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from tracesym.base.errors import MalformedError, Reason, SymbolFileError, cause_of
-
-DAMAGE = (MalformedError, IndexError, OverflowError, struct.error)
-"""What a parser raises at nonsense, and what reading past the end of its bytes does."""
 
 
 @contextmanager
@@ -21,15 +17,13 @@ def mapped(path: Path) -> Iterator[tuple[IO[bytes], mmap.mmap]]:
             raise SymbolFileError("cannot read: not a file")
         if not (before := path.stat()).st_size:
             raise MalformedError("it is empty")
-        with (
-            path.open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-        ):
-            yield file, content
+        with path.open("rb") as file:
+            # A cursor may still look into it, so it is left to close with its last user.
+            yield file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             after = os.fstat(file.fileno())
             if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
                 raise SymbolFileError("it changed while it was read", cause=Reason.UNAVAILABLE)
     except OSError as error:
         raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
-    except DAMAGE as error:
+    except MalformedError as error:
         raise SymbolFileError(f"damaged: {cause_of(error)}") from error

@@ -21,8 +21,8 @@ def describe(path: Path) -> Description:
     return Description(b"", Richness.OTHER_FORMAT)
 
 
-def address_of(rel_pc: int, mapping: Mapping, layout: Layout | None) -> int:
-    return rel_pc
+def addresses_of(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> list[int]:
+    return rel_pcs
 
 
 def lookup(request: Request, path: Path) -> Sequence[Answer]:

@@ -1,17 +1,18 @@
 """Writing pprof."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
-from tracesym.core import varints
-from tracesym.core.encode import encode_locations, encode_samples, encoded_once
-from tracesym.model.frames import Line
+from tracesym.core import encode
+from tracesym.core.ragged import Ragged
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
+from tracesym.model.line_columns import LineColumns, numbered, numbers_of
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Profile, ValueType, require_profile
-
-_LINE_TAG, _IS_FOLDED = b"\x22", b"\x28\x01"
+from tracesym.model.profile import Locations, Profile, ValueType, require_profile
 
 
 def write_pprof(profile: Profile, destination: Destination) -> None:
@@ -25,9 +26,16 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
     with (
         writing(destination) as stream,
         igzip.IGzipFile(filename="", mode="wb", compresslevel=1, fileobj=stream, mtime=0) as packed,
+        ThreadPoolExecutor(1) as thread,
     ):
+        # The compressor releases the GIL, so one piece is compressed while the next is encoded.
+        written = None
         for piece in serialized(profile):
-            packed.write(piece)
+            if written:
+                written.result()
+            written = thread.submit(packed.write, piece)
+        assert written
+        written.result()
 
 
 def serialized(profile: Profile) -> Iterator[bytes]:
@@ -51,7 +59,17 @@ def serialized(profile: Profile) -> Iterator[bytes]:
     message.string_table.extend(text.encode(errors="replace") for text in strings)
     yield message.SerializeToString()
     yield locations
-    yield from encode_samples(profile, labels)
+    yield from _samples(profile, encode.given(labels))
+
+
+def _samples(profile: Profile, labels: Ragged) -> Iterator[bytes]:
+    width = len(profile.sample_types)
+    for rows, stacks in profile.stacks.blocks():
+        values = Ragged(np.arange(len(stacks) + 1) * width, profile.values[rows].ravel())
+        packed_values = encode.nested(pb.Sample.VALUE_FIELD_NUMBER, encode.varints(values))
+        yield encode.samples(
+            stacks, encode.joined(packed_values, labels.take(profile.label_rows[rows]))
+        )
 
 
 def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> bytes:
@@ -70,21 +88,28 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
             has_line_numbers=mapping.has_line_numbers,
             has_inline_frames=mapping.has_inline_frames,
         )
-    functions: Numbering[tuple[str, str, str, int]] = Numbering(first=1)
-
-    def encode_line(line: Line) -> bytes:
-        function_id = functions[line.function, line.system_name, line.file, line.start_line]
-        entry = pb.Line(function_id=function_id, line=_int64(line.line), column=line.column)
-        return varints.field(_LINE_TAG, entry.SerializeToString())
-
-    encoded = encoded_once(encode_line)
-    places = profile.locations
-    locations = encode_locations(
-        [mapping_ids[place.mapping] if place.mapping else 0 for place in places],
-        [place.address for place in places],
-        [encoded(place.lines) + (_IS_FOLDED if place.is_folded else b"") for place in places],
+    places = Locations.of(profile.locations)
+    lines = LineColumns(places.lines)
+    keys = zip(lines.functions, lines.system_names, lines.files, lines.start_lines, strict=True)
+    functions, function_ids = numbered(list(keys), first=1)
+    fields = {
+        pb.Line.FUNCTION_ID_FIELD_NUMBER: function_ids,
+        pb.Line.LINE_FIELD_NUMBER: numbers_of(lines.lines),
+        pb.Line.COLUMN_FIELD_NUMBER: numbers_of(lines.columns),
+    }
+    encoded_lines = encode.nested(pb.Location.LINE_FIELD_NUMBER, encode.nonzero_numbers(fields))
+    ids = np.array([mapping_ids[mapping] if mapping else 0 for mapping in places.mappings], int)
+    fields = {
+        pb.Location.ID_FIELD_NUMBER: np.arange(1, len(places) + 1),
+        pb.Location.MAPPING_ID_FIELD_NUMBER: ids[places.mapping_rows],
+        pb.Location.ADDRESS_FIELD_NUMBER: places.addresses,
+    }
+    folded = encode.nonzero_numbers(
+        {pb.Location.IS_FOLDED_FIELD_NUMBER: places.are_folded.view(np.uint8)}
     )
-    for (name, system_name, file, start_line), number in functions.items():
+    parts = encode.numbers(fields), lines.spread(encoded_lines), folded
+    locations = encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts).entries.tobytes()
+    for number, (name, system_name, file, start_line) in enumerate(functions, 1):
         message.function.add(
             id=number,
             name=strings[name],

@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.phrases import Arguments
-from tracesym.core.ragged import Ints
+from tracesym.core.ragged import Ints, Ragged, groups, picked
 from tracesym.java.stacks import fold_outlines
-from tracesym.model.frames import Frame, Lines, Mapping
+from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import Frame, Mapping
 from tracesym.model.labels import PROCESS, Label, Labels
-from tracesym.model.profile import Location, Profile, ProfileMapping
+from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.recordings import HeapDump, Process
 from tracesym.model.trace import Trace
-from tracesym.model.unwinding import without_false_marks
 from tracesym.symbols.table import SymbolTable
 
 
@@ -24,15 +25,36 @@ class Site(NamedTuple):
     """An R8 map gave it its lines, which no symbol file can better."""
 
 
+class Sites(NamedTuple):
+    """What each location of a draft stands for, as columns."""
+
+    frames: FrameTable
+    are_frames: NDArray[np.bool_]
+    """False for one that stands for no frame, such as a Java class."""
+    are_renamed: NDArray[np.bool_]
+
+    @staticmethod
+    def of(sites: Sequence[Site | None]) -> "Sites":
+        frames = FrameTable.of(site.frame if site else Frame(None, 0) for site in sites)
+        are_renamed = np.array([bool(site and site.is_renamed) for site in sites], bool)
+        return Sites(frames, np.array([site is not None for site in sites], bool), are_renamed)
+
+    def objects(self) -> list[Site | None]:
+        rows = zip(self.frames, self.are_frames.tolist(), self.are_renamed.tolist(), strict=True)
+        return [
+            Site(frame, is_renamed) if is_frame else None for frame, is_frame, is_renamed in rows
+        ]
+
+
 class Draft(NamedTuple):
     profile: Profile
     """Its lines are what is known so far: full, and without ART's suffixes."""
-    sites: Sequence[Site | None]
-    """For each location. One that stands for no frame, such as a Java class, has None."""
+    sites: Sites
 
     @staticmethod
     def of_finished(profile: Profile) -> "Draft":
-        return Draft(profile, [None] * len(profile.locations))
+        rows, never = np.zeros(len(profile.locations), int), np.zeros(len(profile.locations), bool)
+        return Draft(profile, Sites(FrameTable.of([Frame(None, 0)]).take(rows), never, never))
 
 
 class Plan(NamedTuple):
@@ -49,23 +71,31 @@ class Plan(NamedTuple):
 def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]) -> Draft:
     """`profile` has no locations yet: its stacks index the trace's frames."""
     every = table.trace.stack_table.frames
-    stacks = (
-        profile.stacks if table.keeps_error_marks else without_false_marks(profile.stacks, every)
-    )
-    frames = [every[index] for index in stacks.compact(len(every)).tolist()]
-    stacks, calls = fold_outlines(stacks, frames, table.java)
-    mappings = {mapping: _described(mapping) for mapping in {f.mapping for f in frames} if mapping}
-    locations, sites = [], []
-    for frame, line in calls:
-        renamed = table.java.lines(frame, line)
-        sites.append(Site(frame, bool(renamed)))
-        locations.append(_location(frame, renamed or table.get(frame), mappings))
+    stacks = profile.stacks
+    rows = stacks.compact(len(every))
+    stacks, calls, credited = fold_outlines(stacks, every.take(rows), table.java)
+    frames, lines = every.take(rows[calls]), table.unrenamed(rows[calls])
+    are_renamed = np.zeros(len(frames), bool)
+    for place, frame in enumerate(frames if table.java.frames else ()):
+        if renamed := table.java.lines(frame, credited.get(place)):
+            lines[place], are_renamed[place] = renamed, True
+    used, mapping_rows = np.unique(frames.mapping_rows, return_inverse=True)
+    mappings = [mapping and _described(mapping) for mapping in picked(frames.mappings, used)]
+    shifts = np.array(list(map(_load_shift, mappings)), np.uint64)
+    addresses = frames.rel_pcs + shifts[mapping_rows]
+    locations = Locations(mappings, mapping_rows, addresses, lines, np.zeros(len(frames), bool))
     programs = {process.name.rpartition("/")[2] for process in processes}
-    in_use = dict.fromkeys(frame.mapping for frame, _ in calls)
-    ordered = sorted(filter(None, in_use), key=lambda found: _main_program_first(found, programs))
-    listed = [mappings[key] for key in ordered]
+    in_use = filter(None, (mappings[row] for row, _ in groups(mapping_rows)))
+    listed = sorted(in_use, key=lambda mapping: _main_program_first(mapping, programs))
     profile = replace(profile, stacks=stacks, locations=locations, mappings=listed)
-    return Draft(profile, sites)
+    return Draft(profile, Sites(frames, np.ones(len(frames), bool), are_renamed))
+
+
+def stacks_at(rows: Ints, table: SymbolTable) -> Ragged:
+    stack_table = table.trace.stack_table
+    return (
+        stack_table.stacks.take(rows) if table.keeps_error_marks else stack_table.whole_stacks(rows)
+    )
 
 
 def warnings_for(trace: Trace, processes: Iterable[Process]) -> tuple[str, ...]:
@@ -90,15 +120,14 @@ def _described(mapping: Mapping) -> ProfileMapping:
     return ProfileMapping(path, build_id, *place, recorded=mapping)
 
 
-def _location(frame: Frame, lines: Lines, mappings: dict[Mapping, ProfileMapping]) -> Location:
-    if frame.mapping is None:
-        return Location(None, 0, lines)
-    mapping = mappings[frame.mapping]
-    address = frame.rel_pc - frame.mapping.load_bias - mapping.file_offset + mapping.start
-    return Location(mapping, address % 2**64, lines)
+def _load_shift(mapping: ProfileMapping | None) -> int:
+    """From a rel_pc to the address in the process."""
+    return (mapping.start - mapping.load_bias - mapping.file_offset) % 2**64 if mapping else 0
 
 
-def _main_program_first(mapping: Mapping, program_names: set[str]) -> tuple[bool | str | int, ...]:
+def _main_program_first(
+    mapping: ProfileMapping, program_names: set[str]
+) -> tuple[bool | str | int, ...]:
     library = mapping.library
     return (
         library.is_anonymous or library.is_pseudo,

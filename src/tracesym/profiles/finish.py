@@ -1,81 +1,86 @@
 """Giving a draft its final names. Every profile of a trace, or of many, passes through here."""
 
-from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.core.ragged import groups, picked
 from tracesym.java.choice import MapReport
 from tracesym.java.stacks import with_art_suffixes
 from tracesym.model.frames import Lines, better
-from tracesym.model.profile import Location, Profile, ProfileMapping
+from tracesym.model.profile import Locations, Profile, ProfileMapping
+from tracesym.model.stack_table import StackTable
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.selection import Choices, part_of
-from tracesym.symbols.coverage import Coverage, measure
+from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
 from tracesym.symbols.session import Session, lines_in
 
 
 def finish(draft: Draft, choices: Choices) -> Profile:
     """The draft is used up: its stacks may be renumbered in place."""
     profile = draft.profile
-    stacks, locations = profile.stacks, profile.locations
+    locations = Locations.of(profile.locations)
     if choices.get("annotations", True):
-        frames = [site and site.frame for site in draft.sites]
-        locations = with_art_suffixes(stacks, locations, frames)
-    by_mapping: dict[ProfileMapping | None, list[int]] = defaultdict(list)
-    for index, location in enumerate(locations):
-        by_mapping[location.mapping].append(index)
-    locations, mappings = list(locations), []
-    for mapping in profile.mappings:
-        indexes = by_mapping[mapping]
-        its_locations = [locations[index] for index in indexes]
-        final, shift = _enclosing(mapping, [location.address for location in its_locations])
-        mappings.append(final := _flagged(final, [location.lines for location in its_locations]))
-        for index, (_, address, lines, is_folded) in zip(indexes, its_locations, strict=True):
-            locations[index] = Location(final, (address + shift) % 2**64, lines, is_folded)
-    profile = replace(profile, mappings=mappings, locations=locations)
+        locations = with_art_suffixes(profile.stacks, locations, draft.sites.frames)
+    addresses, finals = locations.addresses.copy(), {}
+    for mapping_row, rows in groups(locations.mapping_rows):
+        if mapping := locations.mappings[mapping_row]:
+            final, shift = _enclosing(mapping, addresses[rows])
+            addresses[rows] += np.uint64(shift % 2**64)
+            finals[mapping] = _flagged(final, picked(locations.lines, rows))
+    mappings = [mapping and finals.get(mapping) for mapping in locations.mappings]
+    profile = replace(
+        profile,
+        mappings=[finals.get(mapping) or _flagged(mapping, []) for mapping in profile.mappings],
+        locations=replace(locations, mappings=mappings, addresses=addresses),
+    )
     return part_of(profile, Choices(names=choices.get("names", "full")))
 
 
 def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Draft, Coverage]:
     """For a draft that was made before its symbols were looked up."""
-    frames = dict.fromkeys(site.frame for site in draft.sites if site)
-    found = lines_in(resolutions := session.resolve(list(frames)))
-    locations, unnamed, shares = [], set(), dict.fromkeys(frames, 0.0)
-    with_lines = set()
-    weights = draft.profile.location_shares().tolist()
-    for location, site, weight in zip(draft.profile.locations, draft.sites, weights, strict=True):
-        lines = location.lines
-        if site and not site.is_renamed:
-            lines = better(found.get(site.frame, ()), lines)
-        locations.append(location._replace(lines=session.source_map.apply(lines)))
-        if site:
-            shares[site.frame] += weight
-        if site and lines and lines[0].line:
-            with_lines.add(site.frame)
-        if site and not lines:
-            unnamed.add(site.frame)
+    (every, are_frames, are_renamed), locations = draft.sites, Locations.of(draft.profile.locations)
+    table = StackTable()
+    rows = table.add_frames(every)  # Locations that were known differently may share a frame.
+    frames, is_counted = table.frames, np.zeros(len(table.frames), bool)
+    is_counted[rows[are_frames]] = True
+    resolutions = session.resolve(frames, np.flatnonzero(is_counted))
+    found = zip(
+        picked(lines_in(resolutions, len(frames)), rows), locations.lines, are_renamed, strict=True
+    )
+    lines = [old if is_renamed else better(new, old) for new, old, is_renamed in found]
+    is_named, has_line = np.ones(len(frames), bool), np.zeros(len(frames), bool)
+    is_named[rows[are_frames & ~np.fromiter(map(bool, lines), bool)]] = False
+    has_line[rows[have_lines(lines)]] = True
+    weights = draft.profile.location_shares()
+    shares = np.bincount(rows, weights * are_frames, len(frames)).astype(float)
+    tally = Tally(frames, shares, is_counted, is_named, has_line)
+    coverage = measure(resolutions, tally, r8_maps, session.circumstances(resolutions))
+    locations = replace(locations, lines=session.source_map.apply_to_all(lines))
     profile = replace(draft.profile, locations=locations)
-    circumstances = session.circumstances(resolutions)
-    coverage = measure(resolutions, shares, unnamed, r8_maps, circumstances, with_lines)
-    percent = profile.named_percent() if any(weights) else 100.0
+    percent = profile.named_percent() if weights.any() else 100.0
     return Draft(profile, draft.sites), replace(coverage, percent=percent)
 
 
-def _enclosing(mapping: ProfileMapping, addresses: list[int]) -> tuple[ProfileMapping, int]:
+def _enclosing(
+    mapping: ProfileMapping, addresses: NDArray[np.uint64]
+) -> tuple[ProfileMapping, int]:
     """pprof wants every address inside its mapping. Gives one such, and how far they move.
 
     A trace's need not fit: its offset or its bias may be unknown. Each `rel_pc` stays as it is.
     """
-    if not (mapping.recorded and addresses):
+    if not mapping.recorded:
         return mapping, 0
-    start, shift = mapping.start, 0
-    if min(addresses) < start or max(addresses) - start >= 2**62:
+    start, shift, highest = mapping.start, 0, int(addresses.max())
+    if int(addresses.min()) < start or highest - start >= 2**62:
         to_rel_pc = mapping.file_offset + mapping.load_bias - start
-        rel_pcs = [(address + to_rel_pc) % 2**64 for address in addresses]
-        start = start if start + max(rel_pcs) < 2**64 - 1 else 0
-        addresses, shift = [start + rel_pc for rel_pc in rel_pcs], start + to_rel_pc
+        highest_rel_pc = int((addresses + np.uint64(to_rel_pc % 2**64)).max())
+        start = start if start + highest_rel_pc < 2**64 - 1 else 0
+        highest, shift = start + highest_rel_pc, start + to_rel_pc
         recorded = mapping.recorded._replace(load_bias=0)
         mapping = mapping._replace(start=start, file_offset=0, recorded=recorded)
-    return mapping._replace(limit=min(max(mapping.limit, max(addresses) + 1), 2**64 - 1)), shift
+    return mapping._replace(limit=min(max(mapping.limit, highest + 1), 2**64 - 1)), shift
 
 
 def _flagged(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:

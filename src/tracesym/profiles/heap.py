@@ -12,7 +12,15 @@ from tracesym.model.labels import Label
 from tracesym.model.profile import HEAP_TYPES, Kind, Profile, ValueType
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
-from tracesym.profiles.draft import Draft, Plan, drafted, label_rows, process_labels, warnings_for
+from tracesym.profiles.draft import (
+    Draft,
+    Plan,
+    drafted,
+    label_rows,
+    process_labels,
+    stacks_at,
+    warnings_for,
+)
 from tracesym.profiles.dumps import Series, chosen_dumps, heap_series, no_dump
 from tracesym.profiles.selection import Choices
 from tracesym.symbols.table import SymbolTable
@@ -80,7 +88,7 @@ def _draft(
         kind=Kind.HEAP,
         sample_types=sample_types,
         default_sample_type=sample_types[-1].name,
-        stacks=trace.stack_table.stacks.take(np.concatenate(stacks)),
+        stacks=stacks_at(np.concatenate(stacks), table),
         values=np.concatenate(values)[:, : len(sample_types)],
         label_sets=[(*process_labels(process), heap) for process in processes],
         label_rows=label_rows([len(part) for part in stacks]),

@@ -14,7 +14,7 @@ from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
 from tracesym.model.profile import SAMPLE_COUNT, Kind, Profile, ValueType
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
 from tracesym.model.trace import Trace, unix_time
-from tracesym.profiles.draft import Draft, Plan, drafted, process_labels, warnings_for
+from tracesym.profiles.draft import Draft, Plan, drafted, process_labels, stacks_at, warnings_for
 from tracesym.profiles.selection import Choices, listed, matching, window
 from tracesym.symbols.table import SymbolTable
 
@@ -87,7 +87,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
         kind=chosen[0][0].kind,
         sample_types=tuple(value_types),
         default_sample_type=timebase.name,
-        stacks=trace.stack_table.stacks.take(keys % stack_count),
+        stacks=stacks_at(keys % stack_count, table),
         values=values,
         label_sets=[_labels(processes[key[:2]], *key[2:]) for key in contexts],
         label_rows=keys // stack_count,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Literal, TypedDict
 
 import numpy as np
@@ -11,7 +12,7 @@ from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Lines
 from tracesym.model.labels import PROCESS, THREAD, Labels, Task
-from tracesym.model.profile import Kind, Profile
+from tracesym.model.profile import Kind, Locations, Profile
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
 
@@ -126,8 +127,9 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
         elif profile.kind not in (None, wanted) and (wanted, profile.kind) != _LOOKS_ALIKE:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
     if choices.get("names") == "short":
-        locations = [place._replace(lines=short_lines(place.lines)) for place in profile.locations]
-        profile = replace(profile, locations=locations)
+        locations = Locations.of(profile.locations)
+        lines = list(map(cache(short_lines), locations.lines))
+        profile = replace(profile, locations=replace(locations, lines=lines))
     return profile
 
 

@@ -12,7 +12,7 @@ from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.labels import Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, meaning_of
-from tracesym.profiles.draft import Draft, Site
+from tracesym.profiles.draft import Draft, Site, Sites
 
 _MOST_COMMENTS = 20
 _SMALLEST_BACKLOG = 1 << 16
@@ -47,7 +47,7 @@ class ProfileSum:
         self._grand_total = grand_total
         self._first = _joined_headers(self._first, profile)
         homes = {mapping: self._home(mapping) for mapping in profile.mappings}
-        entries = zip(profile.locations, sites, strict=True)
+        entries = zip(profile.locations, sites.objects(), strict=True)
         numbers = [self._locations[_moved(location, site, homes)] for location, site in entries]
         label_numbers = [self._label_sets[labels, tag] for labels in profile.label_sets]
         labels = np.array(label_numbers, np.int64)
@@ -63,7 +63,7 @@ class ProfileSum:
         return [tag for _, tag in self._label_sets]
 
     def draft(self) -> Draft:
-        return Draft(self.profile(), [site for _, site in self._locations])
+        return Draft(self.profile(), Sites.of([site for _, site in self._locations]))
 
     def profile(self) -> Profile:
         assert self._first, "nothing was added"

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, UsageError, reading
 from tracesym.model.frames import Library
-from tracesym.objects.build_id import is_cut_short, read_build_id
+from tracesym.objects.build_id import read_build_id
+from tracesym.objects.elf_headers import Headers
 from tracesym.sources.candidates import Candidate, failed
 from tracesym.sources.download import Client, Failure, basic_login
 
@@ -79,7 +80,7 @@ class Debuginfod:
         if (found := read_build_id(output)) != build_id:
             sent = f"build id {found.hex()}" if found else "no build id"
             raise SymbolFileError(f"damaged: the server sent a file with {sent}")
-        if is_cut_short(output):
+        if Headers(output).is_cut_short:
             raise SymbolFileError(
                 "cannot read: the download is cut short", cause=Reason.UNAVAILABLE
             )

@@ -9,7 +9,7 @@ from contextlib import suppress
 from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Frame, Library, Mapping, is_kernel_path
 from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
-from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, checksum_of
 from tracesym.sources.candidates import Rejection
@@ -79,7 +79,7 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
     vaddrs = {}
     for frame in frames:
         assert frame.mapping
-        vaddr = to_vaddr(frame.rel_pc, frame.mapping, file.layout)
+        (vaddr,) = to_vaddrs([frame.rel_pc], frame.mapping, file.layout)
         if vaddr is None or not _fits(frame.mapping, file.layout):
             return "its layout does not fit the mapping"
         vaddrs[frame] = vaddr

@@ -1,14 +1,20 @@
 """How much of a trace has names, and why the rest has none."""
 
-from collections.abc import Container
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import fsum
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Phrase
+from tracesym.core.ragged import Ints
 from tracesym.java.choice import MapReport, MapUse
-from tracesym.model.frames import Frame, Library
+from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import Library, Lines
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
@@ -111,24 +117,33 @@ class Coverage:
     unused: tuple[Rejection, ...] = ()
 
 
+class Tally(NamedTuple):
+    """What is known of each of some frames."""
+
+    frames: FrameTable
+    shares: NDArray[np.float64]
+    is_counted: NDArray[np.bool_]
+    is_named: NDArray[np.bool_]
+    has_line: NDArray[np.bool_]
+
+
+def have_lines(every: Sequence[Lines]) -> NDArray[np.bool_]:
+    return np.array([lines[0].line > 0 if lines else False for lines in every], bool)
+
+
 def measure(
     resolutions: dict[Library, Resolution],
-    shares: dict[Frame, float],
-    unnamed: set[Frame],
+    tally: Tally,
     r8_maps: MapReport,
     circumstances: Circumstances,
-    with_lines: Container[Frame],
 ) -> Coverage:
-    """Only the frames in `shares` count."""
     libraries = [
-        _of_library(
-            library, resolution, its_shares, unnamed & its_shares.keys(), circumstances, with_lines
-        )
+        _of_library(library, resolution, tally, circumstances)
         for library, resolution in resolutions.items()
-        if (its_shares := {frame: shares[frame] for frame in resolution.places if frame in shares})
+        if tally.is_counted[resolution.rows].any()
     ]
     libraries.sort(key=lambda row: (-row.unnamed_weight, -row.weight, row.library))
-    percent = max(0, round(100 * (1 - fsum(shares[frame] for frame in unnamed)), 9))
+    percent = max(0, round(100 * (1 - fsum(tally.shares[~tally.is_named].tolist())), 9))
     is_matched = r8_maps.symbols_matched or any(found.is_given for found in resolutions.values())
     notices = list(r8_maps.notices)
     given = [found.file.richness for found in resolutions.values() if found.is_given and found.file]
@@ -144,28 +159,23 @@ def measure(
 
 
 def _of_library(
-    library: Library,
-    resolution: Resolution,
-    shares: dict[Frame, float],
-    unnamed: set[Frame],
-    circumstances: Circumstances,
-    with_lines: Container[Frame],
+    library: Library, resolution: Resolution, tally: Tally, circumstances: Circumstances
 ) -> LibraryCoverage:
-    file, recorded = resolution.file, next(iter(shares)).mapping
-    reason = _reason(library, resolution, unnamed) if unnamed else None
+    rows = resolution.rows[tally.is_counted[resolution.rows]]
+    unnamed = rows[~tally.is_named[rows]]
+    file, recorded = resolution.file, tally.frames[int(rows[0])].mapping
+    reason = _reason(library, resolution, unnamed) if len(unnamed) else None
     is_native = library.build_id and not library.name.endswith(JAVA_ENDINGS)
-    lacks_lines = bool(is_native and len(unnamed) < len(shares)) and not any(
-        f in with_lines for f in shares
-    )
+    lacks_lines = bool(is_native and len(unnamed) < len(rows) and not tally.has_line[rows].any())
     to_mend = reason or resolution.cause
     if lacks_lines and to_mend in (None, Reason.NO_SYMBOL):
         to_mend = Reason.STRIPPED if file else _reason(library, resolution, unnamed)
     return LibraryCoverage(
         library=library,
-        weight=fsum(shares.values()),
-        unnamed_weight=fsum(shares[frame] for frame in unnamed),
-        addresses=len(shares),
-        named_addresses=len(shares) - len(unnamed),
+        weight=fsum(tally.shares[rows].tolist()),
+        unnamed_weight=fsum(tally.shares[unnamed].tolist()),
+        addresses=len(rows),
+        named_addresses=len(rows) - len(unnamed),
         file=file and file.origin,
         file_holds=file and file.richness.description,
         is_unverified=bool(file and recorded and not (recorded.library.build_id and file.build_id)),
@@ -178,11 +188,11 @@ def _of_library(
     )
 
 
-def _reason(library: Library, resolution: Resolution, unnamed: set[Frame]) -> Reason:
+def _reason(library: Library, resolution: Resolution, unnamed: Ints) -> Reason:
     if resolution.cause:
         return resolution.cause
     if resolution.file:
-        if 2 * len(resolution.outside_code & unnamed) >= len(unnamed):
+        if 2 * len(set(unnamed.tolist()).intersection(resolution.outside_code)) >= len(unnamed):
             return Reason.OUTSIDE_CODE
         if resolution.file.richness >= Richness.SYMBOL_TABLE:
             return Reason.NO_SYMBOL

@@ -13,10 +13,10 @@ from tracesym.base.cache import code_version
 from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Line, text_of
 from tracesym.model.lookups import Answer, Request
-from tracesym.objects.build_id import ELF_MAGIC
 from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import Symbol, lookup_symbols
+from tracesym.objects.elf_headers import ELF_MAGIC
 from tracesym.objects.formats import format_at, owning_up
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 

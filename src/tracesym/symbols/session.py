@@ -6,14 +6,19 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypedDict
+
+import numpy as np
 
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, TracesymError
 from tracesym.base.files import StrPath
+from tracesym.core.ragged import Ints, groups
 from tracesym.java.map_files import MapArgument, gather_maps
-from tracesym.model.frames import Frame, Library, Lines, Mapping
+from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import Library, Lines
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.formats import SymbolFile
@@ -22,6 +27,8 @@ from tracesym.sources.search import Search, gather
 from tracesym.symbols import by_name
 from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer, symbolizer_named
+
+_has_function = attrgetter("function")
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 
@@ -43,14 +50,18 @@ class SymbolOptions(TypedDict, total=False):
 class Resolution:
     """What became of one build of a library."""
 
-    places: dict[Frame, Frame]
-    """Its frames, each with the frame to look up for it, which is nearly always itself."""
-    lines: dict[Frame, Lines] = field(default_factory=dict)
+    rows: Ints
+    """Which of the frames are its own."""
+    places: FrameTable
+    """For each of those, the frame to look up, which is nearly always itself."""
+    lines: Sequence[Lines] = ()
+    """For each of those, or for none."""
     file: SymbolFile | None = None
     is_given: bool = False
     """The sources that the user named had a file for it."""
     rejected: list[Rejection] = field(default_factory=list)
-    outside_code: set[Frame] = field(default_factory=set)
+    outside_code: Sequence[int] = ()
+    """Those of `rows` that lie outside the file's code."""
     problem: str = ""
     """With `cause`, a fault that cost some of the answers."""
     cause: Reason | None = None
@@ -75,7 +86,6 @@ class Session(ExitStack):
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         self.progress = options.get("progress", no_progress)
         self.source_map = SourceMap(options.get("source_map") or {})
-        self._jobs = options.get("jobs", 1)
         self._match_by_name = options.get("match_by_name", False)
         if isinstance(symbolizer, str):
             symbolizer = symbolizer_named(symbolizer)
@@ -91,9 +101,12 @@ class Session(ExitStack):
         self._has_servers = bool(urls)
         self._sources = gather(places, discover, urls, self._cache)
 
-    def resolve(self, frames: Sequence[Frame]) -> dict[Library, Resolution]:
-        stand_ins = by_name.places_in_apks(frames, self._sources) if self._match_by_name else {}
-        resolutions = _by_build(frames, stand_ins)
+    def resolve(self, frames: FrameTable, rows: Ints) -> dict[Library, Resolution]:
+        """Of the frames, those at `rows`."""
+        places = frames.take(rows)
+        if self._match_by_name and (moved := by_name.places_in_apks(places, self._sources)):
+            places = FrameTable.of(moved.get(frame, frame) for frame in places)
+        resolutions = _by_build(rows, places)
         if self._symbolizer is None:
             return resolutions
         wanted = [
@@ -106,7 +119,7 @@ class Session(ExitStack):
         done, total = 0, sum(len(resolutions[library].places) for library in wanted)
         for library in wanted:
             self.progress("Resolving addresses", done, total)
-            resolutions[library] = self._best(library, resolutions[library].places, search)
+            resolutions[library] = self._best(library, resolutions[library], search)
             done += len(resolutions[library].places)
         return resolutions
 
@@ -116,21 +129,21 @@ class Session(ExitStack):
         unused = tuple(rejection for path in paths for rejection in path.unused(wanted))
         return Circumstances(self._match_by_name, self._has_servers, unused)
 
-    def _best(self, library: Library, places: dict[Frame, Frame], search: Search) -> Resolution:
+    def _best(self, library: Library, blank: Resolution, search: Search) -> Resolution:
         if not library.build_id:
-            search.narrow(library, partial(by_name.choose, frames=list(places.values())))
+            search.narrow(library, partial(by_name.choose, frames=list(blank.places)))
         attempts, rejected = [], search.rejected[library]
         for file in search.files(library):
             try:
-                attempts.append(self._attempt(library, places, file, search))
+                attempts.append(self._attempt(library, blank, file, search))
             except SymbolFileError as error:
                 rejected.append(Rejection(file.origin, str(error), cause=error.cause))
                 continue
             if not attempts[-1].problem:
                 break
         if not attempts and library.build_id:  # A symbolizer may have a store of its own.
-            attempts.append(self._attempt(library, places, None, search))
-        best = max(reversed(attempts), key=_worth, default=Resolution(places))
+            attempts.append(self._attempt(library, blank, None, search))
+        best = max(reversed(attempts), key=_worth) if len(attempts) > 1 else [*attempts, blank][0]
         for other in attempts:
             if other is not best and other.file:
                 reason = other.problem or _poorer(other.file)
@@ -141,68 +154,69 @@ class Session(ExitStack):
         return best
 
     def _attempt(
-        self, library: Library, places: dict[Frame, Frame], file: SymbolFile | None, search: Search
+        self, library: Library, blank: Resolution, file: SymbolFile | None, search: Search
     ) -> Resolution:
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
-        addresses = _addresses(places, file)
+        addresses = _addresses(blank.places, file)
         lines = (cache := AnswerCache(self._cache, symbolizer, file)).load()
-        vaddrs = sorted(set(addresses.values()) - lines.keys())
-        request = Request(library, file and file.path, vaddrs, jobs=self._jobs)
+        vaddrs = sorted(vaddr for vaddr in set(addresses) - lines.keys() if vaddr is not None)
+        request = Request(library, file and file.path, vaddrs)
         answers = _paired(symbolizer, request, symbolizer.resolve(request)) if vaddrs else {}
         if companions := search.companions(n for answer in answers.values() for n in answer.needs):
             lacking = [vaddr for vaddr, answer in answers.items() if answer.needs]
             request = request._replace(vaddrs=lacking, companions=companions)
             answers |= _paired(symbolizer, request, symbolizer.resolve(request))
         for vaddr, answer in answers.items():
-            lines[vaddr] = tuple([line for line in answer.lines if line.function])
+            lines[vaddr] = tuple(filter(_has_function, answer.lines))
         faulty = next((answer for answer in answers.values() if answer.problem), None)
         if answers and not faulty:
             cache.store(lines)
         return Resolution(
-            places,
-            {frame: lines[vaddr] for frame, vaddr in addresses.items() if lines[vaddr]},
+            blank.rows,
+            blank.places,
+            [() if vaddr is None else lines[vaddr] for vaddr in addresses],
             file,
-            outside_code=places.keys() - addresses.keys(),
+            outside_code=[
+                row for row, vaddr in zip(blank.rows, addresses, strict=True) if vaddr is None
+            ]
+            if None in addresses
+            else (),
             problem=faulty.problem if faulty else "",
             cause=cause_in(faulty) if faulty else None,
         )
 
 
-def lines_in(resolutions: dict[Library, Resolution]) -> dict[Frame, Lines]:
-    found: dict[Frame, Lines] = {}
+def lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> list[Lines]:
+    """For each frame."""
+    found: list[Lines] = [()] * frame_count
     for resolution in resolutions.values():
-        found |= resolution.lines
+        for row, lines in zip(resolution.rows.tolist(), resolution.lines, strict=False):
+            found[row] = lines
     return found
 
 
-def _by_build(frames: Iterable[Frame], stand_ins: dict[Frame, Frame]) -> dict[Library, Resolution]:
+def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
     """One build may be loaded from several paths. It goes by the first."""
-    by_mapping: dict[Mapping | None, dict[Frame, Frame]] = defaultdict(dict)
-    for frame in frames:
-        place = stand_ins.get(frame, frame) if stand_ins else frame
-        by_mapping[place.mapping][frame] = place
     firsts: dict[bytes | str, Library] = {}
-    builds: dict[Library, Resolution] = {}
-    for mapping, places in by_mapping.items():
-        if mapping:
+    parts: dict[Library, list[Ints]] = defaultdict(list)
+    for mapping_row, part in groups(places.mapping_rows):
+        if mapping := places.mappings[mapping_row]:
             library = mapping.library
-            library = firsts.setdefault(library.build_id or library.path, library)
-            builds.setdefault(library, Resolution({})).places.update(places)
-    return builds
+            parts[firsts.setdefault(library.build_id or library.path, library)].append(part)
+    joined = {library: np.concatenate(its_parts) for library, its_parts in parts.items()}
+    return {library: Resolution(rows[own], places.take(own)) for library, own in joined.items()}
 
 
-def _addresses(places: dict[Frame, Frame], file: SymbolFile | None) -> dict[Frame, int]:
-    """Of the frames that lie within the file's code."""
-    if file is None:
-        return {frame: place.rel_pc for frame, place in places.items()}
-    address_of, layout = file.format.address_of, file.layout
-    return {
-        frame: address
-        for frame, place in places.items()
-        if place.mapping
-        and (address := address_of(place.rel_pc, place.mapping, layout)) is not None
-    }
+def _addresses(places: FrameTable, file: SymbolFile | None) -> list[int | None]:
+    """None for a frame that lies outside the file's code. A mapping's frames are together."""
+    addresses: list[int | None] = []
+    for mapping_row, rows in groups(places.mapping_rows):
+        rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
+        addresses += (
+            file.format.addresses_of(rel_pcs, mapping, file.layout) if file and mapping else rel_pcs
+        )
+    return addresses
 
 
 def _paired(
@@ -215,7 +229,8 @@ def _paired(
 
 
 def _worth(attempt: Resolution) -> tuple[int, int]:
-    return sum(lines[0].line > 0 for lines in attempt.lines.values()), len(attempt.lines)
+    named = list(filter(None, attempt.lines))
+    return sum(lines[0].line > 0 for lines in named), len(named)
 
 
 def _poorer(file: SymbolFile) -> str:

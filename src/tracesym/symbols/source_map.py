@@ -1,6 +1,7 @@
 """Rewriting the build machine's source paths to the reader's."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from tracesym.model.frames import Lines
 
@@ -18,6 +19,9 @@ class SourceMap(dict[str, str]):
         if not self._prefixes:
             return lines
         return tuple(line._replace(file=self[line.file]) for line in lines)
+
+    def apply_to_all(self, every: list[Lines]) -> list[Lines]:
+        return list(map(cache(self.apply), every)) if self._prefixes else every
 
     def __missing__(self, path: str) -> str:
         for old, new in self._prefixes:

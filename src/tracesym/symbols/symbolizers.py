@@ -1,12 +1,16 @@
 """The built-in symbolizer, finding any symbolizer by its name, and caching its answers."""
 
+from array import array
 from collections.abc import Sequence
+from itertools import islice, repeat
+
+import numpy as np
 
 from tracesym.base.cache import Cache, code_version, signature_of
 from tracesym.base.errors import UsageError
-from tracesym.model.frames import Line, Lines
+from tracesym.model.frames import Lines, lines_of
+from tracesym.model.line_columns import LineColumns
 from tracesym.model.lookups import Answer, Request, Symbolizer
-from tracesym.model.numbering import Numbering
 from tracesym.objects.formats import SymbolFile, format_at, owning_up
 
 ENTRY_POINT_GROUP = "tracesym.symbolizers"
@@ -61,12 +65,15 @@ class AnswerCache:
             self._key = "lines", *identity, kind.__module__, kind.__qualname__, version
 
     def load(self) -> dict[int, Lines]:
-        distinct, chains = (self._key and self._cache.load(self._key)) or ((), {})
-        line_at = list(map(Line._make, distinct)).__getitem__
-        return {vaddr: tuple(map(line_at, chain)) for vaddr, chain in chains.items()}
+        if not (record := self._key and self._cache.load(self._key)):
+            return {}
+        vaddrs, lengths, entries, columns = record
+        lines = map(lines_of(zip(*columns, strict=True)).__getitem__, array("i", entries))
+        return dict(zip(vaddrs, map(tuple, map(islice, repeat(lines), lengths)), strict=True))
 
     def store(self, by_vaddr: dict[int, Lines]) -> None:
         if self._key:
-            numbers: Numbering[Line] = Numbering()
-            chains = {at: [numbers[line] for line in lines] for at, lines in by_vaddr.items()}
-            self._cache.store(self._key, (list(map(tuple, numbers)), chains))
+            lines = LineColumns(list(by_vaddr.values()))
+            chains = lines.chains()
+            lists = chains.lengths.tolist(), chains.entries.astype(np.int32).tobytes()
+            self._cache.store(self._key, (list(by_vaddr), *lists, lines.fields))

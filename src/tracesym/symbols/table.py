@@ -6,12 +6,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Unpack
 
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.core.ragged import Ints, picked
 from tracesym.java.deobfuscator import Deobfuscator
+from tracesym.model.frame_table import Naming
 from tracesym.model.frames import Frame, Line, Lines, better
 from tracesym.model.lookups import Symbolizer
 from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
-from tracesym.symbols.coverage import Coverage, measure
+from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
 from tracesym.symbols.session import Session, SymbolOptions, Symbols, lines_in
 
 
@@ -32,45 +37,64 @@ class SymbolTable:
         **options: Unpack[SymbolOptions],
     ) -> None:
         require_trace(trace)
-        self.trace, frames = trace, trace.frames
+        self.trace, frames = trace, trace.stack_table.frames
+        used = np.flatnonzero(trace.frame_shares)
         self.keeps_error_marks = False
         """Even on stacks that are whole, as traceconv does."""
         with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
-            self._resolutions = session.resolve(frames)
+            self._resolutions = session.resolve(frames, used)
             self._circumstances = session.circumstances(self._resolutions)
         self._source_map = session.source_map
-        found = lines_in(self._resolutions)
-        for frame, known in trace.known.of_frames(frames).items():
-            found[frame] = better(found.get(frame, ()), known)
-        self._lines = {frame: self._source_map.apply(lines) for frame, lines in found.items()}
-        recorded = ((frame, self._before_renaming(frame)) for frame in frames)
-        self.java = Deobfuscator(trace, recorded, session.r8_maps)
+        found = lines_in(self._resolutions, len(frames))
+        for frame, known in trace.known.of_frames(frames.take(used)).items():
+            row = self._row_of(frame)
+            found[row] = better(found[row], known)
+        self.symbols = self._source_map.apply_to_all(found)
+        """What symbols say of each frame of the trace's table, as opposed to the device."""
+        self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
 
     def get(self, frame: Frame) -> Lines:
         """A frame's lines, innermost first. With no symbols, the device's name, or none."""
-        return self.java.lines(frame) or self._before_renaming(frame)
+        row = self.trace.stack_table.index_of(frame)
+        own = () if row is None else self.symbols[row]
+        return self.java.lines(frame) or own or self._device_lines(Naming(*frame[2:]))
 
     def items(self) -> Iterator[tuple[Frame, Lines]]:
         """The frames that symbols name, as opposed to the device, with their lines."""
-        return iter(self._lines.items())
+        frame_at = self.trace.stack_table.frame
+        return ((frame_at(row), lines) for row, lines in enumerate(self.symbols) if lines)
+
+    def unrenamed(self, rows: Ints) -> list[Lines]:
+        """The lines of some frames of the trace's table, before any R8 map is applied."""
+        every, frames = picked(self.symbols, rows), self.trace.stack_table.frames.take(rows)
+        named = np.flatnonzero(frames.are_named)
+        for place, naming_row in zip(
+            named.tolist(), frames.naming_rows[named].tolist(), strict=True
+        ):
+            every[place] = every[place] or self._device_lines(frames.namings[naming_row])
+        return every
 
     @cached_property
     def coverage(self) -> Coverage:
         """Of the whole trace."""
         return self.coverage_by(self.trace.frame_shares)
 
-    def coverage_by(self, shares: dict[Frame, float]) -> Coverage:
-        unnamed = {frame for frame in shares.keys() - self._lines.keys() if not frame.name}
-        with_lines = {frame for frame, lines in self._lines.items() if lines and lines[0].line}
-        with_lines.update(frame for frame in shares if frame.line)
-        report = self.java.choice.report
-        coverage = measure(
-            self._resolutions, shares, unnamed, report, self._circumstances, with_lines
-        )
+    def coverage_by(self, shares: NDArray[np.float64]) -> Coverage:
+        frames = self.trace.stack_table.frames
+        is_named = frames.are_named | np.fromiter(map(bool, self.symbols), bool)
+        has_line = have_lines(self.symbols) | frames.by_naming(lambda naming: naming.line > 0)
+        tally = Tally(frames, shares, shares > 0, is_named, has_line)
+        coverage = measure(self._resolutions, tally, self.java.choice.report, self._circumstances)
         return coverage if self.trace.kinds else replace(coverage, percent=0)
 
-    def _before_renaming(self, frame: Frame) -> Lines:
-        if (lines := self._lines.get(frame, ())) or not frame.name:
-            return lines
-        line = Line(demangle(frame.name), frame.file, frame.line, frame.name)
-        return self._source_map.apply((line,))
+    def _row_of(self, frame: Frame) -> int:
+        row = self.trace.stack_table.index_of(frame)
+        assert row is not None
+        return row
+
+    def _before_renaming(self, rows: Ints) -> Iterator[tuple[Frame, Lines]]:
+        yield from zip(self.trace.stack_table.frames.take(rows), self.unrenamed(rows), strict=True)
+
+    def _device_lines(self, naming: Naming) -> Lines:
+        name, file, line = naming
+        return self._source_map.apply((Line(demangle(name), file, line, name),)) if name else ()

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tracesym._proto import packets_pb2 as pb
 from tracesym.api import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
 from tracesym.base.files import Destination, writing
+from tracesym.core.cursor import Buffer
 from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.recording import Recording, blaming, recording_of
@@ -36,7 +36,7 @@ def fault_of_map(path: str) -> str:
 
 
 def write_module_symbols(result: Symbolized, destination: Destination) -> None:
-    packets = module_packets(result.trace, dict(result.table.items()))
+    packets = module_packets(result.trace, result.table.symbols)
     with writing(destination) as output:
         output.write(packets)
 
@@ -64,7 +64,7 @@ def write_maps(
 def write_any_bundle(result: Symbolized, destination: Destination) -> None:
     """Even of a trace that holds no profile."""
     trace = result.trace
-    symbols = module_packets(trace, dict(result.table.items()))
+    symbols = module_packets(trace, result.table.symbols)
     used = result.table.java.used_renames()
     renames = deobfuscation_packets(used, trace.known.renames)
     with trace_output(recording_of(trace), destination, keeps_trace=True) as output:
@@ -81,9 +81,11 @@ def write_decompressed(source: Source, destination: Destination) -> list[Notice]
     return recording.notices
 
 
-def _expanded(packets: Iterable[pb.TracePacket], expander: framing.Expander) -> Iterator[bytes]:
-    for packet in packets:  # The fields that our schema lacks are kept as they came.
+def _expanded(batch: framing.Batch, expander: framing.Expander) -> Iterator[Buffer]:
+    if batch.run.is_plain:
+        yield batch.records
+    for packet in batch.packets:  # The fields that our schema lacks are kept as they came.
         if packet.WhichOneof("data") in framing.COMPRESSED:
             yield expander.expand(packet)
         else:
-            yield pb.Trace(packet=[packet]).SerializeToString()
+            yield framing.record_of(packet)

@@ -1,129 +1,159 @@
-"""How attribute values are encoded."""
+"""How attribute values are encoded (7.5.5 and 7.5.6)."""
 
-from collections.abc import Callable
-from enum import IntEnum
-from functools import cache, partial
-from typing import Any, TypeAlias
-
-from elftools.dwarf.enums import ENUM_DW_FORM
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
 
 from tracesym.base.errors import MalformedError
-from tracesym.core.dwarf.encoding import Format, cstring, sleb, uleb, unsigned
-
-Reader: TypeAlias = Callable[[bytes, int], tuple[Any, int]]
-
-NAMES: dict[int, str] = {
-    number: name.removeprefix("DW_FORM_")
-    for name, number in ENUM_DW_FORM.items()
-    if isinstance(number, int)
-} | {
-    0x04: "block4",
-    0x1A: "strx",
-    0x1F01: "GNU_addr_index",
-    0x1F02: "GNU_str_index",
-    0x2001: "LLVM_addrx_offset",
-}
+from tracesym.core.cursor import Cursor
 
 
-class Kind(IntEnum):
+class Format(NamedTuple):
+    """What decides the sizes of a unit's values."""
+
+    version: int
+    address_size: int
+    offset_size: int
+
+
+class Kind(Enum):
     """What a value must be looked up in, if anything."""
 
-    CONSTANT = 0
-    ADDRESS = 1
-    ADDRESS_INDEX = 2
-    STRING = 3
-    STRING_OFFSET = 4
-    LINE_STRING_OFFSET = 5
-    STRING_INDEX = 6
-    ALTERNATE_STRING_OFFSET = 7
-    UNIT_REFERENCE = 8
-    SECTION_REFERENCE = 9
-    ALTERNATE_REFERENCE = 10
-    RANGE_LIST_INDEX = 11
-    ADDRESS_INDEX_AND_OFFSET = 12
+    CONSTANT = auto()
+    ADDRESS = auto()
+    ADDRESS_INDEX = auto()
+    ADDRESS_INDEX_AND_OFFSET = auto()
+    STRING = auto()
+    STRING_OFFSET = auto()
+    LINE_STRING_OFFSET = auto()
+    STRING_INDEX = auto()
+    ALTERNATE_STRING_OFFSET = auto()
+    UNIT_REFERENCE = auto()
+    SECTION_REFERENCE = auto()
+    ALTERNATE_REFERENCE = auto()
+    RANGE_LIST_INDEX = auto()
 
 
-KINDS: dict[str, Kind] = {
-    form: kind
-    for kind, forms in {
-        Kind.ADDRESS: "addr",
-        Kind.ADDRESS_INDEX: "addrx addrx1 addrx2 addrx3 addrx4 GNU_addr_index",
-        Kind.ADDRESS_INDEX_AND_OFFSET: "LLVM_addrx_offset",
-        Kind.STRING: "string",
-        Kind.STRING_OFFSET: "strp",
-        Kind.LINE_STRING_OFFSET: "line_strp",
-        Kind.STRING_INDEX: "strx strx1 strx2 strx3 strx4 GNU_str_index",
-        Kind.ALTERNATE_STRING_OFFSET: "GNU_strp_alt strp_sup",
-        Kind.UNIT_REFERENCE: "ref1 ref2 ref4 ref8 ref_udata",
-        Kind.SECTION_REFERENCE: "ref_addr",
-        Kind.ALTERNATE_REFERENCE: "GNU_ref_alt ref_sup4 ref_sup8",
-        Kind.RANGE_LIST_INDEX: "rnglistx",
-    }.items()
-    for form in forms.split()
-}
+# Encodings. A fixed number has a size, and so has the length of a block, unless it is a LEB128.
+_FIXED, _UNSIGNED, _SIGNED, _STRING, _BLOCK, _INDIRECT, _INDEX_AND_OFFSET = range(7)
+
+
+class Value:
+    """An attribute's value. Only a string that is written in place has `text`."""
+
+    kind: Kind
+    number: int
+    text: bytes
+
+
+class Form:
+    def __init__(self, kind: Kind, encoding: int, size: int, table: "dict[int, Form]") -> None:
+        self.kind = kind
+        self.is_fixed = encoding == _FIXED
+        self.size = size
+        self._encoding = encoding
+        self._table = table
+
+    def read(self, cursor: Cursor) -> Value:
+        if self._encoding == _INDIRECT:
+            return self._actual(cursor).read(cursor)
+        value = Value.__new__(Value)
+        value.kind, value.number, value.text = self.kind, 0, b""
+        if self._encoding == _FIXED and self.size <= 8:
+            value.number = cursor.fixed(self.size)
+        elif self._encoding == _UNSIGNED:
+            value.number = cursor.varint()
+        elif self._encoding == _SIGNED:
+            value.number = cursor.signed_varint()
+        elif self._encoding == _STRING:
+            value.text = cursor.string()
+        elif self._encoding == _INDEX_AND_OFFSET:
+            value.number = (cursor.varint() & 0x7FFFFFFF) << 32
+            value.number |= cursor.fixed(4)
+        else:
+            self.skip(cursor)  # No lookup needs a block, or a number of 16 bytes.
+        return value
+
+    def skip(self, cursor: Cursor) -> None:
+        if self._encoding == _FIXED:
+            cursor.skip(self.size)
+        elif self._encoding == _UNSIGNED or self._encoding == _SIGNED:
+            cursor.varint()
+        elif self._encoding == _STRING:
+            cursor.skip_string()
+        elif self._encoding == _BLOCK:
+            cursor.skip(cursor.fixed(self.size) if self.size else cursor.varint())
+        else:
+            self.read(cursor)
+
+    def _actual(self, cursor: Cursor) -> "Form":
+        form = form_in(self._table, cursor.varint())
+        if form is self:
+            raise MalformedError("an indirect form leads to another")
+        return form
+
+
+def form_in(table: dict[int, Form], number: int) -> Form:
+    if number not in table:
+        raise MalformedError(f"unknown DWARF form {number:#x}")
+    return table[number]
 
 
 @cache
-def fixed_sizes(unit_format: Format) -> dict[str, int]:
-    version, address_size, offset_size = unit_format
-    sizes = [
-        (0, "flag_present implicit_const"),
-        (1, "data1 flag ref1 strx1 addrx1"),
-        (2, "data2 ref2 strx2 addrx2"),
-        (3, "strx3 addrx3"),
-        (4, "data4 ref4 strx4 addrx4 ref_sup4"),
-        (8, "data8 ref8 ref_sig8 ref_sup8"),
-        (16, "data16"),
-        (address_size, "addr"),
-        (offset_size, "strp line_strp sec_offset strp_sup GNU_strp_alt GNU_ref_alt"),
-        (address_size if version == 2 else offset_size, "ref_addr"),
-    ]
-    return {form: size for size, forms in sizes for form in forms.split()}
-
-
-def name_of(number: int) -> str:
-    if number not in NAMES:
-        raise MalformedError(f"unknown DWARF form {number:#x}")
-    return NAMES[number]
-
-
-def reader(form: str, unit_format: Format) -> Reader:
-    """Reads one value of a form. Blocks are skipped, since no lookup needs one."""
-    if (size := fixed_sizes(unit_format).get(form)) is not None:
-        return partial(unsigned, size=size)
-    if form == "indirect":
-        return partial(_indirect, unit_format)
-    return _VARIABLE_SIZE.get(form, uleb)
-
-
-def _skip_block(length_reader: Reader, data: bytes, position: int) -> tuple[int, int]:
-    length, position = length_reader(data, position)
-    return 0, position + length
-
-
-def _skip_expression(data: bytes, position: int) -> tuple[int, int]:
-    length = data[position]
-    return (0, position + 1 + length) if length < 0x80 else _skip_block(uleb, data, position)
-
-
-def _index_and_offset(data: bytes, position: int) -> tuple[int, int]:
-    index, position = uleb(data, position)
-    offset, position = unsigned(data, position, 4)
-    return index << 32 | offset, position
-
-
-def _indirect(unit_format: Format, data: bytes, position: int) -> tuple[Any, int]:
-    number, position = uleb(data, position)
-    if (form := name_of(number)) == "indirect":
-        raise MalformedError("an indirect form leads to another")
-    return reader(form, unit_format)(data, position)
-
-
-_VARIABLE_SIZE: dict[str, Reader] = {
-    "string": cstring,
-    "sdata": sleb,
-    "LLVM_addrx_offset": _index_and_offset,
-    "exprloc": _skip_expression,
-    "block": _skip_expression,
-    **{f"block{n}": partial(_skip_block, partial(unsigned, size=n)) for n in (1, 2, 4)},
-}
+def forms_of(unit_format: Format) -> dict[int, Form]:
+    """Table 7.6, and then the forms that GNU and LLVM add."""
+    version, address, offset = unit_format
+    rows = {
+        0x01: (Kind.ADDRESS, _FIXED, address),  # addr
+        0x03: (Kind.CONSTANT, _BLOCK, 2),  # block2
+        0x04: (Kind.CONSTANT, _BLOCK, 4),  # block4
+        0x05: (Kind.CONSTANT, _FIXED, 2),  # data2
+        0x06: (Kind.CONSTANT, _FIXED, 4),  # data4
+        0x07: (Kind.CONSTANT, _FIXED, 8),  # data8
+        0x08: (Kind.STRING, _STRING, 0),  # string
+        0x09: (Kind.CONSTANT, _BLOCK, 0),  # block
+        0x0A: (Kind.CONSTANT, _BLOCK, 1),  # block1
+        0x0B: (Kind.CONSTANT, _FIXED, 1),  # data1
+        0x0C: (Kind.CONSTANT, _FIXED, 1),  # flag
+        0x0D: (Kind.CONSTANT, _SIGNED, 0),  # sdata
+        0x0E: (Kind.STRING_OFFSET, _FIXED, offset),  # strp
+        0x0F: (Kind.CONSTANT, _UNSIGNED, 0),  # udata
+        0x10: (Kind.SECTION_REFERENCE, _FIXED, address if version == 2 else offset),  # ref_addr
+        0x11: (Kind.UNIT_REFERENCE, _FIXED, 1),  # ref1
+        0x12: (Kind.UNIT_REFERENCE, _FIXED, 2),  # ref2
+        0x13: (Kind.UNIT_REFERENCE, _FIXED, 4),  # ref4
+        0x14: (Kind.UNIT_REFERENCE, _FIXED, 8),  # ref8
+        0x15: (Kind.UNIT_REFERENCE, _UNSIGNED, 0),  # ref_udata
+        0x16: (Kind.CONSTANT, _INDIRECT, 0),  # indirect
+        0x17: (Kind.CONSTANT, _FIXED, offset),  # sec_offset
+        0x18: (Kind.CONSTANT, _BLOCK, 0),  # exprloc
+        0x19: (Kind.CONSTANT, _FIXED, 0),  # flag_present
+        0x1A: (Kind.STRING_INDEX, _UNSIGNED, 0),  # strx
+        0x1B: (Kind.ADDRESS_INDEX, _UNSIGNED, 0),  # addrx
+        0x1C: (Kind.ALTERNATE_REFERENCE, _FIXED, 4),  # ref_sup4
+        0x1D: (Kind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # strp_sup
+        0x1E: (Kind.CONSTANT, _FIXED, 16),  # data16
+        0x1F: (Kind.LINE_STRING_OFFSET, _FIXED, offset),  # line_strp
+        0x20: (Kind.CONSTANT, _FIXED, 8),  # ref_sig8
+        0x21: (Kind.CONSTANT, _FIXED, 0),  # implicit_const
+        0x22: (Kind.CONSTANT, _UNSIGNED, 0),  # loclistx
+        0x23: (Kind.RANGE_LIST_INDEX, _UNSIGNED, 0),  # rnglistx
+        0x24: (Kind.ALTERNATE_REFERENCE, _FIXED, 8),  # ref_sup8
+        0x25: (Kind.STRING_INDEX, _FIXED, 1),  # strx1
+        0x26: (Kind.STRING_INDEX, _FIXED, 2),  # strx2
+        0x27: (Kind.STRING_INDEX, _FIXED, 3),  # strx3
+        0x28: (Kind.STRING_INDEX, _FIXED, 4),  # strx4
+        0x29: (Kind.ADDRESS_INDEX, _FIXED, 1),  # addrx1
+        0x2A: (Kind.ADDRESS_INDEX, _FIXED, 2),  # addrx2
+        0x2B: (Kind.ADDRESS_INDEX, _FIXED, 3),  # addrx3
+        0x2C: (Kind.ADDRESS_INDEX, _FIXED, 4),  # addrx4
+        0x1F01: (Kind.ADDRESS_INDEX, _UNSIGNED, 0),  # GNU_addr_index
+        0x1F02: (Kind.STRING_INDEX, _UNSIGNED, 0),  # GNU_str_index
+        0x1F20: (Kind.ALTERNATE_REFERENCE, _FIXED, offset),  # GNU_ref_alt
+        0x1F21: (Kind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # GNU_strp_alt
+        0x2001: (Kind.ADDRESS_INDEX_AND_OFFSET, _INDEX_AND_OFFSET, 0),  # LLVM_addrx_offset
+    }
+    table: dict[int, Form] = {}
+    for number, (kind, encoding, size) in rows.items():
+        table[number] = Form(kind, encoding, size, table)
+    return table

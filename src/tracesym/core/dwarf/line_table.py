@@ -1,68 +1,69 @@
-"""A unit's line table: its header, its files and its program."""
+"""The header of a unit's line table, with its folders and files (6.2.4)."""
 
 import re
-import struct
-from typing import Any, NamedTuple
 
 from tracesym.base.errors import MalformedError
-from tracesym.core.dwarf import forms
-from tracesym.core.dwarf.encoding import Format, cstring, initial_length, uleb, unsigned
-from tracesym.core.dwarf.forms import Kind
-from tracesym.core.dwarf.line_program import LineProgram, Parameters
+from tracesym.core.cursor import Cursor
+from tracesym.core.dwarf.addresses import Addresses
+from tracesym.core.dwarf.forms import Form, Format, Kind, Value, form_in, forms_of
+from tracesym.core.dwarf.line_program import LineProgram, Parameters, Rows
 from tracesym.core.dwarf.units import Unit
-from tracesym.model.frames import text_of
 
-_PATH, _DIRECTORY_INDEX = 1, 2
+_LNCT_PATH, _LNCT_DIRECTORY_INDEX = 1, 2
+_FORM_STRING = 0x08
 _ABSOLUTE = re.compile(rb"/|[A-Za-z]:[/\\]|\\\\")
 
 
-class _Entry(NamedTuple):
-    """A file or a folder, whose name is not fetched until it is needed."""
+class File:
+    """Or a folder. Its name is not fetched until it is needed."""
 
-    name: int | bytes = b""
-    kind: Kind = Kind.STRING
-    folder: int = 0
+    def __init__(self) -> None:
+        self.name: Value | None = None
+        self.folder = 0
 
 
 class LineTable:
-    def __init__(self, unit: Unit) -> None:
-        section, offset = unit.units.section("line"), unit.root.values["stmt_list"]
-        size, offset_size, position = initial_length(section.read(offset, 12), 0)
-        if len(data := section.read(offset, size)) < size:
-            raise MalformedError("a line table is cut off")
-        version, position = unsigned(data, position, 2)
-        if not 2 <= version <= 5:
-            raise MalformedError(f"unknown line table version {version}")
-        header_size, position = unsigned(data, position + (2 if version == 5 else 0), offset_size)
-        program, instruction_size = data[position + header_size :], data[position]
-        position += 3 if version >= 4 else 2
-        line_base, line_range, first_special = struct.unpack_from("bBB", data, position)
-        files_at = position + 2 + first_special
-        parameters = Parameters(
-            instruction_size, line_base, line_range, data[position + 3 : files_at]
-        )
-        self.program = LineProgram(program, parameters)
-        table_format = Format(version, unit.format.address_size, offset_size)
-        self.paths = SourcePaths(unit, data, files_at, table_format)
-
-
-class SourcePaths(dict[int, str]):
-    """Paths by file number, joined as llvm-symbolizer joins them. Empty for an unknown number."""
-
-    def __init__(self, unit: Unit, data: bytes, position: int, table_format: Format) -> None:
+    def __init__(self, unit: Unit, offset: int) -> None:
         self._unit = unit
-        self._version = table_format.version
+        section = unit.units.section("line")
+        self._cursor = Cursor(section.read(offset, section.table_size(offset)))
+        self._read_header(self._cursor)
+
+    def _read_header(self, cursor: Cursor) -> None:
+        length, offset_size = cursor.initial_length()
+        if length > cursor.end - cursor.position:
+            raise MalformedError("a line table is cut off")
+        self._version = cursor.fixed(2)
+        if not 2 <= self._version <= 5:
+            raise MalformedError(f"unknown line table version {self._version}")
         if self._version == 5:
-            self._folders, position = _version_5_entries(data, position, table_format)
-            self._files, _ = _version_5_entries(data, position, table_format)
+            cursor.skip(2)  # address_size and segment_selector_size
+        header_length = cursor.fixed(offset_size)
+        self._program_start = cursor.after(header_length)
+        minimum_instruction_length = cursor.byte()
+        if self._version >= 4:
+            cursor.skip(1)  # maximum_operations_per_instruction
+        cursor.skip(1)  # default_is_stmt
+        line_base = int.from_bytes(cursor.take(1), signed=True)
+        line_range = cursor.byte()
+        opcode_lengths = cursor.take(max(cursor.byte(), 1) - 1)
+        self._parameters = Parameters(
+            minimum_instruction_length, line_base, line_range, opcode_lengths
+        )
+        forms = forms_of(Format(self._version, self._unit.address_size, offset_size))
+        if self._version == 5:
+            self._folders = _described_list(cursor, forms)
+            self._files = _described_list(cursor, forms)
         else:
-            self._folders, self._files = _version_4_entries(data, position)
+            self._folders = _plain_list(cursor, forms[_FORM_STRING], False)
+            self._files = _plain_list(cursor, forms[_FORM_STRING], True)
 
-    def __missing__(self, number: int) -> str:
-        path = self[number] = text_of(self._joined(number))
-        return path
+    def rows(self, addresses: Addresses) -> Rows:
+        self._cursor.seek(self._program_start)
+        return LineProgram(self._parameters, addresses).run(self._cursor)
 
-    def _joined(self, number: int) -> bytes:
+    def path(self, number: int) -> bytes:
+        """Joined as llvm-symbolizer joins it. Empty for an unknown number."""
         name = self._name(self._files, number)
         if not name or _ABSOLUTE.match(name):
             return name
@@ -70,50 +71,52 @@ class SourcePaths(dict[int, str]):
         parts = [self._name(self._folders, folder_number), name]
         is_unit_folder = self._version == 5 and folder_number == 0
         if not is_unit_folder and not _ABSOLUTE.match(parts[0]):
-            parts.insert(0, self._unit.root.string("comp_dir"))
+            parts.insert(0, self._unit.string(self._unit.comp_dir))
         path = b""
         for part in filter(None, parts):
             path += part if not path or path.endswith(b"/") else b"/" + part
         return path
 
-    def _name(self, entries: list[_Entry], number: int) -> bytes:
-        if not 0 <= number < len(entries):
-            return b""
-        return self._unit.string(entries[number].kind, entries[number].name)
+    def _name(self, files: list[File], number: int) -> bytes:
+        return self._unit.string(files[number].name) if number < len(files) else b""
 
 
-def _version_5_entries(
-    data: bytes, position: int, table_format: Format
-) -> tuple[list[_Entry], int]:
-    readers, kinds = [], {}
-    field_count, position = unsigned(data, position, 1)
-    for _ in range(field_count):
-        content, position = uleb(data, position)
-        form_number, position = uleb(data, position)
-        form = forms.name_of(form_number)
-        readers.append((content, forms.reader(form, table_format)))
-        kinds[content] = forms.KINDS.get(form, Kind.CONSTANT)
-    count, position = uleb(data, position)
-    if count and (_PATH not in kinds or kinds.get(_DIRECTORY_INDEX)):
-        raise MalformedError("a line table's files have no names, or folders that are no numbers")
-    entries = []
-    values: dict[int, Any] = {}
-    for _ in range(min(count, len(data))):
-        for content, reader in readers:
-            values[content], position = reader(data, position)
-        entries.append(_Entry(values[_PATH], kinds[_PATH], values.get(_DIRECTORY_INDEX, 0)))
-    return entries, position
+def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
+    """From version 5, a list starts by saying what its items hold."""
+    contents, item_forms = [], []
+    for _ in range(cursor.byte()):
+        contents.append(cursor.varint())
+        item_forms.append(form_in(forms, cursor.varint()))
+    count = cursor.varint()
+    if count > cursor.end - cursor.position or (count and _LNCT_PATH not in contents):
+        raise MalformedError("a line table's files are cut off, or have no names")
+    files = []
+    for _ in range(count):
+        file = File()
+        for index in range(len(contents)):
+            form = item_forms[index]
+            if contents[index] == _LNCT_PATH:
+                file.name = form.read(cursor)
+            elif contents[index] == _LNCT_DIRECTORY_INDEX:
+                if form.kind is not Kind.CONSTANT:
+                    raise MalformedError("a line table's folders are not numbers")
+                file.folder = form.read(cursor).number
+            else:
+                form.skip(cursor)
+        files.append(file)
+    return files
 
 
-def _version_4_entries(data: bytes, position: int) -> tuple[list[_Entry], list[_Entry]]:
-    folders, files = [_Entry()], [_Entry()]  # Both lists count from 1.
-    while data[position]:
-        name, position = cstring(data, position)
-        folders.append(_Entry(name))
-    position += 1
-    while data[position]:
-        name, position = cstring(data, position)
-        folder, position = uleb(data, position)
-        files.append(_Entry(name, folder=folder))
-        position = uleb(data, uleb(data, position)[1])[1]  # Past the time and the size.
-    return folders, files
+def _plain_list(cursor: Cursor, string: Form, is_of_files: bool) -> list[File]:
+    """Before version 5, a list counts from 1 and ends with an empty name."""
+    files = [File()]
+    while True:
+        file = File()
+        file.name = string.read(cursor)
+        if not file.name.text:
+            return files
+        if is_of_files:
+            file.folder = cursor.varint()
+            cursor.varint()  # Its time,
+            cursor.varint()  # and its size.
+        files.append(file)

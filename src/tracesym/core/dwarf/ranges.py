@@ -1,99 +1,132 @@
-"""The addresses that an entry or a unit covers."""
-
-import struct
-from collections.abc import Iterator
-from typing import TypeAlias
+"""Which of the wanted addresses an entry or a unit covers (2.17)."""
 
 from tracesym.base.errors import MalformedError
-from tracesym.core.dwarf.abbreviations import Abbreviation, Values
-from tracesym.core.dwarf.encoding import initial_length, uleb, unsigned
+from tracesym.core.cursor import Cursor
+from tracesym.core.dwarf.addresses import Addresses
+from tracesym.core.dwarf.entries import Entry
 from tracesym.core.dwarf.forms import Kind
 from tracesym.core.dwarf.units import Unit
-from tracesym.core.sections import Section
 
-Range: TypeAlias = tuple[int, int]
+_RLE_END_OF_LIST, _RLE_BASE_ADDRESSX, _RLE_STARTX_ENDX, _RLE_STARTX_LENGTH = range(4)
+_RLE_OFFSET_PAIR, _RLE_BASE_ADDRESS, _RLE_START_END, _RLE_START_LENGTH = range(4, 8)
 
-_PAIRS = {4: struct.Struct("<II"), 8: struct.Struct("<QQ")}
-_END_OF_LIST, _BASE_ADDRESSX, _STARTX_ENDX, _STARTX_LENGTH = range(4)
-_OFFSET_PAIR, _BASE_ADDRESS, _START_END, _START_LENGTH = range(4, 8)
-
-
-def ranges_of(unit: Unit, abbreviation: Abbreviation, values: Values) -> list[Range]:
-    kinds = abbreviation.kinds
-    if "high_pc" in values and "low_pc" in values:
-        low, high = unit.address(kinds["low_pc"], values["low_pc"]), values["high_pc"]
-        is_length = kinds["high_pc"] == Kind.CONSTANT
-        return [(low, low + high if is_length else unit.address(kinds["high_pc"], high))]
-    if "ranges" not in values:
-        return []
-    offset = values["ranges"]
-    if unit.format.version < 5:
-        return _version_4_list(unit, offset)
-    if kinds["ranges"] == Kind.RANGE_LIST_INDEX:
-        size = unit.format.offset_size
-        header_size = 2 * size + 4
-        base = unit.root.values.get("rnglists_base", header_size)
-        offset = base + unit.table_item("rnglists", base, offset, size)
-    return _version_5_list(unit, offset)
+_UINT64 = 0xFFFFFFFFFFFFFFFF
+_CONSTANT, _RANGE_LIST_INDEX = Kind.CONSTANT, Kind.RANGE_LIST_INDEX
 
 
-def _version_4_list(unit: Unit, offset: int) -> list[Range]:
-    if unit.skeleton:
-        offset += unit.skeleton.root.values.get("ranges_base", 0)
-    data, start = (unit.skeleton or unit).units.section("ranges").view()
-    pair = _PAIRS[unit.format.address_size]
-    new_base_mark = (1 << 8 * unit.format.address_size) - 1
-    ranges, base, position = [], unit.base_address, start + offset
-    while (bounds := pair.unpack_from(data, position)) != (0, 0):
-        if bounds[0] == new_base_mark:
-            base = bounds[1]
-        else:
-            ranges.append((base + bounds[0], base + bounds[1]))
-        position += pair.size
-    return ranges
+class Ranges:
+    """Of the entries of one unit."""
+
+    def __init__(self, unit: Unit, addresses: Addresses) -> None:
+        self._unit = unit
+        self._addresses = addresses
+        self._lists: Cursor | None = None
+
+    def covered(self, entry: Entry) -> list[int]:
+        """The indexes of the addresses that lie in the entry's code."""
+        unit = self._unit
+        self._addresses.take_covered()  # A damaged list may have left some.
+        if entry.low_pc is not None and entry.high_pc is not None:
+            low = unit.address(entry.low_pc)
+            if entry.high_pc.kind is _CONSTANT:
+                self._addresses.cover(low, (low + entry.high_pc.number) & _UINT64)
+            else:
+                self._addresses.cover(low, unit.address(entry.high_pc))
+        elif entry.ranges is not None:
+            offset = entry.ranges.number
+            if unit.version < 5:
+                self._read_pairs(self._list_at(offset))
+            elif entry.ranges.kind is _RANGE_LIST_INDEX:
+                self._read_list(self._list_at(self._listed_offset(offset)))
+            else:
+                self._read_list(self._list_at(offset))
+        return self._addresses.take_covered()
+
+    def _listed_offset(self, index: int) -> int:
+        base = self._unit.rnglists_base
+        return (base + self._unit.table_item("rnglists", base, index)) & _UINT64
+
+    def _list_at(self, offset: int) -> Cursor:
+        unit = self._unit
+        if self._lists is None:
+            if unit.version == 5:
+                self._lists = unit.units.section("rnglists").cursor(0)
+            elif unit.skeleton is not None:
+                self._lists = unit.skeleton.units.section("ranges").cursor(
+                    unit.skeleton.ranges_base
+                )
+            else:
+                self._lists = unit.units.section("ranges").cursor(0)
+        self._lists.seek(offset)
+        return self._lists
+
+    def _read_pairs(self, cursor: Cursor) -> None:
+        """A list of `.debug_ranges`, as DWARF 4 has it in 2.17.3."""
+        size, base = self._unit.address_size, self._unit.base_address()
+        largest_address = _UINT64 >> (64 - 8 * size)
+        while True:
+            low = cursor.fixed(size)
+            high = cursor.fixed(size)
+            if low == 0 and high == 0:
+                return
+            if low == largest_address:
+                base = high
+            else:
+                self._cover_from(base, low, high)
+
+    def _read_list(self, cursor: Cursor) -> None:
+        """A list of `.debug_rnglists` (2.17.3 and 7.25)."""
+        unit = self._unit
+        base = unit.base_address()
+        while True:
+            kind = cursor.byte()
+            if kind == _RLE_END_OF_LIST:
+                return
+            if kind == _RLE_BASE_ADDRESSX:
+                base = unit.address_at(cursor.varint())
+            elif kind == _RLE_STARTX_ENDX:
+                low = unit.address_at(cursor.varint())
+                self._cover_from(0, low, unit.address_at(cursor.varint()))
+            elif kind == _RLE_STARTX_LENGTH:
+                low = unit.address_at(cursor.varint())
+                self._cover_from(low, 0, cursor.varint())
+            elif kind == _RLE_OFFSET_PAIR:
+                low = cursor.varint()
+                self._cover_from(base, low, cursor.varint())
+            elif kind == _RLE_BASE_ADDRESS:
+                base = cursor.fixed(unit.address_size)
+            elif kind == _RLE_START_END:
+                low = cursor.fixed(unit.address_size)
+                self._cover_from(0, low, cursor.fixed(unit.address_size))
+            elif kind == _RLE_START_LENGTH:
+                low = cursor.fixed(unit.address_size)
+                self._cover_from(low, 0, cursor.varint())
+            else:
+                raise MalformedError(f"unknown range list entry {kind}")
+
+    def _cover_from(self, base: int, low: int, high: int) -> None:
+        if low <= high <= _UINT64 - base:  # Some linkers give discarded code the largest address.
+            self._addresses.cover(base + low, base + high)
 
 
-def _version_5_list(unit: Unit, offset: int) -> list[Range]:
-    data, start = unit.units.section("rnglists").view()
-    address_size = unit.format.address_size
-    ranges, base, position = [], unit.base_address, start + offset
-    while (kind := data[position]) != _END_OF_LIST:
-        if kind == _OFFSET_PAIR:
-            low, position = uleb(data, position + 1)
-            high, position = uleb(data, position)
-            ranges.append((base + low, base + high))
-            continue
-        if kind > _START_LENGTH:
-            raise MalformedError(f"unknown range list entry {kind}")
-        if kind >= _BASE_ADDRESS:
-            low, position = unsigned(data, position + 1, address_size)
-        else:
-            index, position = uleb(data, position + 1)
-            low = unit.address(Kind.ADDRESS_INDEX, index)
-        if kind in (_BASE_ADDRESS, _BASE_ADDRESSX):
-            base = low
-        elif kind == _START_END:
-            high, position = unsigned(data, position, address_size)
-            ranges.append((low, high))
-        else:
-            number, position = uleb(data, position)
-            is_index = kind == _STARTX_ENDX
-            ranges.append(
-                (low, unit.address(Kind.ADDRESS_INDEX, number) if is_index else low + number)
-            )
-    return ranges
-
-
-def listed_unit_ranges(aranges: Section) -> Iterator[tuple[int, list[Range]]]:
-    """Each unit's offset and ranges, as `.debug_aranges` lists them."""
-    data = aranges.read(0, aranges.size)
-    start = 0
-    while start < len(data):
-        end, offset_size, position = initial_length(data, start)
-        unit_offset, position = unsigned(data, position + 2, offset_size)
-        if (pair := _PAIRS.get(data[position])) is None:
-            raise MalformedError(f"addresses of {data[position]} bytes")
-        first = position + 2 + (start - position - 2) % pair.size
-        pairs = pair.iter_unpack(data[first:end])
-        yield unit_offset, [(low, low + length) for low, length in pairs if length]
-        start = end
+def listed_units(cursor: Cursor, addresses: Addresses) -> list[tuple[int, list[int]]]:
+    """Each unit's offset, and the indexes that it covers, as `.debug_aranges` has it (6.1.2)."""
+    listed = []
+    while cursor.position < cursor.end:
+        start = cursor.position
+        length, offset_size = cursor.initial_length()
+        section_end = cursor.narrow(cursor.after(length))
+        cursor.skip(2)  # The version.
+        unit_offset = cursor.fixed(offset_size)
+        size = cursor.byte()
+        cursor.skip(1)  # The size of a segment selector.
+        if size != 4 and size != 8:
+            raise MalformedError(f"addresses of {size} bytes")
+        while (cursor.position - start) % (2 * size):
+            cursor.skip(1)
+        while cursor.position < cursor.end:
+            low = cursor.fixed(size)
+            addresses.cover(low, (low + cursor.fixed(size)) & _UINT64)
+        listed.append((unit_offset, addresses.take_covered()))
+        cursor.widen(section_end)
+    return listed

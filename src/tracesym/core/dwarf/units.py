@@ -1,44 +1,25 @@
-"""Units of `.debug_info`, and the values of their entries' attributes."""
+"""Units of `.debug_info` (7.5.1), and the strings, addresses and entries that they refer to."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cache
 
 from tracesym.base.errors import MalformedError
-from tracesym.core.dwarf.abbreviations import Abbreviation, Abbreviations, Values
-from tracesym.core.dwarf.encoding import Format, initial_length, uleb, unsigned
-from tracesym.core.dwarf.forms import Kind
+from tracesym.core.cursor import Cursor
+from tracesym.core.dwarf.entries import Abbreviations, Entry
+from tracesym.core.dwarf.forms import Format, Kind, Value, forms_of
 from tracesym.core.sections import Section
 
-_COMPILE, _TYPE, _SKELETON, _SPLIT_COMPILE, _SPLIT_TYPE = 1, 2, 4, 5, 6
-# Enough for a header and a first entry, unless that has very long inline strings.
+_UT_COMPILE, _UT_TYPE, _UT_SKELETON, _UT_SPLIT_COMPILE, _UT_SPLIT_TYPE = 1, 2, 4, 5, 6
+
+_AT_STMT_LIST, _AT_COMP_DIR = 0x10, 0x1B
+_AT_STR_OFFSETS_BASE, _AT_ADDR_BASE, _AT_RNGLISTS_BASE, _AT_DWO_NAME = 0x72, 0x73, 0x74, 0x76
+_AT_GNU_DWO_NAME, _AT_GNU_DWO_ID, _AT_GNU_RANGES_BASE, _AT_GNU_ADDR_BASE = range(0x2130, 0x2134)
+
+_UINT64 = 0xFFFFFFFFFFFFFFFF
+_ADDRESS_INDEX, _ADDRESS_INDEX_AND_OFFSET = Kind.ADDRESS_INDEX, Kind.ADDRESS_INDEX_AND_OFFSET
+# Enough for a header and a first entry, unless that has very long strings in place.
 _HEAD_BYTES = 1 << 14
-_LONGEST_CHAIN = 16
-
-
-class Entry(NamedTuple):
-    """A debugging information entry, with the attributes that lookups use."""
-
-    unit: "Unit"
-    abbreviation: Abbreviation
-    values: Values
-
-    def string(self, name: str) -> bytes:
-        if name not in self.values:
-            return b""
-        return self.unit.string(self.abbreviation.kinds[name], self.values[name])
-
-    def target(self, name: str) -> tuple["Unit", int]:
-        """Where the entry that an attribute refers to lies."""
-        kind, offset = self.abbreviation.kinds[name], self.values[name]
-        if kind == Kind.UNIT_REFERENCE:
-            return self.unit, offset
-        if kind not in (Kind.SECTION_REFERENCE, Kind.ALTERNATE_REFERENCE):
-            raise MalformedError(f"DW_AT_{name} is not a reference")
-        units = self.unit.units
-        unit = (units if kind == Kind.SECTION_REFERENCE else units.alternate()).holding(offset)
-        return unit, offset - unit.offset
 
 
 def _no_alternate() -> "Units":
@@ -80,7 +61,7 @@ class Units:
 
     def _find_next(self) -> None:
         offset = self._offsets[-1]
-        self._offsets.append(offset + initial_length(self.section("info").read(offset, 12), 0)[0])
+        self._offsets.append(offset + self.section("info").table_size(offset))
 
 
 class Unit:
@@ -91,105 +72,123 @@ class Unit:
         self.offset = offset
         self.skeleton = skeleton
         """For a split unit, its counterpart in the program, which has the addresses."""
-        self.functions: dict[int, tuple[bytes, bytes, int]] = {}
-        """What `describe` has worked out, by position."""
-        head = units.section("info").read(offset, _HEAD_BYTES)
-        self.size, offset_size, position = initial_length(head, 0)
-        version, position = unsigned(head, position, 2)
+        self.dwo_id: int | None = None
+        self._data: bytes | None = None
+        self._entries: Cursor | None = None
+        self._addresses: Cursor | None = None
+        self.size = units.section("info").table_size(offset)
+        head = Cursor(units.section("info").read(offset, min(self.size, _HEAD_BYTES)))
+        self._read_header(head)
+        root_position = head.position
+        try:
+            self._read_root(head, root_position)
+        except MalformedError:
+            self._read_root(self.cursor(0), root_position)
+
+    def _read_header(self, cursor: Cursor) -> None:
+        _, offset_size = cursor.initial_length()
+        version = cursor.fixed(2)
         if not 2 <= version <= 5:
             raise MalformedError(f"unknown DWARF version {version}")
         if version == 5:
-            kind, address_size = head[position], head[position + 1]
-            table_offset, position = unsigned(head, position + 2, offset_size)
+            kind = cursor.byte()
+            address_size = cursor.byte()
+            table_offset = cursor.fixed(offset_size)
         else:
-            table_offset, position = unsigned(head, position, offset_size)
-            kind, address_size, position = _COMPILE, head[position], position + 1
+            kind = _UT_COMPILE
+            table_offset = cursor.fixed(offset_size)
+            address_size = cursor.byte()
         if address_size not in (4, 8):
             raise MalformedError(f"addresses of {address_size} bytes")
-        self.format = Format(version, address_size, offset_size)
-        self.is_type_unit = kind in (_TYPE, _SPLIT_TYPE)
-        self.dwo_id: int | None = None
-        if kind in (_SKELETON, _SPLIT_COMPILE):
-            self.dwo_id, position = unsigned(head, position, 8)
-        position += 8 + offset_size if self.is_type_unit else 0
+        if kind in (_UT_SKELETON, _UT_SPLIT_COMPILE):
+            self.dwo_id = cursor.fixed(8)
+        elif kind in (_UT_TYPE, _UT_SPLIT_TYPE):
+            cursor.skip(8 + offset_size)
+        self.version, self.address_size, self.offset_size = version, address_size, offset_size
+        forms = forms_of(Format(version, address_size, offset_size))
+        self.abbreviations = Abbreviations(self.units.section("abbrev").cursor(table_offset), forms)
 
-        self.abbreviations = Abbreviations(units.section("abbrev"), table_offset, self.format)
-        code, position = uleb(head, position)
-        abbreviation = self.abbreviations[code]
-        try:
-            values, self.first_child = abbreviation.read(head, position)
-        except MalformedError:
-            values, self.first_child = abbreviation.read(self.data, position)
-        self._root = abbreviation, values
-        self.dwo_id = values.get("dwo_id", self.dwo_id)
+    def _read_root(self, cursor: Cursor, position: int) -> None:
+        cursor.seek(position)
+        abbreviation = self.abbreviations.get(cursor.varint())
+        position = cursor.position
+        self.root = abbreviation.read(cursor)
+        self.first_child = cursor.position
+        cursor.seek(position)
+        values = abbreviation.read_all(cursor)
+        numbers = {attribute: value.number for attribute, value in values.items()}
+        self.comp_dir = values.get(_AT_COMP_DIR)
+        self.dwo_name = values.get(_AT_DWO_NAME) or values.get(_AT_GNU_DWO_NAME)
+        self.dwo_id = numbers.get(_AT_GNU_DWO_ID, self.dwo_id)
+        self.stmt_list = numbers.get(_AT_STMT_LIST)
+        self.addr_base = numbers.get(_AT_ADDR_BASE, numbers.get(_AT_GNU_ADDR_BASE))
+        self.ranges_base = numbers.get(_AT_GNU_RANGES_BASE, 0)
+        # A split unit gives neither base: its tables start just after their headers.
+        header_size = 2 * self.offset_size if self.version == 5 else 0
+        self.str_offsets_base = numbers.get(_AT_STR_OFFSETS_BASE, header_size)
+        self.rnglists_base = numbers.get(_AT_RNGLISTS_BASE, header_size + 4)
 
-    @property
-    def root(self) -> Entry:
-        """Not kept, since a cycle would keep the unit's bytes until the next collection."""
-        return Entry(self, *self._root)
-
-    @cached_property
-    def data(self) -> bytes:
-        return self.units.section("info").read(self.offset, self.size)
-
-    @cached_property
-    def base_address(self) -> int:
-        if self.skeleton:
-            return self.skeleton.base_address
-        root = self.root
-        if "low_pc" not in root.values:
-            return 0
-        return self.address(root.abbreviation.kinds["low_pc"], root.values["low_pc"])
+    def cursor(self, position: int) -> Cursor:
+        if self._data is None:
+            self._data = self.units.section("info").read(self.offset, self.size)
+        return Cursor(self._data, position)
 
     def entry(self, position: int) -> Entry:
-        code, position = uleb(self.data, position)
-        abbreviation = self.abbreviations[code]
-        return Entry(self, abbreviation, abbreviation.read(self.data, position)[0])
+        if self._entries is None:
+            self._entries = self.cursor(0)
+        self._entries.seek(position)
+        return self.abbreviations.get(self._entries.varint()).read(self._entries)
 
-    def address(self, kind: Kind, value: int) -> int:
-        if kind == Kind.ADDRESS_INDEX_AND_OFFSET:
-            return self.address(Kind.ADDRESS_INDEX, value >> 32) + (value & 0xFFFFFFFF)
-        if kind != Kind.ADDRESS_INDEX:
-            return value
-        owner = self.skeleton or self
-        if (base := owner.root.values.get("addr_base")) is None:
-            raise MalformedError("a unit has indexes of addresses, but no table of them")
-        return owner.table_item("addr", base, value, self.format.address_size)
+    def target(self, reference: Value) -> tuple["Unit", int]:
+        """The unit and the position of the entry that a value refers to."""
+        if reference.kind is Kind.UNIT_REFERENCE:
+            return self, reference.number
+        if reference.kind is Kind.SECTION_REFERENCE:
+            unit = self.units.holding(reference.number)
+        elif reference.kind is Kind.ALTERNATE_REFERENCE:
+            unit = self.units.alternate().holding(reference.number)
+        else:
+            raise MalformedError("an entry's origin is not a reference")
+        return unit, reference.number - unit.offset
 
-    def string(self, kind: Kind, value: int | bytes) -> bytes:
-        if isinstance(value, bytes):
-            return value
-        if kind == Kind.STRING_INDEX:
-            size = self.format.offset_size
-            header_size = 2 * size if self.format.version == 5 else 0
-            base = self.root.values.get("str_offsets_base", header_size)
-            kind, value = Kind.STRING_OFFSET, self.table_item("str_offsets", base, value, size)
-        if kind == Kind.STRING_OFFSET:
-            return self.units.section("str").string(value)
-        if kind == Kind.LINE_STRING_OFFSET:
-            return self.units.section("line_str").string(value)
-        if kind == Kind.ALTERNATE_STRING_OFFSET:
-            return self.units.alternate().section("str").string(value)
+    def base_address(self) -> int:
+        if self.skeleton is not None:
+            return self.skeleton.base_address()
+        return 0 if self.root.low_pc is None else self.address(self.root.low_pc)
+
+    def address(self, value: Value) -> int:
+        if value.kind is _ADDRESS_INDEX:
+            return self.address_at(value.number)
+        if value.kind is _ADDRESS_INDEX_AND_OFFSET:
+            return (self.address_at(value.number >> 32) + (value.number & 0xFFFFFFFF)) & _UINT64
+        return value.number
+
+    def address_at(self, index: int) -> int:
+        """An item of the unit's part of `.debug_addr` (7.27)."""
+        if self._addresses is None:
+            owner = self.skeleton or self
+            if owner.addr_base is None:
+                raise MalformedError("a unit has indexes of addresses, but no table of them")
+            self._addresses = owner.units.section("addr").cursor(owner.addr_base)
+        self._addresses.seek((index * self.address_size) & _UINT64)
+        return self._addresses.fixed(self.address_size)
+
+    def string(self, value: Value | None) -> bytes:
+        if value is None:
+            return b""
+        if value.kind is Kind.STRING_OFFSET:
+            return self.units.section("str").string(value.number)
+        if value.kind is Kind.STRING:
+            return value.text
+        if value.kind is Kind.STRING_INDEX:
+            offset = self.table_item("str_offsets", self.str_offsets_base, value.number)
+            return self.units.section("str").string(offset)
+        if value.kind is Kind.LINE_STRING_OFFSET:
+            return self.units.section("line_str").string(value.number)
+        if value.kind is Kind.ALTERNATE_STRING_OFFSET:
+            return self.units.alternate().section("str").string(value.number)
         raise MalformedError("a name is not a string")
 
-    def table_item(self, section: str, base: int, index: int, size: int) -> int:
-        buffer, start = self.units.section(section).view()
-        return unsigned(buffer, start + base + index * size, size)[0]
-
-
-def describe(entry: Entry, depth: int = 0) -> tuple[bytes, bytes, int]:
-    """The linkage name, the plain name and the line of the declaration, each empty if unknown."""
-    if depth == _LONGEST_CHAIN:
-        raise MalformedError("entries refer to each other in a circle")
-    values = entry.values
-    linkage_name = entry.string("linkage_name")
-    name = b"" if linkage_name else entry.string("name")
-    line = values.get("decl_line", 0)
-    for attribute in ("specification", "abstract_origin"):
-        if attribute in values and not (linkage_name and line):
-            unit, position = entry.target(attribute)
-            if (origin := unit.functions.get(position)) is None:
-                origin = unit.functions[position] = describe(unit.entry(position), depth + 1)
-            linkage_name, name = linkage_name or origin[0], name or origin[1]
-            line = line or origin[2]
-    return linkage_name, name, line
+    def table_item(self, section: str, base: int, index: int) -> int:
+        """An item of a table of offsets (7.26 and 7.28)."""
+        return self.units.section(section).number(base + index * self.offset_size, self.offset_size)

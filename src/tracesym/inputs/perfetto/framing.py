@@ -3,6 +3,8 @@
 import io
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
@@ -10,12 +12,29 @@ from tracesym._proto.packets_pb2 import Trace, TracePacket
 from tracesym.base import limits
 from tracesym.base.containers import Stream
 from tracesym.base.errors import MalformedError
-from tracesym.core import varints
-from tracesym.inputs.recognize import PACKET_TAG
+from tracesym.core import encode
+from tracesym.core.columns import Messages
+from tracesym.core.cursor import Buffer, Cursor
+from tracesym.core.packets import Run, Walker
 
 COMPRESSED = ("compressed_packets", "zstd_compressed_packets")
-_CHUNK_BYTES = 1 << 20
-_FIXED_SIZES = {1: 8, 5: 4}
+_CHUNK_BYTES = 1 << 18
+_IN_PLAIN_PACKETS = (
+    "timestamp", "timestamp_clock_id", "interned_data", "perf_sample", "ftrace_events",
+)  # fmt: skip
+_IS_SPECIAL = bytes(
+    number in TracePacket.DESCRIPTOR.fields_by_number
+    and TracePacket.DESCRIPTOR.fields_by_number[number].name not in _IN_PLAIN_PACKETS
+    for number in range(max(TracePacket.DESCRIPTOR.fields_by_number) + 1)
+)
+
+
+class Batch(NamedTuple):
+    """Neighbouring packets. Those of a plain run are parsed only by whoever needs to."""
+
+    records: memoryview
+    run: Run
+    packets: Sequence[TracePacket] = ()
 
 
 class Packets:
@@ -28,68 +47,59 @@ class Packets:
         self.is_cut = False
         self.is_damaged = False
 
-    def __iter__(self) -> Iterator[Sequence[TracePacket]]:
-        rest = b""
+    def __iter__(self) -> Iterator[Batch]:
+        rest, walker = b"", Walker(_IS_SPECIAL)
         # Reading as much as is held keeps a huge packet from being copied over and over.
         while more := self._stream.read(max(_CHUNK_BYTES, len(rest))):
-            data = rest + more
-            ends, self.is_damaged = _record_ends(data)
-            yield from self._parse(data, ends)
-            if self.is_damaged:
-                return
-            rest = data[ends[-1] :]
-        self.is_cut = bool(rest or self._stream.fault)
-
-    def _parse(self, data: bytes, ends: list[int]) -> Iterator[Sequence[TracePacket]]:
-        try:
-            packets = Trace.FromString(data[ends[0] : ends[-1]]).packet
-        except DecodeError:
-            if len(ends) == 2:
+            data, end = memoryview(rest + more), 0
+            for run in walker.runs(Cursor(data)):
+                try:
+                    batch = _batch(data, run)
+                except DecodeError:
+                    batch, self.is_damaged = _sound_part(data, run), True
+                self.whole_bytes += len(batch.records)
+                yield batch
+                if self.is_damaged:
+                    return
+                end = run.end
+            if walker.is_damaged:
                 self.is_damaged = True
                 return
-            # Halve the batch to find the first bad packet, and keep all before it.
-            middle, before = len(ends) // 2, self.whole_bytes
-            yield from self._parse(data, ends[: middle + 1])
-            if self.whole_bytes - before == ends[middle] - ends[0]:
-                yield from self._parse(data, ends[middle:])
-        else:
-            self.whole_bytes += ends[-1] - ends[0]
-            yield packets
+            rest = bytes(data[end:])
+        self.is_cut = bool(rest or self._stream.fault)
 
 
-def _record_ends(data: bytes) -> tuple[list[int], bool]:
-    """0 and the end of each whole record, and whether what follows can be no record."""
-    ends = [0]
-    position, size = 0, len(data)
-    try:
-        while True:
-            if data[position] == PACKET_TAG and (length := data[position + 1]) < 0x80:
-                position += 2 + length
-            else:
-                position = _record_end(data, position)
-            if position > size:
-                break
-            ends.append(position)
-    except IndexError:
-        pass
-    except MalformedError:
-        return ends, True
-    return ends, False
+def batches_in(records: bytes) -> Iterator[Batch]:
+    """Of a compressed packet's content, which must be whole."""
+    runs = Walker(_IS_SPECIAL).runs(Cursor(records))
+    if (runs[-1].end if runs else 0) != len(records):
+        raise MalformedError("a compressed packet holds more than whole packets")
+    return (_batch(memoryview(records), run) for run in runs)
 
 
-def _record_end(data: bytes, position: int) -> int:
-    tag, position = varints.decode_one(data, position)
-    wire_type = tag & 7
-    if tag < 8 or wire_type not in (0, 1, 2, 5):
-        raise MalformedError("not a field")
-    if wire_type in _FIXED_SIZES:
-        return position + _FIXED_SIZES[wire_type]
-    length, position = varints.decode_one(data, position)
-    if wire_type == 0:
-        return position
-    if length > limits.PACKET_BYTES:
-        raise MalformedError("no packet is this long")
-    return position + length
+def _batch(data: memoryview, run: Run) -> Batch:
+    records = data[run.start : run.end]
+    return Batch(records, run, () if run.is_plain else Trace.FromString(bytes(records)).packet)
+
+
+def _sound_part(data: memoryview, run: Run) -> Batch:
+    """The packets before the first that cannot be parsed."""
+    cursor, end = Cursor(data, run.start), run.start
+    packets: list[TracePacket] = []
+    with suppress(DecodeError):
+        while end < run.end:
+            cursor.skip_field(cursor.varint())
+            packets += Trace.FromString(bytes(data[end : cursor.position])).packet
+            end = cursor.position
+    return Batch(data[run.start : end], run, packets)
+
+
+def packets_in(records: Buffer) -> Messages:
+    return Messages(records, Trace).inner("packet", TracePacket)
+
+
+def record_of(packet: TracePacket) -> bytes:
+    return encode.field(Trace.PACKET_FIELD_NUMBER, packet.SerializeToString())
 
 
 class Expander:

@@ -12,7 +12,7 @@ from tracesym.model.frames import text_of
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import ALLOC_OBJECTS, HeapDump, Samples
 from tracesym.model.stack_table import StackTable
-from tracesym.model.unwinding import error_marks, is_error_mark
+from tracesym.model.unwinding import error_marks
 
 _LARGER_BUFFER = (
     "The trace buffer wrapped or overflowed: raise buffers.size_kb, "
@@ -196,20 +196,14 @@ class ErrorStacks:
 
     def __init__(self, table: StackTable) -> None:
         self._table = table
-        self._frames_seen, self._has_marks = 0, False
         self._totals: dict[int | None, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
         """Samples that are truly and falsely marked; by pid for heaps, as their faults are."""
 
     def add(self, recorded: HeapDump | Samples) -> None:
-        frames = self._table.frames
-        self._has_marks |= any(map(is_error_mark, frames[self._frames_seen :]))
-        self._frames_seen = len(frames)
-        if not self._has_marks:
-            return
         pid, counts = None, np.ones(len(recorded.stack_indexes), np.int64)
         if isinstance(recorded, HeapDump):
             pid, counts = recorded.pid, recorded.counters[:, ALLOC_OBJECTS]
-        marks = error_marks(self._table.stacks.take(recorded.stack_indexes), frames)
+        marks = error_marks(self._table.stacks, recorded.stack_indexes, self._table.frames)
         self._totals[pid] += [counts[is_marked].sum() for is_marked in marks]
 
     def correct(self, health: Health) -> None:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base.errors import MalformedError
-from tracesym.core.columns import Columns
+from tracesym.core.columns import Messages
+from tracesym.core.id_map import MISSING, IdMap
 from tracesym.core.ragged import Ints
 from tracesym.inputs.perfetto.clocks import MONOTONIC_COARSE
 from tracesym.inputs.perfetto.context import Context, SequenceReader
@@ -84,7 +85,9 @@ class HeapReader(SequenceReader):
         key = samples.pid, samples.heap_name, samples.timestamp
         if key not in self._open:
             self._open[key] = _OpenDump(samples, self.context.clocks.time_of(packet, self.sequence))
-        columns = Columns(samples.samples[:], pb.ProfilePacket.HeapSample)
+        columns = Messages(samples.SerializeToString(), type(samples)).inner(
+            "samples", pb.ProfilePacket.HeapSample
+        )
         counters = np.zeros((len(columns), 4), np.int64)
         if at_max := bool(columns.present("self_max").any()):
             counters[:, ALLOC_BYTES] = columns.single("self_max")
@@ -132,7 +135,7 @@ class HeapReader(SequenceReader):
             self.context.health.count(Fault.CALLSTACKS_LOST, int(lost), dump.header.pid)
         # A stack listed twice means that a lost packet ran two dumps together: take the later.
         distinct, latest = np.unique(stacks[::-1], return_index=True)
-        return distinct[distinct >= 0], counters[::-1][latest[distinct >= 0]]
+        return distinct[distinct >= 0], counters[::-1].take(latest[distinct >= 0], axis=0)
 
     def _stacks_of(self, part: _Part) -> Ints:
         _ = self.sequence.span  # Takes in what was interned since the samples came.
@@ -148,6 +151,7 @@ class Ledger:
     """
 
     def __init__(self) -> None:
+        self._rows = IdMap()
         self._stacks: Ints = np.zeros(0, np.int32)
         self._counters = np.zeros((0, 4), np.int64)
         self._is_retired = np.zeros(0, bool)
@@ -157,9 +161,8 @@ class Ledger:
         self, stacks: Ints, counters: NDArray[np.int64], is_complete: bool
     ) -> tuple[Ints, NDArray[np.int64]]:
         """Record a dump, given with its stacks distinct and ascending, and return the changes."""
-        is_new = self._admit(stacks)
-        rows = np.searchsorted(self._stacks, stacks)
-        changes = counters - self._counters[rows]
+        rows, is_new = self._admit(stacks)
+        changes = counters - self._counters.take(rows, axis=0)
         restarted = self._is_retired[rows] | (changes < 0).any(axis=1)
         changes[restarted] = counters[restarted]
         self._counters[rows] = counters
@@ -167,7 +170,7 @@ class Ledger:
             self._is_retired |= self._counters[:, ALLOC_BYTES] == self._counters[:, FREED_BYTES]
         self._is_retired[rows] = False
         kept = changes.any(axis=1) | is_new
-        return stacks[kept], changes[kept]
+        return stacks[kept], changes.compress(kept, axis=0)
 
     def add_peak(
         self, stacks: Ints, counters: NDArray[np.int64], peak_time: int
@@ -177,19 +180,24 @@ class Ledger:
         A new peak replaces the old. While the peak stands, stacks that were freed since drop out
         of the dumps, though they were part of it.
         """
-        is_new = self._admit(stacks)
+        rows, is_new = self._admit(stacks)
         is_same_peak = peak_time != 0 and peak_time == self._peak_time
         peak = self._counters.copy() if is_same_peak else np.zeros_like(self._counters)
-        peak[np.searchsorted(self._stacks, stacks)] = counters
+        peak[rows] = counters
         changes, self._counters, self._peak_time = peak - self._counters, peak, peak_time
-        kept = changes.any(axis=1) | np.isin(self._stacks, stacks[is_new])
+        is_kept = np.count_nonzero(changes, axis=1) > 0
+        is_kept[rows[is_new]] = True
+        kept = np.flatnonzero(is_kept)[np.argsort(self._stacks[is_kept])]
         return self._stacks[kept], changes[kept]
 
-    def _admit(self, stacks: Ints) -> NDArray[np.bool_]:
-        places = np.searchsorted(self._stacks, stacks)
-        is_new: NDArray[np.bool_] = np.append(self._stacks, -1)[places] != stacks
-        places = places[is_new]
-        self._stacks = np.insert(self._stacks, places, stacks[is_new])
-        self._counters = np.insert(self._counters, places, 0, axis=0)
-        self._is_retired = np.insert(self._is_retired, places, False)
-        return is_new
+    def _admit(self, stacks: Ints) -> tuple[Ints, NDArray[np.bool_]]:
+        """Each stack's row, and whether it is a new one."""
+        rows = self._rows.lookup(stacks)
+        is_new = rows == MISSING
+        if count := int(is_new.sum()):
+            rows[is_new] = np.arange(count) + len(self._stacks)
+            self._rows.update(stacks[is_new], rows[is_new])
+            self._stacks = np.concatenate((self._stacks, stacks[is_new]))
+            self._counters = np.concatenate((self._counters, np.zeros((count, 4), np.int64)))
+            self._is_retired = np.concatenate((self._is_retired, np.zeros(count, bool)))
+        return rows, is_new

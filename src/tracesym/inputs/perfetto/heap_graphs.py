@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.core.columns import Columns
+from tracesym.core.columns import Messages
 from tracesym.core.ragged import Ints, Ragged
 from tracesym.inputs.perfetto.context import SequenceReader
 from tracesym.inputs.perfetto.health import Fault
@@ -35,7 +35,7 @@ class _Chain:
     time: int
     next_index: int = 0
     is_complete: bool = True
-    objects: list[Columns] = field(default_factory=list)
+    objects: list[Messages] = field(default_factory=list)
     roots: list[pb.HeapGraphRoot] = field(default_factory=list)
     types: dict[int, pb.HeapGraphType] = field(default_factory=dict)
     fields: dict[int, str] = field(default_factory=dict)
@@ -54,7 +54,9 @@ class HeapGraphReader(SequenceReader):
         chain = self._chain
         chain.is_complete &= not part.HasField("index") or part.index == chain.next_index
         chain.next_index = part.index + 1
-        chain.objects.append(Columns(part.objects[:], pb.HeapGraphObject))
+        chain.objects.append(
+            Messages(part.SerializeToString(), pb.HeapGraph).inner("objects", pb.HeapGraphObject)
+        )
         chain.roots += part.roots
         chain.types |= {java_type.id: java_type for java_type in part.types}
         # A field's name may start with its type.

@@ -6,56 +6,28 @@ so a span keeps entries as they came until someone needs a callstack.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.core.columns import Columns
-from tracesym.core.ragged import Ints, Ragged
-from tracesym.model.frames import Frame, Library, Mapping, text_of
+from tracesym.core import rows as loops
+from tracesym.core.columns import Messages
+from tracesym.core.id_map import MISSING, IdMap
+from tracesym.core.ragged import Ints, Ragged, columns_of, distinct_rows
+from tracesym.model.frame_table import FrameTable, Naming
+from tracesym.model.frames import Library, Mapping, text_of
 from tracesym.model.stack_table import StackTable
 
-REUSED = -1
-
-
-class IdMap:
-    """Intern ids to table indexes, looked up by the million."""
-
-    def __init__(self) -> None:
-        self._ids: Ints = np.zeros(0, np.uint64)
-        self._indexes: Ints = np.zeros(0, np.int32)
-
-    def update(self, ids: Ints, indexes: Ints) -> None:
-        """Give ids their indexes, replacing any that they had."""
-        if not len(ids):
-            return
-        all_ids = np.concatenate((self._ids, ids.astype(np.uint64)))
-        order = np.argsort(all_ids, kind="stable")
-        all_ids = all_ids[order]
-        is_last = np.concatenate((all_ids[1:] != all_ids[:-1], [True]))[: len(all_ids)]
-        self._ids = all_ids[is_last]
-        self._indexes = np.concatenate((self._indexes, indexes.astype(np.int32)))[order[is_last]]
-
-    def lookup(self, ids: Ints) -> Ints:
-        """Each id's index, or -1."""
-        if not len(self._ids):
-            return np.full(len(ids), -1, np.int32)
-        largest = max(int(self._ids[-1]), int(ids.max(initial=0)))
-        if largest < 8 * len(ids):  # Writers count up from 1, so a plain table usually pays.
-            table = np.full(largest + 1, -1, np.int32)
-            table[self._ids.astype(np.intp)] = self._indexes
-            return table[ids]
-        ids = ids.astype(np.uint64)
-        places = np.minimum(np.searchsorted(self._ids, ids), len(self._ids) - 1)
-        return np.where(self._ids[places] == ids, self._indexes[places], np.int32(-1))
+REUSED = -2
 
 
 class IdHistory:
     """What a sequence's ids have meant, over all its spans."""
 
     def __init__(self) -> None:
-        self.frames: dict[int, int] = {}
+        self.frames = IdMap()
         """Each frame id's index, or REUSED if it has stood for several frames."""
         self.callstacks = IdMap()
         """Each callstack id's latest index."""
@@ -74,8 +46,7 @@ class IdHistory:
         self.largest_string_id = max([self.largest_string_id, *(s.iid for s in strings)])
 
 
-_RawFrame: TypeAlias = tuple[int, int, int, int, int]
-"""The ids of its name and mapping, its rel_pc, the id of its file, and its line."""
+_FRAME = "iid", "function_name_id", "mapping_id", "rel_pc", "source_path_iid", "line_number"
 
 
 class Span:
@@ -90,18 +61,18 @@ class Span:
         self._paths: dict[int, bytes] = {}
         self._build_ids: dict[int, bytes] = {0: b""}
         self._mappings: dict[int, Mapping | None] = {}
-        self.frames: dict[int, int] = {}
-        self._frame_indexes = IdMap()
+        self.frames = IdMap()
         self._callstack_indexes = IdMap()
         self.tasks: dict[int, pb.StackSample.TaskContext] = {}
         self.executions: dict[int, pb.StackSample.ExecutionContext] = {}
         self.counters: dict[int, pb.StackSample.CounterDescriptor] = {}
         self._raw_mappings: dict[int, pb.Mapping] = {}
-        self._raw_frames: dict[int, _RawFrame] = {}
+        self._raw_frames: list[NDArray[np.uint64]] = []
+        """Each has a column for each of _FRAME."""
         self._raw_callstacks: list[tuple[Ints, Ragged]] = []
         self._is_resolved = True
 
-    def add_interned_data(self, interned: pb.InternedData) -> None:
+    def add_interned_data(self, interned: pb.InternedData, serialized: Messages) -> None:
         _add_strings(self._names, interned.function_names)
         _add_strings(self._files, interned.source_paths)
         _add_strings(self._paths, interned.mapping_paths)
@@ -109,14 +80,14 @@ class Span:
         _add_entries(self.tasks, interned.stack_sample_task_contexts)
         _add_entries(self.executions, interned.stack_sample_execution_contexts)
         _add_entries(self.counters, interned.stack_sample_counter_descriptors)
-        self._add(interned.mappings, interned.frames, interned.callstacks[:])
+        self._add(interned.mappings, serialized)
 
     def add_android10_tables(self, packet: pb.ProfilePacket) -> None:
         for table in (self._names, self._files, self._paths, self._build_ids):
             _add_strings(table, packet.strings)
         self._history.note_string_ids(packet.strings)
         self._history.names.update(_strings(packet.strings))
-        self._add(packet.mappings, packet.frames, packet.callstacks[:])
+        self._add(packet.mappings, Messages(packet.SerializeToString(), pb.ProfilePacket))
 
     def callstacks(self, ids: Ints) -> Ints:
         """Each id's index in the tables, or -1 if any part of its stack is missing."""
@@ -129,25 +100,29 @@ class Span:
             return
         self._is_resolved = True
         self._resolve_mappings()
-        self._resolve_frames()
+        if self._raw_frames:
+            self._resolve_frames(np.hstack(self._raw_frames))
         if self._raw_callstacks:
-            ids, stacks = zip(*self._raw_callstacks, strict=True)
-            self._raw_callstacks = []
-            self._resolve_callstacks(np.concatenate(ids), Ragged.joined(stacks))
+            batches, self._raw_callstacks = self._raw_callstacks[::-1], []
+            self.tables.reserve(sum(len(stacks.entries) for _, stacks in batches))
+            while batches:
+                self._resolve_callstacks(*batches.pop())
+            if len(waiting := self._raw_callstacks) > 1:
+                ids, stacks = zip(*waiting, strict=True)
+                self._raw_callstacks = [(np.concatenate(ids), Ragged.joined(stacks))]
 
-    def _add(
-        self, mappings: Iterable[pb.Mapping], frames: Iterable[pb.Frame], callstacks: list[bytes]
-    ) -> None:
+    def _add(self, mappings: Iterable[pb.Mapping], holder: Messages) -> None:
         self._is_resolved = False
         for mapping in mappings:
             if mapping.iid not in self._mappings:
                 self._raw_mappings.setdefault(mapping.iid, mapping)
-        for f in frames:
-            if (iid := f.iid) not in self.frames and iid not in self._raw_frames:
-                source = f.source_path_iid, f.line_number
-                self._raw_frames[iid] = f.function_name_id, f.mapping_id, f.rel_pc, *source
-        if callstacks:
-            self._raw_callstacks.append(_decode_callstacks(callstacks))
+        if len(frames := holder.inner("frames", pb.Frame)):
+            self._raw_frames.append(np.array([frames.single(name) for name in _FRAME]))
+        if len(callstacks := holder.inner("callstacks", pb.Callstack)):
+            frame_ids = callstacks.repeated("frame_ids")
+            narrowest = np.min_scalar_type(frame_ids.entries.max(initial=0))
+            frame_ids = Ragged(frame_ids.offsets, frame_ids.entries.astype(narrowest))
+            self._raw_callstacks.append((callstacks.single("iid"), frame_ids))
 
     def _resolve_mappings(self) -> None:
         for iid, raw in list(self._raw_mappings.items()):
@@ -173,27 +148,35 @@ class Span:
         # Symbols must echo the path's very bytes, UTF-8 or not.
         return (path[1:] if path.startswith(b"//") else path).decode(errors="surrogateescape")
 
-    def _resolve_frames(self) -> None:
-        names, files, mappings = self._names, self._files, self._mappings
-        resolved = {}
-        for iid, (name_id, mapping_id, rel_pc, file_id, line) in self._raw_frames.items():
-            mapping = mappings.get(mapping_id)
-            if (mapping or not mapping_id) and name_id in names and file_id in files:
-                name = text_of(names[name_id]) if names[name_id] else ""
-                file = text_of(files[file_id]) if file_id else ""
-                frame = Frame(mapping, rel_pc if mapping else 0, name, file, line)
-                resolved[iid] = self.tables.add_frame(frame)
-        meanings = self._history.frames
-        for iid, index in resolved.items():
-            del self._raw_frames[iid]
-            if meanings.setdefault(iid, index) != index:
-                meanings[iid] = REUSED
-        self.frames.update(resolved)
-        ids = np.fromiter(resolved, np.uint64)
-        self._frame_indexes.update(ids, np.fromiter(resolved.values(), np.int32))
+    def _resolve_frames(self, raw: NDArray[np.uint64]) -> None:
+        firsts = np.sort(np.unique(raw[0], return_index=True)[1])
+        raw = raw[:, firsts[self.frames.lookup(raw[0, firsts]) < 0]]
+        iids, name_ids, mapping_ids, rel_pcs, file_ids, lines = raw
+        mapping_keys, mapping_rows = distinct_rows(mapping_ids)
+        naming_keys, naming_rows = distinct_rows(name_ids, file_ids, lines & 0xFFFFFFFF)
+        mappings = [self._mappings.get(iid) for (iid,) in mapping_keys]
+        namings = [self._naming(*key) for key in naming_keys]
+        is_mapped = np.array([mapping is not None for mapping in mappings], bool)[mapping_rows]
+        is_whole = np.array([naming is not None for naming in namings], bool)[naming_rows]
+        is_whole &= is_mapped | (mapping_ids == 0)
+        self._raw_frames = [] if is_whole.all() else [raw[:, ~is_whole]]
+        known = [naming or Naming() for naming in namings]
+        frames = FrameTable(mappings, known, mapping_rows, rel_pcs * is_mapped, naming_rows)
+        iids, indexes = iids[is_whole], self.tables.add_frames(frames.take(is_whole))
+        self.frames.update(iids, indexes)
+        earlier = self._history.frames.lookup(iids)
+        self._history.frames.update(
+            iids, np.where((earlier == MISSING) | (earlier == indexes), indexes, REUSED)
+        )
+
+    def _naming(self, name_id: int, file_id: int, line: int) -> Naming | None:
+        if name_id not in self._names or file_id not in self._files:
+            return None
+        return Naming(text_of(self._names[name_id]), text_of(self._files[file_id]), line)
 
     def _resolve_callstacks(self, ids: Ints, raw: Ragged) -> None:
-        stacks = Ragged(raw.offsets, self._frame_indexes.lookup(raw.entries))
+        stacks = Ragged(raw.offsets, self.frames.lookup(raw.entries))
+        loops.reverse_rows(*columns_of(stacks))  # A trace has the root first.
         has_gaps = stacks.entries.min(initial=0) < 0
         is_new = self._callstack_indexes.lookup(ids) < 0
         is_gapless = stacks.sums(stacks.entries < 0) == 0 if has_gaps else True
@@ -219,16 +202,6 @@ class Span:
         fresh = np.flatnonzero(indexes < 0)
         indexes[fresh] = self.tables.add_stacks(stacks.take(fresh))
         return indexes
-
-
-def _decode_callstacks(messages: list[bytes]) -> tuple[Ints, Ragged]:
-    """The callstacks' ids, and their frame ids leaf first."""
-    columns = Columns(messages[::-1], pb.Callstack)
-    root_first = columns.repeated("frame_ids")
-    # Reversing all entries at once restores the messages' order and flips each stack.
-    entries = root_first.entries[::-1]
-    entries = entries.astype(np.min_scalar_type(entries.max(initial=0)))
-    return columns.single("iid")[::-1], Ragged.from_lengths(root_first.lengths[::-1], entries)
 
 
 def _strings(entries: Sequence[pb.InternedString]) -> dict[int, bytes]:

@@ -1,14 +1,15 @@
 """Reading traced_perf's PerfSamples."""
 
-from array import array
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.core.columns import Columns
+from tracesym.core.columns import Messages
+from tracesym.core.cursor import Buffer
 from tracesym.core.ragged import Ints
+from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.clocks import packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
@@ -17,7 +18,7 @@ from tracesym.model.frames import text_of
 from tracesym.model.profile import Kind, ValueType
 from tracesym.model.recordings import CPU_TIME, Samples
 
-_BATCH = 1 << 15
+_BATCH_BYTES = 1 << 21
 _UNWIND_ERROR_NONE = 1
 _NOT_READ, _NOT_UNWOUND, _QUEUE_FULL = 1, 2, 3
 _GUARDRAIL = 1
@@ -57,29 +58,31 @@ class _Readings(NamedTuple):
 class PerfReader(SequenceReader):
     def __init__(self, sequence: Writer, context: Context) -> None:
         super().__init__(sequence, context)
-        self._messages: list[bytes] = []
-        self._times, self._clock_ids = array("Q"), array("Q")
+        self._records = bytearray()
         self._streams: dict[Counters, list[_Readings]] = {}
         self._shard_count = 0
 
     def read(self, packet: pb.TracePacket) -> None:
-        self._messages.append(packet.perf_sample)
-        if self.sequence.incremental_clocks:
-            self._times.append(packet_time(packet, self.sequence)[0] % 2**64)
-        else:
-            self._times.append(packet.timestamp)
-        self._clock_ids.append(packet.timestamp_clock_id)
-        if len(self._messages) == _BATCH:
+        time, clock_id = packet_time(packet, self.sequence)
+        alone = pb.TracePacket(
+            timestamp=time % 2**64, timestamp_clock_id=clock_id, perf_sample=packet.perf_sample
+        )
+        self.read_records(framing.record_of(alone))
+
+    def read_records(self, records: Buffer) -> None:
+        """Packets whose times are whole. Some may hold no sample."""
+        self._records += records
+        if len(self._records) > _BATCH_BYTES:
             self.settle()
 
     def settle(self) -> None:
-        if not self._messages:
+        if not self._records:
             return
         defaults = self.sequence.defaults.perf_sample_defaults
         self._shard_count = defaults.process_shard_count
         stream = describe(defaults, self.context.health.configured_frequency)
         self._streams.setdefault(stream, []).append(self._decode(len(stream.value_types)))
-        self._messages, self._times, self._clock_ids = [], array("Q"), array("Q")
+        self._records = bytearray()
 
     def finish(self) -> None:
         self.context.health.count(Fault.SHARDED, self._shard_count if self._shard_count > 1 else 0)
@@ -89,7 +92,8 @@ class PerfReader(SequenceReader):
                 self.context.emit(self._samples(stream, readings))
 
     def _decode(self, counter_count: int) -> _Readings:
-        columns = Columns(self._messages, pb.PerfSample)
+        packets = framing.packets_in(self._records)
+        columns = packets.inner("perf_sample", pb.PerfSample)
         has_stack = columns.present("callstack_iid") & ~columns.present("sample_skipped_reason")
         has_timebase = columns.present("timebase_count")
         lost = columns.single("kernel_records_lost")
@@ -105,7 +109,10 @@ class PerfReader(SequenceReader):
         for column in range(1, counter_count):
             rows = has_counters[:, column] = followers.lengths >= column
             counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
-        times, clock_ids = np.array([self._times, self._clock_ids], np.uint64).view(np.int64)
+        times = packets.single("timestamp")[columns.holders].view(np.int64)
+        clock_ids = (packets.single("timestamp_clock_id")[columns.holders] & 0xFFFFFFFF).view(
+            np.int64
+        )
         usual_clock_id = self.sequence.defaults.timestamp_clock_id
         times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))
         cpus, pids, tids = (columns.single(name).astype(np.int32) for name in ("cpu", "pid", "tid"))
@@ -114,7 +121,7 @@ class PerfReader(SequenceReader):
 
     def _report_faults(
         self,
-        columns: Columns,
+        columns: Messages,
         is_sample: NDArray[np.bool_],
         stacks: Ints,
         is_event: NDArray[np.bool_],
@@ -128,7 +135,7 @@ class PerfReader(SequenceReader):
         failed = columns.single("unwind_error") > _UNWIND_ERROR_NONE
         count(Fault.UNWIND_ERRORS, int((failed & is_sample).sum()), total=int(is_sample.sum()))
         for row in np.flatnonzero(is_event).tolist():
-            event = pb.PerfSample.FromString(self._messages[row]).producer_event
+            event = pb.PerfSample.FromString(columns[row]).producer_event
             count(Fault.GUARDRAIL, event.source_stop_reason == _GUARDRAIL)
 
     def _samples(self, stream: Counters, readings: _Readings) -> Samples:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
-from tracesym.model.recordings import Process, ProcessId
+from tracesym.model.recordings import Process, ProcessId, ThreadId
 
 _UIDS_PER_USER = 100_000
 
@@ -65,24 +65,18 @@ class ProcessNames:
         if metadata.process_name:
             self._described[key] = text_of(metadata.process_name)
 
-    def nameless(self, threads: Iterable[tuple[ProcessId, int]]) -> dict[int, set[int]]:
-        """Of these threads, by machine."""
-        tids = defaultdict(set)
-        for key, tid in threads:
-            if (
-                tid
-                and tid not in self._listed_threads[key]
-                and tid not in self._described_threads[key]
-            ):
-                tids[key.machine_id].add(tid)
-        return tids
+    def nameless(self, threads: Iterable[ThreadId]) -> list[ThreadId]:
+        return [
+            (key, tid)
+            for key, tid in threads
+            if tid
+            and tid not in self._listed_threads[key]
+            and tid not in self._described_threads[key]
+        ]
 
-    def add_scheduled(
-        self, threads: Iterable[tuple[ProcessId, int]], names: dict[int, dict[int, str]]
-    ) -> None:
-        for key, tid in sorted(threads):
-            if name := names.get(key.machine_id, {}).get(tid):
-                self._listed_threads[key].setdefault(tid, name)
+    def add_scheduled(self, names: dict[ThreadId, str]) -> None:
+        for key, tid in sorted(names):
+            self._listed_threads[key].setdefault(tid, names[key, tid])
 
     def add_track(self, track: pb.TrackDescriptor, machine_id: int) -> None:
         self._tracks[machine_id, track.uuid] = track

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import cast
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -10,7 +11,6 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.base import limits
 from tracesym.base.containers import Member
 from tracesym.base.errors import MalformedError
-from tracesym.core.ragged import distinct_rows
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock
@@ -27,7 +27,7 @@ from tracesym.inputs.perfetto.stack_sources import (
     StreamingProfileReader,
     TrackEventReader,
 )
-from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples
+from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples, ThreadId, time_spans
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
 
@@ -55,7 +55,8 @@ class Reader:
         self.context = Context(self._emit, tables)
         self._pass_on = emit
         self._expander = framing.Expander(origin.size)
-        self._sampled_threads: set[tuple[ProcessId, int]] = set()
+        self._sampled_threads: dict[ThreadId, int] = {}
+        """With the time of each one's last sample."""
         self._has_ftrace = False
         self._error_stacks = ErrorStacks(tables)
         self._grand_total = 0.0
@@ -73,53 +74,78 @@ class Reader:
             for batches in self._recording.read(members):
                 self._sequences = {}
                 for batch in batches:
-                    self._read_packets(batch)
+                    self._read_batch(batch)
                     progress()
                 for sequence in self._sequences.values():
                     self._end_sequence(sequence)
             nameless = self.context.names.nameless(self._sampled_threads)
             if nameless and self._has_ftrace:
-                found = thread_names(self._recording, nameless)
-                self.context.names.add_scheduled(self._sampled_threads, found)
+                last_seen = {thread: self._sampled_threads[thread] for thread in nameless}
+                self.context.names.add_scheduled(thread_names(self._recording, last_seen))
         return self._trace()
 
-    def _read_packets(self, packets: Iterable[pb.TracePacket], is_inner: bool = False) -> None:
-        sequences, readers = self._sequences, self._readers
-        for packet in packets:
-            kind = packet.WhichOneof("data")
-            if kind in framing.COMPRESSED:
-                if is_inner:
-                    raise MalformedError("a compressed packet holds another")
-                self._read_packets(pb.Trace.FromString(self._expander.expand(packet)).packet, True)
+    def _read_batch(self, batch: framing.Batch, is_inner: bool = False) -> None:
+        if batch.run.is_plain:
+            self._read_plain(batch)
+        for packet in batch.packets:
+            if packet.WhichOneof("data") not in framing.COMPRESSED:
+                self._read_packet(packet)
                 continue
-            key = packet.machine_id, packet.trusted_packet_sequence_id
-            if (sequence := sequences.get(key)) is None:
-                sequence = sequences[key] = Writer(self.context.tables, packet.machine_id)
-                readers[sequence] = {}
-            flags = packet.sequence_flags
-            if flags & STATE_CLEARED or packet.incremental_state_cleared:
-                self._clear(sequence, is_new_writer=packet.first_packet_on_sequence)
-            elif packet.previous_packet_dropped:
-                sequence.invalidate()
-            sequence.has_begun = True
-            if packet.HasField("trace_packet_defaults"):
-                self._settle(sequence)
-                sequence.defaults = packet.trace_packet_defaults
-            if interned_data := packet.interned_data:
-                sequence.intern(interned_data)
-            if sequence.incremental_clocks:
-                advance_incremental_clock(packet, sequence)
-            if not kind:
-                continue
-            if flags & NEEDS_STATE and not sequence.is_valid:
-                self.context.health.count(Fault.CALLSTACKS_LOST, kind in _ALWAYS_WITH_STACKS)
-            elif reader := readers[sequence].get(kind):
-                reader.read(packet)
-            elif kind in _PROFILE_READERS:
-                readers[sequence][kind] = _PROFILE_READERS[kind](sequence, self.context)
-                readers[sequence][kind].read(packet)
-            else:
-                self._read_metadata(kind, packet, sequence)
+            if is_inner:
+                raise MalformedError("a compressed packet holds another")
+            for inner in framing.batches_in(self._expander.expand(packet)):
+                self._read_batch(inner, is_inner=True)
+
+    def _read_plain(self, batch: framing.Batch) -> None:
+        """These are nearly all of a large trace's packets, and are taken in bulk."""
+        records, run, _ = batch
+        sequence = self._sequence(run.machine_id, run.sequence_id)
+        needs_state = run.has_interned_data or run.has_samples
+        if sequence.incremental_clocks or (needs_state and not sequence.is_valid):
+            for packet in pb.Trace.FromString(bytes(records)).packet:
+                self._read_packet(packet)
+            return
+        sequence.has_begun = True
+        self._has_ftrace |= run.has_ftrace
+        if run.has_interned_data:
+            sequence.intern_from(records)
+        if run.has_samples:
+            cast(PerfReader, self._reader(sequence, "perf_sample")).read_records(records)
+
+    def _read_packet(self, packet: pb.TracePacket) -> None:
+        sequence = self._sequence(packet.machine_id, packet.trusted_packet_sequence_id)
+        flags = packet.sequence_flags
+        if flags & STATE_CLEARED or packet.incremental_state_cleared:
+            self._clear(sequence, is_new_writer=packet.first_packet_on_sequence)
+        elif packet.previous_packet_dropped:
+            sequence.invalidate()
+        sequence.has_begun = True
+        if packet.HasField("trace_packet_defaults"):
+            self._settle(sequence)
+            sequence.defaults = packet.trace_packet_defaults
+        if interned_data := packet.interned_data:
+            sequence.intern(interned_data)
+        if sequence.incremental_clocks:
+            advance_incremental_clock(packet, sequence)
+        if not (kind := packet.WhichOneof("data")):
+            return
+        if flags & NEEDS_STATE and not sequence.is_valid:
+            self.context.health.count(Fault.CALLSTACKS_LOST, kind in _ALWAYS_WITH_STACKS)
+        elif kind in _PROFILE_READERS:
+            self._reader(sequence, kind).read(packet)
+        else:
+            self._read_metadata(kind, packet, sequence)
+
+    def _sequence(self, machine_id: int, sequence_id: int) -> Writer:
+        if (key := (machine_id, sequence_id)) not in self._sequences:
+            self._sequences[key] = Writer(self.context.tables, machine_id)
+            self._readers[self._sequences[key]] = {}
+        return self._sequences[key]
+
+    def _reader(self, sequence: Writer, kind: str) -> SequenceReader:
+        if kind not in (readers := self._readers[sequence]):
+            readers[kind] = _PROFILE_READERS[kind](sequence, self.context)
+        return readers[kind]
 
     def _read_metadata(self, kind: str, packet: pb.TracePacket, sequence: Writer) -> None:
         names, machine_id = self.context.names, sequence.machine_id
@@ -179,16 +205,16 @@ class Reader:
         readers, self._readers[sequence] = self._readers[sequence], {}
         for reader in readers.values():
             reader.finish()
-        has_profile = readers.keys() - {"track_event"} or sequence.history.frames
+        has_profile = readers.keys() - {"track_event"} or len(sequence.history.frames)
         self.context.health.count(Fault.PACKETS_LOST, bool(sequence.lost_packets and has_profile))
 
     def _emit(self, recorded: HeapDump | Samples | HeapGraph) -> None:
         if isinstance(recorded, Samples):
-            latest_first = np.argsort(recorded.times)[::-1]
-            pids, times = recorded.pids[latest_first], recorded.times[latest_first]
-            first_times = dict(zip(pids.tolist(), times.tolist(), strict=True))
-            for pid, tid in distinct_rows(recorded.pids, recorded.tids)[0]:
-                self._sampled_threads.add((ProcessId(recorded.machine_id, pid), tid))
+            first_times: dict[int, int] = {}
+            for pid, tid, first, last in time_spans(recorded):
+                first_times[pid] = min(first, first_times.get(pid, first))
+                thread = ProcessId(recorded.machine_id, pid), tid
+                self._sampled_threads[thread] = max(last, self._sampled_threads.get(thread, last))
         else:
             first_times = {recorded.pid: recorded.time}
         for pid, time in first_times.items():

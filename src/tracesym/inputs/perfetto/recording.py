@@ -1,17 +1,16 @@
 """A trace file as a whole: which of its bytes are packets, and what had to be left out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from tracesym._proto.packets_pb2 import TracePacket
 from tracesym.base.containers import Member, Stream
 from tracesym.base.errors import InputError, MalformedError, UsageError
 from tracesym.inputs import recognize
 from tracesym.inputs.origin import Origin
-from tracesym.inputs.perfetto.framing import Packets
+from tracesym.inputs.perfetto.framing import Batch, Packets
 from tracesym.inputs.perfetto.interning import IdHistory
 from tracesym.model.notices import Notice
 from tracesym.model.trace import Trace
@@ -37,7 +36,7 @@ class Recording:
         """Of the last part's sequences, by machine and id."""
         self._parts: dict[int, Part] = {}
 
-    def read(self, members: Iterable[Member]) -> Iterator[Iterator[Sequence[TracePacket]]]:
+    def read(self, members: Iterable[Member]) -> Iterator[Iterator[Batch]]:
         """For each part, its packets in batches."""
         fault = "the archive holds no trace"
         for number, member in enumerate(members):
@@ -59,7 +58,7 @@ class Recording:
                 if number in self._parts:
                     yield self._parts[number], member.stream
 
-    def _batches(self, number: int, member: Member) -> Iterator[Sequence[TracePacket]]:
+    def _batches(self, number: int, member: Member) -> Iterator[Batch]:
         yield from (packets := Packets(member.stream))
         if not packets.whole_bytes:
             return

@@ -1,12 +1,15 @@
 """The state that one writer's packets share."""
 
 from tracesym._proto import packets_pb2 as pb
+from tracesym.core.columns import Messages
+from tracesym.core.cursor import Buffer
+from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.interning import IdHistory, Span
 from tracesym.model.stack_table import StackTable
 
 STATE_CLEARED = 1
 NEEDS_STATE = 2
-_BATCH_BYTES = 1 << 18
+_BATCH_BYTES = 1 << 19
 
 
 class Writer:
@@ -50,21 +53,27 @@ class Writer:
         self.is_valid = False
 
     def intern(self, interned_data: bytes) -> None:
-        # Serialized messages merge when joined, and one parse of many is far cheaper.
-        if not self.is_valid:
+        if self.is_valid:
+            self.intern_from(framing.record_of(pb.TracePacket(interned_data=interned_data)))
+        else:
             self.history.note_strings(interned := pb.InternedData.FromString(interned_data))
             self._keep_frame_symbols(interned)
-            return
-        self._interned += interned_data
+
+    def intern_from(self, records: Buffer) -> None:
+        """Serialized messages merge when they are joined, and one parse of many is far cheaper."""
+        self._interned += records
         if len(self._interned) > _BATCH_BYTES:
             self._parse_interned()
 
     def _parse_interned(self) -> None:
         if self._interned:
-            interned = pb.InternedData.FromString(bytes(self._interned))
-            self._interned.clear()
+            records, self._interned = self._interned, bytearray()
+            content = (
+                framing.packets_in(records).inner("interned_data").contents().entries.tobytes()
+            )
+            interned = pb.InternedData.FromString(content)
             self.history.note_strings(interned)
-            self._span.add_interned_data(interned)
+            self._span.add_interned_data(interned, Messages(content, pb.InternedData))
             self._keep_frame_symbols(interned)
 
     def _keep_frame_symbols(self, interned: pb.InternedData) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.inputs.perfetto.interning import REUSED, IdHistory, Span
+from tracesym.inputs.perfetto.interning import IdHistory, Span
 from tracesym.model.frames import Library, Line, text_of
 from tracesym.model.renames import Method, RenamedClass, qualified
 from tracesym.model.trace import KnownSymbols
@@ -42,9 +42,10 @@ def add_frame(
     known: KnownSymbols, symbols: pb.ProfiledFrameSymbols, span: Span, history: IdHistory
 ) -> None:
     span.resolve()
-    index = span.frames.get(symbols.frame_iid, history.frames.get(symbols.frame_iid, REUSED))
-    if index != REUSED and (lines := tuple(_frame_lines(symbols, history))):
-        known.by_frame[span.tables.frames[index]] = lines
+    if (index := span.frames.get(symbols.frame_iid)) < 0:
+        index = history.frames.get(symbols.frame_iid)
+    if index >= 0 and (lines := tuple(_frame_lines(symbols, history))):
+        known.by_frame[span.tables.frame(index)] = lines
 
 
 def _full_name(original_class: str, member: pb.ObfuscatedMember) -> str:

@@ -53,7 +53,7 @@ class Announcer:
 
     def catch_up(self) -> None:
         tables, visitor = self._tables, self._visitor
-        for frame in tables.frames[self._frame_count :]:
+        for frame in tables.frames.take(slice(self._frame_count, None)):
             if frame.mapping and frame.mapping not in self._mappings:
                 self._mappings.add(frame.mapping)
                 visitor.on_mapping(frame.mapping)

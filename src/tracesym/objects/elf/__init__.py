@@ -1,4 +1,4 @@
-"""ELF files. pyelftools is slow to import, so it waits until a file has been chosen."""
+"""ELF files. Their readers are imported only once a file has been chosen."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,13 @@ from typing import IO
 from tracesym.base.errors import MalformedError
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description
-from tracesym.objects.addresses import to_vaddr
-from tracesym.objects.build_id import ELF_MAGIC, read_build_id
+from tracesym.objects.addresses import to_vaddrs
+from tracesym.objects.build_id import read_build_id
+from tracesym.objects.elf_headers import ELF_MAGIC
 
 MAGICS: tuple[bytes, ...] = (ELF_MAGIC,)
 TAKES_ANY_SYMBOLIZER = True
-address_of = to_vaddr
+addresses_of = to_vaddrs
 
 
 def build_ids(file: IO[bytes]) -> list[bytes]:

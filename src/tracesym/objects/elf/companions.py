@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from tracesym.base.errors import MalformedError, SymbolFileError
-from tracesym.core.dwarf.encoding import cstring, uleb
+from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.units import Unit, Units
 from tracesym.core.sections import Section
 from tracesym.model.frames import Library
+from tracesym.objects.dwarf import MissingCompanionError
 from tracesym.objects.elf.file import Elf, open_elf
 
 # The sections that a package's index divides among its units, by the index's version.
@@ -19,12 +20,6 @@ _PACKAGE_COLUMNS = {
     2: {1: "info", 3: "abbrev", 6: "str_offsets"},
     5: {1: "info", 3: "abbrev", 6: "str_offsets", 8: "rnglists"},
 }
-
-
-class MissingCompanionError(Exception):
-    def __init__(self, kind: str, *wanted: Library) -> None:
-        super().__init__(f"incomplete: its {kind} {wanted[0].path} was not found")
-        self.wanted = wanted
 
 
 class Companions:
@@ -58,8 +53,8 @@ class Companions:
             every = (Unit(units, offset, skeleton) for offset in units.offsets())
             return next((unit for unit in every if unit.dwo_id == skeleton.dwo_id), None)
 
-        name = os.fsdecode(skeleton.root.string("dwo_name"))
-        folder, beside = os.fsdecode(skeleton.root.string("comp_dir")), self._path.parent
+        name = os.fsdecode(skeleton.string(skeleton.dwo_name))
+        folder, beside = os.fsdecode(skeleton.string(skeleton.comp_dir)), self._path.parent
         for place in (beside / Path(name).name, beside / name, Path(folder, name), *self._offered):
             elf = _opened(place, open_files, lambda it: not _is_package(it) and bool(unit_in(it)))
             if elf and (unit := unit_in(elf)):
@@ -99,13 +94,11 @@ class _Package:
 
     def __init__(self, elf: Elf) -> None:
         self._whole = _units_of(elf, ".dwo")
-        index = elf.section(".debug_cu_index")
-        data = self._index = index.read(0, index.size)
-        version, self._width, self._count, slots = struct.unpack_from("<H2xIII", data)
-        if version not in _PACKAGE_COLUMNS:
+        self._index = elf.section(".debug_cu_index")
+        version, self._width, self._count, slots = self._numbers(0, 4, "I")
+        if (version := version & 0xFFFF) not in _PACKAGE_COLUMNS:
             raise MalformedError(f"a package's index has the unknown version {version}")
-        ids = struct.unpack_from(f"<{slots}Q", data, 16)
-        rows = struct.unpack_from(f"<{slots}I", data, 16 + 8 * slots)
+        ids, rows = self._numbers(16, slots, "Q"), self._numbers(16 + 8 * slots, slots, "I")
         self.rows = {dwo_id: row for dwo_id, row in zip(ids, rows, strict=True) if row}
         self._table_at = 16 + 12 * slots
         self._columns = [_PACKAGE_COLUMNS[version].get(kind) for kind in self._row(0)]
@@ -122,8 +115,11 @@ class _Package:
         return Units(section)
 
     def _row(self, row: int) -> tuple[int, ...]:
-        position = self._table_at + 4 * self._width * row
-        return struct.unpack_from(f"<{self._width}I", self._index, position)
+        return self._numbers(self._table_at + 4 * self._width * row, self._width, "I")
+
+    def _numbers(self, offset: int, count: int, code: str) -> tuple[int, ...]:
+        content = self._index.cursor(offset).take(count * struct.calcsize(code))
+        return struct.unpack(f"<{count}{code}", content)
 
 
 def _is_package(elf: Elf) -> bool:
@@ -148,6 +144,6 @@ def _alternate_link(elf: Elf) -> Library | None:
         path, _, build_id = link.read(0, link.size).partition(b"\0")
         return Library(os.fsdecode(path), build_id)
     if (link := elf.section(".debug_sup")).size:
-        path, position = cstring(data := link.read(0, link.size), 3)
-        return Library(os.fsdecode(path), data[uleb(data, position)[1] :])
+        cursor = Cursor(link.read(0, link.size), 3)  # Past the version and a flag.
+        return Library(os.fsdecode(cursor.string()), cursor.take(cursor.varint()))
     return None

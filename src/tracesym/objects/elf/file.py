@@ -8,65 +8,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
-
-from elftools.common.exceptions import ELFError
-from elftools.common.utils import struct_parse
-from elftools.elf.constants import P_FLAGS, SH_FLAGS
-from elftools.elf.elffile import ELFFile
+from typing import IO
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core import sections
-from tracesym.core.sections import Buffer, CompressedSection, Section
+from tracesym.core.sections import CompressedSection, Searchable, Section
 from tracesym.model.frames import text_of
 from tracesym.model.symbol_files import Layout, Richness, Segment
 from tracesym.objects.build_id import read_build_id
+from tracesym.objects.elf_headers import PT_LOAD, Headers, SectionHeader
 from tracesym.objects.mapped import mapped
 
 _DECODERS = {1: sections.decode_zlib, 2: sections.decode_zstd}
 
 
-class SectionHeader(NamedTuple):
-    name: str
-    kind: str | int
-    flags: int
-    vaddr: int
-    file_offset: int
-    size: int
-    link: int
-
-    @property
-    def is_code(self) -> bool:
-        return bool(self.flags & SH_FLAGS.SHF_EXECINSTR)
-
-    @property
-    def is_loaded(self) -> bool:
-        return bool(self.flags & SH_FLAGS.SHF_ALLOC)
-
-    @property
-    def has_bytes(self) -> bool:
-        return self.kind != "SHT_NOBITS" and self.size > 0
-
-
 class Elf:
     """A little-endian ELF file, of either word size."""
 
-    def __init__(self, file: IO[bytes], content: Buffer) -> None:
+    def __init__(self, file: IO[bytes], content: Searchable) -> None:
         self._file = file
         self._file_lock = threading.Lock()
         self._content = content
         if (build_id := read_build_id(file)) is None:
             raise MalformedError("not a whole little-endian ELF file")
         self.build_id = build_id
-        try:
-            elf = ELFFile(file)
-            self.headers = self._section_headers(elf)
-            self._loads = [segment.header for segment in elf.iter_segments("PT_LOAD")]
-        except (ELFError, OSError, ValueError) as error:  # pyelftools seeks wherever it is told.
-            raise MalformedError(f"its ELF headers: {error}") from error
-        self.is_64_bit: bool = elf.elfclass == 64
-        self.machine: str | int = elf["e_machine"]
+        headers = Headers(file)
+        self.headers = self._named_sections(headers)
+        self._loads = [segment for segment in headers.programs() if segment.kind == PT_LOAD]
+        self.is_64_bit = headers.is_64_bit
+        self.machine: int = headers.machine
         self._by_name = {header.name: header for header in self.headers if header.has_bytes}
 
     @property
@@ -76,15 +47,15 @@ class Elf:
         code = []
         previous_end = 0
         for load in self._loads:
-            vaddr, offset, size = load["p_vaddr"], load["p_offset"], load["p_memsz"]
-            alignment = max(load["p_align"], 1)
+            vaddr, offset, size = load.vaddr, load.file_offset, load.size
+            alignment = max(load.alignment, 1)
             if is_debug_only:
                 # A linker puts a segment at the first offset that is congruent to its address.
                 offset = previous_end + (vaddr - previous_end) % alignment
                 previous_end = offset + size
-            if load["p_flags"] & P_FLAGS.PF_X:
+            if load.is_code:
                 code.append(Segment(vaddr, offset, size, alignment))
-        base = self._loads[0]["p_vaddr"] if self._loads else 0
+        base = self._loads[0].vaddr if self._loads else 0
         layout = Layout(tuple(code), is_debug_only, base)
         if all(layout.holds(header.vaddr) for header in self._code_sections):
             return layout
@@ -122,7 +93,9 @@ class Elf:
         """The name and the CRC of the file that has this one's debug information."""
         if not (link := self.section(".gnu_debuglink")).size:
             return None
-        return os.fsdecode(link.string(0)), int.from_bytes(link.read(link.size - 4, 4), "little")
+        return os.fsdecode(link.string(0)), int.from_bytes(
+            link.read(max(link.size - 4, 0), 4), "little"
+        )
 
     def mini_debug_info(self) -> "Elf | None":
         """The small ELF file of symbols that Android and Fedora embed in a stripped one."""
@@ -149,16 +122,18 @@ class Elf:
         if header := self._by_name.get(name):
             return self.section_of(header)
         if header := self._by_name.get(name.replace(".debug_", ".zdebug_")):
-            (size,) = struct.unpack(">4xQ", self._read(header.file_offset, 12))
+            size = int.from_bytes(self.section_of(header).read(4, 8), "big")
             return self._compressed(header, 12, size, sections.decode_zlib)
         return Section()
 
     def section_of(self, header: SectionHeader) -> Section:
         if header.file_offset + header.size > len(self._content):
             raise MalformedError(f"{header.name} runs past the end of the file")
-        if not header.flags & SH_FLAGS.SHF_COMPRESSED:
+        if not header.is_compressed:
             return Section(self._content, header.file_offset, header.size)
         preamble = struct.Struct("<I4xQ8x" if self.is_64_bit else "<II4x")
+        if header.size < preamble.size:
+            raise MalformedError(f"{header.name} is too short to be compressed")
         codec, size = preamble.unpack(self._read(header.file_offset, preamble.size))
         if codec not in _DECODERS:
             raise MalformedError(f"{header.name} has the unknown compression type {codec}")
@@ -176,20 +151,13 @@ class Elf:
             self._file.seek(offset)
             return self._file.read(size)
 
-    def _section_headers(self, elf: ELFFile) -> list[SectionHeader]:
-        """pyelftools' sections would also parse hash tables, relocations and the like."""
-        start, size, schema = elf["e_shoff"], elf["e_shentsize"], elf.structs.Elf_Shdr
-        if start + size * (count := elf.num_sections()) > len(self._content):
-            raise MalformedError("the section headers are cut off")
-        if count and size < schema.sizeof():
-            raise MalformedError("the section headers overlap")
-        raws = [struct_parse(schema, self._file, start + index * size) for index in range(count)]
-        names = Section(self._content, raws[elf.get_shstrndx()]["sh_offset"]) if raws else Section()
-        fields = ("sh_type", "sh_flags", "sh_addr", "sh_offset", "sh_size", "sh_link")
-        return [
-            SectionHeader(text_of(names.string(raw["sh_name"])), *(raw[key] for key in fields))
-            for raw in raws
-        ]
+    def _named_sections(self, headers: Headers) -> list[SectionHeader]:
+        if not (sections := headers.sections()):
+            return []
+        names = Section(
+            self._content, min(headers.names_section(sections).file_offset, len(self._content))
+        )
+        return [found._replace(name=text_of(names.string(found.name_offset))) for found in sections]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Looking addresses up in `.symtab` or `.dynsym`."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from tracesym.core.ragged import Ints
 from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
 from tracesym.objects.elf.file import Elf
+from tracesym.objects.elf_headers import EM_AARCH64, EM_ARM, EM_RISCV, SHT_DYNSYM, SHT_SYMTAB
 
 _FIELDS = {"name": "<u4", "info": "u1", "other": "u1", "section": "<u2"}
 _SYMBOL_64 = np.dtype([*_FIELDS.items(), ("value", "<u8"), ("size", "<u8")])
@@ -19,9 +21,9 @@ _NOTYPE, _OBJECT, _FUNC, _FILE, _GNU_IFUNC = 0, 1, 2, 4, 10
 
 # These mark where code or data begins, and name nothing.
 _MARKER_PREFIXES = {
-    "EM_ARM": (b"$a", b"$d", b"$t"),
-    "EM_AARCH64": (b"$d", b"$x"),
-    "EM_RISCV": (b"$d", b"$x", b".L0 "),
+    EM_ARM: (b"$a", b"$d", b"$t"),
+    EM_AARCH64: (b"$d", b"$x"),
+    EM_RISCV: (b"$d", b"$x", b".L0 "),
 }
 
 
@@ -39,10 +41,12 @@ class ElfSymbols:
 
     def __init__(self, elf: Elf) -> None:
         tables = {header.kind: header for header in elf.headers if header.has_bytes}
-        header = tables.get("SHT_SYMTAB") or tables.get("SHT_DYNSYM")
+        header = tables.get(SHT_SYMTAB) or tables.get(SHT_DYNSYM)
         self._may_be_folded = elf.is_from_a_folding_linker
         layout = _SYMBOL_64 if elf.is_64_bit else _SYMBOL_32
         table = elf.section_of(header) if header else Section()
+        if header and header.link >= len(elf.headers):
+            raise MalformedError("its symbol table has no table of names")
         self._strings = elf.section_of(elf.headers[header.link]) if header else Section()
         if table.size % layout.itemsize:
             raise MalformedError("its symbol table ends within a symbol")
@@ -53,13 +57,13 @@ class ElfSymbols:
         loaded = [index for index, section in enumerate(elf.headers) if section.is_loaded]
         is_usable = np.isin(kinds, (_NOTYPE, _OBJECT, _FUNC, _GNU_IFUNC))
         is_usable &= np.isin(self._symbols["section"], loaded) & (self._symbols["name"] > 0)
-        if prefixes := _MARKER_PREFIXES.get(str(elf.machine)):
+        if prefixes := _MARKER_PREFIXES.get(elf.machine):
             is_usable &= ~self._start_with(prefixes)
         rows = np.flatnonzero(is_usable)
 
         starts = self._symbols["value"][rows].astype(np.uint64)
         sizes = self._symbols["size"][rows].astype(np.uint64)
-        if elf.machine == "EM_ARM":  # The lowest bit says that a function is Thumb code.
+        if elf.machine == EM_ARM:  # The lowest bit says that a function is Thumb code.
             starts &= ~np.isin(kinds[rows], (_FUNC, _GNU_IFUNC)).astype(np.uint64)
         section_ends = np.array([(s.vaddr + s.size) % 2**64 for s in elf.headers], np.uint64)
         # If local symbols were stripped, what follows one of size 0 may be any hidden function.
@@ -79,7 +83,7 @@ class ElfSymbols:
         wanted = np.array(vaddrs, np.uint64)
         places = np.searchsorted(self._starts, wanted, side="right") - 1
         places[wanted >= self._ends[places]] = -1
-        symbols = {place: self._symbol(place) for place in set(places.tolist()) if place >= 0}
+        symbols = self._symbols_at(np.array(sorted(set(places.tolist()) - {-1}), np.intp))
         return [symbols.get(place) for place in places.tolist()]
 
     def names_at(self, start: int) -> set[str]:
@@ -87,16 +91,24 @@ class ElfSymbols:
         first, last = self._starts.searchsorted(np.array([start, start + 1], np.uint64))
         return {self._name(int(row)) for row in self._rows[first:last]}
 
-    def _symbol(self, place: int) -> Symbol:
-        row = self._rows[place]
-        file = ""
-        is_local = self._symbols["info"][row] >> 4 == 0
-        if is_local and (files_before := self._file_rows.searchsorted(row)):
-            file = self._name(int(self._file_rows[files_before - 1]))
-        start = int(self._starts[place])
-        is_shared = self._may_be_folded and place and self._starts[place - 1] == start
-        others = frozenset(self.names_at(start) if is_shared else ())
-        return Symbol(self._name(int(row)), file, start, others)
+    def _symbols_at(self, places: Ints) -> dict[int, Symbol]:
+        rows, starts = self._rows[places], self._starts[places]
+        is_local = self._symbols["info"][rows] >> 4 == 0
+        files_before = self._file_rows.searchsorted(rows) * is_local
+        is_shared = self._may_be_folded & (places > 0) & (self._starts[places - 1] == starts)
+        file_at = cache(lambda count: self._name(int(self._file_rows[count - 1])) if count else "")
+        columns = places, self._symbols["name"][rows], files_before, starts, is_shared
+        return {
+            place: Symbol(
+                text_of(self._strings.string(name)),
+                file_at(count),
+                start,
+                frozenset(self.names_at(start) if shares else ()),
+            )
+            for place, name, count, start, shares in zip(
+                *(c.tolist() for c in columns), strict=True
+            )
+        }
 
     def _has_static_functions(self) -> bool:
         """Hidden ones are local too, but outlive `-x`. GNU ld lists those under a nameless file."""

@@ -12,7 +12,7 @@ from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
 from tracesym.model.profile import Kind, Profile
 from tracesym.model.trace import Trace
-from tracesym.objects.addresses import to_vaddr
+from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
 from tracesym.profiles.plans import only_profile
@@ -94,7 +94,8 @@ def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
         if total > 0 and (mapping := location.mapping) and mapping in ours:
             assumed = Mapping(mapping.library, mapping.start, mapping.limit, mapping.file_offset)
             recorded = mapping.recorded or assumed
-            if (vaddr := to_vaddr(location.rel_pc, recorded, file.layout)) is not None:
+            (vaddr,) = to_vaddrs([location.rel_pc], recorded, file.layout)
+            if vaddr is not None:
                 counts.addresses[(file.layout.file_offset_at(vaddr),)] += total
     return counts
 

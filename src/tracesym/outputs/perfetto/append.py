@@ -40,7 +40,7 @@ def write_symbolized(
         refused = Arguments(packets=packets)
         raise UsageError(Phrase("a bundle can hold ModuleSymbols only; leave out ", refused))
 
-    symbols = dict(table.items())
+    symbols = table.symbols
     renames = deobfuscation_packets(table.java.used_renames(), trace.known.renames)
     added = module_packets(trace, symbols) if packets != "frame" else b""
     if packets != "module" and can_address_frames:

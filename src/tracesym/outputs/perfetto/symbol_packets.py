@@ -1,75 +1,80 @@
 """The packets that tell a trace's readers what they do not yet know of its frames."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
+
+import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.core import varints
-from tracesym.core.encode import encoded_once
+from tracesym.core import encode
+from tracesym.core.ragged import Ints, Ragged, groups, picked
 from tracesym.inputs.perfetto.interning import REUSED
 from tracesym.inputs.perfetto.recording import recording_of
 from tracesym.inputs.perfetto.sequence import STATE_CLEARED
-from tracesym.model.frames import Frame, Library, Line, Lines, Mapping, is_kernel_path
+from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import Library, Lines, Mapping, is_kernel_path
+from tracesym.model.line_columns import LineColumns, numbered, numbers_of
 from tracesym.model.numbering import Numbering
 from tracesym.model.trace import Trace, without_details
 
 _UINT32 = 2**32 - 1
-# Tags, for the few fields that are joined by hand. There may be a million of each.
-_PACKET, _MODULE_SYMBOLS, _FRAME_SYMBOLS = b"\x0a", b"\xea\x03", b"\xba\x03"
-_ADDRESS_SYMBOLS, _FIRST_NUMBER = b"\x1a", b"\x08"
+_PACKET = pb.Trace.PACKET_FIELD_NUMBER
 
 
-def module_packets(trace: Trace, symbols: dict[Frame, Lines]) -> bytes:
-    """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive."""
+def module_packets(trace: Trace, symbols: list[Lines]) -> bytes:
+    """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive.
+
+    `symbols` has the lines of each frame of the trace's table.
+    """
+    frames, is_news = trace.stack_table.frames, np.fromiter(map(bool, symbols), bool)
+    for row, frame in enumerate(frames if trace.known.by_address else ()):
+        is_news[row] &= trace.known.at_address(frame) != without_details(symbols[row])
     modules: dict[tuple[int, Library], dict[int, Lines]] = defaultdict(dict)
-    for frame, lines in symbols.items():
-        if not frame.mapping or is_kernel_path(frame.mapping.library.path):
+    for mapping_row, rows in groups(frames.mapping_rows):
+        mapping, rows = frames.mappings[mapping_row], rows[is_news[rows]]
+        if not mapping or is_kernel_path(mapping.library.path):
             continue  # All the kernel's frames have one address.
-        stored = trace.known.at_address(frame)
-        if not stored or stored != without_details(lines):
-            addresses = modules[frame.mapping.machine_id, frame.mapping.library]
-            if addresses.setdefault(frame.rel_pc, lines) != lines:
-                addresses[frame.rel_pc] = ()  # A JIT reused it: no one name is right.
-    encoded, packets = encoded_once(_module_line), []
+        addresses = modules[mapping.machine_id, mapping.library]
+        for rel_pc, lines in zip(frames.rel_pcs[rows].tolist(), picked(symbols, rows), strict=True):
+            if (earlier := addresses.setdefault(rel_pc, lines)) is not lines and earlier != lines:
+                addresses[rel_pc] = ()  # A JIT reused it: no one name is right.
+    packets = []
     for (machine_id, library), addresses in sorted(modules.items()):
-        entries = [
-            varints.field(_ADDRESS_SYMBOLS, _numbered(address, encoded(lines)))
-            for address, lines in sorted(addresses.items())
-            if lines
-        ]
+        if not (named := sorted(address for address, lines in addresses.items() if lines)):
+            continue
         module = pb.ModuleSymbols(path=_path_bytes(library), build_id=library.build_id)
-        body = varints.field(_MODULE_SYMBOLS, b"".join([module.SerializeToString(), *entries]))
+        content = module.SerializeToString() + _address_symbols(named, addresses)
+        body = encode.field(pb.TracePacket.MODULE_SYMBOLS_FIELD_NUMBER, content)
         machine = pb.TracePacket(machine_id=machine_id or None).SerializeToString()
-        packets += [varints.field(_PACKET, body + machine)] if entries else []
+        packets.append(encode.field(_PACKET, body + machine))
     return b"".join(packets)
 
 
-def frame_packets(trace: Trace, symbols: dict[Frame, Lines]) -> bytes:
+def frame_packets(trace: Trace, symbols: list[Lines]) -> bytes:
     """ProfiledFrameSymbols, on the sequences whose frame ids they use."""
-    stored = trace.known.by_frame
-    wanted = {f: x for f, x in symbols.items() if stored.get(f) != x} if stored else symbols
-    lines_at = list(map(wanted.get, trace.stack_table.frames))
-    unaddressed = {index for index, lines in enumerate(lines_at) if lines}
-    packets = []
+    table, stored = trace.stack_table, trace.known.by_frame
+    is_news = np.fromiter(map(bool, symbols), bool)
+    for row, frame in enumerate(table.frames if stored else ()):
+        is_news[row] &= stored.get(frame) != symbols[row]
+    is_unaddressed, packets = is_news.copy(), []
     for (machine_id, sequence_id), history in recording_of(trace).id_histories.items():
-        entries = []
-        for iid, index in history.frames.items() if sequence_id else ():
-            if index != REUSED and (lines := lines_at[index]):
-                entries.append((iid, lines))
-                unaddressed.discard(index)
-        if entries:
+        iids, rows = history.frames.items()
+        is_wanted = (rows != REUSED) & is_news[np.maximum(rows, 0)]
+        iids, rows = iids[is_wanted], rows[is_wanted]
+        if sequence_id and len(rows):
+            is_unaddressed[rows] = False
             writer = _SequenceWriter(machine_id, sequence_id, history.largest_string_id + 1)
-            packets += writer.packets(entries)
+            packets += writer.packets(iids, picked(symbols, rows))
     # An id that a clear gave another meaning says nothing, so such frames get ids of their own.
     taken = {sequence_id for _, sequence_id in recording_of(trace).id_histories}
     free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
-    by_machine: dict[int, list[Frame]] = defaultdict(list)
-    for frame in map(trace.stack_table.frames.__getitem__, sorted(unaddressed)):
-        by_machine[frame.mapping.machine_id if frame.mapping else 0].append(frame)
-    for machine_id, frames in by_machine.items():
+    unaddressed = np.flatnonzero(is_unaddressed)
+    frames = table.frames.take(unaddressed)
+    machine_ids = frames.by_mapping(lambda mapping: mapping.machine_id if mapping else 0)
+    for machine_id, rows in groups(machine_ids):
         writer = _SequenceWriter(machine_id, free_id, first_string_id=1)
-        writer.define_frames(frames)
-        packets += writer.packets((iid, wanted[frame]) for iid, frame in enumerate(frames, 1))
+        writer.define_frames(frames.take(rows))
+        packets += writer.packets(np.arange(1, len(rows) + 1), picked(symbols, unaddressed[rows]))
     return b"".join(packets)
 
 
@@ -85,7 +90,7 @@ class _SequenceWriter:
         )
         self._sequence_fields = self._first_packet.SerializeToString()
 
-    def define_frames(self, frames: list[Frame]) -> None:
+    def define_frames(self, frames: FrameTable) -> None:
         """Start the sequence afresh with these frames, numbered from 1."""
         self._first_packet.sequence_flags = STATE_CLEARED
         mappings: Numbering[Mapping] = Numbering(first=1)
@@ -111,43 +116,58 @@ class _SequenceWriter:
                 load_bias=mapping.load_bias,
             )
 
-    def packets(self, entries: Iterable[tuple[int, Lines]]) -> list[bytes]:
-        encoded = encoded_once(self._frame_line)
-        packets = [
-            self._sequence_fields + varints.field(_FRAME_SYMBOLS, _numbered(iid, encoded(lines)))
-            for iid, lines in entries
-        ]
+    def packets(self, iids: Ints, every: list[Lines]) -> list[bytes]:
+        lines = LineColumns(every)
+        symbols = encode.nested(
+            pb.TracePacket.PROFILED_FRAME_SYMBOLS_FIELD_NUMBER,
+            encode.numbers({pb.ProfiledFrameSymbols.FRAME_IID_FIELD_NUMBER: iids}),
+            lines.spread(self._frame_lines(lines)),
+        )
+        sequence = encode.given([self._sequence_fields]).take(np.zeros(len(iids), int))
+        packets = encode.nested(_PACKET, sequence, symbols).entries.tobytes()
         for (table, text), iid in self._strings.items():
             raw = text.encode(errors="replace") if isinstance(text, str) else text
             getattr(self._interned, table).add(iid=iid, str=raw)
         self._first_packet.interned_data = self._interned.SerializeToString()
-        packets_in_order = (self._first_packet.SerializeToString(), *packets)
-        return [varints.field(_PACKET, packet) for packet in packets_in_order]
+        return [encode.field(_PACKET, self._first_packet.SerializeToString()), packets]
 
-    def _frame_line(self, line: Line) -> bytes:
+    def _frame_lines(self, lines: LineColumns) -> Ragged:
         """One item of each parallel list. A list's items need not be next to each other."""
-        return pb.ProfiledFrameSymbols(
-            function_name_id=[self._strings["function_names", line.function]],
-            file_name_id=[self._strings["source_paths", line.file]],
-            line_number=[line.line & _UINT32],
-            system_name_id=[self._strings["function_names", line.system_name]],
-            start_line=[line.start_line & _UINT32],
-            discriminator=[line.discriminator & _UINT32],
-        ).SerializeToString()
+        schema = pb.ProfiledFrameSymbols
+        fields = {
+            schema.FUNCTION_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines.functions),
+            schema.FILE_NAME_ID_FIELD_NUMBER: self._ids("source_paths", lines.files),
+            schema.LINE_NUMBER_FIELD_NUMBER: numbers_of(lines.lines, 32),
+            schema.SYSTEM_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines.system_names),
+            schema.START_LINE_FIELD_NUMBER: numbers_of(lines.start_lines, 32),
+            schema.DISCRIMINATOR_FIELD_NUMBER: numbers_of(lines.discriminators, 32),
+        }
+        return encode.numbers(fields)
+
+    def _ids(self, table: str, texts: Sequence[str]) -> Ints:
+        distinct, rows = numbered(texts)
+        return numbers_of([self._strings[table, text] for text in distinct])[rows]
 
 
-def _module_line(line: Line) -> bytes:
-    entry = pb.AddressSymbols()
-    entry.lines.add(
-        function_name=line.function.encode(errors="replace"),
-        source_file_name=line.file.encode(errors="replace"),
-        line_number=line.line & _UINT32,
+def _address_symbols(addresses: list[int], lines_at: dict[int, Lines]) -> bytes:
+    columns = LineColumns([lines_at[address] for address in addresses])
+    lines = encode.nested(
+        pb.AddressSymbols.LINES_FIELD_NUMBER,
+        _texts(pb.Line.FUNCTION_NAME_FIELD_NUMBER, columns.functions),
+        _texts(pb.Line.SOURCE_FILE_NAME_FIELD_NUMBER, columns.files),
+        encode.numbers({pb.Line.LINE_NUMBER_FIELD_NUMBER: numbers_of(columns.lines, 32)}),
     )
-    return entry.SerializeToString()
+    return encode.nested(
+        pb.ModuleSymbols.ADDRESS_SYMBOLS_FIELD_NUMBER,
+        encode.numbers({pb.AddressSymbols.ADDRESS_FIELD_NUMBER: numbers_of(addresses)}),
+        columns.spread(lines),
+    ).entries.tobytes()
 
 
-def _numbered(number: int, fields: bytes) -> bytes:
-    return _FIRST_NUMBER + varints.encode_one(number) + fields
+def _texts(number: int, texts: Sequence[str]) -> Ragged:
+    distinct, rows = numbered(texts)
+    encoded = encode.given([text.encode(errors="replace") for text in distinct])
+    return encode.nested(number, encoded).take(rows)
 
 
 def _path_bytes(library: Library) -> bytes:

@@ -1,0 +1,153 @@
+"""Debugging information entries, and the abbreviations that give their shapes (7.5.3)."""
+
+from tracesym.base.errors import MalformedError
+from tracesym.core.cursor import Cursor
+from tracesym.core.dwarf.forms import Form, Kind, Value, form_in
+
+_TAG_SUBPROGRAM, _TAG_INLINED_SUBROUTINE = 0x2E, 0x1D
+_TAG_LEXICAL_BLOCK, _TAG_MODULE, _TAG_NAMESPACE = 0x0B, 0x1E, 0x39
+
+_AT_SIBLING, _AT_NAME = 0x01, 0x03
+_AT_LOW_PC, _AT_HIGH_PC, _AT_RANGES = 0x11, 0x12, 0x55
+_AT_ABSTRACT_ORIGIN, _AT_DECL_LINE, _AT_SPECIFICATION = 0x31, 0x3B, 0x47
+_AT_CALL_FILE, _AT_CALL_LINE, _AT_GNU_DISCRIMINATOR = 0x58, 0x59, 0x2136
+_AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME = 0x6E, 0x2007
+
+_FORM_IMPLICIT_CONST = 0x21
+_UNIT_REFERENCE = Kind.UNIT_REFERENCE
+
+
+class Entry:
+    """The attributes that say what code an entry stands for. One that it lacks is None, or 0."""
+
+    def __init__(self) -> None:
+        self.low_pc: Value | None = None
+        self.high_pc: Value | None = None
+        self.ranges: Value | None = None
+        self.name: Value | None = None
+        self.linkage_name: Value | None = None
+        self.abstract_origin: Value | None = None
+        self.specification: Value | None = None
+        self.sibling = self.decl_line = self.call_file = self.call_line = self.discriminator = 0
+
+    def set(self, attribute: int, value: Value) -> None:
+        if attribute == _AT_LOW_PC:
+            self.low_pc = value
+        elif attribute == _AT_HIGH_PC:
+            self.high_pc = value
+        elif attribute == _AT_RANGES:
+            self.ranges = value
+        elif attribute == _AT_NAME:
+            self.name = value
+        elif attribute == _AT_LINKAGE_NAME or attribute == _AT_MIPS_LINKAGE_NAME:
+            self.linkage_name = value
+        elif attribute == _AT_ABSTRACT_ORIGIN:
+            self.abstract_origin = value
+        elif attribute == _AT_SPECIFICATION:
+            self.specification = value
+        elif attribute == _AT_SIBLING:
+            self.sibling = value.number
+        elif attribute == _AT_DECL_LINE:
+            self.decl_line = value.number
+        elif attribute == _AT_CALL_FILE:
+            self.call_file = value.number
+        elif attribute == _AT_CALL_LINE:
+            self.call_line = value.number
+        elif attribute == _AT_GNU_DISCRIMINATOR:
+            self.discriminator = value.number
+
+
+class Specification:
+    """One attribute of an abbreviation. `constant` is the value of an implicit one."""
+
+    attribute: int
+    form: Form
+    constant: int
+
+    def read(self, cursor: Cursor) -> Value:
+        value = self.form.read(cursor)
+        value.number |= self.constant
+        return value
+
+
+class Abbreviation:
+    """The shape that many entries share. Its methods start just after an entry's code."""
+
+    def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
+        """Read a declaration, from just after its code."""
+        tag = cursor.varint()
+        self.has_children = cursor.byte() != 0
+        self.is_function = tag == _TAG_SUBPROGRAM
+        self.is_inlined = tag == _TAG_INLINED_SUBROUTINE
+        self.has_code = self.can_be_jumped = False
+        self._specifications: list[Specification] = []
+        self._is_fixed, self._size = True, 0
+        is_scope = tag == _TAG_NAMESPACE or tag == _TAG_MODULE or tag == _TAG_LEXICAL_BLOCK
+        self._read_specifications(cursor, forms, is_scope)
+
+    def _read_specifications(self, cursor: Cursor, forms: dict[int, Form], is_scope: bool) -> None:
+        while True:
+            attribute = cursor.varint()
+            form_number = cursor.varint()
+            if not attribute and not form_number:
+                break
+            form = forms.get(form_number) or form_in(forms, form_number)
+            specification = Specification.__new__(Specification)
+            specification.attribute, specification.form, specification.constant = attribute, form, 0
+            if form_number == _FORM_IMPLICIT_CONST:
+                specification.constant = cursor.signed_varint()
+            self._specifications.append(specification)
+            self._is_fixed &= form.is_fixed
+            self._size += form.size
+            if attribute == _AT_HIGH_PC or attribute == _AT_RANGES:
+                self.has_code = self.is_function or self.is_inlined
+            elif attribute == _AT_SIBLING and form.kind is _UNIT_REFERENCE:
+                self.can_be_jumped = self.has_children and not is_scope
+
+    def read(self, cursor: Cursor) -> Entry:
+        entry = Entry()
+        for specification in self._specifications:
+            entry.set(specification.attribute, specification.read(cursor))
+        return entry
+
+    def read_all(self, cursor: Cursor) -> dict[int, Value]:
+        """Every value, by the number of its attribute."""
+        values = {}
+        for specification in self._specifications:
+            values[specification.attribute] = specification.read(cursor)
+        return values
+
+    def skip(self, cursor: Cursor) -> None:
+        if self._is_fixed:
+            cursor.skip(self._size)
+        else:
+            for specification in self._specifications:
+                specification.form.skip(cursor)
+
+    def sibling(self, cursor: Cursor) -> int:
+        """Where the entry's children end, if it `can_be_jumped`."""
+        for specification in self._specifications:
+            if specification.attribute == _AT_SIBLING:
+                return specification.read(cursor).number
+            specification.form.skip(cursor)
+        return 0
+
+
+class Abbreviations:
+    """One table, which is read only as far as it is used."""
+
+    def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
+        self._cursor = cursor
+        self._forms = forms
+        self._by_code: dict[int, Abbreviation] = {}
+
+    def get(self, code: int) -> Abbreviation:
+        abbreviation = self._by_code.get(code)
+        while abbreviation is None:
+            declared = self._cursor.varint()
+            if not declared:
+                self._cursor.seek(self._cursor.position - 1)
+                raise MalformedError(f"abbreviation {code} is not declared")
+            self._by_code[declared] = Abbreviation(self._cursor, self._forms)
+            abbreviation = self._by_code.get(code)
+        return abbreviation

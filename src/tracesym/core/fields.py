@@ -1,0 +1,74 @@
+# cython: wraparound=False
+"""The loops behind `Messages`. Message `i` lies from `starts[i]` to `ends[i]`."""
+
+from tracesym.core.cursor import Cursor
+
+_VARINT, _LENGTH = 0, 2
+
+
+def find(
+    cursor: Cursor,
+    starts: memoryview,
+    ends: memoryview,
+    number: int,
+    inner_starts: memoryview,
+    inner_ends: memoryview,
+    holders: memoryview,
+) -> int:
+    """Note where each field of that number lies, and in which message. Returns their count."""
+    count = 0
+    for message in range(len(starts)):
+        cursor.narrow(ends[message])
+        cursor.seek(starts[message])
+        while cursor.position < cursor.end:
+            tag = cursor.varint()
+            if tag == number << 3 | _LENGTH:
+                end = cursor.field_end()
+                inner_starts[count], inner_ends[count] = cursor.position, end
+                holders[count] = message
+                count += 1
+                cursor.position = end
+            else:
+                cursor.skip_field(tag)
+    return count
+
+
+def read(
+    cursor: Cursor,
+    starts: memoryview,
+    ends: memoryview,
+    columns: memoryview,
+    table: memoryview,
+    is_present: memoryview,
+    list_number: int,
+    offsets: memoryview,
+    entries: memoryview,
+) -> None:
+    """Read the single numbers into a table, and one list, packed or not, into a Ragged.
+
+    `columns` has each field number's column, or -1. The table is a column after a column.
+    """
+    count, number_count, entry_count = len(starts), len(columns), 0
+    for message in range(count):
+        cursor.narrow(ends[message])
+        cursor.seek(starts[message])
+        while cursor.position < cursor.end:
+            tag = cursor.varint()
+            number, wire_type = tag >> 3, tag & 7
+            if number == list_number and wire_type == _VARINT:
+                entries[entry_count] = cursor.varint()
+                entry_count += 1
+                if tag < 0x80:
+                    entry_count = cursor.short_numbers(tag, entries, entry_count)
+            elif number == list_number and wire_type == _LENGTH:
+                message_end = cursor.narrow(cursor.field_end())
+                while cursor.position < cursor.end:
+                    entries[entry_count] = cursor.varint()
+                    entry_count += 1
+                cursor.widen(message_end)
+            elif wire_type == _VARINT and number < number_count and columns[number] >= 0:
+                cell = columns[number] * count + message
+                table[cell], is_present[cell] = cursor.varint(), True
+            else:
+                cursor.skip_field(tag)
+        offsets[message + 1] = entry_count

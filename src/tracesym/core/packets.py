@@ -1,0 +1,119 @@
+"""Walking a Perfetto trace's packets, to tell the few that matter one by one from the many."""
+
+from tracesym.base import limits
+from tracesym.base.errors import MalformedError
+from tracesym.core.cursor import Cursor
+
+# Tags: a field's number and its wire type.
+_LENGTH = 2
+_PACKET = 1 << 3 | 2
+_FTRACE_EVENTS, _INTERNED_DATA, _PERF_SAMPLE = 1 << 3 | 2, 12 << 3 | 2, 66 << 3 | 2
+_SEQUENCE_ID, _SEQUENCE_FLAGS, _MACHINE_ID = 10 << 3, 13 << 3, 98 << 3
+_STATE_CLEARED = 1
+
+_UINT32 = 0xFFFFFFFF
+_LONGEST_HEADER = 20
+_LONGEST_PACKET = limits.PACKET_BYTES
+
+
+class Run:
+    """Neighbouring packets. If it `is_plain`, they are of one sequence, and change no state.
+
+    Plain packets hold nothing of interest but times, interned data, perf samples and ftrace.
+    """
+
+    def __init__(self, start: int) -> None:
+        self.start = self.end = start
+        self.is_plain = True
+        self.machine_id = self.sequence_id = 0
+        self.has_interned_data = self.has_samples = self.has_ftrace = False
+
+
+class Walker:
+    def __init__(self, is_special: bytes) -> None:
+        """`is_special` says, by its number, whether a field keeps its packet from being plain."""
+        self._is_special = is_special
+        self._packet = Run(0)
+        self.is_damaged = False
+        """Whether what follows the last run can be no packet, however much more is read."""
+
+    def runs(self, cursor: Cursor) -> list[Run]:
+        """Of the packets that are whole."""
+        runs: list[Run] = []
+        run = None
+        while cursor.position < cursor.end:
+            start = cursor.position
+            if not self._read_record(cursor):
+                break
+            packet = self._packet
+            if run is None or not _continues(run, packet):
+                run = Run(start)
+                run.is_plain = packet.is_plain
+                run.machine_id, run.sequence_id = packet.machine_id, packet.sequence_id
+                runs.append(run)
+            run.end = cursor.position
+            run.has_interned_data |= packet.has_interned_data
+            run.has_samples |= packet.has_samples
+            run.has_ftrace |= packet.has_ftrace
+        return runs
+
+    def _read_record(self, cursor: Cursor) -> bool:
+        """False if it is not whole."""
+        start = cursor.position
+        try:
+            tag = cursor.varint()
+            if tag & 7 != _LENGTH or tag < 8:
+                self._packet.is_plain = False
+                cursor.skip_field(tag)
+                return True
+            size = cursor.varint()
+        except MalformedError:
+            self.is_damaged = cursor.end - start >= _LONGEST_HEADER or _is_no_tag(cursor, start)
+            return False
+        self.is_damaged = size > _LONGEST_PACKET
+        if self.is_damaged or size > cursor.end - cursor.position:
+            return False
+        outer_end = cursor.narrow(cursor.position + size)
+        try:
+            self._packet.is_plain = tag == _PACKET and self._read_packet(cursor)
+        except MalformedError:  # The full parser will say so.
+            self._packet.is_plain = False
+        cursor.widen(outer_end)
+        return True
+
+    def _read_packet(self, cursor: Cursor) -> bool:
+        """Whether it is plain."""
+        packet, number_count = self._packet, len(self._is_special)
+        packet.machine_id = packet.sequence_id = 0
+        packet.has_interned_data = packet.has_samples = packet.has_ftrace = False
+        while cursor.position < cursor.end:
+            tag = cursor.varint()
+            if tag == _SEQUENCE_ID:
+                packet.sequence_id = cursor.varint() & _UINT32
+            elif tag == _MACHINE_ID:
+                packet.machine_id = cursor.varint() & _UINT32
+            elif tag == _SEQUENCE_FLAGS:
+                if cursor.varint() & _STATE_CLEARED:
+                    return False
+            elif tag >> 3 < number_count and self._is_special[tag >> 3]:
+                return False
+            else:
+                if tag == _PERF_SAMPLE and packet.has_samples:
+                    return False
+                packet.has_samples |= tag == _PERF_SAMPLE
+                packet.has_interned_data |= tag == _INTERNED_DATA
+                packet.has_ftrace |= tag == _FTRACE_EVENTS
+                cursor.skip_field(tag)
+        return True
+
+
+def _continues(run: Run, packet: Run) -> bool:
+    if not run.is_plain or not packet.is_plain:
+        return run.is_plain == packet.is_plain
+    return run.sequence_id == packet.sequence_id and run.machine_id == packet.machine_id
+
+
+def _is_no_tag(cursor: Cursor, position: int) -> bool:
+    cursor.seek(position)
+    first = cursor.byte()
+    return first < 8 or first & 7 in (3, 4, 6, 7)

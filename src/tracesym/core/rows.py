@@ -1,0 +1,99 @@
+# cython: wraparound=False
+"""The loops behind `Ragged`. Row `i` is `entries[offsets[i] : offsets[i + 1]]`."""
+
+_UINT64 = 0xFFFFFFFFFFFFFFFF
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+_SHORT_RUN = 48
+
+
+def copy_runs(
+    source: memoryview,
+    starts: memoryview,
+    sizes: memoryview,
+    target: memoryview,
+    places: memoryview,
+) -> None:
+    """Copy runs of bytes, each from its start to its place."""
+    for run in range(len(sizes)):
+        start, size, place = starts[run], sizes[run], places[run]
+        if size > _SHORT_RUN:
+            target[place : place + size] = source[start : start + size]
+        else:
+            for index in range(size):
+                target[place + index] = source[start + index]
+
+
+def reverse_rows(offsets: memoryview, entries: memoryview) -> None:
+    for row in range(len(offsets) - 1):
+        left, right = offsets[row], offsets[row + 1] - 1
+        while left < right:
+            entries[left], entries[right] = entries[right], entries[left]
+            left, right = left + 1, right - 1
+
+
+def mark(entries: memoryview, is_used: memoryview) -> None:
+    for index in range(len(entries)):
+        is_used[entries[index]] = True
+
+
+def renumber(entries: memoryview, numbers: memoryview) -> None:
+    for index in range(len(entries)):
+        entries[index] = numbers[entries[index]]
+
+
+def add_weights(
+    offsets: memoryview,
+    entries: memoryview,
+    weights: "memoryview[float]",
+    totals: "memoryview[float]",
+) -> None:
+    """Add each row's weight to the total of each of its entries."""
+    for row in range(len(weights)):
+        weight = weights[row]
+        if weight:
+            for index in range(offsets[row], offsets[row + 1]):
+                totals[entries[index]] += weight
+
+
+def add_once(
+    offsets: memoryview,
+    entries: memoryview,
+    weights: memoryview,
+    totals: memoryview,
+    latest_rows: memoryview,
+) -> None:
+    """The same, but an entry that a row repeats counts once. `latest_rows` starts as -1."""
+    for row in range(len(weights)):
+        for index in range(offsets[row], offsets[row + 1]):
+            entry = entries[index]
+            if latest_rows[entry] != row:
+                latest_rows[entry] = row
+                totals[entry] += weights[row]
+
+
+def hash_rows(offsets: memoryview, entries: memoryview, hashes: memoryview) -> None:
+    for row in range(len(hashes)):
+        mixed = 0
+        for index in range(offsets[row], offsets[row + 1]):
+            entry = entries[index]
+            mixed = ((mixed + entry + 1) * _GOLDEN_RATIO) & _UINT64
+            mixed ^= mixed >> 32
+        hashes[row] = mixed
+
+
+def compare_rows(
+    offsets: memoryview,
+    entries: memoryview,
+    rows: memoryview,
+    others: memoryview,
+    are_equal: memoryview,
+) -> None:
+    """Whether each of `rows` equals the corresponding one of `others`."""
+    for pair in range(len(rows)):
+        start, other_start = offsets[rows[pair]], offsets[others[pair]]
+        length = offsets[rows[pair] + 1] - start
+        same = 0
+        if length == offsets[others[pair] + 1] - other_start:
+            while same < length and entries[start + same] == entries[other_start + same]:
+                same += 1
+            are_equal[pair] = same == length
