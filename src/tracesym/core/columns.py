@@ -12,6 +12,7 @@ from tracesym.core.cursor import Buffer, Cursor
 from tracesym.core.ragged import Ints, Ragged, runs_of
 
 _NO_FIELD = 2**64 - 1
+_USUAL_MOST = 1 << 17
 
 
 class Messages:
@@ -35,11 +36,19 @@ class Messages:
 
     def inner(self, field: str, schema: type[Message] = Message) -> "Messages":
         """The messages that all of these hold in one field."""
-        table = np.empty((3, self._size // 2), np.int64)
+        table = np.empty((3, min(self._size // 2, _USUAL_MOST)), np.int64)
         count = fields.find(*self.places(), self._number(field), *(row.data for row in table))
+        if count > table.shape[1]:
+            table = np.empty((3, count), np.int64)
+            fields.find(*self.places(), self._number(field), *(row.data for row in table))
         found = Messages(self._data, schema)
         found._starts, found._ends, found.holders = table[:, :count].copy()
         return found
+
+    def part(self, rows: slice) -> "Messages":
+        part = Messages(self._data, self._schema)
+        part._starts, part._ends = self._starts[rows], self._ends[rows]
+        return part
 
     def contents(self) -> Ragged:
         """Each one's bytes."""

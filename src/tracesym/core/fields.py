@@ -15,8 +15,11 @@ def find(
     inner_ends: memoryview,
     holders: memoryview,
 ) -> int:
-    """Note where each field of that number lies, and in which message. Returns their count."""
-    count = 0
+    """Note where each field of that number lies, and in which message. Returns their count.
+
+    Those for which there is no room are only counted.
+    """
+    count, room = 0, len(holders)
     for message in range(len(starts)):
         cursor.narrow(ends[message])
         cursor.seek(starts[message])
@@ -24,8 +27,9 @@ def find(
             tag = cursor.varint()
             if tag == number << 3 | _LENGTH:
                 end = cursor.field_end()
-                inner_starts[count], inner_ends[count] = cursor.position, end
-                holders[count] = message
+                if count < room:
+                    inner_starts[count], inner_ends[count] = cursor.position, end
+                    holders[count] = message
                 count += 1
                 cursor.position = end
             else:
@@ -72,3 +76,17 @@ def read(
             else:
                 cursor.skip_field(tag)
         offsets[message + 1] = entry_count
+
+
+def without(cursor: Cursor, first_number: int, second_number: int) -> bytes:
+    """A message without the fields of two numbers."""
+    kept = []
+    while cursor.position < cursor.end:
+        start = cursor.position
+        tag = cursor.varint()
+        cursor.skip_field(tag)
+        if tag >> 3 != first_number and tag >> 3 != second_number:
+            size = cursor.position - start
+            cursor.seek(start)
+            kept.append(cursor.take(size))
+    return b"".join(kept)

@@ -85,6 +85,8 @@ class Ragged:
 
     def expanded(self, parts: "Ragged") -> "Ragged":
         """The stacks with each entry `e` replaced by all of `parts[e]`."""
+        if len(parts.entries) == len(parts) and (parts.lengths == 1).all():
+            return Ragged(self.offsets, parts.entries[self.entries])
         pieces = ((block, parts.take(block.entries)) for _, block in self.blocks())
         return Ragged.joined(
             Ragged(taken.offsets[block.offsets], taken.entries) for block, taken in pieces
@@ -185,16 +187,25 @@ def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.
 
 def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
     """The distinct rows of a table given by columns, and for each row which of them it is."""
+    firsts, rows = first_of_each(*columns)
+    return list(zip(*(numbers[firsts].tolist() for numbers in columns), strict=True)), rows
+
+
+def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
+    """Where each distinct row first is, in their sorted order, and which of them each row is."""
     keys, count = np.zeros(len(columns[0]), np.int64), 1
     for numbers in columns:
-        if len(numbers) and int(numbers.min()) == int(numbers.max()):
+        if not len(numbers):
             continue
-        values, places = np.unique(numbers, return_inverse=True)
-        if count * len(values) >= 2**62:
+        if (span := int(numbers.max()) - int(numbers.min()) + 1) < 2**31:
+            steps = numbers.astype(np.int64) - numbers.min().astype(np.int64)
+        else:
+            steps, span = np.unique(numbers, return_inverse=True)[1], len(numbers)
+        if count * span >= 2**62:
             keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, count = keys * len(values) + places, count * len(values)
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return list(zip(*(numbers[firsts].tolist() for numbers in columns), strict=True)), groups
+        keys, count = keys * span + steps, count * span
+    _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, rows
 
 
 Stacks = Ragged

@@ -1,6 +1,6 @@
 """Reading pprof. What pprof itself rejects is rejected."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -10,15 +10,20 @@ from tracesym._proto import pprof_pb2 as pb
 from tracesym.base import limits
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
-from tracesym.core.ragged import Ragged
+from tracesym.core.columns import Messages
+from tracesym.core.cursor import Cursor
+from tracesym.core.fields import without
+from tracesym.core.id_map import MISSING, IdMap
+from tracesym.core.ragged import Ints, Ragged, distinct_rows, picked
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Label, Labels
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
+from tracesym.model.profile import Locations, Profile, ProfileMapping, ValueType
 
 _Item = TypeVar("_Item")
+_SAMPLES_AT_ONCE = 1 << 13
 
 
 class _Table(dict[int, _Item]):
@@ -43,38 +48,42 @@ def read(opened: Opened) -> Profile:
     if stream.fault:
         raise InputError.about(name, f"cut short or damaged: {stream.fault}")
     try:
-        return _profile(pb.Profile.FromString(data))
+        return _profile(data)
     except (DecodeError, MalformedError) as error:
         message = f"neither a Perfetto trace nor a valid pprof file: {error}"
         raise InputError.about(name, message) from error
 
 
-def _profile(message: pb.Profile) -> Profile:
+def _profile(data: bytes) -> Profile:
+    many = pb.Profile.SAMPLE_FIELD_NUMBER, pb.Profile.LOCATION_FIELD_NUMBER
+    message, whole = pb.Profile.FromString(without(Cursor(data), *many)), Messages(data, pb.Profile)
     strings = _Table("string", enumerate(map(text_of, message.string_table)))
     if strings[0] or not message.sample_type:
         raise MalformedError("it has no sample types, or its first string is not empty")
     mappings = _Table("mapping", ((raw.id, _mapping(raw, strings)) for raw in message.mapping))
     functions = _Table("function", ((raw.id, _function(raw, strings)) for raw in message.function))
-    places = _Table("location", ((entry.id, index) for index, entry in enumerate(message.location)))
-    if any(0 in table for table in (mappings, functions, places)):
+    locations, samples = whole.inner("location", pb.Location), whole.inner("sample", pb.Sample)
+    places, ids = IdMap(), locations.single("id")
+    places.numbers(ids)
+    if len(places) < len(locations):
+        raise MalformedError("two locations have one id")
+    if 0 in mappings or 0 in functions or not ids.all():
         raise MalformedError("an id is 0")
-    values = [sample.value[:] for sample in message.sample]
-    if any(len(row) != len(message.sample_type) for row in values):
+    values = samples.repeated("value")
+    if (values.lengths != len(message.sample_type)).any():
         raise MalformedError("a sample's values do not match the sample types")
-    label_sets: Numbering[Labels] = Numbering()
-    label_rows = [label_sets[tuple(_labels(sample, strings))] for sample in message.sample]
-    stacks = [[*map(places.__getitem__, sample.location_id[:])] for sample in message.sample]
+    label_sets, label_rows = _label_sets(samples, strings)
     period_type = _value_type(message.period_type, strings)
     return Profile(
         name="profile",
         sample_types=tuple(_value_type(entry, strings) for entry in message.sample_type),
         default_sample_type=strings[message.default_sample_type],
         mappings=list(dict.fromkeys(mappings.values())),
-        locations=[_location(entry, mappings, functions) for entry in message.location],
-        stacks=Ragged.from_lists(stacks),
-        values=np.array(values, np.int64).reshape(-1, len(message.sample_type)),
-        label_sets=list(label_sets),
-        label_rows=np.array(label_rows, np.int32),
+        locations=_locations(locations, mappings, functions),
+        stacks=_stacks(samples, places),
+        values=values.entries.view(np.int64).reshape(-1, len(message.sample_type)),
+        label_sets=label_sets,
+        label_rows=label_rows,
         period_type=period_type if message.HasField("period_type") else None,
         period=message.period,
         time_nanos=message.time_nanos,
@@ -104,11 +113,34 @@ def _mapping(mapping: pb.Mapping, strings: _Table[str]) -> ProfileMapping:
     )
 
 
-def _location(
-    entry: pb.Location, mappings: _Table[ProfileMapping], functions: _Table[Line]
-) -> Location:
-    lines = [functions[x.function_id]._replace(line=x.line, column=x.column) for x in entry.line]
-    return Location(mappings.get(entry.mapping_id), entry.address, tuple(lines), entry.is_folded)
+def _stacks(samples: Messages, places: IdMap) -> Ragged:
+    parts = []
+    for first in range(0, len(samples), _SAMPLES_AT_ONCE):
+        ids = samples.part(slice(first, first + _SAMPLES_AT_ONCE)).repeated("location_id")
+        if (entries := places.lookup(ids.entries)).min(initial=0) == MISSING:
+            raise MalformedError(f"there is no location {ids.entries[entries.argmin()]}")
+        parts.append(Ragged(ids.offsets, entries))
+    return Ragged.joined(parts)
+
+
+def _locations(
+    locations: Messages, mappings: _Table[ProfileMapping], functions: _Table[Line]
+) -> Locations:
+    def line_of(function_id: int, line: int, column: int) -> Line:
+        name, file, _, *others, _ = functions[function_id]
+        return Line._make((name, file, _signed(line), *others, _signed(column)))
+
+    chains, rows = _lists(
+        locations, locations.inner("line", pb.Line), line_of, "function_id", "line", "column"
+    )
+    mapping_ids, mapping_rows = distinct_rows(locations.single("mapping_id"))
+    return Locations(
+        [mappings.get(mapping_id) for (mapping_id,) in mapping_ids],
+        mapping_rows,
+        locations.single("address"),
+        picked(chains, rows),
+        locations.single("is_folded") != 0,
+    )
 
 
 def _function(function: pb.Function, strings: _Table[str]) -> Line:
@@ -116,11 +148,32 @@ def _function(function: pb.Function, strings: _Table[str]) -> Line:
     return Line(name, strings[function.filename], 0, system_name, function.start_line)
 
 
-def _labels(sample: pb.Sample, strings: _Table[str]) -> Iterator[Label]:
-    for label in sample.label:
-        if label.str:
-            yield Label(strings[label.key], strings[label.str])
-        elif (strings[label.key], strings[label.num_unit]) == (CPU_KEY, CPU_UNIT):
-            yield Label(CPU_KEY, str(label.num))
-        elif label.num or label.num_unit:
-            yield Label(strings[label.key], label.num, strings[label.num_unit])
+def _label_sets(samples: Messages, strings: _Table[str]) -> tuple[list[Labels], Ints]:
+    def label_of(key: int, text: int, number: int, unit: int) -> Label | None:
+        if text:
+            return Label(strings[key], strings[text])
+        if (strings[key], strings[unit]) == (CPU_KEY, CPU_UNIT):
+            return Label(CPU_KEY, str(_signed(number)))
+        return Label(strings[key], _signed(number), strings[unit]) if number or unit else None
+
+    every, rows = _lists(
+        samples, samples.inner("label", pb.Label), label_of, "key", "str", "num", "num_unit"
+    )
+    label_sets: Numbering[Labels] = Numbering()
+    numbers = np.array([label_sets[tuple(filter(None, labels))] for labels in every], np.int32)
+    return list(label_sets), numbers[rows]
+
+
+def _lists(
+    holders: Messages, items: Messages, make: Callable[..., _Item], *fields: str
+) -> tuple[list[tuple[_Item, ...]], Ints]:
+    """The distinct lists of items that some messages hold, and which of those each one holds."""
+    keys, key_rows = distinct_rows(*map(items.single, fields))
+    made = [make(*key) for key in keys]
+    lists = Ragged.from_lengths(np.bincount(items.holders, minlength=len(holders)), key_rows)
+    firsts, rows = np.unique(lists.first_equal_rows(), return_inverse=True)
+    return [tuple(map(made.__getitem__, row)) for row in lists.take(firsts)], rows
+
+
+def _signed(number: int) -> int:
+    return number - (number >> 63 << 64)

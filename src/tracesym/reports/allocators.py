@@ -1,6 +1,7 @@
 """Telling the code that hands out memory from the code that asked for it."""
 
 import re
+from functools import lru_cache
 
 from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Line
@@ -29,8 +30,12 @@ _CXX_RUNTIMES = re.compile(r"lib(?:std)?c\+\+")
 
 def is_allocator(location: Location, line: Line | None) -> bool:
     """The allocator itself, or a standard container that grows on its user's behalf."""
-    library = library_name(location)
-    if line is None:
+    return _is_allocator(library_name(location), line and line.function)
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_allocator(library: str, function: str | None) -> bool:
+    if function is None:
         return bool(_LIBRARIES.match(library) or _CXX_RUNTIMES.match(library))
-    name = shorten(split_suffix(line.function)[0])
+    name = shorten(split_suffix(function)[0])
     return bool(_FUNCTIONS.fullmatch(name) or _LIBRARIES.match(library))

@@ -6,10 +6,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import Ints, Ragged
+from tracesym.core.id_map import IdMap
+from tracesym.core.ragged import Ints, Ragged, first_of_each, totals_by_entry
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Kind, Location, Profile, library_name
+from tracesym.model.profile import Kind, Location, Locations, Profile, library_name
 from tracesym.reports.allocators import is_allocator
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -26,26 +27,21 @@ class Grouped(NamedTuple, Generic[_Key]):
         np.add.at(own, self.stacks.entries[self.stacks.offsets[:-1][filled]], values[filled])
         return own
 
-    def total(self, values: NDArray[Any]) -> NDArray[Any]:
-        """For each key, the sum of the values of the samples that hold it."""
-        total = np.zeros(len(self.keys), values.dtype)
-        for rows, block in self.stacks.blocks():
-            # Recursion counts once.
-            pairs = np.sort(np.repeat(np.arange(len(block)), block.lengths) << 32 | block.entries)
-            pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-            np.add.at(total, pairs & 0xFFFFFFFF, values[rows][pairs >> 32])
-        return total
+    def total(self, values: Ints) -> NDArray[np.int64]:
+        """For each key, the sum of the values of the samples that hold it, however often."""
+        return totals_by_entry(self.stacks, values, len(self.keys))
 
 
 def group(
     profile: Profile, key_of: Callable[[Location, Line | None], _Key], charge_callers: bool = False
 ) -> Grouped[_Key]:
     """With `charge_callers`, a heap's stacks end at their first frame outside the allocator."""
-    sites = [[(location, line) for line in _named(location)] for location in profile.locations]
+    alike, rows = _alike(Locations.of(profile.locations))
+    sites = [[(location, line) for line in _named(location)] for location in alike]
     sizes = np.array([len(lines) for lines in sites], np.int64)
     flat = [site for lines in sites for site in lines]
     calls = Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
-    stacks = profile.stacks.expanded(calls)
+    stacks = profile.stacks.expanded(calls.take(rows))
     if charge_callers and profile.kind is Kind.HEAP:
         is_skipped = np.array([is_allocator(*site) for site in flat], bool)
         stacks = Ragged.joined(_from_first_kept(block, is_skipped) for _, block in stacks.blocks())
@@ -67,6 +63,16 @@ def line_of(location: Location, line: Line | None) -> str:
     if line is None:
         return f"{library_of(location, line)}+{location.rel_pc:#x}"
     return f"{line.function} {line.file}:{line.line}" if line.file else line.function
+
+
+def _alike(locations: Locations) -> tuple[Locations, Ints]:
+    """One of each set that only their addresses tell apart, and each location's among those."""
+    chains = IdMap().numbers(np.fromiter(map(id, locations.lines), np.uint64, len(locations)))
+    is_bare = np.array(
+        [not any(line.function for line in lines) for lines in locations.lines], bool
+    )
+    firsts, rows = first_of_each(locations.mapping_rows, chains, locations.addresses * is_bare)
+    return locations.take(firsts), rows
 
 
 def _named(location: Location) -> list[Line | None]:

@@ -43,7 +43,8 @@ def top(
     require_profile(profile)
     if by != "thread" and by not in _KEYS:
         raise UsageError(f"by must be function, line, library or thread, not {by!r}")
-    profile = profile.take(np.flatnonzero(profile.column(sample_type)))
+    if not profile.column(sample_type).all():
+        profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     grouped = _by_thread(profile) if by == "thread" else group(profile, _KEYS[by], charge_callers)
     own, total = grouped.own(values := profile.column(sample_type)), grouped.total(values)
     rows = [row for row in map(TopRow, grouped.keys, own.tolist(), total.tolist()) if any(row[1:])]
