@@ -1,5 +1,6 @@
 """What real devices write, and where they put names and times."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -146,3 +147,22 @@ def test_a_thread_does_not_take_the_name_of_a_later_one_with_its_id(order):
     samples = made.sample(1, time=2000, tid=8), made.sample(1, time=5000, pid=9, tid=8)
     processes = tracesym.load(made.trace(*packets, made.interned({1: "f"}), *samples)).processes
     assert [process.threads for process in processes] == [{8: "RenderThread"}, {8: "logd.writer"}]
+
+
+@pytest.mark.parametrize("packing", [bytes, gzip.compress])
+def test_a_long_trace_is_read_back_as_far_as_its_threads_names(packing, monkeypatch):
+    monkeypatch.setattr("tracesym.inputs.perfetto.recording._STRETCH_BYTES", 1)
+    monkeypatch.setattr("tracesym.inputs.perfetto.ftrace_names._DISORDER_BYTES", 200)
+
+    def waking(time, tid, name):
+        event = {"timestamp": time, "sched_waking": {"pid": tid, "comm": name}}
+        return made.pb.TracePacket(
+            ftrace_events={"event": [event]}, trusted_packet_sequence_id=time
+        )
+
+    others = [waking(time, 5, "other") for time in range(100, 200)]
+    # Another CPU's later event comes before an earlier one.
+    ending = waking(990, 9, "latest"), waking(900, 9, "older"), waking(910, 5, "other")
+    samples = made.sample(1, time=20, tid=8), made.sample(1, time=950, tid=9)
+    trace = made.trace(waking(10, 8, "early"), *others, *ending, made.interned({1: "f"}), *samples)
+    assert tracesym.load(packing(trace)).processes[0].threads == {8: "early", 9: "latest"}

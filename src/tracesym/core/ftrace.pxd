@@ -8,7 +8,7 @@ cdef u64 _TASK_NEWTASK, _TASK_RENAME, _COMPACT_NAME, _UINT64
 @cython.final
 cdef class ThreadNames:
     cdef list _tids, _names
-    cdef u64 _slot_count
+    cdef u64 _slot_count, _latest
     cdef int[::1] _slots
     cdef u64[::1] _last_seen, _reused, _times
     cdef readonly bint must_restart

@@ -40,6 +40,16 @@ class ThreadNames:
         self._names = [b""] * len(self._tids)
         self.must_restart = False
         """A name was taken from a later thread, before its start had been read."""
+        self._latest = 0
+
+    def take_latest_time(self) -> int:
+        """Of the events that were read since the last call."""
+        latest, self._latest = self._latest, 0
+        return latest
+
+    def settled_time(self) -> int:
+        """No event before this time can change any name."""
+        return min(map(min, list(self._times)[1:], list(self._last_seen)[1:]), default=_UINT64)
 
     def names(self) -> dict[int, bytes]:
         return dict(zip(self._tids, self._names, strict=True))
@@ -134,6 +144,7 @@ class ThreadNames:
                 self._names[slot] = names[index]
 
     def _is_news(self, slot: int, time: int) -> bool:
+        self._latest = max(self._latest, time)
         if not slot or not self._times[slot] <= time < self._reused[slot]:
             return False
         self._times[slot] = time

@@ -16,6 +16,7 @@ cdef class Walker:
     cdef const unsigned char[::1] _is_special
     cdef Run _packet
     cdef readonly bint is_damaged
+    cdef readonly u64 missing_bytes
 
     @cython.locals(run=Run, packet=Run, start=u64)
     cpdef list runs(self, Cursor cursor)

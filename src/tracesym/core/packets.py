@@ -36,11 +36,13 @@ class Walker:
         self._packet = Run(0)
         self.is_damaged = False
         """Whether what follows the last run can be no packet, however much more is read."""
+        self.missing_bytes = 0
+        """What the packet after the last run lacks, if its length is known."""
 
     def runs(self, cursor: Cursor) -> list[Run]:
         """Of the packets that are whole."""
         runs: list[Run] = []
-        run = None
+        run, self.missing_bytes = None, 0
         while cursor.position < cursor.end:
             start = cursor.position
             if not self._read_record(cursor):
@@ -72,6 +74,7 @@ class Walker:
             return False
         self.is_damaged = size > _LONGEST_PACKET
         if self.is_damaged or size > cursor.end - cursor.position:
+            self.missing_bytes = 0 if self.is_damaged else size - (cursor.end - cursor.position)
             return False
         outer_end = cursor.narrow(cursor.position + size)
         try:

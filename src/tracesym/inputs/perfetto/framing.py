@@ -18,7 +18,7 @@ from tracesym.core.cursor import Buffer, Cursor
 from tracesym.core.packets import Run, Walker
 
 COMPRESSED = ("compressed_packets", "zstd_compressed_packets")
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 20
 _IN_PLAIN_PACKETS = (
     "timestamp", "timestamp_clock_id", "interned_data", "perf_sample", "ftrace_events",
 )  # fmt: skip
@@ -49,8 +49,8 @@ class Packets:
 
     def __iter__(self) -> Iterator[Batch]:
         rest, walker = b"", Walker(_IS_SPECIAL)
-        # Reading as much as is held keeps a huge packet from being copied over and over.
-        while more := self._stream.read(max(_CHUNK_BYTES, len(rest))):
+        # A packet that two chunks share is finished alone, so that no whole chunk is copied.
+        while more := self._stream.read(walker.missing_bytes or _CHUNK_BYTES):
             data, end = memoryview(rest + more), 0
             for run in walker.runs(Cursor(data)):
                 try:

@@ -11,6 +11,8 @@ from tracesym.model.frames import text_of
 from tracesym.model.recordings import ThreadId
 
 _MOST_PASSES = 8
+_DISORDER_BYTES = 8 << 20
+"""Events are out of order only within one reading of all the CPUs' buffers."""
 
 
 def thread_names(recording: Recording, last_seen: dict[ThreadId, int]) -> dict[ThreadId, str]:
@@ -56,5 +58,18 @@ def _read(recording: Recording, finders: dict[int, ThreadNames]) -> None:
         bundles = framing.packets_in(records).inner("ftrace_events")
         read_bundles(finders[machine_id], *bundles.places())
 
-    for _, stream in recording.parts():
-        read(framing.Packets(stream))
+    if not recording.is_seekable:
+        for _, stream in recording.parts():
+            read(framing.Packets(stream))
+        return
+    # The latest names are wanted, so the end of a long trace is usually enough.
+    settled_bytes = 0
+    for stretch in recording.backwards():
+        read(framing.batches_in(stretch))
+        times = [(finder.take_latest_time(), finder.settled_time()) for finder in finders.values()]
+        if any(latest and latest >= settled for latest, settled in times):
+            settled_bytes = 0
+        elif all(latest for latest, _ in times):
+            settled_bytes += len(stretch)
+        if settled_bytes > _DISORDER_BYTES:
+            break

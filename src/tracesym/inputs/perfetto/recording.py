@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from tracesym.base.containers import Member, Stream
+from tracesym.base.containers import HEAD_BYTES, Member, Stream, kind_of
 from tracesym.base.errors import InputError, MalformedError, UsageError
 from tracesym.inputs import recognize
 from tracesym.inputs.origin import Origin
@@ -14,6 +15,8 @@ from tracesym.inputs.perfetto.framing import Batch, Packets
 from tracesym.inputs.perfetto.interning import IdHistory
 from tracesym.model.notices import Notice
 from tracesym.model.trace import Trace
+
+_STRETCH_BYTES = 1 << 19
 
 
 class Part(NamedTuple):
@@ -35,6 +38,7 @@ class Recording:
         self.id_histories: dict[tuple[int, int], IdHistory] = {}
         """Of the last part's sequences, by machine and id."""
         self._parts: dict[int, Part] = {}
+        self._stretch_ends = [0]
 
     def read(self, members: Iterable[Member]) -> Iterator[Iterator[Batch]]:
         """For each part, its packets in batches."""
@@ -58,8 +62,24 @@ class Recording:
                 if number in self._parts:
                     yield self._parts[number], member.stream
 
+    @property
+    def is_seekable(self) -> bool:
+        """It is neither compressed as a whole nor in an archive."""
+        with self.origin.opened() as file:
+            return kind_of(file.read(HEAD_BYTES)) is None
+
+    def backwards(self) -> Iterator[bytes]:
+        """Stretches of whole packets, from the last to the first, if it `is_seekable`."""
+        with self.origin.opened() as file:
+            for start, end in reversed(list(pairwise([*self._stretch_ends, self._parts[0].size]))):
+                file.seek(start)
+                yield file.read(end - start)
+
     def _batches(self, number: int, member: Member) -> Iterator[Batch]:
-        yield from (packets := Packets(member.stream))
+        for batch in (packets := Packets(member.stream)):
+            yield batch
+            if packets.whole_bytes >= self._stretch_ends[-1] + _STRETCH_BYTES:
+                self._stretch_ends.append(packets.whole_bytes)
         if not packets.whole_bytes:
             return
         self._parts[number] = Part(packets.whole_bytes, recognize.first_field(member.head))
