@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -10,12 +11,18 @@ import tracesym
 from tracesym.base.pool import tune_process
 from tracesym.cli import exit_codes, terminal
 
+_LONG_JOB_SECONDS = 3
+_UNCOMPILED = (
+    "tracesym: note: this is slow because tracesym was installed without a C compiler. "
+    "Install one, with Python's headers, and then install tracesym again with --no-cache-dir."
+)
+
 
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
     """`failure_code` stands in for the codes of wrong usage and unusable input."""
     tune_process()
     try:
-        with _ending_tidily():
+        with _ending_tidily(), _explaining_slowness():
             code = run()
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -37,6 +44,19 @@ def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
         terminal.say("tracesym: error: out of memory; select less, or use a larger machine")
         return failure_code or exit_codes.UNUSABLE
     return code
+
+
+@contextmanager
+def _explaining_slowness() -> Iterator[None]:
+    from tracesym.core import is_compiled
+
+    timer = threading.Timer(_LONG_JOB_SECONDS, terminal.say, [_UNCOMPILED])
+    if not is_compiled():
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 class _Signalled(BaseException):

@@ -20,13 +20,23 @@ _COMMANDS = (
 """Each is a module of `commands`, with `add_arguments` and `run`."""
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from tracesym.core import is_compiled
+
+        print(
+            f"tracesym {tracesym.__version__} ({'compiled' if is_compiled() else 'not compiled'})"
+        )
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tracesym",
         description="Turn a Perfetto profile trace, full of raw addresses, into answers.",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"tracesym {tracesym.__version__}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
         module = importlib.import_module(f"tracesym.cli.commands.{name.replace('-', '_')}")
