@@ -1,6 +1,7 @@
 """Fuzz one parser with atheris: python -m tools.fuzz TARGET.
 
-The first input for each kind of fault is saved in tests/fuzz/found, where the tests replay it.
+A fault fails the run, and its input is saved in tests/fuzz/found, where the tests replay it.
+`tools/fuzz_compiled` runs this on a core that has sanitizers.
 """
 
 import argparse
@@ -9,7 +10,6 @@ import pkgutil
 import random
 import sys
 import tempfile
-import traceback
 import warnings
 from pathlib import Path
 
@@ -21,6 +21,8 @@ with atheris.instrument_imports(include=["tracesym"]):
     for module in pkgutil.walk_packages(tracesym.__path__, "tracesym."):
         if not module.name.startswith(("tracesym.__main__", "tracesym.cli")):
             importlib.import_module(module.name)
+
+from contextlib import suppress
 
 from tools.fuzz_targets import ROOT, TARGETS, with_odd_field
 
@@ -38,18 +40,8 @@ def main() -> None:
     warnings.simplefilter("error")
 
     def run_one(data: bytes) -> None:
-        try:
+        with suppress(tracesym.TracesymError):
             target.run(data, scratch)
-        except tracesym.TracesymError:
-            pass
-        except Exception as error:
-            ours = [
-                each for each in traceback.extract_tb(error.__traceback__) if "src" in each.filename
-            ]
-            place = ours[-1].name.strip("_<>") if ours else "target"
-            if not (path := found / f"{arguments.target}-{type(error).__name__}-{place}").exists():
-                path.write_bytes(data)
-                traceback.print_exc()
 
     def mutate(data: bytes, most: int, seed: int) -> bytes:
         if target.schema and seed % 4:
@@ -59,6 +51,7 @@ def main() -> None:
     limits = [
         f"-max_total_time={arguments.seconds}",
         "-timeout=30",
+        "-rss_limit_mb=4096",
         "-max_len=32768",
         "-print_final_stats=1",
     ]

@@ -9,7 +9,7 @@ import large_cases
 import scaling
 import small_cases
 
-PARTS = ("large", "start-up", "unrelated", "scaling")
+PARTS = ("large", "start-up", "unrelated", "pprof", "scaling")
 
 
 def main() -> None:
@@ -33,6 +33,8 @@ def main() -> None:
             small_cases.start_up(scratch, runs)
         if "unrelated" in parts:
             small_cases.unrelated_packets(scratch, runs)
+        if "pprof" in parts:
+            small_cases.top_of_pprof(arguments.traces, arguments.symbols, scratch, runs)
         if "scaling" in parts:
             files = (arguments.symbols / "python").rglob("*.debug")
             scaling.run(max(files, key=lambda path: path.stat().st_size), scratch, runs)

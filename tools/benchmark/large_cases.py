@@ -14,26 +14,28 @@ class Job(NamedTuple):
     case: str
     command: str
     is_cold: bool
+    peer: float
+    """traceconv's time, in B, as recorded with the traces."""
     target: float
     megabytes: int
 
 
 JOBS = [
-    Job("python", "symbolize", True, 3, 400),
-    Job("python", "to-pprof", True, 6, 400),
-    Job("python", "to-pprof --dump all", True, 10, 500),
-    Job("jvm-cpu", "symbolize", True, 1.3, 600),
-    Job("jvm-cpu", "to-pprof", True, 1.5, 600),
-    Job("jvm-cpu", "to-pprof", False, 0.6, 400),
-    Job("ceph", "symbolize", True, 1.0, 300),
-    Job("ceph", "symbolize", False, 0.25, 100),
+    Job("python", "symbolize", True, 6, 1.8, 200),
+    Job("python", "to-pprof", True, 60, 2.2, 250),
+    Job("python", "to-pprof --dump all", True, 74, 5, 300),
+    Job("jvm-cpu", "symbolize", True, 2.6, 0.6, 400),
+    Job("jvm-cpu", "to-pprof", True, 5.1, 0.6, 400),
+    Job("jvm-cpu", "to-pprof", False, 5.1, 0.3, 250),
+    Job("ceph", "symbolize", True, 1.2, 0.6, 250),
+    Job("ceph", "symbolize", False, 1.2, 0.2, 60),
 ]
 
 
 def run(traces: Path, symbols: Path, scratch: Path, runs: int, only: str | None) -> None:
     peer = shutil.which("traceconv")
     columns = "Case", "Job", "Seconds", "B", "Ratio", "Target", "Largest", "All", "Limit", "Result"
-    print_header(*columns, *["traceconv"] * bool(peer))
+    print_header(*columns, "traceconv")
     for job in JOBS:
         folder, trace = symbols / job.case, traces / job.case / "trace.pftrace"
         if only not in (None, job.case):
@@ -61,7 +63,7 @@ def run(traces: Path, symbols: Path, scratch: Path, runs: int, only: str | None)
             *(f"{ours:.2f}", f"{b:.2f}", f"{ours / b:.2f} B", f"{job.target:g} B"),
             *(f"{size:.0f} MB" for size in (largest, together, job.megabytes)),
             verdict(ours / b <= job.target and largest <= job.megabytes),
-            *[f"{_peers_seconds(peer, job, trace, folder, scratch) / b:.1f} B"] if peer else [],
+            f"{_peers_seconds(peer, job, trace, folder, scratch) / b if peer else job.peer:.3g} B",
         )
 
 

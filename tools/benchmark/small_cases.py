@@ -5,10 +5,12 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from made_heaps import write_graph
 from measuring import TRACESYM, megabytes, paired, print_header, print_row, seconds, verdict
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 
 SHOP = Path(__file__).resolve().parents[2] / "examples" / "shop"
+_LOAD = "import sys, tracesym; tracesym.load(sys.argv[1])"
 _PLAIN_LOOP = """
 import sys
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TracePacket
@@ -38,29 +40,72 @@ def unrelated_packets(scratch: Path, runs: int) -> None:
     print_header(
         "Trace", "Seconds", "Plain loop", "Speed-up", "Target", "Memory", "Limit", "Result"
     )
-    half = ftrace_packets()
-    with (trace := scratch / "system.pftrace").open("wb") as file:
-        for profile in ((SHOP / "trace.pftrace").read_bytes(), b""):
-            file.writelines([half] * (500_000_000 // len(half) + 1) + [profile])
-    command: list[str | Path] = [TRACESYM, "to-pprof", trace, "-s", SHOP / "symbols", "-o", scratch]
-    loop = partial(seconds, [sys.executable, "-c", _PLAIN_LOOP, trace])
-    ours, plain = paired(partial(seconds, command), loop, min(runs, 3))
-    size = megabytes(command)[1]
-    figures = f"{ours:.2f}", f"{plain:.2f}", f"{plain / ours:.1f}", "4", f"{size:.0f} MB", "200 MB"
-    print_row("1 GB of ftrace", *figures, verdict(plain / ours >= 4 and size < 200))
+    trace = scratch / "system.pftrace"
+    early, late = ftrace_packets(2**43), ftrace_packets(2**44)
+    for name, profile in (
+        ("a heap", (SHOP / "trace.pftrace").read_bytes()),
+        ("CPU samples up to its end", _samples(2**44)),
+        ("CPU samples at its start", _samples(0)),
+    ):
+        with trace.open("wb") as file:
+            file.writelines([early] * (10**9 // len(early)) + [profile, late])
+        command: list[str | Path] = [sys.executable, "-c", _LOAD, trace]
+        loop = partial(seconds, [sys.executable, "-c", _PLAIN_LOOP, trace])
+        ours, plain = paired(partial(seconds, command), loop, min(runs, 3))
+        size = megabytes(command)[1]
+        figures = (
+            f"{ours:.2f}",
+            f"{plain:.2f}",
+            f"{plain / ours:.1f}",
+            "10",
+            f"{size:.0f} MB",
+            "200 MB",
+        )
+        print_row(
+            f"1 GB of ftrace, and {name}", *figures, verdict(plain / ours >= 10 and size < 200)
+        )
     trace.unlink()
 
 
-def ftrace_packets() -> bytes:
+def _samples(time: int) -> bytes:
+    """Of threads that only the scheduler's events name."""
+    stack = {"frames": [{"iid": 1}], "callstacks": [{"iid": 1, "frame_ids": [1]}]}
+    trace = pb.Trace(packet=[{"sequence_flags": 1, "interned_data": stack}])
+    for tid in range(1, 200):
+        trace.packet.add(timestamp=time, perf_sample={"pid": 1, "tid": tid, "callstack_iid": 1})
+    serialized: bytes = trace.SerializeToString()
+    return serialized
+
+
+def ftrace_packets(time: int) -> bytes:
     """Bundles of about 4 KB, as a page of the kernel's buffer gives."""
     generator, trace = random.Random(0), pb.Trace()
     for number in range(250):
         packet = trace.packet.add(trusted_packet_sequence_id=99, trusted_uid=9999)
         packet.ftrace_events.cpu = number % 8
         for _ in range(64):
-            pids = {"prev_pid": generator.randrange(9999), "next_pid": generator.randrange(9999)}
+            pids = {"prev_pid": generator.randrange(999), "next_pid": generator.randrange(999)}
             names = {"prev_comm": "RenderThread", "next_comm": "surfaceflinger"}
-            event = packet.ftrace_events.event.add(timestamp=generator.getrandbits(44), pid=1)
+            event = packet.ftrace_events.event.add(
+                timestamp=time + generator.getrandbits(20), pid=1
+            )
             event.sched_switch.CopyFrom(pb.SchedSwitchFtraceEvent(**pids, **names, prev_prio=120))
     serialized: bytes = trace.SerializeToString()
     return serialized
+
+
+def top_of_pprof(traces: Path, symbols: Path, scratch: Path, runs: int) -> None:
+    print_header("`top` of", "Its pprof file", "The trace", "Ratio", "Target", "Result")
+    write_graph(graph := scratch / "graph.pftrace", 2_000_000)
+    inputs: dict[str, list[str | Path]] = {"a Java heap of 2 million objects": [graph]}
+    for case in ("python", "jvm-cpu"):
+        inputs[case] = [traces / case / "trace.pftrace", "-s", symbols / case / "symbols"]
+    for name, arguments in inputs.items():
+        seconds(
+            [TRACESYM, "to-pprof", *arguments, "--no-discover", "-o", pprof := scratch / "p.pb.gz"]
+        )
+        of_trace = partial(seconds, [TRACESYM, "top", *arguments, "--no-discover"])
+        ours, trace = paired(partial(seconds, [TRACESYM, "top", pprof]), of_trace, min(runs, 3))
+        print_row(
+            name, f"{ours:.2f}", f"{trace:.2f}", f"{ours / trace:.2f}", "1", verdict(ours < trace)
+        )
