@@ -1,6 +1,7 @@
 """Compiles each module of the core that has a `.pxd` file. With no C compiler, none is."""
 
 import os
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -57,5 +58,6 @@ setup(
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=SHARED,
         quiet=True,
+        nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # Elsewhere it cannot fork.
     ),
 )

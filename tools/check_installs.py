@@ -27,10 +27,8 @@ def main() -> None:
         answers = set()
         for compiler, form in (({}, "(compiled)"), ({"CC": "/no/compiler"}, "(not compiled)")):
             output("venv/bin/python", "-m", "build", "-o", form, "clone", **compiler)
-            for source in (
-                *sorted(Path(form).iterdir()),
-                f"git+{Path('clone').absolute().as_uri()}",
-            ):
+            files = map(str, sorted(Path(form).absolute().iterdir()))
+            for source in (*files, f"git+{Path('clone').absolute().as_uri()}"):
                 started = time.monotonic()
                 output("venv/bin/pip", "uninstall", "-qy", "tracesym")
                 output("venv/bin/pip", "install", "-q", "--no-cache-dir", source, **compiler)
