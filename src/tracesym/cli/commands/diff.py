@@ -7,7 +7,7 @@ import re
 
 import tracesym
 from tracesym.cli import exit_codes, inputs, paths, selection_options, summary, terminal
-from tracesym.cli.units import amount, parse_amount
+from tracesym.base.units import amount, parse_amount
 
 _FORMATS = {".md": "markdown", ".json": "json", ".gz": "pprof", ".pb": "pprof", ".pprof": "pprof"}
 _NOISE = "~ is within sampling noise."

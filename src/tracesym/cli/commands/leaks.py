@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import tracesym
 from tracesym.cli import inputs, summary, terminal
 from tracesym.cli.terminal import counted, show
-from tracesym.cli.units import amount
+from tracesym.base.units import amount
 
 _BARS, _PLAIN_BARS = "▁▂▃▄▅▆▇█", "_.,-~=*#"
 _WIDEST_SPARKLINE = 24

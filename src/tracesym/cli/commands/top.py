@@ -4,7 +4,7 @@ import argparse
 
 import tracesym
 from tracesym.cli import inputs, selection_options, terminal
-from tracesym.cli.units import amount, share
+from tracesym.base.units import amount, share
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
