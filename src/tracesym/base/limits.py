@@ -31,6 +31,9 @@ MINI_DEBUG_INFO_BYTES = 256 << 20
 SYMBOL_FILE_BYTES = 16 << 30
 """One symbol file that is extracted or downloaded."""
 
+SOURCE_FILE_BYTES = 32 << 20
+"""A source file that is shown."""
+
 CACHE_BYTES = 4 << 30
 """The cache folder. The least recently used entries go first."""
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+KERNEL_MARK = " [kernel]"
+"""After a name, in text for people."""
+
 
 class Arguments(dict[str, object]):
     """Keyword arguments, as a message mentions them. `...` stands for any value."""

@@ -19,6 +19,7 @@ from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Label, Labels
+from tracesym.model.notices import in_comments
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ProfileMapping, ValueType
 
@@ -73,6 +74,7 @@ def _profile(data: bytes) -> Profile:
     if (values.lengths != len(message.sample_type)).any():
         raise MalformedError("a sample's values do not match the sample types")
     label_sets, label_rows = _label_sets(samples, strings)
+    comments = tuple(strings[entry] for entry in message.comment)
     period_type = _value_type(message.period_type, strings)
     return Profile(
         name="profile",
@@ -88,7 +90,8 @@ def _profile(data: bytes) -> Profile:
         period=message.period,
         time_nanos=message.time_nanos,
         duration_nanos=message.duration_nanos,
-        comments=tuple(strings[entry] for entry in message.comment),
+        comments=comments,
+        notices=in_comments(comments),
         drop_frames=strings[message.drop_frames],
         keep_frames=strings[message.keep_frames],
         doc_url=strings[message.doc_url],

@@ -1,13 +1,15 @@
 """Applying maps, and a trace's own DeobfuscationMapping packets, to the names that it uses."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
-from tracesym.java.choice import Map, MapChoice
+from tracesym.java.choice import Map, MapChoice, MapReport
 from tracesym.java.map_files import MapFile
 from tracesym.java.packages import package_at
 from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, obfuscated_files, unwrap
+from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import HeapGraph, JavaClass
@@ -29,8 +31,13 @@ class Deobfuscator:
         self.choice = MapChoice(trace, self._uses, files)
         packets = [Map(package, stored[package], is_packet=True) for package in reversed(stored)]
         self._maps = self.choice.maps + packets
-        if not (self._maps or self.choice.report.notices) and (places := obfuscated_files(trace)):
-            self.choice.report.notices.append(_no_map(places))
+
+    def report(self, frames: FrameTable) -> MapReport:
+        """With advice to pass a map, if these frames or a heap graph seem to need one."""
+        report = self.choice.report
+        if self._maps or report.notices or not (files := obfuscated_files(self._trace, frames)):
+            return report
+        return replace(report, notices=[_no_map(files)])
 
     def lines(self, frame: Frame, line: int | None = None) -> Lines:
         """A frame's original methods, or nothing if no map has it. `line` overrides its own."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from tracesym.core.ragged import Ints
 from tracesym.java.packages import Owner, package_at
+from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Lines, is_kernel_path, is_system_path
 from tracesym.model.recordings import HeapGraph, JavaClass, Process, id_of
 from tracesym.model.trace import Trace
@@ -59,14 +60,13 @@ def class_use(trace: Trace, graph: HeapGraph, java_class: JavaClass) -> Use:
     return Use(owner, unwrap(java_class.name)[1])
 
 
-def obfuscated_files(trace: Trace) -> list[str]:
+def obfuscated_files(trace: Trace, frames: FrameTable) -> list[str]:
     """The apps' files that have classes with names such as R8 gives. Only advice hangs on this."""
     classes = [listed for graph in trace.heap_graphs for listed in graph.classes]
-    frames = trace.stack_table.frames.take(trace.frame_shares > 0)
     classes += [
         JavaClass(frame.name.rpartition(".")[0], _path(frame))
         for frame in frames.take(frames.by_naming(lambda naming: "." in naming.name))
-        if _JAVA_CODE.search(_path(frame))
+        if is_java_code(_path(frame))
     ]
     return sorted(
         {
@@ -75,6 +75,10 @@ def obfuscated_files(trace: Trace) -> list[str]:
             if _OBFUSCATED.search(unwrap(name)[1]) and not is_system_path(location)
         }
     )
+
+
+def is_java_code(path: str) -> bool:
+    return bool(_JAVA_CODE.search(path))
 
 
 def unwrap(name: str) -> tuple[str, str, str]:

@@ -9,6 +9,7 @@ _SYSTEM_PLACES = (
     "/data/dalvik-cache/", "/data/misc/apexdata/",
     "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/[vdso]", "/[kernel",
 )  # fmt: skip
+_MODULES = (".ko", ".ko.gz", ".ko.xz", ".ko.zst")
 _MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon")
 
 
@@ -21,7 +22,8 @@ def build_id_text(build_id: bytes) -> str:
 
 
 def is_kernel_path(path: str) -> bool:
-    return path == "/kernel"
+    """As Perfetto, and as perf and simpleperf, name the kernel and its modules."""
+    return path == "/kernel" or path.startswith("[kernel.kallsyms]") or path.endswith(_MODULES)
 
 
 def is_system_path(path: str) -> bool:
@@ -41,7 +43,9 @@ class Library(NamedTuple):
     @property
     def name(self) -> str:
         """The file's name, without its folder, its APK or the kernel's ` (deleted)`."""
-        return self.path.removesuffix(" (deleted)").replace("!", "/").rpartition("/")[2]
+        name = self.path.removesuffix(" (deleted)").replace("!", "/").rpartition("/")[2]
+        # ART names a dex file in memory `[anon:dalvik-classes.dex extracted ... /base.apk]`.
+        return name if "[" in name else name.removesuffix("]")
 
     @property
     def build_id_text(self) -> str:

@@ -30,12 +30,14 @@ class Answer(NamedTuple):
     problem: set, in any words, if a fault made the answer poorer than it should be.
     needs: other files that would cure the problem, such as a `.dwo`, by build id or else by name.
     cause: the kind of problem; by default INCOMPLETE if there are `needs`, and else DAMAGED.
+    checksums: pairs of a source file of `lines` and the MD5 that its text had, where that is known.
     """
 
     lines: Sequence[Line] = ()
     problem: str = ""
     needs: Sequence[Library] = ()
     cause: Reason | None = None
+    checksums: Sequence[tuple[str, bytes]] = ()
 
 
 class Symbolizer(Protocol):
@@ -46,3 +48,10 @@ class Symbolizer(Protocol):
 
     def resolve(self, request: Request) -> Sequence[Answer]:
         """One answer for each address, in order. Raise SymbolFileError to get the next file."""
+
+
+class SourceRecord(NamedTuple):
+    """What a build says of one of its source files."""
+
+    path: str
+    md5: bytes = b""

@@ -1,6 +1,7 @@
 """What the library has to say besides its results."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 from tracesym.base.phrases import Phrase
@@ -21,6 +22,26 @@ class Notice(NamedTuple):
 
     def __str__(self) -> str:
         return Phrase(self.message, " ", self.fix) if self.fix else self.message
+
+
+class Spoiler(Notice):
+    """A fault after which a recording's totals cannot be trusted, so that it passes no gate."""
+
+    __slots__ = ()
+
+
+_WARNING = re.compile(r"Warning: (.*?)(?: \[totals unreliable: ([a-z-]+)\])?", re.DOTALL)
+
+
+def as_comment(notice: Notice) -> str:
+    """A pprof file has nowhere else to keep it."""
+    mark = f" [totals unreliable: {notice.code}]" if isinstance(notice, Spoiler) else ""
+    return f"Warning: {notice}{mark}"
+
+
+def in_comments(comments: Iterable[str]) -> tuple[Notice, ...]:
+    matches = filter(None, map(_WARNING.fullmatch, comments))
+    return tuple(Spoiler(it[2], it[1]) if it[2] else Notice("warning", it[1]) for it in matches)
 
 
 Progress: TypeAlias = Callable[[str, int, int], None]

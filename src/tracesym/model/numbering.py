@@ -17,7 +17,7 @@ class Numbering(dict[Value, int]):
         return number
 
 
-class Listing(dict[Value, int]):
+class Catalogue(dict[Value, int]):
     """A numbering from 0 that also gives each number's value, as `listed[number]`."""
 
     def __init__(self, first_values: Iterable[Value] = ()) -> None:

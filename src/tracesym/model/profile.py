@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import InputError, UsageError
 from tracesym.core.ragged import Ints, Ragged, picked
-from tracesym.model.frames import Library, Lines, Mapping
+from tracesym.model.frames import Library, Lines, Mapping, is_kernel_path
 from tracesym.model.labels import Labels
+from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 
 
@@ -178,6 +179,28 @@ class Sample(NamedTuple):
     labels: dict[str, str | int]
 
 
+class Timeline(NamedTuple):
+    """A profile's samples as they were taken, before equal ones were added up."""
+
+    seconds: NDArray[np.float64]
+    rows: Ints
+    """The profile's row that each went into."""
+    values: NDArray[np.int64]
+    row_count: int
+
+    def of_rows(self, rows: Ints) -> "Timeline":
+        new_rows = np.full(self.row_count, -1)
+        new_rows[rows] = np.arange(len(rows))
+        kept = np.flatnonzero(new_rows[self.rows] >= 0)
+        return Timeline(self.seconds[kept], new_rows[self.rows[kept]], self.values[kept], len(rows))
+
+    def buckets(self, count: int) -> Ints:
+        """Which of that many equal stretches of the time span each sample lies in."""
+        first, span = self.seconds.min(), np.ptp(self.seconds) or 1
+        buckets: Ints = np.minimum(((self.seconds - first) * count / span).astype(int), count - 1)
+        return buckets
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Profile:
     """Samples as columns: sample `i` has `stacks[i]`, `values[i]` and `label_rows[i]`.
@@ -191,7 +214,7 @@ class Profile:
     label_sets, label_rows: the distinct sets of labels, and each sample's index into them.
     period, period_type: how much lies between two samples, and of what.
     time_nanos, duration_nanos: when it began in Unix time, or 0 if unknown, and how long it ran.
-    comments: notes for people, such as the recording's faults.
+    comments, notices: notes for people, and the recording's faults, which are among those.
     drop_frames, keep_frames, doc_url: only carried over from a pprof file.
     """
 
@@ -213,9 +236,16 @@ class Profile:
     drop_frames: str = ""
     keep_frames: str = ""
     doc_url: str = ""
+    notices: tuple[Notice, ...] = ()
+    timeline: Timeline | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types))
+        if self.timeline and self.values.shape != (
+            self.timeline.row_count,
+            self.timeline.values.shape[1],
+        ):
+            object.__setattr__(self, "timeline", None)  # The samples have been replaced.
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
@@ -266,7 +296,8 @@ class Profile:
     def take(self, rows: Ints) -> "Profile":
         """The profile with only these samples."""
         stacks, label_rows = self.stacks.take(rows), self.label_rows[rows]
-        return replace(self, stacks=stacks, values=self.values[rows], label_rows=label_rows)
+        values, timeline = self.values[rows], self.timeline and self.timeline.of_rows(rows)
+        return replace(self, stacks=stacks, values=values, label_rows=label_rows, timeline=timeline)
 
     def samples(self) -> list[Sample]:
         """The samples as objects, which is handy but slower than the columns."""
@@ -299,3 +330,7 @@ def _kind_of(sample_types: Iterable[ValueType]) -> Kind | None:
 def require_profile(value: object) -> None:
     if not isinstance(value, Profile):
         raise TypeError(f"a Profile is needed, as `profile()` gives, not a {type(value).__name__}")
+
+
+def is_kernel(mapping: ProfileMapping | None) -> bool:
+    return mapping is not None and is_kernel_path(mapping.path)

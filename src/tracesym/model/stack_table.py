@@ -13,7 +13,7 @@ from tracesym.core.id_map import MISSING, IdMap
 from tracesym.core.ragged import Ints, Ragged, runs_of
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import Frame, Mapping
-from tracesym.model.numbering import Listing
+from tracesym.model.numbering import Catalogue
 from tracesym.model.unwinding import error_marks
 
 Weights: TypeAlias = tuple[Ints, NDArray[Any]]
@@ -24,8 +24,8 @@ class StackTable:
     """Both tables only grow, so an index stays valid."""
 
     def __init__(self) -> None:
-        self._mappings: Listing[Mapping | None] = Listing([None])
-        self._namings: Listing[Naming] = Listing([Naming()])
+        self._mappings: Catalogue[Mapping | None] = Catalogue([None])
+        self._namings: Catalogue[Naming] = Catalogue([Naming()])
         self._rel_pcs, self._contexts, self._frame_indexes = IdMap(), IdMap(), IdMap()
         """A frame is known by the numbers of its rel_pc, and of its mapping and naming."""
         self._frame_columns: list[NDArray[Any]] = [

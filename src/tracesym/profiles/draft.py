@@ -13,6 +13,7 @@ from tracesym.java.stacks import fold_outlines
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Mapping
 from tracesym.model.labels import PROCESS, Label, Labels
+from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.recordings import HeapDump, Process
 from tracesym.model.trace import Trace
@@ -98,10 +99,10 @@ def stacks_at(rows: Ints, table: SymbolTable) -> Ragged:
     )
 
 
-def warnings_for(trace: Trace, processes: Iterable[Process]) -> tuple[str, ...]:
-    """The notices that concern a profile of these processes, as its comments."""
+def notices_for(trace: Trace, processes: Iterable[Process]) -> tuple[Notice, ...]:
+    """Those that concern a profile of these processes."""
     pids = {None, *(process.pid for process in processes)}
-    return tuple(f"Warning: {notice}" for notice in trace.notices if notice.pid in pids)
+    return tuple(notice for notice in trace.notices if notice.pid in pids)
 
 
 def process_labels(process: Process) -> Labels:

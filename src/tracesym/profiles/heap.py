@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, sum_by_key
 from tracesym.model.labels import Label
+from tracesym.model.notices import as_comment
 from tracesym.model.profile import HEAP_TYPES, Kind, Profile, ValueType
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
@@ -17,9 +18,9 @@ from tracesym.profiles.draft import (
     Plan,
     drafted,
     label_rows,
+    notices_for,
     process_labels,
     stacks_at,
-    warnings_for,
 )
 from tracesym.profiles.dumps import Series, chosen_dumps, heap_series, no_dump
 from tracesym.profiles.selection import Choices
@@ -78,7 +79,8 @@ def _draft(
     stacks, values = zip(*parts, strict=True)
     dumps = [series.dumps[number - 1] for series, number in chosen]
     start = min(series.dumps[since - 1].time for series, _ in chosen) if since else trace.start_time
-    comments = warnings_for(trace, processes)
+    notices = notices_for(trace, processes)
+    comments = tuple(map(as_comment, notices))
     if any(dump.at_max for dump in dumps):
         comments += ("Recorded with dump_at_max: the values are those of the heap's peak.",)
     sample_types = HEAP_TYPES[:2] if dumps[0].heap == ART_HEAP else HEAP_TYPES
@@ -97,5 +99,6 @@ def _draft(
         time_nanos=unix_time(trace, start),
         duration_nanos=max(dump.time for dump in dumps) - start,
         comments=comments,
+        notices=notices,
     )
     return drafted(profile, table, processes)

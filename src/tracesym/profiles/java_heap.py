@@ -9,11 +9,12 @@ from tracesym.base import limits
 from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.frames import Line
+from tracesym.model.notices import as_comment
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, ValueType
 from tracesym.model.recordings import HeapGraph, id_of
 from tracesym.model.trace import unix_time
-from tracesym.profiles.draft import Draft, Plan, label_rows, process_labels, warnings_for
+from tracesym.profiles.draft import Draft, Plan, label_rows, notices_for, process_labels
 from tracesym.profiles.dumps import chosen_dumps, graph_series, no_dump
 from tracesym.profiles.selection import Choices
 from tracesym.symbols.table import SymbolTable
@@ -143,7 +144,8 @@ def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: Sy
     names = list(tree.names)
     used = [names[index] for index in stacks.compact(len(names)).tolist()]
     processes = [table.trace.process_by_id[id_of(graph)] for graph, _ in pairs]
-    comments = warnings_for(table.trace, processes)
+    notices = notices_for(table.trace, processes)
+    comments = tuple(map(as_comment, notices))
     if _DEEPER in used:
         comments += (f"Past {limits.HEAP_GRAPH_DEPTH} references, objects are summed by class.",)
     profile = Profile(
@@ -159,5 +161,6 @@ def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: Sy
         label_rows=label_rows([len(distinct) for distinct, _ in totals]),
         time_nanos=unix_time(table.trace, max(graph.time for graph, _ in pairs)),
         comments=comments,
+        notices=notices,
     )
     return Draft.of_finished(profile)

@@ -11,10 +11,11 @@ from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
-from tracesym.model.profile import SAMPLE_COUNT, Kind, Profile, ValueType
+from tracesym.model.notices import as_comment
+from tracesym.model.profile import SAMPLE_COUNT, Kind, Profile, Timeline, ValueType
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
 from tracesym.model.trace import Trace, unix_time
-from tracesym.profiles.draft import Draft, Plan, drafted, process_labels, stacks_at, warnings_for
+from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, process_labels, stacks_at
 from tracesym.profiles.selection import Choices, listed, matching, window
 from tracesym.symbols.table import SymbolTable
 
@@ -52,10 +53,24 @@ def _select(every: list[Samples], trace: Trace, choices: Choices) -> _Chosen:
     first, last = window(choices, trace)
     is_chosen = is_wanted[thread_rows] & (first <= times) & (times <= last)
     if not is_chosen.any():
-        end = (int(times.max()) - trace.start_time) / 1e9
-        raise UsageError(f"no sample lies in that time; the last is at {end:.3f}s")
+        nearby = _nearest(
+            times[is_wanted[thread_rows]] - trace.start_time,
+            max(first - trace.start_time, -(2**62)),
+        )
+        raise UsageError(f"no sample lies in that time; {nearby}")
     parts = np.split(is_chosen, np.cumsum([len(samples) for samples in every])[:-1])
     return [(of, np.flatnonzero(part)) for of, part in zip(every, parts, strict=True) if part.any()]
+
+
+def _nearest(times: Ints, start: int) -> str:
+    before, after = times[times < start] / 1e9, times[times >= start] / 1e9
+    if len(before) and len(after):
+        return f"it falls in a gap, from {before.max():.3f}s to {after.min():.3f}s"
+    return (
+        f"the last is at {before.max():.3f}s"
+        if len(before)
+        else f"the first is at {after.min():.3f}s"
+    )
 
 
 def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
@@ -76,10 +91,13 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
     places = map(column, ("pids", "tids", "cpus", "is_running"))
     contexts, label_rows = distinct_rows(machines, *places)
     trace, stack_count = table.trace, len(table.trace.stack_table.stacks)
-    keys: Ints = label_rows * stack_count + trace.stack_table.canonical[column("stack_indexes")]
-    keys, values = sum_by_key(keys, values)
+    each_key: Ints = label_rows * stack_count + trace.stack_table.canonical[column("stack_indexes")]
+    keys, values = sum_by_key(each_key, each_value := values)
     processes = {key[:2]: trace.process_by_id[ProcessId(*key[:2])] for key in contexts}
-    times = column("times")
+    times, notices = column("times"), notices_for(trace, processes.values())
+    timeline = Timeline(
+        (times - trace.start_time) / 1e9, np.searchsorted(keys, each_key), each_value, len(keys)
+    )
     has_timebase = all(samples.value_types for samples, _ in chosen)
     timebase = value_types[1] if has_timebase else SAMPLE_COUNT
     profile = Profile(
@@ -95,7 +113,9 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
         period=max(samples.period for samples, _ in chosen) if has_timebase else 1,
         time_nanos=unix_time(trace, int(times.min())),
         duration_nanos=int(times.max()) - int(times.min()),
-        comments=warnings_for(trace, processes.values()),
+        comments=tuple(map(as_comment, notices)),
+        notices=notices,
+        timeline=timeline,
     )
     return drafted(profile, table, processes.values())
 

@@ -126,11 +126,14 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
     if total is None:
         none = np.zeros(0, np.int64)
         empty = Ragged.from_lists([])
-        return replace(profile, locations=(), stacks=empty, values=none, label_rows=none)
+        return replace(
+            profile, locations=(), stacks=empty, values=none, label_rows=none, timeline=None
+        )
     return replace(
         total,
         period=max(total.period, profile.period),
         time_nanos=min(filter(None, (total.time_nanos, profile.time_nanos)), default=0),
         duration_nanos=total.duration_nanos + profile.duration_nanos,
         comments=tuple(dict.fromkeys(total.comments + profile.comments))[:_MOST_COMMENTS],
+        notices=tuple(dict.fromkeys(total.notices + profile.notices)),
     )

@@ -210,6 +210,7 @@ class Reader:
 
     def _emit(self, recorded: HeapDump | Samples | HeapGraph) -> None:
         if isinstance(recorded, Samples):
+            self.context.health.sample_count += len(recorded)
             first_times: dict[int, int] = {}
             for pid, tid, first, last in time_spans(recorded):
                 first_times[pid] = min(first, first_times.get(pid, first))
