@@ -66,13 +66,15 @@ class Symbolized:
         """The one selected profile. If there are several, a UsageError says how to choose.
 
         kind: `heap`, `cpu`, `java-heap` or `event`.
-        process, thread: a name or an id.
+        process, thread: a name, a glob or an id, or a list of those.
         heap, event: a heap's name, or what triggered the samples, such as `cpu-clock`.
         dump: `last`, `all`, or a number from 1 for each process and heap.
         since: the dump to subtract from the chosen one.
         start, end: seconds from the trace's start.
         names: `short` drops parameters and template arguments.
         annotations: whether ART's frames get a suffix such as ` [jit]`. They do by default.
+        focus, ignore: regular expressions; keep only, or drop, the samples with such a frame.
+        hide, kernel: drop the frames that match a regular expression; if False, the kernel's.
         """
         return only_profile(self.table, choices)
 
@@ -89,7 +91,7 @@ class PprofFile(Profile):
         return iter([self.profile(**choices)])
 
     def profile(self, **choices: Unpack[Choices]) -> Profile:
-        """The samples of a `process`, a `thread` or a `heap`, with `names` full or short."""
+        """The samples of a `process`, a `thread` or a `heap`, with `names` and the filters."""
         return part_of(self, choices)
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:

@@ -12,7 +12,7 @@ from tracesym.model.frames import Lines, better
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.stack_table import StackTable
 from tracesym.profiles.draft import Draft
-from tracesym.profiles.selection import Choices, part_of
+from tracesym.profiles.selection import FINISHING, Choices, only, part_of
 from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
 from tracesym.symbols.session import Session, lines_in
 
@@ -35,7 +35,7 @@ def finish(draft: Draft, choices: Choices) -> Profile:
         mappings=[finals.get(mapping) or _flagged(mapping, []) for mapping in profile.mappings],
         locations=replace(locations, mappings=mappings, addresses=addresses),
     )
-    return part_of(profile, Choices(names=choices.get("names", "full")))
+    return part_of(profile, only(choices, FINISHING))
 
 
 def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Draft, Coverage]:

@@ -1,9 +1,10 @@
 """Choosing samples: which keywords there are, and what each means for a trace and for a profile."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cache
-from typing import Literal, TypedDict
+from typing import Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
 
@@ -15,14 +16,18 @@ from tracesym.model.labels import PROCESS, THREAD, Labels, Task
 from tracesym.model.profile import Kind, Locations, Profile
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
+from tracesym.profiles.filters import Filters, compiled, filtered
+
+Wanted: TypeAlias = str | int | Sequence[str | int] | None
+"""A name, a glob or an id, or several."""
 
 
 class Choices(TypedDict, total=False):
     """The keywords that `Symbolized.profile` describes."""
 
     kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None
-    process: str | int | None
-    thread: str | int | None
+    process: Wanted
+    thread: Wanted
     heap: str | None
     event: str | None
     dump: Literal["last", "all"] | int
@@ -31,7 +36,14 @@ class Choices(TypedDict, total=False):
     end: float | None
     names: Literal["full", "short"]
     annotations: bool
+    focus: str | None
+    ignore: str | None
+    hide: str | None
+    kernel: bool
 
+
+FINISHING = "names", "focus", "ignore", "hide", "kernel"
+"""The choices that go by a frame's final name."""
 
 _BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
 _LOOKS_ALIKE = Kind.EVENT, Kind.CPU
@@ -53,6 +65,16 @@ def check(choices: Choices) -> None:
         raise UsageError("the time range ends before it starts")
     if (names := choices.get("names", "full")) not in ("full", "short"):
         raise UsageError(f"names must be full or short, not {names!r}")
+    _filters(choices)
+
+
+def _filters(choices: Choices) -> Filters:
+    focus, ignore, hide = (compiled(key, choices.get(key)) for key in ("focus", "ignore", "hide"))
+    return Filters(focus, ignore, hide, choices.get("kernel", True))
+
+
+def only(choices: Choices, keys: Container[str]) -> Choices:
+    return cast(Choices, {key: value for key, value in choices.items() if key in keys})
 
 
 def misfit(choices: Choices, kind: Kind) -> Arguments | None:
@@ -77,36 +99,50 @@ def window(choices: Choices, trace: Trace) -> tuple[int, int]:
     return first, 2**63 - 1 if end is None else trace.start_time + round(end * 1e9)
 
 
-def matching(wanted: str | int | None, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
-    """Which sets of labels are of the wanted process, thread or heap. Some must be."""
-    if wanted is None:
+def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
+    """Which sets of labels are of a wanted process, thread or heap. Some must be."""
+    patterns = [wanted] if isinstance(wanted, str | int | np.integer) else list(wanted or ())
+    if not patterns:
         return [True] * len(labels)
     task = _BY_LABELS[key]
-    matches = [
-        any(
-            str(wanted) in (str(label.value), str(label.value).rpartition("/")[2])
-            for label in its_labels
-            if label.key in task
+    every = [_spellings(its_labels, task) for its_labels in labels]
+    known, found = set().union(*every), set()
+    for pattern in map(str, patterns):  # A name with brackets in it is no glob.
+        found |= (
+            {pattern}
+            if pattern in known
+            else {name for name in known if fnmatchcase(name, pattern)}
         )
-        for its_labels in labels
-    ]
-    if not any(matches):
+    if not found:
         held = listed(filter(None, map(task.title, labels))) or "none"
-        raise UsageError(f"no {what} is of the {key} {wanted}; there are: {held}")
-    return matches
+        asked = " or ".join(map(str, patterns))
+        raise UsageError(f"no {what} is of the {key} {asked}; there are: {held}")
+    return [not found.isdisjoint(spellings) for spellings in every]
+
+
+def _spellings(labels: Labels, task: Task) -> set[str]:
+    values = [str(label.value) for label in labels if label.key in task]
+    return {*values, *(value.rpartition("/")[2] for value in values)}
 
 
 def select(
     profile: Profile,
     *,
-    process: str | int | None = None,
-    thread: str | int | None = None,
+    process: Wanted = None,
+    thread: Wanted = None,
     heap: str | None = None,
     names: Literal["full", "short"] = "full",
     sample_type: str | None = None,
+    focus: str | None = None,
+    ignore: str | None = None,
+    hide: str | None = None,
+    kernel: bool = True,
 ) -> Profile:
-    """The samples that have these labels, with `sample_type` as the default column."""
-    profile = part_of(profile, Choices(process=process, thread=thread, heap=heap, names=names))
+    """Part of a profile, as `Symbolized.profile` chooses, with `sample_type` as the default."""
+    choices = Choices(process=process, thread=thread, heap=heap, names=names)
+    profile = part_of(
+        profile, choices | Choices(focus=focus, ignore=ignore, hide=hide, kernel=kernel)
+    )
     if sample_type is None:
         return profile
     return replace(profile, default_sample_type=profile.sample_type(sample_type).name)
@@ -116,10 +152,10 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
     """Of a profile that is already made. A choice that its labels cannot answer is refused."""
     check(choices)
     for key, wanted in choices.items():
-        if wanted is None or key == "names":
+        if wanted is None or key in FINISHING:
             continue
         if key in _BY_LABELS:
-            matches = matching(str(wanted), profile.label_sets, key, "sample")
+            matches = matching(cast(Wanted, wanted), profile.label_sets, key, "sample")
             profile = profile.take(np.flatnonzero(np.array(matches)[profile.label_rows]))
         elif key != "kind":
             cause = " does not apply to a pprof file or a finished profile"
@@ -130,7 +166,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
         locations = Locations.of(profile.locations)
         lines = list(map(cache(short_lines), locations.lines))
         profile = replace(profile, locations=replace(locations, lines=lines))
-    return profile
+    return filtered(profile, _filters(choices))
 
 
 def short_lines(lines: Lines) -> Lines:

@@ -23,7 +23,7 @@ from tracesym.model.profile import Profile
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
 from tracesym.profiles.plans import only_plan
-from tracesym.profiles.selection import Choices, check, part_of
+from tracesym.profiles.selection import FINISHING, Choices, check, only, part_of
 from tracesym.profiles.sum import ProfileSum
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
@@ -177,9 +177,11 @@ def _read(
     path: str, maps: list[MapFile], choices: Choices
 ) -> tuple[Draft, list[Notice], MapReport]:
     if isinstance(content := read_input(Origin(path)), Profile):
-        return Draft.of_finished(part_of(content, choices | {"names": "full"})), [], MapReport()
+        unfinished = only(choices, choices.keys() - set(FINISHING))
+        return Draft.of_finished(part_of(content, unfinished)), [], MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
-    return only_plan(table, choices).draft(), content.notices, table.java.choice.report
+    draft = only_plan(table, choices).draft()
+    return draft, content.notices, table.java.report(draft.sites.frames)
 
 
 def _heap_of(profile: Profile) -> str:
