@@ -116,25 +116,27 @@ class DwarfLookup:
 
     def _in_unit(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> list[Answer]:
         table = None if unit.stmt_list is None else LineTable(unit, unit.stmt_list)
-        _, *fault = Answer()
+        fault = Answer()
         if unit.dwo_name is not None:
             try:
                 unit = self._split_unit(unit, open_files)
             except MissingCompanionError as missing:  # The skeleton still has lines.
-                _, *fault = _incomplete(missing)
+                fault = _incomplete(missing)
         calls = Calls(self._functions)
         calls.find(unit, table, Addresses(vaddrs, self._addresses.lowest_code_vaddr))
-        chains = self._chains(calls, table)
-        return [Answer._make((chains[place], *fault)) for place in calls.innermost]
+        paths = {
+            number: text_of(table.path(number)) if table else "" for number in set(calls.files)
+        }
+        sums = [(path, table.md5(number)) for number, path in paths.items() if table]
+        _, *rest = fault._replace(checksums=tuple(pair for pair in sums if any(pair[1])))
+        chains = self._chains(calls, paths)
+        return [Answer._make((chains[place], *rest)) for place in calls.innermost]
 
-    def _chains(self, calls: Calls, table: LineTable | None) -> dict[int, Lines]:
+    def _chains(self, calls: Calls, paths: dict[int, str]) -> dict[int, Lines]:
         """The lines of each place."""
         system_names = list(map(text_of, self._functions.names[len(self._names) :]))
         self._system_names += system_names
         self._names += map(demangle, system_names)
-        paths = {
-            number: text_of(table.path(number)) if table else "" for number in set(calls.files)
-        }
         columns = (
             map(self._names.__getitem__, calls.function_rows),
             map(paths.__getitem__, calls.files),

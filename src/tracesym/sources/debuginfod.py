@@ -1,14 +1,17 @@
 """Downloading debug files from debuginfod servers, by the conventions of elfutils' client."""
 
+import io
 import os
+import posixpath
 import time
 import urllib.request
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
+from tracesym.base import limits
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, UsageError, reading
 from tracesym.model.frames import Library
@@ -53,6 +56,19 @@ class Debuginfod:
                     program = self._offer(library, "executable")
                     candidate = candidate if program.cause is Reason.NO_FILE else program
                 yield candidate
+
+    def source(self, build_id: str, path: str) -> bytes | None:
+        """A source file's text, by its recorded path. SymbolFileError if the server fails."""
+        escaped = quote(posixpath.normpath(path), errors="replace")
+        url = f"{self._url}/buildid/{build_id}/source{escaped}"
+        if url.startswith("file:") or not path.startswith("/") or not build_id.isalnum():
+            return None
+        failure, problem = self._client.download(
+            url, text := io.BytesIO(), limits.SOURCE_FILE_BYTES
+        )
+        if failure not in (None, Failure.NOT_FOUND):
+            raise SymbolFileError(f"{self._url}: {problem}", cause=Reason.UNAVAILABLE)
+        return None if failure else text.getvalue()
 
     def _offer(self, library: Library, what: str) -> Candidate:
         url = f"{self._url}/buildid/{library.build_id.hex()}/{what}"

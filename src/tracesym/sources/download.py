@@ -38,7 +38,9 @@ class Client:
         self._headers = headers
         self._timeout = timeout
 
-    def download(self, url: str, output: IO[bytes]) -> tuple[Failure | None, str]:
+    def download(
+        self, url: str, output: IO[bytes], most: int | None = None
+    ) -> tuple[Failure | None, str]:
         """The failure, if any, and its cause in words."""
         problem = ""
         for _ in range(_ATTEMPTS):  # urllib3 retries by itself only until the body begins.
@@ -53,6 +55,8 @@ class Client:
                         )
                     output.write(piece)
                     check_size(output.tell())
+                    if most and output.tell() > most:
+                        return Failure.BAD_REPLY, f"it sent more than {most:,} bytes"
                 return None, ""
             except (queue.Empty, ReadTimeoutError):
                 return Failure.TOO_SLOW, f"it sent less than 100 KiB in {self._timeout:g} seconds"

@@ -65,6 +65,8 @@ class Resolution:
     problem: str = ""
     """With `cause`, a fault that cost some of the answers."""
     cause: Reason | None = None
+    checksums: dict[str, bytes] = field(default_factory=dict)
+    """Of source files, by their recorded paths."""
 
 
 class Circumstances(NamedTuple):
@@ -159,7 +161,7 @@ class Session(ExitStack):
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
         addresses = _addresses(blank.places, file)
-        lines = (cache := AnswerCache(self._cache, symbolizer, file)).load()
+        lines, checksums = (cache := AnswerCache(self._cache, symbolizer, file)).load()
         vaddrs = sorted(vaddr for vaddr in set(addresses) - lines.keys() if vaddr is not None)
         request = Request(library, file and file.path, vaddrs)
         answers = _paired(symbolizer, request, symbolizer.resolve(request)) if vaddrs else {}
@@ -169,9 +171,13 @@ class Session(ExitStack):
             answers |= _paired(symbolizer, request, symbolizer.resolve(request))
         for vaddr, answer in answers.items():
             lines[vaddr] = tuple(filter(_has_function, answer.lines))
+        for pairs in {
+            id(answer.checksums): answer.checksums for answer in answers.values()
+        }.values():
+            checksums.update(pairs)
         faulty = next((answer for answer in answers.values() if answer.problem), None)
         if answers and not faulty:
-            cache.store(lines)
+            cache.store(lines, checksums)
         return Resolution(
             blank.rows,
             blank.places,
@@ -184,6 +190,7 @@ class Session(ExitStack):
             else (),
             problem=faulty.problem if faulty else "",
             cause=cause_in(faulty) if faulty else None,
+            checksums=checksums,
         )
 
 

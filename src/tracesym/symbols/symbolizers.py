@@ -64,16 +64,18 @@ class AnswerCache:
             identity = file.build_id, signature_of(file.path.stat())
             self._key = "lines", *identity, kind.__module__, kind.__qualname__, version
 
-    def load(self) -> dict[int, Lines]:
+    def load(self) -> tuple[dict[int, Lines], dict[str, bytes]]:
+        """The lines by vaddr, and the checksums of their files."""
         if not (record := self._key and self._cache.load(self._key)):
-            return {}
-        vaddrs, lengths, entries, columns = record
+            return {}, {}
+        vaddrs, lengths, entries, columns, checksums = record
         lines = map(lines_of(zip(*columns, strict=True)).__getitem__, array("i", entries))
-        return dict(zip(vaddrs, map(tuple, map(islice, repeat(lines), lengths)), strict=True))
+        chains = map(tuple, map(islice, repeat(lines), lengths))
+        return dict(zip(vaddrs, chains, strict=True)), checksums
 
-    def store(self, by_vaddr: dict[int, Lines]) -> None:
+    def store(self, by_vaddr: dict[int, Lines], checksums: dict[str, bytes]) -> None:
         if self._key:
             lines = LineColumns(list(by_vaddr.values()))
             chains = lines.chains()
             lists = chains.lengths.tolist(), chains.entries.astype(np.int32).tobytes()
-            self._cache.store(self._key, (list(by_vaddr), *lists, lines.fields))
+            self._cache.store(self._key, (list(by_vaddr), *lists, lines.fields, checksums))

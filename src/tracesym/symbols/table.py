@@ -13,7 +13,7 @@ from tracesym.core.ragged import Ints, picked
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import Naming
 from tracesym.model.frames import Frame, Line, Lines, better
-from tracesym.model.lookups import Symbolizer
+from tracesym.model.lookups import SourceRecord, Symbolizer
 from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
 from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
@@ -75,6 +75,16 @@ class SymbolTable:
         return every
 
     @cached_property
+    def source_records(self) -> dict[tuple[str, str], SourceRecord]:
+        """By a build id in hex, and a path as the source map gives it."""
+        records = {}
+        for library, resolution in self._resolutions.items():
+            for path in {line.file for lines in set(resolution.lines) for line in lines}:
+                record = SourceRecord(path, resolution.checksums.get(path, b""))
+                records[library.build_id_text, self._source_map[path]] = record
+        return records
+
+    @cached_property
     def coverage(self) -> Coverage:
         """Of the whole trace."""
         return self.coverage_by(self.trace.frame_shares)
@@ -84,7 +94,8 @@ class SymbolTable:
         is_named = frames.are_named | np.fromiter(map(bool, self.symbols), bool)
         has_line = have_lines(self.symbols) | frames.by_naming(lambda naming: naming.line > 0)
         tally = Tally(frames, shares, shares > 0, is_named, has_line)
-        coverage = measure(self._resolutions, tally, self.java.choice.report, self._circumstances)
+        r8_maps = self.java.report(frames.take(shares > 0))
+        coverage = measure(self._resolutions, tally, r8_maps, self._circumstances)
         return coverage if self.trace.kinds else replace(coverage, percent=0)
 
     def _row_of(self, frame: Frame) -> int:

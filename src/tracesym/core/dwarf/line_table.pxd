@@ -8,6 +8,7 @@ from tracesym.core.dwarf.forms cimport Form, Value
 cdef class File:
     cdef readonly Value name
     cdef readonly u64 folder
+    cdef readonly bytes md5
 
 @cython.locals(file=File, form=Form, count=u64, index=Py_ssize_t, _=u64)
 cdef list _described_list(Cursor cursor, dict forms)

@@ -9,7 +9,7 @@ from tracesym.core.dwarf.forms import Form, Format, Kind, Value, form_in, forms_
 from tracesym.core.dwarf.line_program import LineProgram, Parameters, Rows
 from tracesym.core.dwarf.units import Unit
 
-_LNCT_PATH, _LNCT_DIRECTORY_INDEX = 1, 2
+_LNCT_PATH, _LNCT_DIRECTORY_INDEX, _LNCT_MD5 = 1, 2, 5
 _FORM_STRING = 0x08
 _ABSOLUTE = re.compile(rb"/|[A-Za-z]:[/\\]|\\\\")
 
@@ -20,6 +20,7 @@ class File:
     def __init__(self) -> None:
         self.name: Value | None = None
         self.folder = 0
+        self.md5 = b""
 
 
 class LineTable:
@@ -77,6 +78,10 @@ class LineTable:
             path += part if not path or path.endswith(b"/") else b"/" + part
         return path
 
+    def md5(self, number: int) -> bytes:
+        """Of the file's text when it was compiled, if the compiler noted that."""
+        return self._files[number].md5 if number < len(self._files) else b""
+
     def _name(self, files: list[File], number: int) -> bytes:
         return self._unit.string(files[number].name) if number < len(files) else b""
 
@@ -101,6 +106,8 @@ def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
                 if form.kind is not Kind.CONSTANT:
                     raise MalformedError("a line table's folders are not numbers")
                 file.folder = form.read(cursor).number
+            elif contents[index] == _LNCT_MD5 and form.size == 16:
+                file.md5 = cursor.take(16)
             else:
                 form.skip(cursor)
         files.append(file)

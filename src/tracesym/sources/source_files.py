@@ -1,0 +1,155 @@
+"""Finding a source file's text. Its path comes from a trace, and so is not trusted."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from tracesym.base import limits
+from tracesym.base.cache import Cache
+from tracesym.base.errors import InputError, SymbolFileError
+from tracesym.base.files import StrPath
+from tracesym.model.lookups import SourceRecord
+
+_PLAINLY_SOURCE = re.compile(
+    r"(?i).*\.(c|cc|cpp|cxx|c\+\+|cu|h|hh|hpp|hxx|inc|inl|ipp|tcc|m|mm|s|asm|rs|go|zig|swift|java|kt"
+    r"|cs|dart|d|f|f90)|.*/include/c\+\+/[\w./+-]+",
+    re.DOTALL,
+)
+_PROJECT_MARKS = (".git", ".repo", "settings.gradle", "settings.gradle.kts")
+_MOST_FOLDERS = 50_000
+
+
+class Found(NamedTuple):
+    content: bytes | None
+    origin: str = ""
+    """Where it was found."""
+    doubt: str = ""
+    """Why it is missing, or may not be the text that was compiled."""
+    is_changed: bool = False
+
+
+class SourceFiles:
+    def __init__(self, folders: Iterable[StrPath], discover: bool, servers: Iterable[str]) -> None:
+        self._given = [_Tree(Path(folder), is_given=True) for folder in folders]
+        for tree in self._given:
+            if not tree.root.is_dir():
+                raise InputError(f"{tree.root}: no such folder to take source files from")
+        self._project = [_Tree(_project_root(), is_given=False)] if discover else []
+        self._servers = list(servers)
+
+    def find(self, path: str, record: SourceRecord, build_id: str) -> Found:
+        """The first that has the right checksum, or else the first at all."""
+        offers = []
+        for offer in self._offers(path, record, build_id):
+            content = offer.content
+            if content is not None and (
+                _has_md5(content, record.md5) if record.md5 else not offer.doubt
+            ):
+                return offer._replace(doubt="")
+            offers.append(offer._replace(is_changed=bool(record.md5 and offer.content is not None)))
+        return max(offers, key=lambda offer: offer.content is not None, default=Found(None))
+
+    def _offers(self, path: str, record: SourceRecord, build_id: str) -> Iterator[Found]:
+        for tree in self._given:
+            yield from tree.offers(path, is_checked=bool(record.md5))
+        # On Windows, two slashes would name another machine.
+        if "\0" not in path and not path.startswith(("//", "\\\\")) and _is_source(Path(path)):
+            yield from _read(Path(path))
+        for tree in self._project:
+            yield from tree.offers(path, is_checked=bool(record.md5))
+        if self._servers and build_id:
+            from tracesym.sources.debuginfod import servers_in
+
+            for server in servers_in(self._servers, Cache(None)):
+                try:
+                    if (content := server.source(build_id, record.path)) is not None:
+                        yield Found(content, f"{record.path} (from debuginfod)")
+                except SymbolFileError as error:
+                    yield Found(None, doubt=str(error))
+
+
+class _Tree:
+    """Any file in a folder that the user named may be shown; elsewhere, only plain source."""
+
+    def __init__(self, root: Path, is_given: bool) -> None:
+        self.root = root
+        self._is_given = is_given
+
+    def offers(self, path: str, is_checked: bool) -> Iterator[Found]:
+        """The files whose paths end most like this one. Without a checksum, a tie is not broken."""
+        parts = re.split(r"[/\\]", path)[::-1]
+        files = [file for file in self._by_name.get(parts[0], ()) if self._may_show(file)]
+        lengths = {file: _common_length(parts, file.absolute().parts[::-1]) for file in files}
+        longest = max(lengths.values(), default=0)
+        best = [file for file in files if lengths[file] == longest]
+        if len(best) > 1 and not is_checked:
+            yield Found(None, doubt=f"{best[0]} and {best[1]} fit equally well")
+            return
+        is_doubtful = not self._is_given and longest == 1 < len(parts)
+        for file in sorted(files, key=lambda file: -lengths[file]) if is_checked else best:
+            yield from _read(file, "only its name matches" if is_doubtful else "")
+
+    def _may_show(self, file: Path) -> bool:
+        return _is_source(file) or (self._is_given and _real(file).is_relative_to(_real(self.root)))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for (folder, children, names), _ in zip(
+            os.walk(self.root), range(_MOST_FOLDERS), strict=False
+        ):
+            children[:] = sorted(
+                name for name in children if name[0] != "." and name != "node_modules"
+            )
+            for name in names:
+                files[name].append(Path(folder, name))
+        return files
+
+
+def _common_length(ours: Iterable[str], theirs: Iterable[str]) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, ours, theirs))))
+
+
+def _project_root() -> Path:
+    around = (folder for folder in (Path.cwd(), *Path.cwd().parents) if folder != Path.home())
+    marked = (
+        folder for folder in around if any(os.path.exists(folder / mark) for mark in _PROJECT_MARKS)
+    )
+    return Path(os.path.relpath(next(marked, Path.cwd())))
+
+
+def _real(file: Path) -> Path:
+    return Path(os.path.realpath(file))
+
+
+def _is_source(file: Path) -> bool:
+    """A link is judged by what it leads to."""
+    return bool(_PLAINLY_SOURCE.fullmatch(_real(file).as_posix()))
+
+
+def _read(file: Path, doubt: str = "") -> Iterator[Found]:
+    with suppress(OSError):
+        if not file.is_file():
+            return
+        if file.stat().st_size > limits.SOURCE_FILE_BYTES:
+            yield Found(
+                None, doubt=f"{file} is past the limit of {limits.SOURCE_FILE_BYTES >> 20} MiB"
+            )
+        elif b"\0" in (content := file.read_bytes()):
+            yield Found(None, doubt=f"{file} is not UTF-8 text")
+        else:
+            yield Found(content, str(file), doubt)
+
+
+def _has_md5(content: bytes, md5: bytes) -> bool:
+    """A checkout may have other line ends than the build machine's."""
+    unix = content.replace(b"\r\n", b"\n")
+    forms = content, unix, unix.replace(b"\n", b"\r\n"), unix.removeprefix(b"\xef\xbb\xbf")
+    return any(hashlib.md5(form, usedforsecurity=False).digest() == md5 for form in forms)
