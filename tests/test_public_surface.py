@@ -26,7 +26,8 @@ INTERNAL = (
     ".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known",
     ".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares",
     ".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail",
-    ".is_pseudo", "SymbolTable.unrenamed", "SymbolTable.unrenamed(0: rows)",
+    ".is_pseudo", "Profile.timeline", "PprofFile.timeline", ".source_records",
+    "SymbolTable.unrenamed", "SymbolTable.unrenamed(0: rows)",
 )  # fmt: skip
 DOCUMENTABLE = property, staticmethod, functools.cached_property, types.FunctionType
 HERE = Path(__file__).parent
@@ -111,8 +112,12 @@ def json_surface(cli):
         ("doctor", trace_of("buffer-overrun")),
         ("doctor", "java", "--mapping", "map"),
         ("top", SHOP_TRACE),
+        ("top", SHOP_TRACE, "--by", "line"),
+        ("top", trace_of("cpu"), "--by", "thread"),
+        ("callers", "named", "main"),
+        ("source", "named", "main"),
         ("leaks", SHOP_TRACE),
-        ("diff", SHOP_TRACE, "named"),
+        ("diff", SHOP_TRACE, "named", "--max-increase", "1%"),
         ("flamegraph", SHOP_TRACE),
         ("merge", SHOP_TRACE, "missing", "-o", "out"),
     ]:

@@ -1,5 +1,6 @@
 """The public names, and the two calls that wire the layers together."""
 
+from dataclasses import replace
 from typing import Unpack
 
 from tracesym.base.errors import (
@@ -21,7 +22,15 @@ from tracesym.model.frames import Frame, Library, Line, Mapping
 from tracesym.model.labels import Label
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, Sample, ValueType
+from tracesym.model.profile import (
+    Kind,
+    Location,
+    Locations,
+    Profile,
+    ProfileMapping,
+    Sample,
+    ValueType,
+)
 from tracesym.model.recordings import HeapChange, HeapDump, HeapGraph, JavaClass, Process, Samples
 from tracesym.model.trace import Trace
 from tracesym.outputs.autofdo.export import write_autofdo
@@ -32,12 +41,15 @@ from tracesym.outputs.r_form import for_r
 from tracesym.outputs.tables.reader import from_tables
 from tracesym.outputs.tables.writer import to_tables, write_tables
 from tracesym.profiles.selection import select
+from tracesym.reports.callers import Call, Callers, Neighbourhood, callers
 from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph
+from tracesym.reports.gate import Gate
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.ranking import Growth, Leaks
 from tracesym.reports.leaks.report import leaks
 from tracesym.reports.merge import Merged, Skipped, merge
+from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
 from tracesym.reports.top import Top, TopRow, top
 from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
 from tracesym.symbolized import PprofFile, Symbolized
@@ -47,14 +59,15 @@ from tracesym.symbols.symbolizers import BuiltinSymbolizer
 from tracesym.symbols.table import SymbolTable
 
 __all__ = [
-    "Answer", "BuiltinSymbolizer", "Candidate", "Change", "Coverage", "Diff", "Frame", "Growth",
-    "HeapChange", "HeapDump", "HeapGraph", "InputError", "JavaClass", "Kind", "Label", "Leaks",
-    "Library", "LibraryCoverage", "Line", "Location", "MapUse", "Mapping", "Merged",
-    "NoProfileError", "Notice", "OutputError", "PprofFile", "Process", "Profile", "ProfileBuilder",
-    "ProfileMapping", "ProfileVisitor", "Reason", "Rejection", "Request", "Sample", "Samples",
-    "Skipped", "Stacks", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized",
-    "Symbolizer", "Top", "TopRow", "Trace", "TracesymError", "UsageError", "ValueType", "Verdict",
-    "diff", "for_r", "from_tables", "leaks", "load", "merge", "read", "select", "symbolize",
+    "Answer", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change", "Coverage", "Diff",
+    "Frame", "Gate", "Growth", "HeapChange", "HeapDump", "HeapGraph", "InputError", "JavaClass",
+    "Kind", "Label", "Leaks", "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse",
+    "Mapping", "Merged", "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile",
+    "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason",
+    "Rejection", "Request", "Sample", "Samples", "Skipped", "SourceFunction", "SourceLine",
+    "Stacks", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer", "Top",
+    "TopRow", "Trace", "TracesymError", "UsageError", "ValueType", "Verdict", "callers", "diff",
+    "for_r", "from_tables", "leaks", "load", "merge", "read", "select", "source", "symbolize",
     "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded", "write_pprof",
     "write_tables",
 ]  # fmt: skip
@@ -95,5 +108,7 @@ def read(
     with Session(symbolizer, symbols, options) as session:
         content = read_input(Origin(source), session.progress)
         if isinstance(content, Profile):
-            return PprofFile(**vars(content))
+            locations = Locations.of(content.locations)
+            lines = session.source_map.apply_to_all(locations.lines)
+            return PprofFile(**vars(replace(content, locations=replace(locations, lines=lines))))
         return Symbolized(content, SymbolTable(content, session=session))

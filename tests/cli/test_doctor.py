@@ -83,9 +83,10 @@ def test_hundreds_of_system_libraries_make_a_short_summary(cli):
         path = f"/system/lib64/lib{n}.so"
         packets.append(made.interned({n: "@1"}, clear=False, path=path, build_id=b"%d" % n))
     Path("t").write_bytes(made.trace(*packets, made.dump({n: n for n in range(1, 300)})))
-    for said in (cli("to-pprof", "t").err, cli("doctor", "t").out):
-        assert len(said.splitlines()) < 30
-        assert said.index("libmine.so") < said.index("lib299.so") < said.index("lib298.so")
+    summary, said = cli("to-pprof", "t").err, cli("doctor", "t").out
+    assert len(summary.splitlines()) == 3 and "libmine.so" in summary
+    assert len(said.splitlines()) < 30
+    assert said.index("libmine.so") < said.index("lib299.so") < said.index("lib298.so")
 
 
 def test_names_from_the_trace_make_safe_file_names(cli):

@@ -4,12 +4,7 @@ import tracesym
 from tests.support import made
 from tests.support.binaries import oracle
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
-from tests.support.pprof import Pprof, heap_of
-from tests.support.programs import program, run
-
-
-def go_pprof(*arguments):
-    return run(program("go"), "tool", "pprof", *arguments)
+from tests.support.pprof import Pprof, go_pprof, heap_of
 
 
 def test_types_period_time_and_labels():

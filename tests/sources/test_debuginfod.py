@@ -186,3 +186,10 @@ def test_one_failing_id_does_not_stop_the_others(mock):
     mock.replies += [503] * 3
     assert shop_through(mock).reason == "unavailable"
     assert len({request.split("/")[2] for request in mock.requests}) == 7
+
+
+def test_a_source_file_is_downloaded_by_its_recorded_path(cli, mock):
+    mock.replies = [(SHOP / "src/shop.cc").read_bytes().ljust(len(SHOP_FILE))]
+    flags = "-s", SHOP_SYMBOLS, "--debuginfod", mock.url, "--source-map", "/src=/gone"
+    assert "int main(" in cli("source", SHOP_TRACE, "main", *flags).out
+    assert f"/buildid/{SHOP_ID}/source/src/demo/shop.cc" in mock.requests

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tracesym
 from tests.support.data import SHOP
+from tests.support.programs import program, run
 from tracesym._proto import pprof_pb2
 
 
@@ -70,3 +71,7 @@ def heap_of(trace, *symbols, **choices):
 
 SHOP_STACKS = Pprof(SHOP / "peer/heap_dump.1.15.libc.malloc.pb").stacks()
 """What the peer makes of the example trace with its symbols."""
+
+
+def go_pprof(*arguments):
+    return run(program("go"), "tool", "pprof", *arguments)

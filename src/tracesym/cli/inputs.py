@@ -6,7 +6,10 @@ import argparse
 from collections.abc import Iterator, Sequence
 
 import tracesym
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
+
+_FILTERS = "focus", "ignore", "hide", "kernel"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,12 +29,16 @@ class Input:
         self._arguments = arguments
         self._sample_type = getattr(arguments, "sample_type", None)
         self._named_percents: list[float] = []
-        has_symbols = arguments.symbols or arguments.mapping or arguments.source_map
+        self._notices: dict[tracesym.Notice, None] | None = None
+        """Of the profiles that were made, if any were."""
+        filters = {key: arguments.choices[key] for key in _FILTERS if key in arguments.choices}
+        self.filters = terminal.spelled(Phrase(Arguments(filters)))
+        has_symbols = arguments.symbols or arguments.mapping
         if has_symbols and isinstance(self.content, tracesym.PprofFile):
             summary.warn(f"{name} is a pprof file, so it keeps the names that it has.")
 
-    def profile(self) -> tracesym.Profile:
-        return self._used(self.content.profile(**self._arguments.choices))
+    def profile(self, may_be_empty: bool = False) -> tracesym.Profile:
+        return self._used(self.content.profile(**self._arguments.choices), may_be_empty)
 
     def profiles(self) -> Iterator[tracesym.Profile]:
         """Those that have the sample type, if one is asked for."""
@@ -62,19 +69,38 @@ class Input:
         content, arguments = self.content, self._arguments
         choices = arguments.choices | overrides
         if isinstance(content, tracesym.PprofFile):
-            self._used(content.profile(**arguments.choices))
+            if self._notices is None:
+                self.profile(may_be_empty=True)
+            summary.warn_of(self._notices or ())
             return summary.gate(min(self._named_percents, default=100), arguments)
-        summary.warn_of(content.trace.notices)
+        is_narrowed = self._notices is not None and "process" in choices
+        summary.warn_of(self._notices or () if is_narrowed else content.trace.notices)
         coverage = content.coverage_of(**choices) if choices else content.coverage
         least_named = min(self._named_percents, default=None)
         return summary.conclude_coverage(coverage, arguments, least_named)
 
-    def _used(self, profile: tracesym.Profile) -> tracesym.Profile:
+    def _used(self, profile: tracesym.Profile, may_be_empty: bool = False) -> tracesym.Profile:
         """The gate judges each profile that is written or reported on. An empty one passes."""
         profile = tracesym.select(profile, sample_type=self._sample_type)
+        if self.filters and not len(profile.stacks) and not may_be_empty:
+            raise tracesym.UsageError(f"{self.name}: no sample is left after {self.filters}")
+        self._notices = (self._notices or {}) | dict.fromkeys(profile.notices)
+        self._warn_of_unmatched(profile)
         if self._arguments.min_coverage is not None and len(profile.stacks.entries):
             self._named_percents.append(profile.named_percent())
         return profile
+
+    def _warn_of_unmatched(self, profile: tracesym.Profile) -> None:
+        """One of several may be a typing error, which would otherwise go unseen."""
+        for key in ("process", "thread"):
+            patterns = self._arguments.choices.get(key, ())
+            for pattern in patterns if len(patterns) > 1 else ():
+                try:
+                    tracesym.select(profile, **{key: pattern})
+                except tracesym.UsageError:
+                    summary.warn(
+                        f"--{key} {pattern} matches nothing in {profile.name} of {self.name}."
+                    )
 
 
 def conclude_all(inputs: Sequence[Input]) -> int:
@@ -82,6 +108,6 @@ def conclude_all(inputs: Sequence[Input]) -> int:
     codes = []
     for source in inputs:
         if len(inputs) > 1 and isinstance(source.content, tracesym.Symbolized):
-            terminal.say(f"{source.name}:")
+            terminal.tell(f"{source.name}:")
         codes.append(source.conclude())
     return min(filter(None, codes), default=exit_codes.DONE)

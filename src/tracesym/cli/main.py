@@ -9,15 +9,21 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 import tracesym
-from tracesym.cli import paths
+from tracesym.cli import paths, terminal
 from tracesym.cli.guard import guarded
 from tracesym.cli.traceconv import main as traceconv
 
 _COMMANDS = (
-    "symbolize", "to-pprof", "info", "doctor", "top", "leaks", "diff", "flamegraph", "merge",
-    "to-folded", "to-autofdo", "to-tables", "from-tables",
+    "symbolize", "to-pprof", "info", "doctor", "top", "callers", "source", "leaks", "diff",
+    "flamegraph", "merge", "to-folded", "to-autofdo", "to-tables", "from-tables",
 )  # fmt: skip
-"""Each is a module of `commands`, with `add_arguments` and `run`."""
+"""Each is a module of `commands`, with `add_arguments` and `run`.
+
+Its `UNLISTED` flags are shared ones that do not bear on it. They are accepted, but not in its help.
+"""
+
+
+_USUALLY_UNLISTED = ("--jobs",)
 
 
 class _Version(argparse.Action):
@@ -43,7 +49,11 @@ def build_parser() -> argparse.ArgumentParser:
         summary = module.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
+        command.add_argument("-q", "--quiet", action="store_true", help="only warnings and errors")
         command.set_defaults(run=module.run)
+        for action in command._actions:
+            if set(action.option_strings) & set(getattr(module, "UNLISTED", _USUALLY_UNLISTED)):
+                action.help = argparse.SUPPRESS
     commands.add_parser("traceconv", help=traceconv.__doc__)
     return parser
 
@@ -76,5 +86,6 @@ def _run(arguments: argparse.Namespace) -> int:
     aids = [*given.get("symbols", ()), *given.get("suppressions", ())]
     aids += [file for _, file in given.get("mapping", ())]
     paths.refuse_to_replace(given.get("output") or "", filter(os.path.isfile, aids))
-    code: int = arguments.run(arguments)
+    with terminal.quieted(arguments.quiet):
+        code: int = arguments.run(arguments)
     return code

@@ -18,12 +18,27 @@ class _Choose(argparse.Action):
         arguments.choices = arguments.choices | {self.dest: value}
 
 
+class _ChooseMore(_Choose):
+    """For a flag that repeats."""
+
+    def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
+        super().__call__(parser, arguments, [*arguments.choices.get(self.dest, ()), value])
+
+
+class _MatchMore(_Choose):
+    """For a regular expression that repeats: any of them will do."""
+
+    def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
+        earlier = arguments.choices.get(self.dest)
+        super().__call__(parser, arguments, f"{earlier}|{value}" if earlier else value)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(choices={})
     add = partial(parser.add_argument_group("selection").add_argument, action=_Choose)
     add("--kind", choices=["heap", "cpu", "java-heap", "event"], help="the kind of profile")
-    add("--process", metavar="NAME|PID", help="only this process")
-    add("--thread", metavar="NAME|TID", help="only this thread")
+    add("--process", action=_ChooseMore, metavar="GLOB|PID", help="only this process; repeats")
+    add("--thread", action=_ChooseMore, metavar="GLOB|TID", help="only this thread; repeats")
     add("--event", metavar="NAME", help="only samples of this event, such as cpu-clock")
     add("--heap", metavar="NAME", help="only this heap, such as libc.malloc")
     add("--dump", type=_dump, metavar="last|all|N", help="which dump, from 1 (default: last)")
@@ -33,6 +48,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--names", choices=["full", "short"], help="short drops parameters and template arguments")
     about = "no [jit], [interp], [aot] or [common-frame] after ART's frames"
     add("--no-annotations", dest="annotations", nargs=0, const=False, help=about)
+    add_filters(parser)
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(choices={})
+    group = parser.add_argument_group(
+        "filters", "RE matches a function, a source file or a library"
+    )
+    add = partial(group.add_argument, action=_MatchMore, metavar="RE")
+    add("--focus", help="only the samples that have such a frame")
+    add("--ignore", help="only the samples that have no such frame")
+    add("--hide", help="drop such frames, and charge their callers")
+    about = "hide the kernel's frames"
+    group.add_argument(
+        "--no-kernel", action=_Choose, dest="kernel", nargs=0, const=False, help=about
+    )
 
 
 def add_sample_type(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 
 import tracesym
 from tracesym.cli import exit_codes
-from tracesym.cli.terminal import columns, counted, say, spelled
+from tracesym.cli.terminal import columns, counted, say, spelled, tell
 
 _MOST_LISTED = 5
+_MOST_ROWS = 4
 _MOST_UNUSED = 8
 _MOST_WARNINGS_OF_A_KIND = 3
 
@@ -36,11 +37,11 @@ def warn_of(notices: Iterable[tracesym.Notice]) -> None:
 def summarize(coverage: tracesym.Coverage) -> None:
     warn_of([*_file_faults(coverage), *coverage.notices])
     if coverage.libraries:
-        say(f"Named {percent(coverage.percent)} of stack frames.")
+        tell(f"Named {percent(coverage.percent)} of stack frames.")
         _list_libraries(coverage.libraries)
     for use in coverage.mappings:
         if use.renamed:
-            say(describe_map(use))
+            tell(describe_map(use))
 
 
 def conclude_coverage(
@@ -111,41 +112,29 @@ def percent(value: float) -> str:
 
 
 def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
-    """The app's own before the system's, and of each only the heaviest."""
-    shown, left_out = [], 0
-    memory = [row for row in libraries if row.reason is tracesym.Reason.ANONYMOUS]
-    for is_system in (False, True):
-        group = [row for row in libraries if row.library.is_system == is_system]
-        served = sorted((row for row in group if row.file), key=lambda row: -row.weight)
-        unserved = [row for row in group if row.reason and not row.file and row not in memory]
-        for part, most in ((served, _MOST_LISTED if is_system else None), (unserved, _MOST_LISTED)):
-            shown += part[:most]
-            left_out += len(part) - len(part[:most])
-    rows = list(map(_row, shown))
-    if memory:
-        named, addresses = (
-            sum(row.named_addresses for row in memory),
-            sum(row.addresses for row in memory),
-        )
-        rows.append(("(no file)", f"{named:,} of {addresses:,}", "JIT or anonymous memory"))
-    for line in columns(rows, "<><"):
-        say(line)
-    if left_out:
-        say(f"  and {counted(left_out, 'more library', 'more libraries')}")
-    if not any(row.reason for row in libraries if not row.library.is_system):
-        if any(row.reason for row in libraries):
-            say("The unnamed frames are all in system libraries.")
-    else:
-        say("For why frames have no name, and the fix, run `tracesym doctor`.")
-    bare = [row for row in libraries if row.lacks_lines and not row.library.is_system]
-    if names := ", ".join(row.library.name for row in bare[:_MOST_LISTED]):
-        say(f"No lines for {names}: pass debug symbols with -s. `tracesym doctor` says where.")
+    """The few that the user can do something about. `doctor` has them all."""
+    own = [row for row in libraries if not row.library.is_system]
+    files = [row for row in own if row.reason is not tracesym.Reason.ANONYMOUS]
+    lacking = [row for row in files if row.reason and not row.file]
+    served = sorted((row for row in files if row.file), key=lambda row: -row.weight)
+    rows = served[: max(_MOST_ROWS - len(lacking), _MOST_ROWS // 2)]
+    rows += lacking[: _MOST_ROWS - len(rows)]
+    for line in columns(map(_row, rows), "<><"):
+        tell(line)
+    if left_out := len(served) + len(lacking) - len(rows):
+        tell(f"  and {counted(left_out, 'more library', 'more libraries')}")
+    bare = [row for row in own if row.lacks_lines]
+    if names := ", ".join(row.library.name for row in bare[:_MOST_ROWS]):
+        tell(f"No lines for {names}: pass debug symbols with -s. `tracesym doctor` says where.")
+    elif any(row.reason for row in own):
+        tell("For why frames have no name, and the fix, run `tracesym doctor`.")
+    elif any(row.reason for row in libraries):
+        tell("The unnamed frames are all in system libraries.")
 
 
 def _row(row: tracesym.LibraryCoverage) -> tuple[str, str, str]:
-    name = (row.library.name or "(anonymous)") + (" (system)" if row.library.is_system else "")
     named = f"{row.named_addresses:,} of {row.addresses:,}"
-    return name, named, provenance(row) or row.explanation
+    return row.library.name, named, provenance(row) or row.explanation
 
 
 def provenance(row: tracesym.LibraryCoverage) -> str:

@@ -52,20 +52,24 @@ def symbolized(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """The flags and the environment, as the keywords of `symbolize`."""
-    servers = [url or os.environ.get("DEBUGINFOD_URLS", "") for url in arguments.debuginfod]
-    if not all(servers):
-        raise tracesym.UsageError("--debuginfod needs a URL, since DEBUGINFOD_URLS is not set")
     return {
         "symbols": arguments.symbols + binary_path(),
         "symbolizer": arguments.symbolizer,
         "discover": not arguments.no_discover,
-        "debuginfod": " ".join(servers),
+        "debuginfod": servers(arguments),
         "match_by_name": arguments.match_by_name,
         "mappings": arguments.mapping + proguard_maps(),
         "source_map": dict(arguments.source_map),
         "jobs": arguments.jobs or default_jobs(),
         "cache": not arguments.no_cache,
     }
+
+
+def servers(arguments: argparse.Namespace) -> str:
+    urls = [url or os.environ.get("DEBUGINFOD_URLS", "") for url in arguments.debuginfod]
+    if not all(urls):
+        raise tracesym.UsageError("--debuginfod needs a URL, since DEBUGINFOD_URLS is not set")
+    return " ".join(urls)
 
 
 def binary_path() -> list[str]:

@@ -6,14 +6,19 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
 
-from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.phrases import KERNEL_MARK, Arguments, Phrase
 
 _PROGRESS_AFTER_SECONDS = 0.3
+_BARS, _PLAIN_BARS = "▁▂▃▄▅▆▇█", "_.,-~=*#"
+_is_quiet = ContextVar("is_quiet", default=False)
 _FLAGS = {
     "annotations": "--no-annotations",
     "end": "--to",
+    "kernel": "--no-kernel",
+    "source_dirs": "--source-dir",
     "mappings": "--mapping",
     "start": "--from",
     "symbols": "-s",
@@ -56,6 +61,21 @@ def say(line: str = "") -> None:
     print(printable(line), file=sys.stderr)
 
 
+def tell(line: str = "") -> None:
+    """A line of a message that is neither a warning nor an error."""
+    if not _is_quiet.get():
+        say(line)
+
+
+@contextmanager
+def quieted(is_quiet: bool) -> Iterator[None]:
+    token = _is_quiet.set(is_quiet)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
 def say_lines(text: str) -> None:
     for line in text.split("\n"):
         say(line)
@@ -69,6 +89,8 @@ def show_json(document: object) -> None:
 
 def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") -> Iterator[str]:
     """Lines of a table. `alignments` has a `<` or a `>` for each column."""
+    if not (rows := list(rows)):
+        return
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -78,7 +100,7 @@ def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") 
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     # Nothing is wrapped or cut here, since a pipe must get whole names.
-    for segments in Console(width=1 << 24).render_lines(table, pad=False) if table.rows else ():
+    for segments in Console(width=1 << 24).render_lines(table, pad=False):
         yield (indent + "".join(segment.text for segment in segments)).rstrip()
 
 
@@ -99,6 +121,17 @@ def show_table(rows: Iterable[Sequence[str]], alignments: str) -> None:
         show(fitted(line))
 
 
+def sparkline(values: Sequence[int], low: int = 0) -> str:
+    """From `low` to the largest of them."""
+    bars = _BARS if "utf" in (sys.stdout.encoding or "").lower() else _PLAIN_BARS
+    span = max(values) - low or 1
+    return "".join(bars[max(value - low, 0) * (len(bars) - 1) // span] for value in values)
+
+
+def marked(name: str, is_kernel: bool) -> str:
+    return name + KERNEL_MARK if is_kernel else name
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -106,7 +139,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A progress callback, which shows a bar on a terminal once work has taken a while."""
-    due = time.monotonic() + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else float("inf")
+    is_wanted = sys.stderr.isatty() and not _is_quiet.get()
+    due = time.monotonic() + _PROGRESS_AFTER_SECONDS if is_wanted else float("inf")
     update = None
     with ExitStack() as stack:
 

@@ -1,6 +1,7 @@
 """What changed between two profiles, by function, so that two builds compare."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
+from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.units import amount, parse_amount
 from tracesym.model.frames import Line
+from tracesym.model.labels import PROCESS
 from tracesym.model.notices import Notice
 from tracesym.model.profile import (
     SAMPLE_COUNT,
@@ -21,8 +25,10 @@ from tracesym.model.profile import (
     require_profile,
 )
 from tracesym.objects.demangle import without_build_details
+from tracesym.profiles.selection import listed
 from tracesym.profiles.sum import ProfileSum
-from tracesym.reports.grouping import function_of, group
+from tracesym.reports.gate import Gate, refusal
+from tracesym.reports.grouping import function_of, group, kernel_functions
 
 _DEVIATIONS = 2
 _WIDE_COVERAGE_GAP = 15
@@ -56,7 +62,8 @@ class Diff:
 
     sample_type, total: what was compared, and how its sum changed.
     rows: every function of either side, the largest change first.
-    notices: what makes the two hard to compare.
+    notices, faults: what makes the two hard to compare, and the faults of each recording.
+    gate: the verdict, if there is a `max_increase`.
     """
 
     sample_type: ValueType
@@ -64,6 +71,19 @@ class Diff:
     rows: tuple[Change, ...]
     notices: tuple[Notice, ...]
     _sides: tuple[Profile, Profile] = field(repr=False, compare=False)
+    faults: tuple[Notice, ...] = ()
+    gate: Gate | None = None
+
+    @property
+    def summary(self) -> str:
+        """How the total changed, in words."""
+        return headline(self.sample_type, self.total)
+
+    @property
+    def kernel_functions(self) -> set[str]:
+        """The names among `rows` that are the kernel's."""
+        names = kernel_functions(self._sides[0]) | kernel_functions(self._sides[1])
+        return set(map(without_build_details, names))
 
     def profile(self) -> Profile:
         """The new profile less the old, with stacks matched by function."""
@@ -96,9 +116,17 @@ class Diff:
 
 
 def diff(
-    old: Profile, new: Profile, *, sample_type: str | None = None, charge_callers: bool = True
+    old: Profile,
+    new: Profile,
+    *,
+    sample_type: str | None = None,
+    charge_callers: bool = True,
+    max_increase: str | int | None = None,
 ) -> Diff:
-    """Compare one column, by default the new profile's own. `charge_callers` is as for `top`."""
+    """Compare one column, by default the new profile's own. `charge_callers` is as for `top`.
+
+    `max_increase` bounds the growth of the total, as `5%`, `2MB` or a number in the column's unit.
+    """
     require_profile(old)
     require_profile(new)
     if old.sample_types != new.sample_types:
@@ -115,7 +143,54 @@ def diff(
     rows = [_change(name, before.get(name, _NOTHING), after.get(name, _NOTHING)) for name in names]
     rows.sort(key=lambda c: (-abs(c.change), -abs(c.new_total - c.old_total), -c.new, c.name))
     total = _change("total", old_whole, new_whole)
-    return Diff(chosen, total, tuple(rows), coverage_notices(old, new), (old, new))
+    notices = coverage_notices(old, new) + _process_notices(old, new)
+    faults = tuple(
+        notice._replace(message=f"In the {side} recording: {notice.message}")
+        for side, profile in (("old", old), ("new", new))
+        for notice in profile.notices
+    )
+    gate = None if max_increase is None else _gate(str(max_increase), chosen, total, faults)
+    return Diff(chosen, total, tuple(rows), notices, (old, new), faults, gate)
+
+
+def headline(sample_type: ValueType, total: Change) -> str:
+    name, unit = sample_type
+    if not total.change:
+        return f"{name} is unchanged, at {amount(total.new, unit)}"
+    percent = f", {100 * total.change / abs(total.old):+.1f}%" if total.old else ""
+    noise = ", within sampling noise" if total.is_noise else ""
+    change = amount(total.change, unit, is_change=True) + percent + noise
+    return f"{name} went from {amount(total.old, unit)} to {amount(total.new, unit)} ({change})"
+
+
+def _gate(threshold: str, sample_type: ValueType, total: Change, faults: Iterable[Notice]) -> Gate:
+    name, unit = sample_type
+    if threshold.endswith("%") and (percent := parse_amount(threshold[:-1], "")) is not None:
+        allowed: float | None = abs(total.old) * percent / 100
+    else:
+        allowed = parse_amount(threshold, unit)
+    if allowed is None:
+        given = Arguments(max_increase=threshold)
+        raise UsageError(Phrase(given, f" is no percentage or amount of {name}, in {unit}"))
+    passed = total.change <= allowed or total.is_noise
+    excess = "" if passed else f", which is more than {threshold}"
+    return refusal(threshold, faults) or Gate(
+        passed, threshold, headline(sample_type, total) + excess
+    )
+
+
+def _process_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
+    before, after = (
+        {PROCESS.of(labels)[0].rpartition("/")[2] for labels in side.label_sets} - {""}
+        for side in (old, new)
+    )
+    if not before or not after or before & after:
+        return ()
+    message = (
+        f"The two have no process in common: the old has {listed(sorted(before))}, "
+        f"and the new {listed(sorted(after))}."
+    )
+    return (Notice("no-common-process", message, "Check that these are the recordings you meant."),)
 
 
 def _in_our_terms(profile: Profile) -> Profile:

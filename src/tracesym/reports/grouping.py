@@ -1,19 +1,25 @@
 """A profile's stacks in terms of functions, lines or libraries, and the totals of each."""
 
-from collections.abc import Callable, Hashable
+import re
+from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.base.errors import UsageError
+from tracesym.base.phrases import KERNEL_MARK
 from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, first_of_each, totals_by_entry
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Kind, Location, Locations, Profile, library_name
+from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel, library_name
+from tracesym.objects.demangle import shorten
 from tracesym.reports.allocators import is_allocator
 
 _Key = TypeVar("_Key", bound=Hashable)
+_Other = TypeVar("_Other", bound=Hashable)
 
 
 class Grouped(NamedTuple, Generic[_Key]):
@@ -30,6 +36,11 @@ class Grouped(NamedTuple, Generic[_Key]):
     def total(self, values: Ints) -> NDArray[np.int64]:
         """For each key, the sum of the values of the samples that hold it, however often."""
         return totals_by_entry(self.stacks, values, len(self.keys))
+
+    def regrouped(self, key_of: Callable[[_Key], _Other]) -> "Grouped[_Other]":
+        numbers: Numbering[_Other] = Numbering()
+        renumbered = np.array([numbers[key_of(key)] for key in self.keys], np.int32)
+        return Grouped(list(numbers), Ragged(self.stacks.offsets, renumbered[self.stacks.entries]))
 
 
 def group(
@@ -85,3 +96,32 @@ def _from_first_kept(stacks: Ragged, is_skipped: NDArray[np.bool_]) -> Ragged:
     before, after = kept_so_far[stacks.offsets[:-1]], kept_so_far[stacks.offsets[1:]]
     stays = kept_so_far[1:] > np.repeat(np.where(after > before, before, -1), stacks.lengths)
     return Ragged.from_lengths(stacks.sums(stays), stacks.entries[stays])
+
+
+def kernel_functions(profile: Profile) -> set[str]:
+    """The names that only the kernel's code has."""
+    locations = Locations.of(profile.locations)
+    in_kernel = np.array(list(map(is_kernel, locations.mappings)), bool)[locations.mapping_rows]
+
+    def names_of(rows: Ints) -> set[str]:
+        return {function_of(at, line) for at in locations.take(rows) for line in _named(at)}
+
+    kernels = names_of(np.flatnonzero(in_kernel))
+    return kernels - names_of(np.flatnonzero(~in_kernel)) if kernels else kernels
+
+
+def functions_matching(wanted: str, names: Collection[str]) -> set[str]:
+    """The exact name, or else all that a regular expression or a part of a name finds."""
+    if (exact := wanted.removesuffix(KERNEL_MARK)) in names:
+        return {exact}
+    found = set()
+    with suppress(re.error):
+        found = set(filter(re.compile(wanted).search, names))
+    if found := found or {name for name in names if wanted in name}:
+        return found
+    import difflib
+
+    by_short_name = {shorten(name): name for name in names}
+    close = difflib.get_close_matches(wanted, by_short_name)
+    hint = f"; there are: {', '.join(close)}" if close else ""
+    raise UsageError(f"no function with samples matches {wanted}{hint}")

@@ -1,62 +1,131 @@
-"""The heaviest functions, lines, libraries or threads."""
+"""The heaviest functions, lines, libraries, threads or processes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.core.ragged import Ragged
-from tracesym.model.labels import THREAD
+from tracesym.model.frames import Line
+from tracesym.model.labels import PROCESS, THREAD
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Profile, ValueType, require_profile
+from tracesym.model.profile import Location, Profile, ValueType, is_kernel, require_profile
 from tracesym.reports.grouping import Grouped, function_of, group, library_of, line_of
 
 _KEYS = {"function": function_of, "line": line_of, "library": library_of}
+_MOMENTS = 24
 
 
-class TopRow(NamedTuple):
-    """What one `name` costs on its own (`self`), and in `total` with all that it calls."""
-
+class _Costs(NamedTuple):
     name: str
     self: int
     total: int
 
 
+class TopRow(_Costs):
+    """What one `name` costs on its own (`self`), and in `total` with all that it calls.
+
+    function, file, line: the parts of a line's name.
+    is_kernel: it is the kernel's code.
+    process: a thread's.
+    timeline: for a thread or a process, its cost in equal parts of the samples' time span.
+    """
+
+    function: str = ""
+    file: str = ""
+    line: int = 0
+    is_kernel: bool = False
+    process: str = ""
+    timeline: tuple[int, ...] = ()
+
+
 @dataclass(frozen=True)
 class Top:
-    """The `total` of one `sample_type`, and all its `rows`, the largest `self` first."""
+    """The `total` of one `sample_type`, and all its `rows`, the largest `self` first.
+
+    span: the seconds of the first and last samples, if they are timed.
+    """
 
     sample_type: ValueType
     total: int
     rows: tuple[TopRow, ...]
+    span: tuple[float, float] | None = None
 
 
 def top(
     profile: Profile,
-    by: Literal["function", "line", "library", "thread"] = "function",
+    by: Literal["function", "line", "library", "thread", "process"] = "function",
     *,
     sample_type: str | None = None,
     charge_callers: bool = True,
 ) -> Top:
     """With `charge_callers`, an allocation goes to its first frame outside the allocator."""
     require_profile(profile)
-    if by != "thread" and by not in _KEYS:
-        raise UsageError(f"by must be function, line, library or thread, not {by!r}")
+    if by not in (*_KEYS, "thread", "process"):
+        raise UsageError(f"by must be function, line, library, thread or process, not {by!r}")
     if not profile.column(sample_type).all():
         profile = profile.take(np.flatnonzero(profile.column(sample_type)))
-    grouped = _by_thread(profile) if by == "thread" else group(profile, _KEYS[by], charge_callers)
+    if by in _KEYS:
+        grouped, details = _by_code(profile, _KEYS[by], charge_callers)
+    else:
+        grouped, details = _by_owner(profile, by, sample_type)
     own, total = grouped.own(values := profile.column(sample_type)), grouped.total(values)
-    rows = [row for row in map(TopRow, grouped.keys, own.tolist(), total.tolist()) if any(row[1:])]
+    rows = list(map(TopRow, grouped.keys, own.tolist(), total.tolist()))
+    for row, its_details in zip(rows, details, strict=True):
+        vars(row).update(its_details)
+    rows = [row for row in rows if row.self or row.total]
     rows.sort(key=lambda row: (-abs(row.self), -abs(row.total), row.name))
-    return Top(profile.sample_type(sample_type), profile.total(sample_type), tuple(rows))
+    seconds = profile.timeline.seconds if profile.timeline else np.zeros(0)
+    span = (float(seconds.min()), float(seconds.max())) if len(seconds) else None
+    return Top(profile.sample_type(sample_type), profile.total(sample_type), tuple(rows), span)
 
 
-def _by_thread(profile: Profile) -> Grouped[str]:
-    titles = list(map(THREAD.title, profile.label_sets))
+def _by_code(
+    profile: Profile, name_of: Callable[[Location, Line | None], str], charge_callers: bool
+) -> tuple[Grouped[str], list[dict[str, Any]]]:
+    details: dict[str, dict[str, Any]] = {}
+
+    def key_of(location: Location, line: Line | None) -> str:
+        if (name := name_of(location, line)) not in details:
+            details[name] = {"is_kernel": True}
+            if name_of is line_of:
+                file, number = (line.file, line.line) if line else ("", 0)
+                details[name] |= {
+                    "function": function_of(location, line),
+                    "file": file,
+                    "line": number,
+                }
+        details[name]["is_kernel"] &= is_kernel(location.mapping)
+        return name
+
+    grouped = group(profile, key_of, charge_callers)
+    return grouped, [details[name] for name in grouped.keys]
+
+
+def _by_owner(
+    profile: Profile, by: str, sample_type: str | None
+) -> tuple[Grouped[str], list[dict[str, Any]]]:
+    processes = list(map(PROCESS.title, profile.label_sets))
+    titles = list(map(THREAD.title, profile.label_sets)) if by == "thread" else processes
     if titles and not any(titles):
-        raise UsageError(f"{profile.name} does not say which thread each sample is of")
-    names: Numbering[str] = Numbering()
-    numbers = [names[title or "unknown"] for title in titles]
+        raise UsageError(f"{profile.name} does not say which {by} each sample is of")
+    owners: Numbering[tuple[str, str]] = Numbering()
+    numbers = [
+        owners[title or "unknown", process]
+        for title, process in zip(titles, processes, strict=True)
+    ]
     entries = np.array(numbers, np.int32)[profile.label_rows]
-    return Grouped(list(names), Ragged(np.arange(len(entries) + 1), entries))
+    details: list[dict[str, Any]] = [{"process": process} for _, process in owners]
+    if (timeline := profile.timeline) and len(timeline.rows):
+        column = profile.sample_types.index(profile.sample_type(sample_type))
+        table = np.zeros((len(owners), _MOMENTS), np.int64)
+        np.add.at(
+            table, (entries[timeline.rows], timeline.buckets(_MOMENTS)), timeline.values[:, column]
+        )
+        for its_details, costs in zip(details, table.tolist(), strict=True):
+            its_details["timeline"] = tuple(costs)
+    return Grouped(
+        [title for title, _ in owners], Ragged(np.arange(len(entries) + 1), entries)
+    ), details

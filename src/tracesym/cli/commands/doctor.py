@@ -14,6 +14,8 @@ _MOST_LIBRARIES = {False: 20, True: 5}
 _MOST_REJECTIONS = 4
 _MOST_FAULTS_OF_A_KIND = 10
 
+UNLISTED = ("--jobs", "--source-map")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE")

@@ -3,15 +3,16 @@
 import argparse
 
 import tracesym
-from tracesym.cli import exit_codes, paths
+from tracesym.cli import exit_codes, paths, selection_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR")
     parser.add_argument("-o", "--output", required=True, metavar="FILE")
+    selection_options.add_filters(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    profile = tracesym.from_tables(arguments.folder)
+    profile = tracesym.select(tracesym.from_tables(arguments.folder), **arguments.choices)
     tracesym.write_pprof(profile, paths.destination(arguments.output))
     return exit_codes.DONE

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,18 +10,25 @@ import tracesym
 from tracesym.cli import summary, symbol_options, terminal
 from tracesym.cli.terminal import columns, counted, show
 
-_LONGEST_CONFIG_SHOWN = 40
+_MOST_ROWS = 8
+
+UNLISTED = ("--jobs", "--source-map", "--mapping")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--json", action="store_true", help="print JSON, with everything")
+    parser.add_argument("--all", action="store_true", help="list every process, dump and library")
     symbol_options.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     result = symbol_options.symbolized(arguments.trace, arguments)
-    (terminal.show_json if arguments.json else _show)(_describe(result.trace, result.coverage))
+    info = _describe(result.trace, result.coverage)
+    if arguments.json:
+        terminal.show_json(info)
+    else:
+        _show(info, None if arguments.all else _MOST_ROWS)
     return summary.gate(result.coverage.percent, arguments)
 
 
@@ -79,38 +85,59 @@ def _describe_heap(dumps: list[tracesym.HeapDump], start_time: int) -> dict[str,
 
 
 def _describe_samples(trace: tracesym.Trace) -> list[dict[str, Any]]:
-    counts: Counter[tuple[str, str]] = Counter()
+    by_event: dict[tuple[str, str], list[tracesym.Samples]] = {}
     for samples in trace.samples:
-        counts[samples.kind, samples.event] += len(samples)
-    return [{"kind": kind, "event": event, "count": n} for (kind, event), n in counts.items()]
+        by_event.setdefault((samples.kind, samples.event), []).append(samples)
+    return [
+        {
+            "kind": kind,
+            "event": event,
+            "count": sum(map(len, parts)),
+            "first_seconds": (min(int(part.times.min()) for part in parts) - trace.start_time)
+            / 1e9,
+            "last_seconds": (max(int(part.times.max()) for part in parts) - trace.start_time) / 1e9,
+        }
+        for (kind, event), parts in by_event.items()
+    ]
 
 
-def _show(info: dict[str, Any]) -> None:
+def _show(info: dict[str, Any], most: int | None) -> None:
     show(info["trace"] + ("" if info["processes"] else ": holds no profile"))
-    _section("Processes", "><<", map(_process_row, info["processes"]))
-    for heap in info["heaps"]:
-        rows = [("dump", "time", "allocated", "live bytes"), *map(_dump_row, heap["dumps"])]
-        _section(_heap_title(heap), ">>>>", rows)
-    samples = [(f"{row['count']:,}", row["kind"], row["event"]) for row in info["samples"]]
-    _section("Samples", "><<", samples)
+    _section("Processes", "><<", map(_process_row, info["processes"]), most)
+    for heap in info["heaps"][:most]:
+        rows = list(map(_dump_row, heap["dumps"]))
+        if most and len(rows) > most:
+            rows[most // 2 : -most // 2] = [("...", "", "", "")]
+        _section(_heap_title(heap), ">>>>", [("dump", "time", "allocated", "live bytes"), *rows])
+    if most and (more := info["heaps"][most:]):
+        show(f"And {counted(len(more), 'more heap')}; see --all.")
+    _section("Samples", "><<<", map(_samples_row, info["samples"]))
     graphs = [
         (f"process {graph['pid']}", f"{graph['seconds']:.3f}s", counted(graph["objects"], "object"))
         for graph in info["heap_graphs"]
     ]
-    _section("Java heap graphs", "<>>", graphs)
-    _section("Libraries", "><<", map(_library_row, info["libraries"]))
+    _section("Java heap graphs", "<>>", graphs, most)
+    _section("Libraries, the heaviest first", "><<", map(_library_row, info["libraries"]), most)
     faults = [(f"{notice['message']} {notice['fix']}",) for notice in info["notices"]]
-    _section("Recording health", "<", faults or [("No faults.",)])
+    _section("Recording health", "<", faults or [("No faults.",)], most)
     config = info["config"].splitlines()
-    if len(config) > _LONGEST_CONFIG_SHOWN:
-        config = [f"{len(config)} lines, which --json gives."]
+    if most and config:
+        config = [f"{counted(len(config), 'line')}; see --all."]
     _section("Config", "<", [(line,) for line in config])
 
 
-def _section(title: str, alignments: str, rows: Iterable[Sequence[str]]) -> None:
-    if lines := list(columns(rows, alignments)):
-        for line in ("", title, *lines):
+def _section(
+    title: str, alignments: str, rows: Iterable[Sequence[str]], most: int | None = None
+) -> None:
+    if rows := list(rows):
+        more = [f"  and {len(rows) - most:,} more; see --all"] if most and len(rows) > most else []
+        for line in ("", title, *columns(rows[:most], alignments), *more):
             show(line)
+
+
+def _samples_row(samples: dict[str, Any]) -> tuple[str, ...]:
+    span = f"from {samples['first_seconds']:.3f}s to {samples['last_seconds']:.3f}s"
+    return f"{samples['count']:,}", samples["kind"], samples["event"], span
 
 
 def _process_row(process: dict[str, Any]) -> tuple[str, str, str]:

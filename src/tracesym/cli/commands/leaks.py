@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Sequence
 
 import tracesym
-from tracesym.cli import inputs, summary, terminal
-from tracesym.cli.terminal import counted, show
 from tracesym.base.units import amount
+from tracesym.cli import gated, inputs, paths, summary, terminal
+from tracesym.cli.terminal import counted
 
-_BARS, _PLAIN_BARS = "▁▂▃▄▅▆▇█", "_.,-~=*#"
+_FORMATS = "table", "markdown", "json"
 _WIDEST_SPARKLINE = 24
-_MOST_CALLERS = 4
+
+UNLISTED = ("--jobs", "--thread", "--event", "--no-kernel")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--suppressions", action="append", default=[], metavar="FILE", help="LSan's; repeats")
     add("--all", action="store_true", help="also list caches, one-offs, sawtooths and noise")
     inputs.add_row_count(parser)
-    add("--json", action="store_true", help="print JSON")
+    add("--fail", action="store_true", help="exit 1 on a leak, or if the recording cannot show one")
+    gated.add_arguments(parser, _FORMATS)
+    add("--json", action="store_true", help="--format json")
     inputs.add_arguments(parser)
 
 
@@ -38,19 +40,24 @@ def run(arguments: argparse.Namespace) -> int:
         **arguments.choices,
     )
     code = source.conclude(kind="heap", dump="all", since=None)
-    if arguments.json:
-        terminal.show_json(
-            {
-                "dump_count": found.dump_count,
-                "entry_count": len(found.entries),
-                "suppressed": found.suppressed,
-                "entries": list(map(_describe, found.entries[: arguments.n])),
-                "notices": summary.describe_notices(found.notices),
-            }
-        )
-    else:
-        _show(found, arguments.n)
-    return code
+    format = "json" if arguments.json else gated.format_of(arguments, _FORMATS)
+    render = {"table": _table, "markdown": _markdown, "json": _json}[format]
+    paths.destination(arguments.output, [source.name], is_text=True)
+    paths.write_lines(render(found, arguments), arguments.output, is_fitted=format == "table")
+    return gated.exit_code(found.gate if arguments.fail else None, code)
+
+
+def _json(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
+    return gated.json_lines(
+        {
+            "gate": found.gate._asdict(),
+            "dump_count": found.dump_count,
+            "entry_count": len(found.entries),
+            "suppressed": found.suppressed,
+            "entries": list(map(_describe, found.entries[: arguments.n])),
+            "notices": summary.describe_notices(found.notices + found.faults),
+        }
+    )
 
 
 def _describe(entry: tracesym.Growth) -> dict[str, object]:
@@ -69,38 +76,58 @@ def _describe(entry: tracesym.Growth) -> dict[str, object]:
     return vars(entry) | {"file": line.file, "line": line.line, "stack": stack}
 
 
-def _show(found: tracesym.Leaks, most: int) -> None:
-    for notice in found.notices:
-        show(str(notice))
-    if found.dump_count >= 3:
+def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
+    lines = [gated.verdict(found.gate, arguments.trace)] if arguments.fail else []
+    lines += [terminal.spelled(str(notice)) for notice in found.notices]
+    if found.dump_count >= 3 and not arguments.fail:
         count = sum(entry.verdict == tracesym.Verdict.LEAK for entry in found.entries)
-        show(f"{counted(count, 'leak') if count else 'No leak'} over {found.dump_count} dumps.")
-    has_several_heaps = len({(entry.process, entry.heap) for entry in found.entries}) > 1
-    for entry in found.entries[:most]:
-        figures = f"{amount(entry.live_bytes[-1], 'bytes')} live"
-        if entry.verdict != tracesym.Verdict.LIVE:
-            rate = amount(entry.bytes_per_minute, "bytes", is_change=True)
-            figures = f"{entry.verdict}  {rate}/min  {_sparkline(entry.live_bytes)}  {figures}"
-        whose = f"  ({entry.heap} of {entry.process})" if has_several_heaps else ""
-        pooled = f", over {entry.stack_count:,} stacks" if entry.stack_count > 1 else ""
-        show()
-        for line in (figures + pooled + whose, *_places(entry)):
-            show(terminal.fitted(line))
-    if left_out := len(found.entries[most:]):
-        show()
-        show(f"And {left_out:,} more; see -n.")
-    if found.suppressed:
-        show(f"{found.suppressed:,} suppressed.")
+        lines.append(
+            f"{counted(count, 'leak') if count else 'No leak'} over {found.dump_count} dumps."
+        )
+    lines += gated.warnings(found.faults)
+    for entry in found.entries[: arguments.n]:
+        lines += ["", _figures(entry, found), *(f"  {line}" for line in _places(entry))]
+    return lines + _footer(found, arguments.n)
+
+
+def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
+    lines = [gated.verdict(found.gate, gated.code(arguments.trace), is_markdown=True)]
+    lines += gated.warnings(found.faults + found.notices, is_markdown=True)
+    for entry in found.entries[: arguments.n]:
+        places = (f"  - {gated.code(line)}" for line in _places(entry))
+        lines += ["", f"- {gated.escaped(_figures(entry, found))}", *places]
+    return lines + _footer(found, arguments.n)
+
+
+def _figures(entry: tracesym.Growth, found: tracesym.Leaks) -> str:
+    figures = f"{amount(entry.live_bytes[-1], 'bytes')} live"
+    if entry.verdict != tracesym.Verdict.LIVE:
+        rate = amount(entry.bytes_per_minute, "bytes", is_change=True)
+        figures = f"{entry.verdict}  {rate}/min  {_sparkline(entry.live_bytes)}  {figures}"
+    if entry.stack_count > 1:
+        figures += f", over {entry.stack_count:,} stacks"
+    if any((other.process, other.heap) != (entry.process, entry.heap) for other in found.entries):
+        figures += f"  ({entry.heap} of {entry.process})"
+    return figures
+
+
+def _footer(found: tracesym.Leaks, most: int) -> list[str]:
+    left_out = len(found.entries[most:])
+    lines = [f"And {left_out:,} more; see -n."] if left_out else []
+    lines += [f"{found.suppressed:,} suppressed."] if found.suppressed else []
+    return ["", *lines] if lines else []
 
 
 def _places(entry: tracesym.Growth) -> list[str]:
-    lines = [f"  {entry.function} in {entry.library}"]
+    is_in_a_file = any(
+        at.mapping and at.mapping.library.name == entry.library for at in entry.stack
+    )
+    lines = [f"{entry.function} in {entry.library}" if is_in_a_file else entry.function]
     if (line := entry.line) and line.file:
         inlined = f", in the inlined {line.function}" if line.function != entry.function else ""
-        lines.append(f"  at {line.file}:{line.line}{inlined}")
-    names = [at.lines[-1].function if at.lines else f"[{_library(at)}]" for at in entry.stack]
-    if entry.function in names and (callers := names[names.index(entry.function) + 1 :]):
-        lines.append(f"  from {' < '.join(callers[:_MOST_CALLERS])}")
+        lines.append(f"at {line.file}:{line.line}{inlined}")
+    if entry.callers:
+        lines.append(f"from {' < '.join(entry.callers)}")
     return lines
 
 
@@ -109,8 +136,6 @@ def _library(location: tracesym.Location) -> str:
 
 
 def _sparkline(values: Sequence[int]) -> str:
-    bars = _BARS if "utf" in (sys.stdout.encoding or "").lower() else _PLAIN_BARS
-    width, low = min(len(values), _WIDEST_SPARKLINE), min(values)
+    width = min(len(values), _WIDEST_SPARKLINE)
     shown = [values[place * (len(values) - 1) // (width - 1)] for place in range(width)]
-    span = max(values) - low or 1
-    return "".join(bars[(value - low) * (len(bars) - 1) // (span)] for value in shown)
+    return terminal.sparkline(shown, low=min(values))

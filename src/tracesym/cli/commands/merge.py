@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 5
 
+UNLISTED: tuple[str, ...] = ()
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -41,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:
         summary.warn(f"skipped {skipped.source}: {terminal.spelled(skipped.reason)}")
-    terminal.say(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
+    terminal.tell(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
     code = summary.conclude_coverage(merged.coverage, arguments)
     if arguments.json:
         skips = [

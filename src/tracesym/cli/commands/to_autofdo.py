@@ -6,6 +6,8 @@ import os
 import tracesym
 from tracesym.cli import exit_codes, paths, selection_options
 
+UNLISTED = ("--kind", "--heap", "--dump", "--since", "--names", "--no-annotations")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument

@@ -5,6 +5,8 @@ import argparse
 import tracesym
 from tracesym.cli import inputs, paths, selection_options
 
+UNLISTED = ("--jobs", "--source-map")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument

@@ -1,16 +1,18 @@
-"""Show the heaviest functions, lines, libraries or threads."""
+"""Show the heaviest functions, lines, libraries, threads or processes."""
+
+from __future__ import annotations
 
 import argparse
 
 import tracesym
-from tracesym.cli import inputs, selection_options, terminal
 from tracesym.base.units import amount, share
+from tracesym.cli import inputs, selection_options, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("trace", metavar="TRACE")
-    add("--by", choices=["function", "line", "library", "thread"], default="function")
+    add("--by", choices=["function", "line", "library", "thread", "process"], default="function")
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
     selection_options.add_charging(parser)
@@ -22,18 +24,53 @@ def run(arguments: argparse.Namespace) -> int:
     source = inputs.Input(arguments.trace, arguments)
     top = tracesym.top(source.profile(), arguments.by, charge_callers=not arguments.no_charge)
     code = source.conclude()
+    (_show_json if arguments.json else _show)(top, arguments)
+    return code
+
+
+def _show_json(top: tracesym.Top, arguments: argparse.Namespace) -> None:
     name, unit = top.sample_type
-    rows = top.rows[: arguments.n]
-    if arguments.json:
-        heading = {"sample_type": name, "unit": unit, "total": top.total, "by": arguments.by}
-        terminal.show_json(heading | {"rows": [row._asdict() for row in rows]})
-        return code
-    shown = f"{len(rows)} of {len(top.rows):,} shown"
-    terminal.show(f"{name}: {amount(top.total, unit)} in all; {shown}")
+    heading = {"sample_type": name, "unit": unit, "total": top.total, "by": arguments.by}
+    rows = [row._asdict() | vars(row) for row in top.rows[: arguments.n]]
+    terminal.show_json(heading | {"span": top.span, "rows": rows})
+
+
+def _show(top: tracesym.Top, arguments: argparse.Namespace) -> None:
+    name, unit = top.sample_type
+    costly = [row for row in top.rows if row.self]
+    rows = costly[: arguments.n]
+    terminal.show(f"{name}: {amount(top.total, unit)} in all; {len(rows)} of {len(costly):,} shown")
 
     def figures(value: int) -> tuple[str, str]:
         return amount(value, unit), share(value, top.total)
 
-    cells = [(*figures(row.self), *figures(row.total), row.name) for row in rows]
-    terminal.show_table([("self", "", "total", "", arguments.by), *cells], ">>>><")
-    return code
+    if arguments.by not in ("thread", "process"):
+        cells = [
+            (*figures(row.self), *figures(row.total), terminal.marked(row.name, row.is_kernel))
+            for row in rows
+        ]
+        terminal.show_table([("self", "", "total", "", arguments.by), *cells], ">>>><")
+        return
+    table = [["total", "", arguments.by], *([*figures(row.total), row.name] for row in rows)]
+    if arguments.by == "thread" and any(row.process for row in rows):
+        table = [
+            [*line, owner]
+            for line, owner in zip(table, ["process", *(row.process for row in rows)], strict=True)
+        ]
+    if top.span:
+        timelines = [
+            "{:.1f}s to {:.1f}s".format(*top.span),
+            *(_activity(row.timeline) for row in rows),
+        ]
+        table = [
+            [*line[:2], timeline, *line[2:]]
+            for line, timeline in zip(table, timelines, strict=True)
+        ]
+    terminal.show_table(table, ">>" + "<" * (len(table[0]) - 2))
+
+
+def _activity(costs: tuple[int, ...]) -> str:
+    """Blank where there was none."""
+    return "".join(
+        bar if cost else " " for bar, cost in zip(terminal.sparkline(costs), costs, strict=True)
+    )

@@ -7,13 +7,17 @@ from pathlib import Path
 
 from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
+from tracesym.java.uses import is_java_code
 from tracesym.model.frames import Line
-from tracesym.model.profile import Location
+from tracesym.model.profile import Location, library_name
 from tracesym.reports.allocators import is_allocator
+from tracesym.reports.grouping import function_of
 
 _PLATFORM_FUNCTIONS = re.compile(
     r"(?:androidx?|com\.android|dalvik|javax?|kotlinx?|libcore|sun)\.|(?:std|core)::|ERROR "
 )
+_JAVA_METHOD = re.compile(r"[\w$-]+(\.[\w$<>-]+)+( \[\w+\])?")
+_MOST_CALLERS = 4
 _PLATFORM_FILES = re.compile(r"/usr/include/|/include/c\+\+/|^/rustc/")
 
 
@@ -60,3 +64,28 @@ def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
         body = ".*".join(map(re.escape, match[2].split("*")))
         patterns.append(re.compile(match[1] + body + match[3]))
     return patterns
+
+
+def callers_of(culprit: Location, stack: Sequence[Location]) -> tuple[str, ...]:
+    """The nearest few, and then the app's own Java code if that lies further up."""
+    above = stack[stack.index(culprit) + 1 :] if culprit in stack else ()
+    if java := [place for place, location in enumerate(above) if _is_java(location)]:
+        above = [at for place, at in enumerate(above) if place > java[-1] or not _is_plumbing(at)]
+    nearest = list(above[:_MOST_CALLERS])
+    own = next((at for at in above if _is_java(at) and own_line(at, ()) is not None), None)
+    names = [function_of(at, at.lines[-1] if at.lines else None) for at in nearest]
+    if own and own not in nearest:
+        names[-1:] = ["...", function_of(own, own.lines[-1])]
+    return tuple(names)
+
+
+def _is_java(location: Location) -> bool:
+    path = location.mapping.path if location.mapping else ""
+    is_method = bool(location.lines) and _JAVA_METHOD.fullmatch(location.lines[-1].function)
+    return bool(is_method and (not path or is_java_code(path)))
+
+
+def _is_plumbing(location: Location) -> bool:
+    """ART's interpreter and trampolines, which lie between any two Java frames."""
+    name = location.lines[-1].function if location.lines else ""
+    return library_name(location).startswith("libart") or name.startswith("art_jni_trampoline")

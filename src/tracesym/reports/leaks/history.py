@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.ragged import Ints, Ragged, sum_by_key
+from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile
 from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES, HeapDump
-from tracesym.profiles.draft import drafted, process_labels
+from tracesym.profiles.draft import drafted, notices_for, process_labels, stacks_at
 from tracesym.profiles.dumps import Series
 from tracesym.profiles.finish import finish
 from tracesym.profiles.selection import Choices
@@ -33,6 +34,7 @@ class History(NamedTuple):
     is_active: NDArray[np.bool_]
     """Whether the process allocated or freed anything since the dump before."""
     interval: int
+    faults: tuple[Notice, ...]
 
 
 def history_of(
@@ -54,13 +56,13 @@ def history_of(
     unnamed = Profile(
         name="",
         sample_types=(),
-        stacks=symbols.trace.stack_table.stacks.take(stacks),
-        values=table[:, :0],
+        stacks=stacks_at(stacks, symbols),
+        values=table,
         label_sets=[()],
         label_rows=np.zeros(len(stacks), np.int32),
     )
     code = finish(drafted(unnamed, symbols, [series.process]), choices)
-    rows, table = sum_by_key(_first_alike(code.locations, code.stacks), table)
+    rows, table = sum_by_key(_first_alike(code.locations, code.stacks), code.values)
     return History(
         str(process_labels(series.process)[0].value),
         chosen[0].heap,
@@ -71,6 +73,7 @@ def history_of(
         np.array([dump.time - chosen[0].time for dump in chosen]) / 1e9,
         np.diff([dump.last_activity for dump in chosen], prepend=-1) != 0,
         max(dump.sampling_interval for dump in chosen),
+        notices_for(symbols.trace, [series.process]),
     )
 
 
@@ -80,7 +83,10 @@ def snapshot_of(profile: Profile, sample_type: str) -> History:
     labels = (dict.fromkeys(filter(None, profile.labelled(key))) for key in ("process", "heap"))
     process, heap = (", ".join(map(str, values)) for values in labels)
     stacks, freed, is_active = profile.stacks.take(rows), live[:, 0] * 0, np.ones(1, bool)
-    return History(process, heap, profile.locations, stacks, live, freed, np.zeros(1), is_active, 1)
+    times = np.zeros(1), is_active
+    return History(
+        process, heap, profile.locations, stacks, live, freed, *times, 1, profile.notices
+    )
 
 
 def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:

@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Location
+from tracesym.reports.gate import Gate, refusal
 from tracesym.reports.grouping import library_of, line_of
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.history import History
+
+_THRESHOLD = "no leak"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,7 @@ class Growth:
     line: the line to blame, which may be of a function inlined there. None if it has no name.
     process, heap: whose memory it is.
     stack_count, stack: how many stacks it stands for, and the heaviest of them, leaf first.
+    callers: the names of the functions above `function`, without ART's own plumbing.
     """
 
     verdict: Verdict
@@ -39,6 +43,7 @@ class Growth:
     heap: str
     stack_count: int
     stack: tuple[Location, ...] = field(repr=False)
+    callers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,22 @@ class Leaks:
 
     entries: leaks first, the fastest first.
     dump_count, suppressed: how many dumps were judged, and how many entries were left out.
-    notices: what makes the verdicts less certain.
+    notices, faults: what makes the verdicts less certain, and the faults of the recording.
     """
 
     entries: tuple[Growth, ...]
     dump_count: int
     suppressed: int
     notices: tuple[Notice, ...]
+    faults: tuple[Notice, ...] = ()
+
+    @property
+    def gate(self) -> Gate:
+        """It passes if nothing leaks, and the recording could have shown it."""
+        count = sum(entry.verdict is Verdict.LEAK for entry in self.entries)
+        found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
+        verdict = Gate(not count, _THRESHOLD, f"{found} over {self.dump_count} dumps")
+        return verdict if count else refusal(_THRESHOLD, self.faults + self.notices) or verdict
 
 
 def find(
@@ -119,6 +133,7 @@ class _Judge:
         heaviest = max(rows, key=lambda row: history.live[row, -1])
         location, index = self._culprit(heaviest)
         live = history.live[rows].sum(axis=0)
+        stack = tuple(history.locations[entry] for entry in history.stacks[heaviest])
         return Growth(
             verdict=verdict,
             bytes_per_minute=float(growth.bytes_per_minute(live, history.seconds)),
@@ -129,7 +144,8 @@ class _Judge:
             process=history.process,
             heap=history.heap,
             stack_count=len(rows),
-            stack=tuple(history.locations[entry] for entry in history.stacks[heaviest]),
+            stack=stack,
+            callers=blame.callers_of(location, stack),
         )
 
     def _classify(self, live: NDArray[np.int64], freed: NDArray[np.int64]) -> list[Verdict]:

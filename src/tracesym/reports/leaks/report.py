@@ -7,7 +7,7 @@ from typing import Unpack
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Phrase
-from tracesym.model.notices import Notice
+from tracesym.model.notices import Notice, Spoiler
 from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Kind, Profile
 from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import require_stacks
@@ -20,7 +20,7 @@ from tracesym.reports.leaks.ranking import Leaks, find
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
 
-_TOO_FEW_DUMPS = Notice(
+_TOO_FEW_DUMPS = Spoiler(
     "too-few-dumps",
     f"A leak cannot be told from memory in use with fewer than {FEWEST_DUMPS} dumps, nor with "
     "dump_at_max, which records only the peak. This is what is live.",
@@ -53,12 +53,13 @@ def leaks(
     globs = [mine] if isinstance(mine, str) else list(mine)
     entries, suppressed = find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
-    notices = [_TOO_FEW_DUMPS] if min(counts) < FEWEST_DUMPS else []
+    notices: list[Notice] = [_TOO_FEW_DUMPS] if min(counts) < FEWEST_DUMPS else []
+    faults = tuple(dict.fromkeys(fault for history in histories for fault in history.faults))
     locations = (location for history in histories for location in history.locations)
     if globs and all(own_line(location, globs) is None for location in locations):
         message = f"No frame matches {', '.join(globs)}, so the allocator's callers are blamed."
         notices.append(Notice("mine-unmatched", message, "Check the glob, and the symbols."))
-    return Leaks(tuple(entries), max(counts), suppressed, tuple(notices))
+    return Leaks(tuple(entries), max(counts), suppressed, tuple(notices), faults)
 
 
 def _snapshot(profile: Profile) -> History:

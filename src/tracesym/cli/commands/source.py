@@ -1,0 +1,72 @@
+"""Show a function's source, with the cost beside each line."""
+
+from __future__ import annotations
+
+import argparse
+
+import tracesym
+from tracesym.base.units import amount, share
+from tracesym.cli import inputs, selection_options, summary, symbol_options, terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trace", metavar="TRACE")
+    add("function", metavar="FUNCTION", help="an exact name, or else a regular expression")
+    about = "a folder to seek source files in, by the ends of their paths; repeats"
+    add("--source-dir", action="append", default=[], metavar="DIR", help=about)
+    inputs.add_row_count(parser)
+    selection_options.add_sample_type(parser)
+    add("--json", action="store_true", help="print JSON, with every function")
+    inputs.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source = inputs.Input(arguments.trace, arguments)
+    listing = tracesym.source(
+        source.content,
+        arguments.function,
+        source_dirs=arguments.source_dir,
+        discover=not arguments.no_discover,
+        debuginfod=symbol_options.servers(arguments),
+        sample_type=arguments.sample_type,
+        **arguments.choices,
+    )
+    code = source.conclude()
+    summary.warn_of(listing.notices)
+    name, unit = listing.sample_type
+    if arguments.json:
+        functions = [
+            vars(function) | {"lines": [line._asdict() for line in function.lines]}
+            for function in listing.functions
+        ]
+        heading = {"sample_type": name, "unit": unit, "total": listing.total}
+        notices = summary.describe_notices(listing.notices)
+        terminal.show_json(heading | {"functions": functions, "notices": notices})
+        return code
+    terminal.show(f"{name}: {amount(listing.total, unit)} in all")
+    for function in listing.functions[: arguments.n]:
+        _show(function, listing)
+    if more := listing.functions[arguments.n :]:
+        terminal.show()
+        terminal.show(f"And {terminal.counted(len(more), 'lighter function')}; see -n.")
+    return code
+
+
+def _show(function: tracesym.SourceFunction, listing: tracesym.Listing) -> None:
+    def cost(value: int) -> str:
+        return amount(value, listing.sample_type.unit) if value else "."
+
+    terminal.show()
+    terminal.show(terminal.fitted(function.name))
+    whole = f"{cost(function.total)} ({share(function.total, listing.total)} of all)"
+    terminal.show(
+        f"  total {whole}, in {function.shown_file or function.file or 'an unknown file'}"
+    )
+    rows, previous = [("self", "total", "line", "")], 0
+    for number, own, total, text in function.lines:
+        if text is not None and previous and number > previous + 1:
+            rows.append(("", "", "...", ""))
+        rows.append((cost(own), cost(total), str(number or "?"), (text or "").expandtabs(4)))
+        previous = number
+    terminal.show_table(rows, ">>><")

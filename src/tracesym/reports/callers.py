@@ -1,0 +1,90 @@
+"""Who calls a function and what it calls, as pprof's -peek counts them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.core.ragged import Ints, Ragged, distinct_rows, totals_by_entry
+from tracesym.model.profile import Profile, ValueType, require_profile
+from tracesym.reports.grouping import function_of, functions_matching, group, kernel_functions
+
+
+class Call(NamedTuple):
+    """The other function's `name`, whether it `is_kernel`, and the `total` of the calls."""
+
+    name: str
+    total: int
+    is_kernel: bool
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """One function.
+
+    name, is_kernel: which it is.
+    self, total: its own cost, and that with all that it calls.
+    callers, callees: the heaviest first. A sample counts once for each, and recursion not at all.
+    """
+
+    name: str
+    is_kernel: bool
+    self: int
+    total: int
+    callers: tuple[Call, ...]
+    callees: tuple[Call, ...]
+
+
+@dataclass(frozen=True)
+class Callers:
+    """The `functions` that matched, the heaviest first, and the `total` of the `sample_type`."""
+
+    sample_type: ValueType
+    total: int
+    functions: tuple[Neighbourhood, ...]
+
+
+def callers(profile: Profile, function: str, *, sample_type: str | None = None) -> Callers:
+    """`function` is an exact name, or else a regular expression. Inlined calls count as calls."""
+    require_profile(profile)
+    profile = profile.take(np.flatnonzero(profile.column(sample_type)))
+    grouped, values = group(profile, function_of), profile.column(sample_type)
+    names, own, total = grouped.keys, grouped.own(values).tolist(), grouped.total(values).tolist()
+    wanted = functions_matching(
+        function, {name for name, cost in zip(names, total, strict=True) if cost}
+    )
+    is_wanted, kernels = (
+        np.array([name in wanted for name in names], bool),
+        kernel_functions(profile),
+    )
+    incoming: list[list[Call]] = [[] for _ in names]
+    outgoing: list[list[Call]] = [[] for _ in names]
+    for caller, callee, weight in _edges(grouped.stacks, values, is_wanted):
+        incoming[callee].append(Call(names[caller], weight, names[caller] in kernels))
+        outgoing[caller].append(Call(names[callee], weight, names[callee] in kernels))
+    functions = [
+        Neighbourhood(
+            name, name in kernels, own[at], total[at], _ranked(incoming[at]), _ranked(outgoing[at])
+        )
+        for at, name in enumerate(names)
+        if name in wanted
+    ]
+    functions.sort(key=lambda found: (-abs(found.total), found.name))
+    return Callers(profile.sample_type(sample_type), profile.total(sample_type), tuple(functions))
+
+
+def _edges(stacks: Ragged, values: Ints, is_wanted: np.ndarray) -> list[tuple[int, int, int]]:
+    """Each caller and callee of which one is wanted, with the weight of their samples."""
+    callees, their_callers = stacks.entries, np.roll(stacks.entries, -1)
+    is_edge = (is_wanted[callees] | is_wanted[their_callers]) & (callees != their_callers)
+    is_edge[stacks.offsets[1:][stacks.lengths > 0] - 1] = False  # A root has no caller.
+    pairs, numbers = distinct_rows(their_callers[is_edge], callees[is_edge])
+    weights = totals_by_entry(
+        Ragged.from_lengths(stacks.sums(is_edge), numbers), values, len(pairs)
+    )
+    edges = zip(pairs, weights.tolist(), strict=True)
+    return [(caller, callee, weight) for (caller, callee), weight in edges if weight]
+
+
+def _ranked(calls: list[Call]) -> tuple[Call, ...]:
+    return tuple(sorted(calls, key=lambda call: (-abs(call.total), call.name)))
