@@ -35,3 +35,7 @@ cpdef int hash_rows(const i64[::1] offsets, const int[::1] entries, u64[::1] has
 cpdef int compare_rows(
     const i64[::1] offsets, const int[::1] entries, const i64[::1] rows, const i64[::1] others,
     unsigned char[::1] are_equal) except -1
+
+@cython.locals(row=i64, previous=i64, start=i64, end=i64, same=i64, most=i64)
+cpdef int shared_starts(
+    const i64[::1] offsets, const int[::1] entries, i64[::1] lengths) except -1

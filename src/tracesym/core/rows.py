@@ -97,3 +97,13 @@ def compare_rows(
             while same < length and entries[start + same] == entries[other_start + same]:
                 same += 1
             are_equal[pair] = same == length
+
+
+def shared_starts(offsets: memoryview, entries: memoryview, lengths: memoryview) -> None:
+    """How many entries each row starts with that the row before it starts with too."""
+    for row in range(1, len(lengths)):
+        previous, start, end = offsets[row - 1], offsets[row], offsets[row + 1]
+        same, most = 0, min(start - previous, end - start)
+        while same < most and entries[previous + same] == entries[start + same]:
+            same += 1
+        lengths[row] = same

@@ -182,7 +182,8 @@ class Sample(NamedTuple):
 class Timeline(NamedTuple):
     """A profile's samples as they were taken, before equal ones were added up."""
 
-    seconds: NDArray[np.float64]
+    times: NDArray[np.float64]
+    """Seconds from the trace's start; for a heap's changes, the numbers of its dumps."""
     rows: Ints
     """The profile's row that each went into."""
     values: NDArray[np.int64]
@@ -192,12 +193,12 @@ class Timeline(NamedTuple):
         new_rows = np.full(self.row_count, -1)
         new_rows[rows] = np.arange(len(rows))
         kept = np.flatnonzero(new_rows[self.rows] >= 0)
-        return Timeline(self.seconds[kept], new_rows[self.rows[kept]], self.values[kept], len(rows))
+        return Timeline(self.times[kept], new_rows[self.rows[kept]], self.values[kept], len(rows))
 
     def buckets(self, count: int) -> Ints:
         """Which of that many equal stretches of the time span each sample lies in."""
-        first, span = self.seconds.min(), np.ptp(self.seconds) or 1
-        buckets: Ints = np.minimum(((self.seconds - first) * count / span).astype(int), count - 1)
+        first, span = self.times.min(), np.ptp(self.times) or 1
+        buckets: Ints = np.minimum(((self.times - first) * count / span).astype(int), count - 1)
         return buckets
 
 

@@ -1,5 +1,6 @@
 """Profiles of heap dumps."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -10,7 +11,7 @@ from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, sum_by_key
 from tracesym.model.labels import Label
 from tracesym.model.notices import as_comment
-from tracesym.model.profile import HEAP_TYPES, Kind, Profile, ValueType
+from tracesym.model.profile import HEAP_TYPES, Kind, Profile, Timeline, ValueType
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import (
@@ -46,8 +47,34 @@ class _RunningTotals:
         )
         self._latest = number, stacks, counters
         has_values = counters.any(axis=1)
-        allocated, freed = np.hsplit(counters[has_values], 2)
-        return stacks[has_values], np.hstack((allocated, allocated - freed))
+        return stacks[has_values], _values(counters.compress(has_values, axis=0))
+
+
+def _values(counters: NDArray[np.int64]) -> NDArray[np.int64]:
+    """One for each of HEAP_TYPES."""
+    values = counters.copy()
+    values[:, 2:] = counters[:, :2] - counters[:, 2:]
+    return values
+
+
+def over_the_dumps(table: SymbolTable, choices: Choices) -> Draft:
+    """The last dump of the one selected heap, with what each dump changed as its timeline."""
+    ((heap, every),) = heap_series(table.trace, choices).items()
+    canonical = table.trace.stack_table.canonical
+    parts, numbers, rows, changes, row_count = [], [], [], [], 0
+    for _, dumps in every:
+        changed = np.concatenate([canonical[dump.stack_indexes] for dump in dumps])
+        changes.append(_values(np.concatenate([dump.counters for dump in dumps])))
+        parts.append(sum_by_key(changed, changes[-1]))
+        numbers.append(label_rows([len(dump.counters) for dump in dumps]) + 1.0)
+        rows.append(row_count + np.searchsorted(parts[-1][0], changed))
+        row_count += len(parts[-1][0])
+    profile = _profile(
+        f"heap.{heap}", [(series, len(series.dumps)) for series in every], parts, 0, table
+    )
+    values = np.concatenate(changes)[:, : len(profile.sample_types)]
+    timeline = Timeline(np.concatenate(numbers), np.concatenate(rows), values, row_count)
+    return drafted(replace(profile, timeline=timeline), table, [series.process for series in every])
 
 
 def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
@@ -74,8 +101,19 @@ def _draft(
     since: int,
     table: SymbolTable,
 ) -> Draft:
-    trace, processes = table.trace, [series.process for series, _ in chosen]
     parts = [totals[id_of(series.process)].until(number) for series, number in chosen]
+    processes = [series.process for series, _ in chosen]
+    return drafted(_profile(name, chosen, parts, since, table), table, processes)
+
+
+def _profile(
+    name: str,
+    chosen: list[tuple[Series[HeapDump], int]],
+    parts: list[tuple[Ints, NDArray[np.int64]]],
+    since: int,
+    table: SymbolTable,
+) -> Profile:
+    trace, processes = table.trace, [series.process for series, _ in chosen]
     stacks, values = zip(*parts, strict=True)
     dumps = [series.dumps[number - 1] for series, number in chosen]
     start = min(series.dumps[since - 1].time for series, _ in chosen) if since else trace.start_time
@@ -85,7 +123,7 @@ def _draft(
         comments += ("Recorded with dump_at_max: the values are those of the heap's peak.",)
     sample_types = HEAP_TYPES[:2] if dumps[0].heap == ART_HEAP else HEAP_TYPES
     heap = Label("heap", dumps[0].heap)
-    profile = Profile(
+    return Profile(
         name=name,
         kind=Kind.HEAP,
         sample_types=sample_types,
@@ -101,4 +139,3 @@ def _draft(
         comments=comments,
         notices=notices,
     )
-    return drafted(profile, table, processes)

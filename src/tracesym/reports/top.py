@@ -77,7 +77,7 @@ def top(
         vars(row).update(its_details)
     rows = [row for row in rows if row.self or row.total]
     rows.sort(key=lambda row: (-abs(row.self), -abs(row.total), row.name))
-    seconds = profile.timeline.seconds if profile.timeline else np.zeros(0)
+    seconds = profile.timeline.times if profile.timeline else np.zeros(0)
     span = (float(seconds.min()), float(seconds.max())) if len(seconds) else None
     return Top(profile.sample_type(sample_type), profile.total(sample_type), tuple(rows), span)
 
