@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 import large_cases
+import pages
 import scaling
 import small_cases
 
-PARTS = ("large", "start-up", "unrelated", "pprof", "scaling")
+PARTS = ("large", "start-up", "unrelated", "pprof", "pages", "scaling")
 
 
 def main() -> None:
@@ -35,9 +36,12 @@ def main() -> None:
             small_cases.unrelated_packets(scratch, runs)
         if "pprof" in parts:
             small_cases.top_of_pprof(arguments.traces, arguments.symbols, scratch, runs)
+        files = (arguments.symbols / "python").rglob("*.debug")
+        library = max(files, key=lambda path: path.stat().st_size)
+        if "pages" in parts:
+            pages.run(arguments.traces, arguments.symbols, library, scratch)
         if "scaling" in parts:
-            files = (arguments.symbols / "python").rglob("*.debug")
-            scaling.run(max(files, key=lambda path: path.stat().st_size), scratch, runs)
+            scaling.run(library, scratch, runs)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ _QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEV
 _LAUNCHER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
@@ -46,8 +47,14 @@ def megabytes(command: Sequence[str | Path]) -> tuple[float, float]:
                 children = launcher.children(recursive=True)
                 together = max(together, sum(child.memory_info().rss for child in children))
             time.sleep(0.01)
-        largest = int(launcher.communicate()[0]) * 1024
+        largest = int(launcher.communicate()[0].split()[1]) * 1024
     return largest / 1e6, max(together, largest) / 1e6
+
+
+def cpu_and_megabytes(command: Sequence[str | Path]) -> tuple[float, float]:
+    launcher = [sys.executable, "-c", _LAUNCHER, *command]
+    cpu, kilobytes = subprocess.run(launcher, check=True, stdout=subprocess.PIPE).stdout.split()
+    return float(cpu), int(kilobytes) * 1024 / 1e6
 
 
 def print_header(*cells: str) -> None:

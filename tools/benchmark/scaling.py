@@ -9,7 +9,6 @@ from elftools.elf.elffile import ELFFile
 from measuring import TRACESYM, megabytes, paired, print_header, print_row, seconds, verdict
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 
-_DEPTH = 20
 _SAMPLES_PER_PACKET = 10_000
 
 
@@ -19,6 +18,7 @@ class Shape(NamedTuple):
     dumps: int = 1
     processes: int = 1
     addresses: int = 100
+    depth: int = 20
 
 
 # Each is large enough that start-up does not hide its growth.
@@ -39,7 +39,7 @@ def run(library: Path, scratch: Path, runs: int) -> None:
             ("large", smaller._replace(**{dimension: 10 * size})),
             ("small", smaller),
         ):
-            _write(trace := scratch / name, shape, library)
+            write_trace(trace := scratch / name, shape, library)
             flags = ["--dump", "all", "--no-cache", "--no-discover", "-o", f"{scratch}/out/"]
             commands.append([TRACESYM, "to-pprof", trace, "-s", library, *flags])
         long, short = paired(
@@ -53,7 +53,7 @@ def run(library: Path, scratch: Path, runs: int) -> None:
         )
 
 
-def _write(path: Path, shape: Shape, library: Path) -> None:
+def write_trace(path: Path, shape: Shape, library: Path) -> None:
     generator = random.Random(0)
     with path.open("wb") as file:
 
@@ -67,7 +67,7 @@ def _write(path: Path, shape: Shape, library: Path) -> None:
             ids[at : at + _SAMPLES_PER_PACKET] for at in range(0, len(ids), _SAMPLES_PER_PACKET)
         ]
         for part in parts:
-            frames = partial(generator.choices, range(1, shape.addresses + 1), k=_DEPTH)
+            frames = partial(generator.choices, range(1, shape.addresses + 1), k=shape.depth)
             write(interned_data={"callstacks": [{"iid": i, "frame_ids": frames()} for i in part]})
         for dump in range(1, shape.dumps + 1):
             for part in parts:

@@ -143,14 +143,13 @@ def diff(
     rows = [_change(name, before.get(name, _NOTHING), after.get(name, _NOTHING)) for name in names]
     rows.sort(key=lambda c: (-abs(c.change), -abs(c.new_total - c.old_total), -c.new, c.name))
     total = _change("total", old_whole, new_whole)
-    notices = coverage_notices(old, new) + _process_notices(old, new)
     faults = tuple(
         notice._replace(message=f"In the {side} recording: {notice.message}")
         for side, profile in (("old", old), ("new", new))
         for notice in profile.notices
     )
     gate = None if max_increase is None else _gate(str(max_increase), chosen, total, faults)
-    return Diff(chosen, total, tuple(rows), notices, (old, new), faults, gate)
+    return Diff(chosen, total, tuple(rows), comparison_notices(old, new), (old, new), faults, gate)
 
 
 def headline(sample_type: ValueType, total: Change) -> str:
@@ -202,7 +201,11 @@ def stable_name(location: Location, line: Line | None) -> str:
     return without_build_details(function_of(location, line))
 
 
-def coverage_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
+def comparison_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
+    return _coverage_notices(old, new) + _process_notices(old, new)
+
+
+def _coverage_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
     before, after = old.named_percent(), new.named_percent()
     if abs(after - before) < _WIDE_COVERAGE_GAP or not (old.total() and new.total()):
         return ()

@@ -47,8 +47,8 @@ def group(
     profile: Profile, key_of: Callable[[Location, Line | None], _Key], charge_callers: bool = False
 ) -> Grouped[_Key]:
     """With `charge_callers`, a heap's stacks end at their first frame outside the allocator."""
-    alike, rows = _alike(Locations.of(profile.locations))
-    sites = [[(location, line) for line in _named(location)] for location in alike]
+    alike, rows = alike_locations(Locations.of(profile.locations))
+    sites = [[(location, line) for line in named_lines(location)] for location in alike]
     sizes = np.array([len(lines) for lines in sites], np.int64)
     flat = [site for lines in sites for site in lines]
     calls = Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
@@ -76,7 +76,7 @@ def line_of(location: Location, line: Line | None) -> str:
     return f"{line.function} {line.file}:{line.line}" if line.file else line.function
 
 
-def _alike(locations: Locations) -> tuple[Locations, Ints]:
+def alike_locations(locations: Locations) -> tuple[Locations, Ints]:
     """One of each set that only their addresses tell apart, and each location's among those."""
     chains = IdMap().numbers(np.fromiter(map(id, locations.lines), np.uint64, len(locations)))
     is_bare = np.array(
@@ -86,7 +86,7 @@ def _alike(locations: Locations) -> tuple[Locations, Ints]:
     return locations.take(firsts), rows
 
 
-def _named(location: Location) -> list[Line | None]:
+def named_lines(location: Location) -> list[Line | None]:
     return [line for line in location.lines if line.function] or [None]
 
 
@@ -104,7 +104,7 @@ def kernel_functions(profile: Profile) -> set[str]:
     in_kernel = np.array(list(map(is_kernel, locations.mappings)), bool)[locations.mapping_rows]
 
     def names_of(rows: Ints) -> set[str]:
-        return {function_of(at, line) for at in locations.take(rows) for line in _named(at)}
+        return {function_of(at, line) for at in locations.take(rows) for line in named_lines(at)}
 
     kernels = names_of(np.flatnonzero(in_kernel))
     return kernels - names_of(np.flatnonzero(~in_kernel)) if kernels else kernels

@@ -1,6 +1,7 @@
 """Write a flame graph as one HTML file that works offline."""
 
 import argparse
+import os
 
 import tracesym
 from tracesym.cli import inputs, paths, selection_options, terminal
@@ -28,6 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
             paths.destination(output, [side.name for side in sides], is_text=True),
             base=sides[1].content if arguments.base else None,
             sample_type=arguments.sample_type,
+            title=_title(arguments.trace, arguments.base or ""),
+            base_title=_title(arguments.base or "", arguments.trace),
             **arguments.choices,
         )
     code = inputs.conclude_all(sides)
@@ -36,3 +39,9 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         paths.show_made([output], arguments.output)
     return code
+
+
+def _title(path: str, other: str) -> str:
+    """The file's name, with its folder's only if the other side has the same name."""
+    folder, name = os.path.split(os.path.abspath(path))
+    return f"{os.path.basename(folder)}/{name}" if name == os.path.basename(other) else name

@@ -1,81 +1,83 @@
-"""A flame graph as one HTML file. The page itself is in page.html."""
+"""A flame graph as one HTML file: page.html, with its style, its data and its script put in."""
 
 import base64
 import json
+import re
+import zlib
 from collections.abc import Sequence
+from enum import StrEnum, auto
 from importlib.resources import files
 from typing import NamedTuple
 
-import numpy as np
-
 from tracesym.base.files import Destination, writing
-from tracesym.core.ragged import Ints, Ragged
-from tracesym.model.labels import PROCESS, THREAD, Labels
-from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Profile
+from tracesym.model.profile import Kind, Profile
+from tracesym.reports.diff import stable_name
+from tracesym.reports.flamegraph.columns import columns_for, packed
+from tracesym.reports.grouping import function_of
+
+_MODULES = (
+    "data", "words", "calls", "boxes", "functions", "search", "state", "elements",
+    "graph", "strip", "details", "table", "controls", "main",
+)  # fmt: skip
+"""Each comes after those that it imports."""
 
 
-class Layer(NamedTuple):
-    """Which dump a sample's change was made by, or which side it is of."""
+class Axis(StrEnum):
+    """What the steps of a profile's timeline are."""
 
-    dump: int = 0
-    is_base: bool = False
-
-
-class Box(NamedTuple):
-    function: str
-    place: str
-    library: str
+    NONE = auto()
+    DUMPS = auto()
+    TIME = auto()
+    SIDES = auto()
+    """0 is the base, and 1 the new."""
 
 
 class Page(NamedTuple):
     title: str
+    base_title: str
     profile: Profile
-    boxes: Sequence[Box]
-    stacks: Ragged
-    """The profile's distinct ones, in terms of `boxes`."""
-    stack_rows: Ints
-    """Each sample's."""
-    layers: Sequence[Layer]
-    """For each set of labels."""
-    dump_seconds: Sequence[float]
+    axis: Axis
+    seconds: Sequence[float]
+    """Of each dump; or of the first and last samples, and then the number of steps between."""
 
 
 def write_page(content: Page, destination: Destination) -> None:
-    from isal import igzip
-
-    title, profile, boxes, stacks, stack_rows, layers, dump_seconds = content
-    texts: Numbering[str] = Numbering()
-    columns = [
-        profile.values.astype("<f8"),
-        profile.label_rows.astype("<u4"),
-        stack_rows.astype("<u4"),
-        stacks.offsets.astype("<u4"),
-        np.array([[texts[text] for text in box] for box in boxes], "<u4"),
-        stacks.entries.astype("<u4"),
-    ]
-    raw = b"".join(column.tobytes() for column in columns)
-    packed = igzip.compress(raw, compresslevel=2, mtime=0)
+    title, base_title, profile, axis, seconds = content
+    texts, owners, numbers = columns_for(
+        profile, stable_name if axis is Axis.SIDES else function_of
+    )
+    raw = b"".join(map(packed, numbers.values()))
     data = {
-        "title": title,
+        "title": title if profile.name in (title, "profile") else f"{title}: {profile.name}",
+        "baseTitle": base_title,
+        "noun": "class" if profile.kind is Kind.JAVA_HEAP else "function",
         "comments": profile.comments,
         "sampleTypes": [column._asdict() for column in profile.sample_types],
-        "defaultType": profile.sample_types.index(profile.sample_type()),
-        "labelSets": list(map(_describe, profile.label_sets, layers)),
-        "dumpSeconds": dump_seconds,
-        "texts": list(texts),
-        "lengths": [column.size for column in columns],
-        "columns": base64.b64encode(packed).decode(),
+        "defaultType": profile.sample_type().name,
+        "axis": axis,
+        "seconds": seconds,
+        "owners": [{"process": process, "thread": thread} for process, thread in owners],
+        "texts": texts,
+        "lengths": {name: len(column) for name, column in numbers.items()},
+        "columns": base64.b64encode(zlib.compress(raw, level=4)).decode(),
     }
-    # With no `<` in it, no name can end the element that it is in.
-    embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    folder = files(__package__)
-    page = (folder / "page.html").read_text("utf-8")
-    page = page.replace("/*SCRIPT*/", (folder / "page.js").read_text("utf-8"))
+    parts = {
+        "STYLE": _read("page.css"),
+        "SCRIPT": _script(),
+        # With no `<` in it, no name can end the element that it is in.
+        "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    }
     with writing(destination) as output:
-        output.write(page.replace("/*DATA*/", embedded).encode())
+        output.write(
+            re.sub(r"/\*([A-Z]+)\*/", lambda slot: parts[slot[1]], _read("page.html")).encode()
+        )
 
 
-def _describe(labels: Labels, layer: Layer) -> dict[str, object]:
-    names = {"process": PROCESS.title(labels), "thread": THREAD.title(labels)}
-    return {**names, "dump": layer.dump, "isBase": layer.is_base}
+def _script() -> str:
+    """The modules as one, since a page in a file may import nothing."""
+    joined = "\n".join(_read(f"script/{name}.js") for name in _MODULES)
+    return re.sub(r"^(import [^;]+;\n|export )", "", joined, flags=re.MULTILINE)
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

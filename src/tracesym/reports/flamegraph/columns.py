@@ -1,0 +1,128 @@
+"""A profile as the columns of numbers that the page's script unpacks. `script/data.js` reads them.
+
+The stacks run root first and are sorted, so that each is given by how much it shares with the one
+before it, and the rest.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.core import encode
+from tracesym.core import rows as loops
+from tracesym.core.ragged import Ints, Ragged, columns_of, runs_of, sum_by_key
+from tracesym.model.frames import Line
+from tracesym.model.labels import PROCESS, THREAD
+from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel
+from tracesym.reports.allocators import is_allocator
+from tracesym.reports.grouping import alike_locations, library_of, named_lines
+
+_CODE, _ALLOCATOR, _KERNEL, _OWNER = range(4)
+
+
+class Columns(NamedTuple):
+    texts: list[str]
+    owners: list[tuple[str, str]]
+    """Each process and thread."""
+    numbers: dict[str, Ints]
+
+
+class _Site(NamedTuple):
+    """A line of a function, or else a process or a thread. The first three are texts' numbers."""
+
+    function: int
+    file: int
+    library: int
+    line: int
+    role: int
+
+
+def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str]) -> Columns:
+    assert profile.timeline
+    texts: Numbering[str] = Numbering()
+    sites: Numbering[_Site] = Numbering()
+    owners: Numbering[tuple[str, str]] = Numbering()
+    texts[""] = 0
+
+    def site_of(location: Location, line: Line | None) -> int:
+        role = _KERNEL if is_kernel(location.mapping) else _CODE
+        role = _ALLOCATOR if profile.kind is Kind.HEAP and is_allocator(location, line) else role
+        file, number = (line.file, line.line) if line else (f"{location.rel_pc:#x}", 0)
+        names = name_of(location, line), file, library_of(location, line)
+        return sites[_Site(texts[names[0]], texts[names[1]], texts[names[2]], number % 2**32, role)]
+
+    alike, location_rows = alike_locations(Locations.of(profile.locations))
+    chains = [[site_of(at, line) for line in reversed(named_lines(at))] for at in alike]
+    owner_rows = [
+        owners[PROCESS.title(labels), THREAD.title(labels)] for labels in profile.label_sets
+    ]
+    owner_of_stack = np.array(owner_rows, np.int32)[profile.label_rows]
+    are_several = [len(set(titles)) > 1 for titles in zip(*owners, strict=True)]
+    for titles in owners:  # Each is a location too, at the root of its stacks.
+        shown = [
+            title for title, is_shown in zip(titles, are_several, strict=True) if is_shown and title
+        ]
+        chains.append([sites[_Site(texts[title], 0, 0, 0, _OWNER)] for title in shown])
+    stacks = _from_the_root(profile.stacks, location_rows, owner_of_stack + len(alike))
+    stack_rows, stack_columns = _front_coded(stacks)
+    calls = Ragged.from_lists(chains)
+    numbers = {
+        "sites": np.array(list(sites), np.int64).T.ravel(),
+        "siteCounts": calls.lengths,
+        "chains": calls.entries,
+    }
+    steps, rows, values, _ = profile.timeline
+    numbers |= stack_columns | _changes(steps.astype(np.int64), stack_rows[rows], values)
+    return Columns(list(texts), list(owners), numbers | {"firstOwner": np.array([len(alike)])})
+
+
+def packed(numbers: Ints) -> bytes:
+    """As varints, with the sign in the lowest bit."""
+    signed = numbers.astype(np.int64)
+    return encode.varints(
+        Ragged(np.array([0, len(signed)]), signed << 1 ^ signed >> 63)
+    ).entries.tobytes()
+
+
+def _from_the_root(stacks: Ragged, location_rows: Ints, roots: Ints) -> Ragged:
+    turned = Ragged.from_lengths(
+        stacks.lengths + 1, np.empty(len(stacks.entries) + len(stacks), np.int32)
+    )
+    for rows, block in stacks.blocks():
+        entries = np.insert(location_rows[block.entries], block.offsets[1:], roots[rows])
+        turned.entries[turned.offsets[rows.start] : turned.offsets[rows.stop]] = entries
+    loops.reverse_rows(*columns_of(turned))
+    return turned
+
+
+def _front_coded(stacks: Ragged) -> tuple[Ints, dict[str, Ints]]:
+    """Each stack's place among the distinct ones, and those."""
+    keys = [stacks.entries[start:end].tobytes() for start, end in pairwise(stacks.offsets.tolist())]
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+    del keys
+    stacks, shared = stacks.take(order), np.zeros(len(order), np.int64)
+    loops.shared_starts(*columns_of(stacks), shared.data)
+    is_new = shared < stacks.lengths  # A stack sorts before those that it is the start of.
+    rests = runs_of(stacks.entries, stacks.offsets[:-1] + shared, stacks.lengths - shared)
+    places = np.empty(len(order), np.int64)
+    places[order] = np.cumsum(is_new) - 1
+    return places, {
+        "shared": shared[is_new],
+        "restLengths": rests.lengths[is_new],
+        "rests": rests.entries,
+    }
+
+
+def _changes(steps: Ints, stack_rows: Ints, values: Ints) -> dict[str, Ints]:
+    """What was added to each stack at each step of the axis."""
+    count = int(steps.max(initial=0)) + 1
+    keys, sums = sum_by_key(stack_rows * count + steps, values.astype(np.int64))
+    keys, sums = keys[sums.any(axis=1)], sums[sums.any(axis=1)]
+    return {
+        "stackGaps": np.diff(keys // count, prepend=0),
+        "steps": keys % count,
+        "values": sums.T.ravel(),
+    }
