@@ -19,6 +19,7 @@ from tracesym.inputs.perfetto import visit
 from tracesym.inputs.perfetto.visitor import ProfileVisitor
 from tracesym.java.choice import MapUse
 from tracesym.model.frames import Frame, Library, Line, Mapping
+from tracesym.model.heap_graph import HeapGraph, JavaClass
 from tracesym.model.labels import Label
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
@@ -31,7 +32,7 @@ from tracesym.model.profile import (
     Sample,
     ValueType,
 )
-from tracesym.model.recordings import HeapChange, HeapDump, HeapGraph, JavaClass, Process, Samples
+from tracesym.model.recordings import HeapChange, HeapDump, Process, Samples
 from tracesym.model.trace import Trace
 from tracesym.outputs.autofdo.export import write_autofdo
 from tracesym.outputs.builder import ProfileBuilder

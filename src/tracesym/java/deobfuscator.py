@@ -11,8 +11,8 @@ from tracesym.java.packages import package_at
 from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, obfuscated_files, unwrap
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Lines
+from tracesym.model.heap_graph import HeapGraph, JavaClass
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import HeapGraph, JavaClass
 from tracesym.model.renames import Method, RenamedClass, Renames
 from tracesym.model.trace import Trace
 

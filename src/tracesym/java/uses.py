@@ -10,7 +10,8 @@ from tracesym.core.ragged import Ints
 from tracesym.java.packages import Owner, package_at
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Lines, is_kernel_path, is_system_path
-from tracesym.model.recordings import HeapGraph, JavaClass, Process, id_of
+from tracesym.model.heap_graph import HeapGraph, JavaClass
+from tracesym.model.recordings import Process, id_of
 from tracesym.model.trace import Trace
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from tracesym.base.errors import NoProfileError
 from tracesym.core.ragged import Ints, picked
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
+from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Kind
 from tracesym.model.recordings import (
     ALLOC_BYTES,
     HeapDump,
-    HeapGraph,
     Process,
     ProcessId,
     Samples,

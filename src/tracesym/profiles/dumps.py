@@ -6,8 +6,9 @@ from itertools import compress
 from typing import Generic, NamedTuple, TypeVar
 
 from tracesym.base.errors import UsageError
+from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.labels import Label
-from tracesym.model.recordings import HeapDump, HeapGraph, Process, id_of
+from tracesym.model.recordings import HeapDump, Process, id_of
 from tracesym.model.trace import Trace
 from tracesym.profiles.draft import process_labels
 from tracesym.profiles.selection import Choices, matching, window

@@ -9,10 +9,11 @@ from tracesym.base import limits
 from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.frames import Line
+from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import as_comment
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, ValueType
-from tracesym.model.recordings import HeapGraph, id_of
+from tracesym.model.recordings import id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, label_rows, notices_for, process_labels
 from tracesym.profiles.dumps import chosen_dumps, graph_series, no_dump

@@ -7,7 +7,8 @@ from tracesym.inputs.origin import Opened, Origin, Source
 from tracesym.inputs.perfetto.reader import Reader
 from tracesym.inputs.perfetto.visitor import Announcer, ProfileVisitor
 from tracesym.inputs.recognize import starts_like_trace
-from tracesym.model.recordings import HeapDump, HeapGraph, Samples
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.recordings import HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 

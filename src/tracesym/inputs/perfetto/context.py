@@ -9,7 +9,8 @@ from tracesym.inputs.perfetto.clocks import Clocks, Times
 from tracesym.inputs.perfetto.health import Fault, Health
 from tracesym.inputs.perfetto.processes import ProcessNames
 from tracesym.inputs.perfetto.sequence import Writer
-from tracesym.model.recordings import HeapDump, HeapGraph, Samples
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.recordings import HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 
 

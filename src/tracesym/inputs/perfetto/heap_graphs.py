@@ -12,7 +12,7 @@ from tracesym.core.ragged import Ints, Ragged
 from tracesym.inputs.perfetto.context import SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.model.frames import text_of
-from tracesym.model.recordings import HeapGraph, JavaClass
+from tracesym.model.heap_graph import HeapGraph, JavaClass
 
 _ROOT_TYPES = (
     "UNKNOWN", "JNI_GLOBAL", "JNI_LOCAL", "JAVA_FRAME", "NATIVE_STACK", "STICKY_CLASS",

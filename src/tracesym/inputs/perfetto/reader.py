@@ -27,7 +27,8 @@ from tracesym.inputs.perfetto.stack_sources import (
     StreamingProfileReader,
     TrackEventReader,
 )
-from tracesym.model.recordings import HeapDump, HeapGraph, ProcessId, Samples, ThreadId, time_spans
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.recordings import HeapDump, ProcessId, Samples, ThreadId, time_spans
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
 

@@ -1,8 +1,9 @@
 """The hooks that a script overrides to see a trace as it is read."""
 
 from tracesym.model.frames import Frame, Lines, Mapping
+from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import HeapDump, HeapGraph, Process, Samples
+from tracesym.model.recordings import HeapDump, Process, Samples
 from tracesym.model.stack_table import StackTable
 
 
