@@ -12,7 +12,9 @@ cdef class IdMap:
     cdef int[::1] _indexes
 
     cpdef int get(self, u64 key) except? -1
-    @cython.locals(row=i64, slot=u64)
+    @cython.locals(slot=u64)
+    cpdef int number(self, u64 key) except -1
+    @cython.locals(row=i64)
     cdef int _number(self, const u64[::1] ids, int[::1] found) except -1
     @cython.locals(row=i64, key=u64, slot_count=u64, is_in_place=bint)
     cdef int _look_up(self, const u64[::1] ids, int[::1] found) except -1

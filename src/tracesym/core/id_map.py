@@ -31,6 +31,13 @@ class IdMap:
         order = np.argsort(ids)
         return ids[order], indexes[order]
 
+    def ids(self) -> Ints:
+        """By index, if `numbers` gave those."""
+        is_taken = np.asarray(self._indexes) != MISSING
+        ids = np.empty(self._count, np.uint64)
+        ids[np.asarray(self._indexes)[is_taken]] = np.asarray(self._ids)[is_taken]
+        return ids
+
     def get(self, key: int) -> int:
         return self._indexes[self._slot(key)]
 
@@ -47,7 +54,6 @@ class IdMap:
 
     def numbers(self, ids: Ints) -> Ints:
         """Each id's index, where a new id gets the next one."""
-        self._make_room(len(ids))
         found = np.empty(len(ids), np.int32)
         self._number(column(ids, np.uint64), found.data)
         return found
@@ -71,13 +77,19 @@ class IdMap:
             is_in_place = key < slot_count and keys[key] == key
             found[row] = indexes[key if is_in_place else self._slot(key)]
 
+    def number(self, key: int) -> int:
+        """The id's index, which for a new one is the next."""
+        if 2 * self._count >= len(self._ids):
+            self._make_room(1)
+        slot = self._slot(key)
+        if self._indexes[slot] == -1:
+            self._ids[slot], self._indexes[slot] = key, self._count
+            self._count += 1
+        return self._indexes[slot]
+
     def _number(self, ids: memoryview, found: memoryview) -> None:
         for row in range(len(ids)):
-            slot = self._slot(ids[row])
-            if self._indexes[slot] == -1:
-                self._ids[slot], self._indexes[slot] = ids[row], self._count
-                self._count += 1
-            found[row] = self._indexes[slot]
+            found[row] = self.number(ids[row])
 
     def _put(self, ids: memoryview, indexes: memoryview) -> None:
         for row in range(len(ids)):

@@ -1,0 +1,133 @@
+# cython: wraparound=False
+"""Loops over a graph's spanning trees. `order` lists a tree's vertices, each after its parent.
+
+A vertex at the top has the parent -1.
+"""
+
+from tracesym.core.id_map import IdMap
+
+_UINT64 = 0xFFFFFFFFFFFFFFFF
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+_KIND_FACTOR = 1 << 32
+_LONGEST_PERIOD, _PLAIN_DEPTH = 4, 12
+
+
+def spread(
+    offsets: memoryview,
+    targets: memoryview,
+    is_barred: memoryview,
+    order: memoryview,
+    count: int,
+    parents: memoryview,
+    edges: memoryview,
+) -> int:
+    """Go on with a breadth-first search that has reached `count` vertices. Returns the new count.
+
+    A vertex that is not reached has the parent -2.
+    """
+    position = 0
+    while position < count:
+        vertex = order[position]
+        position += 1
+        for edge in range(offsets[vertex], offsets[vertex + 1]):
+            target = targets[edge]
+            if parents[target] == -2 and not is_barred[edge]:
+                parents[target], edges[target], order[count] = vertex, edge, target
+                count += 1
+    return count
+
+
+def add_up(order: memoryview, parents: memoryview, totals: memoryview) -> None:
+    """Add to each vertex's total those of all below it."""
+    for position in range(len(order) - 1, -1, -1):
+        vertex = order[position]
+        if parents[vertex] >= 0:
+            totals[parents[vertex]] += totals[vertex]
+
+
+def place(
+    order: memoryview, parents: memoryview, counts: memoryview, starts: memoryview, free: memoryview
+) -> None:
+    """Number the vertices so that the `counts[v]` from `starts[v]` on are v and all below it."""
+    free_at_top = 0
+    for position in range(len(order)):
+        vertex = order[position]
+        parent = parents[vertex]
+        if parent < 0:
+            starts[vertex] = free_at_top
+            free_at_top += counts[vertex]
+        else:
+            starts[vertex] = free[parent]
+            free[parent] += counts[vertex]
+        free[vertex] = starts[vertex] + 1
+
+
+def mark_outermost(
+    groups: memoryview, counts: memoryview, ends: memoryview, is_outermost: memoryview
+) -> None:
+    """Of vertices in the order that `place` gives: those with none of their group above them."""
+    for position in range(len(groups)):
+        if position >= ends[groups[position]]:
+            ends[groups[position]] = position + counts[position]
+            is_outermost[position] = True
+
+
+def number_paths(
+    order: memoryview,
+    parents: memoryview,
+    names: memoryview,
+    paths: IdMap,
+    deepest: int,
+    deeper: int,
+    depths: memoryview,
+    holders: memoryview,
+    nodes: memoryview,
+) -> None:
+    """Give vertices one node if they have one path of names. Its key is its parent's and its name.
+
+    Those past `deepest` all hang from one node, named `deeper`, below their deepest ancestor.
+    """
+    for position in range(len(order)):
+        vertex = order[position]
+        parent, holder = parents[vertex], -1
+        if parent >= 0:
+            depths[vertex], holder = depths[parent] + 1, nodes[parent]
+            if depths[vertex] == deepest:
+                holder = paths.number((holder + 1) << 32 | deeper)
+            elif depths[vertex] > deepest:
+                holder = holders[parent]
+        holders[vertex] = holder
+        nodes[vertex] = paths.number((holder + 1) << 32 | names[vertex])
+
+
+def fold_chains(
+    order: memoryview,
+    parents: memoryview,
+    kinds: memoryview,
+    labels: memoryview,
+    depths: memoryview,
+    heads: memoryview,
+    shapes: memoryview,
+) -> None:
+    """A vertex that only repeats an ancestor, as in a list, gets that for its head, else itself.
+
+    `labels` are of the edges into them. Paths that read the same once folded get one shape.
+    """
+    for position in range(len(order)):
+        vertex = order[position]
+        parent, head, shape = parents[vertex], vertex, 0
+        if parent >= 0:
+            depths[vertex], shape = depths[parent] + 1, shapes[parent]
+            above = heads[parent]
+            if kinds[above] == kinds[vertex]:
+                head = above
+            for _ in range(_LONGEST_PERIOD if depths[vertex] > _PLAIN_DEPTH else 0):
+                if head != vertex or parents[above] < 0:
+                    break
+                above = heads[parents[above]]
+                if kinds[above] == kinds[vertex] and labels[above] == labels[vertex]:
+                    head = above
+        step = (kinds[vertex] + 1) * _KIND_FACTOR + labels[vertex] + 8
+        shape = ((shape + step) * _GOLDEN_RATIO) & _UINT64
+        heads[vertex] = head
+        shapes[vertex] = shape ^ shape >> 29 if head == vertex else shapes[head]
