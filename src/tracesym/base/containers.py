@@ -63,6 +63,7 @@ class Stream(io.RawIOBase):
         self.fault = ""
         # read1 hands over what was decoded before a cut; read would discard it.
         self._read: Callable[[int], bytes] = getattr(source, "read1", source.read)
+        self._file = source if check is None and source.seekable() else None
         self._unread = b""
         self.head = self._unread = self.read(HEAD_BYTES)
 
@@ -71,6 +72,18 @@ class Stream(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def skip(self, size: int) -> bool:
+        """Whether there were that many bytes. They are not kept, and so count for less."""
+        size, self._unread = size - len(self._unread[:size]), self._unread[size:]
+        if self._file:
+            position, end = self._file.tell(), self._file.seek(0, io.SEEK_END)
+            return self._file.seek(min(position + size, end)) == position + size
+        while size and (piece := self.read(min(size, 1 << 20))):
+            size -= len(piece)
+            if self._check:
+                self._check(-len(piece) * 3 // 4)
+        return not size
 
     def read(self, size: int = -1) -> bytes:
         if size < 0:

@@ -22,6 +22,12 @@ NESTING = 8
 HEAP_GRAPH_DEPTH = 128
 """A path from a root in a Java heap. What lies deeper is summed by class."""
 
+CLASS_DEPTH = 256
+"""A Java class's ancestors."""
+
+CLASS_FIELDS = 1 << 24
+"""The fields of all the classes of an HPROF file, with those that each inherits."""
+
 SECTION_BYTES = 8 << 30
 """One decompressed section of a symbol file."""
 

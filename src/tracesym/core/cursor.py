@@ -61,6 +61,14 @@ class Cursor:
             value |= byte << 8 * index
         return value
 
+    def big_endian(self, size: int) -> int:
+        """A number of at most eight bytes."""
+        start, value = self.position, 0
+        self.skip(size)
+        for index in range(size):
+            value = value << 8 | self.data[start + index]
+        return value
+
     def varint(self) -> int:
         """Protobuf's varint, which is DWARF's unsigned LEB128."""
         position = self.position

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
-from tracesym.inputs import perfetto, pprof
+from tracesym.inputs import hprof, perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
 from tracesym.inputs.recognize import why_not_a_trace
 from tracesym.model.notices import Progress, no_progress
@@ -21,7 +21,7 @@ class InputFormat(Protocol):
         """A Trace if there are frames to name, or else a finished Profile."""
 
 
-FORMATS: list[InputFormat] = [perfetto, pprof]
+FORMATS: list[InputFormat] = [hprof, perfetto, pprof]
 
 
 def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:

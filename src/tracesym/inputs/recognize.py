@@ -14,7 +14,7 @@ _OTHER_FORMATS = {
     b"\x7fELF": "an ELF binary; pass it with -s",
     b"PERFILE2": "a perf.data file",
     b"SIMPLEPERF": "a simpleperf report",
-    b"JAVA PROFILE": "an hprof heap dump",
+    b"JAVA PROFILE": "an hprof heap dump, which this does not take",
     b"\xff\xfe": "UTF-16 text, which is what PowerShell's > makes of a trace; use adb pull",
     b"\r\n": "text with Windows line ends, which is what adb shell makes of a trace; use adb pull",
 }

@@ -8,12 +8,20 @@ from tracesym.java import retrace
 from tracesym.java.choice import Map, MapChoice, MapReport
 from tracesym.java.map_files import MapFile
 from tracesym.java.packages import package_at
-from tracesym.java.uses import Use, class_use, frame_uses, graph_uses, obfuscated_files, unwrap
+from tracesym.java.uses import (
+    Use,
+    class_use,
+    field_uses,
+    frame_uses,
+    graph_uses,
+    obfuscated_files,
+    unwrap,
+)
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Lines
 from tracesym.model.heap_graph import HeapGraph, JavaClass
 from tracesym.model.notices import Notice
-from tracesym.model.renames import Method, RenamedClass, Renames
+from tracesym.model.renames import Method, RenamedClass, Renames, qualified
 from tracesym.model.trace import Trace
 
 
@@ -56,6 +64,20 @@ class Deobfuscator:
         before, _, after = unwrap(java_class.name)
         found = self._find(class_use(self._trace, graph, java_class)) if self._maps else None
         return f"{before}{found[1].original}{after}" if found else java_class.name
+
+    def class_names(self, graph: HeapGraph) -> list[str]:
+        return [self.class_name(graph, listed) or "[unknown]" for listed in graph.classes]
+
+    def field_names(self, graph: HeapGraph) -> list[str]:
+        """Each as `Class.field`."""
+        if not self._maps:
+            return graph.field_names
+        names = []
+        for recorded, use in zip(graph.field_names, field_uses(self._trace, graph), strict=True):
+            renamed = (self._find(use) or (None, None))[1]
+            member = renamed and renamed.fields.get(use.member, use.member)
+            names.append(qualified(renamed.original, member) if renamed and member else recorded)
+        return names
 
     @property
     def outlines(self) -> set[Frame]:

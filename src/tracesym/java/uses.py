@@ -47,8 +47,12 @@ def frame_uses(trace: Trace, recorded: Iterable[tuple[Frame, Lines]]) -> dict[Fr
 
 
 def graph_uses(trace: Trace, graph: HeapGraph) -> Iterator[Use]:
+    yield from (class_use(trace, graph, java_class) for java_class in graph.classes)
+    yield from field_uses(trace, graph)
+
+
+def field_uses(trace: Trace, graph: HeapGraph) -> Iterator[Use]:
     classes = [class_use(trace, graph, java_class) for java_class in graph.classes]
-    yield from classes
     by_name = {use.java_class: use for use in classes}
     for field in graph.field_names:
         java_class, _, name = field.rpartition(".")

@@ -45,6 +45,7 @@ HEAP_TYPES = (
 )
 
 
+JAVA_HEAP_TYPES = ValueType("objects", "count"), ValueType("space", "bytes")
 _WEIGHTS = (HEAP_TYPES[1], SAMPLE_COUNT)
 
 
@@ -322,6 +323,8 @@ def _kind_of(sample_types: Iterable[ValueType]) -> Kind | None:
     names = {sample_type.name for sample_type in sample_types}
     if names & HEAP_MEANINGS.keys():
         return Kind.HEAP
+    if tuple(sample_types) == JAVA_HEAP_TYPES:
+        return Kind.JAVA_HEAP
     if SAMPLE_COUNT.name in names:
         return Kind.CPU
     # Other profilers' heaps have columns such as `allocations` and `inuse_bytes`.

@@ -1,5 +1,7 @@
 """Reading chains of HeapGraph packets."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,26 +9,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
+from tracesym.base import limits
 from tracesym.core.columns import Messages
+from tracesym.core.id_map import MISSING, IdMap, id_map_of
 from tracesym.core.ragged import Ints, Ragged
+from tracesym.inputs.heap_links import Links, root_reasons
 from tracesym.inputs.perfetto.context import SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.model.frames import text_of
-from tracesym.model.heap_graph import HeapGraph, JavaClass
+from tracesym.model.heap_graph import NO_FIELD, HeapGraph, JavaClass
 
 _ROOT_TYPES = (
     "UNKNOWN", "JNI_GLOBAL", "JNI_LOCAL", "JAVA_FRAME", "NATIVE_STACK", "STICKY_CLASS",
     "THREAD_BLOCK", "MONITOR_USED", "THREAD_OBJECT", "INTERNED_STRING", "FINALIZING",
     "DEBUGGER", "REFERENCE_CLEANUP", "VM_INTERNAL", "JNI_MONITOR",
 )  # fmt: skip
-_ROOT_PRECEDENCE = {"ROOT_STICKY_CLASS": 3, "ROOT_JNI_GLOBAL": 2, "ROOT_JNI_LOCAL": 1}
 _ZYGOTE_AND_BOOT_IMAGE = (2, 3)
 _KINDS_WITHOUT_FIELDS = (2, 3, 4)  # No references, strings and arrays.
 _WEAK_KINDS = (9, 10, 11)  # Weak, finalizer and phantom references.
-_REFERENT = "java.lang.ref.Reference.referent"
-_CLEANER = "sun.misc.Cleaner"
-_REGISTRY = "libcore.util.NativeAllocationRegistry$CleanerThunk.this$0"
-_NULL = -1
+
+
+class _Objects(NamedTuple):
+    """Those of one packet. An object goes by the number of its id's first mention."""
+
+    mentions: Ints
+    types: Ints
+    sizes: Ints
+    is_shared: NDArray[np.bool_]
+    """It lies in the zygote's heap or the boot image."""
+    targets: Ragged
+    field_ids: Ragged
+    internal_ids: Ragged
 
 
 @dataclass
@@ -35,11 +48,54 @@ class _Chain:
     time: int
     next_index: int = 0
     is_complete: bool = True
-    objects: list[Messages] = field(default_factory=list)
-    roots: list[pb.HeapGraphRoot] = field(default_factory=list)
+    objects: list[_Objects] = field(default_factory=list)
+    roots: list[tuple[int, Ints]] = field(default_factory=list)
     types: dict[int, pb.HeapGraphType] = field(default_factory=dict)
     fields: dict[int, str] = field(default_factory=dict)
     locations: dict[int, str] = field(default_factory=dict)
+    mentions: IdMap = field(default_factory=IdMap)
+    type_numbers: IdMap = field(default_factory=IdMap)
+    registered_sizes: dict[int, int] = field(default_factory=dict)
+    last_id: int = 0
+    last_heap_type: int = 0
+
+    def add_objects(self, objects: Messages) -> None:
+        raw = objects.repeated("reference_object_id")
+        # An id is given whole, or as a step from the one before.
+        steps = objects.single("id_delta")
+        walked = np.cumsum(steps, dtype=np.uint64)
+        ids = walked + _carried(objects.single("id") - walked, steps == 0, self.last_id)
+        heap_types = _carried(
+            objects.single("heap_type_delta"),
+            objects.present("heap_type_delta"),
+            self.last_heap_type,
+        )
+        self.last_id, self.last_heap_type = int(ids[-1]), int(heap_types[-1])
+        is_set = raw.entries != 0
+        referred = (
+            raw.entries + np.repeat(objects.single("reference_field_id_base"), raw.lengths) * is_set
+        )
+        # An object is mentioned before its references are, and those before the next object.
+        mentions = self.mentions.numbers(np.insert(referred, raw.offsets[:-1], ids))
+        own_places = raw.offsets[:-1] + np.arange(len(ids))
+        own, sizes = mentions[own_places], objects.single("self_size").view(np.int64).copy()
+        registered = objects.single("native_allocation_registry_size_field").view(np.int64)
+        self.registered_sizes.update(
+            zip(own[registered != 0].tolist(), registered[registered != 0].tolist(), strict=True)
+        )
+        self.objects.append(
+            _Objects(
+                own,
+                self.type_numbers.numbers(objects.single("type_id")),
+                sizes,
+                np.isin(heap_types, _ZYGOTE_AND_BOOT_IMAGE),
+                Ragged(raw.offsets, np.where(is_set, np.delete(mentions, own_places), MISSING)),
+                *(
+                    _sparse(objects.repeated(name))
+                    for name in ("reference_field_id", "runtime_internal_object_id")
+                ),
+            )
+        )
 
 
 class HeapGraphReader(SequenceReader):
@@ -54,11 +110,14 @@ class HeapGraphReader(SequenceReader):
         chain = self._chain
         chain.is_complete &= not part.HasField("index") or part.index == chain.next_index
         chain.next_index = part.index + 1
-        chain.objects.append(
-            Messages(part.SerializeToString(), pb.HeapGraph).inner("objects", pb.HeapGraphObject)
-        )
-        chain.roots += part.roots
-        chain.types |= {java_type.id: java_type for java_type in part.types}
+        whole = Messages(part.SerializeToString(), pb.HeapGraph)
+        if len(objects := whole.inner("objects", pb.HeapGraphObject)):
+            chain.add_objects(objects)
+        chain.roots += [
+            (root.root_type, np.array(root.object_ids[:], np.uint64)) for root in part.roots
+        ]
+        for java_type in part.types:  # A copy, or it would keep its whole packet in memory.
+            chain.types[java_type.id] = pb.HeapGraphType.FromString(java_type.SerializeToString())
         # A field's name may start with its type.
         chain.fields |= {s.iid: text_of(s.str).split(" ", 1)[-1] for s in part.field_names}
         chain.locations |= {place.iid: text_of(place.str) for place in part.location_names}
@@ -76,50 +135,56 @@ class HeapGraphReader(SequenceReader):
         self.context.emit(_Linker(chain).graph(self.sequence.machine_id))
 
 
-class _Fields(NamedTuple):
-    """Each object's references by position: the objects, null included, and the fields' ids."""
-
-    targets: Ragged
-    field_ids: Ragged
-
-
 class _Linker:
-    """Turns a chain's ids into object numbers. A row is an object as it was written."""
+    """Turns a chain's ids into object numbers. Only what was written out is an object."""
 
     def __init__(self, chain: _Chain) -> None:
         self._chain = chain
-        own, raw = self._object_ids(), self._repeated("reference_object_id")
-        bases = np.repeat(self._single("reference_field_id_base"), raw.lengths)
-        referred = np.where(raw.entries != 0, raw.entries + bases, raw.entries)
-        self._internal = self._repeated("runtime_internal_object_id")
-        # An object is mentioned before its references are, and those before the next object.
-        mentions = np.insert(referred, raw.offsets[:-1], own)
-        mentions = np.concatenate((mentions, self._internal.entries))
-        self._ids, places = np.unique(mentions, return_inverse=True)
-        firsts = np.full(len(self._ids), len(mentions))
-        np.minimum.at(firsts, places, np.arange(len(mentions)))
-        is_written = np.zeros(len(self._ids), bool)
-        own_mentions = raw.offsets[:-1] + np.arange(len(own))
-        own_places = places[own_mentions]
-        is_written[own_places] = True
-        written = np.flatnonzero(is_written)
-        self._count = len(written)
-        self._numbers = np.full(len(self._ids), _NULL)
-        self._numbers[written[np.argsort(firsts[written])]] = np.arange(self._count)
-        self._row_numbers = self._numbers[own_places]
-        self._rows = np.zeros(self._count, np.intp)
-        self._rows[self._row_numbers] = np.arange(len(own))
-        targets_at = np.delete(places, own_mentions)[: len(referred)]
-        targets = Ragged(raw.offsets, np.where(referred != 0, self._numbers[targets_at], _NULL))
-        self._fields = _Fields(targets, self._repeated("reference_field_id"))
-        type_ids, self._row_types = np.unique(self._single("type_id"), return_inverse=True)
-        self._types = [chain.types.get(iid, pb.HeapGraphType()) for iid in type_ids.tolist()]
+        self._numbers = np.full(len(chain.mentions) + 1, MISSING, np.int32)
+        """By mention. The last is for MISSING."""
+        for part in chain.objects:
+            self._numbers[part.mentions] = 0
+        self._written = np.flatnonzero(self._numbers == 0)
+        self._numbers[self._written] = np.arange(len(self._written))
+        type_ids = chain.type_numbers.ids()
+        self._type_places = np.argsort(np.argsort(type_ids)).astype(np.int32)
+        self._types = [
+            chain.types.get(iid, pb.HeapGraphType()) for iid in sorted(type_ids.tolist())
+        ]
+        self._field_indexes = id_map_of(
+            np.fromiter(chain.fields, np.uint64), np.arange(len(chain.fields))
+        )
+        inherited = list(map(self._inherited_fields, self._types))
+        self._type_fields = Ragged.from_lengths(
+            np.fromiter(map(len, inherited), np.int64),
+            np.fromiter(itertools.chain.from_iterable(inherited), np.uint64),
+        )
 
     def graph(self, machine_id: int) -> HeapGraph:
-        chain = self._chain
-        sizes = self._single("self_size")
-        usual_sizes = np.array([java_type.object_size for java_type in self._types], np.uint64)
-        sizes = np.where(sizes > 0, sizes, usual_sizes[self._row_types])
+        chain, count = self._chain, len(self._written)
+        class_indexes, sizes, is_shared = (
+            np.zeros(count, np.int32),
+            np.zeros(count, np.int64),
+            np.zeros(count, bool),
+        )
+        usual_sizes = np.array(
+            [java_type.object_size for java_type in self._types], np.uint64
+        ).view(np.int64)
+        columns: list[tuple[Ints, ...]] = [(np.zeros(0, np.int32),) * 3]
+        chain.objects.reverse()
+        while chain.objects:
+            part = chain.objects.pop()
+            own, types = self._numbers[part.mentions], self._type_places[part.types]
+            class_indexes[own], is_shared[own] = types, part.is_shared
+            sizes[own] = np.where(part.sizes != 0, part.sizes, usual_sizes[types])
+            columns += self._links(part, own, types)
+        sources, targets, fields = map(np.concatenate, zip(*columns, strict=True))
+        links = Links(sources, targets, fields, list(chain.fields.values()))
+        is_weak = np.array([java_type.kind in _WEAK_KINDS for java_type in self._types], bool)
+        references, field_indexes = links.strong(is_weak[class_indexes])
+        registered = {
+            int(self._numbers[mention]): size for mention, size in chain.registered_sizes.items()
+        }
         return HeapGraph(
             pid=chain.pid,
             machine_id=machine_id,
@@ -129,101 +194,72 @@ class _Linker:
                 JavaClass(text_of(listed.class_name), chain.locations.get(listed.location_id, ""))
                 for listed in self._types
             ],
-            field_names=list(chain.fields.values()),
-            class_indexes=self._row_types[self._rows],
-            sizes=sizes[self._rows].view(np.int64),
-            native_sizes=self._native_sizes(),
-            references=self._strong_references(),
-            roots=self._roots(),
+            field_names=links.field_names,
+            class_indexes=class_indexes,
+            sizes=sizes,
+            native_sizes=links.native_sizes(count, registered),
+            references=references,
+            field_indexes=field_indexes,
+            roots=dict.fromkeys(np.flatnonzero(is_shared).tolist(), "ROOT_VM_INTERNAL")
+            | self._roots(),
+            ids=chain.mentions.ids()[self._written],
         )
 
-    def _single(self, name: str) -> NDArray[np.uint64]:
-        return np.concatenate([columns.single(name) for columns in self._chain.objects])
+    def _links(self, part: _Objects, own: Ints, types: Ints) -> Iterator[tuple[Ints, ...]]:
+        rows, places = np.repeat(np.arange(len(own)), part.targets.lengths), part.targets.depths
+        fields = self._fields_at(self._type_fields, types[rows], places)
+        if len(part.field_ids):
+            is_explicit = part.field_ids.lengths[rows] > 0
+            fields = np.where(is_explicit, self._fields_at(part.field_ids, rows, places), fields)
+        targets: Ints = self._numbers[part.targets.entries]
+        yield own[rows[targets >= 0]], targets[targets >= 0], fields[targets >= 0]
+        if len(part.internal_ids):
+            sources, targets = (
+                np.repeat(own, part.internal_ids.lengths),
+                self._numbers_of(part.internal_ids.entries),
+            )
+            yield (
+                sources[targets >= 0],
+                targets[targets >= 0],
+                np.full((targets >= 0).sum(), NO_FIELD, np.int32),
+            )
 
-    def _repeated(self, name: str) -> Ragged:
-        return Ragged.joined(columns.repeated(name) for columns in self._chain.objects)
-
-    def _object_ids(self) -> NDArray[np.uint64]:
-        """Each is given whole, or as a step from the one before."""
-        steps = self._single("id_delta")
-        walked = np.cumsum(steps, dtype=np.uint64)
-        ids: NDArray[np.uint64] = walked + _carried(self._single("id") - walked, steps == 0)
-        return ids
+    def _fields_at(self, field_ids: Ragged, rows: Ints, places: Ints) -> Ints:
+        fields: Ints = np.full(len(rows), NO_FIELD, np.int32)
+        is_listed = places < field_ids.lengths[rows]
+        listed = field_ids.entries[(field_ids.offsets[rows] + places)[is_listed]]
+        fields[is_listed] = self._field_indexes.lookup(listed)
+        return fields
 
     def _numbers_of(self, ids: Ints) -> Ints:
-        if not self._count:
-            return np.full(len(ids), _NULL)
-        places = np.minimum(np.searchsorted(self._ids, ids), len(self._ids) - 1)
-        return np.where((self._ids[places] == ids) & (ids != 0), self._numbers[places], _NULL)
+        return self._numbers[np.where(ids != 0, self._chain.mentions.lookup(ids), MISSING)]
 
     def _roots(self) -> dict[int, str]:
-        roots: dict[int, str] = {}
-        for root in self._chain.roots:
-            name = _ROOT_TYPES[root.root_type if 0 <= root.root_type < len(_ROOT_TYPES) else 0]
-            rank = _ROOT_PRECEDENCE.get(reason := f"ROOT_{name}", 0)
-            for number in self._numbers_of(np.array(root.object_ids[:], np.uint64)).tolist():
-                if number not in roots or rank > _ROOT_PRECEDENCE.get(roots[number], 0):
-                    roots[number] = reason
-        roots.pop(_NULL, None)
-        is_given = np.concatenate([part.present("heap_type_delta") for part in self._chain.objects])
-        heap_types = _carried(self._single("heap_type_delta"), is_given)
-        is_shared = np.isin(heap_types, _ZYGOTE_AND_BOOT_IMAGE)
-        return dict.fromkeys(self._row_numbers[is_shared].tolist(), "ROOT_VM_INTERNAL") | roots
-
-    def _strong_references(self) -> Ragged:
-        targets = self._fields.targets
-        entries = targets.entries.copy()
-        is_weak = np.array([java_type.kind in _WEAK_KINDS for java_type in self._types], bool)
-        for row in np.flatnonzero(is_weak[self._row_types]).tolist():
-            if (place := self._place_of(row, _REFERENT)) is not None:
-                entries[place] = _NULL
-        sources = np.concatenate(
-            [np.repeat(self._row_numbers, lists.lengths) for lists in (targets, self._internal)]
+        return root_reasons(
+            (number, f"ROOT_{_ROOT_TYPES[kind if 0 <= kind < len(_ROOT_TYPES) else 0]}")
+            for kind, ids in self._chain.roots
+            for number in self._numbers_of(ids).tolist()
         )
-        entries = np.concatenate((entries, self._numbers_of(self._internal.entries)))
-        pairs = np.sort((sources * self._count + entries)[entries != _NULL])
-        sources, entries = np.divmod(pairs, self._count or 1)
-        return Ragged.from_lengths(np.bincount(sources, minlength=self._count), entries)
-
-    def _native_sizes(self) -> Ints:
-        """A live Cleaner ties an object to a NativeAllocationRegistry, which knows the size."""
-        sizes = np.zeros(self._count, np.int64)
-        registered = self._single("native_allocation_registry_size_field").view(np.int64) & ~1
-        are_cleaners = [text_of(java_type.class_name) == _CLEANER for java_type in self._types]
-        is_cleaner = np.array(are_cleaners, bool)
-        for cleaner in self._row_numbers[is_cleaner[self._row_types]].tolist():
-            referent = self._follow(cleaner, _REFERENT)
-            registry = self._follow(self._follow(cleaner, f"{_CLEANER}.thunk"), _REGISTRY)
-            has_run = self._follow(cleaner, f"{_CLEANER}.next") == cleaner
-            if _NULL not in (referent, registry) and not has_run:
-                sizes[referent] += registered[self._rows[registry]]
-        return sizes
-
-    def _follow(self, number: int, field_name: str) -> int:
-        place = None if number == _NULL else self._place_of(int(self._rows[number]), field_name)
-        return _NULL if place is None else int(self._fields.targets.entries[place])
-
-    def _place_of(self, row: int, field_name: str) -> int | None:
-        """Where among all references an object's field is."""
-        targets, field_ids = self._fields
-        ids = field_ids[row] or self._inherited_fields(self._types[self._row_types[row]])
-        places = range(targets.offsets[row], targets.offsets[row + 1])
-        names = map(self._chain.fields.get, ids)
-        named = zip(places, names, strict=False)
-        return next((place for place, name in named if name == field_name), None)
 
     def _inherited_fields(self, java_type: pb.HeapGraphType) -> list[int]:
         """From Android 12, an object leaves its fields' names to its class and superclasses."""
         ids: list[int] = []
-        seen = set()
         ancestor = None if java_type.kind in _KINDS_WITHOUT_FIELDS else java_type
-        while ancestor and ancestor.id not in seen:
+        seen: set[int] = set()
+        while ancestor and ancestor.id not in seen and len(seen) < limits.CLASS_DEPTH:
             seen.add(ancestor.id)
             ids += ancestor.reference_field_id
             ancestor = self._chain.types.get(ancestor.superclass_id or -1)
         return ids
 
 
-def _carried(values: NDArray[np.uint64], is_given: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """Each given value holds until the next. Before the first it is 0."""
-    return np.concatenate((np.zeros(1, np.uint64), values[is_given]))[np.cumsum(is_given)]
+def _carried(
+    values: NDArray[np.uint64], is_given: NDArray[np.bool_], first: int
+) -> NDArray[np.uint64]:
+    """Each given value holds until the next."""
+    return np.concatenate((np.array([first], np.uint64), values[is_given]))[np.cumsum(is_given)]
+
+
+def _sparse(lists: Ragged) -> Ragged:
+    """With no rows if all are empty, as they usually are."""
+    return lists if len(lists.entries) else Ragged.from_lists([])

@@ -1,0 +1,188 @@
+"""Scanning the records of an HPROF heap dump, a piece of the file at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.base.errors import MalformedError
+from tracesym.core.cursor import Cursor
+
+_STRING, _LOAD_CLASS, _HEAP_DUMP, _HEAP_DUMP_SEGMENT, _HEAP_DUMP_END = 0x01, 0x02, 0x0C, 0x1C, 0x2C
+_CLASS, _INSTANCE, _OBJECT_ARRAY, _PRIMITIVE_ARRAY = 0x20, 0x21, 0x22, 0x23
+_ARRAY_WITHOUT_DATA, _HEAP_INFO, _UNREACHABLE, _ROOT_JNI_GLOBAL = 0xC3, 0xFE, 0x90, 0x01
+
+INSTANCE, OBJECT_ARRAY = 0, 1
+"""An object's kind is one of these, or else the type of its elements."""
+OBJECT, BOOLEAN, LONG = 2, 4, 11
+PRIMITIVES = {
+    4: ("boolean", 1), 5: ("char", 2), 6: ("float", 4), 7: ("double", 8),
+    8: ("byte", 1), 9: ("short", 2), 10: ("int", 4), 11: ("long", 8),
+}  # fmt: skip
+ROOTS = {
+    0xFF: ("UNKNOWN", 0), 0x01: ("JNI_GLOBAL", 0), 0x02: ("JNI_LOCAL", 8), 0x03: ("JAVA_FRAME", 8),
+    0x04: ("NATIVE_STACK", 4), 0x05: ("STICKY_CLASS", 0), 0x06: ("THREAD_BLOCK", 4),
+    0x07: ("MONITOR_USED", 0), 0x08: ("THREAD_OBJECT", 8), 0x89: ("INTERNED_STRING", 0),
+    0x8A: ("FINALIZING", 0), 0x8B: ("DEBUGGER", 0), 0x8C: ("REFERENCE_CLEANUP", 0),
+    0x8D: ("VM_INTERNAL", 0), 0x8E: ("JNI_MONITOR", 8),
+}  # fmt: skip
+"""Each kind's name, and the bytes that follow its object's id."""
+
+_COLUMNS, _SMALLEST_OBJECT_BYTES, _HEADER_BYTES = 5, 14, 9
+
+
+class ClassDump(NamedTuple):
+    id: int
+    superclass_id: int
+    instance_size: int
+    statics: list[tuple[int, int, int]]
+    """Each one's name's id, type and value."""
+    fields: list[tuple[int, int]]
+
+
+class Scanner:
+    def __init__(self, id_size: int) -> None:
+        self._id_size = id_size
+        self.sizes = {OBJECT: id_size} | {kind: size for kind, (_, size) in PRIMITIVES.items()}
+        self.strings: dict[int, bytes] = {}
+        self.class_names: dict[int, int] = {}
+        self.classes: list[ClassDump] = []
+        self.roots: list[tuple[int, int]] = []
+        """Each one's object's id, and its tag."""
+        self.to_skip = 0
+        """Bytes after the piece that are of no interest, such as the rest of an array."""
+        self.segment_left = 0
+        self.lacks_end = self.is_damaged = False
+        self._count = 0
+
+    def scan(self, cursor: Cursor) -> NDArray[np.uint64]:
+        """Read the records that are whole, and leave the cursor after them.
+
+        A row for each object: its id, its class's id, its kind, and its data's place and size.
+        """
+        table = np.empty((cursor.end // _SMALLEST_OBJECT_BYTES + 1) * _COLUMNS, np.uint64)
+        self._table, self._count, self.to_skip = table.data, 0, 0
+        while cursor.position < cursor.end:
+            if not (self._in_segment(cursor) if self.segment_left else self._record(cursor)):
+                break
+        return table[: self._count].reshape(-1, _COLUMNS)
+
+    def _record(self, cursor: Cursor) -> bool:
+        start = cursor.position
+        if cursor.end - start < _HEADER_BYTES:
+            return False
+        tag = cursor.byte()
+        cursor.skip(4)  # Its time.
+        size = cursor.big_endian(4)
+        if tag == _HEAP_DUMP or tag == _HEAP_DUMP_SEGMENT:
+            self.segment_left, self.lacks_end = size, tag == _HEAP_DUMP_SEGMENT
+        elif tag != _STRING and tag != _LOAD_CLASS:
+            self.lacks_end &= tag != _HEAP_DUMP_END
+            self._pass_over(cursor, size)
+        elif size > cursor.end - cursor.position:
+            cursor.seek(start)
+            return False
+        else:
+            piece_end = cursor.narrow(cursor.position + size)
+            if tag == _STRING:
+                string_id = cursor.big_endian(self._id_size)
+                self.strings[string_id] = cursor.take(cursor.end - cursor.position)
+            else:
+                cursor.skip(4)  # Its serial number.
+                class_id = cursor.big_endian(self._id_size)
+                cursor.skip(4)  # A stack trace's.
+                self.class_names[class_id] = cursor.big_endian(self._id_size)
+            cursor.widen(piece_end)
+        return True
+
+    def _in_segment(self, cursor: Cursor) -> bool:
+        """Read one of a heap's records. They have no length, so a bad one loses its segment."""
+        start, piece_end = cursor.position, cursor.end
+        ends_here = self.segment_left <= piece_end - start
+        cursor.narrow(start + self.segment_left if ends_here else piece_end)
+        try:
+            data_size = self._heap_record(cursor)
+        except MalformedError:
+            if not ends_here:
+                cursor.seek(start)
+                return False
+            data_size = -1
+        cursor.narrow(piece_end)
+        self.segment_left -= cursor.position - start
+        if not 0 <= data_size <= self.segment_left:
+            self.is_damaged, data_size = True, self.segment_left
+        self.segment_left -= data_size
+        self._pass_over(cursor, data_size)
+        return True
+
+    def _heap_record(self, cursor: Cursor) -> int:
+        """The size of an array's data that follows, or -1 if the record is of no known kind."""
+        tag = cursor.byte()
+        if tag == _HEAP_INFO:
+            cursor.skip(4 + self._id_size)
+            return 0
+        own_id = cursor.big_endian(self._id_size)
+        if tag == _INSTANCE:
+            cursor.skip(4)  # Its stack trace's serial number, as in the others.
+            class_id = cursor.big_endian(self._id_size)
+            size = cursor.big_endian(4)
+            cursor.skip(size)
+            self._add(own_id, class_id, INSTANCE, cursor.position - size, size)
+        elif tag == _OBJECT_ARRAY:
+            cursor.skip(4)
+            size = cursor.big_endian(4) * self._id_size
+            class_id = cursor.big_endian(self._id_size)
+            cursor.skip(size)
+            self._add(own_id, class_id, OBJECT_ARRAY, cursor.position - size, size)
+        elif tag == _PRIMITIVE_ARRAY or tag == _ARRAY_WITHOUT_DATA:
+            cursor.skip(4)
+            length = cursor.big_endian(4)
+            kind = cursor.byte()
+            if kind not in PRIMITIVES:
+                return -1
+            size = length * self.sizes[kind]
+            self._add(own_id, 0, kind, 0, size)
+            return size if tag == _PRIMITIVE_ARRAY else 0
+        elif tag == _CLASS:
+            self.classes.append(self._class(cursor, own_id))
+        elif tag in ROOTS:
+            cursor.skip(self._id_size if tag == _ROOT_JNI_GLOBAL else ROOTS[tag][1])
+            self.roots.append((own_id, tag))
+        elif tag != _UNREACHABLE:
+            return -1
+        return 0
+
+    def _class(self, cursor: Cursor, own_id: int) -> ClassDump:
+        cursor.skip(4)
+        superclass_id = cursor.big_endian(self._id_size)
+        cursor.skip(5 * self._id_size)  # Its loader, its signers and the like.
+        instance_size = cursor.big_endian(4)
+        for _ in range(cursor.big_endian(2)):  # The constant pool.
+            cursor.skip(2)
+            cursor.skip(self.sizes[self._type(cursor)])
+        statics, fields = [], []
+        for _ in range(cursor.big_endian(2)):
+            name_id = cursor.big_endian(self._id_size)
+            kind = self._type(cursor)
+            statics.append((name_id, kind, cursor.big_endian(self.sizes[kind])))
+        for _ in range(cursor.big_endian(2)):
+            name_id = cursor.big_endian(self._id_size)
+            fields.append((name_id, self._type(cursor)))
+        return ClassDump(own_id, superclass_id, instance_size, statics, fields)
+
+    def _type(self, cursor: Cursor) -> int:
+        kind = cursor.byte()
+        if kind not in self.sizes:
+            raise MalformedError(f"unknown type {kind}")
+        return kind
+
+    def _add(self, own_id: int, class_id: int, kind: int, start: int, size: int) -> None:
+        table, at = self._table, self._count
+        table[at], table[at + 1], table[at + 2] = own_id, class_id, kind
+        table[at + 3], table[at + 4] = start, size
+        self._count += _COLUMNS
+
+    def _pass_over(self, cursor: Cursor, size: int) -> None:
+        here = size if size < cursor.end - cursor.position else cursor.end - cursor.position
+        cursor.skip(here)
+        self.to_skip = size - here

@@ -1,0 +1,63 @@
+"""From all the references of a Java heap, those that keep objects alive, and its native bytes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.core.ragged import Ints, Ragged
+from tracesym.model.heap_graph import REFERENT
+
+_CLEANER = "sun.misc.Cleaner"
+_REGISTRY = "libcore.util.NativeAllocationRegistry$CleanerThunk.this$0"
+_ROOT_PRECEDENCE = {"ROOT_STICKY_CLASS": 3, "ROOT_JNI_GLOBAL": 2, "ROOT_JNI_LOCAL": 1}
+
+
+class Links(NamedTuple):
+    """A row for each reference that is not null."""
+
+    sources: Ints
+    targets: Ints
+    fields: Ints
+    field_names: list[str]
+
+    def strong(self, is_weak: NDArray[np.bool_]) -> tuple[Ragged, Ints]:
+        """Each object's targets, ascending, and their fields. `is_weak` is by object."""
+        kept = np.flatnonzero(~(self._are_of(REFERENT) & is_weak[self.sources]))
+        sources = self.sources[kept]
+        kept = kept[np.argsort(sources.astype(np.int64) << 32 | self.targets[kept], kind="stable")]
+        lengths = np.bincount(sources, minlength=len(is_weak))
+        return Ragged.from_lengths(lengths, self.targets[kept]), self.fields[kept]
+
+    def native_sizes(self, count: int, registered: dict[int, int]) -> Ints:
+        """A live Cleaner ties an object to a NativeAllocationRegistry, which knows the size."""
+        sizes = np.zeros(count, np.int64)
+        if not registered:
+            return sizes
+        names = REFERENT, _REGISTRY, f"{_CLEANER}.next"
+        referents, registries, nexts = map(self._targets_by, names)
+        for cleaner, thunk in self._targets_by(f"{_CLEANER}.thunk").items():
+            has_run = nexts.get(cleaner) == cleaner
+            if cleaner in referents and thunk in registries and not has_run:
+                size = registered.get(registries[thunk], 0) & ~1  # The lowest bit is a flag.
+                sizes[referents[cleaner]] += size if 0 <= size < 2**48 else 0
+        return sizes
+
+    def _are_of(self, field_name: str) -> NDArray[np.bool_]:
+        is_named = np.array([*(name == field_name for name in self.field_names), False], bool)
+        return is_named.take(self.fields)
+
+    def _targets_by(self, field_name: str) -> dict[int, int]:
+        rows = self._are_of(field_name)
+        return dict(zip(self.sources[rows].tolist(), self.targets[rows].tolist(), strict=True))
+
+
+def root_reasons(listed: Iterable[tuple[int, str]]) -> dict[int, str]:
+    """One for each root, where several coincide. A negative number is of no object."""
+    roots: dict[int, str] = {}
+    for number, reason in listed:
+        is_better = _ROOT_PRECEDENCE.get(reason, 0) > _ROOT_PRECEDENCE.get(roots.get(number, ""), 0)
+        if number >= 0 and (number not in roots or is_better):
+            roots[number] = reason
+    return roots

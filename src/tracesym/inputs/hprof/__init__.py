@@ -1,0 +1,82 @@
+"""Java heap dumps, Android's and the desktop JVM's. An archive of several is a series."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tracesym.base.containers import Member, Stream
+from tracesym.base.errors import InputError, MalformedError
+from tracesym.core.cursor import Cursor
+from tracesym.core.hprof import OBJECT_ARRAY, Scanner
+from tracesym.core.ragged import runs_of
+from tracesym.inputs.hprof.graph import Piece, graph_of
+from tracesym.inputs.origin import Opened
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.recordings import Process
+from tracesym.model.stack_table import StackTable
+from tracesym.model.trace import Trace
+
+_MAGIC = b"JAVA PROFILE 1.0."
+_HEADER_BYTES = len(_MAGIC) + 2 + 4 + 8
+_PIECE_BYTES = 1 << 20
+_CUT_OFF = Spoiler(
+    "trace-cut-off",
+    "The heap dump is cut short, so objects and roots are missing.",
+    "`am dumpheap` may return early: wait until the file stops growing, and pull it again.",
+)
+_DAMAGED = Spoiler(
+    "trace-damaged", "Parts of the heap dump are damaged, and are left out.", "Dump it again."
+)
+
+
+def recognizes(first: Member) -> bool:
+    return first.head.startswith(_MAGIC)
+
+
+def read(opened: Opened) -> Trace:
+    notices: list[Notice] = []
+    try:
+        graphs = [
+            _read(member.stream, notices, opened.report)
+            for member in opened.members
+            if recognizes(member)
+        ]
+    except MalformedError as error:
+        raise InputError.about(opened.origin.name, f"a damaged heap dump: {error}") from error
+    first_time = min(graph.time for graph in graphs)
+    return Trace(
+        name=opened.origin.name,
+        processes=[Process(0, "", {})],
+        heap_graphs=sorted(graphs, key=lambda graph: graph.time),
+        notices=list(dict.fromkeys(notices)),
+        start_time=first_time,
+        stack_table=StackTable(),
+        unix_times=[(first_time, first_time)],
+    )
+
+
+def _read(stream: Stream, notices: list[Notice], report: Callable[[], None]) -> HeapGraph:
+    header = Cursor(stream.read(_HEADER_BYTES))
+    header.skip_string()
+    if (id_size := header.big_endian(4)) not in (4, 8):
+        raise MalformedError(f"its ids are of {id_size} bytes")
+    time = header.big_endian(8) * 10**6 % 2**62
+    scanner, pieces, rest, is_cut = Scanner(id_size), [], b"", False
+    # Reading as much as is held keeps a huge array of objects from being copied over and over.
+    while not is_cut and (more := stream.read(max(_PIECE_BYTES, len(rest)))):
+        rows = scanner.scan(cursor := Cursor(data := rest + more))
+        ids, class_ids, kinds = rows.T[:3]
+        starts, sizes = rows.T[3:].astype(np.int64)
+        bodies = runs_of(np.frombuffer(data, np.uint8), starts, sizes * (kinds <= OBJECT_ARRAY))
+        pieces.append(
+            Piece(ids.copy(), class_ids.copy(), kinds.astype(np.uint8), sizes.copy(), bodies)
+        )
+        rest, is_cut = data[cursor.position :], not stream.skip(scanner.to_skip)
+        report()
+    is_cut = bool(is_cut or rest or stream.fault or scanner.segment_left or scanner.lacks_end)
+    if not scanner.classes:
+        raise MalformedError("it ends before its first class" if is_cut else "it holds no classes")
+    graph = graph_of(scanner, pieces, time, is_cut)
+    notices += [_CUT_OFF] if is_cut else [] if graph.is_complete else [_DAMAGED]
+    return graph
