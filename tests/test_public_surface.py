@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import tracesym
-from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.graphs import graph_trace
 from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
@@ -26,7 +26,8 @@ INTERNAL = (
     ".stack_indexes", ".counters", " = recorded", ".location_shares", ".stack_table", ".known",
     ".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares",
     ".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail",
-    ".is_pseudo", "Profile.timeline", "PprofFile.timeline", ".source_records",
+    ".is_pseudo", "HeapGraph.field_indexes", "HeapGraph.recorded",
+     "Profile.timeline", "PprofFile.timeline", ".source_records",
     "SymbolTable.unrenamed", "SymbolTable.unrenamed(0: rows)",
 )  # fmt: skip
 DOCUMENTABLE = property, staticmethod, functools.cached_property, types.FunctionType
@@ -117,6 +118,8 @@ def json_surface(cli):
         ("callers", "named", "main"),
         ("source", "named", "main"),
         ("leaks", SHOP_TRACE),
+        ("leaks", ROOT / "examples/activity/dump.hprof.gz"),
+        ("retainers", "graph"),
         ("diff", SHOP_TRACE, "named", "--max-increase", "1%"),
         ("flamegraph", SHOP_TRACE),
         ("merge", SHOP_TRACE, "missing", "-o", "out"),

@@ -79,6 +79,14 @@ def _trace_or_pprof(data: bytes, scratch: Path) -> None:
     for profile in content.profiles():
         _export(profile)
     tracesym.leaks(content, everything=True)
+    tracesym.retainers(content)
+
+
+def _hprof(data: bytes, scratch: Path) -> None:
+    content = tracesym.read(data)
+    tracesym.retainers(content)
+    tracesym.leaks(content, everything=True)
+    _export(content.profile(tree="dominators"))
 
 
 def _framing(data: bytes, scratch: Path) -> None:
@@ -175,6 +183,7 @@ TARGETS = {
         ),
     ),
     "breakpad": Target(_breakpad, _files("tests/fuzz/seeds/breakpad/*")),
+    "hprof": Target(_hprof, _files("tests/fuzz/seeds/hprof/*")),
     "r8": Target(_r8, _files("tests/fuzz/seeds/r8/*")),
     "autofdo": Target(_autofdo, _files("tests/fuzz/seeds/autofdo/*")),
     "tables": Target(_tables, _table_seeds),

@@ -19,7 +19,7 @@ from tracesym.inputs.perfetto import visit
 from tracesym.inputs.perfetto.visitor import ProfileVisitor
 from tracesym.java.choice import MapUse
 from tracesym.model.frames import Frame, Library, Line, Mapping
-from tracesym.model.heap_graph import HeapGraph, JavaClass
+from tracesym.model.heap_graph import Dominators, HeapGraph, JavaClass, Reference
 from tracesym.model.labels import Label
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
@@ -50,6 +50,8 @@ from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.ranking import Growth, Leaks
 from tracesym.reports.leaks.report import leaks
 from tracesym.reports.merge import Merged, Skipped, merge
+from tracesym.reports.retainers.paths import RootPath, Step
+from tracesym.reports.retainers.report import Retainer, Retainers, retainers
 from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
 from tracesym.reports.top import Top, TopRow, top
 from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
@@ -61,14 +63,15 @@ from tracesym.symbols.table import SymbolTable
 
 __all__ = [
     "Answer", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change", "Coverage", "Diff",
-    "Frame", "Gate", "Growth", "HeapChange", "HeapDump", "HeapGraph", "InputError", "JavaClass",
-    "Kind", "Label", "Leaks", "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse",
-    "Mapping", "Merged", "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile",
-    "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason",
-    "Rejection", "Request", "Sample", "Samples", "Skipped", "SourceFunction", "SourceLine",
-    "Stacks", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer", "Top",
-    "TopRow", "Trace", "TracesymError", "UsageError", "ValueType", "Verdict", "callers", "diff",
-    "for_r", "from_tables", "leaks", "load", "merge", "read", "select", "source", "symbolize",
+    "Dominators", "Frame", "Gate", "Growth", "HeapChange", "HeapDump", "HeapGraph", "InputError",
+    "JavaClass", "Kind", "Label", "Leaks", "Library", "LibraryCoverage", "Line", "Listing",
+    "Location", "MapUse", "Mapping", "Merged", "Neighbourhood", "NoProfileError", "Notice",
+    "OutputError", "PprofFile", "Process", "Profile", "ProfileBuilder", "ProfileMapping",
+    "ProfileVisitor", "Reason", "Reference", "Rejection", "Request", "Retainer", "Retainers",
+    "RootPath", "Sample", "Samples", "Skipped", "SourceFunction", "SourceLine", "Stacks", "Step",
+    "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer", "Top", "TopRow",
+    "Trace", "TracesymError", "UsageError", "ValueType", "Verdict", "callers", "diff", "for_r",
+    "from_tables", "leaks", "load", "merge", "read", "retainers", "select", "source", "symbolize",
     "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded", "write_pprof",
     "write_tables",
 ]  # fmt: skip

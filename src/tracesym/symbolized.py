@@ -70,6 +70,7 @@ class Symbolized:
         heap, event: a heap's name, or what triggered the samples, such as `cpu-clock`.
         dump: `last`, `all`, or a number from 1 for each process and heap.
         since: the dump to subtract from the chosen one.
+        tree: what a Java heap's objects hang under: their shortest `paths`, or their `dominators`.
         start, end: seconds from the trace's start.
         names: `short` drops parameters and template arguments.
         annotations: whether ART's frames get a suffix such as ` [jit]`. They do by default.

@@ -10,7 +10,7 @@ import pages
 import scaling
 import small_cases
 
-PARTS = ("large", "start-up", "unrelated", "pprof", "pages", "scaling")
+PARTS = ("large", "start-up", "unrelated", "pprof", "retainers", "pages", "scaling")
 
 
 def main() -> None:
@@ -36,6 +36,8 @@ def main() -> None:
             small_cases.unrelated_packets(scratch, runs)
         if "pprof" in parts:
             small_cases.top_of_pprof(arguments.traces, arguments.symbols, scratch, runs)
+        if "retainers" in parts:
+            small_cases.retainers(scratch)
         files = (arguments.symbols / "python").rglob("*.debug")
         library = max(files, key=lambda path: path.stat().st_size)
         if "pages" in parts:

@@ -6,7 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from made_heaps import write_graph
-from measuring import TRACESYM, megabytes, paired, print_header, print_row, seconds, verdict
+from measuring import (
+    TRACESYM,
+    cpu_and_megabytes,
+    megabytes,
+    paired,
+    print_header,
+    print_row,
+    seconds,
+    verdict,
+)
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 
 SHOP = Path(__file__).resolve().parents[2] / "examples" / "shop"
@@ -108,4 +117,24 @@ def top_of_pprof(traces: Path, symbols: Path, scratch: Path, runs: int) -> None:
         ours, trace = paired(partial(seconds, [TRACESYM, "top", pprof]), of_trace, min(runs, 3))
         print_row(
             name, f"{ours:.2f}", f"{trace:.2f}", f"{ours / trace:.2f}", "1", verdict(ours < trace)
+        )
+
+
+def retainers(scratch: Path) -> None:
+    print_header(
+        "`retainers` of", "CPU", "Memory", "Ten times the objects: CPU", "Memory", "Result"
+    )
+    for name, is_list in (("a graph of 2 million objects", False), ("a list of 2 million", True)):
+        costs = []
+        for count in (200_000, 2_000_000):
+            write_graph(graph := scratch / "graph.pftrace", count, is_list)
+            costs.append(cpu_and_megabytes([TRACESYM, "retainers", graph, "--no-discover"]))
+        (little_cpu, little), (cpu, memory) = costs
+        growth = cpu / little_cpu, memory / little
+        print_row(
+            name,
+            f"{cpu:.1f} s",
+            f"{memory:.0f} MB",
+            *(f"{it:.1f}" for it in growth),
+            verdict(max(growth) <= 12),
         )

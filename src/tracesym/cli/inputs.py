@@ -111,3 +111,7 @@ def conclude_all(inputs: Sequence[Input]) -> int:
             terminal.tell(f"{source.name}:")
         codes.append(source.conclude())
     return min(filter(None, codes), default=exit_codes.DONE)
+
+
+def noun_for(profile: tracesym.Profile) -> str:
+    return "class" if profile.kind is tracesym.Kind.JAVA_HEAP else "function"

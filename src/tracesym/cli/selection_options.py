@@ -45,6 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--since", type=int, metavar="N", help="subtract dump N from the chosen dump")
     add("--from", dest="start", type=_seconds, metavar="TIME", help="such as 1.5s or 200ms")
     add("--to", dest="end", type=_seconds, metavar="TIME", help="both count from the trace's start")
+    about = "what a Java heap's objects hang under (default: paths)"
+    add("--tree", choices=["paths", "dominators"], help=about)
     add("--names", choices=["full", "short"], help="short drops parameters and template arguments")
     about = "no [jit], [interp], [aot] or [common-frame] after ART's frames"
     add("--no-annotations", dest="annotations", nargs=0, const=False, help=about)

@@ -1,4 +1,4 @@
-"""Profiles of Java heap graphs: each live object under its shortest path from a root."""
+"""Profiles of Java heap graphs: each live object under its shortest path, or its dominators."""
 
 from functools import partial
 
@@ -7,12 +7,20 @@ from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.phrases import Arguments
+from tracesym.core import trees
+from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.frames import Line
-from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.heap_graph import HeapGraph, breadth_first
 from tracesym.model.notices import as_comment
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, ValueType
+from tracesym.model.profile import (
+    JAVA_HEAP_TYPES,
+    Kind,
+    Location,
+    Profile,
+    ProfileMapping,
+)
 from tracesym.model.recordings import id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, label_rows, notices_for, process_labels
@@ -30,13 +38,14 @@ _NAME_BITS = 32
 class _Tree:
     """Paths of names. Objects, even of several graphs, share a node if they share a path."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_by_dominators: bool) -> None:
+        self._is_by_dominators = is_by_dominators
         self.names: Numbering[str] = Numbering()
-        self._nodes: dict[int, int] = {}
-        """By parent and name, packed into one number."""
+        self._nodes = IdMap()
+        """By parent and name, as `number_paths` packs them."""
 
     def child(self, parent: int, name: str) -> int:
-        return self._nodes.setdefault(parent << _NAME_BITS | self.names[name], len(self._nodes))
+        return self._nodes.number((parent + 1) << _NAME_BITS | self.names[name])
 
     def weigh(self, graph: HeapGraph, class_names: list[str]) -> tuple[Ints, NDArray[np.int64]]:
         """Nodes, which may repeat, and a count and a size for each."""
@@ -55,8 +64,8 @@ class _Tree:
 
     def stacks(self, nodes: Ints) -> Ragged:
         """Each node's path of names, leaf first."""
-        keys = np.fromiter(self._nodes, np.int64, len(self._nodes))
-        parents, names = keys >> _NAME_BITS, keys.astype(np.int32)
+        keys = self._nodes.ids().view(np.int64)
+        parents, names = (keys >> _NAME_BITS) - 1, keys.astype(np.int32)
         levels, rows = [], np.arange(len(nodes))
         lengths = np.zeros(len(nodes), np.int64)
         while len(rows):
@@ -69,50 +78,37 @@ class _Tree:
             stacks.entries[stacks.offsets[rows] + depth] = level
         return stacks
 
-    def _place(self, graph: HeapGraph, class_names: list[str]) -> NDArray[np.int64]:
-        """Each object's node, found breadth first in the order that Perfetto uses."""
-        names = np.array([self.names[name] for name in class_names], np.int64)[graph.class_indexes]
-        nodes = np.full(len(graph), _NO_NODE)
-        roots = sorted(graph.roots, key=lambda n: (graph.classes[graph.class_indexes[n]].name, n))
-        level: Ints = np.array(roots, np.int64)
-        nodes[level] = [self.child(_NO_NODE, self._name(graph, class_names, n)) for n in roots]
-        for _ in range(limits.HEAP_GRAPH_DEPTH - 1):
-            references = graph.references.take(level)
-            unseen = np.flatnonzero(nodes[references.entries] == _NO_NODE)
-            firsts = unseen[np.sort(np.unique(references.entries[unseen], return_index=True)[1])]
-            parents = np.repeat(nodes[level], references.lengths)[firsts]
-            level = references.entries[firsts]
-            nodes[level] = self._children(parents, names[level])
-        deep, anchors = _all_below(level, graph.references, is_seen=nodes != _NO_NODE)
-        markers = self._children(nodes[anchors], np.full(len(anchors), self.names[_DEEPER]))
-        nodes[deep] = self._children(markers, names[deep])
+    def _place(self, graph: HeapGraph, class_names: list[str]) -> Ints:
+        """Each object's node."""
+        names = np.array([self.names[name] for name in class_names], np.int32)[graph.class_indexes]
+        names[list(graph.roots)] = [
+            self.names[self._name(graph, class_names, root)] for root in graph.roots
+        ]
+        if self._is_by_dominators:
+            order, parents = graph.dominators.reachable, graph.dominators.immediate
+        else:
+            order, parents, *_ = breadth_first(graph)
+        nodes, (depths, holders) = (
+            np.full(len(graph), _NO_NODE, np.int32),
+            np.zeros((2, len(graph)), np.int32),
+        )
+        folding = limits.HEAP_GRAPH_DEPTH, self.names[_DEEPER]
+        trees.number_paths(
+            order.data,
+            parents.data,
+            names.data,
+            self._nodes,
+            *folding,
+            depths.data,
+            holders.data,
+            nodes.data,
+        )
         return nodes
-
-    def _children(self, parents: Ints, names: Ints) -> Ints:
-        keys, places = np.unique(parents << _NAME_BITS | names, return_inverse=True)
-        nodes = self._nodes
-        children = [nodes.setdefault(key, len(nodes)) for key in keys.tolist()]
-        return np.array(children, np.int64)[places]
 
     @staticmethod
     def _name(graph: HeapGraph, class_names: list[str], number: int) -> str:
         name = class_names[graph.class_indexes[number]]
         return f"{name} [{graph.roots[number]}]" if number in graph.roots else name
-
-
-def _all_below(level: Ints, references: Ragged, is_seen: NDArray[np.bool_]) -> tuple[Ints, Ints]:
-    """The unseen objects that a level leads to, and which of the level's each hangs from.
-
-    This goes one object at a time, since a linked list has as many levels as objects.
-    """
-    queue = [(number, number) for number in level.tolist()]
-    for number, anchor in queue:
-        for target in references[number]:
-            if not is_seen[target]:
-                is_seen[target] = True
-                queue.append((target, anchor))
-    deep, anchors = np.array(queue[len(level) :], np.int64).reshape(-1, 2).T
-    return deep, anchors
 
 
 def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
@@ -122,17 +118,26 @@ def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
         if label:
             name, arguments["dump"] = f"{name}.dump{label}", label
         pairs = [(its.dumps[n - 1], its.dumps[since - 1] if since else None) for its, n in chosen]
-        plans.append(Plan(arguments, partial(_draft, name, pairs, table)))
+        plans.append(
+            Plan(
+                arguments, partial(_draft, name, pairs, table, choices.get("tree") == "dominators")
+            )
+        )
     if not plans:
         raise no_dump(every, table.trace, choices)
     return plans
 
 
-def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: SymbolTable) -> Draft:
-    tree = _Tree()
+def _draft(
+    name: str,
+    pairs: list[tuple[HeapGraph, HeapGraph | None]],
+    table: SymbolTable,
+    is_by_dominators: bool,
+) -> Draft:
+    tree = _Tree(is_by_dominators)
 
     def weigh(graph: HeapGraph, sign: int) -> tuple[Ints, NDArray[np.int64]]:
-        names = [table.java.class_name(graph, listed) or "[unknown]" for listed in graph.classes]
+        names = table.java.class_names(graph)
         nodes, values = tree.weigh(graph, names)
         return nodes, sign * values
 
@@ -152,7 +157,7 @@ def _draft(name: str, pairs: list[tuple[HeapGraph, HeapGraph | None]], table: Sy
     profile = Profile(
         name=name,
         kind=Kind.JAVA_HEAP,
-        sample_types=(ValueType("objects", "count"), ValueType("space", "bytes")),
+        sample_types=JAVA_HEAP_TYPES,
         default_sample_type="space",
         mappings=[_MAPPING],
         locations=[Location(_MAPPING, 0, (Line(name),)) for name in used],

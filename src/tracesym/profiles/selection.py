@@ -40,6 +40,7 @@ class Choices(TypedDict, total=False):
     ignore: str | None
     hide: str | None
     kernel: bool
+    tree: Literal["paths", "dominators"] | None
 
 
 FINISHING = "names", "focus", "ignore", "hide", "kernel"
@@ -65,6 +66,8 @@ def check(choices: Choices) -> None:
         raise UsageError("the time range ends before it starts")
     if (names := choices.get("names", "full")) not in ("full", "short"):
         raise UsageError(f"names must be full or short, not {names!r}")
+    if (tree := choices.get("tree")) not in (None, "paths", "dominators"):
+        raise UsageError(f"tree must be paths or dominators, not {tree!r}")
     _filters(choices)
 
 
@@ -87,6 +90,7 @@ def misfit(choices: Choices, kind: Kind) -> Arguments | None:
         "event": not is_dumped,
         "dump": is_dumped or choices.get("dump") in ("last", "all"),
         "since": is_dumped,
+        "tree": kind is Kind.JAVA_HEAP or choices.get("tree") == "paths",
     }
     given = (key for key in fits if not fits[key] and choices.get(key) is not None)
     return next((Arguments({key: choices.get(key)}) for key in given), None)

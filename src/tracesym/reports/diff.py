@@ -1,6 +1,7 @@
 """What changed between two profiles, by function, so that two builds compare."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -32,6 +33,7 @@ from tracesym.reports.grouping import function_of, group, kernel_functions
 
 _DEVIATIONS = 2
 _WIDE_COVERAGE_GAP = 15
+_ROOT_MARK = re.compile(r" \[ROOT_[A-Z_]+\]$")
 _ANY_LIBRARY = ProfileMapping("[by function]", has_functions=True)
 
 
@@ -198,7 +200,8 @@ def _in_our_terms(profile: Profile) -> Profile:
 
 
 def stable_name(location: Location, line: Line | None) -> str:
-    return without_build_details(function_of(location, line))
+    """A Java class is the same whether or not its object is a root."""
+    return _ROOT_MARK.sub("", without_build_details(function_of(location, line)))
 
 
 def comparison_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:

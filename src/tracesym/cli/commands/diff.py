@@ -36,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     diff = tracesym.diff(
         before, after, charge_callers=not arguments.no_charge, max_increase=arguments.max_increase
     )
+    arguments.noun = inputs.noun_for(after)
     code = inputs.conclude_all(sides)
     summary.warn_of(diff.notices)
     format = gated.format_of(arguments, _FORMATS)
@@ -66,7 +67,9 @@ def _footer(diff: tracesym.Diff, most: int) -> list[str]:
 
 def _table(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
     rows = _rows(diff, arguments.n)
-    table = terminal.columns([("change", "old", "new", "function"), *rows], ">>><") if rows else ()
+    table = (
+        terminal.columns([("change", "old", "new", arguments.noun), *rows], ">>><") if rows else ()
+    )
     heading = [f"{diff.summary}."]
     if diff.gate:
         verdict = gated.verdict(diff.gate, f"{arguments.new} against {arguments.old}")
@@ -81,7 +84,11 @@ def _table(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
 
 def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
     rows = [f"| {' | '.join(row[:3])} | {gated.code(row[3])} |" for row in _rows(diff, arguments.n)]
-    table = ["", "| Change | Old | New | Function |", "|--:|--:|--:|:--|", *rows] if rows else []
+    table = (
+        ["", f"| Change | Old | New | {arguments.noun.title()} |", "|--:|--:|--:|:--|", *rows]
+        if rows
+        else []
+    )
     name = diff.sample_type.name
     heading = [f"**{diff.summary.replace(name, gated.code(name), 1)}.**"]
     if diff.gate:

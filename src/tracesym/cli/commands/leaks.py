@@ -7,13 +7,12 @@ from collections.abc import Sequence
 
 import tracesym
 from tracesym.base.units import amount
-from tracesym.cli import gated, inputs, paths, summary, terminal
-from tracesym.cli.terminal import counted
+from tracesym.cli import gated, inputs, paths, root_paths, summary, terminal
 
 _FORMATS = "table", "markdown", "json"
 _WIDEST_SPARKLINE = 24
 
-UNLISTED = ("--jobs", "--thread", "--event", "--no-kernel")
+UNLISTED = ("--jobs", "--thread", "--event", "--no-kernel", "--tree")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         everything=arguments.all,
         **arguments.choices,
     )
-    code = source.conclude(kind="heap", dump="all", since=None)
+    code = source.conclude(kind=found.kind, dump="all", since=None)
     format = "json" if arguments.json else gated.format_of(arguments, _FORMATS)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
     paths.destination(arguments.output, [source.name], is_text=True)
@@ -73,17 +72,20 @@ def _describe(entry: tracesym.Growth) -> dict[str, object]:
         for line in at.lines or [tracesym.Line("")]
     ]
     line = entry.line or tracesym.Line("")
-    return vars(entry) | {"file": line.file, "line": line.line, "stack": stack}
+    place = {"file": line.file, "line": line.line, "stack": stack}
+    return (
+        vars(entry)
+        | place
+        | ({"class": entry.function} if entry.counts else {})
+        | root_paths.describe(entry.paths)
+    )
 
 
 def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
     lines = [gated.verdict(found.gate, arguments.trace)] if arguments.fail else []
     lines += [terminal.spelled(str(notice)) for notice in found.notices]
-    if found.dump_count >= 3 and not arguments.fail:
-        count = sum(entry.verdict == tracesym.Verdict.LEAK for entry in found.entries)
-        lines.append(
-            f"{counted(count, 'leak') if count else 'No leak'} over {found.dump_count} dumps."
-        )
+    if not arguments.fail and (found.dump_count >= 3 or not found.notices):
+        lines.append(f"{found.summary.capitalize()}.")
     lines += gated.warnings(found.faults)
     for entry in found.entries[: arguments.n]:
         lines += ["", _figures(entry, found), *(f"  {line}" for line in _places(entry))]
@@ -94,14 +96,16 @@ def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]
     lines = [gated.verdict(found.gate, gated.code(arguments.trace), is_markdown=True)]
     lines += gated.warnings(found.faults + found.notices, is_markdown=True)
     for entry in found.entries[: arguments.n]:
-        places = (f"  - {gated.code(line)}" for line in _places(entry))
+        places = (f"  - {gated.code(line.strip())}" for line in _places(entry))
         lines += ["", f"- {gated.escaped(_figures(entry, found))}", *places]
     return lines + _footer(found, arguments.n)
 
 
 def _figures(entry: tracesym.Growth, found: tracesym.Leaks) -> str:
-    figures = f"{amount(entry.live_bytes[-1], 'bytes')} live"
-    if entry.verdict != tracesym.Verdict.LIVE:
+    figures = f"{amount(entry.live_bytes[-1], 'bytes')} {'retained' if entry.counts else 'live'}"
+    if entry.state:
+        figures = f"{entry.verdict}  {entry.state}, but still held  {figures}"
+    elif entry.verdict != tracesym.Verdict.LIVE:
         rate = amount(entry.bytes_per_minute, "bytes", is_change=True)
         figures = f"{entry.verdict}  {rate}/min  {_sparkline(entry.live_bytes)}  {figures}"
     if entry.stack_count > 1:
@@ -119,6 +123,12 @@ def _footer(found: tracesym.Leaks, most: int) -> list[str]:
 
 
 def _places(entry: tracesym.Growth) -> list[str]:
+    if entry.counts:
+        before = f", from {entry.counts[0]:,}" if len(entry.counts) > 1 else ""
+        return [
+            f"{entry.counts[-1]:,} x {entry.function}{before}",
+            *root_paths.lines(entry.paths, entry.counts[-1]),
+        ]
     is_in_a_file = any(
         at.mapping and at.mapping.library.name == entry.library for at in entry.stack
     )

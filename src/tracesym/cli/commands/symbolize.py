@@ -25,6 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.in_place and (arguments.trace == "-" or arguments.symbols_only):
         raise tracesym.UsageError("--in-place goes with neither stdin nor --symbols-only")
     result = symbol_options.symbolized(arguments.trace, arguments)
+    if result.trace.recording is None:
+        advice = "so there is none to add symbols to; use `tracesym to-pprof`"
+        raise tracesym.InputError(f"{arguments.trace}: is no Perfetto trace, {advice}")
     output = _output_name(arguments, result.trace.is_archive)
     notices = result.write(
         paths.destination(output, [arguments.trace] if "-" in (arguments.trace, output) else []),

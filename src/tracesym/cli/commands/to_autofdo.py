@@ -6,7 +6,7 @@ import os
 import tracesym
 from tracesym.cli import exit_codes, paths, selection_options
 
-UNLISTED = ("--kind", "--heap", "--dump", "--since", "--names", "--no-annotations")
+UNLISTED = ("--kind", "--heap", "--dump", "--since", "--names", "--no-annotations", "--tree")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,9 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source = inputs.Input(arguments.trace, arguments)
-    top = tracesym.top(source.profile(), arguments.by, charge_callers=not arguments.no_charge)
+    top = tracesym.top(
+        profile := source.profile(), arguments.by, charge_callers=not arguments.no_charge
+    )
     code = source.conclude()
-    (_show_json if arguments.json else _show)(top, arguments)
+    if arguments.json:
+        _show_json(top, arguments)
+    else:
+        _show(
+            top, arguments, inputs.noun_for(profile) if arguments.by == "function" else arguments.by
+        )
     return code
 
 
@@ -35,7 +42,7 @@ def _show_json(top: tracesym.Top, arguments: argparse.Namespace) -> None:
     terminal.show_json(heading | {"span": top.span, "rows": rows})
 
 
-def _show(top: tracesym.Top, arguments: argparse.Namespace) -> None:
+def _show(top: tracesym.Top, arguments: argparse.Namespace, noun: str) -> None:
     name, unit = top.sample_type
     costly = [row for row in top.rows if row.self]
     rows = costly[: arguments.n]
@@ -49,7 +56,7 @@ def _show(top: tracesym.Top, arguments: argparse.Namespace) -> None:
             (*figures(row.self), *figures(row.total), terminal.marked(row.name, row.is_kernel))
             for row in rows
         ]
-        terminal.show_table([("self", "", "total", "", arguments.by), *cells], ">>>><")
+        terminal.show_table([("self", "", "total", "", noun), *cells], ">>>><")
         return
     table = [["total", "", arguments.by], *([*figures(row.total), row.name] for row in rows)]
     if arguments.by == "thread" and any(row.process for row in rows):

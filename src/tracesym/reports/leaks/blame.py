@@ -14,7 +14,8 @@ from tracesym.reports.allocators import is_allocator
 from tracesym.reports.grouping import function_of
 
 _PLATFORM_FUNCTIONS = re.compile(
-    r"(?:androidx?|com\.android|dalvik|javax?|kotlinx?|libcore|sun)\.|(?:std|core)::|ERROR "
+    r"(?:androidx?|com\.android|dalvik|javax?|jdk|com\.sun|kotlinx?|libcore|sun)\."
+    r"|(?:std|core)::|ERROR "
 )
 _JAVA_METHOD = re.compile(r"[\w$-]+(\.[\w$<>-]+)+( \[\w+\])?")
 _MOST_CALLERS = 4
@@ -38,6 +39,10 @@ def own_line(location: Location, mine: Sequence[str]) -> int | None:
         if is_own and not (_PLATFORM_FILES.search(file) and len(location.lines) > index + 1):
             return index
     return None
+
+
+def is_platforms(name: str) -> bool:
+    return bool(_PLATFORM_FUNCTIONS.match(name))
 
 
 def first_outside_allocator(location: Location) -> int | None:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from tracesym.model.frames import Line
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Location
+from tracesym.model.profile import Kind, Location
 from tracesym.reports.gate import Gate, refusal
 from tracesym.reports.grouping import library_of, line_of
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.history import History
+from tracesym.reports.retainers.paths import RootPath
 
 _THRESHOLD = "no leak"
 
@@ -31,6 +32,11 @@ class Growth:
     process, heap: whose memory it is.
     stack_count, stack: how many stacks it stands for, and the heaviest of them, leaf first.
     callers: the names of the functions above `function`, without ART's own plumbing.
+
+    In a Java heap it is a class, whose name is `function` and whose `live_bytes` are retained ones.
+
+    counts, paths: its instances at each dump, and how the last ones are held.
+    state: `destroyed` for Activities and `detached` for Fragments that should be gone.
     """
 
     verdict: Verdict
@@ -44,12 +50,16 @@ class Growth:
     stack_count: int
     stack: tuple[Location, ...] = field(repr=False)
     callers: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+    state: str = ""
+    paths: tuple[RootPath, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
 class Leaks:
     """What `leaks` found.
 
+    kind: of the heap, `heap` or `java-heap`.
     entries: leaks first, the fastest first.
     dump_count, suppressed: how many dumps were judged, and how many entries were left out.
     notices, faults: what makes the verdicts less certain, and the faults of the recording.
@@ -60,14 +70,25 @@ class Leaks:
     suppressed: int
     notices: tuple[Notice, ...]
     faults: tuple[Notice, ...] = ()
+    kind: Kind = Kind.HEAP
+
+    @property
+    def summary(self) -> str:
+        """Such as `2 leaks over 17 dumps`."""
+        count = sum(entry.verdict is Verdict.LEAK for entry in self.entries)
+        found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
+        return (
+            f"{found} over {self.dump_count} dumps" if self.dump_count > 1 else f"{found} in 1 dump"
+        )
 
     @property
     def gate(self) -> Gate:
         """It passes if nothing leaks, and the recording could have shown it."""
-        count = sum(entry.verdict is Verdict.LEAK for entry in self.entries)
-        found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
-        verdict = Gate(not count, _THRESHOLD, f"{found} over {self.dump_count} dumps")
-        return verdict if count else refusal(_THRESHOLD, self.faults + self.notices) or verdict
+        if any(entry.verdict is Verdict.LEAK for entry in self.entries):
+            return Gate(False, _THRESHOLD, self.summary)
+        return refusal(_THRESHOLD, self.faults + self.notices) or Gate(
+            True, _THRESHOLD, self.summary
+        )
 
 
 def find(

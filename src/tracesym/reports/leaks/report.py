@@ -1,22 +1,26 @@
 """Which heaps and dumps `leaks` looks at."""
 
 import os
+import re
 from collections.abc import Iterable
-from typing import Unpack
+from typing import Any, Unpack
 
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
-from tracesym.base.phrases import Phrase
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.notices import Notice, Spoiler
 from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Kind, Profile
 from tracesym.model.recordings import ART_HEAP
-from tracesym.model.trace import require_stacks
-from tracesym.profiles.dumps import heap_series, no_dump, numbers_within
-from tracesym.profiles.selection import Choices, check, misfit, part_of
+from tracesym.model.trace import Trace, require_stacks
+from tracesym.profiles.draft import notices_for, process_labels
+from tracesym.profiles.dumps import Series, heap_series, no_dump, numbers_within
+from tracesym.profiles.selection import Choices, check, misfit, only, part_of
 from tracesym.reports.leaks.blame import own_line, read_suppressions
-from tracesym.reports.leaks.growth import FEWEST_DUMPS
+from tracesym.reports.leaks.growth import FEWEST_DUMPS, Verdict
 from tracesym.reports.leaks.history import History, history_of, snapshot_of
-from tracesym.reports.leaks.ranking import Leaks, find
+from tracesym.reports.leaks.java import JavaLeaks, is_suppressed
+from tracesym.reports.leaks.ranking import Growth, Leaks, find
+from tracesym.reports.retainers.report import selected_series
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
 
@@ -26,6 +30,12 @@ _TOO_FEW_DUMPS = Spoiler(
     "dump_at_max, which records only the peak. This is what is live.",
     "Record ten dumps or more, without dump_at_max: heap_profile -c 5000, or "
     "continuous_dump_config { dump_interval_ms: 5000 }.",
+)
+_TOO_FEW_GRAPHS = Spoiler(
+    _TOO_FEW_DUMPS.code,
+    f"Growth cannot be told from memory in use with fewer than {FEWEST_DUMPS} Java heap graphs. "
+    "This is what is live, or what grew.",
+    "Record five or more, with continuous_dump_config, or put several .hprof files in one zip.",
 )
 
 
@@ -40,17 +50,20 @@ def leaks(
     """The stacks that grow steadily over a trace's dumps; with `everything`, all that change.
 
     `mine` has globs for the libraries, source files or functions that may be blamed. By default
-    that is whatever is not the system's. `suppressions` are LeakSanitizer's files.
+    that is whatever is not the system's. In a Java heap it is classes that grow, and in an .hprof
+    also the Activities and Fragments that should be gone. `suppressions` are LeakSanitizer's files.
     """
     if not isinstance(source, Symbolized | Profile):
         raise TypeError(f"what `read` gives is needed, not a {type(source).__name__}")
     files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
     patterns = [pattern for path in files for pattern in read_suppressions(path)]
+    globs = [mine] if isinstance(mine, str) else list(mine)
+    if isinstance(source, Symbolized) and _is_for_java(source.trace, choices):
+        return _java_leaks(source.table, globs, patterns, everything, choices)
     if isinstance(source, Profile):
         histories = [_snapshot(part_of(source, choices))]
     else:
         histories = _histories(source.table, choices)
-    globs = [mine] if isinstance(mine, str) else list(mine)
     entries, suppressed = find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
     notices: list[Notice] = [_TOO_FEW_DUMPS] if min(counts) < FEWEST_DUMPS else []
@@ -60,6 +73,59 @@ def leaks(
         message = f"No frame matches {', '.join(globs)}, so the allocator's callers are blamed."
         notices.append(Notice("mine-unmatched", message, "Check the glob, and the symbols."))
     return Leaks(tuple(entries), max(counts), suppressed, tuple(notices), faults)
+
+
+def _is_for_java(trace: Trace, choices: Choices) -> bool:
+    if kind := choices.get("kind"):
+        return kind == Kind.JAVA_HEAP
+    has_native = any(dump.heap != ART_HEAP and len(dump.counters) for dump in trace.heap_dumps)
+    return bool(trace.heap_graphs) and not has_native
+
+
+def _java_leaks(
+    table: SymbolTable,
+    mine: list[str],
+    suppressions: list[re.Pattern[str]],
+    everything: bool,
+    choices: Choices,
+) -> Leaks:
+    entries: list[Growth] = []
+    counts, processes, is_too_short = [], [], False
+    if filters := only(choices, ("focus", "ignore", "hide")):
+        raise UsageError(
+            Phrase(Arguments(dict.fromkeys(filters, ...)), " does not apply to objects")
+        )
+    for series in (every := selected_series(table.trace, choices)):
+        if graphs := [
+            series.dumps[number - 1] for number in _numbers(series, table.trace, choices)
+        ]:
+            finder = JavaLeaks(
+                graphs, table.java, str(process_labels(series.process)[0].value), mine
+            )
+            entries += sorted(finder.ended(), key=lambda entry: -entry.live_bytes[-1])
+            if len(graphs) > 1 or not finder.knows_screens:
+                entries += finder.growing(everything)
+            is_too_short |= len(graphs) < FEWEST_DUMPS and not finder.knows_screens
+            counts.append(len(graphs))
+            processes.append(series.process)
+    if not counts:
+        raise no_dump(every, table.trace, choices)
+    kept = [entry for entry in entries if not is_suppressed(entry, suppressions)]
+    kept.sort(key=lambda entry: list(Verdict).index(entry.verdict))
+    notices, faults = (
+        (_TOO_FEW_GRAPHS,) if is_too_short else (),
+        notices_for(table.trace, processes),
+    )
+    return Leaks(
+        tuple(kept), max(counts), len(entries) - len(kept), notices, faults, Kind.JAVA_HEAP
+    )
+
+
+def _numbers(series: Series[Any], trace: Trace, choices: Choices) -> list[int]:
+    """The dumps up to the chosen one count, from `since` on."""
+    first, last = choices.get("since") or 1, choices.get("dump")
+    counted = range(first, (last if isinstance(last, int) else len(series.dumps)) + 1)
+    return [number for number in numbers_within(series, trace, choices) if number in counted]
 
 
 def _snapshot(profile: Profile) -> History:
@@ -73,17 +139,14 @@ def _histories(table: SymbolTable, choices: Choices) -> list[History]:
     check(choices)
     require_stacks(trace := table.trace)
     if ruling := misfit(choices, Kind.HEAP):
-        raise UsageError(Phrase("leaks are sought in native heaps, which ", ruling, " rules out"))
+        raise UsageError(Phrase("leaks are sought in heaps, which ", ruling, " rules out"))
     by_heap = heap_series(trace, choices) if Kind.HEAP in trace.kinds else {}
     if not (every := [series for heap in by_heap if heap != ART_HEAP for series in by_heap[heap]]):
         kinds = ", ".join("ART heap" if kind is Kind.HEAP else kind for kind in trace.kinds)
         raise NoProfileError(f"{trace.name}: holds no native heap dumps, only: {kinds}. Try `top`")
-    # The dumps up to the chosen one count, from `since` on.
-    first, last = choices.get("since") or 1, choices.get("dump")
     histories = []
     for series in every:
-        counted = range(first, (last if isinstance(last, int) else len(series.dumps)) + 1)
-        if numbers := [n for n in numbers_within(series, trace, choices) if n in counted]:
+        if numbers := _numbers(series, trace, choices):
             is_peak = any(dump.at_max for dump in series.dumps)
             judged = numbers[-1:] if is_peak else numbers
             histories.append(history_of(series, judged, table, choices))

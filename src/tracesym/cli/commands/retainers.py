@@ -1,0 +1,67 @@
+"""Show which Java classes keep the memory alive, and through which fields."""
+
+from __future__ import annotations
+
+import argparse
+
+import tracesym
+from tracesym.base.units import amount, share
+from tracesym.cli import inputs, root_paths, terminal
+
+UNLISTED = (
+    "--jobs", "--match-by-name", "--debuginfod", "--symbolizer", "--source-map", "--min-coverage",
+    "--kind", "--thread", "--event", "--heap", "--since", "--names", "--no-annotations", "--tree",
+    "--focus", "--ignore", "--hide", "--no-kernel",
+)  # fmt: skip
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trace", metavar="INPUT", help="an .hprof file, or a trace with a Java heap graph")
+    add(
+        "--class",
+        dest="classes",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="only these; repeats",
+    )
+    add("-n", type=_count, default=10, help="how many to show, or 0 for all (default: 10)")
+    add("--json", action="store_true", help="print JSON")
+    inputs.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source = inputs.Input(arguments.trace, arguments)
+    found = tracesym.retainers(
+        source.content, arguments.classes, limit=arguments.n or None, **arguments.choices
+    )
+    code = source.conclude(kind="java-heap")
+    if arguments.json:
+        terminal.show_json(vars(found) | {"rows": list(map(_describe, found.rows))})
+        return code
+    objects = terminal.counted(found.reachable_objects, "reachable object")
+    classes = terminal.counted(found.class_count, "class", "classes")
+    whole = amount(found.reachable_bytes, "bytes")
+    terminal.show(f"{objects}, {whole}; {len(found.rows):,} of {classes} shown")
+    for row in found.rows:
+        part = share(row.retained_bytes, found.reachable_bytes)
+        retained = f"{amount(row.retained_bytes, 'bytes')} retained ({part})"
+        if row.retained_native_bytes:
+            retained += f" and {amount(row.retained_native_bytes, 'bytes')} native"
+        terminal.show()
+        terminal.show(terminal.fitted(f"{row.count:,} x {row.java_class}, {retained}"))
+        for line in root_paths.lines(row.paths, row.count):
+            terminal.show(terminal.fitted(f"  {line}"))
+    return code
+
+
+def _describe(row: tracesym.Retainer) -> dict[str, object]:
+    figures = {key: value for key, value in vars(row).items() if key != "java_class"}
+    return {"class": row.java_class} | figures | root_paths.describe(row.paths)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number")
+    return int(text)

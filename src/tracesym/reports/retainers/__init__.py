@@ -1,0 +1,1 @@
+"""What keeps a Java heap's memory alive."""

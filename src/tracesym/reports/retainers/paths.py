@@ -1,0 +1,153 @@
+"""The paths by which roots hold some objects, field by field."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracesym.core import trees
+from tracesym.core.ragged import Ints, Ragged
+from tracesym.model.heap_graph import NO_FIELD, REFERENT, breadth_first, holders_of
+from tracesym.reports.retainers.census import Census
+
+_COMMONEST, _OTHERS = 3, 2
+_MOST_STEPS = 40
+_HOLDERS_TRIED = 12
+
+
+class Step(NamedTuple):
+    """An object on a path.
+
+    java_class: its class. A class with its static fields is `java.lang.Class<NAME>`.
+    field: by which it holds the next: `[]` in an array, and empty at the end or if unknown.
+    is_repeated: a chain of such steps, such as a linked list, is folded into this one.
+    """
+
+    java_class: str
+    field: str
+    is_repeated: bool = False
+
+
+class RootPath(NamedTuple):
+    """The `steps` from a `root`, such as `ROOT_JNI_GLOBAL`, to an object.
+
+    object_count: how many objects have this for their shortest path. A longer one has 0.
+    """
+
+    root: str
+    steps: tuple[Step, ...]
+    object_count: int
+
+
+def is_static(java_class: str) -> bool:
+    return java_class.startswith("java.lang.Class<")
+
+
+class Paths:
+    def __init__(self, census: Census) -> None:
+        self._census, graph = census, census.graph
+        is_referent = np.array([*(name == REFERENT for name in graph.field_names), False], bool)
+        self._search = order, parents, edges, _ = breadth_first(
+            graph, is_referent[graph.field_indexes]
+        )
+        self._fields = np.append(graph.field_indexes, NO_FIELD).astype(np.int32)[
+            np.where(parents >= 0, edges, -1)
+        ]
+        """By which each object is reached."""
+        self._depths, self._heads = np.zeros((2, len(graph)), np.int32)
+        self._shapes = np.zeros(len(graph), np.uint64)
+        columns = (
+            order,
+            parents,
+            census.classes,
+            self._fields,
+            self._depths,
+            self._heads,
+            self._shapes,
+        )
+        trees.fold_chains(*(column.data for column in columns))
+
+    @cached_property
+    def is_strongly_held(self) -> NDArray[np.bool_]:
+        is_held = np.zeros(len(self._depths), bool)
+        is_held[self._search.order[: self._search.first_count]] = True
+        return is_held
+
+    def to(self, objects: Ints) -> list[RootPath]:
+        """The commonest few, and then others, since the shortest path may hide the leak."""
+        objects = objects[
+            np.argsort(-self._census.graph.dominators.retained_sizes[objects], kind="stable")
+        ]
+        _, firsts, counts = np.unique(self._shapes[objects], return_index=True, return_counts=True)
+        commonest = np.lexsort((firsts, -counts))[:_COMMONEST]
+        examples = objects[firsts[commonest]].tolist()
+        paths = {
+            self._path(self._links_to(one)): count
+            for one, count in zip(examples, counts[commonest].tolist(), strict=True)
+        }
+        for path in map(self._path, self._detours(examples[0])):
+            paths.setdefault(path, 0)
+            if len(paths) == len(examples) + _OTHERS:
+                break
+        return [RootPath(root, steps, count) for (root, steps), count in paths.items()]
+
+    def _links_to(self, target: int) -> list[tuple[int, int, bool]]:
+        """From the root: each object, the field by which it is reached, and if that repeats."""
+        parents, links = self._search.parents, []
+        while target >= 0:
+            head = int(self._heads[target])
+            links.append((target, int(self._fields[target]), head != target))
+            target = head if head != target else int(parents[target])
+            if len(links) == _MOST_STEPS and target >= 0 and parents[target] >= 0:
+                target, links[-1] = int(self._roots[target]), (links[-1][0], NO_FIELD, True)
+        return links[::-1]
+
+    def _path(self, links: list[tuple[int, int, bool]]) -> tuple[str, tuple[Step, ...]]:
+        census = self._census
+        steps: list[Step] = []
+        for (holder, _, _), (_, field, is_repeated) in pairwise([*links, (0, NO_FIELD, False)]):
+            name = census.class_names[census.classes[holder]]
+            is_element = name.endswith("[]") and len(steps) + 1 < len(links)
+            label = census.field_names[field].rpartition(".")[2] if field != NO_FIELD else ""
+            steps.append(Step(name, "[]" if is_element else label, is_repeated))
+        return census.graph.roots[links[0][0]], tuple(steps)
+
+    def _detours(self, target: int) -> Iterator[list[tuple[int, int, bool]]]:
+        """Paths that join the shortest one by another reference, those that join it last first."""
+        links, (holders, edges), graph = self._links_to(target), self._holders, self._census.graph
+        for place in reversed(range(len(links))):
+            joint, ahead = links[place][0], {link[0] for link in links[place:]}
+            if is_static(self._census.class_names[self._census.classes[joint]]) and joint != target:
+                return  # How a class is held says nothing about what its static fields hold.
+            rows = np.arange(holders.offsets[joint], holders.offsets[joint + 1])
+            sources, parents = holders.entries[rows], self._search.parents
+            is_usable = (parents[sources] > -2) & ~self._census.are_within(sources, joint)
+            rows = rows[
+                is_usable & ((edges[rows] != self._search.edges[joint]) | (parents[joint] < 0))
+            ]
+            for row in rows[np.argsort(self._depths[holders.entries[rows]], kind="stable")][
+                :_HOLDERS_TRIED
+            ]:
+                before = self._links_to(int(holders.entries[row]))
+                if ahead.isdisjoint(link[0] for link in before):
+                    yield [
+                        *before,
+                        (joint, int(graph.field_indexes[edges[row]]), False),
+                        *links[place + 1 :],
+                    ]
+
+    @cached_property
+    def _holders(self) -> tuple[Ragged, Ints]:
+        return holders_of(self._census.graph)
+
+    @cached_property
+    def _roots(self) -> Ints:
+        """Each object's. Every round doubles how far up it has looked."""
+        parents = self._search.parents
+        roots: Ints = np.where(parents >= 0, parents, np.arange(len(parents), dtype=np.int32))
+        for _ in range(int(self._depths.max()).bit_length()):
+            roots = roots[roots]
+        return roots
