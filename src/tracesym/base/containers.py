@@ -5,7 +5,7 @@ import io
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any, NamedTuple, TypeAlias
 
@@ -84,6 +84,10 @@ class Stream(io.RawIOBase):
             if self._check:
                 self._check(-len(piece) * 3 // 4)
         return not size
+
+    def whole(self) -> AbstractContextManager[IO[bytes]]:
+        """All of it as a file to seek in, provided that nothing has been read."""
+        return nullcontext(self._file) if self._file else _seekable(self)
 
     def read(self, size: int = -1) -> bytes:
         if size < 0:

@@ -10,6 +10,12 @@ EXPANSION_SLACK_BYTES = 4 << 20
 SYMBOL_EXPANSION_RATIO = 1100
 """In its place, for a symbol file that is extracted. Deflate reaches 1,032 on a file's padding."""
 
+PERF_EXPANSION_RATIO = 5000
+"""In its place, for the records of `perf record -z`. Raw stacks are mostly zeros and repeats."""
+
+PERF_EVENTS = 1024
+"""The events of one perf.data file."""
+
 STACK_FRAMES = 1 << 16
 """One callstack. Perfetto's unwinders stop at 500 or 1,000."""
 

@@ -7,6 +7,7 @@ from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
 from tracesym.inputs import hprof, perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
+from tracesym.inputs.perf import perf_data, report_sample
 from tracesym.inputs.recognize import why_not_a_trace
 from tracesym.model.notices import Progress, no_progress
 from tracesym.model.profile import Profile
@@ -21,7 +22,7 @@ class InputFormat(Protocol):
         """A Trace if there are frames to name, or else a finished Profile."""
 
 
-FORMATS: list[InputFormat] = [hprof, perfetto, pprof]
+FORMATS: list[InputFormat] = [hprof, perf_data, report_sample, perfetto, pprof]
 
 
 def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:

@@ -12,8 +12,9 @@ _PPROF = re.compile(
 )
 _OTHER_FORMATS = {
     b"\x7fELF": "an ELF binary; pass it with -s",
-    b"PERFILE2": "a perf.data file",
-    b"SIMPLEPERF": "a simpleperf report",
+    b"PERFILE2": "a perf.data file, which this does not take",
+    b"2ELIFREP": "a perf.data file of a big-endian machine, which is not read",
+    b"SIMPLEPERF": "a simpleperf report, which this does not take",
     b"JAVA PROFILE": "an hprof heap dump, which this does not take",
     b"\xff\xfe": "UTF-16 text, which is what PowerShell's > makes of a trace; use adb pull",
     b"\r\n": "text with Windows line ends, which is what adb shell makes of a trace; use adb pull",

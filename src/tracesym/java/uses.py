@@ -16,7 +16,7 @@ from tracesym.model.trace import Trace
 
 _WRAPPED_CLASS = re.compile(r"(java\.lang\.Class<)?(.*?)((?:\[\])*(?(1)>))", re.DOTALL)
 _OBFUSCATED = re.compile(r"(?:^|\.)[a-z]{1,2}\d?(?:\$|$)")
-_JAVA_CODE = re.compile(r"\.(?:apk|jar|[ov]?dex|oat)(?!!.*\.so)|dalvik|jit-")
+_JAVA_CODE = re.compile(r"\.(?:apk|jar|[ov]?dex|oat)(?!!.*\.so)|dalvik|jit-|\[JIT ")
 _NATIVE_CODE = re.compile(r"\.so(\.|$)")
 
 

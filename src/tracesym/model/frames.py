@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 _SYSTEM_PLACES = (
     "/system/", "/system_ext/", "/apex/", "/vendor/", "/product/", "/odm/", "/bionic/",
     "/data/dalvik-cache/", "/data/misc/apexdata/",
-    "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/[vdso]", "/[kernel",
+    "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/[vdso]", "/[kernel", "[vdso]",
 )  # fmt: skip
 _MODULES = (".ko", ".ko.gz", ".ko.xz", ".ko.zst")
-_MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon")
+_MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon", "[")
 
 
 def is_breakpad_id(build_id: bytes) -> bool:
@@ -70,7 +70,8 @@ class Library(NamedTuple):
     @property
     def is_anonymous(self) -> bool:
         """Whether it is memory with no file behind it, such as a JIT's."""
-        return not self.build_id and (not self.path or self.path.startswith(_MEMORY_PLACES))
+        is_memory = not self.path or self.path.startswith(_MEMORY_PLACES)
+        return is_memory and not self.build_id and not is_kernel_path(self.path)
 
 
 class Mapping(NamedTuple):
@@ -97,6 +98,24 @@ class Mapping(NamedTuple):
         if self.exact_offset is None or self.exact_offset < self.start_offset:
             return None
         return self.exact_offset - self.start_offset
+
+
+class ExactMapping(Mapping):
+    """One whose frames are given by the file's own addresses, as a tombstone's are."""
+
+    __slots__ = ()
+
+
+class KernelImageMapping(Mapping):
+    """A kernel, whose frames are addresses in memory. It starts where the image's code does."""
+
+    __slots__ = ()
+
+
+class KernelTextMapping(Mapping):
+    """The same, starting where `.text` does. On arm64 that is after the image's head."""
+
+    __slots__ = ()
 
 
 class Frame(NamedTuple):

@@ -21,6 +21,9 @@ CPU_TIME = ValueType("cpu", "nanoseconds")
 WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
 """An event's weight is a fraction, and a profile's values are whole."""
 NO_CPU = -1
+CLOCK_EVENTS = ("cpu-clock", "task-clock")
+BEARABLE_LOSS = 0.01
+"""Of CPU samples. A heap's lost sample may be of any size."""
 
 
 class ProcessId(NamedTuple):

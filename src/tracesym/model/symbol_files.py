@@ -46,6 +46,7 @@ class Layout(NamedTuple):
     """That of the first segment, from which Chrome and Breakpad count."""
     has_offsets: bool = True
     """False if not even that was possible, for want of program headers."""
+    text_vaddr: int | None = None
 
     def mapping_starts(self) -> set[int]:
         """The addresses at which a loader may start a mapping of code."""

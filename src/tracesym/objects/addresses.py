@@ -5,7 +5,7 @@ knew the true bias. Old ones recorded that of the first segment, which is usuall
 code's. A tool such as patchelf changes offsets and bias together, but leaves addresses alone.
 """
 
-from tracesym.model.frames import Mapping
+from tracesym.model.frames import ExactMapping, KernelImageMapping, KernelTextMapping, Mapping
 from tracesym.model.symbol_files import Layout
 
 _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
@@ -15,6 +15,8 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
     """None for an address that lies outside the file's code."""
     if not layout or not layout.code:
         return [None] * len(rel_pcs)
+    if isinstance(mapping, ExactMapping | KernelImageMapping | KernelTextMapping):
+        return _shifted(rel_pcs, _known_shift(mapping, layout), layout)
     if (shift := _correction(mapping, layout)) is not None:
         vaddrs = [rel_pc + shift for rel_pc in rel_pcs]
     else:
@@ -37,6 +39,21 @@ def to_module_offsets(
     # A program that is not position-independent starts where its linker starts them all.
     bases = [base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000]
     return [next((rel_pc - base for base in bases if rel_pc >= base), None) for rel_pc in rel_pcs]
+
+
+def _known_shift(mapping: Mapping, layout: Layout) -> int | None:
+    """None for a kernel whose place, which changes at each boot, was not recorded."""
+    if isinstance(mapping, ExactMapping):
+        return 0
+    start = layout.text_vaddr if isinstance(mapping, KernelTextMapping) else layout.code[0].vaddr
+    return start - mapping.start if start and mapping.start else None
+
+
+def _shifted(rel_pcs: list[int], shift: int | None, layout: Layout) -> list[int | None]:
+    if shift is None:
+        return [None] * len(rel_pcs)
+    vaddrs = [rel_pc + shift for rel_pc in rel_pcs]
+    return [vaddr if layout.holds(vaddr) and vaddr < 2**64 else None for vaddr in vaddrs]
 
 
 def _correction(mapping: Mapping, layout: Layout) -> int | None:

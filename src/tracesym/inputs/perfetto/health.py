@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
 from tracesym.model.notices import Notice, Spoiler
-from tracesym.model.recordings import ALLOC_OBJECTS, HeapDump, Samples
+from tracesym.model.recordings import ALLOC_OBJECTS, BEARABLE_LOSS, HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.unwinding import error_marks
 
@@ -109,8 +109,6 @@ _SPOILING = {
     Fault.INVALID_STACK_BOUNDS, Fault.GUARDRAIL, Fault.HEAP_GRAPH_INCOMPLETE,
 }  # fmt: skip
 _LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST, Fault.UNWINDER_OVERLOADED}
-_BEARABLE_LOSS = 0.01
-"""Of CPU samples. A heap's lost sample may be of any size."""
 
 _ONLY_DUMP_CUT_OFF = Notice(Fault.DUMP_CUT_OFF.code, "Its only dump is cut off, if it had one.")
 
@@ -178,7 +176,7 @@ class Health:
             total = max(count, self._totals.get((fault, pid), 0))
             message = message.format(count=count, total=total)
             message = message if pid is None else f"Process {pid}: {message}"
-            is_much = pid is not None or count > _BEARABLE_LOSS * self.sample_count
+            is_much = pid is not None or count > BEARABLE_LOSS * self.sample_count
             kind = Spoiler if fault in _SPOILING or (fault in _LOSSES and is_much) else Notice
             notices.append(kind(fault.code, message, fix, pid))
         if not has_profile and not notices:

@@ -16,14 +16,13 @@ from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import text_of
 from tracesym.model.profile import Kind, ValueType
-from tracesym.model.recordings import CPU_TIME, Samples
+from tracesym.model.recordings import CLOCK_EVENTS, CPU_TIME, Samples
 
 _BATCH_BYTES = 1 << 21
 _UNWIND_ERROR_NONE = 1
 _NOT_READ, _NOT_UNWOUND, _QUEUE_FULL = 1, 2, 3
 _GUARDRAIL = 1
 _SHALLOW_FRAMES = 2
-CLOCK_EVENTS = ("cpu-clock", "task-clock")
 # By PerfEvents.Counter, from 0, in perf's spelling.
 _COUNTERS = (
     "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations",

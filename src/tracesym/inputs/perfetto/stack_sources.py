@@ -10,11 +10,10 @@ from tracesym.inputs.perfetto.clocks import MONOTONIC, packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
-from tracesym.inputs.perfetto.perf_samples import CLOCK_EVENTS
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import Frame, text_of
 from tracesym.model.profile import Kind, ValueType
-from tracesym.model.recordings import CPU_TIME, NO_CPU, WEIGHT_THOUSANDTHS, Samples
+from tracesym.model.recordings import CLOCK_EVENTS, CPU_TIME, NO_CPU, WEIGHT_THOUSANDTHS, Samples
 
 _UNITS = {1: "nanoseconds", 4: "bytes"}
 _INTERNED = -1

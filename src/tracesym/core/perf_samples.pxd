@@ -1,0 +1,42 @@
+cimport cython
+
+from tracesym.core.cursor cimport Cursor, i64, u64
+from tracesym.core.id_map cimport IdMap
+
+cdef i64 _COLUMN_COUNT, _EVENT_COLUMN_COUNT
+cdef u64 _SAMPLE, _HEADER_BYTES, _CPU_MODE, _IN_KERNEL
+cdef u64 _IP, _TID, _TIME, _ADDR, _READ, _CALLCHAIN, _ID, _CPU
+cdef u64 _PERIOD, _STREAM_ID, _RAW, _BRANCHES, _REGISTERS, _STACK, _IDENTIFIER
+cdef u64 _TIME_ENABLED, _TIME_RUNNING, _WITH_ID, _GROUP, _WITH_LOST
+cdef u64 _FIRST_CONTEXT, _KERNEL_CONTEXT, _UNKNOWN
+
+@cython.final
+cdef class SampleReader:
+    cdef readonly IdMap addresses
+    cdef readonly i64 not_unwound, unattributed
+    cdef IdMap _event_by_id
+    cdef bint _is_simpleperf
+    cdef u64[::1] _events, _table
+    cdef int[::1] _chains
+    cdef i64 _table_size, _chains_size
+
+    @cython.locals(start=u64, kind=u64, misc=u64, size=u64, outer_end=u64)
+    cpdef int read(self, Cursor cursor) except -1
+    @cython.locals(event=i64)
+    cpdef int read_body(self, Cursor cursor, u64 misc) except -1
+    @cython.locals(start=u64, fields=u64, event=i64)
+    cdef int _event_of(self, Cursor cursor) except? -1
+    @cython.locals(described=i64, row=i64, fields=u64, ip=u64)
+    cdef int _sample(self, Cursor cursor, i64 event, bint in_kernel) except -1
+    @cython.locals(first=i64, in_kernel=bint, is_return=bint, _=u64, address=u64)
+    cdef int _chain(self, Cursor cursor, u64 length, u64 ip, bint ip_in_kernel) except -1
+    cdef int _add(self, u64 address, bint in_kernel) except -1
+    @cython.locals(fields=u64)
+    cdef bint _has_raw_stack(self, Cursor cursor, i64 described) except -1
+    cdef int _make_room(self, i64 entry_count) except -1
+
+@cython.locals(count=u64)
+cdef int _skip_counters(Cursor cursor, u64 read_format) except -1
+cdef int _skip_words(Cursor cursor, u64 count, u64 words_each) except -1
+@cython.locals(count=u64)
+cdef u64 _count_of(u64 bits) noexcept

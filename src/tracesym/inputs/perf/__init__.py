@@ -1,0 +1,1 @@
+"""The recordings of Linux perf and of simpleperf."""

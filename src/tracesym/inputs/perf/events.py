@@ -1,0 +1,84 @@
+"""What a perf.data file counted: its `perf_event_attr` structures."""
+
+import struct
+from typing import NamedTuple
+
+from tracesym.base.errors import MalformedError
+
+_ATTR = struct.Struct("<IIQQQQQ24xQQ")
+_SMALLEST_ATTR_BYTES = 64
+_NAMES = {
+    0: (
+        "cpu-cycles", "instructions", "cache-references", "cache-misses", "branch-instructions",
+        "branch-misses", "bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend",
+        "ref-cycles",
+    ),
+    1: (
+        "cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations",
+        "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
+    ),
+}  # fmt: skip
+"""By type, and then by config."""
+_SOFTWARE, _CLOCKS = 1, (0, 1)
+_EXCLUDES_USER, _EXCLUDES_KERNEL, _IS_FREQUENCY, _IDS_ON_ALL = 1 << 4, 1 << 5, 1 << 10, 1 << 18
+_TID, _TIME, _ID, _CPU, _STREAM_ID, _IDENTIFIER = (1 << bit for bit in (1, 2, 6, 7, 9, 16))
+_BRANCHES_HAVE_INDEX = 1 << 17
+
+
+class Event(NamedTuple):
+    type: int
+    size: int
+    config: int
+    period_or_frequency: int
+    sample_type: int
+    read_format: int
+    flags: int
+    branch_sample_type: int
+    register_mask: int
+
+    @staticmethod
+    def parsed(attr: bytes) -> "Event":
+        """The structure has grown over the years, and what an old one lacks is 0."""
+        if len(attr) < _SMALLEST_ATTR_BYTES:
+            raise MalformedError("an event's description is cut off")
+        size = max(int.from_bytes(attr[4:8], "little"), _SMALLEST_ATTR_BYTES)
+        known = attr[:size].ljust(_ATTR.size, b"\0")
+        return Event._make(_ATTR.unpack_from(known))._replace(size=size)
+
+    @property
+    def usual_name(self) -> str:
+        names = _NAMES.get(self.type, ())
+        name = names[self.config] if self.config < len(names) else None
+        return name or f"raw.{self.type:#x}.{self.config:#x}"
+
+    def full_name(self, recorded: str | None) -> str:
+        """With the `:u` or `:k` that simpleperf leaves out of the file."""
+        name, excluded = (
+            recorded or self.usual_name,
+            self.flags & (_EXCLUDES_USER | _EXCLUDES_KERNEL),
+        )
+        modifier = {_EXCLUDES_KERNEL: ":u", _EXCLUDES_USER: ":k"}.get(excluded, "")
+        return name if ":" in name or "/" in name else name + modifier
+
+    @property
+    def is_clock(self) -> bool:
+        return self.type == _SOFTWARE and self.config in _CLOCKS
+
+    @property
+    def ends_records_with_id(self) -> bool:
+        return bool(self.sample_type & _IDENTIFIER)
+
+    def columns(self) -> tuple[int, ...]:
+        """As the core's sample reader takes it."""
+        period = 1 if self.flags & _IS_FREQUENCY else self.period_or_frequency
+        has_index = bool(self.branch_sample_type & _BRANCHES_HAVE_INDEX)
+        return self.sample_type, self.read_format, period, has_index, self.register_mask.bit_count()
+
+    def time_and_tid(self, body: bytes) -> tuple[int, int]:
+        """From the fields that end a record which is no sample. They are 0 if it has none."""
+        fields = self.sample_type if self.flags & _IDS_ON_ALL else 0
+        end = len(body) - 8 * (fields & (_ID | _STREAM_ID | _CPU | _IDENTIFIER)).bit_count()
+        start = end - 8 * bool(fields & _TIME)
+        tid = body[max(start - 4, 0) : max(start, 0)] if fields & _TID else b""
+        time = body[max(start, 0) : max(end, 0)]
+        return int.from_bytes(time, "little"), int.from_bytes(tid, "little", signed=True)

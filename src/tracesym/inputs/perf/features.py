@@ -1,0 +1,77 @@
+"""The tables that a perf.data file keeps apart from its records."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from tracesym.core.cursor import Cursor
+from tracesym.inputs.perf import names
+from tracesym.inputs.perf.names import Names
+from tracesym.model.frames import text_of
+
+FIRST_OF_SIMPLEPERF = 128
+_HAS_ID_SIZE = 1 << 15
+
+
+class Feature(IntEnum):
+    BUILD_IDS = 2
+    COMMAND_LINE = 11
+    EVENT_NAMES = 12
+    FILE_RECORDS = 128
+    SETTINGS = 129
+    FILE_MESSAGES = 132
+    FIRST_RECORDS = 134
+
+
+@dataclass
+class Features:
+    build_ids: dict[str, bytes] = field(default_factory=dict)
+    names: dict[str, Names] = field(default_factory=dict)
+    """Both by path."""
+    command_line: list[str] = field(default_factory=list)
+    event_names: dict[int, str] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
+    first_records: bytes = b""
+
+    def add(self, number: int, content: bytes) -> None:
+        cursor = Cursor(content)
+        match number:
+            case Feature.BUILD_IDS:
+                while cursor.position < cursor.end:
+                    _, misc, size = cursor.fixed(4), cursor.fixed(2), cursor.fixed(2)
+                    self.add_build_id(cursor.take(max(size - 8, 0)), misc)
+            case Feature.COMMAND_LINE:
+                self.command_line = [_sized_text(cursor) for _ in range(cursor.fixed(4))]
+            case Feature.EVENT_NAMES:
+                count, attr_size = cursor.fixed(4), cursor.fixed(4)
+                for index in range(count):
+                    cursor.skip(attr_size)
+                    id_count, self.event_names[index] = cursor.fixed(4), _sized_text(cursor)
+                    cursor.skip(8 * id_count)
+            case Feature.FILE_RECORDS | Feature.FILE_MESSAGES:
+                is_old = number == Feature.FILE_RECORDS
+                parse = names.in_file_record if is_old else names.in_file_message
+                while cursor.position < cursor.end:
+                    path, its_names = parse(cursor.take(cursor.fixed(4)))
+                    self.names[path] = its_names
+            case Feature.SETTINGS:
+                words = text_of(content).split("\0")
+                self.settings = dict(zip(words[::2], words[1::2], strict=False))
+                for index, line in enumerate(self.settings.get("event_type_info", "").split()):
+                    self.event_names[index] = line.partition(",")[0]
+            case Feature.FIRST_RECORDS:
+                self.first_records = content
+
+    def add_build_id(self, body: bytes, misc: int) -> None:
+        (cursor := Cursor(body)).skip(4)
+        stored = cursor.take(24)
+        build_id = stored[: min(stored[20], 20)] if misc & _HAS_ID_SIZE else _unpadded(stored[:20])
+        self.build_ids[text_of(cursor.string())] = build_id
+
+
+def _sized_text(cursor: Cursor) -> str:
+    return text_of(cursor.take(cursor.fixed(4)).partition(b"\0")[0])
+
+
+def _unpadded(build_id: bytes) -> bytes:
+    """Linkers write 8, 16 or 20 bytes, and the file fills them up with zeros."""
+    return next(build_id[:size] for size in (0, 8, 16, 20) if not any(build_id[size:]))

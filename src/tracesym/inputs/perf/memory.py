@@ -1,0 +1,92 @@
+"""Which map each sampled address lay in, at the time of its sample."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tracesym.core.id_map import IdMap
+from tracesym.core.ragged import Ints, Ragged, groups
+from tracesym.inputs.perf.records import Forked, Map, Mapped, Named
+from tracesym.model.numbering import Catalogue
+
+
+class _Space:
+    """A process's memory. A new map covers whatever was there."""
+
+    def __init__(self, original: "_Space | None" = None) -> None:
+        self._bounds: array[int] = original._bounds[:] if original else array("Q")
+        self._maps: array[int] = original._maps[:] if original else array("q", [0])
+        """The number of the map before each bound, and after the last. 0 is none."""
+
+    def add(self, mapped: Map, number: int) -> None:
+        first, last = (
+            bisect_left(self._bounds, mapped.start),
+            bisect_right(self._bounds, mapped.end),
+        )
+        self._bounds[first:last] = array("Q", (mapped.start, mapped.end))
+        self._maps[first : last + 1] = array("q", (self._maps[first], number, self._maps[last]))
+
+    def maps_at(self, addresses: Ints) -> Ints:
+        places = np.searchsorted(np.frombuffer(self._bounds, np.uint64), addresses, "right")
+        return np.frombuffer(self._maps, np.int64)[places]
+
+
+class Memory:
+    """Turns chains of addresses into stacks of places. A place is a map and an address."""
+
+    def __init__(self, addresses: Ints, kernel_maps: Sequence[Map]) -> None:
+        self.maps: Catalogue[Map | None] = Catalogue([None])
+        self._addresses = addresses
+        self._places = IdMap()
+        self._kernel = _Space()
+        for mapped in kernel_maps:
+            self._kernel.add(mapped, self.maps[mapped])
+        self.kernel_map_count = len(self.maps) - 1
+
+    def places(self) -> tuple[Ints, Ints]:
+        """The number of each one's map, and its address."""
+        keys = self._places.ids().astype(np.int64)
+        return keys >> 32, self._addresses[keys & 0xFFFFFFFF]
+
+    def stacks(
+        self, chains: Ragged, pids: Ints, times: Ints, changes: Sequence[Mapped | Forked | Named]
+    ) -> tuple[Ragged, Ints]:
+        """The stacks, and each sample's. `changes` are in order of time."""
+        first_equals = chains.first_equal_rows()
+        parts, indexes, count = [], np.zeros(len(chains), np.int64), 0
+        for space, rows in self._periods(pids, times, changes):
+            distinct, inverse = np.unique(first_equals[rows], return_inverse=True)
+            parts.append(self._placed(chains.take(distinct), space))
+            indexes[rows] = count + inverse
+            count += len(distinct)
+        return Ragged.joined(parts), indexes
+
+    def _periods(
+        self, pids: Ints, times: Ints, changes: Sequence[Mapped | Forked | Named]
+    ) -> Iterator[tuple[_Space, Ints]]:
+        """The samples that a process had between two changes, with its memory as it was then."""
+        order = np.argsort(times, kind="stable")
+        waiting = {pid: (order[rows], times[order[rows]]) for pid, rows in groups(pids[order])}
+        spaces: dict[int, _Space] = defaultdict(_Space)
+        for change in changes:
+            is_new_process = isinstance(change, Forked) and change.pid != change.parent_pid
+            if change.pid in waiting and (is_new_process or isinstance(change, Mapped)):
+                rows, its_times = waiting[change.pid]
+                if count := int(its_times.searchsorted(np.uint64(change.time))):
+                    yield spaces[change.pid], rows[:count]
+                    waiting[change.pid] = rows[count:], its_times[count:]
+            if isinstance(change, Mapped):
+                spaces[change.pid].add(change.map, self.maps[change.map])
+            elif isinstance(change, Forked) and is_new_process:
+                spaces[change.pid] = _Space(spaces.get(change.parent_pid))
+        yield from ((spaces[pid], rows) for pid, (rows, _) in waiting.items() if len(rows))
+
+    def _placed(self, chains: Ragged, space: _Space) -> Ragged:
+        rows = (seen := IdMap()).numbers(chains.entries)
+        numbers, in_kernel = np.divmod(seen.ids().astype(np.int64), 2)
+        addresses = self._addresses[numbers]
+        maps = np.where(in_kernel, self._kernel.maps_at(addresses), space.maps_at(addresses))
+        return Ragged(chains.offsets, self._places.numbers(maps << 32 | numbers)[rows])

@@ -1,0 +1,71 @@
+"""The function names that a recording holds. For Java and JIT code there are no others."""
+
+import re
+from bisect import bisect_right
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeAlias
+
+from tracesym._proto.simpleperf_pb2 import FileFeature
+from tracesym.core.cursor import Cursor
+from tracesym.model.frames import text_of
+
+_Symbol: TypeAlias = tuple[int, int, bytes]
+"""Its address, its size and its name."""
+_KALLSYMS_LINE = re.compile(rb"^([0-9a-f]{1,16}) (\w) (\S+)", re.MULTILINE)
+_UNKNOWN_OFFSET = 2**64 - 1
+
+
+class FileKind(IntEnum):
+    KERNEL, MODULE, ELF, DEX, SYMBOL_MAP = range(5)
+
+
+class Names:
+    """Of one file. `min_vaddr` is where its code starts, and `offset` where that is stored."""
+
+    def __init__(
+        self, symbols: list[_Symbol], kind: int, min_vaddr: int = 0, offset: int | None = None
+    ) -> None:
+        self._symbols = sorted(symbols, key=lambda symbol: symbol[0])
+        self.kind = kind
+        self.min_vaddr = min_vaddr
+        self.offset = None if offset == _UNKNOWN_OFFSET else offset
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [start for start, _, _ in self._symbols]
+
+    def at(self, address: int) -> str:
+        if not (place := bisect_right(self._starts, address)):
+            return ""
+        start, size, name = self._symbols[place - 1]
+        return text_of(name) if address < start + size else ""
+
+
+def in_kallsyms(text: bytes) -> Names:
+    """Each function ends where the next symbol starts. Without privileges, every address is 0."""
+    listed = [(int(at, 16), kind, name) for at, kind, name in _KALLSYMS_LINE.findall(text)]
+    listed.sort(key=lambda symbol: (symbol[0], symbol[1] in b"TtWw"))
+    symbols = [
+        (start, end - start, name)
+        for (start, kind, name), (end, _, _) in pairwise(listed)
+        if start and kind in b"TtWw"
+    ]
+    return Names(symbols, FileKind.KERNEL)
+
+
+def in_file_message(message: bytes) -> tuple[str, Names]:
+    file = FileFeature.FromString(message)
+    symbols = [(symbol.vaddr, symbol.length, symbol.name) for symbol in file.symbols]
+    offset = (file.module if file.kind == FileKind.MODULE else file.elf).offset
+    return text_of(file.path), Names(symbols, file.kind, file.min_vaddr, offset)
+
+
+def in_file_record(record: bytes) -> tuple[str, Names]:
+    """The form that came before the protobuf one."""
+    cursor = Cursor(record)
+    path, kind, min_vaddr = cursor.string(), cursor.fixed(4), cursor.fixed(8)
+    symbols = [(cursor.fixed(8), cursor.fixed(4), cursor.string()) for _ in range(cursor.fixed(4))]
+    has_offset = kind in (FileKind.ELF, FileKind.MODULE) and cursor.position < cursor.end
+    return text_of(path), Names(symbols, kind, min_vaddr, cursor.fixed(8) if has_offset else None)

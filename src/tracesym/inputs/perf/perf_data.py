@@ -1,0 +1,170 @@
+"""perf.data, as simpleperf and Linux perf write it, to a file or to a pipe."""
+
+import struct
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from tracesym.base.containers import Member
+from tracesym.base.errors import InputError, MalformedError
+from tracesym.core.ragged import Ragged
+from tracesym.inputs.origin import Opened
+from tracesym.inputs.perf.events import Event
+from tracesym.inputs.perf.features import FIRST_OF_SIMPLEPERF, Feature, Features
+from tracesym.inputs.perf.frames import frames_of
+from tracesym.inputs.perf.memory import Memory
+from tracesym.inputs.perf.records import Forked, LimitError, Mapped, Named, Records, Run
+from tracesym.inputs.perf.sampling import (
+    CUT_OFF,
+    Columns,
+    Counted,
+    Sampling,
+    refuse_more_recordings,
+)
+from tracesym.model.notices import Notice
+from tracesym.model.stack_table import StackTable
+from tracesym.model.trace import Trace
+
+_MAGIC = b"PERFILE2"
+_HEADER, _EXTENT = struct.Struct("<16xQQQQQ16x32s"), struct.Struct("<QQ")
+_PIPE_HEADER = _MAGIC + (16).to_bytes(8, "little")
+_PIECE_BYTES = 1 << 20
+_NO_BUILD_IDS = Notice(
+    "no-build-ids",
+    "The recording has no build ids, which perf leaves out with -z, -B or a pipe.",
+    "Record with `perf record --buildid-mmap`.",
+)
+
+
+def recognizes(first: Member) -> bool:
+    return first.head.startswith(_MAGIC)
+
+
+def read(opened: Opened) -> Trace:
+    try:
+        with (member := next(opened.members)).stream.whole() as file:
+            reader = _Reader(file, opened.report)
+            records = reader.pipe() if member.head.startswith(_PIPE_HEADER) else reader.file()
+        sampling = _sampling(records)
+        is_whole = reader.is_whole and not member.stream.fault and not records.samples.unattributed
+        sampling.notices += [*(() if is_whole else [CUT_OFF]), *_notices(records, is_whole)]
+        refuse_more_recordings(opened, recognizes)
+        return sampling.trace(opened.origin.name)
+    except MalformedError as error:
+        raise InputError.about(opened.origin.name, f"a damaged perf.data file: {error}") from error
+
+
+class _Reader:
+    def __init__(self, file: IO[bytes], report: Callable[[], None]) -> None:
+        self._file, self._report = file, report
+        self._size = file.seek(0, 2)
+        self.is_whole = True
+
+    def pipe(self) -> Records:
+        records = Records(Features(), is_simpleperf=False)
+        self._read_records(records, len(_PIPE_HEADER), self._size)
+        return records
+
+    def file(self) -> Records:
+        header = _HEADER.unpack(self._take(0, _HEADER.size, "its header"))
+        attr_size, attrs_start, attrs_size, start, size, feature_bits = header
+        if attr_size <= _EXTENT.size:
+            raise MalformedError("its header was never filled in, as when the profiler is killed")
+        bits = int.from_bytes(feature_bits, "little")
+        # perf gives the size once it has finished, and the features only follow then.
+        features = self._features(bits, start + size) if size else Features()
+        program = "".join(features.command_line[:1]).rpartition("/")[2]
+        records = Records(features, bits >> FIRST_OF_SIMPLEPERF > 0 or "simpleperf" in program)
+        attrs = self._take(attrs_start, attrs_size, "its list of events")
+        for end in range(attr_size, len(attrs) + 1, attr_size):
+            ids_start, ids_size = _EXTENT.unpack_from(attrs, end - _EXTENT.size)
+            ids = self._take(ids_start, ids_size, "an event's ids")
+            records.add_event(Event.parsed(attrs[end - attr_size : end - _EXTENT.size]), ids)
+        Run(records).feed(features.first_records)
+        self._read_records(records, start, start + size if size else self._size)
+        self.is_whole &= start + size <= self._size and (size > 0 or start == self._size)
+        return records
+
+    def _features(self, bits: int, table_start: int) -> Features:
+        features = Features()
+        for number in (number for number in Feature if bits >> number & 1):
+            entry_start = table_start + _EXTENT.size * (bits % (1 << number)).bit_count()
+            try:
+                start, size = _EXTENT.unpack(self._take(entry_start, _EXTENT.size, "a feature"))
+                features.add(number, self._take(start, size, "a feature"))
+            except (MalformedError, DecodeError):
+                self.is_whole = False
+        return features
+
+    def _read_records(self, records: Records, start: int, end: int) -> None:
+        run, end = Run(records), min(end, self._size)
+        try:
+            for offset in range(start, end, _PIECE_BYTES):
+                run.feed(self._take(offset, min(_PIECE_BYTES, end - offset), "its data"))
+                self._report()
+        except (MalformedError, DecodeError) as error:
+            if isinstance(error, LimitError) or not len(records.samples.table()):
+                raise MalformedError(error) from error
+            self.is_whole = False
+        self.is_whole &= run.is_whole and records.compressed.is_whole
+
+    def _take(self, offset: int, size: int, what: str) -> bytes:
+        if offset + size > self._size:
+            raise MalformedError(f"{what} is cut off")
+        self._file.seek(offset)
+        return self._file.read(size)
+
+
+def _sampling(records: Records) -> Sampling:
+    events, pids, tids, times, cpus, periods, chain_ends = records.samples.table().T
+    pids, tids, cpus = (column.astype(np.int32) for column in (pids, tids, cpus))
+    offsets = np.concatenate([[0], chain_ends.astype(np.int64)])
+    chains = Ragged(offsets, records.samples.chains()[: offsets[-1]])
+    changes = sorted(records.changes, key=lambda change: change.time)
+    memory = Memory(records.samples.addresses.ids(), records.kernel_maps)
+    stacks, stack_rows = memory.stacks(chains, pids, times, changes)
+    frame_rows = (table := StackTable()).add_frames(frames_of(memory, records))
+    table.add_stacks(Ragged(stacks.offsets, frame_rows[stacks.entries]))
+    names, settings = records.features.event_names, records.features.settings
+    signed_times = (times % 2**62).astype(np.int64)
+    return Sampling(
+        events=[
+            Counted(event.full_name(names.get(index)), event.is_clock)
+            for index, event in enumerate(records.events)
+        ],
+        columns=Columns(events.astype(int), pids, tids, signed_times, cpus, periods, stack_rows),
+        stack_table=table,
+        thread_names=_thread_names(changes),
+        package=settings.get("app_package_name", ""),
+        traces_off_cpu=settings.get("trace_offcpu") == "true",
+        resumptions=records.resumptions,
+        lost_count=max(records.lost_records, records.lost_samples),  # perf reports a loss twice.
+        command_line=" ".join(records.features.command_line),
+    )
+
+
+def _thread_names(changes: list[Mapped | Forked | Named]) -> dict[tuple[int, int], str]:
+    """The last that each had. A thread starts with its parent's."""
+    names = {(0, 0): "swapper"}
+    for change in changes:
+        if isinstance(change, Named):
+            names[change.pid, change.tid] = change.name
+        elif isinstance(change, Forked) and change.time:  # Else it was running, and has a name.
+            names[change.pid, change.tid] = names.get((change.parent_pid, change.parent_tid), "")
+    return names
+
+
+def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
+    if count := records.samples.not_unwound:
+        yield Notice(
+            "not-unwound",
+            f"{count:,} samples hold raw stacks that were never unwound, so they have no callers.",
+            "Record with `simpleperf record -g`, without --no-unwind, or with "
+            "`perf record --call-graph fp` of code built with -fno-omit-frame-pointer.",
+        )
+    maps = [change.map for change in records.changes if isinstance(change, Mapped)]
+    has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)
+    if maps and is_whole and not has_ids and not records.features.names:
+        yield _NO_BUILD_IDS

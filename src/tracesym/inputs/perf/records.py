@@ -1,0 +1,237 @@
+"""Going through the records of a perf.data file."""
+
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tracesym.base import limits
+from tracesym.base.errors import MalformedError
+from tracesym.core.cursor import Cursor
+from tracesym.core.id_map import IdMap
+from tracesym.core.perf_samples import SampleReader
+from tracesym.inputs.perf.events import Event
+from tracesym.inputs.perf.features import Features
+from tracesym.inputs.perf.names import FileKind, Names, in_kallsyms
+from tracesym.model.frames import text_of
+
+if TYPE_CHECKING:
+    from zstandard import ZstdDecompressionObj
+
+_HEADER = struct.Struct("<IHH")
+_FIRST_OF_SIMPLEPERF = 32768
+_CPU_MODE, _IN_KERNEL, _IS_SWITCH_OUT, _HAS_BUILD_ID = 7, 1, 1 << 13, 1 << 14
+_PROTECTION_OF_JIT = 0x4000
+_NAME_UPDATE = 2
+_COMPRESSED_STEP_BYTES = 1 << 10
+"""zstd expands this to 32 MB at most, so the limit is checked in time."""
+
+
+class LimitError(MalformedError):
+    """Unlike damage, it leaves nothing to use."""
+
+
+class _Type(IntEnum):
+    MMAP, LOST, COMM, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 7, 9, 10, 13
+    SWITCH, SWITCH_CPU_WIDE = 14, 15
+    ATTR, TRACING_DATA, BUILD_ID, AUXTRACE, EVENT_UPDATE, FEATURE = 64, 66, 67, 71, 78, 80
+    COMPRESSED, COMPRESSED_2 = 81, 83
+    KALLSYMS, PIECE, LAST_PIECE, EVENT_IDS = 32769, 32772, 32773, 32774
+
+
+class Map(NamedTuple):
+    start: int
+    end: int
+    offset: int
+    path: str
+    build_id: bytes = b""
+    is_jit: bool = False
+
+
+class Mapped(NamedTuple):
+    time: int
+    pid: int
+    map: Map
+
+
+class Forked(NamedTuple):
+    time: int
+    pid: int
+    tid: int
+    parent_pid: int
+    parent_tid: int
+
+
+class Named(NamedTuple):
+    time: int
+    pid: int
+    tid: int
+    name: str
+
+
+class Run:
+    """Records that follow each other, and come in pieces that may end anywhere."""
+
+    def __init__(self, records: "Records") -> None:
+        self._records = records
+        self._rest = b""
+        self._to_skip = 0
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._rest and not self._to_skip
+
+    def feed(self, piece: bytes) -> None:
+        cursor = Cursor(data := self._rest + piece)
+        while True:
+            cursor.skip(skipped := min(self._to_skip, cursor.end - cursor.position))
+            self._to_skip -= skipped
+            self._records.samples.read(cursor)
+            if cursor.end - (start := cursor.position) < _HEADER.size:
+                break
+            kind, misc, size = _HEADER.unpack_from(data, start)
+            size |= misc << 16 if kind > _FIRST_OF_SIMPLEPERF else 0
+            if not _HEADER.size <= size <= limits.PACKET_BYTES:
+                raise MalformedError(f"a record claims a size of {size:,} bytes")
+            if start + size > cursor.end:
+                break
+            body = cursor.take(size)[_HEADER.size :]
+            if kind == _Type.AUXTRACE:  # Its content follows it.
+                self._to_skip = Cursor(body).fixed(8)
+            elif kind == _Type.TRACING_DATA and len(body) <= 8:  # So too, except in simpleperf.
+                self._to_skip = Cursor(body).fixed(4)
+            else:
+                self._records.add(kind, misc, body, self)
+        self._rest = data[cursor.position :]
+
+
+class Records:
+    """All that the records say."""
+
+    def __init__(self, features: Features, is_simpleperf: bool) -> None:
+        self.features = features
+        self.samples = SampleReader(is_simpleperf)
+        self.events: list[Event] = []
+        self.changes: list[Mapped | Forked | Named] = []
+        self.kernel_maps: list[Map] = []
+        self.kallsyms = Names([], FileKind.KERNEL)
+        self.resumptions: list[tuple[int, int]] = []
+        """When threads went back onto a CPU: pairs of a tid and a time."""
+        self.lost_records = self.lost_samples = 0
+        self.compressed = Run(self)
+        self._event_by_id = IdMap()
+        self._pieces: list[bytes] = []
+        self._decoder: ZstdDecompressionObj | None = None
+        self._expansion_left = limits.EXPANSION_SLACK_BYTES
+
+    def add_event(self, event: Event, ids: bytes) -> None:
+        if len(self.events) == limits.PERF_EVENTS:
+            raise LimitError(f"it has more than the limit of {limits.PERF_EVENTS:,} events")
+        numbers = np.frombuffer(ids, "<u8", len(ids) // 8)
+        self._event_by_id.update(numbers, np.full(len(numbers), len(self.events)))
+        self.events.append(event)
+        columns = np.array([event.columns() for event in self.events], np.uint64)
+        self.samples.set_events(columns, self._event_by_id)
+
+    def add(self, kind: int, misc: int, body: bytes, run: Run) -> None:
+        cursor = Cursor(body)
+        word, pid = partial(cursor.fixed, 8), partial(_signed, cursor)
+        match kind:
+            case _Type.SWITCH | _Type.SWITCH_CPU_WIDE if not misc & _IS_SWITCH_OUT:
+                self.resumptions.append(self._time_and_tid(body)[::-1])
+            case _Type.MMAP | _Type.MMAP2:
+                owner, _ = pid(), pid()
+                mapped = _map(cursor, misc, kind == _Type.MMAP2)
+                if misc & _CPU_MODE == _IN_KERNEL:
+                    self.kernel_maps.append(mapped)
+                else:
+                    self.changes.append(Mapped(self._time_and_tid(body)[0], owner, mapped))
+            case _Type.COMM:
+                time = self._time_and_tid(body)[0]
+                self.changes.append(Named(time, pid(), pid(), text_of(cursor.string())))
+            case _Type.FORK:
+                child, parent, tid, parent_tid = pid(), pid(), pid(), pid()
+                self.changes.append(Forked(word(), child, tid, parent, parent_tid))
+            case _Type.LOST:
+                self.lost_records += (word(), word())[1]
+            case _Type.LOST_SAMPLES:
+                self.lost_samples += word()
+            case _Type.ATTR:
+                self.add_event(event := Event.parsed(body), body[event.size :])
+            case _Type.BUILD_ID:
+                self.features.add_build_id(body, misc)
+            case _Type.FEATURE:
+                self.features.add(word(), body[8:])
+            case _Type.EVENT_UPDATE if word() == _NAME_UPDATE:
+                index = self._event_by_id.get(word())
+                self.features.event_names[index] = text_of(cursor.string())
+            case _Type.COMPRESSED | _Type.COMPRESSED_2:
+                if run is self.compressed:
+                    raise MalformedError("a compressed record lies in another")
+                for piece in self._expanded(
+                    body if kind == _Type.COMPRESSED else cursor.take(word())
+                ):
+                    self.compressed.feed(piece)
+            case _Type.KALLSYMS:
+                self.kallsyms = in_kallsyms(cursor.take(cursor.fixed(4)))
+            case _Type.PIECE:
+                self._pieces.append(body)
+            case _Type.LAST_PIECE:
+                self._add_joined(run)
+            case _Type.EVENT_IDS:
+                pairs = np.array([(word(), word()) for _ in range(word())], np.uint64)
+                indexes, ids = pairs.reshape(-1, 2).T
+                is_known = indexes < len(self.events)
+                self._event_by_id.update(ids[is_known], indexes[is_known].astype(int))
+
+    def _add_joined(self, run: Run) -> None:
+        """simpleperf splits a record that is too long for the header's size."""
+        cursor, self._pieces = Cursor(b"".join(self._pieces)), []
+        kind, misc, _ = _HEADER.unpack(cursor.take(_HEADER.size))
+        if kind == _Type.SAMPLE:
+            self.samples.read_body(cursor, misc)
+        else:
+            self.add(kind, misc, cursor.take(cursor.end - cursor.position), run)
+
+    def _time_and_tid(self, body: bytes) -> tuple[int, int]:
+        if not self.events:
+            return 0, 0
+        own_id = int.from_bytes(body[-8:], "little")
+        index = self._event_by_id.get(own_id) if self.events[0].ends_records_with_id else 0
+        return self.events[max(index, 0)].time_and_tid(body)
+
+    def _expanded(self, payload: bytes) -> Iterator[bytes]:
+        """All the compressed records together are one stream."""
+        import zstandard
+
+        self._decoder = self._decoder or zstandard.ZstdDecompressor().decompressobj(
+            read_across_frames=True
+        )
+        self._expansion_left += limits.PERF_EXPANSION_RATIO * len(payload)
+        for start in range(0, len(payload), _COMPRESSED_STEP_BYTES):
+            try:
+                piece = self._decoder.decompress(payload[start : start + _COMPRESSED_STEP_BYTES])
+            except zstandard.ZstdError as error:
+                raise MalformedError(f"a compressed record: {error}") from error
+            self._expansion_left -= len(piece)
+            if self._expansion_left < 0:
+                ratio = limits.PERF_EXPANSION_RATIO
+                raise LimitError(f"its records expand past the limit of {ratio:,}-fold")
+            yield piece
+
+
+def _signed(cursor: Cursor) -> int:
+    return int.from_bytes(cursor.take(4), "little", signed=True)
+
+
+def _map(cursor: Cursor, misc: int, is_long_form: bool) -> Map:
+    start, size, offset = cursor.fixed(8), cursor.fixed(8), cursor.fixed(8)
+    build_id, protection = b"", 0
+    if is_long_form:
+        identity, protection, _ = cursor.take(24), cursor.fixed(4), cursor.fixed(4)
+        build_id = identity[4 : 4 + identity[0]] if misc & _HAS_BUILD_ID else b""
+    end, path = min(start + size, 2**64 - 1), text_of(cursor.string())
+    return Map(start, end, offset, path, build_id, bool(protection & _PROTECTION_OF_JIT))

@@ -1,0 +1,146 @@
+"""Making a trace of sampled stacks, in the same way for both of simpleperf's formats."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.base import limits
+from tracesym.base.containers import Member
+from tracesym.base.errors import InputError, MalformedError
+from tracesym.core.ragged import Ints, distinct_rows, groups
+from tracesym.inputs.origin import Opened
+from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.profile import Kind, ValueType
+from tracesym.model.recordings import BEARABLE_LOSS, CPU_TIME, Process, Samples
+from tracesym.model.stack_table import StackTable
+from tracesym.model.trace import Trace
+
+CUT_OFF = Spoiler(
+    "trace-cut-off",
+    "The recording is cut short or damaged, so samples, build ids or names are missing.",
+    "Let the profiler finish, or stop it with Ctrl-C, and copy the file again.",
+)
+_OFF_CPU = ValueType("off-cpu", "nanoseconds")
+_SWITCH = "sched_switch"
+
+
+class Counted(NamedTuple):
+    name: str
+    is_clock: bool
+
+
+class Columns(NamedTuple):
+    """A row for each sample."""
+
+    events: Ints
+    pids: Ints
+    tids: Ints
+    times: Ints
+    cpus: Ints
+    periods: Ints
+    stacks: Ints
+
+    def take(self, rows: Ints) -> "Columns":
+        return Columns._make(column[rows] for column in self)
+
+
+@dataclass(kw_only=True)
+class Sampling:
+    events: Sequence[Counted]
+    columns: Columns
+    stack_table: StackTable
+    thread_names: dict[tuple[int, int], str]
+    """By pid and tid."""
+    package: str
+    traces_off_cpu: bool
+    resumptions: list[tuple[int, int]]
+    """When threads went back onto a CPU: pairs of a tid and a time."""
+    keeps_endless_waits: bool = False
+    """As samples that weigh nothing."""
+    lost_count: int
+    notices: list[Notice] = field(default_factory=list)
+    command_line: str = ""
+
+    def trace(self, name: str) -> Trace:
+        samples = list(self._samples())
+        if sum(float(part.values.sum(dtype=float)) for part in samples) > limits.TOTAL_COUNT:
+            raise MalformedError("its counts add up to more than the limit of 2^62")
+        times = self.columns.times
+        return Trace(
+            name=name,
+            processes=self._processes(),
+            samples=samples,
+            notices=[*self.notices, *self._losses()],
+            start_time=int(times.min()) if len(times) else 0,
+            stack_table=self.stack_table,
+            config_text=self.command_line.__str__,
+        )
+
+    def _samples(self) -> Iterator[Samples]:
+        for index, rows in groups(self.columns.events):
+            (name, is_clock), part = self.events[index], self.columns.take(rows)
+            value_type = CPU_TIME if is_clock else ValueType(name, "count")
+            is_switch = _SWITCH in name.split(":")
+            if is_switch and self.traces_off_cpu:
+                name, value_type = _OFF_CPU.name, _OFF_CPU
+                part = part._replace(periods=self._times_to_next()[rows])
+                part = part if self.keeps_endless_waits else part.take(np.flatnonzero(part.periods))
+            if len(periods := np.minimum(part.periods, 2**63 - 1).astype(np.int64)):
+                yield Samples(
+                    kind=Kind.CPU,
+                    event=name,
+                    machine_id=0,
+                    period=int(periods[0]) if (periods == periods[0]).all() else 0,
+                    value_types=(value_type,),
+                    values=periods.reshape(-1, 1),
+                    times=part.times,
+                    pids=part.pids,
+                    tids=part.tids,
+                    cpus=part.cpus,
+                    is_running=np.full(len(periods), not is_switch),
+                    stack_table=self.stack_table,
+                    stack_indexes=part.stacks,
+                )
+
+    def _times_to_next(self) -> Ints:
+        """From each sample until its thread is next seen on a CPU, or 0 if it never is."""
+        resumed = [(tid, time % 2**62) for tid, time in self.resumptions]
+        more_tids, more_times = np.array(resumed, np.int64).reshape(-1, 2).T
+        tids = np.concatenate([self.columns.tids, more_tids])
+        times = np.concatenate([self.columns.times, more_times])
+        order, waits = np.lexsort((times, tids)), np.zeros(len(times), np.int64)
+        waits[order[:-1]] = np.maximum(np.diff(times[order]), 1) * (np.diff(tids[order]) == 0)
+        return waits
+
+    def _processes(self) -> list[Process]:
+        threads: dict[int, dict[int, str]] = defaultdict(dict)
+        for pid, tid in distinct_rows(self.columns.pids, self.columns.tids)[0]:
+            threads[pid][tid] = self.thread_names.get((pid, tid), "")
+        return [self._process(pid, its_threads) for pid, its_threads in sorted(threads.items())]
+
+    def _process(self, pid: int, threads: dict[int, str]) -> Process:
+        name = self.thread_names.get((pid, pid), "")
+        # The kernel keeps only 15 characters of a name, and Android gives it the last ones.
+        is_the_app = name and (self.package.endswith(name) or name.startswith(f"{self.package}:"))
+        named = {tid: thread for tid, thread in threads.items() if thread}
+        return Process(pid, name, named, package=self.package if is_the_app else "")
+
+    def _losses(self) -> Iterator[Notice]:
+        if self.lost_count:
+            is_bearable = self.lost_count <= BEARABLE_LOSS * len(self.columns.times)
+            yield (Notice if is_bearable else Spoiler)(
+                "records-lost",
+                f"{self.lost_count:,} records were dropped, so samples are missing.",
+                "Record with a larger buffer (-m), or at a lower frequency.",
+            )
+
+
+def refuse_more_recordings(opened: Opened, recognizes: Callable[[Member], bool]) -> None:
+    """Their pids and times mean nothing to each other."""
+    if any(map(recognizes, opened.members)):
+        raise InputError.about(
+            opened.origin.name, "holds several recordings; unpack and merge them"
+        )
