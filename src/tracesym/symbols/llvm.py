@@ -15,9 +15,10 @@ from tracesym.model.frames import Line, text_of
 from tracesym.model.lookups import Answer, Request
 from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.file import Elf, open_elf
-from tracesym.objects.elf.symbols import Symbol, lookup_symbols
+from tracesym.objects.elf.symbols import lookup_symbols
 from tracesym.objects.elf_headers import ELF_MAGIC
 from tracesym.objects.formats import format_at, owning_up
+from tracesym.objects.symbol_names import Symbol
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 _PROGRAM = "llvm-symbolizer"

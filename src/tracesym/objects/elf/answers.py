@@ -4,13 +4,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tracesym.core.dwarf.units import Units
-from tracesym.model.frames import Line
 from tracesym.model.lookups import Answer, Request
-from tracesym.objects.demangle import demangle, shorten
 from tracesym.objects.dwarf import DwarfLookup
 from tracesym.objects.elf.companions import Companions
 from tracesym.objects.elf.file import open_elf
-from tracesym.objects.elf.symbols import Symbol, lookup_symbols
+from tracesym.objects.elf.symbols import lookup_symbols
+from tracesym.objects.symbol_names import with_symbol
 
 
 def answers(request: Request, path: Path) -> list[Answer]:
@@ -25,31 +24,3 @@ def answers(request: Request, path: Path) -> list[Answer]:
         with_symbol(found.get(vaddr, nothing), symbol)
         for vaddr, symbol in zip(request.vaddrs, symbols, strict=True)
     ]
-
-
-def with_symbol(answer: Answer, symbol: Symbol | None) -> Answer:
-    """The symbol table names the real function: it knows clones, and names that DWARF omits."""
-    outer = answer.lines[-1] if answer.lines else Line("")
-    if symbol is None or (outer.system_name == symbol.name and outer.file):
-        return answer
-    if outer.system_name in symbol.others and outer.function != demangle(symbol.name):
-        return answer  # Of functions that were folded into one, the lines are this one's.
-    is_folded = len(set(map(demangle, symbol.others))) > 1 and not _is_assembly(outer.file)
-    if is_folded and not outer.function:
-        outer = Line("")  # Nothing says which of them the line is of.
-    # Without linkage names, as from -gline-tables-only, only the bare name tells them apart.
-    alike = [other for other in symbol.others if _bare(other) == _bare(outer.system_name)]
-    name, file = symbol.name, outer.file or symbol.file
-    if name not in alike and alike and outer.system_name not in symbol.others:
-        name = alike[0] if len(set(map(demangle, alike))) == 1 else outer.system_name
-    outer = Line(demangle(name), file, outer.line, name, *outer[4:])
-    return Answer((*answer.lines[:-1], outer), *answer[1:])
-
-
-def _bare(name: str) -> str:
-    return shorten(demangle(name)).rpartition("::")[2]
-
-
-def _is_assembly(file: str) -> bool:
-    """There, one function often has several names."""
-    return file.endswith((".s", ".S", ".asm"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
 from tracesym.objects.elf.file import Elf
 from tracesym.objects.elf_headers import EM_AARCH64, EM_ARM, EM_RISCV, SHT_DYNSYM, SHT_SYMTAB
+from tracesym.objects.symbol_names import Symbol
 
 _FIELDS = {"name": "<u4", "info": "u1", "other": "u1", "section": "<u2"}
 _SYMBOL_64 = np.dtype([*_FIELDS.items(), ("value", "<u8"), ("size", "<u8")])
@@ -25,15 +25,6 @@ _MARKER_PREFIXES = {
     EM_AARCH64: (b"$d", b"$x"),
     EM_RISCV: (b"$d", b"$x", b".L0 "),
 }
-
-
-class Symbol(NamedTuple):
-    name: str
-    file: str
-    """The source file of a local symbol, without its folder."""
-    vaddr: int
-    others: frozenset[str] = frozenset()
-    """All the names at its address, if the linker may have folded identical functions."""
 
 
 class ElfSymbols:

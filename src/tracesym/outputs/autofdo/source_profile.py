@@ -11,7 +11,8 @@ from tracesym.base.errors import InputError
 from tracesym.model.frames import Library, Line, Lines
 from tracesym.model.lookups import Request
 from tracesym.objects.elf.file import Elf, open_elf
-from tracesym.objects.elf.symbols import Symbol, lookup_symbols
+from tracesym.objects.elf.symbols import lookup_symbols
+from tracesym.objects.symbol_names import Symbol
 from tracesym.outputs.autofdo.counts import Counts
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
