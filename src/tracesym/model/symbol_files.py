@@ -46,7 +46,9 @@ class Layout(NamedTuple):
     """That of the first segment, from which Chrome and Breakpad count."""
     has_offsets: bool = True
     """False if not even that was possible, for want of program headers."""
+    first_code_vaddr: int | None = None
     text_vaddr: int | None = None
+    """Of the first section of code, and of `.text`. A kernel is placed by one of them."""
 
     def mapping_starts(self) -> set[int]:
         """The addresses at which a loader may start a mapping of code."""

@@ -45,7 +45,7 @@ def _known_shift(mapping: Mapping, layout: Layout) -> int | None:
     """None for a kernel whose place, which changes at each boot, was not recorded."""
     if isinstance(mapping, ExactMapping):
         return 0
-    start = layout.text_vaddr if isinstance(mapping, KernelTextMapping) else layout.code[0].vaddr
+    start = layout.text_vaddr if isinstance(mapping, KernelTextMapping) else layout.first_code_vaddr
     return start - mapping.start if start and mapping.start else None
 
 

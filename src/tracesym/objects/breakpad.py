@@ -50,14 +50,14 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
     return [module_id] if module_id else []
 
 
-def describe(path: Path) -> Description:
+def describe(path: Path) -> list[Description]:
     with mapped(path) as (file, content):
         if not (found := build_ids(file)):
             raise MalformedError("its MODULE line cannot be read")
         has_functions = _FUNC.search(content)
-        return Description(
-            found[0], Richness.BREAKPAD if has_functions else Richness.PUBLIC_RECORDS
-        )
+        return [
+            Description(found[0], Richness.BREAKPAD if has_functions else Richness.PUBLIC_RECORDS)
+        ]
 
 
 def lookup(request: Request, path: Path) -> list[Answer]:

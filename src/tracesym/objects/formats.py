@@ -11,7 +11,8 @@ from tracesym.base.errors import Reason, SymbolFileError, TracesymError
 from tracesym.model.frames import Mapping
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description, Layout, Richness
-from tracesym.objects import breakpad, elf, unknown
+from tracesym.objects import breakpad, elf, macho, unknown
+from tracesym.objects.build_id import is_same_build
 from tracesym.objects.mapped import mapped
 
 
@@ -24,8 +25,8 @@ class SymbolFormat(Protocol):
     def build_ids(self, file: IO[bytes]) -> list[bytes]:
         """Of each build in the file, cheaply. MalformedError if it is cut off before them."""
 
-    def describe(self, path: Path) -> Description:
-        """Raises SymbolFileError."""
+    def describe(self, path: Path) -> list[Description]:
+        """Each build in the file, of which there is at least one. Raises SymbolFileError."""
 
     def addresses_of(
         self, rel_pcs: list[int], mapping: Mapping, layout: Layout | None
@@ -36,7 +37,7 @@ class SymbolFormat(Protocol):
         """Raises SymbolFileError."""
 
 
-FORMATS: list[SymbolFormat] = [elf, breakpad]
+FORMATS: list[SymbolFormat] = [elf, breakpad, macho]
 
 
 class SymbolFile(NamedTuple):
@@ -63,9 +64,12 @@ def format_at(path: Path) -> SymbolFormat:
         return format_of(content[:HEAD_BYTES]) or unknown
 
 
-def inspect(path: Path, origin: str) -> Iterator[SymbolFile]:
-    """The file, and then the one that its debug link leads to. Raises SymbolFileError."""
-    file, link = _describe(path, origin)
+def inspect(path: Path, origin: str, wanted: bytes = b"") -> Iterator[SymbolFile]:
+    """The file, and then the one that its debug link leads to. Raises SymbolFileError.
+
+    Of several builds in one file, it is that with the `wanted` id, if there is one.
+    """
+    file, link = _describe(path, origin, wanted)
     yield file
     if link and file.richness < Richness.DWARF:
         name, checksum = link
@@ -99,8 +103,12 @@ def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]
             yield linked._replace(build_id=file.build_id)
 
 
-def _describe(path: Path, origin: str) -> tuple[SymbolFile, tuple[str, int] | None]:
+def _describe(
+    path: Path, origin: str, wanted: bytes = b""
+) -> tuple[SymbolFile, tuple[str, int] | None]:
     with owning_up():
-        build_id, richness, layout, link, is_go = (symbol_format := format_at(path)).describe(path)
+        builds = (symbol_format := format_at(path)).describe(path)
+    chosen = next((build for build in builds if is_same_build(build.build_id, wanted)), builds[0])
+    build_id, richness, layout, link, is_go = chosen
     number = FORMATS.index(symbol_format) if symbol_format in FORMATS else None
     return SymbolFile(path, origin, number, build_id, richness, layout, is_go), link

@@ -17,8 +17,8 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
     return []
 
 
-def describe(path: Path) -> Description:
-    return Description(b"", Richness.OTHER_FORMAT)
+def describe(path: Path) -> list[Description]:
+    return [Description(b"", Richness.OTHER_FORMAT)]
 
 
 def addresses_of(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> list[int]:

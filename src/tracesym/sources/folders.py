@@ -64,10 +64,13 @@ class PathSource:
         for entry in self._ids.get(breakpad_id(library.build_id), ()):
             if is_same_build(entry.build_id, library.build_id):
                 yield self._offer(library, entry)
-        for entry in self._names.get(_plain(library.name), ()):
+        namesakes = self._names.get(_plain(library.name), ())
+        # A universal file is listed once for each of its builds.
+        matching = {it.origin for it in namesakes if is_same_build(it.build_id, library.build_id)}
+        for entry in namesakes:
             if entry.problem:
                 yield self._offer(library, entry)
-            elif not is_same_build(entry.build_id, library.build_id) and not _is_apk(entry.name):
+            elif entry.origin not in matching and not _is_apk(entry.name):
                 yield other_build(library, entry.origin, entry.build_id)
 
     def _by_name(self, library: Library) -> Iterator[Candidate]:

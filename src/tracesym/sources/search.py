@@ -109,7 +109,7 @@ class Search:
             self._reject(candidate._replace(origin=origin))
             return
         try:
-            for file in inspect(Path(candidate.file), origin):
+            for file in inspect(Path(candidate.file), origin, library.build_id):
                 is_checked = library.build_id and file.richness != Richness.OTHER_FORMAT
                 if is_checked and not is_same_build(file.build_id, library.build_id):
                     self._reject(other_build(library, file.origin, file.build_id))

@@ -21,8 +21,8 @@ _FIXES = {
     Reason.INCOMPLETE: Phrase("Pass the missing file, or its folder, with ", _SYMBOLS, "."),
     Reason.NO_SYMBOL: "Nothing, if they are few: linkers add nameless stubs, as in the PLT.",
     Reason.UNAVAILABLE: "Check that the server or disk can be used, and run this again.",
-    Reason.UNSUPPORTED: "Pass ELF or Breakpad files, loose or in a zip or a tar, or choose a "
-    "symbolizer that reads this one.",
+    Reason.UNSUPPORTED: "Pass ELF, Mach-O or Breakpad files, loose or in a zip or a tar, or "
+    "choose a symbolizer that reads this one.",
     Reason.INTERNAL_ERROR: "The file may well be sound. Please report this as a bug in tracesym.",
 }
 _UNITY = "the symbols zip that Unity's Android build creates (Create symbols.zip: Debugging)"
@@ -37,6 +37,7 @@ _WHERE_BY_NAME = {
     "libUnreal.so": "the unstripped library from Unreal's Binaries/Android",
     **dict.fromkeys(("libmonochrome.so", "libmonochrome_64.so", "libwebviewchromium.so"), _CHROME),
 }
+_LACKS = (Reason.NO_FILE, Reason.STRIPPED, Reason.OTHER_BUILD)
 _VENDORS_PLACES = ("/vendor/", "/odm/")
 _LINUX_PLACES = ("/lib/", "/lib64/", "/usr/")
 JAVA_ENDINGS = (".dex", ".jar", ".oat", ".odex", ".vdex")
@@ -47,12 +48,14 @@ def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circum
         if "jit-" in library.path:
             return "Nothing: only ART can name its JIT code, and it had no name for these."
         return "Nothing: it is a JIT's code, or data that the unwinder took for a return address."
+    if library.path == "[kernel.kallsyms]" and reason in _LACKS:
+        allow = ", or record with simpleperf on a device that shows /proc/kallsyms."
+        return Phrase("Pass this kernel's vmlinux with ", _SYMBOLS, allow)
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
         return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid."
     if reason is Reason.NO_BUILD_ID:
         return _without_build_id(library, circumstances)
-    is_wanted = reason in (Reason.NO_FILE, Reason.STRIPPED, Reason.OTHER_BUILD)
-    if is_wanted and (where := _where_its_symbols_are(library, circumstances)):
+    if reason in _LACKS and (where := _where_its_symbols_are(library, circumstances)):
         return where
     if reason is not Reason.NO_FILE:
         return _FIXES[reason]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from tracesym.base.errors import SymbolFileError
 from tracesym.model.frames import Frame, Library, Mapping, is_kernel_path
 from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
+from tracesym.objects import elf as elf_format
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, checksum_of
@@ -76,6 +77,8 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
 
     if file.layout is None:
         return "it does not say where its code lies, so it cannot be checked against a mapping"
+    if file.format is not elf_format:
+        return "only an ELF file can be checked against a mapping"
     vaddrs = {}
     for frame in frames:
         assert frame.mapping

@@ -22,11 +22,11 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
     return [build_id]
 
 
-def describe(path: Path) -> Description:
+def describe(path: Path) -> list[Description]:
     from tracesym.objects.elf.file import open_elf
 
     with open_elf(path) as elf:
-        return Description(elf.build_id, elf.richness, elf.layout, elf.debug_link, elf.is_go)
+        return [Description(elf.build_id, elf.richness, elf.layout, elf.debug_link, elf.is_go)]
 
 
 def lookup(request: Request, path: Path) -> Sequence[Answer]:

@@ -57,7 +57,7 @@ class Elf:
                 code.append(Segment(vaddr, offset, size, alignment))
         base = self._loads[0].vaddr if self._loads else 0
         text = next((header.vaddr for header in self.headers if header.name == ".text"), None)
-        layout = Layout(tuple(code), is_debug_only, base, text_vaddr=text)
+        layout = Layout(tuple(code), is_debug_only, base, True, self.lowest_code_vaddr, text)
         if all(layout.holds(header.vaddr) for header in self._code_sections):
             return layout
         # Some tools write debug files whose program headers are missing or say nothing.

@@ -1,0 +1,76 @@
+"""What a Mach-O image says of addresses: its DWARF, completed by its symbol table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tracesym.base.errors import MalformedError
+from tracesym.core.dwarf.units import Units
+from tracesym.core.ragged import Ints
+from tracesym.core.sections import Searchable, Section
+from tracesym.model.frames import text_of
+from tracesym.model.lookups import Answer
+from tracesym.objects.dwarf import DwarfLookup
+from tracesym.objects.macho.images import Image
+from tracesym.objects.symbol_names import Symbol, with_symbol
+
+_FIELDS = [("name", "<u4"), ("type", "u1"), ("section", "u1"), ("flags", "<u2")]
+_DEBUGGING_OR_KIND, _IN_A_SECTION = 0xEE, 0x0E
+
+
+def answers(image: Image, content: Searchable, vaddrs: Sequence[int]) -> list[Answer]:
+    def dwarf_section(name: str) -> Section:
+        found = image.section(f"__debug_{name}")
+        return _part(image, content, found.offset, found.size) if found else Section()
+
+    lowest = min((segment.vaddr for segment in image.layout.code), default=0)
+    found = DwarfLookup(Units(dwarf_section), vaddrs, lowest).answers()
+    symbols = _symbols(image, content, vaddrs)
+    return [
+        with_symbol(found.get(vaddr, Answer()), symbol)
+        for vaddr, symbol in zip(vaddrs, symbols, strict=True)
+    ]
+
+
+def _part(image: Image, content: Searchable, offset: int, size: int) -> Section:
+    if image.start + offset + size > len(content):
+        raise MalformedError("a section lies past the end of the file")
+    return Section(content, image.start + offset, size)
+
+
+def _symbols(image: Image, content: Searchable, vaddrs: Sequence[int]) -> list[Symbol | None]:
+    """A symbol has no size. It ends where the next symbol or function starts."""
+    offset, length, strings_offset, strings_size = image.symbol_table
+    entry = np.dtype([*_FIELDS, ("value", "<u8" if image.is_64_bit else "<u4")])
+    size = length * entry.itemsize
+    table = np.frombuffer(_part(image, content, offset, size).read(0, size), entry)
+    table = table[table["type"] & _DEBUGGING_OR_KIND == _IN_A_SECTION]
+    table = table[np.argsort(table["value"], kind="stable")]
+    values, wanted = table["value"].astype(np.uint64), np.array(vaddrs, np.uint64)
+    strings = _part(image, content, strings_offset, strings_size)
+    starts = _function_starts(image, content)
+    function_starts = starts[starts.searchsorted(wanted, "right") - 1].tolist()
+
+    def symbol_at(vaddr: int, end: int, function_start: int) -> Symbol | None:
+        if not end or (value := int(values[end - 1])) < function_start:
+            return None  # The function's own symbol was stripped.
+        number = int(table["section"][end - 1])
+        if not any(0 <= vaddr - it.vaddr < it.size for it in image.sections[number - 1 : number]):
+            return None
+        offsets = table["name"][values.searchsorted(np.uint64(value)) : end].tolist()
+        names = [text_of(strings.string(offset)).removeprefix("_") for offset in offsets]
+        return Symbol(names[-1], "", value, frozenset(names if len(names) > 1 else ()))
+
+    return list(
+        map(symbol_at, vaddrs, values.searchsorted(wanted, "right").tolist(), function_starts)
+    )
+
+
+def _function_starts(image: Image, content: Searchable) -> Ints:
+    """0, and then each function's. A stripped file keeps them."""
+    cursor, starts = _part(image, content, *image.function_starts).cursor(0), [0]
+    vaddr = image.base_vaddr
+    while cursor.position < cursor.end and (step := cursor.varint()):
+        vaddr = min(vaddr + step, 2**64 - 1)
+        starts.append(vaddr if image.is_64_bit else vaddr & ~1)  # The lowest bit marks Thumb.
+    return np.array(starts, np.uint64)
