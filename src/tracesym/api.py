@@ -42,6 +42,7 @@ from tracesym.outputs.r_form import for_r
 from tracesym.outputs.tables.reader import from_tables
 from tracesym.outputs.tables.writer import to_tables, write_tables
 from tracesym.profiles.selection import select
+from tracesym.reports.backtraces import Backtrace, NativeFrame, addr, stack
 from tracesym.reports.callers import Call, Callers, Neighbourhood, callers
 from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph
@@ -62,18 +63,18 @@ from tracesym.symbols.symbolizers import BuiltinSymbolizer
 from tracesym.symbols.table import SymbolTable
 
 __all__ = [
-    "Answer", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change", "Coverage", "Diff",
-    "Dominators", "Frame", "Gate", "Growth", "HeapChange", "HeapDump", "HeapGraph", "InputError",
-    "JavaClass", "Kind", "Label", "Leaks", "Library", "LibraryCoverage", "Line", "Listing",
-    "Location", "MapUse", "Mapping", "Merged", "Neighbourhood", "NoProfileError", "Notice",
-    "OutputError", "PprofFile", "Process", "Profile", "ProfileBuilder", "ProfileMapping",
-    "ProfileVisitor", "Reason", "Reference", "Rejection", "Request", "Retainer", "Retainers",
-    "RootPath", "Sample", "Samples", "Skipped", "SourceFunction", "SourceLine", "Stacks", "Step",
-    "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer", "Top", "TopRow",
-    "Trace", "TracesymError", "UsageError", "ValueType", "Verdict", "callers", "diff", "for_r",
-    "from_tables", "leaks", "load", "merge", "read", "retainers", "select", "source", "symbolize",
-    "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded", "write_pprof",
-    "write_tables",
+    "Answer", "Backtrace", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change",
+    "Coverage", "Diff", "Dominators", "Frame", "Gate", "Growth", "HeapChange", "HeapDump",
+    "HeapGraph", "InputError", "JavaClass", "Kind", "Label", "Leaks", "Library", "LibraryCoverage",
+    "Line", "Listing", "Location", "MapUse", "Mapping", "Merged", "NativeFrame", "Neighbourhood",
+    "NoProfileError", "Notice", "OutputError", "PprofFile", "Process", "Profile", "ProfileBuilder",
+    "ProfileMapping", "ProfileVisitor", "Reason", "Reference", "Rejection", "Request", "Retainer",
+    "Retainers", "RootPath", "Sample", "Samples", "Skipped", "SourceFunction", "SourceLine",
+    "Stacks", "Step", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer",
+    "Top", "TopRow", "Trace", "TracesymError", "UsageError", "ValueType", "Verdict", "addr",
+    "callers", "diff", "for_r", "from_tables", "leaks", "load", "merge", "read", "retainers",
+    "select", "source", "stack", "symbolize", "to_tables", "top", "visit", "write_autofdo",
+    "write_flamegraph", "write_folded", "write_pprof", "write_tables",
 ]  # fmt: skip
 
 

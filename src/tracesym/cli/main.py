@@ -15,7 +15,8 @@ from tracesym.cli.traceconv import main as traceconv
 
 _COMMANDS = (
     "symbolize", "to-pprof", "info", "doctor", "top", "callers", "source", "leaks", "diff",
-    "retainers", "flamegraph", "merge", "to-folded", "to-autofdo", "to-tables", "from-tables",
+    "retainers", "flamegraph", "stack", "addr", "merge", "to-folded", "to-autofdo", "to-tables",
+    "from-tables",
 )  # fmt: skip
 """Each is a module of `commands`, with `add_arguments` and `run`.
 

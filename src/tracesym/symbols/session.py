@@ -92,9 +92,7 @@ class Session(ExitStack):
         if isinstance(symbolizer, str):
             symbolizer = symbolizer_named(symbolizer)
         self._symbolizer = symbolizer
-        if isinstance(symbols, str) or not isinstance(symbols, Iterable):
-            symbols = [symbols]
-        places = list(symbols)
+        places = listed(symbols)
         paths = [Path(place) for place in places if isinstance(place, str | os.PathLike)]
         discover, servers = options.get("discover", False), options.get("debuginfod", ())
         self.r8_maps = list(gather_maps(options.get("mappings", ()), paths, discover))
@@ -103,14 +101,19 @@ class Session(ExitStack):
         self._has_servers = bool(urls)
         self._sources = gather(places, discover, urls, self._cache)
 
-    def resolve(self, frames: FrameTable, rows: Ints) -> dict[Library, Resolution]:
-        """Of the frames, those at `rows`."""
+    def resolve(
+        self, frames: FrameTable, rows: Ints, only_file: SymbolFile | None = None
+    ) -> dict[Library, Resolution]:
+        """Of the frames, those at `rows`. With `only_file`, none is sought or checked."""
         places = frames.take(rows)
         if self._match_by_name and (moved := by_name.places_in_apks(places, self._sources)):
             places = FrameTable.of(moved.get(frame, frame) for frame in places)
         resolutions = _by_build(rows, places)
         if self._symbolizer is None:
             return resolutions
+        if only_file:
+            attempt = partial(self._attempt, file=only_file, search=Search(self._sources, []))
+            return {library: attempt(library, blank) for library, blank in resolutions.items()}
         wanted = [
             library
             for library in resolutions
@@ -192,6 +195,12 @@ class Session(ExitStack):
             cause=cause_in(faulty) if faulty else None,
             checksums=checksums,
         )
+
+
+def listed(symbols: Symbols) -> list[StrPath | SymbolSource]:
+    if isinstance(symbols, str) or not isinstance(symbols, Iterable):
+        return [symbols]
+    return list(symbols)
 
 
 def lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> list[Lines]:

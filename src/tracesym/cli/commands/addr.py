@@ -1,0 +1,38 @@
+"""Look up addresses in a file, or in the build with an id."""
+
+from __future__ import annotations
+
+import argparse
+import re
+
+import tracesym
+from tracesym.cli import native_frames, symbol_options, terminal
+
+UNLISTED = (*native_frames.UNLISTED, "--match-by-name")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", metavar="FILE|BUILD_ID")
+    add("addresses", metavar="ADDRESS", nargs="+", type=_address, help="the file's own, in hex")
+    add("--json", action="store_true", help="print JSON")
+    symbol_options.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = symbol_options.keywords(arguments)
+    found = tracesym.addr(arguments.target, arguments.addresses, **options)
+    if arguments.json:
+        terminal.show_json(native_frames.describe(found.frames))
+    for frame in () if arguments.json else found.frames:
+        terminal.show(f"{frame.pc:#x}")
+        for call in list(native_frames.calls(frame)) or [f"no name ({frame.reason})"]:
+            terminal.show(f"  {call}")
+    (commentary := native_frames.Commentary(arguments)).add(found)
+    return commentary.conclude()
+
+
+def _address(text: str) -> int:
+    if not re.fullmatch(r"(0x)?[0-9a-f]{1,16}", text, re.IGNORECASE):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an address in hex")
+    return int(text, 16)

@@ -1,0 +1,41 @@
+"""Copy a log or a tombstone, with the source lines of each native frame."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+import tracesym
+from tracesym.cli import native_frames, paths, symbol_options, terminal
+
+UNLISTED = native_frames.UNLISTED
+_INDENT = 4
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", metavar="FILE", nargs="?", default="-", help="default: stdin")
+    parser.add_argument("--json", action="store_true", help="print JSON, of the frames alone")
+    symbol_options.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    commentary = native_frames.Commentary(arguments)
+    frames: list[tracesym.NativeFrame] = []
+    for part in tracesym.stack(paths.source(arguments.log), **symbol_options.keywords(arguments)):
+        if arguments.json:
+            frames += part.frames
+        else:
+            sys.stdout.buffer.writelines(_annotated(*line) for line in part.text)
+            sys.stdout.buffer.flush()
+        commentary.add(part)
+    if arguments.json:
+        terminal.show_json(native_frames.describe(frames))
+    return commentary.conclude()
+
+
+def _annotated(line: bytes, frame: tracesym.NativeFrame | None) -> bytes:
+    if not frame or not frame.lines:
+        return line
+    text = line.rstrip(b"\r\n")
+    end, indent = line[len(text) :] or b"\n", b" " * (text.find(b"#") + _INDENT)
+    return end.join([text, *(indent + call.encode() for call in native_frames.calls(frame)), b""])

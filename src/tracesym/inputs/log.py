@@ -1,0 +1,83 @@
+"""Reading a log as it comes, with the native frame that each line holds."""
+
+import codecs
+import io
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from typing import IO, TypeAlias
+
+from tracesym.base import containers, limits
+from tracesym.base.errors import InputError, MalformedError, reading
+from tracesym.base.files import StrPath, temporary_copy
+from tracesym.inputs import tombstone
+from tracesym.inputs.backtrace import LoggedFrame, frame_in
+from tracesym.model.frames import text_of
+
+Log: TypeAlias = StrPath | bytes | IO[bytes]
+Batch: TypeAlias = list[tuple[bytes, LoggedFrame | None]]
+"""Lines with their ends."""
+
+_PIECE_BYTES = 1 << 20
+_LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r+)|[^\r\n]+")
+
+
+def batches(log: Log) -> Iterator[Batch]:
+    """Each has the lines that could be read without waiting."""
+    is_path = isinstance(log, str | os.PathLike)
+    name = str(log if is_path else getattr(log, "name", "the log"))
+    if isinstance(log, io.TextIOBase):
+        raise InputError.about(name, "opened as text; open it with mode 'rb'")
+    with reading(name), ExitStack() as stack:
+        if isinstance(log, str | os.PathLike):
+            log = stack.enter_context(open(log, "rb"))
+        file = io.BytesIO(log) if isinstance(log, bytes) else log
+        read = partial(getattr(file, "read1", file.read), _PIECE_BYTES)
+        try:
+            if containers.kind_of(first := read()) is None:
+                yield from _batches(first, iter(read, b""))
+                return
+
+            def copy(output: IO[bytes]) -> None:
+                output.write(first)
+                shutil.copyfileobj(file, output)
+
+            (archive := stack.enter_context(temporary_copy(copy))).seek(0)
+            for _, _, stream in containers.members(archive, name):
+                read = partial(stream.read, _PIECE_BYTES)
+                yield from _batches(read(), iter(read, b""))
+                if stream.fault:
+                    raise MalformedError(f"it is cut short or damaged ({stream.fault})")
+        except MalformedError as error:
+            raise InputError.about(name, str(error)) from error
+
+
+def _batches(first: bytes, rest: Iterable[bytes]) -> Iterator[Batch]:
+    pieces: Iterable[bytes] = chain([first], rest)
+    if tombstone.recognizes(first):
+        content = bytearray()
+        for piece in pieces:
+            content += piece
+            if len(content) > limits.PACKET_BYTES:
+                raise MalformedError("a protobuf tombstone past the limit on size")
+        lines = tombstone.lines_of(bytes(content))
+        yield [(_one_line(text).encode() + b"\n", frame) for text, frame in lines]
+        return
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # From PowerShell's `>`.
+        pieces = map(str.encode, codecs.iterdecode(pieces, "utf-16", "replace"))
+    unfinished = b""
+    for piece in pieces:
+        whole = _LINE.findall(unfinished + piece)
+        is_waiting = not piece.endswith(b"\n") and len(whole[-1]) < _PIECE_BYTES if whole else False
+        unfinished = whole.pop() if is_waiting else b""
+        yield [(line, frame_in(text_of(line))) for line in whole]
+    if unfinished:
+        yield [(unfinished, frame_in(text_of(unfinished)))]
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\0-\x1f\x7f-\x9f]", lambda control: ascii(control[0])[1:-1], text)

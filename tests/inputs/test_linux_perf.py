@@ -1,0 +1,96 @@
+"""Live recordings, against `perf script`."""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import tracesym
+from tests.support.binaries import address_of
+from tests.support.perf_data import recording
+from tests.support.programs import program, run
+
+WORK = """\
+#include <sys/wait.h>
+#include <unistd.h>
+volatile long sink;
+__attribute__((noinline)) void leaf(void) { for (int i = 0; i < 9999; i++) sink += i; }
+__attribute__((noinline)) void child(void) { for (int i = 0; i < 3000; i++) leaf(); }
+__attribute__((noinline)) void parent(void) { for (int i = 0; i < 3000; i++) leaf(); }
+int main(void) { if (fork()) { parent(); wait(0); } else child(); return 0; }
+"""
+
+
+def record(*flags, linking="-pie"):
+    Path("work.c").write_text(WORK)
+    run(program("gcc"), "-g", "-O0", linking, "-Wl,--build-id", "work.c", "-o", "work")
+    command = [program("perf"), "record", "-N", "-e", "cpu-clock:u", *flags, "./work"]
+    done = subprocess.run(command, capture_output=True)
+    if done.returncode:
+        pytest.skip("perf may not record here")
+    if "-" in flags:
+        Path("perf.data").write_bytes(done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("flags", "linking"),
+    [("-o perf.data", "-pie"), ("-o perf.data -z --buildid-mmap", "-no-pie"), ("-o -", "-pie")],
+)
+def test_samples_are_those_of_perf_script(flags, linking):
+    record("-g", *flags.split(), linking=linking)
+    script = run("perf", "script", "-i", "perf.data", "-F", "tid,period,ip,sym,dso", "--no-inline")
+    theirs = Counter()
+    for sample in script.stdout.strip().split("\n\n"):
+        tid, period = map(int, sample.split()[:2])
+        theirs[tid, *re.findall(r"(\w+) \(.*/work\)", sample)] += period
+    result = tracesym.read("perf.data", "work", match_by_name=flags == "-o -")
+    ours, (samples,) = Counter(), result.trace.samples
+    for row in range(len(samples)):
+        frames = [
+            it for it in samples.callstack(row) if it.mapping and it.mapping.library.name == "work"
+        ]
+        names = [line.function for frame in frames for line in result.table.get(frame)]
+        ours[int(samples.tids[row]), *names] += int(samples.values[row, 0])
+    assert ours == theirs
+    assert {key[1:] for key in ours} >= {("leaf", "child", "main"), ("leaf", "parent", "main")}
+    assert ("no-build-ids" in [it.code for it in result.trace.notices]) == (flags == "-o -")
+
+
+def test_raw_stacks_give_their_leaves_and_a_warning(cli):
+    record("--call-graph", "dwarf", "-o", "perf.data")
+    outcome = cli("top", "perf.data", "-s", "work")
+    assert "leaf" in outcome.out
+    assert "never unwound" in outcome.err
+
+
+def test_a_later_map_covers_an_earlier_one_only_from_its_time():
+    maps = [(1, 0x1000, 0x3000, "/old"), (20, 0x2000, 0x1000, "/new")]
+    samples = [(30, [0x2800]), (10, [0x2800]), (31, [0x3800])]
+    (of,) = tracesym.load(recording(maps, samples)).samples
+    assert [(it.mapping.library.path, it.rel_pc) for (it,) in map(of.callstack, range(3))] == [
+        ("/new", 0x800),
+        ("/old", 0x1800),
+        ("/old", 0x2800),
+    ]
+
+
+@pytest.mark.parametrize("anchor", ["_text", "_stext"])
+def test_kernel_frames_are_named_from_a_vmlinux_wherever_it_was_loaded(anchor):
+    Path("k.c").write_text(
+        '__attribute__((section(".head.text"))) void _text(void) {}\n'
+        "void _stext(void) {}\nvoid schedule(void) {}\n"
+    )
+    Path("k.lds").write_text(
+        "SECTIONS { . = 0xffffffff81000000; .head.text : { *(.head.text) } .text : { *(.text) } }"
+    )
+    flags = "-g", "-nostdlib", "-static", "-mcmodel=large", f"-Wl,--build-id=0x{'ab' * 20},-T,k.lds"
+    run(program("gcc"), *flags, "k.c", "-o", "vmlinux")
+    slide = 0x200000
+    maps = [(0, address_of(anchor, "vmlinux") + slide, 0x1000, f"[kernel.kallsyms]{anchor}")]
+    samples = [(1, [address_of("schedule", "vmlinux") + slide])]
+    result = tracesym.read(recording(maps, samples, True, b"\xab" * 20), "vmlinux")
+    assert [(lines[0].function, lines[0].line) for _, lines in result.table.items()] == [
+        ("schedule", 3)
+    ]
