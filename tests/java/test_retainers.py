@@ -252,3 +252,59 @@ def test_a_dump_that_is_cut_short_gives_what_is_whole_and_passes_no_gate(cli, sh
     outcome = cli("retainers", "cut", "--json")
     assert "cut short" in outcome.err and json.loads(outcome.out)["reachable_objects"] > 500
     assert cli("diff", "cut", "cut", "--max-increase", "5%").code == 1
+
+
+def series(graphs):
+    return tracesym.read(
+        b"".join(graph_trace(graph, [1], time=t * 10**9) for t, graph in enumerate(graphs, 1))
+    )
+
+
+@pytest.mark.parametrize(("accepted", "passes"), [("Known", False), ("Known|Other", True)])
+def test_a_suppression_covers_only_what_nothing_else_holds(accepted, passes):
+    def graph(count):
+        views = dict.fromkeys(range(5, count + 5), ("View", 10, []))
+        holders = {2: ("Known", 8, list(views)), 3: ("Far", 8, [4]), 4: ("Other", 8, list(views))}
+        return {1: ("App", 8, [2, 3])} | holders | views
+
+    Path("accepted").write_text("".join(f"leak:{name}\n" for name in accepted.split("|")))
+    found = tracesym.leaks(series(map(graph, range(1, 6))), suppressions="accepted")
+    assert (found.gate.passed, found.suppressed) == (passes, passes)
+
+
+def test_one_buffer_that_keeps_growing_is_a_leak():
+    graphs = [{1: ("App", 8, [2]), 2: ("byte[]", n << 20, [])} for n in range(1, 6)]
+    assert [entry.function for entry in tracesym.leaks(series(graphs)).entries] == ["byte[]"]
+
+
+def test_the_path_of_the_heaviest_object_is_shown():
+    objects = {1: ("App", 8, [2, 3, 4, 5]), 5: ("Rare", 8, [99]), 99: ("Item", 9999, [])}
+    for own, name in zip((2, 3, 4), "ABC", strict=True):
+        objects[own] = name, 8, [10 * own, 10 * own + 1]
+        objects |= dict.fromkeys(objects[own][2], ("Item", 8, []))
+    (row,) = tracesym.retainers(series([objects]), "Item").rows
+    assert "Rare" in [path.steps[1].java_class for path in row.paths]
+
+
+def test_a_folded_chain_has_its_own_fields():
+    Path("M.java").write_text(
+        "public class M { static class Node { Node next, other; Object end; } static class End {}"
+        " static Node head; static void fill() { head = new Node(); Node at = head;"
+        " for (int i = 0; i < 99; i++) at = at.next = new Node();"
+        " (at.other = new Node()).end = new End(); }"
+        " public static void main(String[] words) throws Exception { fill();"
+        " java.lang.management.ManagementFactory.getPlatformMXBean("
+        "com.sun.management.HotSpotDiagnosticMXBean.class).dumpHeap(words[0], true); } }"
+    )
+    run(program("javac"), "M.java")
+    run(program("java"), "M", "m.hprof")
+    (row,) = tracesym.retainers(tracesym.read("m.hprof"), "M$End").rows
+    assert fields_of(row.paths[0])[-4:] == ["head", "next|other", "end", ""]
+
+
+def test_two_dumps_cannot_show_growth_and_a_damaged_one_costs_only_itself(dumps):
+    members = {path.name: path.read_bytes() for path in dumps[:2]}
+    result = tracesym.read(zipped(members | {"cut.hprof": dumps[2].read_bytes()[:1000]}))
+    found = tracesym.leaks(result)
+    assert [notice.code for notice in found.notices] == ["too-few-dumps"]
+    assert "cut.hprof" in found.faults[0].message

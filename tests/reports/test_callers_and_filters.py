@@ -8,7 +8,7 @@ import pytest
 
 import tracesym
 from tests.support import made
-from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, shared, trace_of
+from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, shared, trace_of
 from tests.support.pprof import Pprof, go_pprof
 
 SYSTEM = "public/android/sched-switch-cpu/trace.pftrace"
@@ -146,3 +146,24 @@ def test_leaks_takes_the_filters():
     result = tracesym.read(made.trace(made.interned({1: "main a", 2: "main b wrap"}), *dumps))
     (entry,) = tracesym.leaks(result, ignore="^a$", hide="wrap").entries
     assert (entry.function, entry.live_bytes[-1]) == ("b", 1600)
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "said"),
+    [
+        (("--focus", "x{99999999999}"), 2, "is no regular expression"),
+        (("--focus", "[[:alpha:]]ain"), 2, "POSIX class"),
+        (("--focus", "(?i)MAIN", "--focus", "(?i)other"), 0, ""),
+        (("--hide", "f(int)"), 0, "matches no frame"),
+    ],
+)
+def test_odd_patterns(cli, flags, code, said):
+    outcome = cli("top", SHOP_TRACE, "-s", SHOP_SYMBOLS, *flags)
+    assert (outcome.code, said in outcome.err) == (code, True)
+
+
+def test_autofdo_filters_a_trace_by_the_binarys_names(cli):
+    cpu = ROOT / "examples/cpu"
+    arguments = "to-autofdo", cpu / "trace.pftrace", "--binary", cpu / "symbols/spin", "-o", "-"
+    assert cli(*arguments, "--focus", "Burn").code == 0
+    assert cli(*arguments, "--ignore", "Heavy").out != cli(*arguments).out

@@ -306,3 +306,9 @@ def test_names_stay_text(show):
     tracesym.write_flamegraph(builder.build(name), "f.html")
     page = show("f.html")
     assert (tip(page, 1)[0], page.title(), page.locator("img").count()) == (name, name, 0)
+
+
+def test_a_name_in_brackets_is_no_character_class(show):
+    tracesym.write_flamegraph(counted({"main [vdso]": 1, "main door": 9}), "f.html")
+    (page := show("f.html")).fill("#search", "[vdso]")
+    assert "Together: 1 sample" in page.inner_text("#matches")

@@ -84,3 +84,28 @@ def test_leaks_shows_the_java_caller_and_not_arts_plumbing(cli, flags):
         x for x in shown.splitlines() if " from " in x
     )
     assert [word for word in ("art_quick", "Mterp", "in unknown", ".apk]") if word in shown] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ((*PLATEAU, "--focus", "nosuch"), 2),
+        ((PLATEAU[0], "--focus", "drip"), 2),
+        ((*PLATEAU, "--hide", "plateau"), 1),
+    ],
+)
+def test_no_filter_makes_a_leak_pass_unseen(cli, arguments, code):
+    assert cli("leaks", *arguments, "--fail").code == code
+
+
+def test_a_focus_that_lacks_names_to_match_gives_no_verdict(cli):
+    cli("to-pprof", trace_of("c-clang"), "-s", case("c-clang") / "symbols", "-o", "old.pb.gz")
+    flags = "--max-increase", "5%", "--focus", "leak_direct"
+    outcome = cli("diff", "old.pb.gz", trace_of("c-gcc"), *flags)
+    assert (outcome.code, "no verdict" in outcome.out) == (1, True)
+    assert cli("merge", "old.pb.gz", "--focus", "nosuch", "-o", "none.pb.gz").code == 2
+
+
+def test_low_coverage_is_in_the_verdict(cli):
+    flags = "--max-increase", "5%", "--min-coverage", "90"
+    assert cli("diff", SHOP_TRACE, SHOP_TRACE, *flags).out.startswith("FAILED")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import tracesym
 from tracesym.cli import exit_codes, terminal
+from tracesym.model.notices import Spoiler
 
 _BY_EXTENSION = {
     ".md": "markdown",
@@ -34,6 +35,14 @@ def verdict(gate: tracesym.Gate, inputs: str, is_markdown: bool = False) -> str:
     if is_markdown:
         word, reason = f"**{word}**", escaped(reason)
     return f"{word} (limit: {gate.threshold}) for {inputs}: {reason}."
+
+
+def coverage_faults(code: int, arguments: argparse.Namespace) -> tuple[tracesym.Notice, ...]:
+    """A report must not say that it passed while --min-coverage fails the job."""
+    if code != exit_codes.GATE_FAILED:
+        return ()
+    message = f"Under {arguments.min_coverage:g}% of the stack frames have a name."
+    return (Spoiler("low-coverage", message, "Pass the symbols; `tracesym doctor` says which."),)
 
 
 def exit_code(gate: tracesym.Gate | None, otherwise: int) -> int:

@@ -22,6 +22,11 @@ def add_row_count(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=symbol_options.positive, default=20, help=about)
 
 
+def filters_in(arguments: argparse.Namespace) -> str:
+    filters = {key: arguments.choices[key] for key in _FILTERS if key in arguments.choices}
+    return terminal.spelled(Phrase(Arguments(filters)))
+
+
 class Input:
     def __init__(self, name: str, arguments: argparse.Namespace) -> None:
         self.name = name
@@ -31,8 +36,7 @@ class Input:
         self._named_percents: list[float] = []
         self._notices: dict[tracesym.Notice, None] | None = None
         """Of the profiles that were made, if any were."""
-        filters = {key: arguments.choices[key] for key in _FILTERS if key in arguments.choices}
-        self.filters = terminal.spelled(Phrase(Arguments(filters)))
+        self.filters = filters_in(arguments)
         has_symbols = arguments.symbols or arguments.mapping
         if has_symbols and isinstance(self.content, tracesym.PprofFile):
             summary.warn(f"{name} is a pprof file, so it keeps the names that it has.")
@@ -74,7 +78,8 @@ class Input:
             summary.warn_of(self._notices or ())
             return summary.gate(min(self._named_percents, default=100), arguments)
         is_narrowed = self._notices is not None and "process" in choices
-        summary.warn_of(self._notices or () if is_narrowed else content.trace.notices)
+        of_trace = () if is_narrowed else content.trace.notices
+        summary.warn_of(dict.fromkeys([*of_trace, *(self._notices or ())]))
         coverage = content.coverage_of(**choices) if choices else content.coverage
         least_named = min(self._named_percents, default=None)
         return summary.conclude_coverage(coverage, arguments, least_named)

@@ -25,6 +25,9 @@ Its `UNLISTED` flags are shared ones that do not bear on it. They are accepted, 
 
 
 _USUALLY_UNLISTED = ("--jobs",)
+_FOR_A_STRAY_PATH = (
+    "; pass each symbol file or folder with its own -s, and a series of .hprof files in one zip"
+)
 
 
 class _Version(argparse.Action):
@@ -55,6 +58,9 @@ def build_parser() -> argparse.ArgumentParser:
         for action in command._actions:
             if set(action.option_strings) & set(getattr(module, "UNLISTED", _USUALLY_UNLISTED)):
                 action.help = argparse.SUPPRESS
+        for group in command._action_groups:
+            if all(action.help == argparse.SUPPRESS for action in group._group_actions):
+                group.description = None  # So that its title is left out too.
     commands.add_parser("traceconv", help=traceconv.__doc__)
     return parser
 
@@ -66,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments, unknown = (parser := build_parser()).parse_known_args(_without_false_urls(argv))
     if unknown:
         is_path = os.path.exists(unknown[0])
-        hint = "; pass each symbol file or folder with its own -s" if is_path else ""
+        hint = _FOR_A_STRAY_PATH if is_path else ""
         without_logins = re.sub(r"://\S*@", "://", " ".join(unknown))
         parser.error(f"unrecognized arguments: {without_logins}{hint}")
     return guarded(lambda: _run(arguments))

@@ -30,7 +30,14 @@ class _MatchMore(_Choose):
 
     def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
         earlier = arguments.choices.get(self.dest)
-        super().__call__(parser, arguments, f"{earlier}|{value}" if earlier else value)
+        super().__call__(
+            parser, arguments, f"{_scoped(earlier)}|{_scoped(str(value))}" if earlier else value
+        )
+
+
+def _scoped(pattern: str) -> str:
+    """Flags such as (?i) may stand only at the very start, unless they are given a scope."""
+    return re.sub(r"^\(\?([aimsx]+)\)(.*)", r"(?\1:\2)", pattern, flags=re.DOTALL)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -67,7 +67,10 @@ def gate(named_percent: float, arguments: argparse.Namespace) -> int:
 
 def describe_map(use: tracesym.MapUse) -> str:
     caveat = " (found, not named: unverified)" if use.is_unverified else ""
-    return f"Deobfuscated {counted(use.renamed, 'name')} of {use.package} with {use.file}{caveat}."
+    from tracesym.java.packages import UNKNOWN_PACKAGE
+
+    owner = "" if use.package == UNKNOWN_PACKAGE else f" of {use.package}"
+    return f"Deobfuscated {counted(use.renamed, 'name')}{owner} with {use.file}{caveat}."
 
 
 def describe_unused(coverage: tracesym.Coverage) -> list[str]:

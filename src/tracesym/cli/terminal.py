@@ -37,9 +37,10 @@ def _flags(arguments: Arguments) -> str:
 
     words = []
     for name, value in arguments.items():
-        words.append(_FLAGS.get(name, f"--{name.replace('_', '-')}"))
-        if value is not ... and not isinstance(value, bool):
-            words.append(str(value))
+        for each in value if isinstance(value, list) else [value]:
+            words.append(_FLAGS.get(name, f"--{name.replace('_', '-')}"))
+            if each is not ... and not isinstance(each, bool):
+                words.append(str(each))
     return shlex.join(words)
 
 

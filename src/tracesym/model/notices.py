@@ -30,13 +30,18 @@ class Spoiler(Notice):
     __slots__ = ()
 
 
-_WARNING = re.compile(r"Warning: (.*?)(?: \[totals unreliable: ([a-z-]+)\])?", re.DOTALL)
+_MARK = r" \[totals unreliable: ([a-z-]+)\]"
+_WARNING = re.compile(f"Warning: (.*?)(?:{_MARK})?", re.DOTALL)
 
 
 def as_comment(notice: Notice) -> str:
     """A pprof file has nowhere else to keep it."""
     mark = f" [totals unreliable: {notice.code}]" if isinstance(notice, Spoiler) else ""
     return f"Warning: {notice}{mark}"
+
+
+def without_mark(comment: str) -> str:
+    return re.sub(f"{_MARK}$", "", comment)
 
 
 def in_comments(comments: Iterable[str]) -> tuple[Notice, ...]:

@@ -13,7 +13,11 @@ from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Line, Lines
+from tracesym.model.notices import Notice, Spoiler, as_comment
 from tracesym.model.profile import Locations, Profile, is_kernel
+
+_POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
+_WELL_NAMED_PERCENT = 90
 
 
 class Filters(NamedTuple):
@@ -24,10 +28,12 @@ class Filters(NamedTuple):
 
 
 def compiled(argument: str, pattern: object) -> re.Pattern[str] | None:
+    given = Arguments({argument: pattern})
+    if _POSIX_CLASS.search(str(pattern)):  # Python would read it as something else.
+        raise UsageError(Phrase(given, " has a POSIX class; write a range such as [A-Za-z]"))
     try:
         return re.compile(pattern) if pattern else None  # type: ignore[call-overload]
-    except re.error as error:
-        given = Arguments({argument: pattern})
+    except (re.error, OverflowError, RecursionError) as error:
         raise UsageError(Phrase(given, f" is no regular expression: {error}")) from None
 
 
@@ -36,28 +42,50 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
     if filters == (None, None, None, True):
         return profile
     locations, stacks = Locations.of(profile.locations), profile.stacks
-    is_kept = stacks.lengths > 0
-    if filters.focus:
-        is_kept &= stacks.sums(_match(locations, filters.focus)[stacks.entries]) > 0
-    if filters.ignore:
-        is_kept &= stacks.sums(_match(locations, filters.ignore)[stacks.entries]) == 0
+    is_kept, notices = stacks.lengths > 0, []
+    for key in ("focus", "ignore", "hide"):
+        if pattern := getattr(filters, key):
+            has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
+            is_kept &= {"focus": has_match, "ignore": ~has_match}.get(key, True)
+            notices += [] if has_match.any() else [_unmatched(key, pattern, profile)]
+    locations, stacks = hidden(locations, stacks, filters.hide, filters.kernel)
+    spoilers = (as_comment(notice) for notice in notices if isinstance(notice, Spoiler))
+    profile = replace(
+        profile,
+        locations=locations,
+        stacks=stacks,
+        notices=(*profile.notices, *notices),
+        comments=(*profile.comments, *spoilers),
+    )
+    return _without_unused(profile.take(np.flatnonzero(is_kept & (stacks.lengths > 0))))
+
+
+def hidden(
+    locations: Locations, stacks: Ragged, pattern: re.Pattern[str] | None, kernel: bool = True
+) -> tuple[Locations, Ragged]:
+    """The same stacks, without the frames that match."""
     is_hidden = np.zeros(len(locations), bool)
-    if filters.hide:
-        is_hit, lines = _match(locations, filters.hide), _without(locations.lines, filters.hide)
-        is_hidden = _in_mappings(locations, filters.hide) | (
-            is_hit & ~np.fromiter(map(bool, lines), bool)
-        )
-        profile = replace(profile, locations=replace(locations, lines=lines))
-    if not filters.kernel:
-        is_hidden |= np.array(list(map(is_kernel, locations.mappings)), bool)[
-            locations.mapping_rows
-        ]
+    if pattern:
+        is_hit, lines = _match(locations, pattern), _without(locations.lines, pattern)
+        has_lines = np.fromiter(map(bool, lines), bool)
+        is_hidden = _in_mappings(locations, pattern) | (is_hit & ~has_lines)
+        locations = replace(locations, lines=lines)
+    if not kernel:
+        are_kernels = np.array(list(map(is_kernel, locations.mappings)), bool)
+        is_hidden |= are_kernels[locations.mapping_rows]
     if is_hidden.any():
         is_shown = ~is_hidden[stacks.entries]
-        profile = replace(
-            profile, stacks=Ragged.from_lengths(stacks.sums(is_shown), stacks.entries[is_shown])
-        )
-    return _without_unused(profile.take(np.flatnonzero(is_kept & (profile.stacks.lengths > 0))))
+        stacks = Ragged.from_lengths(stacks.sums(is_shown), stacks.entries[is_shown])
+    return locations, stacks
+
+
+def _unmatched(key: str, pattern: re.Pattern[str], profile: Profile) -> Notice:
+    given = Arguments({key: pattern.pattern})
+    if key == "focus" and len(profile.stacks) and profile.named_percent() < _WELL_NAMED_PERCENT:
+        message = Phrase(given, " matches no frame, but many frames have no name.")
+        return Spoiler("focus-unnamed", message, "Pass the symbols.")
+    fix = "In a regular expression, write \\( for a parenthesis." * ("(" in pattern.pattern)
+    return Notice("filter-unmatched", Phrase(given, " matches no frame."), fix)
 
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:

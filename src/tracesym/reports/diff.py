@@ -146,7 +146,7 @@ def diff(
     rows.sort(key=lambda c: (-abs(c.change), -abs(c.new_total - c.old_total), -c.new, c.name))
     total = _change("total", old_whole, new_whole)
     faults = tuple(
-        notice._replace(message=f"In the {side} recording: {notice.message}")
+        notice._replace(message=Phrase(f"In the {side} recording: ", notice.message))
         for side, profile in (("old", old), ("new", new))
         for notice in profile.notices
     )

@@ -115,7 +115,7 @@ def functions_matching(wanted: str, names: Collection[str]) -> set[str]:
     if (exact := wanted.removesuffix(KERNEL_MARK)) in names:
         return {exact}
     found = set()
-    with suppress(re.error):
+    with suppress(re.error, OverflowError, RecursionError):
         found = set(filter(re.compile(wanted).search, names))
     if found := found or {name for name in names if wanted in name}:
         return found

@@ -30,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from dataclasses import replace
+
     source = inputs.Input(arguments.trace, arguments)
     found = tracesym.leaks(
         source.content,
@@ -39,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
         **arguments.choices,
     )
     code = source.conclude(kind=found.kind, dump="all", since=None)
+    found = replace(found, faults=found.faults + gated.coverage_faults(code, arguments))
     format = "json" if arguments.json else gated.format_of(arguments, _FORMATS)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
     paths.destination(arguments.output, [source.name], is_text=True)
@@ -85,7 +88,7 @@ def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
     lines = [gated.verdict(found.gate, arguments.trace)] if arguments.fail else []
     lines += [terminal.spelled(str(notice)) for notice in found.notices]
     if not arguments.fail and (found.dump_count >= 3 or not found.notices):
-        lines.append(f"{found.summary.capitalize()}.")
+        lines.append(f"{found.summary[0].upper()}{found.summary[1:]}.")
     lines += gated.warnings(found.faults)
     for entry in found.entries[: arguments.n]:
         lines += ["", _figures(entry, found), *(f"  {line}" for line in _places(entry))]
@@ -96,7 +99,10 @@ def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]
     lines = [gated.verdict(found.gate, gated.code(arguments.trace), is_markdown=True)]
     lines += gated.warnings(found.faults + found.notices, is_markdown=True)
     for entry in found.entries[: arguments.n]:
-        places = (f"  - {gated.code(line.strip())}" for line in _places(entry))
+        places = (
+            f"{'  ' * line.startswith(' ')}  - {gated.code(line.strip())}"
+            for line in _places(entry)
+        )
         lines += ["", f"- {gated.escaped(_figures(entry, found))}", *places]
     return lines + _footer(found, arguments.n)
 

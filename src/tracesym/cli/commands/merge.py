@@ -38,6 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
     with _cluster(arguments.scheduler) as executor, terminal.progress_bar() as progress:
         options["label_source"] = arguments.label_source
         merged = tracesym.merge(traces, executor=executor, progress=progress, **options)
+    if (filters := inputs.filters_in(arguments)) and not len(merged.profile.stacks):
+        raise tracesym.UsageError(f"no sample is left after {filters}")
     paths.refuse_to_replace_symbols(arguments.output, merged.coverage)
     tracesym.write_pprof(merged.profile, destination)
     summary.warn_of(merged.notices)

@@ -36,14 +36,15 @@ def recognizes(first: Member) -> bool:
 
 def read(opened: Opened) -> Trace:
     notices: list[Notice] = []
-    try:
-        graphs = [
-            _read(member.stream, notices, opened.report)
-            for member in opened.members
-            if recognizes(member)
-        ]
-    except MalformedError as error:
-        raise InputError.about(opened.origin.name, f"a damaged heap dump: {error}") from error
+    graphs, failures = [], []
+    for member in filter(recognizes, opened.members):
+        try:
+            graphs.append(_read(member.stream, notices, opened.report))
+        except MalformedError as error:
+            failures.append(": ".join([*member.names, f"a damaged heap dump: {error}"]))
+    if not graphs:
+        raise InputError.about(opened.origin.name, failures[0])
+    notices += [_DAMAGED._replace(message=f"{failure}. It is left out.") for failure in failures]
     first_time = min(graph.time for graph in graphs)
     return Trace(
         name=opened.origin.name,

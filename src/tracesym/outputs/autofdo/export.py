@@ -12,11 +12,12 @@ from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
 from tracesym.model.profile import Kind, Profile
 from tracesym.model.trace import Trace
+from tracesym.objects import elf
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
 from tracesym.profiles.plans import only_profile
-from tracesym.profiles.selection import Choices, listed, part_of
+from tracesym.profiles.selection import Choices, listed, only, part_of
 from tracesym.symbols.table import SymbolTable
 
 
@@ -38,7 +39,7 @@ def write_autofdo(
         raise UsageError(f"format must be llvm or autofdo, not {format!r}")
     try:
         file = max(inspect(Path(binary), str(binary)), key=lambda found: found.richness)
-        if not (file.layout and file.layout.code):
+        if file.format is not elf or not (file.layout and file.layout.code):
             raise SymbolFileError("not an ELF program or library")
         counts = _counts(source, file, choices)
         is_raw = format == "autofdo"
@@ -57,7 +58,9 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
                 return _counts_for(file, parse_counts(text, origin.name))
         source = read_input(origin)
     if isinstance(source, Trace):
-        return _leaf_counts(only_profile(SymbolTable(source), choices | {"kind": Kind.CPU}), file)
+        needs_names = only(choices, ("focus", "ignore", "hide"))
+        table = SymbolTable(source, "builtin" if needs_names else None, file.path)
+        return _leaf_counts(only_profile(table, choices | {"kind": Kind.CPU}), file)
     return _leaf_counts(part_of(source, choices), file)
 
 

@@ -10,6 +10,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from tracesym.base.files import Destination, writing
+from tracesym.model.notices import without_mark
 from tracesym.model.profile import Kind, Profile
 from tracesym.reports.diff import stable_name
 from tracesym.reports.flamegraph.columns import columns_for, packed
@@ -51,7 +52,7 @@ def write_page(content: Page, destination: Destination) -> None:
         "title": title if profile.name in (title, "profile") else f"{title}: {profile.name}",
         "baseTitle": base_title,
         "noun": "class" if profile.kind is Kind.JAVA_HEAP else "function",
-        "comments": profile.comments,
+        "comments": list(map(without_mark, profile.comments)),
         "sampleTypes": [column._asdict() for column in profile.sample_types],
         "defaultType": profile.sample_type().name,
         "axis": axis,

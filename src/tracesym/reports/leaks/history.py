@@ -1,6 +1,7 @@
 """The live bytes of each of a heap's stacks, dump by dump."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile
+from tracesym.model.profile import Location, Locations, Profile
 from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES, HeapDump
 from tracesym.profiles.draft import drafted, notices_for, process_labels, stacks_at
 from tracesym.profiles.dumps import Series
+from tracesym.profiles.filters import hidden
 from tracesym.profiles.finish import finish
 from tracesym.profiles.selection import Choices
 from tracesym.symbols.table import SymbolTable
@@ -87,6 +89,11 @@ def snapshot_of(profile: Profile, sample_type: str) -> History:
     return History(
         process, heap, profile.locations, stacks, live, freed, *times, 1, profile.notices
     )
+
+
+def with_hidden(history: History, pattern: re.Pattern[str]) -> History:
+    locations, stacks = hidden(Locations.of(history.locations), history.stacks, pattern)
+    return history._replace(locations=locations, stacks=stacks)
 
 
 def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:

@@ -1,21 +1,20 @@
 """Leaks in Java heaps: classes that keep growing, and screens that outlive their end."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.ragged import picked
-from tracesym.java.deobfuscator import Deobfuscator
-from tracesym.java.uses import unwrap
-from tracesym.model.heap_graph import HeapGraph
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
+from tracesym.reports.leaks.java_suppressions import cut_by
 from tracesym.reports.leaks.ranking import Growth
 from tracesym.reports.retainers.census import Census, Sums
-from tracesym.reports.retainers.paths import Paths, Step
+from tracesym.reports.retainers.paths import Paths
 from tracesym.reports.retainers.report import is_named
 
 _DESTROYED = "android.app.Activity.mDestroyed"
@@ -31,21 +30,33 @@ class JavaLeaks:
     """Of one process's graphs."""
 
     def __init__(
-        self, graphs: Sequence[HeapGraph], java: Deobfuscator, process: str, mine: Sequence[str]
+        self,
+        censuses: Sequence[Census],
+        process: str,
+        mine: Sequence[str],
+        suppressions: Sequence[re.Pattern[str]],
     ) -> None:
-        self._censuses = [Census(graph, java) for graph in graphs]
-        self._paths = Paths(self._censuses[-1])
-        self._seconds = np.array([graph.time - graphs[0].time for graph in graphs]) / 1e9
+        self._censuses = censuses
+        cuts = [cut_by(suppressions, census) for census in censuses]
+        self._are_counted = [cut.are_held for cut in cuts]
+        self._paths = Paths(censuses[-1], avoided=cuts[-1].references)
+        times = np.array([census.graph.time for census in censuses])
+        self._seconds = (times - times[0]) / 1e9
         self._process = process
         self._mine = mine
 
     @property
-    def knows_screens(self) -> bool:
-        """Whether the last graph alone can show a leak."""
+    def judges_growth(self) -> bool:
+        """Not if there is one graph, and that alone can show a leak."""
         last = self._censuses[-1]
-        return last.graph.recorded is not None and _DESTROYED in last.field_names
+        knows_screens = last.graph.recorded is not None and _DESTROYED in last.field_names
+        return len(self._censuses) > 1 or not knows_screens
 
-    def ended(self) -> Iterator[Growth]:
+    def entries(self, everything: bool) -> list[Growth]:
+        ended = sorted(self._ended(), key=lambda entry: -entry.live_bytes[-1])
+        return [*ended, *(self._growing(everything) if self.judges_growth else ())]
+
+    def _ended(self) -> Iterator[Growth]:
         """Destroyed Activities and detached Fragments that are still strongly held."""
         last = self._censuses[-1]
         if last.graph.recorded is None:
@@ -60,29 +71,20 @@ class JavaLeaks:
             ("destroyed", _are_true(last, _DESTROYED)),
             ("detached", is_detached),
         ):
-            for name, sums in last.by_class(is_ended & self._paths.is_strongly_held).items():
+            is_held = self._paths.is_strongly_held & self._are_counted[-1]
+            for name, sums in last.by_class(is_ended & is_held).items():
                 yield self._entry(name, Verdict.LEAK, [sums], state)
 
-    def growing(self, everything: bool) -> Iterator[Growth]:
+    def _growing(self, everything: bool) -> Iterator[Growth]:
         """The app's own first. The platform's count only what the app's leaks do not retain."""
-        every = [census.by_class() for census in self._censuses]
+        every = list(map(Census.by_class, self._censuses, self._are_counted))
         own = self._verdicts(every, is_own=True)
         leaking = [name for name, verdict in own.items() if verdict is Verdict.LEAK]
         rest = every
         if leaking:
-            rest = [
-                census.by_class(
-                    ~census.are_under(
-                        np.concatenate(
-                            [
-                                np.zeros(0, int),
-                                *(sums[name].objects for name in leaking if name in sums),
-                            ]
-                        )
-                    )
-                )
-                for census, sums in zip(self._censuses, every, strict=True)
-            ]
+            rest = list(
+                map(partial(_apart_from, leaking), self._censuses, every, self._are_counted)
+            )
         for verdicts, sums in ((own, every), (self._verdicts(rest, is_own=False), rest)):
             wanted = [
                 name
@@ -99,10 +101,7 @@ class JavaLeaks:
 
     def _verdicts(self, every: list[dict[str, Sums]], is_own: bool) -> dict[str, Verdict]:
         names = [name for name in every[-1] if self._is_own(name) == is_own]
-        counts = np.array(
-            [[len(of[name].objects) if name in of else 0 for of in every] for name in names],
-            np.int64,
-        )
+        counts = np.array([[_amount(name, of) for of in every] for name in names], np.int64)
         counts = counts.reshape(len(names), len(every))
         if len(every) < growth.FEWEST_DUMPS:
             has_grown = (counts[:, -1] > counts[:, 0]) | (len(every) == 1 and is_own)
@@ -138,14 +137,20 @@ class JavaLeaks:
         )
 
 
-def is_suppressed(entry: Growth, patterns: Sequence[re.Pattern[str]]) -> bool:
-    """By its class, or by a class or a field on each of its paths."""
+def _amount(name: str, by_class: dict[str, Sums]) -> int:
+    """One buffer that keeps growing leaks too, so those count by size."""
+    if name not in by_class:
+        return 0
+    sums = by_class[name]
+    return sums.self_bytes if _PRIMITIVE_ARRAY.fullmatch(name) else len(sums.objects)
 
-    def is_hit(steps: Iterable[Step]) -> bool:
-        names = [f"{unwrap(step.java_class)[1]}.{step.field}".removesuffix(".") for step in steps]
-        return any(pattern.search(name) for pattern in patterns for name in names)
 
-    return all(is_hit(path.steps) for path in entry.paths if path.object_count)
+def _apart_from(
+    names: list[str], census: Census, by_class: dict[str, Sums], is_counted: NDArray[np.bool_]
+) -> dict[str, Sums]:
+    objects = [by_class[name].objects for name in names if name in by_class]
+    is_retained = census.are_under(np.concatenate([np.zeros(0, int), *objects]))
+    return census.by_class(is_counted & ~is_retained)
 
 
 def _fields_named(census: Census, name: str) -> NDArray[np.bool_]:

@@ -77,6 +77,8 @@ class Leaks:
         """Such as `2 leaks over 17 dumps`."""
         count = sum(entry.verdict is Verdict.LEAK for entry in self.entries)
         found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
+        if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or self.notices):
+            found = "no destroyed Activity or detached Fragment"
         return (
             f"{found} over {self.dump_count} dumps" if self.dump_count > 1 else f"{found} in 1 dump"
         )

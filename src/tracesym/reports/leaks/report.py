@@ -14,12 +14,14 @@ from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import Trace, require_stacks
 from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.dumps import Series, heap_series, no_dump, numbers_within
+from tracesym.profiles.filters import compiled
 from tracesym.profiles.selection import Choices, check, misfit, only, part_of
 from tracesym.reports.leaks.blame import own_line, read_suppressions
 from tracesym.reports.leaks.growth import FEWEST_DUMPS, Verdict
-from tracesym.reports.leaks.history import History, history_of, snapshot_of
-from tracesym.reports.leaks.java import JavaLeaks, is_suppressed
+from tracesym.reports.leaks.history import History, history_of, snapshot_of, with_hidden
+from tracesym.reports.leaks.java import JavaLeaks
 from tracesym.reports.leaks.ranking import Growth, Leaks, find
+from tracesym.reports.retainers.census import Census
 from tracesym.reports.retainers.report import selected_series
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
@@ -60,10 +62,18 @@ def leaks(
     globs = [mine] if isinstance(mine, str) else list(mine)
     if isinstance(source, Symbolized) and _is_for_java(source.trace, choices):
         return _java_leaks(source.table, globs, patterns, everything, choices)
+    # Hiding comes last, since it would merge a leak with the stacks that then read the same.
+    unhidden = only(choices, choices.keys() - {"hide"})
     if isinstance(source, Profile):
-        histories = [_snapshot(part_of(source, choices))]
+        histories = [_snapshot(part_of(source, unhidden))]
     else:
-        histories = _histories(source.table, choices)
+        histories = _histories(source.table, unhidden)
+    if (filters := only(choices, ("focus", "ignore"))) and not any(
+        len(h.stacks) for h in histories
+    ):
+        raise UsageError(Phrase("no allocation is left after ", Arguments(dict(filters))))
+    if hide := compiled("hide", choices.get("hide")):
+        histories = [with_hidden(history, hide) for history in histories]
     entries, suppressed = find(histories, globs, patterns, everything)
     counts = [len(history.seconds) for history in histories]
     notices: list[Notice] = [_TOO_FEW_DUMPS] if min(counts) < FEWEST_DUMPS else []
@@ -90,7 +100,7 @@ def _java_leaks(
     choices: Choices,
 ) -> Leaks:
     entries: list[Growth] = []
-    counts, processes, is_too_short = [], [], False
+    counts, processes, is_too_short, suppressed = [], [], False, 0
     if filters := only(choices, ("focus", "ignore", "hide")):
         raise UsageError(
             Phrase(Arguments(dict.fromkeys(filters, ...)), " does not apply to objects")
@@ -99,26 +109,24 @@ def _java_leaks(
         if graphs := [
             series.dumps[number - 1] for number in _numbers(series, table.trace, choices)
         ]:
-            finder = JavaLeaks(
-                graphs, table.java, str(process_labels(series.process)[0].value), mine
-            )
-            entries += sorted(finder.ended(), key=lambda entry: -entry.live_bytes[-1])
-            if len(graphs) > 1 or not finder.knows_screens:
-                entries += finder.growing(everything)
-            is_too_short |= len(graphs) < FEWEST_DUMPS and not finder.knows_screens
+            name = str(process_labels(series.process)[0].value)
+            censuses = [Census(graph, table.java) for graph in graphs]
+            kept = (finder := JavaLeaks(censuses, name, mine, suppressions)).entries(everything)
+            if suppressions:
+                found = JavaLeaks(censuses, name, mine, []).entries(everything)
+                suppressed += len({it.function for it in found} - {it.function for it in kept})
+            entries += kept
+            is_too_short |= len(graphs) < FEWEST_DUMPS and finder.judges_growth
             counts.append(len(graphs))
             processes.append(series.process)
     if not counts:
         raise no_dump(every, table.trace, choices)
-    kept = [entry for entry in entries if not is_suppressed(entry, suppressions)]
-    kept.sort(key=lambda entry: list(Verdict).index(entry.verdict))
+    entries.sort(key=lambda entry: list(Verdict).index(entry.verdict))
     notices, faults = (
         (_TOO_FEW_GRAPHS,) if is_too_short else (),
         notices_for(table.trace, processes),
     )
-    return Leaks(
-        tuple(kept), max(counts), len(entries) - len(kept), notices, faults, Kind.JAVA_HEAP
-    )
+    return Leaks(tuple(entries), max(counts), suppressed, notices, faults, Kind.JAVA_HEAP)
 
 
 def _numbers(series: Series[Any], trace: Trace, choices: Choices) -> list[int]:

@@ -16,6 +16,7 @@ from tracesym.reports.retainers.census import Census
 _COMMONEST, _OTHERS = 3, 2
 _MOST_STEPS = 40
 _HOLDERS_TRIED = 12
+_LINKS_READ = 1000
 
 
 class Step(NamedTuple):
@@ -23,6 +24,7 @@ class Step(NamedTuple):
 
     java_class: its class. A class with its static fields is `java.lang.Class<NAME>`.
     field: by which it holds the next: `[]` in an array, and empty at the end or if unknown.
+        A folded chain may have several, as `left|right`.
     is_repeated: a chain of such steps, such as a linked list, is folded into this one.
     """
 
@@ -47,11 +49,12 @@ def is_static(java_class: str) -> bool:
 
 
 class Paths:
-    def __init__(self, census: Census) -> None:
+    def __init__(self, census: Census, avoided: NDArray[np.bool_] | bool = False) -> None:
+        """The `avoided` references, like weak ones, are followed only if nothing else leads on."""
         self._census, graph = census, census.graph
         is_referent = np.array([*(name == REFERENT for name in graph.field_names), False], bool)
         self._search = order, parents, edges, _ = breadth_first(
-            graph, is_referent[graph.field_indexes]
+            graph, is_referent[graph.field_indexes] | avoided
         )
         self._fields = np.append(graph.field_indexes, NO_FIELD).astype(np.int32)[
             np.where(parents >= 0, edges, -1)
@@ -77,12 +80,14 @@ class Paths:
         return is_held
 
     def to(self, objects: Ints) -> list[RootPath]:
-        """The commonest few, and then others, since the shortest path may hide the leak."""
+        """The commonest few, the heaviest, and others, since the shortest may hide the leak."""
         objects = objects[
             np.argsort(-self._census.graph.dominators.retained_sizes[objects], kind="stable")
         ]
         _, firsts, counts = np.unique(self._shapes[objects], return_index=True, return_counts=True)
         commonest = np.lexsort((firsts, -counts))[:_COMMONEST]
+        if firsts[commonest].all():  # The heaviest object comes first, and is held another way.
+            commonest = np.append(commonest, firsts.argmin())
         examples = objects[firsts[commonest]].tolist()
         paths = {
             self._path(self._links_to(one)): count
@@ -108,12 +113,28 @@ class Paths:
     def _path(self, links: list[tuple[int, int, bool]]) -> tuple[str, tuple[Step, ...]]:
         census = self._census
         steps: list[Step] = []
-        for (holder, _, _), (_, field, is_repeated) in pairwise([*links, (0, NO_FIELD, False)]):
+        for (holder, _, _), (held, field, is_repeated) in pairwise([*links, (0, NO_FIELD, False)]):
             name = census.class_names[census.classes[holder]]
             is_element = name.endswith("[]") and len(steps) + 1 < len(links)
-            label = census.field_names[field].rpartition(".")[2] if field != NO_FIELD else ""
+            fields = (
+                self._fields_of_chain(holder, held)
+                if is_repeated and field != NO_FIELD
+                else [field]
+            )
+            labels = (census.field_names[it].rpartition(".")[2] for it in fields if it != NO_FIELD)
+            label = "|".join(sorted(set(labels)))
             steps.append(Step(name, "[]" if is_element else label, is_repeated))
         return census.graph.roots[links[0][0]], tuple(steps)
+
+    def _fields_of_chain(self, head: int, last: int) -> list[int]:
+        """Those by which objects of the head's class hold the next, near the chain's end."""
+        classes, fields = self._census.classes, []
+        for _ in range(_LINKS_READ):
+            if last == head or (holder := int(self._search.parents[last])) < 0:
+                break
+            fields += [int(self._fields[last])] if classes[holder] == classes[head] else []
+            last = holder
+        return fields
 
     def _detours(self, target: int) -> Iterator[list[tuple[int, int, bool]]]:
         """Paths that join the shortest one by another reference, those that join it last first."""

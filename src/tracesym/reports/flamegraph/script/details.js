@@ -43,8 +43,8 @@ export function showDetails({ root, selected, selectedName, type }) {
 
 /** A button that selects a function's heaviest box. Dragging over its text only selects that. */
 export function functionLink(site, root) {
-  return button(nameOf(site), () => {
-    if (!getSelection().isCollapsed) return;
+  return button(nameOf(site), (event) => {
+    if (event.detail && !getSelection().isCollapsed) return;
     const name = sites.name[site], box = root.follow(pathTo(name, root.graph));
     if (box.name === name) reveal(box);
     else change({ frame: "", name: name.toString(36) });

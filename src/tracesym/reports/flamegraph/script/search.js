@@ -7,7 +7,7 @@ export const MOST_MATCHES = 1000;
 
 export class Search {
   constructor(text, root) {
-    const matchesText = data.texts.map(tester(text.trim()));
+    const matchesText = data.texts.map(tester(text.trim().replace(/ \[kernel\]$/, "")));
     this.isSiteMatch = Uint8Array.from({ length: siteCount }, (_, site) =>
       matchesText[sites.name[site]] || matchesText[sites.file[site]] || matchesText[sites.library[site]]);
     this.hasAny = this.isSiteMatch.includes(1);
@@ -50,12 +50,14 @@ export class Search {
   }
 }
 
-/** A pasted name such as `f(int)` must find itself, so the text counts literally too. */
+/** A pasted name such as `f(int)` must find itself, so the text counts literally too.
+ * One such as `[vdso]` would match nearly everything as an expression, and counts only literally. */
 function tester(wanted) {
   const lowerCase = wanted.toLowerCase();
+  const isBracketedName = /^\[[^\]]{3,}\]$/.test(wanted) && data.texts.some((text) => text.toLowerCase().includes(lowerCase));
   let expression = null;
   try {
-    expression = new RegExp(wanted, "i");
+    if (!isBracketedName) expression = new RegExp(wanted, "i");
   } catch {
     // It is no regular expression.
   }
