@@ -120,6 +120,8 @@ def json_surface(cli):
         ("leaks", SHOP_TRACE),
         ("leaks", ROOT / "examples/activity/dump.hprof.gz"),
         ("retainers", "graph"),
+        ("stack", ROOT / "examples/cpu/crash.txt", "-s", ROOT / "examples/cpu/symbols"),
+        ("addr", ROOT / "examples/cpu/symbols/spin", "0"),
         ("diff", SHOP_TRACE, "named", "--max-increase", "1%"),
         ("flamegraph", SHOP_TRACE),
         ("merge", SHOP_TRACE, "missing", "-o", "out"),

@@ -17,7 +17,7 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import tracesym
 from tracesym._proto.pprof_pb2 import Profile
-from tracesym.objects import breakpad, elf
+from tracesym.objects import breakpad, elf, macho
 from tracesym.outputs.tables.schema import REQUIRED
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -87,6 +87,23 @@ def _hprof(data: bytes, scratch: Path) -> None:
     tracesym.retainers(content)
     tracesym.leaks(content, everything=True)
     _export(content.profile(tree="dominators"))
+
+
+def _perf(data: bytes, scratch: Path) -> None:
+    for profile in tracesym.read(data).profiles():
+        tracesym.write_pprof(profile, io.BytesIO())
+
+
+def _log(data: bytes, scratch: Path) -> None:
+    if not sum(len(part.frames) for part in tracesym.stack(data)):
+        raise tracesym.InputError("no frame")
+
+
+def _macho(data: bytes, scratch: Path) -> None:
+    path = _saved(data, scratch)
+    for build in macho.describe(path):
+        library = tracesym.Library("lib", build.build_id)
+        macho.lookup(tracesym.Request(library, path, range(0x200, 0x800, 8)), path)
 
 
 def _framing(data: bytes, scratch: Path) -> None:
@@ -171,6 +188,17 @@ _TRACES = [
     f"tests/cases/{name}/trace.pftrace"
     for name in ("android10-layout", "continuous-at-max", "continuous-revisit")
 ]
+_REAL_RECORDINGS = [
+    f"../shared/public/{name}.data"
+    for name in (
+        "linux-perf/sleep.*",
+        "simpleperf/perf_test_vmlinux",
+        "simpleperf/perf_with_meta_info",
+        "simpleperf/perf_with_add_counter",
+        "simpleperf/perf_with_tracepoint_event",
+    )
+]
+"""Used if they are there."""
 TARGETS = {
     "framing": Target(_framing, lambda _: list(_wrapped_traces())),
     "packets": Target(_trace_or_pprof, _files("tests/fuzz/seeds/packets/*", *_TRACES), Trace),
@@ -184,6 +212,10 @@ TARGETS = {
     ),
     "breakpad": Target(_breakpad, _files("tests/fuzz/seeds/breakpad/*")),
     "hprof": Target(_hprof, _files("tests/fuzz/seeds/hprof/*")),
+    "perf": Target(_perf, _files("tests/fuzz/seeds/perf/*", *_REAL_RECORDINGS)),
+    "report-sample": Target(_perf, _files("tests/fuzz/seeds/report-sample/*")),
+    "log": Target(_log, _files("examples/cpu/crash.txt", "tests/fuzz/seeds/log/*")),
+    "macho": Target(_macho, _files("tests/fuzz/seeds/macho/*")),
     "r8": Target(_r8, _files("tests/fuzz/seeds/r8/*")),
     "autofdo": Target(_autofdo, _files("tests/fuzz/seeds/autofdo/*")),
     "tables": Target(_tables, _table_seeds),

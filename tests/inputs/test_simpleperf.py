@@ -9,6 +9,7 @@ import pytest
 
 import tracesym
 from tests.support.data import SHARED, shared
+from tracesym.objects.demangle import demangle
 
 ANSWERED = sorted(path.name[:-9] for path in SHARED.glob("public/simpleperf/answers/*.jsonl.gz"))
 
@@ -54,8 +55,7 @@ def test_samples_weights_and_names_are_simpleperfs(name):
 
 def _agree(ours, theirs):
     """Demanglers differ in how they spell the parameters."""
-    theirs = theirs.removeprefix("[linker]")
-    ours = tracesym.objects.demangle.demangle(ours.removeprefix("__dl_"))
+    ours, theirs = ours.removeprefix("__dl_"), demangle(theirs.removeprefix("[linker]"))
     return re.split("[(<]", ours)[0] == re.split("[(<]", theirs)[0]
 
 

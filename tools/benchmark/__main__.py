@@ -7,10 +7,11 @@ from pathlib import Path
 
 import large_cases
 import pages
+import perf_recording
 import scaling
 import small_cases
 
-PARTS = ("large", "start-up", "unrelated", "pprof", "retainers", "pages", "scaling")
+PARTS = ("large", "start-up", "unrelated", "pprof", "retainers", "perf", "pages", "scaling")
 
 
 def main() -> None:
@@ -38,6 +39,8 @@ def main() -> None:
             small_cases.top_of_pprof(arguments.traces, arguments.symbols, scratch, runs)
         if "retainers" in parts:
             small_cases.retainers(scratch)
+        if "perf" in parts:
+            perf_recording.run(scratch, runs)
         files = (arguments.symbols / "python").rglob("*.debug")
         library = max(files, key=lambda path: path.stat().st_size)
         if "pages" in parts:
