@@ -53,6 +53,7 @@ class SourceProfile:
             by_llvm = re.search(b"clang|rustc", compilers)
             self._has_plain_discriminators = b"GCC" in compilers and not by_llvm
             counts = _as_vaddrs(counts, elf.layout.vaddr_at)
+            self._layout = elf.layout
             ends = sorted({end for section in counts.sections for key in section for end in key})
             self._symbols = dict(zip(ends, lookup_symbols(elf, ends), strict=True))
         per_address, branches = self._of_hot_functions(counts)
@@ -75,7 +76,7 @@ class SourceProfile:
     def _of_hot_functions(self, counts: Counts) -> tuple[Counter[int], Counter[tuple[int, ...]]]:
         """A count for each address, from ranges if there are any, and the branches."""
         runs = counts.ranges or Counter({(at, at): n for (at,), n in counts.addresses.items()})
-        runs = Counter({(a, b): n for (a, b), n in runs.items() if 0 <= b - a < _LONGEST_RANGE})
+        runs = Counter({run: n for run, n in runs.items() if self._is_straight_code(*run)})
         totals: Counter[str] = Counter()
         for (first, last), count in runs.items():
             totals[_base_name(self._symbols[first])] += count * (last - first + 1)
@@ -87,6 +88,9 @@ class SourceProfile:
         is_hot = {at: _base_name(symbol) in hot for at, symbol in self._symbols.items()}
         branches = {k: n for k, n in counts.branches.items() if is_hot[k[0]] or is_hot[k[1]]}
         return per_address, Counter(branches)
+
+    def _is_straight_code(self, first: int, last: int) -> bool:
+        return 0 <= last - first < _LONGEST_RANGE and self._layout.holds_all([first, last])
 
     def _add_count(self, vaddr: int, count: int) -> None:
         if lines := self._lines[vaddr]:
