@@ -8,11 +8,11 @@ from tracesym.base.errors import InputError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
 from tracesym.java.map_files import MapFile, open_map
-from tracesym.java.packages import UNKNOWN_PACKAGE, package_of
+from tracesym.java.packages import package_of
 from tracesym.java.parse import ParsedMap, parse_map
 from tracesym.java.uses import Use
 from tracesym.model.notices import Notice
-from tracesym.model.renames import RenamedClass, Renames
+from tracesym.model.renames import UNKNOWN_PACKAGE, RenamedClass, Renames
 from tracesym.model.trace import Trace
 
 _MOST_BAD_LINES_LISTED = 10

@@ -8,9 +8,6 @@ from typing import NamedTuple
 from tracesym.model.frames import is_system_path
 from tracesym.model.recordings import Process
 
-UNKNOWN_PACKAGE = "unknown"
-"""For a map whose package the trace does not tell. Perfetto ignores a map that has none."""
-
 _GOOGLE = "com.google.android."
 # Perfetto knows these preinstalled apps by their paths, and we must agree with it.
 _BY_PATH = {

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+UNKNOWN_PACKAGE = "unknown"
+"""For a map whose package the trace does not tell. Perfetto ignores a map that has none."""
+
 
 class Method(NamedTuple):
     """One line of a map: the original method behind some lines of an obfuscated one."""

@@ -32,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from dataclasses import replace
 
-    from tracesym.reports.gate import refusal
-
     old, new = sides = [inputs.Input(name, arguments) for name in (arguments.old, arguments.new)]
     before = old.profile(may_be_empty=True)
     after = new.profile(may_be_empty=len(before.stacks) > 0)
@@ -43,7 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.noun = inputs.noun_for(after)
     code = inputs.conclude_all(sides)
     if diff.gate and diff.gate.passed and (faults := gated.coverage_faults(code, arguments)):
-        diff = replace(diff, gate=refusal(diff.gate.threshold, faults), faults=diff.faults + faults)
+        failed = diff.gate._replace(passed=False, reason=faults[0].message.rstrip("."))
+        diff = replace(diff, gate=failed, faults=diff.faults + faults)
     summary.warn_of(diff.notices)
     format = gated.format_of(arguments, _FORMATS)
     destination = paths.destination(arguments.output, [old.name, new.name], format != "pprof")

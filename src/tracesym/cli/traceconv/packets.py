@@ -11,8 +11,7 @@ from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.recording import Recording, blaming, recording_of
 from tracesym.java.choice import bad_line_notices, read_map
 from tracesym.java.map_files import MapFile, gather_maps
-from tracesym.java.packages import UNKNOWN_PACKAGE
-from tracesym.model.renames import Renames
+from tracesym.model.renames import UNKNOWN_PACKAGE, Renames
 from tracesym.outputs.perfetto.append import trace_output, write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
 from tracesym.outputs.perfetto.symbol_packets import module_packets
