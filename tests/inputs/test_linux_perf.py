@@ -65,6 +65,19 @@ def test_raw_stacks_give_their_leaves_and_a_warning(cli):
     assert "never unwound" in outcome.err
 
 
+def test_a_forked_child_has_names_even_with_no_timestamps():
+    record("--no-timestamp", "-o", "perf.data")
+    counted = run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout.count(" leaf\n")
+    profile = tracesym.read("perf.data", "work").profile(focus="^leaf$")
+    assert profile.total("samples") == counted > 0
+
+
+def test_two_events_of_one_name_stay_apart():
+    record("-e", "cpu-clock:u", "-o", "perf.data")
+    events = [samples.event for samples in tracesym.load("perf.data").samples]
+    assert events == ["cpu-clock:u", "cpu-clock:u#2"]
+
+
 def test_a_later_map_covers_an_earlier_one_only_from_its_time():
     maps = [(1, 0x1000, 0x3000, "/old"), (20, 0x2000, 0x1000, "/new")]
     samples = [(30, [0x2800]), (10, [0x2800]), (31, [0x3800])]

@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from zipfile import ZIP_STORED
 
 import pytest
 
@@ -175,3 +176,19 @@ def test_addr_by_file_and_by_build_id(library, cli):
         assert [tuple(line.values()) for line in named["lines"]] == lines
         assert (named["reason"], outside["reason"]) == (None, "outside-code")
     assert "no such file" in cli("addr", "nothing.so", "10").err
+
+
+def test_thread_sanitizers_frames():
+    log = b"    #0 <null> <null> (ts+0x11c3)\n    #1 f /src/t.c:2 (lib.so+0x44) (BuildId: ab)\n"
+    assert [frame[:3] for frame in frames_of(log)] == [(0x11C3, "ts", ""), (0x44, "lib.so", "ab")]
+
+
+def test_a_bare_apk_is_told_by_the_offset_alone():
+    path = build("clang", "-Wl,-z,max-page-size=65536")
+    run(llvm("llvm-strip"), path, "-o", "stripped.so")
+    stripped, vaddr = Path("stripped.so").read_bytes(), max(addresses(path))
+    assert vaddr > len(stripped)
+    Path("base.apk").write_bytes(apk := zipped({"lib/x86_64/libshapes.so": stripped}, ZIP_STORED))
+    log = f"#00 pc {vaddr:08x}  /data/app/base.apk (offset {apk.index(stripped):#x})\n".encode()
+    (frame,) = frames_of(log, "base.apk", path, match_by_name=True)
+    assert frame.lines[-1].function in run(llvm("llvm-symbolizer"), "-e", path, hex(vaddr)).stdout

@@ -26,6 +26,22 @@ def calls(frame: tracesym.NativeFrame) -> Iterator[str]:
         )
 
 
+def _why_and_fix(row: tracesym.LibraryCoverage) -> str:
+    """In words that fit a log, where a trace's would speak of recording."""
+    refusals = [f"{other.file}: {other.reason}" for other in row.rejected if other.cause is None]
+    match row.reason:
+        case tracesym.Reason.NO_BUILD_ID:
+            fix = "Pass the file, or its APK and its symbols, with -s, and add --match-by-name."
+            return f"{'; '.join(['the frame has no build id', *refusals[:1]])}. {fix}"
+        case tracesym.Reason.OTHER_BUILD if not row.problem:
+            other = next(other for other in row.rejected if other.cause is row.reason)
+            ids = f"it has build id {other.build_id or 'none'}, not {row.library.build_id_text}"
+            return f"{other.file} is another build: {ids}. Pass the symbols of the build that ran."
+        case tracesym.Reason.OUTSIDE_CODE:
+            return f"{row.explanation}. An address must be the file's own, as `objdump -d` shows."
+    return f"{terminal.spelled(row.explanation or row.problem)}. {terminal.spelled(row.fix)}"
+
+
 class Commentary:
     """Says each thing once, as soon as it is known, since a live log has no end."""
 
@@ -46,8 +62,7 @@ class Commentary:
             elif is_fault or (
                 row.reason and not row.library.is_system and not row.library.is_anonymous
             ):
-                why = terminal.spelled(row.explanation or row.problem)
-                self._once(f"{name}: {why}. {terminal.spelled(row.fix)}", is_fault)
+                self._once(f"{name}: {_why_and_fix(row)}", is_fault)
 
     def conclude(self) -> int:
         if not self._frame_count:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tracesym.model.frames import ExactMapping, Frame, Library
 
 _UNWINDERS = re.compile(r"#\d+[ \t]+pc[ \t]+(?:0x)?([0-9a-f]{1,16})\b[ \t]*", re.IGNORECASE)
-_SANITIZERS = re.compile(r"#\d+[ \t]+0x[0-9a-f]+[ \t]")
+_SANITIZERS = re.compile(r"#\d+[ \t]")
 _MODULE_AND_OFFSET = re.compile(r"(.*?)(?::(?:arm|x86_|i3)\w+)?\+0x([0-9a-f]{1,16})")
 _BUILD_ID = re.compile(r"\(BuildId: ([0-9a-fA-F]*)\)")
 _OFFSET = re.compile(r"offset (?:0x)?([0-9a-f]{1,16})")

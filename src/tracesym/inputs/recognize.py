@@ -50,7 +50,10 @@ def why_not_a_trace(member: Member) -> str:
     if starts_like_pprof(head):
         return "it looks like a pprof profile, which this does not take"
     if _is_text(head):
-        return "it is text, such as a config or a JSON trace, and not the binary recording"
+        return (
+            "it is text, such as a config or a JSON trace, and not the binary recording; "
+            "a crash log is for `stack`"
+        )
     return "it does not start with a trace packet"
 
 

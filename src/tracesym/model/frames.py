@@ -9,6 +9,8 @@ _SYSTEM_PLACES = (
     "/data/dalvik-cache/", "/data/misc/apexdata/",
     "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/[vdso]", "/[kernel", "[vdso]",
 )  # fmt: skip
+KERNEL_PATH = "[kernel.kallsyms]"
+"""As perf and simpleperf name it."""
 _MODULES = (".ko", ".ko.gz", ".ko.xz", ".ko.zst")
 _MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon", "[")
 
@@ -23,7 +25,7 @@ def build_id_text(build_id: bytes) -> str:
 
 def is_kernel_path(path: str) -> bool:
     """As Perfetto, and as perf and simpleperf, name the kernel and its modules."""
-    return path == "/kernel" or path.startswith("[kernel.kallsyms]") or path.endswith(_MODULES)
+    return path == "/kernel" or path.startswith(KERNEL_PATH) or path.endswith(_MODULES)
 
 
 def is_system_path(path: str) -> bool:

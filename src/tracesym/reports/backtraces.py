@@ -89,7 +89,7 @@ def addr(
 
     `target` is a symbol file, a `.dSYM`, or a build id in hex that is sought among `symbols`.
     """
-    path, places, only_file = os.fspath(target), listed(symbols), None
+    path, places, only_file = os.path.normpath(target), listed(symbols), None
     addresses = list(addresses)
     if not all(0 <= address < 2**64 for address in addresses):
         raise UsageError("an address is not between 0 and 2^64")
@@ -112,7 +112,7 @@ def _only_build_id(path: Path) -> str:
     if not (builds := {entry.build_id for entry in entries if not entry.problem}):
         raise InputError.about(path, entries[0].problem if entries else "it is no symbol file")
     if len(builds) > 1:
-        ids = ", ".join(sorted(map(build_id_text, builds))[:8])
+        ids = ", ".join(sorted(map(build_id_text, filter(None, builds)))[:8])
         advice = Phrase("name one by its id, and pass the file with ", Arguments(symbols=...))
         raise UsageError(Phrase(f"{path} holds several builds; ", advice, f": {ids}"))
     # Breakpad's form is text, and a frame holds the hex of whatever an id is.

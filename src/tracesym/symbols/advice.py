@@ -2,7 +2,7 @@
 
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.model.frames import Library
+from tracesym.model.frames import KERNEL_PATH, Library
 from tracesym.symbols.session import Circumstances
 
 _SYMBOLS, BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
@@ -48,7 +48,7 @@ def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circum
         if "jit-" in library.path:
             return "Nothing: only ART can name its JIT code, and it had no name for these."
         return "Nothing: it is a JIT's code, or data that the unwinder took for a return address."
-    if library.path == "[kernel.kallsyms]" and reason in _LACKS:
+    if library.path == KERNEL_PATH and reason in _LACKS:
         allow = ", or record with simpleperf on a device that shows /proc/kallsyms."
         return Phrase("Pass this kernel's vmlinux with ", _SYMBOLS, allow)
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
@@ -64,6 +64,8 @@ def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circum
 
 
 def _without_build_id(library: Library, circumstances: Circumstances) -> str:
+    if library.path == KERNEL_PATH:
+        return "Record with `perf record --buildid-mmap`, and pass the kernel's vmlinux."
     if library.name.endswith(JAVA_ENDINGS) or library.is_pseudo:
         return "Nothing: only the device can name this code."
     link = "Link with -Wl,--build-id=sha1, and leave the file in place while recording. "

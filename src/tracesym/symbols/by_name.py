@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from tracesym.base.errors import SymbolFileError
-from tracesym.model.frames import Frame, Library, Mapping, is_kernel_path
+from tracesym.model.frames import ExactMapping, Frame, Library, Mapping, is_kernel_path
 from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
 from tracesym.objects import elf as elf_format
 from tracesym.objects.addresses import to_vaddrs
@@ -35,7 +35,10 @@ def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Fra
         offset = mapping.start_offset + frame.rel_pc - mapping.load_bias
         fitting = {}
         for stored in libraries:
-            is_within = 0 <= offset - stored.offset < stored.size
+            if isinstance(mapping, ExactMapping):  # Its address is no offset in the file.
+                is_within = mapping.start_offset == stored.offset
+            else:
+                is_within = 0 <= offset - stored.offset < stored.size
             if is_within and mapping.start_offset in (0, stored.offset):
                 library = Library(f"{mapping.library.path}!{stored.name}", stored.build_id)
                 inner = mapping._replace(library=library, start_offset=stored.offset)
@@ -77,8 +80,6 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
 
     if file.layout is None:
         return "it does not say where its code lies, so it cannot be checked against a mapping"
-    if file.format is not elf_format:
-        return "only an ELF file can be checked against a mapping"
     vaddrs = {}
     for frame in frames:
         assert frame.mapping
@@ -87,6 +88,8 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
             return "its layout does not fit the mapping"
         vaddrs[frame] = vaddr
     named = [frame for frame in frames if frame.name]
+    if file.format is not elf_format:
+        return "only an ELF file's names can be checked against the device's" if named else ""
     with open_elf(file.path) as elf:
         symbols = ElfSymbols(elf)
         for frame, symbol in zip(named, symbols.lookup([vaddrs[f] for f in named]), strict=True):

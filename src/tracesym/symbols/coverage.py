@@ -14,7 +14,7 @@ from tracesym.base.phrases import Phrase
 from tracesym.core.ragged import Ints
 from tracesym.java.choice import MapReport, MapUse
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import Library, Lines
+from tracesym.model.frames import KERNEL_PATH, Library, Lines
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
@@ -76,6 +76,8 @@ class LibraryCoverage:
             case Reason.OTHER_BUILD if not self.problem:
                 other = next(r for r in self.rejected if r.cause is self.reason)
                 return f"{other.file} is {other.reason}"
+            case Reason.NO_BUILD_ID if self.library.path == KERNEL_PATH:
+                return "its build id was not recorded"
             case Reason.NO_BUILD_ID:
                 step = (
                     "no file has its name" if self._was_sought_by_name else Phrase("try ", BY_NAME)

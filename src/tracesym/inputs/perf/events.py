@@ -65,6 +65,10 @@ class Event(NamedTuple):
         return self.type == _SOFTWARE and self.config in _CLOCKS
 
     @property
+    def has_times(self) -> bool:
+        return bool(self.sample_type & _TIME)
+
+    @property
     def ends_records_with_id(self) -> bool:
         return bool(self.sample_type & _IDENTIFIER)
 

@@ -16,6 +16,7 @@ class Feature(IntEnum):
     BUILD_IDS = 2
     COMMAND_LINE = 11
     EVENT_NAMES = 12
+    FOLDER_FORMAT = 24
     FILE_RECORDS = 128
     SETTINGS = 129
     FILE_MESSAGES = 132
@@ -31,6 +32,7 @@ class Features:
     event_names: dict[int, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     first_records: bytes = b""
+    is_part_of_a_folder: bool = False
 
     def add(self, number: int, content: bytes) -> None:
         cursor = Cursor(content)
@@ -58,6 +60,8 @@ class Features:
                 self.settings = dict(zip(words[::2], words[1::2], strict=False))
                 for index, line in enumerate(self.settings.get("event_type_info", "").split()):
                     self.event_names[index] = line.partition(",")[0]
+            case Feature.FOLDER_FORMAT:
+                self.is_part_of_a_folder = True
             case Feature.FIRST_RECORDS:
                 self.first_records = content
 

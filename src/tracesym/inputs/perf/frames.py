@@ -12,6 +12,7 @@ from tracesym.inputs.perf.names import FileKind, Names
 from tracesym.inputs.perf.records import Map, Records
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import (
+    KERNEL_PATH,
     ExactMapping,
     KernelImageMapping,
     KernelTextMapping,
@@ -21,7 +22,6 @@ from tracesym.model.frames import (
 )
 from tracesym.model.numbering import Catalogue
 
-_KERNEL = "[kernel.kallsyms]"
 _JIT_FILE = re.compile(r"_jit_(app|zygote)_cache(?::|$)")
 _NO_NAMES = Names([], FileKind.ELF)
 
@@ -59,12 +59,12 @@ def library_path(recorded: str) -> str:
 
 def _in_kernel(mapped: Map, records: Records) -> _Code:
     """perf ends the kernel's name with the symbol at which its map starts."""
-    is_image = mapped.path.startswith(_KERNEL)
-    path = _KERNEL if is_image else mapped.path
+    is_image = mapped.path.startswith(KERNEL_PATH)
+    path = KERNEL_PATH if is_image else mapped.path
     names = records.features.names.get(path, _NO_NAMES)
     build_id = mapped.build_id or records.features.build_ids.get(path, b"")
-    library = Library(path if is_kernel_path(path) else f"{_KERNEL} {path}", build_id)
-    kind = KernelImageMapping if mapped.path == f"{_KERNEL}_text" else KernelTextMapping
+    library = Library(path if is_kernel_path(path) else f"{KERNEL_PATH} {path}", build_id)
+    kind = KernelImageMapping if mapped.path == f"{KERNEL_PATH}_text" else KernelTextMapping
     to_module = names.min_vaddr - (names.offset or 0) - mapped.start
 
     def name_at(address: int) -> str:

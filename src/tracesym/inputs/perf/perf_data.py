@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perf.events import Event
@@ -23,7 +24,7 @@ from tracesym.inputs.perf.sampling import (
     Sampling,
     refuse_more_recordings,
 )
-from tracesym.model.notices import Notice
+from tracesym.model.notices import Notice, Spoiler
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
@@ -34,7 +35,13 @@ _PIECE_BYTES = 1 << 20
 _NO_BUILD_IDS = Notice(
     "no-build-ids",
     "The recording has no build ids, which perf leaves out with -z, -B or a pipe.",
-    "Record with `perf record --buildid-mmap`.",
+    Phrase(
+        "Record with `perf record --buildid-mmap`, or pass the files with ",
+        Arguments(symbols=...),
+        " and add ",
+        Arguments(match_by_name=True),
+        ".",
+    ),
 )
 
 
@@ -151,8 +158,10 @@ def _thread_names(changes: list[Mapped | Forked | Named]) -> dict[tuple[int, int
     for change in changes:
         if isinstance(change, Named):
             names[change.pid, change.tid] = change.name
-        elif isinstance(change, Forked) and change.time:  # Else it was running, and has a name.
-            names[change.pid, change.tid] = names.get((change.parent_pid, change.parent_tid), "")
+        elif isinstance(change, Forked):
+            thread, parent = (change.pid, change.tid), (change.parent_pid, change.parent_tid)
+            if change.time or thread not in names:  # At time 0, its own name may have come first.
+                names[thread] = names.get(parent, "")
     return names
 
 
@@ -163,6 +172,12 @@ def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
             f"{count:,} samples hold raw stacks that were never unwound, so they have no callers.",
             "Record with `simpleperf record -g`, without --no-unwind, or with "
             "`perf record --call-graph fp` of code built with -fno-omit-frame-pointer.",
+        )
+    if records.features.is_part_of_a_folder:
+        yield Spoiler(
+            "split-recording",
+            "The samples are in other files of a folder, which is not read.",
+            "Record without `perf record --threads`.",
         )
     maps = [change.map for change in records.changes if isinstance(change, Mapped)]
     has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)

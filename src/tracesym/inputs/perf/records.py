@@ -154,7 +154,9 @@ class Records:
                 self.changes.append(Named(time, pid(), pid(), text_of(cursor.string())))
             case _Type.FORK:
                 child, parent, tid, parent_tid = pid(), pid(), pid(), pid()
-                self.changes.append(Forked(word(), child, tid, parent, parent_tid))
+                # Where samples have no times, all changes must come before them.
+                time = word() if self.events and self.events[0].has_times else 0
+                self.changes.append(Forked(time, child, tid, parent, parent_tid))
             case _Type.LOST:
                 self.lost_records += (word(), word())[1]
             case _Type.LOST_SAMPLES:

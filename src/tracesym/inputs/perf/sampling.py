@@ -1,6 +1,6 @@
 """Making a trace of sampled stacks, in the same way for both of simpleperf's formats."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -80,7 +80,8 @@ class Sampling:
         )
 
     def _samples(self) -> Iterator[Samples]:
-        for index, rows in groups(self.columns.events):
+        uses: Counter[str] = Counter()
+        for index, rows in sorted(groups(self.columns.events), key=lambda group: group[0]):
             (name, is_clock), part = self.events[index], self.columns.take(rows)
             value_type = CPU_TIME if is_clock else ValueType(name, "count")
             is_switch = _SWITCH in name.split(":")
@@ -88,6 +89,8 @@ class Sampling:
                 name, value_type = _OFF_CPU.name, _OFF_CPU
                 part = part._replace(periods=self._times_to_next()[rows])
                 part = part if self.keeps_endless_waits else part.take(np.flatnonzero(part.periods))
+            uses[name] += 1
+            name += f"#{uses[name]}" * (uses[name] > 1)  # Two of one name must not be added up.
             if len(periods := np.minimum(part.periods, 2**63 - 1).astype(np.int64)):
                 yield Samples(
                     kind=Kind.CPU,

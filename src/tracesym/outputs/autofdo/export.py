@@ -86,6 +86,11 @@ def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
     ours = {mapping for mapping in mappings if mapping.build_id == file.build_id.hex() != ""}
     if not ours:
         alike = [mapping for mapping in mappings if mapping.library.name == name] or mappings
+        if alike and not any(mapping.build_id for mapping in alike):
+            raise SymbolFileError(
+                "the recording has no build id to check it by. Link with -Wl,--build-id, and give "
+                "`perf record` --buildid-mmap"
+            )
         raise _wrong_build(file, [f"{mapping.build_id} ({mapping.path})" for mapping in alike])
     is_running = np.array([status != "suspended" for status in profile.labelled("status")], bool)
     rows = np.flatnonzero(is_running[profile.label_rows] & (profile.stacks.lengths > 0))
