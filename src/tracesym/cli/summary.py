@@ -67,9 +67,7 @@ def gate(named_percent: float, arguments: argparse.Namespace) -> int:
 
 def describe_map(use: tracesym.MapUse) -> str:
     caveat = " (found, not named: unverified)" if use.is_unverified else ""
-    from tracesym.model.renames import UNKNOWN_PACKAGE
-
-    owner = "" if use.package == UNKNOWN_PACKAGE else f" of {use.package}"
+    owner = f" of {use.package}" if use.has_package else ""
     return f"Deobfuscated {counted(use.renamed, 'name')}{owner} with {use.file}{caveat}."
 
 

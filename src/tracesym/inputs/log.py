@@ -26,7 +26,7 @@ _PIECE_BYTES = 1 << 20
 _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r+)|[^\r\n]+")
 
 
-def batches(log: Log) -> Iterator[Batch]:
+def batches(log: Log, demangle: tombstone.Demangle) -> Iterator[Batch]:
     """Each has the lines that could be read without waiting."""
     is_path = isinstance(log, str | os.PathLike)
     name = str(log if is_path else getattr(log, "name", "the log"))
@@ -39,7 +39,7 @@ def batches(log: Log) -> Iterator[Batch]:
         read = partial(getattr(file, "read1", file.read), _PIECE_BYTES)
         try:
             if containers.kind_of(first := read()) is None:
-                yield from _batches(first, iter(read, b""))
+                yield from _batches(first, iter(read, b""), demangle)
                 return
 
             def copy(output: IO[bytes]) -> None:
@@ -49,14 +49,14 @@ def batches(log: Log) -> Iterator[Batch]:
             (archive := stack.enter_context(temporary_copy(copy))).seek(0)
             for _, _, stream in containers.members(archive, name):
                 read = partial(stream.read, _PIECE_BYTES)
-                yield from _batches(read(), iter(read, b""))
+                yield from _batches(read(), iter(read, b""), demangle)
                 if stream.fault:
                     raise MalformedError(f"it is cut short or damaged ({stream.fault})")
         except MalformedError as error:
             raise InputError.about(name, str(error)) from error
 
 
-def _batches(first: bytes, rest: Iterable[bytes]) -> Iterator[Batch]:
+def _batches(first: bytes, rest: Iterable[bytes], demangle: tombstone.Demangle) -> Iterator[Batch]:
     pieces: Iterable[bytes] = chain([first], rest)
     if tombstone.recognizes(first):
         content = bytearray()
@@ -64,7 +64,7 @@ def _batches(first: bytes, rest: Iterable[bytes]) -> Iterator[Batch]:
             content += piece
             if len(content) > limits.PACKET_BYTES:
                 raise MalformedError("a protobuf tombstone past the limit on size")
-        lines = tombstone.lines_of(bytes(content))
+        lines = tombstone.lines_of(bytes(content), demangle)
         yield [(_one_line(text).encode() + b"\n", frame) for text, frame in lines]
         return
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # From PowerShell's `>`.

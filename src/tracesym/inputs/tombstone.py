@@ -1,7 +1,7 @@
 """Android's protobuf tombstone, as the text that the device would have written."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from google.protobuf.message import DecodeError
 
@@ -9,10 +9,10 @@ from tracesym._proto.tombstone_pb2 import Tombstone
 from tracesym.base.errors import MalformedError
 from tracesym.inputs.backtrace import LoggedFrame, frame_in
 from tracesym.model.frames import text_of
-from tracesym.objects.demangle import demangle
 
 _START = re.compile(rb"(?:\x08[\x00-\x07])?\x12")
 """It has no magic. Its first fields are the architecture, unless that is arm, and a fingerprint."""
+Demangle = Callable[[str], str]
 _Line = tuple[str, LoggedFrame | None]
 
 
@@ -20,7 +20,7 @@ def recognizes(head: bytes) -> bool:
     return bool(_START.match(head))
 
 
-def lines_of(content: bytes) -> Iterator[_Line]:
+def lines_of(content: bytes, demangle: Demangle) -> Iterator[_Line]:
     try:
         tombstone = Tombstone.FromString(content)
     except DecodeError as error:
@@ -37,11 +37,13 @@ def lines_of(content: bytes) -> Iterator[_Line]:
         yield f"pid: {tombstone.pid}, tid: {tid}, name: {name}  >>> {process} <<<", None
         if tid == tombstone.tid:
             yield from ((line, frame_in(line)) for line in _reasons(tombstone))
-        yield from _stack("backtrace:", tombstone.threads[tid].frames)
+        yield from _stack("backtrace:", tombstone.threads[tid].frames, demangle)
         for cause in tombstone.causes if tid == tombstone.tid else ():
             heap = cause.memory_error.heap
-            yield from _stack(f"deallocated by thread {heap.freeing_tid}:", heap.free)
-            yield from _stack(f"allocated by thread {heap.allocating_tid}:", heap.allocation)
+            yield from _stack(f"deallocated by thread {heap.freeing_tid}:", heap.free, demangle)
+            yield from _stack(
+                f"allocated by thread {heap.allocating_tid}:", heap.allocation, demangle
+            )
 
 
 def _reasons(tombstone: Tombstone) -> Iterator[str]:
@@ -54,7 +56,7 @@ def _reasons(tombstone: Tombstone) -> Iterator[str]:
     yield from (f"Cause: {text_of(cause.description)}" for cause in tombstone.causes)
 
 
-def _stack(heading: str, frames: Iterable[Tombstone.Frame]) -> Iterator[_Line]:
+def _stack(heading: str, frames: Iterable[Tombstone.Frame], demangle: Demangle) -> Iterator[_Line]:
     for number, frame in enumerate(frames):
         build_id = text_of(frame.build_id).lower()
         logged = LoggedFrame(

@@ -31,6 +31,11 @@ class MapUse(NamedTuple):
     renamed: int
     is_unverified: bool
 
+    @property
+    def has_package(self) -> bool:
+        """False if the input does not say which app it is of."""
+        return self.package != UNKNOWN_PACKAGE
+
 
 class Map(NamedTuple):
     package: str

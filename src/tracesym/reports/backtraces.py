@@ -19,6 +19,7 @@ from tracesym.java.choice import MapReport
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Lines, build_id_text
 from tracesym.model.lookups import Symbolizer
+from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.sources.index import index
 from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
@@ -70,7 +71,7 @@ def stack(
     live log works. The options are those of `symbolize`.
     """
     with Session(symbolizer, symbols, options) as session:
-        for batch in batches(log):
+        for batch in batches(log, demangle):
             frames, coverage = _named([logged for _, logged in batch if logged], session)
             each = iter(frames)
             text = tuple((line, next(each) if logged else None) for line, logged in batch)
