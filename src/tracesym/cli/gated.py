@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 
 import tracesym
 from tracesym.cli import exit_codes, terminal
-from tracesym.model.notices import Spoiler
 
 _BY_EXTENSION = {
     ".md": "markdown",
@@ -41,6 +40,8 @@ def coverage_faults(code: int, arguments: argparse.Namespace) -> tuple[tracesym.
     """A report must not say that it passed while --min-coverage fails the job."""
     if code != exit_codes.GATE_FAILED:
         return ()
+    from tracesym.model.notices import Spoiler
+
     message = f"Under {arguments.min_coverage:g}% of the stack frames have a name."
     return (Spoiler("low-coverage", message, "Pass the symbols; `tracesym doctor` says which."),)
 
