@@ -32,7 +32,7 @@ def test_clang_applies_spins_samples_to_its_hot_lines(cli):
     shown = run(llvm("llvm-profdata"), "show", "--sample", "spin.prof").stdout
     assert "Function: _ZN4spin5HeavyEv: 137," in shown
     flags = "-O2", "-g", "-c", "-fprofile-sample-use=spin.prof", "-Rpass-analysis=sample-profile"
-    remarks = run(llvm("clang++"), *flags, ROOT / "tests/objects/source/spin.cc").stderr
+    remarks = run(llvm("clang++"), *flags, ROOT / "examples/cpu/src/spin.cc").stderr
     assert {"13", "18"} & set(re.findall(r"spin\.cc:(\d+):\d+: remark: Applied [1-9]", remarks))
 
 
