@@ -18,6 +18,8 @@ from tracesym.model.profile import Locations, Profile, is_kernel
 
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
 _WELL_NAMED_PERCENT = 90
+PATTERNS = ("focus", "ignore", "hide")
+"""The choices that are regular expressions."""
 
 
 class Filters(NamedTuple):
@@ -43,11 +45,13 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
         return profile
     locations, stacks = Locations.of(profile.locations), profile.stacks
     is_kept, notices = stacks.lengths > 0, []
-    for key in ("focus", "ignore", "hide"):
+    for key in PATTERNS:
         if pattern := getattr(filters, key):
             has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
-            is_kept &= {"focus": has_match, "ignore": ~has_match}.get(key, True)
-            notices += [] if has_match.any() else [_unmatched(key, pattern, profile)]
+            if key != "hide":
+                is_kept &= has_match if key == "focus" else ~has_match
+            if not has_match.any():
+                notices.append(_unmatched(key, pattern, profile))
     locations, stacks = hidden(locations, stacks, filters.hide, filters.kernel)
     spoilers = (as_comment(notice) for notice in notices if isinstance(notice, Spoiler))
     profile = replace(

@@ -16,7 +16,7 @@ from tracesym.model.labels import PROCESS, THREAD, Labels, Task
 from tracesym.model.profile import Kind, Locations, Profile
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
-from tracesym.profiles.filters import Filters, compiled, filtered
+from tracesym.profiles.filters import PATTERNS, Filters, compiled, filtered
 
 Wanted: TypeAlias = str | int | Sequence[str | int] | None
 """A name, a glob or an id, or several."""
@@ -72,7 +72,7 @@ def check(choices: Choices) -> None:
 
 
 def _filters(choices: Choices) -> Filters:
-    focus, ignore, hide = (compiled(key, choices.get(key)) for key in ("focus", "ignore", "hide"))
+    focus, ignore, hide = (compiled(key, choices.get(key)) for key in PATTERNS)
     return Filters(focus, ignore, hide, choices.get("kernel", True))
 
 

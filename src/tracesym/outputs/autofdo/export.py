@@ -16,6 +16,7 @@ from tracesym.objects import elf
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
+from tracesym.profiles.filters import PATTERNS
 from tracesym.profiles.plans import only_profile
 from tracesym.profiles.selection import Choices, listed, only, part_of
 from tracesym.symbols.table import SymbolTable
@@ -58,7 +59,7 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
                 return _counts_for(file, parse_counts(text, origin.name))
         source = read_input(origin)
     if isinstance(source, Trace):
-        needs_names = only(choices, ("focus", "ignore", "hide"))
+        needs_names = only(choices, PATTERNS)
         table = SymbolTable(source, "builtin" if needs_names else None, file.path)
         return _leaf_counts(only_profile(table, choices | {"kind": Kind.CPU}), file)
     return _leaf_counts(part_of(source, choices), file)

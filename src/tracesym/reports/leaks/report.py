@@ -14,7 +14,7 @@ from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import Trace, require_stacks
 from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.dumps import Series, heap_series, no_dump, numbers_within
-from tracesym.profiles.filters import compiled
+from tracesym.profiles.filters import PATTERNS, compiled
 from tracesym.profiles.selection import Choices, check, misfit, only, part_of
 from tracesym.reports.leaks.blame import own_line, read_suppressions
 from tracesym.reports.leaks.growth import FEWEST_DUMPS, Verdict
@@ -101,7 +101,7 @@ def _java_leaks(
 ) -> Leaks:
     entries: list[Growth] = []
     counts, processes, is_too_short, suppressed = [], [], False, 0
-    if filters := only(choices, ("focus", "ignore", "hide")):
+    if filters := only(choices, PATTERNS):
         raise UsageError(
             Phrase(Arguments(dict.fromkeys(filters, ...)), " does not apply to objects")
         )
