@@ -8,7 +8,8 @@ from typing import IO, NamedTuple
 from tracesym.base.errors import MalformedError
 from tracesym.model.symbol_files import Layout, Richness, Segment
 
-THIN_MAGICS = _THIN_32, _THIN_64 = b"\xce\xfa\xed\xfe", b"\xcf\xfa\xed\xfe"
+_THIN_64 = b"\xcf\xfa\xed\xfe"
+THIN_MAGICS = b"\xce\xfa\xed\xfe", _THIN_64
 UNIVERSAL_MAGICS = _UNIVERSAL_32, _UNIVERSAL_64 = b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf"
 _FIRST_JAVA_VERSION = 45
 """A Java class file has the same magic, and its version where the count of images would be."""

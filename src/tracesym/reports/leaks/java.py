@@ -67,11 +67,11 @@ class JavaLeaks:
             # One that is only new has no manager either, but none of its methods was called yet.
             has_begun = _are_true(last, called) | ~_have(last, called)
             is_detached |= _have(last, manager) & ~_are_set(last, manager) & has_begun
+        is_held = self._paths.is_strongly_held & self._are_counted[-1]
         for state, is_ended in (
             ("destroyed", _are_true(last, _DESTROYED)),
             ("detached", is_detached),
         ):
-            is_held = self._paths.is_strongly_held & self._are_counted[-1]
             for name, sums in last.by_class(is_ended & is_held).items():
                 yield self._entry(name, Verdict.LEAK, [sums], state)
 
