@@ -85,3 +85,12 @@ def test_no_cache_leaves_it_alone(cli):
     assert os.listdir(os.environ["TRACESYM_CACHE_DIR"]) == []
     cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS)
     assert os.listdir(os.environ["TRACESYM_CACHE_DIR"]) == ["entries"]
+
+
+def test_pruning_passes_over_an_entry_that_another_run_has_just_taken_away():
+    Path("entries").mkdir()
+    Path("entries/gone.tmp").symlink_to("nowhere")  # It is listed, and then is not there.
+    with Cache.opened(".") as cache:
+        cache.store(("key",), 7)
+    with Cache.opened(".") as cache:
+        assert cache.load(("key",)) == 7

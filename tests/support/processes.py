@@ -18,5 +18,5 @@ def start(*arguments, setup="", **options):
 
 def finish(process):
     out, err = process.communicate()
-    assert b"Traceback" not in err
+    assert b"Traceback" not in err, err.decode()
     return process.returncode, out, err.decode()

@@ -111,8 +111,9 @@ class Cache:
         entries: dict[str, list[tuple[Path, os.stat_result]]] = {}
         with suppress(OSError):
             for path in self._folder.iterdir():
-                with suppress(OSError):
-                    entries.setdefault(path.stem, []).append((path, path.stat()))
+                with suppress(OSError):  # Another run may have renamed it since.
+                    status = path.stat()
+                    entries.setdefault(path.stem, []).append((path, status))
         total = sum(status.st_size for parts in entries.values() for _, status in parts)
         last_used = {stem: max(s.st_mtime for _, s in parts) for stem, parts in entries.items()}
         for stem in sorted(entries, key=last_used.__getitem__):
