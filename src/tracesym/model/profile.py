@@ -1,10 +1,9 @@
 """A profile: what every exporter and report starts from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from tracesym.base.errors import InputError, UsageError
 from tracesym.core.ragged import Ints, Ragged, picked
 from tracesym.model.frames import Library, Lines, Mapping, is_kernel_path
 from tracesym.model.labels import Labels
+from tracesym.model.lazy import LazySequence
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 
@@ -124,9 +124,7 @@ class Location(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Locations(Sequence[Location]):
-    """As columns. The objects are made only if somebody asks for one."""
-
+class Locations(LazySequence[Location]):
     mappings: Sequence[ProfileMapping | None]
     mapping_rows: Ints
     addresses: NDArray[np.uint64]
@@ -151,23 +149,7 @@ class Locations(Sequence[Location]):
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, row: Any) -> Any:
-        return self._objects[row]
-
-    def __iter__(self) -> Iterator[Location]:
-        return iter(self._objects)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, list | Locations) and self._objects == list(other)
-
-    def __add__(self, other: Iterable[Location]) -> list[Location]:
-        return [*self, *other]
-
-    def __repr__(self) -> str:
-        return repr(self._objects)
-
-    @cached_property
-    def _objects(self) -> list[Location]:
+    def _make_objects(self) -> list[Location]:
         places = picked(self.mappings, self.mapping_rows), self.addresses.tolist()
         return list(map(Location, *places, self.lines, self.are_folded.tolist()))
 
