@@ -1,6 +1,6 @@
 """Reading pprof. What pprof itself rejects is rejected."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -14,11 +14,12 @@ from tracesym.core.columns import Messages
 from tracesym.core.cursor import Cursor
 from tracesym.core.fields import without
 from tracesym.core.id_map import MISSING, IdMap
-from tracesym.core.ragged import Ints, Ragged, distinct_rows, picked
+from tracesym.core.ragged import Ints, Ragged, distinct_rows, first_of_each
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import starts_like_pprof
 from tracesym.model.frames import Line, text_of
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Label, Labels
+from tracesym.model.line_columns import COLUMN, LINE, LineColumns
 from tracesym.model.notices import in_comments
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ProfileMapping, ValueType
@@ -129,21 +130,25 @@ def _stacks(samples: Messages, places: IdMap) -> Ragged:
 def _locations(
     locations: Messages, mappings: _Table[ProfileMapping], functions: _Table[Line]
 ) -> Locations:
-    def line_of(function_id: int, line: int, column: int) -> Line:
-        name, file, _, *others, _ = functions[function_id]
-        return Line._make((name, file, _signed(line), *others, _signed(column)))
-
-    chains, rows = _lists(
-        locations, locations.inner("line", pb.Line), line_of, "function_id", "line", "column"
-    )
     mapping_ids, mapping_rows = distinct_rows(locations.single("mapping_id"))
     return Locations(
         [mappings.get(mapping_id) for (mapping_id,) in mapping_ids],
         mapping_rows,
         locations.single("address"),
-        picked(chains, rows),
+        _lines(locations, functions),
         locations.single("is_folded") != 0,
     )
+
+
+def _lines(locations: Messages, functions: _Table[Line]) -> LineColumns:
+    lines = locations.inner("line", pb.Line)
+    ids, numbers, columns = map(lines.single, ("function_id", "line", "column"))
+    firsts, line_rows = first_of_each(ids, numbers, columns)
+    used_ids, function_rows = np.unique(ids[firsts], return_inverse=True)
+    named = LineColumns.of([(functions[function_id],) for function_id in used_ids.tolist()])
+    cells = named.cells[function_rows]
+    cells[:, LINE], cells[:, COLUMN] = numbers[firsts], columns[firsts]
+    return LineColumns(named.texts, cells, *_lists(locations, lines, line_rows))
 
 
 def _function(function: pb.Function, strings: _Table[str]) -> Line:
@@ -159,23 +164,21 @@ def _label_sets(samples: Messages, strings: _Table[str]) -> tuple[list[Labels], 
             return Label(CPU_KEY, str(_signed(number)))
         return Label(strings[key], _signed(number), strings[unit]) if number or unit else None
 
-    every, rows = _lists(
-        samples, samples.inner("label", pb.Label), label_of, "key", "str", "num", "num_unit"
-    )
+    labels = samples.inner("label", pb.Label)
+    keys, key_rows = distinct_rows(*map(labels.single, ("key", "str", "num", "num_unit")))
+    made = [label_of(*key) for key in keys]
+    lists, rows = _lists(samples, labels, key_rows)
+    every = (tuple(filter(None, map(made.__getitem__, listed))) for listed in lists)
     label_sets: Numbering[Labels] = Numbering()
-    numbers = np.array([label_sets[tuple(filter(None, labels))] for labels in every], np.int32)
+    numbers = np.array([label_sets[label_set] for label_set in every], np.int32)
     return list(label_sets), numbers[rows]
 
 
-def _lists(
-    holders: Messages, items: Messages, make: Callable[..., _Item], *fields: str
-) -> tuple[list[tuple[_Item, ...]], Ints]:
+def _lists(holders: Messages, items: Messages, numbers: Ints) -> tuple[Ragged, Ints]:
     """The distinct lists of items that some messages hold, and which of those each one holds."""
-    keys, key_rows = distinct_rows(*map(items.single, fields))
-    made = [make(*key) for key in keys]
-    lists = Ragged.from_lengths(np.bincount(items.holders, minlength=len(holders)), key_rows)
+    lists = Ragged.from_lengths(np.bincount(items.holders, minlength=len(holders)), numbers)
     firsts, rows = np.unique(lists.first_equal_rows(), return_inverse=True)
-    return [tuple(map(made.__getitem__, row)) for row in lists.take(firsts)], rows
+    return lists.take(firsts), rows
 
 
 def _signed(number: int) -> int:

@@ -1,12 +1,14 @@
 """The two ways in which a Java frame's name depends on its neighbours in a stack."""
 
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from tracesym.core.ragged import Ints, Ragged
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import Lines
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations
 
@@ -44,12 +46,15 @@ def with_art_suffixes(stacks: Ragged, locations: Locations, frames: FrameTable) 
         block.entries[:] = block.entries * len(_SUFFIXES) + _suffixes(block, roles[block.entries])
     rows, suffixes = np.divmod(stacks.compact(len(locations) * len(_SUFFIXES)), len(_SUFFIXES))
     suffixed = locations.take(rows)
-    for row in np.flatnonzero(suffixes).tolist():
-        lines, suffix = suffixed.lines[row], _SUFFIXES[suffixes[row]]
-        suffixed.lines[row] = tuple(
-            line._replace(function=line.function + suffix) for line in lines
-        )
-    return suffixed
+    lines = suffixed.lines
+    for number, suffix in enumerate(_SUFFIXES):
+        if suffix and len(rows := np.flatnonzero(suffixes == number)):
+            lines = lines.replaced(rows, lines.take(rows).changed(partial(_suffixed, suffix)))
+    return replace(suffixed, lines=lines)
+
+
+def _suffixed(suffix: str, lines: Lines) -> Lines:
+    return tuple(line._replace(function=line.function + suffix) for line in lines)
 
 
 def split_suffix(function: str) -> tuple[str, str]:
@@ -79,9 +84,8 @@ def _roles(frames: FrameTable, locations: Locations) -> Ints:
         lambda mapping: _role_of_path(mapping.library.path) if mapping else _NATIVE
     )
     roles = roles.astype(np.int32)
-    for row in np.flatnonzero((roles == _INTERP) & ~frames.are_named).tolist():
-        if locations.lines[row]:  # A library inside the APK: the device would have named Java.
-            roles[row] = _NATIVE
+    # Only a symbol file names a library inside the APK: the device would have named Java.
+    roles[(roles == _INTERP) & ~frames.are_named & locations.lines.are_present] = _NATIVE
     is_interpreter = frames.by_naming(lambda naming: naming.name.startswith(_INTERPRETERS))
     roles[(roles == _RUNTIME) & is_interpreter] = _RUNTIME_INTERP
     roles[frames.by_naming(lambda naming: naming.name == "art_jni_trampoline")] = _TRAMPOLINE

@@ -1,7 +1,5 @@
 """Code addresses as a trace records them, and the source lines they stand for."""
 
-from collections.abc import Iterable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 _SYSTEM_PLACES = (
@@ -171,8 +169,3 @@ def better(new: Lines, old: Lines) -> Lines:
 def text_of(raw: bytes) -> str:
     """A name from a trace or a binary as text."""
     return raw.decode(errors="replace")
-
-
-def lines_of(rows: Iterable[tuple[object, ...]]) -> list[Line]:
-    """From all their fields, several times as fast as calling Line."""
-    return list(map(partial(tuple.__new__, Line), rows))

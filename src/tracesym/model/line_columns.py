@@ -1,53 +1,164 @@
-"""Lines as columns, so that each distinct one is encoded only once."""
+"""The lines of many addresses as columns, since a trace has hundreds of thousands."""
 
 from array import array
-from collections.abc import Sequence
-from itertools import chain, count
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, picked
 from tracesym.model.frames import Line, Lines
+from tracesym.model.lazy import LazySequence
+from tracesym.model.numbering import Numbering
+
+FUNCTION, FILE, LINE, SYSTEM_NAME, START_LINE, DISCRIMINATOR, COLUMN = FIELDS = range(7)
+"""Those of a Line."""
+TEXTS = [FUNCTION, FILE, SYSTEM_NAME]
 
 _Item = TypeVar("_Item")
+_line_of = partial(tuple.__new__, Line)  # Several times as fast as calling Line.
 
 
-class LineColumns:
-    def __init__(self, every: Sequence[Lines]) -> None:
-        chains, self._rows = _by_identity(every)
+@dataclass(frozen=True, eq=False, repr=False)
+class LineColumns(LazySequence[Lines]):
+    """The lines of item `i` are the `cells` that `chains[rows[i]]` lists.
+
+    texts: distinct, and the first is empty.
+    cells: a row for each line, and a column for each of FIELDS. TEXTS are indexes of `texts`.
+    """
+
+    texts: Sequence[str]
+    cells: NDArray[np.int64]
+    chains: Ragged
+    rows: Ints
+
+    @staticmethod
+    def of(every: Sequence[Lines]) -> "LineColumns":
+        if isinstance(every, LineColumns):
+            return every
+        chains, rows = _by_identity(every)
         lines, entries = _by_identity(list(chain.from_iterable(chains)))
-        self._chains = Ragged.from_lengths(np.fromiter(map(len, chains), np.int64), entries)
-        cells: list[Any] = list(chain.from_iterable(lines))
-        self.fields = columns = [
-            cells[index :: len(Line._fields)] for index in range(len(Line._fields))
-        ]
-        self.functions, self.files, self.lines, self.system_names = columns[:4]
-        self.start_lines, self.discriminators, self.columns = columns[4:]
+        texts, cells = text_numbering(), np.empty((len(lines), len(FIELDS)), np.int64)
+        values: list[Any] = list(chain.from_iterable(lines))
+        for field in FIELDS:
+            column = values[field :: len(FIELDS)]
+            cells[:, field] = _signed(
+                [*map(texts.__getitem__, column)] if field in TEXTS else column
+            )
+        lengths = np.fromiter(map(len, chains), np.int64, len(chains))
+        return LineColumns(list(texts), cells, Ragged.from_lengths(lengths, entries), rows)
 
-    def chains(self) -> Ragged:
-        """For each tuple that was given, its rows of the columns."""
-        return self._chains.take(self._rows)
+    @staticmethod
+    def blank(count: int) -> "LineColumns":
+        cells = np.zeros((0, len(FIELDS)), np.int64)
+        return LineColumns([""], cells, Ragged.from_lists([[]]), np.zeros(count, np.int32))
+
+    @staticmethod
+    def joined(parts: Iterable["LineColumns"]) -> "LineColumns":
+        """The items of each part in turn."""
+        parts, texts = list(parts), text_numbering()
+        cells = np.concatenate([part.cells for part in parts])
+        chains, rows, first_line, first_chain = [], [], 0, 0
+        for part in parts:
+            numbers = np.fromiter(map(texts.__getitem__, part.texts), np.int64, len(part.texts))
+            for field in TEXTS:
+                cells[first_line:, field][: len(part.cells)] = numbers[part.cells[:, field]]
+            chains.append(Ragged(part.chains.offsets, part.chains.entries + first_line))
+            rows.append(part.rows + first_chain)
+            first_line, first_chain = first_line + len(part.cells), first_chain + len(part.chains)
+        return LineColumns(list(texts), cells, Ragged.joined(chains), np.concatenate(rows))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Ints | NDArray[np.bool_]) -> "LineColumns":
+        return replace(self, rows=self.rows[rows])
+
+    def replaced(self, rows: Ints, others: Sequence[Lines]) -> "LineColumns":
+        """With others in place of the items at some rows."""
+        if not len(rows):
+            return self
+        sources = np.arange(len(self))
+        sources[rows] = len(self) + np.arange(len(rows))
+        return LineColumns.joined([self, LineColumns.of(others)]).take(sources)
+
+    def changed(self, change: Callable[[Lines], Lines]) -> "LineColumns":
+        """Items that share their lines are changed once."""
+        distinct, rows = first_mentions(self.rows)
+        return LineColumns.of(list(map(change, replace(self, rows=distinct)))).take(rows)
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "LineColumns":
+        """With only some of the lines. `is_kept` lies parallel to `cells`."""
+        if is_kept.all():
+            return self
+        stays = is_kept[self.chains.entries]
+        chains = Ragged.from_lengths(self.chains.sums(stays), self.chains.entries[stays])
+        return replace(self, chains=chains)
+
+    def compacted(self) -> "LineColumns":
+        """With only the chains and the lines that are in use, in the order of first mention."""
+        used_chains, rows = first_mentions(self.rows)
+        chains = self.chains.take(used_chains)
+        used_lines, entries = first_mentions(chains.entries)
+        cells = self.cells.take(used_lines, axis=0)
+        return LineColumns(self.texts, cells, Ragged(chains.offsets, entries), rows)
+
+    @property
+    def are_present(self) -> NDArray[np.bool_]:
+        """Whether each item has any line."""
+        are_present: NDArray[np.bool_] = (self.chains.lengths > 0)[self.rows]
+        return are_present
+
+    def have(self, is_wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Whether each item has one of some lines. `is_wanted` lies parallel to `cells`."""
+        have: NDArray[np.bool_] = (self.chains.sums(is_wanted[self.chains.entries]) > 0)[self.rows]
+        return have
+
+    def have_any(self, field: int) -> NDArray[np.bool_]:
+        """Whether any line of each item has a value in that field."""
+        return self.have(self.cells[:, field] != 0)
+
+    def innermost(self, field: int) -> Ints:
+        """That field of each item's first line, or 0."""
+        return self._field_at(self.chains.offsets[:-1], field)
+
+    def outermost(self, field: int) -> Ints:
+        return self._field_at(self.chains.offsets[1:] - 1, field)
 
     def spread(self, encoded: Ragged) -> Ragged:
-        """From the bytes of each row of the columns, those of each tuple that was given."""
-        return self._chains.expanded(encoded).take(self._rows)
+        """From the bytes of each row of `cells`, those of each item."""
+        return self.chains.take(self.rows).expanded(encoded)
+
+    def _field_at(self, places: Ints, field: int) -> Ints:
+        values, are_present = np.zeros(len(self), np.int64), self.are_present
+        values[are_present] = self.cells[self.chains.entries[places[self.rows[are_present]]], field]
+        return values
+
+    def _make_objects(self) -> list[Lines]:
+        used = self.compacted()
+        columns = [
+            picked(self.texts, column) if field in TEXTS else column.tolist()
+            for field, column in enumerate(used.cells.T)
+        ]
+        line_at = list(map(_line_of, zip(*columns, strict=True))).__getitem__
+        return picked([tuple(map(line_at, rows)) for rows in used.chains], used.rows)
 
 
-def numbers_of(values: Sequence[int], bits: int = 64) -> Ints:
-    """As a field of that many bits holds them."""
-    mask = (1 << bits) - 1
-    try:
-        return np.frombuffer(array("Q", values), np.uint64) & np.uint64(mask)
-    except OverflowError:  # One is negative.
-        return np.array([value & mask for value in values], np.uint64)
+def text_numbering() -> Numbering[str]:
+    texts: Numbering[str] = Numbering()
+    texts[""] = 0
+    return texts
 
 
-def numbered(keys: Sequence[_Item], first: int = 0) -> tuple[list[_Item], Ints]:
-    """The distinct keys, and each key's number."""
-    numbers = dict(zip(dict.fromkeys(keys), count(first)))
-    return list(numbers), np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
+def first_mentions(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys in the order of first mention, and which of those each key is."""
+    rows = (numbers := IdMap()).numbers(keys)
+    return numbers.ids().astype(keys.dtype), rows
 
 
 def _by_identity(items: Sequence[_Item]) -> tuple[list[_Item], Ints]:
@@ -55,3 +166,11 @@ def _by_identity(items: Sequence[_Item]) -> tuple[list[_Item], Ints]:
     rows = IdMap().numbers(np.fromiter(map(id, items), np.uint64, len(items)))
     is_first = np.diff(np.maximum.accumulate(rows), prepend=-1) > 0
     return picked(items, np.flatnonzero(is_first)), rows
+
+
+def _signed(values: Sequence[int]) -> Ints:
+    """As an int64 holds them."""
+    try:
+        return np.frombuffer(array("q", values), np.int64)
+    except OverflowError:
+        return np.array([value % 2**64 for value in values], np.uint64).view(np.int64)

@@ -1,11 +1,17 @@
 """The seam for resolving addresses."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from tracesym.base.errors import Reason
-from tracesym.model.frames import Library, Line
+from tracesym.model.frames import Library, Line, Lines
+from tracesym.model.lazy import LazySequence
+from tracesym.model.line_columns import LineColumns
 
 
 class Request(NamedTuple):
@@ -38,6 +44,44 @@ class Answer(NamedTuple):
     needs: Sequence[Library] = ()
     cause: Reason | None = None
     checksums: Sequence[tuple[str, bytes]] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answers(LazySequence[Answer]):
+    """Many, as columns. `faults` has those with a problem or with needs, less their lines."""
+
+    lines: LineColumns
+    faults: dict[int, Answer] = field(default_factory=dict)
+    checksums: dict[str, bytes] = field(default_factory=dict)
+
+    @staticmethod
+    def of(answers: Sequence[Answer]) -> "Answers":
+        if isinstance(answers, Answers):
+            return answers
+        faults = {
+            row: answer._replace(lines=(), checksums=())
+            for row, answer in enumerate(answers)
+            if answer.problem or answer.needs
+        }
+        checksums = dict(pair for answer in answers for pair in answer.checksums)
+        return Answers(LineColumns.of([tuple(it.lines) for it in answers]), faults, checksums)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def replaced(self, rows: list[int], others: "Answers") -> "Answers":
+        lines = self.lines.replaced(np.array(rows), others.lines)
+        faults = {row: self.faults[row] for row in self.faults.keys() - rows}
+        faults |= {rows[row]: fault for row, fault in others.faults.items()}
+        return Answers(lines, faults, self.checksums | others.checksums)
+
+    def _make_objects(self) -> list[Answer]:
+        def answer(row: int, lines: Lines) -> Answer:
+            files = dict.fromkeys(line.file for line in lines if line.file in self.checksums)
+            checksums = tuple((file, self.checksums[file]) for file in files)
+            return self.faults.get(row, Answer())._replace(lines=lines, checksums=checksums)
+
+        return list(starmap(answer, enumerate(self.lines)))
 
 
 class Symbolizer(Protocol):

@@ -13,6 +13,7 @@ from tracesym.core.ragged import Ints, Ragged, picked
 from tracesym.model.frames import Library, Lines, Mapping, is_kernel_path
 from tracesym.model.labels import Labels
 from tracesym.model.lazy import LazySequence
+from tracesym.model.line_columns import FUNCTION, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 
@@ -128,7 +129,7 @@ class Locations(LazySequence[Location]):
     mappings: Sequence[ProfileMapping | None]
     mapping_rows: Ints
     addresses: NDArray[np.uint64]
-    lines: list[Lines]
+    lines: LineColumns
     are_folded: NDArray[np.bool_]
 
     @staticmethod
@@ -139,12 +140,12 @@ class Locations(LazySequence[Location]):
         rows = np.array([mappings[location.mapping] for location in locations], np.int64)
         addresses = np.array([location.address for location in locations], np.uint64)
         are_folded = np.array([location.is_folded for location in locations], bool)
-        lines = [location.lines for location in locations]
+        lines = LineColumns.of([location.lines for location in locations])
         return Locations(list(mappings), rows, addresses, lines, are_folded)
 
     def take(self, rows: Ints) -> "Locations":
         places = self.mapping_rows[rows], self.addresses[rows]
-        return Locations(self.mappings, *places, picked(self.lines, rows), self.are_folded[rows])
+        return Locations(self.mappings, *places, self.lines.take(rows), self.are_folded[rows])
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -268,10 +269,8 @@ class Profile:
 
     def named_percent(self) -> float:
         """Its coverage: the share of stack frames that have a function name."""
-        is_named = [
-            any(line.function for line in lines) for lines in Locations.of(self.locations).lines
-        ]
-        return round(float(100 * self.location_shares()[np.array(is_named, bool)].sum()), 9)
+        is_named = Locations.of(self.locations).lines.have_any(FUNCTION)
+        return round(float(100 * self.location_shares()[is_named].sum()), 9)
 
     def labelled(self, key: str) -> list[str | int | None]:
         """The value of one label in each label set."""

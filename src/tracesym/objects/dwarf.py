@@ -1,17 +1,30 @@
 """What a file's DWARF says of a batch of addresses, whatever kind of file holds it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from itertools import repeat
+
+import numpy as np
 
 from tracesym.base.errors import MalformedError, Reason
 from tracesym.core.dwarf.addresses import Addresses
-from tracesym.core.dwarf.calls import NONE, Calls, Functions
+from tracesym.core.dwarf.calls import NONE, Calls
 from tracesym.core.dwarf.line_table import LineTable
 from tracesym.core.dwarf.ranges import Ranges, listed_units
 from tracesym.core.dwarf.units import Unit, Units
-from tracesym.model.frames import Library, Lines, lines_of, text_of
-from tracesym.model.lookups import Answer
+from tracesym.core.ragged import Ints
+from tracesym.model.frames import Library, text_of
+from tracesym.model.line_columns import (
+    DISCRIMINATOR,
+    FIELDS,
+    FILE,
+    FUNCTION,
+    LINE,
+    START_LINE,
+    SYSTEM_NAME,
+    LineColumns,
+    text_numbering,
+)
+from tracesym.model.lookups import Answer, Answers
 from tracesym.objects.demangle import demangle
 
 
@@ -36,21 +49,22 @@ class DwarfLookup:
         split_unit: Callable[[Unit, ExitStack], Unit] = _no_split_unit,
     ) -> None:
         self._units = units
-        self._vaddrs = sorted(set(vaddrs))
+        distinct, self._rows = np.unique(np.array(vaddrs, np.uint64), return_inverse=True)
+        self._vaddrs: list[int] = distinct.tolist()
         self._addresses = Addresses(self._vaddrs, lowest_code_vaddr)
         self._split_unit = split_unit
         self._unrouted = set(range(len(self._vaddrs)))
         self._unattributed_damage = ""
-        self._functions = Functions()
+        self._calls = Calls()
+        self._places = np.full(len(distinct), NONE, np.int64)
+        self._faults: dict[int, Answer] = {}
         self._names: list[str] = []
-        self._system_names: list[str] = []
-        self._answers: dict[int, Answer] = {}
         with suppress(MalformedError):  # It will be met again where it matters.
             for name in ("info", "line", "abbrev", "rnglists", "ranges", "str"):
                 units.section(name).prefetch(is_in_order=name in ("info", "line"))
 
-    def answers(self) -> dict[int, Answer]:
-        """By vaddr, for those that lie in a unit."""
+    def answers(self) -> Answers:
+        """One for each address, in order."""
         if not self._units.section("info").size and self._units.section("abbrev").size:
             self._unattributed_damage = "damaged: it has DWARF but no .debug_info"
         routes = self._listed_routes()
@@ -61,8 +75,11 @@ class DwarfLookup:
         self._units.forget()
         if self._unattributed_damage:
             failure = Answer((), self._unattributed_damage, (), Reason.DAMAGED)
-            self._answers |= {self._vaddrs[index]: failure for index in self._unrouted}
-        return self._answers
+            self._faults |= dict.fromkeys(self._unrouted, failure)
+        rows = enumerate(self._rows.tolist() if self._faults else ())
+        faults = {row: self._faults[index] for row, index in rows if index in self._faults}
+        checksums = {text_of(path): md5 for path, md5 in self._calls.checksums.items()}
+        return Answers(self._lines(), faults, checksums)
 
     def _listed_routes(self) -> dict[int, list[int]]:
         try:
@@ -96,60 +113,50 @@ class DwarfLookup:
             return []
 
     def _take(self, indexes: list[int]) -> list[int]:
-        """The addresses among these that no earlier unit has."""
+        """Those that no earlier unit has."""
         taken = self._unrouted.intersection(indexes)
         self._unrouted -= taken
-        return [self._vaddrs[index] for index in taken]
+        return list(taken)
 
-    def _resolve(self, offset: int, vaddrs: list[int]) -> None:
-        if not vaddrs:
+    def _resolve(self, offset: int, indexes: list[int]) -> None:
+        if not indexes:
             return
-        vaddrs.sort()
+        indexes.sort()
         try:
             with ExitStack() as open_files:
-                answers = self._in_unit(Unit(self._units, offset), vaddrs, open_files)
+                self._find_in(Unit(self._units, offset), indexes, open_files)
         except MissingCompanionError as missing:
-            answers = [_incomplete(missing)] * len(vaddrs)
+            self._faults |= dict.fromkeys(indexes, _incomplete(missing))
         except MalformedError as error:
-            answers = [Answer((), _unit_damage(offset, error), (), Reason.DAMAGED)] * len(vaddrs)
-        self._answers.update(zip(vaddrs, answers, strict=True))
+            failure = Answer((), _unit_damage(offset, error), (), Reason.DAMAGED)
+            self._faults |= dict.fromkeys(indexes, failure)
+        # Now rather than at the end, since the next units are being inflated meanwhile.
+        self._names += map(demangle, map(text_of, self._calls.functions.names[len(self._names) :]))
 
-    def _in_unit(self, unit: Unit, vaddrs: list[int], open_files: ExitStack) -> list[Answer]:
+    def _find_in(self, unit: Unit, indexes: list[int], open_files: ExitStack) -> None:
         table = None if unit.stmt_list is None else LineTable(unit, unit.stmt_list)
-        fault = Answer()
         if unit.dwo_name is not None:
             try:
                 unit = self._split_unit(unit, open_files)
             except MissingCompanionError as missing:  # The skeleton still has lines.
-                fault = _incomplete(missing)
-        calls = Calls(self._functions)
-        calls.find(unit, table, Addresses(vaddrs, self._addresses.lowest_code_vaddr))
-        paths = {
-            number: text_of(table.path(number)) if table else "" for number in set(calls.files)
-        }
-        sums = [(path, table.md5(number)) for number, path in paths.items() if table]
-        _, *rest = fault._replace(checksums=tuple(pair for pair in sums if any(pair[1])))
-        chains = self._chains(calls, paths)
-        return [Answer._make((chains[place], *rest)) for place in calls.innermost]
+                self._faults |= dict.fromkeys(indexes, _incomplete(missing))
+        vaddrs = [self._vaddrs[index] for index in indexes]
+        addresses = Addresses(vaddrs, self._addresses.lowest_code_vaddr)
+        self._places[indexes] = self._calls.find(unit, table, addresses)
 
-    def _chains(self, calls: Calls, paths: dict[int, str]) -> dict[int, Lines]:
-        """The lines of each place."""
-        system_names = list(map(text_of, self._functions.names[len(self._names) :]))
-        self._system_names += system_names
-        self._names += map(demangle, system_names)
-        columns = (
-            map(self._names.__getitem__, calls.function_rows),
-            map(paths.__getitem__, calls.files),
-            calls.lines,
-            map(self._system_names.__getitem__, calls.function_rows),
-            map(self._functions.start_lines.__getitem__, calls.function_rows),
-            calls.discriminators,
-            repeat(0),
-        )
-        chains: dict[int, Lines] = {NONE: ()}
-        for place, line in enumerate(lines_of(zip(*columns, strict=False))):
-            chains[place] = (line, *chains[calls.callers[place]])
-        return chains
+    def _lines(self) -> LineColumns:
+        def numbers_of(listed: Iterable[str]) -> Ints:
+            return np.fromiter(map(texts.__getitem__, listed), np.int64)
+
+        calls, texts = self._calls, text_numbering()
+        functions, paths, lines, discriminators, _ = calls.places().T
+        cells = np.zeros((len(lines), len(FIELDS)), np.int64)
+        cells[:, FUNCTION] = numbers_of(self._names)[functions]
+        cells[:, SYSTEM_NAME] = numbers_of(map(text_of, calls.functions.names))[functions]
+        cells[:, START_LINE] = np.array(calls.functions.start_lines)[functions]
+        cells[:, FILE] = numbers_of(map(text_of, calls.paths))[paths]
+        cells[:, LINE], cells[:, DISCRIMINATOR] = lines, discriminators
+        return LineColumns(list(texts), cells, calls.chains(self._places.data), self._rows)
 
 
 def _incomplete(missing: MissingCompanionError) -> Answer:

@@ -1,9 +1,15 @@
 """Completing what DWARF says of an address with the file's symbol table."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from tracesym.model.frames import Line
-from tracesym.model.lookups import Answer
+import numpy as np
+
+from tracesym.core.ragged import picked
+from tracesym.model.frames import Line, Lines
+from tracesym.model.line_columns import FILE, SYSTEM_NAME
+from tracesym.model.lookups import Answers
 from tracesym.objects.demangle import demangle, shorten
 
 
@@ -16,13 +22,22 @@ class Symbol(NamedTuple):
     """All the names at its address, if the linker may have folded identical functions."""
 
 
-def with_symbol(answer: Answer, symbol: Symbol | None) -> Answer:
+def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
     """The symbol table names the real function: it knows clones, and names that DWARF omits."""
-    outer = answer.lines[-1] if answer.lines else Line("")
-    if symbol is None or (outer.system_name == symbol.name and outer.file):
-        return answer
+    lines = answers.lines
+    names = picked(lines.texts, lines.outermost(SYSTEM_NAME))
+    outer = zip(symbols, names, lines.outermost(FILE).tolist(), strict=True)
+    rows = np.flatnonzero(
+        [symbol is not None and not (file and name == symbol.name) for symbol, name, file in outer]
+    )
+    named = map(_with_symbol, lines.take(rows), filter(None, picked(symbols, rows)))
+    return replace(answers, lines=lines.replaced(rows, list(named)))
+
+
+def _with_symbol(lines: Lines, symbol: Symbol) -> Lines:
+    outer = lines[-1] if lines else Line("")
     if outer.system_name in symbol.others and outer.function != demangle(symbol.name):
-        return answer  # Of functions that were folded into one, the lines are this one's.
+        return lines  # Of functions that were folded into one, the lines are this one's.
     is_folded = len(set(map(demangle, symbol.others))) > 1 and not _is_assembly(outer.file)
     if is_folded and not outer.function:
         outer = Line("")  # Nothing says which of them the line is of.
@@ -31,8 +46,7 @@ def with_symbol(answer: Answer, symbol: Symbol | None) -> Answer:
     name, file = symbol.name, outer.file or symbol.file
     if name not in alike and alike and outer.system_name not in symbol.others:
         name = alike[0] if len(set(map(demangle, alike))) == 1 else outer.system_name
-    outer = Line(demangle(name), file, outer.line, name, *outer[4:])
-    return Answer((*answer.lines[:-1], outer), *answer[1:])
+    return *lines[:-1], Line(demangle(name), file, outer.line, name, *outer[4:])
 
 
 def _bare(name: str) -> str:

@@ -8,9 +8,18 @@ import numpy as np
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
 from tracesym.core import encode
-from tracesym.core.ragged import Ragged
+from tracesym.core.ragged import Ragged, first_of_each
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
-from tracesym.model.line_columns import LineColumns, numbered, numbers_of
+from tracesym.model.line_columns import (
+    COLUMN,
+    FILE,
+    FUNCTION,
+    LINE,
+    START_LINE,
+    SYSTEM_NAME,
+    first_mentions,
+    text_numbering,
+)
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ValueType, require_profile
 
@@ -40,8 +49,7 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
 
 def serialized(profile: Profile) -> Iterator[bytes]:
     """The uncompressed message, in pieces."""
-    strings: Numbering[str] = Numbering()
-    strings[""] = 0
+    strings = text_numbering()
     labels = [_labels(labels, strings) for labels in profile.label_sets]
     message = pb.Profile(
         sample_type=[_value_type(column, strings) for column in profile.sample_types],
@@ -89,13 +97,14 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
             has_inline_frames=mapping.has_inline_frames,
         )
     places = Locations.of(profile.locations)
-    lines = LineColumns(places.lines)
-    keys = zip(lines.functions, lines.system_names, lines.files, lines.start_lines, strict=True)
-    functions, function_ids = numbered(list(keys), first=1)
+    lines = places.lines.compacted()
+    described = lines.cells[:, [FUNCTION, SYSTEM_NAME, FILE, START_LINE]]
+    firsts, kinds = first_of_each(*described.T)
+    used_kinds, function_rows = first_mentions(kinds)
     fields = {
-        pb.Line.FUNCTION_ID_FIELD_NUMBER: function_ids,
-        pb.Line.LINE_FIELD_NUMBER: numbers_of(lines.lines),
-        pb.Line.COLUMN_FIELD_NUMBER: numbers_of(lines.columns),
+        pb.Line.FUNCTION_ID_FIELD_NUMBER: function_rows + 1,
+        pb.Line.LINE_FIELD_NUMBER: lines.cells[:, LINE],
+        pb.Line.COLUMN_FIELD_NUMBER: lines.cells[:, COLUMN],
     }
     encoded_lines = encode.nested(pb.Location.LINE_FIELD_NUMBER, encode.nonzero_numbers(fields))
     ids = np.array([mapping_ids[mapping] if mapping else 0 for mapping in places.mappings], int)
@@ -109,13 +118,14 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
     )
     parts = encode.numbers(fields), lines.spread(encoded_lines), folded
     locations = encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts).entries.tobytes()
+    functions, texts = described[firsts[used_kinds]].tolist(), lines.texts
     for number, (name, system_name, file, start_line) in enumerate(functions, 1):
         message.function.add(
             id=number,
-            name=strings[name],
-            system_name=strings[system_name],
-            filename=strings[file],
-            start_line=_int64(start_line),
+            name=strings[texts[name]],
+            system_name=strings[texts[system_name]],
+            filename=strings[texts[file]],
+            start_line=start_line,
         )
     return locations
 

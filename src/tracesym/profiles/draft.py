@@ -76,10 +76,12 @@ def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]
     rows = stacks.compact(len(every))
     stacks, calls, credited = fold_outlines(stacks, every.take(rows), table.java)
     frames, lines = every.take(rows[calls]), table.unrenamed(rows[calls])
-    are_renamed = np.zeros(len(frames), bool)
+    are_renamed, originals = np.zeros(len(frames), bool), []
     for place, frame in enumerate(frames if table.java.frames else ()):
-        if renamed := table.java.lines(frame, credited.get(place)):
-            lines[place], are_renamed[place] = renamed, True
+        if original := table.java.lines(frame, credited.get(place)):
+            are_renamed[place] = True
+            originals.append(original)
+    lines = lines.replaced(np.flatnonzero(are_renamed), originals)
     used, mapping_rows = np.unique(frames.mapping_rows, return_inverse=True)
     mappings = [mapping and _described(mapping) for mapping in picked(frames.mappings, used)]
     shifts = np.array(list(map(_load_shift, mappings)), np.uint64)

@@ -1,9 +1,7 @@
 """Keeping samples and hiding frames by name, as pprof's -focus, -ignore and -hide do."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +9,8 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.core.ragged import Ragged
-from tracesym.model.frames import Line, Lines
+from tracesym.core.ragged import Ragged, picked
+from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
 from tracesym.model.notices import Notice, Spoiler, as_comment
 from tracesym.model.profile import Locations, Profile, is_kernel
 
@@ -70,9 +68,10 @@ def hidden(
     """The same stacks, without the frames that match."""
     is_hidden = np.zeros(len(locations), bool)
     if pattern:
-        is_hit, lines = _match(locations, pattern), _without(locations.lines, pattern)
-        has_lines = np.fromiter(map(bool, lines), bool)
-        is_hidden = _in_mappings(locations, pattern) | (is_hit & ~has_lines)
+        is_hit = _hits(locations.lines, pattern)
+        lines = locations.lines.only(~is_hit)
+        is_hidden = _in_mappings(locations, pattern)
+        is_hidden |= locations.lines.have(is_hit) & ~lines.are_present
         locations = replace(locations, lines=lines)
     if not kernel:
         are_kernels = np.array(list(map(is_kernel, locations.mappings)), bool)
@@ -94,10 +93,8 @@ def _unmatched(key: str, pattern: re.Pattern[str], profile: Profile) -> Notice:
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
     """A function, a source file or the library's path may match."""
-    is_hit = _tester(pattern)
-    by_line = [any(map(is_hit, lines)) for lines in locations.lines]
-    matches: NDArray[np.bool_] = np.array(by_line, bool) | _in_mappings(locations, pattern)
-    return matches
+    lines = locations.lines
+    return lines.have(_hits(lines, pattern)) | _in_mappings(locations, pattern)
 
 
 def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
@@ -106,14 +103,13 @@ def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.b
     return is_hit
 
 
-def _without(every: list[Lines], pattern: re.Pattern[str]) -> list[Lines]:
-    is_hit = _tester(pattern)
-    return list(map(cache(lambda lines: tuple(line for line in lines if not is_hit(line))), every))
-
-
-def _tester(pattern: re.Pattern[str]) -> Callable[[Line], bool]:
-    search = cache(lambda text: bool(pattern.search(text)))
-    return lambda line: search(line.function) or search(line.file)
+def _hits(lines: LineColumns, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
+    """Which rows of the table of lines have a function or a file that matches."""
+    is_hit = np.zeros(len(lines.texts), bool)
+    used = np.unique(lines.compacted().cells[:, [FUNCTION, FILE]])
+    is_hit[used] = [bool(pattern.search(text)) for text in picked(lines.texts, used)]
+    hits: NDArray[np.bool_] = is_hit[lines.cells[:, FUNCTION]] | is_hit[lines.cells[:, FILE]]
+    return hits
 
 
 def _without_unused(profile: Profile) -> Profile:

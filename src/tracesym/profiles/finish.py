@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import groups, picked
+from tracesym.core.ragged import groups
 from tracesym.java.choice import MapReport
 from tracesym.java.stacks import with_art_suffixes
-from tracesym.model.frames import Lines, better
+from tracesym.model.frames import better
+from tracesym.model.line_columns import FILE, LINE, LineColumns
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.stack_table import StackTable
 from tracesym.profiles.draft import Draft
@@ -23,16 +24,17 @@ def finish(draft: Draft, choices: Choices) -> Profile:
     locations = Locations.of(profile.locations)
     if choices.get("annotations", True):
         locations = with_art_suffixes(profile.stacks, locations, draft.sites.frames)
-    addresses, finals = locations.addresses.copy(), {}
+    addresses, lines, finals = locations.addresses.copy(), locations.lines, {}
+    have = lines.are_present, lines.have_any(FILE), lines.have_any(LINE)
     for mapping_row, rows in groups(locations.mapping_rows):
         if mapping := locations.mappings[mapping_row]:
             final, shift = _enclosing(mapping, addresses[rows])
             addresses[rows] += np.uint64(shift % 2**64)
-            finals[mapping] = _flagged(final, picked(locations.lines, rows))
+            finals[mapping] = _flagged(final, *(bool(has[rows].any()) for has in have))
     mappings = [mapping and finals.get(mapping) for mapping in locations.mappings]
     profile = replace(
         profile,
-        mappings=[finals.get(mapping) or _flagged(mapping, []) for mapping in profile.mappings],
+        mappings=[finals.get(mapping) or _flagged(mapping) for mapping in profile.mappings],
         locations=replace(locations, mappings=mappings, addresses=addresses),
     )
     return part_of(profile, only(choices, FINISHING))
@@ -47,11 +49,13 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
     is_counted[rows[are_frames]] = True
     resolutions = session.resolve(frames, np.flatnonzero(is_counted))
     found = zip(
-        picked(lines_in(resolutions, len(frames)), rows), locations.lines, are_renamed, strict=True
+        lines_in(resolutions, len(frames)).take(rows), locations.lines, are_renamed, strict=True
     )
-    lines = [old if is_renamed else better(new, old) for new, old, is_renamed in found]
+    lines = LineColumns.of(
+        [old if is_renamed else better(new, old) for new, old, is_renamed in found]
+    )
     is_named, has_line = np.ones(len(frames), bool), np.zeros(len(frames), bool)
-    is_named[rows[are_frames & ~np.fromiter(map(bool, lines), bool)]] = False
+    is_named[rows[are_frames & ~lines.are_present]] = False
     has_line[rows[have_lines(lines)]] = True
     weights = draft.profile.location_shares()
     shares = np.bincount(rows, weights * are_frames, len(frames)).astype(float)
@@ -83,13 +87,17 @@ def _enclosing(
     return mapping._replace(limit=min(max(mapping.limit, highest + 1), 2**64 - 1)), shift
 
 
-def _flagged(mapping: ProfileMapping, its_lines: list[Lines]) -> ProfileMapping:
+def _flagged(
+    mapping: ProfileMapping,
+    has_functions: bool = False,
+    has_files: bool = False,
+    has_lines: bool = False,
+) -> ProfileMapping:
     if not mapping.recorded:
         return mapping
-    has_line_numbers = any(line.line for lines in its_lines for line in lines)
     return mapping._replace(
-        has_functions=any(its_lines),
-        has_filenames=any(line.file for lines in its_lines for line in lines),
-        has_line_numbers=has_line_numbers,
-        has_inline_frames=has_line_numbers,
+        has_functions=has_functions,
+        has_filenames=has_files,
+        has_line_numbers=has_lines,
+        has_inline_frames=has_lines,
     )

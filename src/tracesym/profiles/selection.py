@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
@@ -168,7 +167,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
     if choices.get("names") == "short":
         locations = Locations.of(profile.locations)
-        lines = list(map(cache(short_lines), locations.lines))
+        lines = locations.lines.changed(short_lines)
         profile = replace(profile, locations=replace(locations, lines=lines))
     return filtered(profile, _filters(choices))
 

@@ -126,7 +126,7 @@ def _named(
     frames, rows = FrameTable.of(each.frame for each in logged), np.arange(len(logged))
     resolutions = session.resolve(frames, rows, only_file) if logged else {}
     found = session.source_map.apply_to_all(lines_in(resolutions, len(frames)))
-    is_named, shares = np.array(list(map(bool, found)), bool), np.ones(len(rows)) / (len(rows) or 1)
+    is_named, shares = found.are_present, np.ones(len(rows)) / (len(rows) or 1)
     tally = Tally(frames, shares, shares > 0, is_named, have_lines(found))
     coverage = measure(resolutions, tally, MapReport(), session.circumstances(resolutions))
     reasons: dict[int, Reason | None] = {}

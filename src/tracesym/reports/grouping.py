@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import KERNEL_MARK
-from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, first_of_each, totals_by_entry
 from tracesym.model.frames import Line
+from tracesym.model.line_columns import FUNCTION, first_mentions
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel, library_name
 from tracesym.objects.demangle import shorten
@@ -78,10 +78,8 @@ def line_of(location: Location, line: Line | None) -> str:
 
 def alike_locations(locations: Locations) -> tuple[Locations, Ints]:
     """One of each set that only their addresses tell apart, and each location's among those."""
-    chains = IdMap().numbers(np.fromiter(map(id, locations.lines), np.uint64, len(locations)))
-    is_bare = np.array(
-        [not any(line.function for line in lines) for lines in locations.lines], bool
-    )
+    lines = locations.lines
+    chains, is_bare = first_mentions(lines.rows)[1], ~lines.have_any(FUNCTION)
     firsts, rows = first_of_each(locations.mapping_rows, chains, locations.addresses * is_bare)
     return locations.take(firsts), rows
 

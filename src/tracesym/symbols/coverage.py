@@ -1,6 +1,5 @@
 """How much of a trace has names, and why the rest has none."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import fsum
 from pathlib import Path
@@ -14,7 +13,8 @@ from tracesym.base.phrases import Phrase
 from tracesym.core.ragged import Ints
 from tracesym.java.choice import MapReport, MapUse
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import KERNEL_PATH, Library, Lines
+from tracesym.model.frames import KERNEL_PATH, Library
+from tracesym.model.line_columns import LINE, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
@@ -129,8 +129,8 @@ class Tally(NamedTuple):
     has_line: NDArray[np.bool_]
 
 
-def have_lines(every: Sequence[Lines]) -> NDArray[np.bool_]:
-    return np.array([lines[0].line > 0 if lines else False for lines in every], bool)
+def have_lines(every: LineColumns) -> NDArray[np.bool_]:
+    return every.innermost(LINE) > 0
 
 
 def measure(

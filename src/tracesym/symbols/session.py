@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from operator import attrgetter
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, TracesymError
@@ -18,8 +19,9 @@ from tracesym.base.files import StrPath
 from tracesym.core.ragged import Ints, groups
 from tracesym.java.map_files import MapArgument, gather_maps
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import Library, Lines
-from tracesym.model.lookups import Answer, Request, Symbolizer
+from tracesym.model.frames import Library
+from tracesym.model.line_columns import LINE, LineColumns
+from tracesym.model.lookups import Answers, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
@@ -27,8 +29,6 @@ from tracesym.sources.search import Search, gather
 from tracesym.symbols import by_name
 from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer, symbolizer_named
-
-_has_function = attrgetter("function")
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 
@@ -54,8 +54,7 @@ class Resolution:
     """Which of the frames are its own."""
     places: FrameTable
     """For each of those, the frame to look up, which is nearly always itself."""
-    lines: Sequence[Lines] = ()
-    """For each of those, or for none."""
+    lines: LineColumns
     file: SymbolFile | None = None
     is_given: bool = False
     """The sources that the user named had a file for it."""
@@ -163,37 +162,27 @@ class Session(ExitStack):
     ) -> Resolution:
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
-        addresses = _addresses(blank.places, file)
-        lines, checksums = (cache := AnswerCache(self._cache, symbolizer, file)).load()
-        vaddrs = sorted(vaddr for vaddr in set(addresses) - lines.keys() if vaddr is not None)
-        request = Request(library, file and file.path, vaddrs)
-        answers = _paired(symbolizer, request, symbolizer.resolve(request)) if vaddrs else {}
-        if companions := search.companions(n for answer in answers.values() for n in answer.needs):
-            lacking = [vaddr for vaddr, answer in answers.items() if answer.needs]
-            request = request._replace(vaddrs=lacking, companions=companions)
-            answers |= _paired(symbolizer, request, symbolizer.resolve(request))
-        for vaddr, answer in answers.items():
-            lines[vaddr] = tuple(filter(_has_function, answer.lines))
-        for pairs in {
-            id(answer.checksums): answer.checksums for answer in answers.values()
-        }.values():
-            checksums.update(pairs)
-        faulty = next((answer for answer in answers.values() if answer.problem), None)
-        if answers and not faulty:
-            cache.store(lines, checksums)
+        addresses, is_inside = _addresses(blank.places, file)
+        answered = (cache := AnswerCache(self._cache, symbolizer, file)).load()
+        faulty = None
+        if len(vaddrs := np.setdiff1d(addresses, answered.vaddrs)):
+            answers = _ask(
+                symbolizer, Request(library, file and file.path, vaddrs.tolist()), search
+            )
+            faults = (fault for _, fault in sorted(answers.faults.items()) if fault.problem)
+            answered, faulty = answered.with_more(vaddrs, answers), next(faults, None)
+            if not faulty:
+                cache.store(answered)
+        lines = answered.lines.take(answered.vaddrs.searchsorted(addresses))
         return Resolution(
             blank.rows,
             blank.places,
-            [() if vaddr is None else lines[vaddr] for vaddr in addresses],
+            blank.lines.replaced(np.flatnonzero(is_inside), lines),
             file,
-            outside_code=[
-                row for row, vaddr in zip(blank.rows, addresses, strict=True) if vaddr is None
-            ]
-            if None in addresses
-            else (),
+            outside_code=blank.rows[~is_inside].tolist(),
             problem=faulty.problem if faulty else "",
             cause=cause_in(faulty) if faulty else None,
-            checksums=checksums,
+            checksums=answered.checksums,
         )
 
 
@@ -203,13 +192,16 @@ def listed(symbols: Symbols) -> list[StrPath | SymbolSource]:
     return list(symbols)
 
 
-def lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> list[Lines]:
+def lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> LineColumns:
     """For each frame."""
-    found: list[Lines] = [()] * frame_count
-    for resolution in resolutions.values():
-        for row, lines in zip(resolution.rows.tolist(), resolution.lines, strict=False):
-            found[row] = lines
-    return found
+    found = [
+        resolution for resolution in resolutions.values() if resolution.lines.chains.entries.size
+    ]
+    if not found:
+        return LineColumns.blank(frame_count)
+    rows = np.concatenate([resolution.rows for resolution in found])
+    lines = LineColumns.joined(resolution.lines for resolution in found)
+    return LineColumns.blank(frame_count).replaced(rows, lines)
 
 
 def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
@@ -221,32 +213,47 @@ def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
             library = mapping.library
             parts[firsts.setdefault(library.build_id or library.path, library)].append(part)
     joined = {library: np.concatenate(its_parts) for library, its_parts in parts.items()}
-    return {library: Resolution(rows[own], places.take(own)) for library, own in joined.items()}
+    return {
+        library: Resolution(rows[own], places.take(own), LineColumns.blank(len(own)))
+        for library, own in joined.items()
+    }
 
 
-def _addresses(places: FrameTable, file: SymbolFile | None) -> list[int | None]:
-    """None for a frame that lies outside the file's code. A mapping's frames are together."""
+def _addresses(
+    places: FrameTable, file: SymbolFile | None
+) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
+    """Of the frames that lie in the file's code, and which those are."""
     addresses: list[int | None] = []
-    for mapping_row, rows in groups(places.mapping_rows):
+    for mapping_row, rows in groups(places.mapping_rows):  # A mapping's frames are together.
         rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
         addresses += (
             file.format.addresses_of(rel_pcs, mapping, file.layout) if file and mapping else rel_pcs
         )
-    return addresses
+    is_inside = [address is not None and address >= 0 for address in addresses]
+    return np.fromiter(compress(addresses, is_inside), np.uint64), np.array(is_inside, bool)
 
 
-def _paired(
-    symbolizer: Symbolizer, request: Request, answers: Sequence[Answer]
-) -> dict[int, Answer]:
-    if len(answers) != len(request.vaddrs):
+def _ask(symbolizer: Symbolizer, request: Request, search: Search) -> Answers:
+    """And ask again about those that need other files, if any of the files can be had."""
+    answers = _answers_to(symbolizer, request)
+    lacking = sorted(row for row, fault in answers.faults.items() if fault.needs)
+    companions = search.companions(need for row in lacking for need in answers.faults[row].needs)
+    if not companions:
+        return answers
+    again = request._replace(vaddrs=[request.vaddrs[row] for row in lacking], companions=companions)
+    return answers.replaced(lacking, _answers_to(symbolizer, again))
+
+
+def _answers_to(symbolizer: Symbolizer, request: Request) -> Answers:
+    if len(answers := symbolizer.resolve(request)) != len(request.vaddrs):
         asked = f"{len(request.vaddrs)} addresses of {request.library.path}"
         raise TracesymError(f"{type(symbolizer).__name__} gave {len(answers)} answers for {asked}")
-    return dict(zip(request.vaddrs, answers, strict=True))
+    return Answers.of(answers)
 
 
 def _worth(attempt: Resolution) -> tuple[int, int]:
-    named = list(filter(None, attempt.lines))
-    return sum(lines[0].line > 0 for lines in named), len(named)
+    lines = attempt.lines
+    return int((lines.innermost(LINE) > 0).sum()), int(lines.are_present.sum())
 
 
 def _poorer(file: SymbolFile) -> str:

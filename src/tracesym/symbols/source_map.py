@@ -1,9 +1,9 @@
 """Rewriting the build machine's source paths to the reader's."""
 
 from collections.abc import Mapping
-from functools import cache
 
 from tracesym.model.frames import Lines
+from tracesym.model.line_columns import LineColumns
 
 _SEPARATORS = "/\\"
 
@@ -20,8 +20,8 @@ class SourceMap(dict[str, str]):
             return lines
         return tuple(line._replace(file=self[line.file]) for line in lines)
 
-    def apply_to_all(self, every: list[Lines]) -> list[Lines]:
-        return list(map(cache(self.apply), every)) if self._prefixes else every
+    def apply_to_all(self, every: LineColumns) -> LineColumns:
+        return every.changed(self.apply) if self._prefixes else every
 
     def __missing__(self, path: str) -> str:
         for old, new in self._prefixes:

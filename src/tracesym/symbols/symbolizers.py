@@ -1,16 +1,16 @@
 """The built-in symbolizer, finding any symbolizer by its name, and caching its answers."""
 
-from array import array
 from collections.abc import Sequence
-from itertools import islice, repeat
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.cache import Cache, code_version, signature_of
 from tracesym.base.errors import UsageError
-from tracesym.model.frames import Lines, lines_of
-from tracesym.model.line_columns import LineColumns
-from tracesym.model.lookups import Answer, Request, Symbolizer
+from tracesym.core.ragged import Ragged
+from tracesym.model.line_columns import FIELDS, FUNCTION, LineColumns
+from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.objects.formats import SymbolFile, format_at, owning_up
 
 ENTRY_POINT_GROUP = "tracesym.symbolizers"
@@ -27,7 +27,7 @@ class BuiltinSymbolizer:
     def resolve(self, request: Request) -> Sequence[Answer]:
         """One answer for each address, in order."""
         if request.file is None:
-            return [Answer()] * len(request.vaddrs)
+            return Answers(LineColumns.blank(len(request.vaddrs)))
         with owning_up():
             return format_at(request.file).lookup(request, request.file)
 
@@ -52,6 +52,21 @@ def symbolizer_named(name: str) -> Symbolizer:
     return symbolizer
 
 
+class Answered(NamedTuple):
+    """What is known of one file's addresses, which ascend."""
+
+    vaddrs: NDArray[np.uint64]
+    lines: LineColumns
+    checksums: dict[str, bytes]
+
+    def with_more(self, vaddrs: NDArray[np.uint64], answers: Answers) -> "Answered":
+        """A line that names no function is left out."""
+        named = answers.lines.only(answers.lines.cells[:, FUNCTION] != 0)
+        order = np.argsort(every := np.concatenate((self.vaddrs, vaddrs)))
+        lines = LineColumns.joined([self.lines, named]).take(order)
+        return Answered(every[order], lines, self.checksums | answers.checksums)
+
+
 class AnswerCache:
     """Only a symbolizer with a `version` has one, and only for a file with a build id."""
 
@@ -64,18 +79,17 @@ class AnswerCache:
             identity = file.build_id, signature_of(file.path.stat())
             self._key = "lines", *identity, kind.__module__, kind.__qualname__, version
 
-    def load(self) -> tuple[dict[int, Lines], dict[str, bytes]]:
-        """The lines by vaddr, and the checksums of their files."""
+    def load(self) -> Answered:
         if not (record := self._key and self._cache.load(self._key)):
-            return {}, {}
-        vaddrs, lengths, entries, columns, checksums = record
-        lines = map(lines_of(zip(*columns, strict=True)).__getitem__, array("i", entries))
-        chains = map(tuple, map(islice, repeat(lines), lengths))
-        return dict(zip(vaddrs, chains, strict=True)), checksums
+            return Answered(np.zeros(0, np.uint64), LineColumns.blank(0), {})
+        texts, checksums, *columns = record
+        vaddrs, cells, offsets, entries, rows = (np.frombuffer(*column) for column in columns)
+        cells, chains = cells.reshape(-1, len(FIELDS)), Ragged(offsets, entries)
+        return Answered(vaddrs, LineColumns(texts, cells, chains, rows), checksums)
 
-    def store(self, by_vaddr: dict[int, Lines], checksums: dict[str, bytes]) -> None:
+    def store(self, answered: Answered) -> None:
         if self._key:
-            lines = LineColumns(list(by_vaddr.values()))
-            chains = lines.chains()
-            lists = chains.lengths.tolist(), chains.entries.astype(np.int32).tobytes()
-            self._cache.store(self._key, (list(by_vaddr), *lists, lines.fields, checksums))
+            vaddrs, lines, checksums = answered
+            arrays = vaddrs, lines.cells, lines.chains.offsets, lines.chains.entries, lines.rows
+            columns = ((column.tobytes(), column.dtype.str) for column in arrays)
+            self._cache.store(self._key, (list(lines.texts), checksums, *columns))

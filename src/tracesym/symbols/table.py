@@ -13,6 +13,7 @@ from tracesym.core.ragged import Ints, picked
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import Naming
 from tracesym.model.frames import Frame, Line, Lines, better
+from tracesym.model.line_columns import FILE, LineColumns
 from tracesym.model.lookups import SourceRecord, Symbolizer
 from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
@@ -46,9 +47,9 @@ class SymbolTable:
             self._circumstances = session.circumstances(self._resolutions)
         self._source_map = session.source_map
         found = lines_in(self._resolutions, len(frames))
-        for frame, known in trace.known.of_frames(frames.take(used)).items():
-            row = self._row_of(frame)
-            found[row] = better(found[row], known)
+        known = trace.known.of_frames(frames.take(used))
+        rows = np.fromiter(map(self._row_of, known), int, len(known))
+        found = found.replaced(rows, list(map(better, found.take(rows), known.values())))
         self.symbols = self._source_map.apply_to_all(found)
         """What symbols say of each frame of the trace's table, as opposed to the device."""
         self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
@@ -64,22 +65,21 @@ class SymbolTable:
         frame_at = self.trace.stack_table.frame
         return ((frame_at(row), lines) for row, lines in enumerate(self.symbols) if lines)
 
-    def unrenamed(self, rows: Ints) -> list[Lines]:
+    def unrenamed(self, rows: Ints) -> LineColumns:
         """The lines of some frames of the trace's table, before any R8 map is applied."""
-        every, frames = picked(self.symbols, rows), self.trace.stack_table.frames.take(rows)
-        named = np.flatnonzero(frames.are_named)
-        for place, naming_row in zip(
-            named.tolist(), frames.naming_rows[named].tolist(), strict=True
-        ):
-            every[place] = every[place] or self._device_lines(frames.namings[naming_row])
-        return every
+        every, frames = self.symbols.take(rows), self.trace.stack_table.frames.take(rows)
+        only_named = np.flatnonzero(frames.are_named & ~every.are_present)
+        namings, naming_rows = np.unique(frames.naming_rows[only_named], return_inverse=True)
+        named = LineColumns.of(list(map(self._device_lines, picked(frames.namings, namings))))
+        return every.replaced(only_named, named.take(naming_rows))
 
     @cached_property
     def source_records(self) -> dict[tuple[str, str], SourceRecord]:
         """By a build id in hex, and a path as the source map gives it."""
         records = {}
         for library, resolution in self._resolutions.items():
-            for path in {line.file for lines in set(resolution.lines) for line in lines}:
+            used = resolution.lines.compacted()
+            for path in picked(used.texts, np.unique(used.cells[:, FILE])):
                 record = SourceRecord(path, resolution.checksums.get(path, b""))
                 records[library.build_id_text, self._source_map[path]] = record
         return records
@@ -91,7 +91,7 @@ class SymbolTable:
 
     def coverage_by(self, shares: NDArray[np.float64]) -> Coverage:
         frames = self.trace.stack_table.frames
-        is_named = frames.are_named | np.fromiter(map(bool, self.symbols), bool)
+        is_named = frames.are_named | self.symbols.are_present
         has_line = have_lines(self.symbols) | frames.by_naming(lambda naming: naming.line > 0)
         tally = Tally(frames, shares, shares > 0, is_named, has_line)
         r8_maps = self.java.report(frames.take(shares > 0))

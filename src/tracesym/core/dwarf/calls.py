@@ -1,5 +1,7 @@
 """The chain of calls at each address of a unit: its scopes, joined with its line table's rows."""
 
+import numpy as np
+
 from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.entries import Entry
@@ -7,8 +9,10 @@ from tracesym.core.dwarf.line_program import Rows
 from tracesym.core.dwarf.line_table import LineTable
 from tracesym.core.dwarf.scopes import Scope, ScopeFinder
 from tracesym.core.dwarf.units import Unit
+from tracesym.core.ragged import Ints, Ragged
 
 NONE = -1
+_WIDTH, _CALLER = 5, 4
 _LONGEST_CHAIN = 16
 _UINT32 = 0xFFFFFFFF
 _UNKNOWN_FILE = 0xFFFFFFFFFFFFFFFF
@@ -29,7 +33,7 @@ class Functions:
         row = self._rows.setdefault((linkage_name or name, start_line), len(self.names))
         if row == len(self.names):
             self.names.append(linkage_name or name)
-            self.start_lines.append(start_line)
+            self.start_lines.append(start_line & _UINT32)
         return row
 
     def forget_units(self) -> None:
@@ -57,55 +61,89 @@ class Functions:
 
 
 class Calls:
-    """A table of places in functions, as columns. A place comes after that of its caller."""
+    """A table of places in functions, for a whole lookup. A place comes after its caller's."""
 
-    def __init__(self, functions: Functions) -> None:
-        self.function_rows: list[int] = []
-        self.files: list[int] = []
-        self.lines: list[int] = []
-        self.discriminators: list[int] = []
-        self.callers: list[int] = []
-        """The place at which the function was inlined, or NONE."""
-        self.innermost: list[int] = []
-        """For each address, its place, or NONE."""
-        self._functions = functions
-        self._described: dict[Scope | None, tuple[int, int]] = {None: (0, NONE)}
-        """A scope's function, and the place that called it."""
+    def __init__(self) -> None:
+        self.functions = Functions()
+        self.paths = {b"": 0}
+        """Each source file's number."""
+        self.checksums: dict[bytes, bytes] = {}
+        self._cells = np.empty(1 << 12, np.int64).data
+        self._size = 0
+        self._table: LineTable | None = None
+        self._path_numbers: dict[int, int] = {}
+        """By the numbers that the current unit has for them."""
 
-    def find(self, unit: Unit, table: LineTable | None, addresses: Addresses) -> None:
+    def places(self) -> Ints:
+        """A row for each: its function, path, line, discriminator, and caller's place or NONE."""
+        return np.asarray(self._cells)[: self._size].reshape(-1, _WIDTH)
+
+    def find(self, unit: Unit, table: LineTable | None, addresses: Addresses) -> list[int]:
+        """For each address, its innermost place, or NONE."""
+        self._table, self._path_numbers = table, {}
         rows = Rows(addresses.count) if table is None else table.rows(addresses)
         scopes = ScopeFinder(unit, addresses).innermost_scopes()
+        places = []
         for index in range(addresses.count):
             scope = scopes[index]
             if scope is None and not rows.is_found[index]:
-                self.innermost.append(NONE)
+                places.append(NONE)
                 continue
             self._describe(unit, scope)
             file = rows.files[index] if rows.is_found[index] else _UNKNOWN_FILE
-            place = self._add(scope, file, rows.lines[index], rows.discriminators[index])
-            self.innermost.append(place)
-        self._functions.forget_units()
+            places.append(self._add(scope, file, rows.lines[index], rows.discriminators[index]))
+        self.functions.forget_units()
+        return places
+
+    def chains(self, innermost: memoryview) -> Ragged:
+        """For each of some places, itself and then its callers."""
+        offsets = np.zeros(len(innermost) + 1, np.int64).data
+        for index in range(len(innermost)):
+            place, end = innermost[index], offsets[index]
+            while place >= 0:
+                place, end = self._cells[place * _WIDTH + _CALLER], end + 1
+            offsets[index + 1] = end
+        entries = np.empty(offsets[len(innermost)], np.int32).data
+        for index in range(len(innermost)):
+            place = innermost[index]
+            for entry in range(offsets[index], offsets[index + 1]):
+                entries[entry], place = place, self._cells[place * _WIDTH + _CALLER]
+        return Ragged(np.asarray(offsets), np.asarray(entries))
 
     def _describe(self, unit: Unit, innermost: Scope | None) -> None:
         """Neighbouring addresses share most of their callers, which are described only once."""
         unknown = []
         outer = innermost
-        while outer is not None and outer not in self._described:
+        while outer is not None and not outer.is_described:
             unknown.append(outer)
             outer = outer.caller
         for scope in reversed(unknown):
-            entry, call = scope.entry, NONE
+            entry = scope.entry
             if scope.caller is not None:
-                call = self._add(
+                scope.call = self._add(
                     scope.caller, entry.call_file, entry.call_line, entry.discriminator
                 )
-            self._described[scope] = self._functions.row_of(unit, entry), call
+            scope.function, scope.is_described = self.functions.row_of(unit, entry), True
 
     def _add(self, scope: Scope | None, file: int, line: int, discriminator: int) -> int:
-        function_row, caller = self._described[scope]
-        self.function_rows.append(function_row)
-        self.files.append(file)
-        self.lines.append(line & _UINT32)
-        self.discriminators.append(discriminator)
-        self.callers.append(caller)
-        return len(self.callers) - 1
+        start, path = self._size, self._path_number(file)
+        if start + _WIDTH > len(self._cells):
+            self._cells = np.concatenate((self._cells, self._cells)).data
+        self._cells[start] = 0 if scope is None else scope.function
+        self._cells[start + 1] = path
+        self._cells[start + 2] = line & _UINT32
+        self._cells[start + 3] = discriminator & _UINT32
+        self._cells[start + _CALLER] = -1 if scope is None else scope.call
+        self._size += _WIDTH
+        return start // _WIDTH
+
+    def _path_number(self, file: int) -> int:
+        if self._table is None:
+            return 0
+        number = self._path_numbers.get(file)
+        if number is None:
+            path, md5 = self._table.path(file), self._table.md5(file)
+            number = self._path_numbers[file] = self.paths.setdefault(path, len(self.paths))
+            if any(md5):
+                self.checksums[path] = md5
+        return number

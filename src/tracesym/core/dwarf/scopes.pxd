@@ -9,9 +9,12 @@ from tracesym.core.dwarf.units cimport Unit
 cdef Py_ssize_t _DEEPEST
 
 @cython.final
+@cython.no_gc
 cdef class Scope:
     cdef readonly Entry entry
     cdef readonly Scope caller
+    cdef bint is_described
+    cdef Py_ssize_t function, call
 
 @cython.final
 cdef class ScopeFinder:

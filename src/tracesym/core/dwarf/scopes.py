@@ -17,6 +17,9 @@ class Scope:
     def __init__(self, entry: Entry, caller: "Scope | None") -> None:
         self.entry = entry
         self.caller = caller
+        self.is_described = False
+        self.function, self.call = 0, -1
+        """Once it is described: its rows in the tables of functions, and of places that call."""
 
 
 class ScopeFinder:

@@ -9,27 +9,23 @@ from tracesym.core.dwarf.units import Units
 from tracesym.core.ragged import Ints
 from tracesym.core.sections import Searchable, Section
 from tracesym.model.frames import text_of
-from tracesym.model.lookups import Answer
+from tracesym.model.lookups import Answers
 from tracesym.objects.dwarf import DwarfLookup
 from tracesym.objects.macho.images import Image
-from tracesym.objects.symbol_names import Symbol, with_symbol
+from tracesym.objects.symbol_names import Symbol, with_symbols
 
 _FIELDS = [("name", "<u4"), ("type", "u1"), ("section", "u1"), ("flags", "<u2")]
 _DEBUGGING_OR_KIND, _IN_A_SECTION = 0xEE, 0x0E
 
 
-def answers(image: Image, content: Searchable, vaddrs: Sequence[int]) -> list[Answer]:
+def answers(image: Image, content: Searchable, vaddrs: Sequence[int]) -> Answers:
     def dwarf_section(name: str) -> Section:
         found = image.section(f"__debug_{name}")
         return _part(image, content, found.offset, found.size) if found else Section()
 
     lowest = min((segment.vaddr for segment in image.layout.code), default=0)
     found = DwarfLookup(Units(dwarf_section), vaddrs, lowest).answers()
-    symbols = _symbols(image, content, vaddrs)
-    return [
-        with_symbol(found.get(vaddr, Answer()), symbol)
-        for vaddr, symbol in zip(vaddrs, symbols, strict=True)
-    ]
+    return with_symbols(found, _symbols(image, content, vaddrs))
 
 
 def _part(image: Image, content: Searchable, offset: int, size: int) -> Section:

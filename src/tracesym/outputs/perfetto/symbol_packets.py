@@ -1,7 +1,7 @@
 """The packets that tell a trace's readers what they do not yet know of its frames."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from operator import ne
 
 import numpy as np
 
@@ -12,8 +12,17 @@ from tracesym.inputs.perfetto.interning import REUSED
 from tracesym.inputs.perfetto.recording import recording_of
 from tracesym.inputs.perfetto.sequence import STATE_CLEARED
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import Library, Lines, Mapping, is_kernel_path
-from tracesym.model.line_columns import LineColumns, numbered, numbers_of
+from tracesym.model.frames import Library, Mapping, is_kernel_path
+from tracesym.model.line_columns import (
+    DISCRIMINATOR,
+    FILE,
+    FUNCTION,
+    LINE,
+    START_LINE,
+    SYSTEM_NAME,
+    LineColumns,
+    first_mentions,
+)
 from tracesym.model.numbering import Numbering
 from tracesym.model.trace import Trace, without_details
 
@@ -21,39 +30,39 @@ _UINT32 = 2**32 - 1
 _PACKET = pb.Trace.PACKET_FIELD_NUMBER
 
 
-def module_packets(trace: Trace, symbols: list[Lines]) -> bytes:
+def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
     """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive.
 
     `symbols` has the lines of each frame of the trace's table.
     """
-    frames, is_news = trace.stack_table.frames, np.fromiter(map(bool, symbols), bool)
+    frames, is_news = trace.stack_table.frames, symbols.are_present
     for row, frame in enumerate(frames if trace.known.by_address else ()):
         is_news[row] &= trace.known.at_address(frame) != without_details(symbols[row])
-    modules: dict[tuple[int, Library], dict[int, Lines]] = defaultdict(dict)
+    modules: dict[tuple[int, Library], list[Ints]] = defaultdict(list)
     for mapping_row, rows in groups(frames.mapping_rows):
-        mapping, rows = frames.mappings[mapping_row], rows[is_news[rows]]
-        if not mapping or is_kernel_path(mapping.library.path):
-            continue  # All the kernel's frames have one address.
-        addresses = modules[mapping.machine_id, mapping.library]
-        for rel_pc, lines in zip(frames.rel_pcs[rows].tolist(), picked(symbols, rows), strict=True):
-            if (earlier := addresses.setdefault(rel_pc, lines)) is not lines and earlier != lines:
-                addresses[rel_pc] = ()  # A JIT reused it: no one name is right.
+        mapping = frames.mappings[mapping_row]
+        # All the kernel's frames have one address.
+        if mapping and not is_kernel_path(mapping.library.path):
+            modules[mapping.machine_id, mapping.library].append(rows[is_news[rows]])
     packets = []
-    for (machine_id, library), addresses in sorted(modules.items()):
-        if not (named := sorted(address for address, lines in addresses.items() if lines)):
+    for (machine_id, library), parts in sorted(modules.items()):
+        rows = np.concatenate(parts)
+        rows = rows[_one_for_each(frames.rel_pcs[rows], symbols.take(rows))]
+        if not len(rows):
             continue
         module = pb.ModuleSymbols(path=_path_bytes(library), build_id=library.build_id)
-        content = module.SerializeToString() + _address_symbols(named, addresses)
+        named = _address_symbols(frames.rel_pcs[rows], symbols.take(rows).compacted())
+        content = module.SerializeToString() + named
         body = encode.field(pb.TracePacket.MODULE_SYMBOLS_FIELD_NUMBER, content)
         machine = pb.TracePacket(machine_id=machine_id or None).SerializeToString()
         packets.append(encode.field(_PACKET, body + machine))
     return b"".join(packets)
 
 
-def frame_packets(trace: Trace, symbols: list[Lines]) -> bytes:
+def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
     """ProfiledFrameSymbols, on the sequences whose frame ids they use."""
     table, stored = trace.stack_table, trace.known.by_frame
-    is_news = np.fromiter(map(bool, symbols), bool)
+    is_news = symbols.are_present
     for row, frame in enumerate(table.frames if stored else ()):
         is_news[row] &= stored.get(frame) != symbols[row]
     is_unaddressed, packets = is_news.copy(), []
@@ -64,7 +73,7 @@ def frame_packets(trace: Trace, symbols: list[Lines]) -> bytes:
         if sequence_id and len(rows):
             is_unaddressed[rows] = False
             writer = _SequenceWriter(machine_id, sequence_id, history.largest_string_id + 1)
-            packets += writer.packets(iids, picked(symbols, rows))
+            packets += writer.packets(iids, symbols.take(rows))
     # An id that a clear gave another meaning says nothing, so such frames get ids of their own.
     taken = {sequence_id for _, sequence_id in recording_of(trace).id_histories}
     free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
@@ -74,7 +83,7 @@ def frame_packets(trace: Trace, symbols: list[Lines]) -> bytes:
     for machine_id, rows in groups(machine_ids):
         writer = _SequenceWriter(machine_id, free_id, first_string_id=1)
         writer.define_frames(frames.take(rows))
-        packets += writer.packets(np.arange(1, len(rows) + 1), picked(symbols, unaddressed[rows]))
+        packets += writer.packets(np.arange(1, len(rows) + 1), symbols.take(unaddressed[rows]))
     return b"".join(packets)
 
 
@@ -116,8 +125,8 @@ class _SequenceWriter:
                 load_bias=mapping.load_bias,
             )
 
-    def packets(self, iids: Ints, every: list[Lines]) -> list[bytes]:
-        lines = LineColumns(every)
+    def packets(self, iids: Ints, every: LineColumns) -> list[bytes]:
+        lines = every.compacted()
         symbols = encode.nested(
             pb.TracePacket.PROFILED_FRAME_SYMBOLS_FIELD_NUMBER,
             encode.numbers({pb.ProfiledFrameSymbols.FRAME_IID_FIELD_NUMBER: iids}),
@@ -133,41 +142,49 @@ class _SequenceWriter:
 
     def _frame_lines(self, lines: LineColumns) -> Ragged:
         """One item of each parallel list. A list's items need not be next to each other."""
-        schema = pb.ProfiledFrameSymbols
+        schema, cells = pb.ProfiledFrameSymbols, lines.cells
         fields = {
-            schema.FUNCTION_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines.functions),
-            schema.FILE_NAME_ID_FIELD_NUMBER: self._ids("source_paths", lines.files),
-            schema.LINE_NUMBER_FIELD_NUMBER: numbers_of(lines.lines, 32),
-            schema.SYSTEM_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines.system_names),
-            schema.START_LINE_FIELD_NUMBER: numbers_of(lines.start_lines, 32),
-            schema.DISCRIMINATOR_FIELD_NUMBER: numbers_of(lines.discriminators, 32),
+            schema.FUNCTION_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines, FUNCTION),
+            schema.FILE_NAME_ID_FIELD_NUMBER: self._ids("source_paths", lines, FILE),
+            schema.LINE_NUMBER_FIELD_NUMBER: cells[:, LINE] & _UINT32,
+            schema.SYSTEM_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines, SYSTEM_NAME),
+            schema.START_LINE_FIELD_NUMBER: cells[:, START_LINE] & _UINT32,
+            schema.DISCRIMINATOR_FIELD_NUMBER: cells[:, DISCRIMINATOR] & _UINT32,
         }
         return encode.numbers(fields)
 
-    def _ids(self, table: str, texts: Sequence[str]) -> Ints:
-        distinct, rows = numbered(texts)
-        return numbers_of([self._strings[table, text] for text in distinct])[rows]
+    def _ids(self, table: str, lines: LineColumns, field: int) -> Ints:
+        distinct, rows = first_mentions(lines.cells[:, field])
+        ids = [self._strings[table, text] for text in picked(lines.texts, distinct)]
+        return np.array(ids, np.uint64)[rows]
 
 
-def _address_symbols(addresses: list[int], lines_at: dict[int, Lines]) -> bytes:
-    columns = LineColumns([lines_at[address] for address in addresses])
-    lines = encode.nested(
+def _one_for_each(rel_pcs: Ints, lines: LineColumns) -> Ints:
+    """A row for each address, ascending. Where a JIT has reused one, no one name is right."""
+    _, firsts, addresses = np.unique(rel_pcs, return_index=True, return_inverse=True)
+    doubtful = np.flatnonzero(lines.rows != lines.rows[firsts[addresses]])
+    differs = list(map(ne, lines.take(doubtful), lines.take(firsts[addresses[doubtful]])))
+    return np.delete(firsts, addresses[doubtful[np.array(differs, bool)]])
+
+
+def _address_symbols(addresses: Ints, lines: LineColumns) -> bytes:
+    encoded = encode.nested(
         pb.AddressSymbols.LINES_FIELD_NUMBER,
-        _texts(pb.Line.FUNCTION_NAME_FIELD_NUMBER, columns.functions),
-        _texts(pb.Line.SOURCE_FILE_NAME_FIELD_NUMBER, columns.files),
-        encode.numbers({pb.Line.LINE_NUMBER_FIELD_NUMBER: numbers_of(columns.lines, 32)}),
+        _texts(pb.Line.FUNCTION_NAME_FIELD_NUMBER, lines, FUNCTION),
+        _texts(pb.Line.SOURCE_FILE_NAME_FIELD_NUMBER, lines, FILE),
+        encode.numbers({pb.Line.LINE_NUMBER_FIELD_NUMBER: lines.cells[:, LINE] & _UINT32}),
     )
     return encode.nested(
         pb.ModuleSymbols.ADDRESS_SYMBOLS_FIELD_NUMBER,
-        encode.numbers({pb.AddressSymbols.ADDRESS_FIELD_NUMBER: numbers_of(addresses)}),
-        columns.spread(lines),
+        encode.numbers({pb.AddressSymbols.ADDRESS_FIELD_NUMBER: addresses}),
+        lines.spread(encoded),
     ).entries.tobytes()
 
 
-def _texts(number: int, texts: Sequence[str]) -> Ragged:
-    distinct, rows = numbered(texts)
-    encoded = encode.given([text.encode(errors="replace") for text in distinct])
-    return encode.nested(number, encoded).take(rows)
+def _texts(number: int, lines: LineColumns, field: int) -> Ragged:
+    distinct, rows = first_mentions(lines.cells[:, field])
+    texts = [text.encode(errors="replace") for text in picked(lines.texts, distinct)]
+    return encode.nested(number, encode.given(texts)).take(rows)
 
 
 def _path_bytes(library: Library) -> bytes:
