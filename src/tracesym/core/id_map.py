@@ -8,15 +8,20 @@ import numpy as np
 from tracesym.core.ragged import Ints, column
 
 MISSING = -1
+_SPARSEST = 16
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 # Random, so that no file can be made to collide.
 _MULTIPLIER = int.from_bytes(os.urandom(8)) | 1
 
 
 class IdMap:
+    """Small ids, as writers count them, are places in a plain table. The others are hashed."""
+
     def __init__(self) -> None:
         self._count = 0
-        self._allocate(4)
+        self._by_small_id = np.zeros(0, np.int32).data
+        self._small_below = 0
+        self._empty_slots(4)
 
     def __len__(self) -> int:
         return self._count
@@ -26,19 +31,19 @@ class IdMap:
 
     def items(self) -> tuple[Ints, Ints]:
         """The ids, ascending, and their indexes."""
-        is_taken = np.array(self._indexes) != MISSING
-        ids, indexes = np.array(self._ids, np.uint64)[is_taken], np.array(self._indexes)[is_taken]
-        order = np.argsort(ids)
+        ids, indexes = self._unordered_items()
+        order = np.argsort(ids, kind="stable")
         return ids[order], indexes[order]
 
     def ids(self) -> Ints:
         """By index, if `numbers` gave those."""
-        is_taken = np.asarray(self._indexes) != MISSING
-        ids = np.empty(self._count, np.uint64)
-        ids[np.asarray(self._indexes)[is_taken]] = np.asarray(self._ids)[is_taken]
+        ids, (unordered, indexes) = np.empty(self._count, np.uint64), self._unordered_items()
+        ids[indexes] = unordered
         return ids
 
     def get(self, key: int) -> int:
+        if key < self._small_below:
+            return self._by_small_id[key]
         return self._indexes[self._slot(key)]
 
     def lookup(self, ids: Ints) -> Ints:
@@ -49,67 +54,87 @@ class IdMap:
 
     def update(self, ids: Ints, indexes: Ints) -> None:
         """Give ids their indexes, replacing any that they had. No index may be MISSING."""
-        self._make_room(len(ids))
-        self._put(column(ids, np.uint64), column(indexes, np.int32))
+        self._put_all(self._expect(ids), column(indexes, np.int32))
 
     def numbers(self, ids: Ints) -> Ints:
         """Each id's index, where a new id gets the next one."""
         found = np.empty(len(ids), np.int32)
-        self._number(column(ids, np.uint64), found.data)
+        self._number_all(self._expect(ids), found.data)
         return found
-
-    def _make_room(self, count: int) -> None:
-        if 2 * (self._count + count) > len(self._ids):
-            old_ids, old_indexes = self._ids, self._indexes
-            self._allocate((2 * (self._count + count)).bit_length())
-            self._count = 0
-            self._put(old_ids, old_indexes)
-
-    def _allocate(self, bits: int) -> None:
-        self._bits = bits
-        self._ids = np.zeros(1 << bits, np.uint64).data
-        self._indexes = np.full(1 << bits, MISSING, np.int32).data
-
-    def _look_up(self, ids: memoryview, found: memoryview) -> None:
-        keys, indexes, slot_count = self._ids, self._indexes, len(self._ids)
-        for row in range(len(ids)):
-            key = ids[row]
-            is_in_place = key < slot_count and keys[key] == key
-            found[row] = indexes[key if is_in_place else self._slot(key)]
 
     def number(self, key: int) -> int:
         """The id's index, which for a new one is the next."""
-        if 2 * self._count >= len(self._ids):
-            self._make_room(1)
-        slot = self._slot(key)
-        if self._indexes[slot] == -1:
-            self._ids[slot], self._indexes[slot] = key, self._count
-            self._count += 1
-        return self._indexes[slot]
+        index = self.get(key)
+        if index == -1:
+            index = self._count
+            self._put(key, index)
+        return index
 
-    def _number(self, ids: memoryview, found: memoryview) -> None:
+    def _look_up(self, ids: memoryview, found: memoryview) -> None:
+        by_small_id, size = self._by_small_id, self._small_below
+        for row in range(len(ids)):
+            key = ids[row]
+            found[row] = by_small_id[key] if key < size else self.get(key)
+
+    def _number_all(self, ids: memoryview, found: memoryview) -> None:
         for row in range(len(ids)):
             found[row] = self.number(ids[row])
 
-    def _put(self, ids: memoryview, indexes: memoryview) -> None:
+    def _put_all(self, ids: memoryview, indexes: memoryview) -> None:
         for row in range(len(ids)):
             if indexes[row] != -1:
-                slot = self._slot(ids[row])
-                self._count += self._indexes[slot] == -1
-                self._ids[slot], self._indexes[slot] = ids[row], indexes[row]
+                self._put(ids[row], indexes[row])
+
+    def _put(self, key: int, index: int) -> None:
+        if key < self._small_below:
+            self._count += self._by_small_id[key] == -1
+            self._by_small_id[key] = index
+        else:
+            slot = self._slot(key)
+            is_new = self._indexes[slot] == -1
+            self._count, self._hashed_count = self._count + is_new, self._hashed_count + is_new
+            self._ids[slot], self._indexes[slot] = key, index
+            if 2 * self._hashed_count > len(self._ids):
+                self._rehash(self._bits + 1)
 
     def _slot(self, key: int) -> int:
-        """Where an id is, or else would go. Small ids, as writers count them, stay in order."""
+        """Where a large id is, or else would go."""
         mask = len(self._ids) - 1
-        slot = key
-        if key > mask:
-            slot = ((key * _MULTIPLIER) & _UINT64) >> (64 - self._bits)
-        step = 0
+        mixed = (key * _MULTIPLIER) & _UINT64
+        slot = (((mixed ^ mixed >> 32) * _MULTIPLIER) & _UINT64) >> (64 - self._bits)
         while self._indexes[slot] != -1 and self._ids[slot] != key:
-            # A long jump, since the neighbours of a small id are taken too.
-            step = step or ((key * _MULTIPLIER) & _UINT64) >> 20 | 1
-            slot = (slot + step) & mask
+            slot = (slot + 1) & mask
         return slot
+
+    def _expect(self, ids: Ints) -> memoryview:
+        """Lengthen the plain table for those ids that would not leave it too empty."""
+        keys = np.ascontiguousarray(ids, np.uint64)
+        is_small = keys < _SPARSEST * (self._count + len(keys))
+        size, old = int((keys * is_small).max(initial=0)) + 1, self._by_small_id
+        if size > len(old):
+            table = np.full(max(size, 2 * len(old)), MISSING, np.int32)
+            table[: len(old)] = old
+            self._by_small_id, self._small_below = table.data, len(table)
+            self._rehash(self._bits)
+        return keys.data
+
+    def _rehash(self, bits: int) -> None:
+        ids, indexes = self._ids, self._indexes
+        self._count -= self._hashed_count
+        self._empty_slots(bits)
+        self._put_all(ids, indexes)
+
+    def _empty_slots(self, bits: int) -> None:
+        self._bits = bits
+        self._hashed_count: int = 0
+        self._ids: memoryview = np.zeros(1 << bits, np.uint64).data
+        self._indexes: memoryview = np.full(1 << bits, MISSING, np.int32).data
+
+    def _unordered_items(self) -> tuple[Ints, Ints]:
+        small = np.arange(len(self._by_small_id), dtype=np.uint64)
+        ids = np.concatenate((small, self._ids))
+        indexes = np.concatenate((self._by_small_id, self._indexes))
+        return ids[indexes != MISSING], indexes[indexes != MISSING]
 
 
 def id_map_of(ids: Ints, indexes: Ints) -> IdMap:
