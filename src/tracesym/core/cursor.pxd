@@ -21,10 +21,8 @@ cdef class Cursor:
     cpdef u64 fixed(self, u64 size) except? 0xFFFFFFFFFFFFFFFF
     @cython.locals(start=u64, value=u64, index=u64)
     cpdef u64 big_endian(self, u64 size) except? 0xFFFFFFFFFFFFFFFF
-    @cython.locals(position=u64)
-    cpdef u64 varint(self) except? 0xFFFFFFFFFFFFFFFF
     @cython.locals(position=u64, value=u64, shift=u64, byte=u64)
-    cdef u64 _long_varint(self) except? 0xFFFFFFFFFFFFFFFF
+    cpdef u64 varint(self) except? 0xFFFFFFFFFFFFFFFF
     @cython.locals(start=u64, value=u64, bits=u64)
     cpdef u64 signed_varint(self) except? 0xFFFFFFFFFFFFFFFF
     cpdef bytes take(self, u64 size)

@@ -72,13 +72,6 @@ class Cursor:
     def varint(self) -> int:
         """Protobuf's varint, which is DWARF's unsigned LEB128."""
         position = self.position
-        if position < self.end and self.data[position] < 0x80:
-            self.position = position + 1
-            return self.data[position]
-        return self._long_varint()
-
-    def _long_varint(self) -> int:
-        position = self.position
         value = shift = 0
         while position < self.end and shift < 64:
             byte = self.data[position]

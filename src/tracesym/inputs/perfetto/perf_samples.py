@@ -93,6 +93,7 @@ class PerfReader(SequenceReader):
     def _decode(self, counter_count: int) -> _Readings:
         packets = framing.packets_in(self._records)
         columns = packets.inner("perf_sample", pb.PerfSample)
+        followers = columns.repeated("follower_counts")  # First, since it reads the rest too.
         has_stack = columns.present("callstack_iid") & ~columns.present("sample_skipped_reason")
         has_timebase = columns.present("timebase_count")
         lost = columns.single("kernel_records_lost")
@@ -104,7 +105,6 @@ class PerfReader(SequenceReader):
         counters = np.zeros((len(columns), counter_count), np.int64)
         has_counters = np.zeros(counters.shape, bool)
         counters[:, 0], has_counters[:, 0] = columns.single("timebase_count"), has_timebase
-        followers = columns.repeated("follower_counts")
         for column in range(1, counter_count):
             rows = has_counters[:, column] = followers.lengths >= column
             counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
