@@ -221,3 +221,12 @@ def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
 
 def picked(items: Sequence[_Item], rows: Ints) -> list[_Item]:
     return list(map(items.__getitem__, rows.tolist()))
+
+
+def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Ascending. With no other output, np.unique is several times slower, and imports numpy.ma."""
+    ascending = np.sort(numbers, axis=None)
+    kept: NDArray[Any] = ascending[
+        np.append(True, ascending[1:] != ascending[:-1])[: len(ascending)]
+    ]
+    return kept

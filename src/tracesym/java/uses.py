@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracesym.core.ragged import Ints
+from tracesym.core.ragged import Ints, distinct
 from tracesym.java.packages import Owner, package_at
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Lines, is_kernel_path, is_system_path
@@ -100,7 +100,7 @@ def _frames_of(trace: Trace, process: Process) -> set[Frame]:
         if samples.machine_id == process.machine_id:
             stacks.append(samples.stack_indexes[samples.pids == process.pid])
     table = trace.stack_table
-    taken = table.stacks.take(np.unique(np.concatenate(stacks)))
+    taken = table.stacks.take(distinct(np.concatenate(stacks)))
     return {table.frame(index) for index in taken.compact(len(table.frames)).tolist()}
 
 

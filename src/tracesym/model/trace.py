@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import NoProfileError
-from tracesym.core.ragged import Ints, picked
+from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice
@@ -131,7 +131,7 @@ class Trace:
     def libraries(self) -> list[Library]:
         """The libraries that samples use."""
         used = self.stack_table.frames.take(self.frame_shares > 0)
-        mappings = picked(used.mappings, np.unique(used.mapping_rows))
+        mappings = picked(used.mappings, distinct(used.mapping_rows))
         return sorted({mapping.library for mapping in mappings if mapping})
 
     @cached_property

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.core.ragged import Ragged, picked
+from tracesym.core.ragged import Ragged, distinct, picked
 from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
 from tracesym.model.notices import Notice, Spoiler, as_comment
 from tracesym.model.profile import Locations, Profile, is_kernel
@@ -106,7 +106,7 @@ def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.b
 def _hits(lines: LineColumns, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
     """Which rows of the table of lines have a function or a file that matches."""
     is_hit = np.zeros(len(lines.texts), bool)
-    used = np.unique(lines.compacted().cells[:, [FUNCTION, FILE]])
+    used = distinct(lines.compacted().cells[:, [FUNCTION, FILE]])
     is_hit[used] = [bool(pattern.search(text)) for text in picked(lines.texts, used)]
     hits: NDArray[np.bool_] = is_hit[lines.cells[:, FUNCTION]] | is_hit[lines.cells[:, FILE]]
     return hits

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, TracesymError
 from tracesym.base.files import StrPath
-from tracesym.core.ragged import Ints, groups
+from tracesym.core.ragged import Ints, distinct, groups
 from tracesym.java.map_files import MapArgument, gather_maps
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library
@@ -165,7 +165,7 @@ class Session(ExitStack):
         addresses, is_inside = _addresses(blank.places, file)
         answered = (cache := AnswerCache(self._cache, symbolizer, file)).load()
         faulty = None
-        if len(vaddrs := np.setdiff1d(addresses, answered.vaddrs)):
+        if len(vaddrs := np.setdiff1d(distinct(addresses), answered.vaddrs, assume_unique=True)):
             answers = _ask(
                 symbolizer, Request(library, file and file.path, vaddrs.tolist()), search
             )

@@ -9,7 +9,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import Ints, picked
+from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import Naming
 from tracesym.model.frames import Frame, Line, Lines, better
@@ -79,7 +79,7 @@ class SymbolTable:
         records = {}
         for library, resolution in self._resolutions.items():
             used = resolution.lines.compacted()
-            for path in picked(used.texts, np.unique(used.cells[:, FILE])):
+            for path in picked(used.texts, distinct(used.cells[:, FILE])):
                 record = SourceRecord(path, resolution.checksums.get(path, b""))
                 records[library.build_id_text, self._source_map[path]] = record
         return records

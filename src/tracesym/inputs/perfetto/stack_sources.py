@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
+from tracesym.core.ragged import distinct
 from tracesym.inputs.perfetto.clocks import MONOTONIC, packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
@@ -73,7 +74,7 @@ class _RowReader(SequenceReader):
             if not len(table := np.concatenate(tables)):
                 continue
             times, _, _, stacks, pids, tids, cpus, is_running, tracks = table.T[: len(_Row._fields)]
-            for track in np.unique(tracks[tracks != 0]).tolist():
+            for track in distinct(tracks[tracks != 0]).tolist():
                 if owner := self.context.names.owner(self.sequence.machine_id, track % 2**64):
                     pids[tracks == track], tids[tracks == track] = owner
             samples = Samples(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import Ints, Ragged, sum_by_key
+from tracesym.core.ragged import Ints, Ragged, distinct, sum_by_key
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Locations, Profile
@@ -47,7 +47,7 @@ def history_of(
     dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
     nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
     changed = [dump.stack_indexes[net != 0] for dump, net in zip(dumps, nets, strict=True)]
-    stacks = np.unique(np.concatenate(changed))
+    stacks = distinct(np.concatenate(changed))
     table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column: what was freed.
     for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
         places = np.searchsorted(stacks, dump.stack_indexes)
