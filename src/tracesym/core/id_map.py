@@ -18,7 +18,7 @@ class IdMap:
     """Small ids, as writers count them, are places in a plain table. The others are hashed."""
 
     def __init__(self) -> None:
-        self._count = 0
+        self._count = self._hashed_count = 0
         self._by_small_id = np.zeros(0, np.int32).data
         self._small_below = 0
         self._empty_slots(4)
@@ -125,8 +125,7 @@ class IdMap:
         self._put_all(ids, indexes)
 
     def _empty_slots(self, bits: int) -> None:
-        self._bits = bits
-        self._hashed_count: int = 0
+        self._bits, self._hashed_count = bits, 0
         self._ids: memoryview = np.zeros(1 << bits, np.uint64).data
         self._indexes: memoryview = np.full(1 << bits, MISSING, np.int32).data
 

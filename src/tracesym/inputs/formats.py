@@ -1,14 +1,14 @@
 """The table of input formats. A file is known by its content, whatever its name."""
 
+from importlib import import_module
 from itertools import chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
-from tracesym.inputs import hprof, perfetto, pprof
+from tracesym.inputs import perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
-from tracesym.inputs.perf import perf_data, report_sample
-from tracesym.inputs.recognize import why_not_a_trace
+from tracesym.inputs.recognize import HPROF_MAGIC, PERF_MAGIC, REPORT_SAMPLE_MAGIC, why_not_a_trace
 from tracesym.model.notices import Progress, no_progress
 from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
@@ -22,7 +22,27 @@ class InputFormat(Protocol):
         """A Trace if there are frames to name, or else a finished Profile."""
 
 
-FORMATS: list[InputFormat] = [hprof, perf_data, report_sample, perfetto, pprof]
+class ByMagic(NamedTuple):
+    """A format whose module, with its `read`, is imported only once a file of it is met."""
+
+    magic: bytes
+    module: str
+
+    def recognizes(self, first: Member) -> bool:
+        return first.head.startswith(self.magic)
+
+    def read(self, opened: Opened) -> Trace:
+        trace: Trace = import_module(self.module).read(opened)
+        return trace
+
+
+FORMATS: list[InputFormat] = [
+    ByMagic(HPROF_MAGIC, "tracesym.inputs.hprof"),
+    ByMagic(PERF_MAGIC, "tracesym.inputs.perf.perf_data"),
+    ByMagic(REPORT_SAMPLE_MAGIC, "tracesym.inputs.perf.report_sample"),
+    perfetto,
+    pprof,
+]
 
 
 def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:

@@ -6,15 +6,16 @@ from tracesym.base.containers import Member
 from tracesym.core.cursor import Cursor
 
 PACKET_TAG = 0x0A
+HPROF_MAGIC, PERF_MAGIC, REPORT_SAMPLE_MAGIC = b"JAVA PROFILE 1.0.", b"PERFILE2", b"SIMPLEPERF"
 _PPROF = re.compile(
     rb"(?:\x0a(?:\x00|[\x02-\x0c](?:[\x08\x10][\x80-\xff]{0,4}[\x00-\x7f]){1,2}))*+"
     rb"[\x12\x1a\x22\x2a\x32\x38\x40\x48\x50\x5a\x60\x68\x6a\x70]"
 )
 _OTHER_FORMATS = {
     b"\x7fELF": "an ELF binary; pass it with -s",
-    b"PERFILE2": "a perf.data file, which this does not take",
+    PERF_MAGIC: "a perf.data file, which this does not take",
     b"2ELIFREP": "a perf.data file of a big-endian machine, which is not read",
-    b"SIMPLEPERF": "a simpleperf report, which this does not take",
+    REPORT_SAMPLE_MAGIC: "a simpleperf report, which this does not take",
     b"JAVA PROFILE": "an hprof heap dump, which this does not take",
     b"\xff\xfe": "UTF-16 text, which is what PowerShell's > makes of a trace; use adb pull",
     b"\r\n": "text with Windows line ends, which is what adb shell makes of a trace; use adb pull",

@@ -4,21 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tracesym.base.containers import Member, Stream
+from tracesym.base.containers import Stream
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.hprof import OBJECT_ARRAY, Scanner
 from tracesym.core.ragged import runs_of
 from tracesym.inputs.hprof.graph import Piece, graph_of
 from tracesym.inputs.origin import Opened
+from tracesym.inputs.recognize import HPROF_MAGIC
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice, Spoiler
 from tracesym.model.recordings import Process
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
-_MAGIC = b"JAVA PROFILE 1.0."
-_HEADER_BYTES = len(_MAGIC) + 2 + 4 + 8
+_HEADER_BYTES = len(HPROF_MAGIC) + 2 + 4 + 8
 _PIECE_BYTES = 1 << 20
 _CUT_OFF = Spoiler(
     "trace-cut-off",
@@ -30,14 +30,10 @@ _DAMAGED = Spoiler(
 )
 
 
-def recognizes(first: Member) -> bool:
-    return first.head.startswith(_MAGIC)
-
-
 def read(opened: Opened) -> Trace:
     notices: list[Notice] = []
     graphs, failures = [], []
-    for member in filter(recognizes, opened.members):
+    for member in (member for member in opened.members if member.head.startswith(HPROF_MAGIC)):
         try:
             graphs.append(_read(member.stream, notices, opened.report))
         except MalformedError as error:

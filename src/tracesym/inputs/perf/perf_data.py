@@ -7,7 +7,6 @@ from typing import IO
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ragged
@@ -24,13 +23,13 @@ from tracesym.inputs.perf.sampling import (
     Sampling,
     refuse_more_recordings,
 )
+from tracesym.inputs.recognize import PERF_MAGIC
 from tracesym.model.notices import Notice, Spoiler
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
-_MAGIC = b"PERFILE2"
 _HEADER, _EXTENT = struct.Struct("<16xQQQQQ16x32s"), struct.Struct("<QQ")
-_PIPE_HEADER = _MAGIC + (16).to_bytes(8, "little")
+_PIPE_HEADER = PERF_MAGIC + (16).to_bytes(8, "little")
 _PIECE_BYTES = 1 << 20
 _NO_BUILD_IDS = Notice(
     "no-build-ids",
@@ -45,10 +44,6 @@ _NO_BUILD_IDS = Notice(
 )
 
 
-def recognizes(first: Member) -> bool:
-    return first.head.startswith(_MAGIC)
-
-
 def read(opened: Opened) -> Trace:
     try:
         with (member := next(opened.members)).stream.whole() as file:
@@ -57,7 +52,7 @@ def read(opened: Opened) -> Trace:
         sampling = _sampling(records)
         is_whole = reader.is_whole and not member.stream.fault and not records.samples.unattributed
         sampling.notices += [*(() if is_whole else [CUT_OFF]), *_notices(records, is_whole)]
-        refuse_more_recordings(opened, recognizes)
+        refuse_more_recordings(opened, PERF_MAGIC)
         return sampling.trace(opened.origin.name)
     except MalformedError as error:
         raise InputError.about(opened.origin.name, f"a damaged perf.data file: {error}") from error

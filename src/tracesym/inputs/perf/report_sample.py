@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError
 
 from tracesym._proto.simpleperf_pb2 import Record
 from tracesym.base import limits
-from tracesym.base.containers import Member, Stream
+from tracesym.base.containers import Stream
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
@@ -19,6 +19,7 @@ from tracesym.inputs.perf.sampling import (
     Sampling,
     refuse_more_recordings,
 )
+from tracesym.inputs.recognize import REPORT_SAMPLE_MAGIC
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import ExactMapping, Frame, Library, text_of
 from tracesym.model.numbering import Numbering
@@ -26,11 +27,7 @@ from tracesym.model.recordings import CLOCK_EVENTS, NO_CPU
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
-_MAGIC, _VERSION = b"SIMPLEPERF", 1
-
-
-def recognizes(first: Member) -> bool:
-    return first.head.startswith(_MAGIC)
+_VERSION = 1
 
 
 def read(opened: Opened) -> Trace:
@@ -38,7 +35,7 @@ def read(opened: Opened) -> Trace:
     try:
         for record in report.records(next(opened.members).stream):
             report.add(record)
-        refuse_more_recordings(opened, recognizes)
+        refuse_more_recordings(opened, REPORT_SAMPLE_MAGIC)
         return report.sampling().trace(opened.origin.name)
     except MalformedError as error:
         message = f"a damaged simpleperf report: {error}"

@@ -1,14 +1,13 @@
 """Making a trace of sampled stacks, in the same way for both of simpleperf's formats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from tracesym.base import limits
-from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ints, distinct_rows, groups
 from tracesym.inputs.origin import Opened
@@ -141,9 +140,9 @@ class Sampling:
             )
 
 
-def refuse_more_recordings(opened: Opened, recognizes: Callable[[Member], bool]) -> None:
+def refuse_more_recordings(opened: Opened, magic: bytes) -> None:
     """Their pids and times mean nothing to each other."""
-    if any(map(recognizes, opened.members)):
+    if any(member.head.startswith(magic) for member in opened.members):
         raise InputError.about(
             opened.origin.name, "holds several recordings; unpack and merge them"
         )
