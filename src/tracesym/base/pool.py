@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -25,6 +26,7 @@ def default_jobs() -> int:
 def tune_process() -> None:
     """For a process that is ours alone. Call it before numpy is imported."""
     gc.set_threshold(1_000_000)  # A profile is millions of small objects with no cycles.
+    atexit.register(gc.freeze)  # Or else Python would search them all once more as it ends.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting them costs more than a small job.
     sys.setswitchinterval(0.0005)  # A thread that inflates needs the GIL only for moments.
     # Once glibc has freed a block this large, it keeps smaller ones instead of giving them back.
