@@ -1,60 +1,16 @@
-"""The public names, and the two calls that wire the layers together."""
+"""Naming a trace's frames and writing pprof, with the two calls that wire the layers together."""
 
 from dataclasses import replace
 from typing import Unpack
 
-from tracesym.base.errors import (
-    InputError,
-    NoProfileError,
-    OutputError,
-    Reason,
-    SymbolFileError,
-    TracesymError,
-    UsageError,
-)
-from tracesym.core.ragged import Stacks
-from tracesym.inputs.formats import load, read_input
+from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
-from tracesym.inputs.perfetto import visit
-from tracesym.inputs.perfetto.visitor import ProfileVisitor
 from tracesym.java.choice import MapUse
-from tracesym.model.frames import Frame, Library, Line, Mapping
-from tracesym.model.heap_graph import Dominators, HeapGraph, JavaClass, Reference
-from tracesym.model.labels import Label
-from tracesym.model.lookups import Answer, Request, Symbolizer
-from tracesym.model.notices import Notice
-from tracesym.model.profile import (
-    Kind,
-    Location,
-    Locations,
-    Profile,
-    ProfileMapping,
-    Sample,
-    ValueType,
-)
-from tracesym.model.recordings import HeapChange, HeapDump, Process, Samples
+from tracesym.model.lookups import Symbolizer
+from tracesym.model.profile import Locations, Profile
 from tracesym.model.trace import Trace
-from tracesym.outputs.autofdo.export import write_autofdo
-from tracesym.outputs.builder import ProfileBuilder
-from tracesym.outputs.folded import write_folded
 from tracesym.outputs.pprof import write_pprof
-from tracesym.outputs.r_form import for_r
-from tracesym.outputs.tables.reader import from_tables
-from tracesym.outputs.tables.writer import to_tables, write_tables
 from tracesym.profiles.selection import select
-from tracesym.reports.backtraces import Backtrace, NativeFrame, addr, stack
-from tracesym.reports.callers import Call, Callers, Neighbourhood, callers
-from tracesym.reports.diff import Change, Diff, diff
-from tracesym.reports.flamegraph.layers import write_flamegraph
-from tracesym.reports.gate import Gate
-from tracesym.reports.leaks.growth import Verdict
-from tracesym.reports.leaks.ranking import Growth, Leaks
-from tracesym.reports.leaks.report import leaks
-from tracesym.reports.merge import Merged, Skipped, merge
-from tracesym.reports.retainers.paths import RootPath, Step
-from tracesym.reports.retainers.report import Retainer, Retainers, retainers
-from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
-from tracesym.reports.top import Top, TopRow, top
 from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
 from tracesym.symbolized import PprofFile, Symbolized
 from tracesym.symbols.coverage import Coverage, LibraryCoverage
@@ -63,18 +19,9 @@ from tracesym.symbols.symbolizers import BuiltinSymbolizer
 from tracesym.symbols.table import SymbolTable
 
 __all__ = [
-    "Answer", "Backtrace", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change",
-    "Coverage", "Diff", "Dominators", "Frame", "Gate", "Growth", "HeapChange", "HeapDump",
-    "HeapGraph", "InputError", "JavaClass", "Kind", "Label", "Leaks", "Library", "LibraryCoverage",
-    "Line", "Listing", "Location", "MapUse", "Mapping", "Merged", "NativeFrame", "Neighbourhood",
-    "NoProfileError", "Notice", "OutputError", "PprofFile", "Process", "Profile", "ProfileBuilder",
-    "ProfileMapping", "ProfileVisitor", "Reason", "Reference", "Rejection", "Request", "Retainer",
-    "Retainers", "RootPath", "Sample", "Samples", "Skipped", "SourceFunction", "SourceLine",
-    "Stacks", "Step", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer",
-    "Top", "TopRow", "Trace", "TracesymError", "UsageError", "ValueType", "Verdict", "addr",
-    "callers", "diff", "for_r", "from_tables", "leaks", "load", "merge", "read", "retainers",
-    "select", "source", "stack", "symbolize", "to_tables", "top", "visit", "write_autofdo",
-    "write_flamegraph", "write_folded", "write_pprof", "write_tables",
+    "BuiltinSymbolizer", "Candidate", "Coverage", "LibraryCoverage", "MapUse", "PprofFile",
+    "Rejection", "SymbolSource", "SymbolTable", "Symbolized", "read", "select", "symbolize",
+    "write_pprof",
 ]  # fmt: skip
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tracesym.api import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
+from tracesym.api.loading import InputError, Notice, Trace
+from tracesym.api.symbolizing import Symbolized, SymbolSource, symbolize
 from tracesym.base.files import Destination, writing
 from tracesym.core.cursor import Buffer
 from tracesym.inputs.origin import Origin, Source

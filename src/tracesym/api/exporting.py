@@ -1,0 +1,13 @@
+"""The other formats that are written."""
+
+from tracesym.outputs.autofdo.export import write_autofdo
+from tracesym.outputs.builder import ProfileBuilder
+from tracesym.outputs.folded import write_folded
+from tracesym.outputs.r_form import for_r
+from tracesym.outputs.tables.reader import from_tables
+from tracesym.outputs.tables.writer import to_tables, write_tables
+
+__all__ = [
+    "ProfileBuilder", "for_r", "from_tables", "to_tables", "write_autofdo", "write_folded",
+    "write_tables",
+]  # fmt: skip
