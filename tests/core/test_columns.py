@@ -94,7 +94,11 @@ def test_a_pprof_sample_may_have_ids_of_any_length(generator):
     stacks = [
         [generator.getrandbits(generator.randint(1, 30)) for _ in range(60)] for _ in range(9)
     ]
-    written = encode.samples(Ragged.from_lists(stacks), encode.given([b"\x10\x07"] * 9))
+    values = [[generator.getrandbits(7 * row), -row, 2**63 - 1] for row in range(9)]
+    labels = [pprof_pb2.Sample(label=[{"key": 1}] * count) for count in (0, 50)]
+    encoded = encode.given([sample.SerializeToString() for sample in labels])
+    written = encode.samples(Ragged.from_lists(stacks), np.array(values), encoded, np.arange(9) % 2)
     samples = pprof_pb2.Profile.FromString(written).sample
     assert [[n - 1 for n in sample.location_id] for sample in samples] == stacks
-    assert [sample.value for sample in samples] == [[7]] * 9
+    assert [sample.value for sample in samples] == values
+    assert [len(sample.label) for sample in samples] == [0, 50] * 4 + [0]

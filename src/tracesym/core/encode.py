@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tracesym.core.ragged import Ints, Ragged, column, columns_of, copy_runs
-from tracesym.core.writer import Writer
+from tracesym.core.writer import SampleWriter, Writer
 
 _LENGTH = 2
 _LONGEST_VARINT = 10
@@ -63,12 +63,21 @@ def joined(*parts: Ragged) -> Ragged:
     return whole
 
 
-def samples(stacks: Ragged, rests: Ragged) -> bytes:
+def samples(stacks: Ragged, values: Ints, labels: Ragged, label_rows: Ints) -> bytes:
     """pprof's. They are most of its bytes, and so are written in one go."""
-    most = 5 * len(stacks.entries) + len(rests.entries) + 2 * (1 + _LONGEST_VARINT) * len(stacks)
-    writer = Writer((output := np.empty(most, np.uint8)).data)
-    writer.samples(*columns_of(stacks), column(rests.offsets), rests.entries.data)
-    return output[: writer.size].tobytes()
+    width = values.shape[1]
+    most = 5 * len(stacks.entries) + (3 + width) * (1 + _LONGEST_VARINT) * len(stacks)
+    most += int((labels.offsets[label_rows + 1] - labels.offsets[label_rows]).sum())
+    writer = SampleWriter((output := np.empty(most, np.uint8)).data)
+    writer.samples(
+        *columns_of(stacks),
+        width,
+        column(values.ravel(), np.uint64),
+        column(labels.offsets),
+        labels.entries.data,
+        column(label_rows),
+    )
+    return output[writer.start :].tobytes()
 
 
 def field(number: int, content: bytes) -> bytes:

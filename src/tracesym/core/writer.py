@@ -1,8 +1,8 @@
 # cython: wraparound=False
 """The loops behind `encode`."""
 
-_SAMPLE, _LOCATION_IDS = 2 << 3 | 2, 1 << 3 | 2
-"""The tags of a pprof Profile's samples, and of a sample's packed list."""
+_SAMPLE, _LOCATION_IDS, _VALUES = 2 << 3 | 2, 1 << 3 | 2, 2 << 3 | 2
+"""The tags of a pprof Profile's samples, and of a sample's packed lists."""
 
 
 class Writer:
@@ -28,39 +28,64 @@ class Writer:
                 self.varint(numbers[index])
             ends[row] = self.size
 
+
+class SampleWriter:
+    """Fills a buffer from its end, so that each field's length is known when it is written."""
+
+    def __init__(self, buffer: memoryview) -> None:
+        self._buffer = buffer
+        self.start = len(buffer)
+
     def samples(
-        self, offsets: memoryview, entries: memoryview, rest_offsets: memoryview, rests: memoryview
+        self,
+        offsets: memoryview,
+        entries: memoryview,
+        width: int,
+        values: memoryview,
+        label_offsets: memoryview,
+        labels: memoryview,
+        label_rows: memoryview,
     ) -> None:
-        """Write pprof's samples: each one's other fields, and then its stack, counted from 1."""
-        buffer = self._buffer
-        for row in range(len(offsets) - 1):
-            start, end = offsets[row], offsets[row + 1]
-            stack_size = 0
-            for index in range(start, end):
-                stack_size += _size_of(entries[index] + 1)
-            rest_start, rest_size = rest_offsets[row], rest_offsets[row + 1] - rest_offsets[row]
-            self.varint(_SAMPLE)
-            self.varint(rest_size + 1 + _size_of(stack_size) + stack_size)
-            size = self.size
-            for index in range(rest_size):
-                buffer[size + index] = rests[rest_start + index]
-            self.size += rest_size
-            self.varint(_LOCATION_IDS)
-            self.varint(stack_size)
-            size = self.size
-            for index in range(start, end):
-                number = entries[index] + 1
-                while number > 0x3FFF:
-                    buffer[size] = number & 0x7F | 0x80
-                    number >>= 7
-                    size += 1
-                # One byte or two, with no branch for the processor to guess wrong.
+        """pprof's: each has `width` values, labels that are encoded already, and a stack."""
+        for row in range(len(label_rows) - 1, -1, -1):
+            sample_end = self.start
+            self._location_ids(entries, offsets[row], offsets[row + 1])
+            self._header(_LOCATION_IDS, sample_end)
+            first, end = label_offsets[label_rows[row]], label_offsets[label_rows[row] + 1]
+            self.start = values_end = self.start - (end - first)
+            for index in range(end - first):
+                self._buffer[values_end + index] = labels[first + index]
+            for index in range(width):
+                self._varint(values[(row + 1) * width - 1 - index])
+            self._header(_VALUES, values_end)
+            self._header(_SAMPLE, sample_end)
+
+    def _location_ids(self, entries: memoryview, first: int, end: int) -> None:
+        """They count from 1."""
+        buffer, start = self._buffer, self.start
+        for index in range(end - 1, first - 1, -1):
+            number = entries[index] + 1
+            if number > 0x3FFF:
+                self.start = start
+                self._varint(number)
+                start = self.start
+            else:  # One byte or two, with no branch for the processor to guess wrong.
                 is_long = number > 0x7F
-                buffer[size], buffer[size + 1] = number & 0x7F | is_long << 7, number >> 7
-                size += 1 + is_long
-            self.size = size
+                buffer[start - 1] = number >> 7
+                start -= 1 + is_long
+                buffer[start] = number & 0x7F | is_long << 7
+        self.start = start
 
+    def _header(self, tag: int, end: int) -> None:
+        self._varint(end - self.start)
+        self._varint(tag)
 
-def _size_of(number: int) -> int:
-    """Of a varint of up to 35 bits."""
-    return 1 + (number > 0x7F) + (number > 0x3FFF) + (number > 0x1FFFFF) + (number > 0xFFFFFFF)
+    def _varint(self, number: int) -> None:
+        size = 1
+        while size < 10 and number >> 7 * size:
+            size += 1
+        self.start -= size
+        for index in range(size - 1):
+            self._buffer[self.start + index] = number & 0x7F | 0x80
+            number >>= 7
+        self._buffer[self.start + size - 1] = number
