@@ -136,6 +136,12 @@ class IdMap:
         return ids[indexes != MISSING], indexes[indexes != MISSING]
 
 
+def first_mentions(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys in the order of first mention, and which of those each key is."""
+    rows = (numbers := IdMap()).numbers(keys)
+    return numbers.ids().astype(keys.dtype), rows
+
+
 def id_map_of(ids: Ints, indexes: Ints) -> IdMap:
     id_map = IdMap()
     id_map.update(ids, indexes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from math import prod
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ _Item = TypeVar("_Item")
 
 # Working on this many entries at a time keeps numpy's temporaries in the CPU's cache.
 _BLOCK_ENTRIES = 1 << 18
+# Up to this many possible keys for each row, a table of them all is quicker than sorting.
+_DENSE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,10 +182,22 @@ def _block_rows(offsets: Ints) -> Iterator[slice]:
 
 def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.int64]]:
     """The distinct keys, ascending, and for each the sum of its rows of `values`."""
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)])
-    return keys[starts], np.add.reduceat(values.take(order, axis=0), starts, axis=0)
+    firsts, rows = first_of_each(keys)
+    totals = np.zeros((len(firsts), *values.shape[1:]), np.int64)
+    added, sums = (
+        np.ravel(table).view(np.uint64).data
+        for table in (values.astype(np.int64, copy=False), totals)
+    )
+    loops.add_rows(added, prod(values.shape[1:]), column(rows), sums)
+    return keys[firsts], totals
+
+
+def any_in_rows(table: NDArray[Any]) -> NDArray[np.bool_]:
+    """`any(axis=1)`, which numpy does slowly where rows are short."""
+    has_any = np.zeros(len(table), bool)
+    for cells in table.T:
+        has_any |= cells != 0
+    return has_any
 
 
 def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
@@ -204,8 +219,13 @@ def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
         if count * span >= 2**62:
             keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
         keys, count = keys * span + steps, count * span
-    _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-    return firsts, rows
+    if count > _DENSE * len(keys):
+        _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
+        return firsts, rows
+    first_by_key = np.full(count, len(keys))
+    loops.first_rows(keys.data, first_by_key.data)
+    is_used = first_by_key < len(keys)
+    return first_by_key[is_used], (np.cumsum(is_used) - 1).take(keys)
 
 
 Stacks = Ragged

@@ -3,7 +3,7 @@
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
-_SHORT_RUN = 48
+_SHORT_RUN = 160
 
 
 def copy_runs(
@@ -14,8 +14,12 @@ def copy_runs(
     places: memoryview,
 ) -> None:
     """Copy runs of bytes, each from its start to its place."""
-    for run in range(len(sizes)):
+    run, count = 0, len(sizes)
+    while run < count:
         start, size, place = starts[run], sizes[run], places[run]
+        run += 1
+        while run < count and starts[run] == start + size and places[run] == place + size:
+            size, run = size + sizes[run], run + 1  # It goes on where this one ends.
         if size > _SHORT_RUN:
             target[place : place + size] = source[start : start + size]
         else:
@@ -41,6 +45,12 @@ def renumber(entries: memoryview, numbers: memoryview) -> None:
         entries[index] = numbers[entries[index]]
 
 
+def first_rows(keys: memoryview, firsts: memoryview) -> None:
+    """Note for each key the first row that has it."""
+    for row in range(len(keys) - 1, -1, -1):
+        firsts[keys[row]] = row
+
+
 def add_weights(
     offsets: memoryview,
     entries: memoryview,
@@ -53,6 +63,14 @@ def add_weights(
         if weight:
             for index in range(offsets[row], offsets[row + 1]):
                 totals[entries[index]] += weight
+
+
+def add_rows(values: memoryview, width: int, keys: memoryview, totals: memoryview) -> None:
+    """Add each row of a table to the row of `totals` that its key gives. Sums wrap."""
+    for row in range(len(keys)):
+        source, target = row * width, keys[row] * width
+        for index in range(width):
+            totals[target + index] = (totals[target + index] + values[source + index]) & _UINT64
 
 
 def add_once(

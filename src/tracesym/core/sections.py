@@ -13,9 +13,9 @@ from tracesym.core.cursor import Cursor
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-_INPUT_BYTES = 1 << 20
-_OUTPUT_BYTES = 1 << 22
-_PIECES_AHEAD = 5
+_INPUT_BYTES = 1 << 19
+_OUTPUT_BYTES = 1 << 21
+_PIECES_AHEAD = 12
 # A smaller section is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
 

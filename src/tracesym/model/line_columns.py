@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.id_map import IdMap
+from tracesym.core.id_map import IdMap, first_mentions
 from tracesym.core.ragged import Ints, Ragged, picked
 from tracesym.model.frames import Line, Lines
 from tracesym.model.lazy import LazySequence
@@ -153,12 +153,6 @@ def text_numbering() -> Numbering[str]:
     texts: Numbering[str] = Numbering()
     texts[""] = 0
     return texts
-
-
-def first_mentions(keys: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys in the order of first mention, and which of those each key is."""
-    rows = (numbers := IdMap()).numbers(keys)
-    return numbers.ids().astype(keys.dtype), rows
 
 
 def _by_identity(items: Sequence[_Item]) -> tuple[list[_Item], Ints]:

@@ -1,8 +1,11 @@
 """The frame by which a profiler marks a stack that it could not follow to its root."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.core.id_map import first_mentions
 from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frame_table import FrameTable
 
@@ -20,10 +23,25 @@ def error_marks(stacks: Ragged, rows: Ints, frames: FrameTable) -> tuple[NDArray
     ends = stacks.offsets[rows + 1]
     lengths = ends - stacks.offsets[rows]
     is_marked, is_whole = np.zeros((2, len(rows)), bool)
-    roots = frames.take(stacks.entries[ends[lengths > 0] - 1])
-    is_marked[lengths > 0] = roots.by_naming(lambda naming: naming.name.startswith("ERROR "))
-    if is_marked.any():
-        is_marked[lengths > 0] &= roots.by_mapping(lambda mapping: not (mapping and mapping.end))
-        callees = frames.take(stacks.entries[ends[lengths > 1] - 2])
-        is_whole[lengths > 1] = callees.by_naming(lambda naming: naming.name in _THREAD_ROOTS)
+    is_marked[lengths > 0] = _test(frames, stacks.entries[ends[lengths > 0] - 1], _are_marks)
+    if len(long := np.flatnonzero(is_marked & (lengths > 1))):
+        is_whole[long] = _test(frames, stacks.entries[ends[long] - 2], _are_thread_roots)
     return is_marked & ~is_whole, is_marked & is_whole
+
+
+def _test(
+    frames: FrameTable, rows: Ints, test: Callable[[FrameTable], NDArray[np.bool_]]
+) -> NDArray[np.bool_]:
+    """Stacks have few roots between them, and each is tested once."""
+    distinct, places = first_mentions(rows)
+    return test(frames.take(distinct)).take(places)
+
+
+def _are_marks(frames: FrameTable) -> NDArray[np.bool_]:
+    are_marks = frames.by_naming(lambda naming: naming.name.startswith("ERROR "))
+    are_marks &= frames.by_mapping(lambda mapping: not (mapping and mapping.end))
+    return are_marks
+
+
+def _are_thread_roots(frames: FrameTable) -> NDArray[np.bool_]:
+    return frames.by_naming(lambda naming: naming.name in _THREAD_ROOTS)

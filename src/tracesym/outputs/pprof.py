@@ -8,7 +8,8 @@ import numpy as np
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
 from tracesym.core import encode
-from tracesym.core.ragged import Ragged, first_of_each
+from tracesym.core.id_map import first_mentions
+from tracesym.core.ragged import first_of_each
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
 from tracesym.model.line_columns import (
     COLUMN,
@@ -17,7 +18,6 @@ from tracesym.model.line_columns import (
     LINE,
     START_LINE,
     SYSTEM_NAME,
-    first_mentions,
     text_numbering,
 )
 from tracesym.model.numbering import Numbering
@@ -50,7 +50,7 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
 def serialized(profile: Profile) -> Iterator[bytes]:
     """The uncompressed message, in pieces."""
     strings = text_numbering()
-    labels = [_labels(labels, strings) for labels in profile.label_sets]
+    labels = encode.given([_labels(labels, strings) for labels in profile.label_sets])
     message = pb.Profile(
         sample_type=[_value_type(column, strings) for column in profile.sample_types],
         default_sample_type=strings[profile.default_sample_type],
@@ -67,17 +67,8 @@ def serialized(profile: Profile) -> Iterator[bytes]:
     message.string_table.extend(text.encode(errors="replace") for text in strings)
     yield message.SerializeToString()
     yield locations
-    yield from _samples(profile, encode.given(labels))
-
-
-def _samples(profile: Profile, labels: Ragged) -> Iterator[bytes]:
-    width = len(profile.sample_types)
     for rows, stacks in profile.stacks.blocks():
-        values = Ragged(np.arange(len(stacks) + 1) * width, profile.values[rows].ravel())
-        packed_values = encode.nested(pb.Sample.VALUE_FIELD_NUMBER, encode.varints(values))
-        yield encode.samples(
-            stacks, encode.joined(packed_values, labels.take(profile.label_rows[rows]))
-        )
+        yield encode.samples(stacks, profile.values[rows], labels, profile.label_rows[rows])
 
 
 def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.phrases import Arguments
-from tracesym.core.ragged import Ints, sum_by_key
+from tracesym.core.ragged import Ints, any_in_rows, sum_by_key
 from tracesym.model.labels import Label
 from tracesym.model.notices import as_comment
 from tracesym.model.profile import HEAP_TYPES, Kind, Profile, Timeline, ValueType
@@ -46,15 +46,15 @@ class _RunningTotals:
             np.concatenate([counters, *(dump.counters for dump in added)]),
         )
         self._latest = number, stacks, counters
-        has_values = counters.any(axis=1)
+        has_values = any_in_rows(counters)
         return stacks[has_values], _values(counters.compress(has_values, axis=0))
 
 
 def _values(counters: NDArray[np.int64]) -> NDArray[np.int64]:
-    """One for each of HEAP_TYPES."""
-    values = counters.copy()
-    values[:, 2:] = counters[:, :2] - counters[:, 2:]
-    return values
+    """One for each of HEAP_TYPES, in place of the counters."""
+    for column in (0, 1):
+        counters[:, column + 2] = counters[:, column] - counters[:, column + 2]
+    return counters
 
 
 def over_the_dumps(table: SymbolTable, choices: Choices) -> Draft:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import KERNEL_MARK
+from tracesym.core.id_map import first_mentions
 from tracesym.core.ragged import Ints, Ragged, first_of_each, totals_by_entry
 from tracesym.model.frames import Line
-from tracesym.model.line_columns import FUNCTION, first_mentions
+from tracesym.model.line_columns import FUNCTION
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel, library_name
 from tracesym.objects.demangle import shorten

@@ -10,7 +10,7 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.base.errors import MalformedError
 from tracesym.core.columns import Messages
 from tracesym.core.id_map import MISSING, IdMap
-from tracesym.core.ragged import Ints
+from tracesym.core.ragged import Ints, any_in_rows, first_of_each
 from tracesym.inputs.perfetto.clocks import MONOTONIC_COARSE
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
@@ -134,8 +134,9 @@ class HeapReader(SequenceReader):
         if lost := np.count_nonzero(stacks < 0):
             self.context.health.count(Fault.CALLSTACKS_LOST, int(lost), dump.header.pid)
         # A stack listed twice means that a lost packet ran two dumps together: take the later.
-        distinct, latest = np.unique(stacks[::-1], return_index=True)
-        return distinct[distinct >= 0], counters[::-1].take(latest[distinct >= 0], axis=0)
+        latest = len(stacks) - 1 - first_of_each(stacks[::-1])[0]
+        latest = latest[stacks[latest] >= 0]
+        return stacks[latest], counters.take(latest, axis=0)
 
     def _stacks_of(self, part: _Part) -> Ints:
         _ = self.sequence.span  # Takes in what was interned since the samples came.
@@ -163,13 +164,13 @@ class Ledger:
         """Record a dump, given with its stacks distinct and ascending, and return the changes."""
         rows, is_new = self._admit(stacks)
         changes = counters - self._counters.take(rows, axis=0)
-        restarted = self._is_retired[rows] | (changes < 0).any(axis=1)
+        restarted = self._is_retired[rows] | any_in_rows(changes < 0)
         changes[restarted] = counters[restarted]
         self._counters[rows] = counters
         if is_complete:
             self._is_retired |= self._counters[:, ALLOC_BYTES] == self._counters[:, FREED_BYTES]
         self._is_retired[rows] = False
-        kept = changes.any(axis=1) | is_new
+        kept = any_in_rows(changes) | is_new
         return stacks[kept], changes.compress(kept, axis=0)
 
     def add_peak(
@@ -185,7 +186,7 @@ class Ledger:
         peak = self._counters.copy() if is_same_peak else np.zeros_like(self._counters)
         peak[rows] = counters
         changes, self._counters, self._peak_time = peak - self._counters, peak, peak_time
-        is_kept = np.count_nonzero(changes, axis=1) > 0
+        is_kept = any_in_rows(changes)
         is_kept[rows[is_new]] = True
         kept = np.flatnonzero(is_kept)[np.argsort(self._stacks[is_kept])]
         return self._stacks[kept], changes[kept]

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core import encode
+from tracesym.core.id_map import first_mentions
 from tracesym.core.ragged import Ints, Ragged, groups, picked
 from tracesym.inputs.perfetto.interning import REUSED
 from tracesym.inputs.perfetto.recording import recording_of
@@ -21,7 +22,6 @@ from tracesym.model.line_columns import (
     START_LINE,
     SYSTEM_NAME,
     LineColumns,
-    first_mentions,
 )
 from tracesym.model.numbering import Numbering
 from tracesym.model.trace import Trace, without_details
