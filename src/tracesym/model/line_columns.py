@@ -4,14 +4,14 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.id_map import IdMap, first_mentions
-from tracesym.core.ragged import Ints, Ragged, picked
+from tracesym.core.ragged import Ints, Ragged, picked, runs_of
 from tracesym.model.frames import Line, Lines
 from tracesym.model.lazy import LazySequence
 from tracesym.model.numbering import Numbering
@@ -54,19 +54,23 @@ class LineColumns(LazySequence[Lines]):
         return LineColumns(list(texts), cells, Ragged.from_lengths(lengths, entries), rows)
 
     @staticmethod
-    def blank(count: int) -> "LineColumns":
+    def blank(size: int) -> "LineColumns":
         cells = np.zeros((0, len(FIELDS)), np.int64)
-        return LineColumns([""], cells, Ragged.from_lists([[]]), np.zeros(count, np.int32))
+        return LineColumns([""], cells, Ragged.from_lists([[]]), np.zeros(size, np.int32))
 
     @staticmethod
     def joined(parts: Iterable["LineColumns"]) -> "LineColumns":
         """The items of each part in turn."""
-        parts, texts = list(parts), text_numbering()
-        cells = np.concatenate([part.cells for part in parts])
+        parts = list(parts)
+        largest = max(parts, key=lambda part: len(part.cells))  # Its texts keep their numbers.
+        texts = dict(zip(largest.texts, count()))
+        is_alone = len(largest.cells) == sum(len(part.cells) for part in parts)
+        cells = largest.cells if is_alone else np.concatenate([part.cells for part in parts])
         chains, rows, first_line, first_chain = [], [], 0, 0
         for part in parts:
-            numbers = np.fromiter(map(texts.__getitem__, part.texts), np.int64, len(part.texts))
-            for field in TEXTS:
+            others = part.texts if part is not largest and not is_alone else ()
+            numbers = np.array([texts.setdefault(text, len(texts)) for text in others], np.int64)
+            for field in TEXTS if others else ():
                 cells[first_line:, field][: len(part.cells)] = numbers[part.cells[:, field]]
             chains.append(Ragged(part.chains.offsets, part.chains.entries + first_line))
             rows.append(part.rows + first_chain)
@@ -125,18 +129,33 @@ class LineColumns(LazySequence[Lines]):
 
     def innermost(self, field: int) -> Ints:
         """That field of each item's first line, or 0."""
-        return self._field_at(self.chains.offsets[:-1], field)
+        return self._at(self.chains.offsets[:-1], self.cells[:, field])
 
-    def outermost(self, field: int) -> Ints:
-        return self._field_at(self.chains.offsets[1:] - 1, field)
+    def outermost(self) -> NDArray[np.int64]:
+        """The cells of each item's last line, or zeros."""
+        return self._at(self.chains.offsets[1:] - 1, self.cells)
+
+    def with_outermost(self, rows: Ints, cells: NDArray[np.int64]) -> "LineColumns":
+        """With other last lines for the items at some rows, even for those that had none."""
+        chains = self.rows[rows]
+        lengths = np.maximum(self.chains.lengths[chains] - 1, 0)
+        inner = runs_of(self.chains.entries, self.chains.offsets[chains], lengths)
+        entries = np.insert(
+            inner.entries, inner.offsets[1:], len(self.cells) + np.arange(len(rows))
+        )
+        new_rows = self.rows.astype(np.int64)
+        new_rows[rows] = len(self.chains) + np.arange(len(rows))
+        every = Ragged.joined([self.chains, Ragged.from_lengths(lengths + 1, entries)])
+        return LineColumns(self.texts, np.concatenate((self.cells, cells)), every, new_rows)
 
     def spread(self, encoded: Ragged) -> Ragged:
         """From the bytes of each row of `cells`, those of each item."""
         return self.chains.take(self.rows).expanded(encoded)
 
-    def _field_at(self, places: Ints, field: int) -> Ints:
-        values, are_present = np.zeros(len(self), np.int64), self.are_present
-        values[are_present] = self.cells[self.chains.entries[places[self.rows[are_present]]], field]
+    def _at(self, places: Ints, cells: NDArray[np.int64]) -> NDArray[np.int64]:
+        """`places` has an index of an entry for each chain."""
+        values, present = np.zeros((len(self), *cells.shape[1:]), np.int64), self.are_present
+        values[present] = cells[self.chains.entries[places[self.rows[present]]]]
         return values
 
     def _make_objects(self) -> list[Lines]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from tracesym.core.ragged import picked
-from tracesym.model.frames import Line, Lines
-from tracesym.model.line_columns import FILE, SYSTEM_NAME
+from tracesym.core.ragged import any_in_rows, distinct_rows
+from tracesym.model.line_columns import TEXTS
 from tracesym.model.lookups import Answers
+from tracesym.model.numbering import Catalogue
 from tracesym.objects.demangle import demangle, shorten
 
 
@@ -22,31 +22,50 @@ class Symbol(NamedTuple):
     """All the names at its address, if the linker may have folded identical functions."""
 
 
+class _Naming(NamedTuple):
+    """Of the outermost of an address's lines. The order is that of TEXTS."""
+
+    function: str
+    file: str
+    system_name: str
+    keeps_line: bool = True
+
+
 def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
     """The symbol table names the real function: it knows clones, and names that DWARF omits."""
-    lines = answers.lines
-    names = picked(lines.texts, lines.outermost(SYSTEM_NAME))
-    outer = zip(symbols, names, lines.outermost(FILE).tolist(), strict=True)
-    rows = np.flatnonzero(
-        [symbol is not None and not (file and name == symbol.name) for symbol, name, file in outer]
-    )
-    named = map(_with_symbol, lines.take(rows), filter(None, picked(symbols, rows)))
-    return replace(answers, lines=lines.replaced(rows, list(named)))
+    lines, listed = answers.lines, Catalogue[Symbol | None]([None])
+    symbol_rows = np.fromiter(map(listed.__getitem__, symbols), np.int64, len(symbols))
+    rows = np.flatnonzero(symbol_rows)
+    cells = lines.take(rows).outermost()
+    keys, key_rows = distinct_rows(*cells[:, TEXTS].T, symbol_rows[rows])
+    texts, changes = Catalogue(lines.texts), []
+    for *numbers, symbol_row in keys:
+        function, file, system_name = map(lines.texts.__getitem__, numbers)
+        symbol = cast(Symbol, listed.listed[symbol_row])
+        naming = _named(_Naming(function, file, system_name), symbol)
+        changes.append([*map(texts.__getitem__, naming[:3]), naming.keeps_line])
+    changed = np.array(changes, np.int64).reshape(-1, 4)[key_rows]
+    differs = any_in_rows(changed[:, :3] != cells[:, TEXTS]) | (changed[:, 3] == 0)
+    cells *= changed[:, 3:]
+    cells[:, TEXTS] = changed[:, :3]
+    lines = replace(lines, texts=texts.listed).with_outermost(rows[differs], cells[differs])
+    return replace(answers, lines=lines)
 
 
-def _with_symbol(lines: Lines, symbol: Symbol) -> Lines:
-    outer = lines[-1] if lines else Line("")
+def _named(outer: _Naming, symbol: Symbol) -> _Naming:
+    if outer.system_name == symbol.name and outer.file:
+        return outer
     if outer.system_name in symbol.others and outer.function != demangle(symbol.name):
-        return lines  # Of functions that were folded into one, the lines are this one's.
+        return outer  # Of functions that were folded into one, the lines are this one's.
     is_folded = len(set(map(demangle, symbol.others))) > 1 and not _is_assembly(outer.file)
     if is_folded and not outer.function:
-        outer = Line("")  # Nothing says which of them the line is of.
+        outer = _Naming("", "", "", keeps_line=False)  # Nothing says which of them it is of.
     # Without linkage names, as from -gline-tables-only, only the bare name tells them apart.
     alike = [other for other in symbol.others if _bare(other) == _bare(outer.system_name)]
-    name, file = symbol.name, outer.file or symbol.file
+    name = symbol.name
     if name not in alike and alike and outer.system_name not in symbol.others:
         name = alike[0] if len(set(map(demangle, alike))) == 1 else outer.system_name
-    return *lines[:-1], Line(demangle(name), file, outer.line, name, *outer[4:])
+    return _Naming(demangle(name), outer.file or symbol.file, name, outer.keeps_line)
 
 
 def _bare(name: str) -> str:
