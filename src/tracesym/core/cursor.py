@@ -1,3 +1,4 @@
+# cython: wraparound=False, nonecheck=False
 """Reading numbers and strings from bytes, one after another."""
 
 import mmap

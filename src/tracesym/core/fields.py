@@ -1,4 +1,4 @@
-# cython: wraparound=False
+# cython: wraparound=False, nonecheck=False
 """The loops behind `Messages`. Message `i` lies from `starts[i]` to `ends[i]`."""
 
 from tracesym.core.cursor import Cursor

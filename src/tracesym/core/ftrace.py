@@ -1,3 +1,4 @@
+# cython: wraparound=False, nonecheck=False
 """Threads' names from ftrace's scheduler events, where a system trace alone has them."""
 
 from array import array

@@ -1,4 +1,4 @@
-# cython: wraparound=False
+# cython: wraparound=False, nonecheck=False
 """A hash table from a file's 64-bit ids to table indexes, which is asked by the million."""
 
 import os

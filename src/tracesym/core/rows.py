@@ -1,4 +1,4 @@
-# cython: wraparound=False
+# cython: wraparound=False, nonecheck=False
 """The loops behind `Ragged`. Row `i` is `entries[offsets[i] : offsets[i + 1]]`."""
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF

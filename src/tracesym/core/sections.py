@@ -59,7 +59,7 @@ class Section:
 
     def string(self, offset: int) -> bytes:
         buffer, start = self.view()
-        end = buffer.find(b"\0", start + min(offset, self.size), start + self.size)
+        end = buffer.find(b"\0", start + offset, start + self.size) if offset < self.size else -1
         if end < 0:
             raise MalformedError(f"no string at offset {offset:#x}")
         return bytes(buffer[start + offset : end])

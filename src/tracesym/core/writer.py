@@ -1,4 +1,4 @@
-# cython: wraparound=False
+# cython: wraparound=False, nonecheck=False
 """The loops behind `encode`."""
 
 _SAMPLE, _LOCATION_IDS, _VALUES = 2 << 3 | 2, 1 << 3 | 2, 2 << 3 | 2

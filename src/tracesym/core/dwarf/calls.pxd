@@ -13,9 +13,11 @@ cdef i64 _WIDTH, _CALLER
 @cython.final
 cdef class Functions:
     cdef readonly list names, start_lines
-    cdef dict _rows, _origins
+    cdef dict _rows, _origins, _rows_by_origin
 
+    @cython.locals(is_named=bint)
     cdef object row_of(self, Unit unit, Entry entry)
+    cdef object _add(self, Unit unit, Entry entry)
     @cython.locals(holder=Unit)
     cdef tuple _describe(self, Unit unit, Entry entry, int depth)
 

@@ -27,17 +27,31 @@ class Functions:
         self.start_lines = [0]
         self._rows: dict[tuple[bytes, int], int] = {(b"", 0): 0}
         self._origins: dict[tuple[Unit, int], tuple[bytes, bytes, int]] = {}
+        self._rows_by_origin: dict[tuple[int, int], int] = {}
 
     def row_of(self, unit: Unit, entry: Entry) -> int:
+        """Most entries are inlined calls, which say nothing but which function they are of."""
+        origin = entry.abstract_origin
+        is_named = entry.name is not None or entry.linkage_name is not None
+        if origin is None or is_named or entry.decl_line or entry.specification is not None:
+            return self._add(unit, entry)
+        key = id(origin.kind), origin.number  # Hashing an Enum is slow.
+        row = self._rows_by_origin.get(key)
+        if row is None:
+            row = self._rows_by_origin[key] = self._add(unit, entry)
+        return row
+
+    def forget_units(self) -> None:
+        self._origins.clear()
+        self._rows_by_origin.clear()
+
+    def _add(self, unit: Unit, entry: Entry) -> int:
         linkage_name, name, start_line = self._describe(unit, entry, 0)
         row = self._rows.setdefault((linkage_name or name, start_line), len(self.names))
         if row == len(self.names):
             self.names.append(linkage_name or name)
             self.start_lines.append(start_line & _UINT32)
         return row
-
-    def forget_units(self) -> None:
-        self._origins.clear()
 
     def _describe(self, unit: Unit, entry: Entry, depth: int) -> tuple[bytes, bytes, int]:
         """What an entry leaves out, its declaration or its abstract origin has (2.13.2, 3.3.8)."""

@@ -12,6 +12,7 @@ cdef object _UNIT_REFERENCE
 
 @cython.final
 @cython.no_gc
+@cython.freelist(8)
 cdef class Entry:
     cdef readonly Value low_pc, high_pc, ranges, name, linkage_name, abstract_origin, specification
     cdef readonly u64 sibling, decl_line, call_file, call_line, discriminator

@@ -6,6 +6,7 @@ cdef int _FIXED, _UNSIGNED, _SIGNED, _STRING, _BLOCK, _INDIRECT, _INDEX_AND_OFFS
 
 @cython.final
 @cython.no_gc
+@cython.freelist(32)
 cdef class Value:
     cdef readonly object kind
     cdef readonly u64 number

@@ -1,3 +1,4 @@
+# cython: wraparound=False, nonecheck=False
 """The state machine that runs a line number program (6.2.2 and 6.2.5)."""
 
 from array import array
@@ -55,7 +56,8 @@ class LineProgram:
 
     def run(self, cursor: Cursor) -> Rows:
         while cursor.position < cursor.end:
-            opcode = cursor.byte()
+            opcode = cursor.data[cursor.position]
+            cursor.position += 1
             if opcode >= self._opcode_base:
                 self._special(opcode - self._opcode_base)
             elif opcode == 0:

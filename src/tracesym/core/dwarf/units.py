@@ -18,6 +18,7 @@ _AT_GNU_DWO_NAME, _AT_GNU_DWO_ID, _AT_GNU_RANGES_BASE, _AT_GNU_ADDR_BASE = range
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 _ADDRESS_INDEX, _ADDRESS_INDEX_AND_OFFSET = Kind.ADDRESS_INDEX, Kind.ADDRESS_INDEX_AND_OFFSET
+_STRING_OFFSET, _UNIT_REFERENCE = Kind.STRING_OFFSET, Kind.UNIT_REFERENCE
 # Enough for a header and a first entry, unless that has very long strings in place.
 _HEAD_BYTES = 1 << 14
 
@@ -76,6 +77,7 @@ class Unit:
         self._data: bytes | None = None
         self._entries: Cursor | None = None
         self._addresses: Cursor | None = None
+        self._strings: Cursor | None = None
         self.size = units.section("info").table_size(offset)
         head = Cursor(units.section("info").read(offset, min(self.size, _HEAD_BYTES)))
         self._read_header(head)
@@ -141,7 +143,7 @@ class Unit:
 
     def target(self, reference: Value) -> tuple["Unit", int]:
         """The unit and the position of the entry that a value refers to."""
-        if reference.kind is Kind.UNIT_REFERENCE:
+        if reference.kind is _UNIT_REFERENCE:
             return self, reference.number
         if reference.kind is Kind.SECTION_REFERENCE:
             unit = self.units.holding(reference.number)
@@ -176,18 +178,24 @@ class Unit:
     def string(self, value: Value | None) -> bytes:
         if value is None:
             return b""
-        if value.kind is Kind.STRING_OFFSET:
-            return self.units.section("str").string(value.number)
+        if value.kind is _STRING_OFFSET:
+            return self._string_at(value.number)
         if value.kind is Kind.STRING:
             return value.text
         if value.kind is Kind.STRING_INDEX:
             offset = self.table_item("str_offsets", self.str_offsets_base, value.number)
-            return self.units.section("str").string(offset)
+            return self._string_at(offset)
         if value.kind is Kind.LINE_STRING_OFFSET:
             return self.units.section("line_str").string(value.number)
         if value.kind is Kind.ALTERNATE_STRING_OFFSET:
             return self.units.alternate().section("str").string(value.number)
         raise MalformedError("a name is not a string")
+
+    def _string_at(self, offset: int) -> bytes:
+        if self._strings is None:
+            self._strings = self.units.section("str").cursor(0)
+        self._strings.seek(offset)
+        return self._strings.string()
 
     def table_item(self, section: str, base: int, index: int) -> int:
         """An item of a table of offsets (7.26 and 7.28)."""
