@@ -40,7 +40,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(only: str = "") -> argparse.ArgumentParser:
+    """If `only` names a command, the others are left out, which is quicker."""
     parser = argparse.ArgumentParser(
         prog="tracesym",
         description="Turn a Perfetto profile trace, full of raw addresses, into answers.",
@@ -48,7 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS:
+    for name in [only] if only in _COMMANDS else _COMMANDS:
         module = importlib.import_module(f"tracesym.cli.commands.{name.replace('-', '_')}")
         summary = module.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -69,7 +70,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if list(argv[:1]) == ["traceconv"]:  # Its flags may stand anywhere, which a subparser forbids.
         return traceconv.main(argv[1:])
-    arguments, unknown = (parser := build_parser()).parse_known_args(_without_false_urls(argv))
+    parser = build_parser(*argv[:1])
+    arguments, unknown = parser.parse_known_args(_without_false_urls(argv))
     if unknown:
         is_path = os.path.exists(unknown[0])
         hint = _FOR_A_STRAY_PATH if is_path else ""
