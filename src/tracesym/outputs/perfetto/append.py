@@ -3,7 +3,9 @@
 import io
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from typing import IO, Literal, cast
 
 from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
@@ -40,20 +42,23 @@ def write_symbolized(
         refused = Arguments(packets=packets)
         raise UsageError(Phrase("a bundle can hold ModuleSymbols only; leave out ", refused))
 
-    symbols = table.symbols
     renames = deobfuscation_packets(table.java.used_renames(), trace.known.renames)
-    added = module_packets(trace, symbols) if packets != "frame" else b""
+    encoders = [module_packets] if packets != "frame" else []
     if packets != "module" and can_address_frames:
-        added += frame_packets(trace, symbols)
-    with trace_output(recording, destination, keeps_trace=not symbols_only) as output:
-        if symbols_only:
-            output.write(added + renames)
-        elif can_address_frames:
-            for part, stream in recording.parts():
-                _copy(stream, part.size, output, trace.name)
-            output.write(added + renames)
-        else:
-            write_bundle(recording, added, renames, output)
+        encoders.append(frame_packets)
+    with (
+        trace_output(recording, destination, keeps_trace=not symbols_only) as output,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        # They are encoded while the trace is copied.
+        added = thread.map(lambda encoder: encoder(trace, table.symbols), encoders)
+        if not (symbols_only or can_address_frames):
+            write_bundle(recording, b"".join(added), renames, output)
+            return
+        for part, stream in () if symbols_only else recording.parts():
+            _copy(stream, part.size, output, trace.name)
+        for piece in chain(added, [renames]):
+            output.write(piece)
 
 
 @contextmanager
