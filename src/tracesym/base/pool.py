@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 _MOST_JOBS = 8
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+_MALLOC_SETTINGS = {_TRIM_THRESHOLD: 60 << 20, _MMAP_THRESHOLD: 30 << 20, _ARENA_MAX: 1}
+"""glibc keeps what is freed, for any thread to use. Otherwise much time goes on page faults."""
 
 
 def default_jobs() -> int:
@@ -29,9 +32,12 @@ def tune_process() -> None:
     atexit.register(gc.freeze)  # Or else Python would search them all once more as it ends.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting them costs more than a small job.
     sys.setswitchinterval(0.0005)  # A thread that inflates needs the GIL only for moments.
-    # Once glibc has freed a block this large, it keeps smaller ones instead of giving them back.
-    # Otherwise half of numpy's time goes on page faults.
-    bytes(30 << 20)
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # musl has no such settings.
+            for setting, value in _MALLOC_SETTINGS.items():
+                ctypes.CDLL(None).mallopt(setting, value)
 
 
 @contextmanager
