@@ -73,6 +73,9 @@ class Cursor:
     def varint(self) -> int:
         """Protobuf's varint, which is DWARF's unsigned LEB128."""
         position = self.position
+        if position < self.end and self.data[position] < 0x80:  # Most are of one byte.
+            self.position = position + 1
+            return self.data[position]
         value = shift = 0
         while position < self.end and shift < 64:
             byte = self.data[position]
