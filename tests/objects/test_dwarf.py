@@ -1,8 +1,13 @@
+import random
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.binaries import addresses, build, builtin, oracle
 from tests.support.data import ROOT, SHOP_SYMBOLS
 from tests.support.programs import llvm, program, run
+from tracesym.core.sections import CompressedSection, decode_zlib
 from tracesym.objects.elf.file import open_elf
 
 TARGETS = ["aarch64", "armv7a", "thumbv7a", "i686", "x86_64", "riscv64"]
@@ -82,3 +87,23 @@ def test_gnus_older_compression():
     run(program("objcopy"), "--compress-debug-sections=zlib-gnu", library)
     assert b".zdebug_info" in library.read_bytes()
     assert builtin(library, vaddrs) == expected
+
+
+@pytest.mark.parametrize(
+    "stretches", [[range(9000)], [range(100, 700), range(5000, 5100)], [range(8000, 20_000)]]
+)
+def test_a_streamed_section_gives_its_bytes_whether_or_not_they_were_expected(
+    monkeypatch, stretches
+):
+    monkeypatch.setattr("tracesym.core.sections._STREAMED_FROM_BYTES", 0)
+    monkeypatch.setattr("tracesym.core.sections._OUTPUT_BYTES", 64)
+    generator = random.Random(0)
+    content = generator.randbytes(9000)
+    for _ in range(30):
+        section = CompressedSection(lambda: iter([zlib.compress(content)]), 9000, decode_zlib)
+        with ThreadPoolExecutor(1) as thread:
+            section.prefetch(thread, stretches)
+        starts = [*generator.choices(generator.choice(stretches), k=4), generator.randrange(9500)]
+        for start in sorted(starts):
+            size = generator.randrange(200)
+            assert section.read(start, size) == content[start : start + size]

@@ -2,8 +2,8 @@
 
 import mmap
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeAlias
 
 from tracesym.base import limits
@@ -15,7 +15,7 @@ Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
 _INPUT_BYTES = 1 << 19
 _OUTPUT_BYTES = 1 << 21
-_PIECES_AHEAD = 12
+_PIECES_AHEAD = 20
 # A smaller section is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
 
@@ -28,8 +28,11 @@ class Section:
         self._start = start
         self.size = len(buffer) if size is None else size
 
-    def prefetch(self, is_in_order: bool = False) -> None:
-        """Say that it will soon be read, so that it can be inflated meanwhile."""
+    def prefetch(self, thread: Executor, stretches: Sequence[range] = ()) -> None:
+        """Say that it will soon be read, so that `thread` can inflate it meanwhile.
+
+        With `stretches`, which ascend, it will be read in order and only within those.
+        """
 
     def read(self, offset: int, size: int) -> bytes:
         start = self._start + min(offset, self.size)
@@ -80,7 +83,7 @@ class CompressedSection(Section):
         self._decode: Callable[[], Iterator[bytes]] = lambda: decoder(compressed())
         self._is_whole = False
         self._coming: Future[bytearray] | None = None
-        self._pieces = _ReadAhead(self._decode())
+        self._pieces: _ReadAhead | None = None
         self._window = bytearray()
         self._window_start = 0
 
@@ -89,23 +92,26 @@ class CompressedSection(Section):
             self.view()
             return super().read(offset, size)
         end = min(offset + size, self.size)
+        self._pieces = self._pieces or _ReadAhead(self._decode(), [range(self.size)])
         while True:
             unwanted = min(offset - self._window_start, len(self._window))
             del self._window[:unwanted]
             self._window_start += unwanted
-            if self._window_start + len(self._window) >= end:
+            if (window_end := self._window_start + len(self._window)) >= end or offset >= end:
                 return bytes(memoryview(self._window)[: max(0, end - offset)])
-            if (piece := self._pieces.next()) is None:
-                raise MalformedError("a compressed section ends early")
+            start, piece = self._pieces.next()
+            if not piece or start > max(offset, window_end):  # It was not expected, or is missing.
+                self.view()
+                return super().read(offset, size)
+            if not self._window:
+                self._window_start = start
             self._window += piece
 
-    def prefetch(self, is_in_order: bool = False) -> None:
-        if is_in_order and self.size >= _STREAMED_FROM_BYTES:
-            self._pieces.start()
-        elif self.size > _INPUT_BYTES:
-            thread = ThreadPoolExecutor(1)
+    def prefetch(self, thread: Executor, stretches: Sequence[range] = ()) -> None:
+        if stretches and self.size >= _STREAMED_FROM_BYTES:
+            self._pieces = self._pieces or _ReadAhead(self._decode(), stretches)
+        elif self.size > _INPUT_BYTES and not self._coming:
             self._coming = thread.submit(self._decode_whole)
-            thread.shutdown(wait=False)
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
@@ -127,18 +133,29 @@ class CompressedSection(Section):
 class _ReadAhead:
     """The decoders release the GIL, so a thread can decompress while the caller parses."""
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces = pieces
+    def __init__(self, pieces: Iterator[bytes], stretches: Sequence[range]) -> None:
+        self._pieces = _within(pieces, stretches)
         self._thread = ThreadPoolExecutor(1)
-        self._coming: deque[Future[bytes | None]] = deque()
+        self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
-    def start(self) -> None:
-        while len(self._coming) < _PIECES_AHEAD:
-            self._coming.append(self._thread.submit(next, self._pieces, None))
-
-    def next(self) -> bytes | None:
-        self.start()
+    def next(self) -> tuple[int, bytes]:
+        """An offset, and the bytes there, of which there are none at the end."""
+        self._coming.append(self._ask())
         return self._coming.popleft().result()
+
+    def _ask(self) -> Future[tuple[int, bytes]]:
+        return self._thread.submit(next, self._pieces, (0, b""))
+
+
+def _within(pieces: Iterator[bytes], stretches: Sequence[range]) -> Iterator[tuple[int, bytes]]:
+    """Those that reach into a stretch, with their offsets. The last stretch ends the decoding."""
+    start, waiting = 0, deque(stretches)
+    while waiting and (piece := next(pieces, b"")):
+        if start + len(piece) > waiting[0].start:
+            yield start, piece
+        start += len(piece)
+        while waiting and waiting[0].stop <= start:
+            waiting.popleft()
 
 
 def pieces_of(read: Callable[[int, int], bytes], start: int, end: int) -> Iterator[bytes]:

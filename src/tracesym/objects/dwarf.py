@@ -1,7 +1,9 @@
 """What a file's DWARF says of a batch of addresses, whatever kind of file holds it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from itertools import pairwise
 
 import numpy as np
 
@@ -59,15 +61,14 @@ class DwarfLookup:
         self._places = np.full(len(distinct), NONE, np.int64)
         self._faults: dict[int, Answer] = {}
         self._names: list[str] = []
-        with suppress(MalformedError):  # It will be met again where it matters.
-            for name in ("info", "line", "abbrev", "rnglists", "ranges", "str"):
-                units.section(name).prefetch(is_in_order=name in ("info", "line"))
+        self._routes = self._listed_routes()
+        self._prefetch()
 
     def answers(self) -> Answers:
         """One for each address, in order."""
         if not self._units.section("info").size and self._units.section("abbrev").size:
             self._unattributed_damage = "damaged: it has DWARF but no .debug_info"
-        routes = self._listed_routes()
+        routes = self._routes
         if self._unrouted:
             self._route_by_unit_entries(routes)
         for offset in sorted(routes):
@@ -90,6 +91,25 @@ class DwarfLookup:
         for offset, indexes in sorted(listed):
             routes.setdefault(offset, []).extend(self._take(indexes))
         return routes
+
+    def _prefetch(self) -> None:
+        """The entries take longest, so they have a thread to themselves."""
+        section, threads = self._units.section, (ThreadPoolExecutor(1), ThreadPoolExecutor(1))
+        with suppress(MalformedError):  # It will be met again where it matters.
+            section("info").prefetch(threads[0], self._wanted_stretches(section("info").size))
+            section("abbrev").prefetch(threads[1])
+            section("line").prefetch(threads[1], [range(section("line").size)])
+            for name in ("rnglists", "ranges", "str"):
+                section(name).prefetch(threads[1])
+        for thread in threads:
+            thread.shutdown(wait=False)
+
+    def _wanted_stretches(self, size: int) -> list[range]:
+        """Of `.debug_info`. A unit ends no later than the next listed one starts."""
+        if self._unrouted:
+            return [range(size)]
+        bounds = pairwise([*sorted(self._routes), size])
+        return [range(start, end) for start, end in bounds if self._routes[start]]
 
     def _route_by_unit_entries(self, routes: dict[int, list[int]]) -> None:
         """clang lists no units. Those of `routes` that are passed on the way are resolved too."""
