@@ -40,8 +40,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser(only: str = "") -> argparse.ArgumentParser:
-    """If `only` names a command, the others are left out, which is quicker."""
+def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """With `argv`, only as much of it as those words need, which is quicker."""
     parser = argparse.ArgumentParser(
         prog="tracesym",
         description="Turn a Perfetto profile trace, full of raw addresses, into answers.",
@@ -49,10 +49,12 @@ def build_parser(only: str = "") -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in [only] if only in _COMMANDS else _COMMANDS:
+    for name in argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS:
         module = importlib.import_module(f"tracesym.cli.commands.{name.replace('-', '_')}")
         summary = module.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv is not None and name not in argv:
+            continue
         module.add_arguments(command)
         command.add_argument("-q", "--quiet", action="store_true", help="only warnings and errors")
         command.set_defaults(run=module.run)
@@ -70,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if list(argv[:1]) == ["traceconv"]:  # Its flags may stand anywhere, which a subparser forbids.
         return traceconv.main(argv[1:])
-    parser = build_parser(*argv[:1])
+    parser = build_parser(argv)
     arguments, unknown = parser.parse_known_args(_without_false_urls(argv))
     if unknown:
         is_path = os.path.exists(unknown[0])
