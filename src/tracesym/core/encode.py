@@ -33,18 +33,12 @@ def varints(lists: Ragged) -> Ragged:
 
 def numbers(columns: dict[int, Ints]) -> Ragged:
     """Numeric fields, by their numbers."""
-    tagged = {number << 3: values for number, values in columns.items()}
-    return _after_tags(tagged)
+    return _after_tags({number << 3: values for number, values in columns.items()})
 
 
 def nonzero_numbers(columns: dict[int, Ints]) -> Ragged:
     """The same, with each 0 left out."""
-    parts = []
-    for number, values in columns.items():
-        present = numbers({number: values[values != 0]})
-        offsets = present.offsets[np.concatenate(([0], np.cumsum(values != 0)))]
-        parts.append(Ragged(offsets, present.entries))
-    return joined(*parts)
+    return _after_tags({number << 3: values for number, values in columns.items()}, False)
 
 
 def nested(number: int, *parts: Ragged) -> Ragged:
@@ -93,10 +87,13 @@ def varint(number: int) -> bytes:
     return bytes((*encoded, number))
 
 
-def _after_tags(columns: dict[int, Ints]) -> Ragged:
-    count, width = len(next(iter(columns.values()))), 2 * len(columns)
-    table = np.empty((count, width), np.uint64)
-    table[:, 0::2] = list(columns)
-    for index, values in enumerate(columns.values()):
-        table[:, 2 * index + 1] = values
-    return varints(Ragged(np.arange(count + 1) * width, table.ravel()))
+def _after_tags(columns: dict[int, Ints], keeps_zeros: bool = True) -> Ragged:
+    """Negative numbers wrap, as in an int64."""
+    table = np.stack(list(columns.values()), dtype=np.uint64, casting="unsafe")
+    largest = zip(columns, table.max(axis=1, initial=0).tolist(), strict=True)
+    longest_row = sum(len(varint(tag) + varint(number)) for tag, number in largest)
+    offsets = np.zeros(table.shape[1] + 1, np.int64)
+    writer = Writer((output := np.empty(longest_row * table.shape[1], np.uint8)).data)
+    tags = np.array(list(columns), np.uint64)
+    writer.fields(tags.data, table.ravel().data, keeps_zeros, offsets[1:].data)
+    return Ragged(offsets, output[: writer.size])

@@ -14,6 +14,9 @@ cdef class Writer:
     @cython.locals(row=i64, index=i64)
     cpdef int lists(
         self, const i64[::1] offsets, const u64[::1] numbers, i64[::1] ends) except -1
+    @cython.locals(count=i64, row=i64, column=i64, number=u64)
+    cpdef int fields(
+        self, const u64[::1] tags, const u64[::1] table, bint keeps_zeros, i64[::1] ends) except -1
 
 @cython.final
 cdef class SampleWriter:

@@ -28,6 +28,19 @@ class Writer:
                 self.varint(numbers[index])
             ends[row] = self.size
 
+    def fields(
+        self, tags: memoryview, table: memoryview, keeps_zeros: bool, ends: memoryview
+    ) -> None:
+        """Write each row of a table of numbers, and note where it ends. A column has a tag."""
+        count = len(ends)
+        for row in range(count):
+            for column in range(len(tags)):
+                number = table[column * count + row]
+                if number or keeps_zeros:
+                    self.varint(tags[column])
+                    self.varint(number)
+            ends[row] = self.size
+
 
 class SampleWriter:
     """Fills a buffer from its end, so that each field's length is known when it is written."""
