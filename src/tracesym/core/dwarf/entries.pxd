@@ -7,7 +7,7 @@ cdef u64 _TAG_SUBPROGRAM, _TAG_INLINED_SUBROUTINE, _TAG_LEXICAL_BLOCK, _TAG_MODU
 cdef u64 _AT_SIBLING, _AT_NAME, _AT_LOW_PC, _AT_HIGH_PC, _AT_RANGES
 cdef u64 _AT_ABSTRACT_ORIGIN, _AT_DECL_LINE, _AT_SPECIFICATION
 cdef u64 _AT_CALL_FILE, _AT_CALL_LINE, _AT_GNU_DISCRIMINATOR
-cdef u64 _AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME, _FORM_IMPLICIT_CONST
+cdef u64 _AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME, _FORM_IMPLICIT_CONST, _LARGE_CODE
 cdef object _UNIT_REFERENCE
 
 @cython.final
@@ -48,6 +48,14 @@ cdef class Abbreviation:
 @cython.final
 cdef class Abbreviations:
     cdef Cursor _cursor
-    cdef dict _forms, _by_code
+    cdef dict _forms, _positions, _by_large_code
+    cdef list _by_code
+    cdef u64 _searched
 
+    @cython.locals(index=Py_ssize_t, abbreviation=Abbreviation)
     cpdef Abbreviation get(self, u64 code)
+    @cython.locals(declared=u64, position=u64)
+    cdef Abbreviation _read(self, code)
+
+@cython.locals(attribute=u64, form=u64)
+cdef int _skip_declaration(Cursor cursor) except -1

@@ -14,6 +14,8 @@ _AT_CALL_FILE, _AT_CALL_LINE, _AT_GNU_DISCRIMINATOR = 0x58, 0x59, 0x2136
 _AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME = 0x6E, 0x2007
 
 _FORM_IMPLICIT_CONST = 0x21
+_LARGE_CODE = 1 << 12
+"""Compilers count from 1, so the codes below this index a list."""
 _UNIT_REFERENCE = Kind.UNIT_REFERENCE
 
 
@@ -134,20 +136,50 @@ class Abbreviation:
 
 
 class Abbreviations:
-    """One table, which is read only as far as it is used."""
+    """One table. It is searched only as far as it is used, and only what is used is read."""
 
     def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
         self._cursor = cursor
         self._forms = forms
-        self._by_code: dict[int, Abbreviation] = {}
+        self._positions: dict[int, int] = {}
+        self._searched = cursor.position
+        self._by_code: list[Abbreviation | None] = []
+        self._by_large_code: dict[int, Abbreviation] = {}
 
     def get(self, code: int) -> Abbreviation:
-        abbreviation = self._by_code.get(code)
-        while abbreviation is None:
-            declared = self._cursor.varint()
-            if not declared:
-                self._cursor.seek(self._cursor.position - 1)
-                raise MalformedError(f"abbreviation {code} is not declared")
-            self._by_code[declared] = Abbreviation(self._cursor, self._forms)
-            abbreviation = self._by_code.get(code)
+        if code >= _LARGE_CODE:
+            if code not in self._by_large_code:
+                self._by_large_code[code] = self._read(code)
+            return self._by_large_code[code]
+        index = code
+        while len(self._by_code) <= index:
+            self._by_code.append(None)
+        abbreviation = self._by_code[index]
+        if abbreviation is None:
+            abbreviation = self._by_code[index] = self._read(code)
         return abbreviation
+
+    def _read(self, code: int) -> Abbreviation:
+        cursor = self._cursor
+        while code not in self._positions:
+            cursor.seek(self._searched)
+            declared = cursor.varint()
+            if not declared:
+                raise MalformedError(f"abbreviation {code} is not declared")
+            position = cursor.position
+            _skip_declaration(cursor)
+            self._positions.setdefault(declared, position)
+            self._searched = cursor.position
+        cursor.seek(self._positions[code])
+        return Abbreviation(cursor, self._forms)
+
+
+def _skip_declaration(cursor: Cursor) -> None:
+    cursor.varint()  # The tag,
+    cursor.skip(1)  # and whether it has children.
+    attribute = form = 1
+    while attribute or form:
+        attribute = cursor.varint()
+        form = cursor.varint()
+        if form == _FORM_IMPLICIT_CONST:
+            cursor.varint()
