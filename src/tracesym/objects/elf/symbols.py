@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import MalformedError
-from tracesym.core.ragged import Ints
+from tracesym.core.ragged import Ints, first_of_each, picked
 from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
 from tracesym.objects.elf.file import Elf
@@ -74,32 +74,29 @@ class ElfSymbols:
         wanted = np.array(vaddrs, np.uint64)
         places = np.searchsorted(self._starts, wanted, side="right") - 1
         places[wanted >= self._ends[places]] = -1
-        symbols = self._symbols_at(np.array(sorted(set(places.tolist()) - {-1}), np.intp))
-        return [symbols.get(place) for place in places.tolist()]
+        used, rows = first_of_each(places)
+        return picked(self._symbols_at(places[used]), rows)
 
     def names_at(self, start: int) -> set[str]:
         """All the symbols that start at an address."""
         first, last = self._starts.searchsorted(np.array([start, start + 1], np.uint64))
         return {self._name(int(row)) for row in self._rows[first:last]}
 
-    def _symbols_at(self, places: Ints) -> dict[int, Symbol]:
-        rows, starts = self._rows[places], self._starts[places]
+    def _symbols_at(self, places: Ints) -> list[Symbol | None]:
+        def symbol(place: int, name: int, count: int, start: int, shares: bool) -> Symbol | None:
+            if place < 0:
+                return None
+            names.seek(name)
+            others = frozenset(self.names_at(start) if shares else ())
+            return Symbol(text_of(names.string()), file_at(count), start, others)
+
+        rows, starts, names = self._rows[places], self._starts[places], self._strings.cursor(0)
         is_local = self._symbols["info"][rows] >> 4 == 0
         files_before = self._file_rows.searchsorted(rows) * is_local
         is_shared = self._may_be_folded & (places > 0) & (self._starts[places - 1] == starts)
         file_at = cache(lambda count: self._name(int(self._file_rows[count - 1])) if count else "")
         columns = places, self._symbols["name"][rows], files_before, starts, is_shared
-        return {
-            place: Symbol(
-                text_of(self._strings.string(name)),
-                file_at(count),
-                start,
-                frozenset(self.names_at(start) if shares else ()),
-            )
-            for place, name, count, start, shares in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
-        }
+        return list(map(symbol, *(column.tolist() for column in columns)))
 
     def _has_static_functions(self) -> bool:
         """Hidden ones are local too, but outlive `-x`. GNU ld lists those under a nameless file."""
