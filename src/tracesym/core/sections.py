@@ -13,9 +13,11 @@ from tracesym.core.cursor import Cursor
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-_INPUT_BYTES = 1 << 19
-_OUTPUT_BYTES = 1 << 21
-_PIECES_AHEAD = 20
+# Large, since for each piece a thread must wait for the GIL, which compiled loops hold.
+_INPUT_BYTES = 1 << 21
+_OUTPUT_BYTES = 6 << 20
+_PIECES_AHEAD = 7
+_PREFETCHED_FROM_BYTES = 1 << 19
 # A smaller section is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
 
@@ -84,39 +86,49 @@ class CompressedSection(Section):
         self._is_whole = False
         self._coming: Future[bytearray] | None = None
         self._pieces: _ReadAhead | None = None
-        self._window = bytearray()
-        self._window_start = 0
+        self._window: deque[tuple[int, bytes]] = deque()
+        """The latest pieces, each with its offset."""
+        self._latest_offset = 0
 
     def read(self, offset: int, size: int) -> bytes:
-        if self._is_whole or offset < self._window_start or self.size < _STREAMED_FROM_BYTES:
-            self.view()
-            return super().read(offset, size)
-        end = min(offset + size, self.size)
+        is_in_order, self._latest_offset = offset >= self._latest_offset, offset
+        if is_in_order and not self._is_whole and self.size >= _STREAMED_FROM_BYTES:
+            end = min(offset + size, self.size)
+            if len(content := self._streamed(offset, end)) >= end - offset:
+                return content
+        self.view()
+        return super().read(offset, size)
+
+    def _streamed(self, offset: int, end: int) -> bytes:
+        """Too few bytes if they were not expected, or if the section ends early."""
         self._pieces = self._pieces or _ReadAhead(self._decode(), [range(self.size)])
+        window = self._window
         while True:
-            unwanted = min(offset - self._window_start, len(self._window))
-            del self._window[:unwanted]
-            self._window_start += unwanted
-            if (window_end := self._window_start + len(self._window)) >= end or offset >= end:
-                return bytes(memoryview(self._window)[: max(0, end - offset)])
-            start, piece = self._pieces.next()
-            if not piece or start > max(offset, window_end):  # It was not expected, or is missing.
-                self.view()
-                return super().read(offset, size)
-            if not self._window:
-                self._window_start = start
-            self._window += piece
+            while window and window[0][0] + len(window[0][1]) <= offset:
+                window.popleft()
+            if offset >= end or (window and window[-1][0] + len(window[-1][1]) >= end):
+                break
+            window.append(self._pieces.next())
+            if not window[-1][1]:
+                return b""
+        return b"".join(
+            memoryview(piece)[max(offset - start, 0) : max(end - start, 0)]
+            for start, piece in window
+        )
 
     def prefetch(self, thread: Executor, stretches: Sequence[range] = ()) -> None:
         if stretches and self.size >= _STREAMED_FROM_BYTES:
             self._pieces = self._pieces or _ReadAhead(self._decode(), stretches)
-        elif self.size > _INPUT_BYTES and not self._coming:
+        elif self.size >= _PREFETCHED_FROM_BYTES and not self._coming:
             self._coming = thread.submit(self._decode_whole)
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            self._buffer = self._coming.result() if self._coming else self._decode_whole()
-            self._is_whole, self._window = True, bytearray()
+            if not self._coming:  # A Future keeps a failure too, so damage is met only once.
+                with ThreadPoolExecutor(1) as thread:
+                    self._coming = thread.submit(self._decode_whole)
+            self._buffer = self._coming.result()
+            self._is_whole, self._window, self._pieces = True, deque(), None
         return self._buffer, 0
 
     def _decode_whole(self) -> bytearray:
@@ -164,17 +176,17 @@ def pieces_of(read: Callable[[int, int], bytes], start: int, end: int) -> Iterat
 
 
 def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    from isal import isal_zlib
+    from isal import igzip_lib
 
-    decoder = isal_zlib.decompressobj()
+    decoder = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
     try:
-        for piece in pieces:
-            decoded = decoder.decompress(piece, _OUTPUT_BYTES)
-            while decoded:
+        while not decoder.eof:
+            piece = next(pieces, b"") if decoder.needs_input else b""
+            if decoded := decoder.decompress(piece, _OUTPUT_BYTES):
                 yield decoded
-                rest = decoder.unconsumed_tail
-                decoded = b"" if decoder.eof else decoder.decompress(rest, _OUTPUT_BYTES)
-    except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
+            elif not piece and decoder.needs_input:
+                return
+    except igzip_lib.IsalError as error:  # type: ignore[misc]  # Its stub is wrong.
         raise MalformedError(f"a compressed section: {error}") from error
 
 
