@@ -12,7 +12,7 @@ from tracesym.core import encode
 from tracesym.core.columns import Messages
 from tracesym.core.cursor import Cursor
 from tracesym.core.id_map import IdMap
-from tracesym.core.ragged import Ragged, sum_by_key
+from tracesym.core.ragged import Ragged, first_of_each, sum_by_key
 
 
 @pytest.fixture(params=range(5))
@@ -66,6 +66,15 @@ def test_stacks_agree_with_lists(generator, monkeypatch):
     assert stacks.entry_weights(np.arange(200), 5).tolist() == weights
     assert stacks.compact(5).tolist() == [0, 3, 4]
     assert list(stacks) == [[[0, 3, 4].index(entry) for entry in stack] for stack in lists]
+
+
+@pytest.mark.parametrize("bits", [3, 20, 64])
+def test_the_first_of_each_distinct_row(generator, bits):
+    pool = [generator.getrandbits(bits) for _ in range(6)]
+    table = [tuple(generator.choices(pool, k=3)) for _ in range(200)]
+    firsts, rows = first_of_each(*np.array(table, np.uint64).T)
+    assert firsts.tolist() == [table.index(row) for row in sorted(set(table))]
+    assert [table[first] for first in firsts[rows]] == table
 
 
 def test_sum_by_key(generator):

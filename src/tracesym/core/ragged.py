@@ -126,7 +126,7 @@ class Ragged:
     def first_equal_rows(self) -> Ints:
         """For each stack, the first row that holds the same stack."""
         loops.hash_rows(*columns_of(self), (hashes := np.zeros(len(self), np.uint64)).data)
-        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+        firsts, groups = first_of_each(hashes)
         first_rows = firsts[groups]
         # A hash only proposes: stacks that merely collide stay apart.
         repeats = np.flatnonzero(first_rows != np.arange(len(self)))
@@ -215,17 +215,20 @@ def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
         if (span := int(numbers.max()) - int(numbers.min()) + 1) < 2**31:
             steps = numbers.astype(np.int64) - numbers.min().astype(np.int64)
         else:
-            steps, span = np.unique(numbers, return_inverse=True)[1], len(numbers)
+            steps, span = _ranks(numbers), len(numbers)
         if count * span >= 2**62:
-            keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
+            keys, count = _ranks(keys), len(keys)
         keys, count = keys * span + steps, count * span
     if count > _DENSE * len(keys):
-        _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-        return firsts, rows
+        keys, count = _ranks(keys), len(keys)
     first_by_key = np.full(count, len(keys))
     loops.first_rows(keys.data, first_by_key.data)
     is_used = first_by_key < len(keys)
     return first_by_key[is_used], (np.cumsum(is_used) - 1).take(keys)
+
+
+def _ranks(numbers: Ints) -> NDArray[np.int64]:
+    return np.unique(numbers, return_inverse=True)[1].astype(np.int64, copy=False)
 
 
 Stacks = Ragged

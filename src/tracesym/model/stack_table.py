@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core.id_map import MISSING, IdMap
-from tracesym.core.ragged import Ints, Ragged, runs_of
+from tracesym.core.ragged import Ints, Ragged, first_of_each, runs_of
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import Frame, Mapping
 from tracesym.model.numbering import Catalogue
@@ -107,9 +107,9 @@ class StackTable:
         contexts = self._contexts.numbers(columns[0].astype(np.int64) << 32 | columns[2])
         keys = contexts.astype(np.int64) << 32 | self._rel_pcs.numbers(frames.rel_pcs)
         indexes = self._frame_indexes.numbers(keys)
-        distinct, firsts = np.unique(indexes, return_index=True)
+        firsts = first_of_each(indexes)[0]
         for number, column in enumerate(columns):
-            new = column[firsts[distinct >= count]]
+            new = column[firsts[indexes[firsts] >= count]]
             self._frame_columns[number] = _written(self._frame_columns[number], count, new)
         return indexes
 

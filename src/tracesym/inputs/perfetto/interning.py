@@ -15,7 +15,7 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.core import rows as loops
 from tracesym.core.columns import Messages
 from tracesym.core.id_map import MISSING, IdMap
-from tracesym.core.ragged import Ints, Ragged, columns_of, distinct_rows
+from tracesym.core.ragged import Ints, Ragged, columns_of, distinct_rows, first_of_each
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import Library, Mapping, text_of
 from tracesym.model.stack_table import StackTable
@@ -149,7 +149,7 @@ class Span:
         return (path[1:] if path.startswith(b"//") else path).decode(errors="surrogateescape")
 
     def _resolve_frames(self, raw: NDArray[np.uint64]) -> None:
-        firsts = np.sort(np.unique(raw[0], return_index=True)[1])
+        firsts = np.sort(first_of_each(raw[0])[0])
         raw = raw[:, firsts[self.frames.lookup(raw[0, firsts]) < 0]]
         iids, name_ids, mapping_ids, rel_pcs, file_ids, lines = raw
         mapping_keys, mapping_rows = distinct_rows(mapping_ids)
@@ -184,7 +184,7 @@ class Span:
         if len(waiting := np.flatnonzero(is_new & ~is_whole)):
             self._raw_callstacks.append((ids[waiting], raw.take(waiting)))
         rows = np.flatnonzero(is_new & is_whole)
-        rows = np.sort(rows[np.unique(ids[rows], return_index=True)[1]])
+        rows = np.sort(rows[first_of_each(ids[rows])[0]])
         if len(rows) < len(ids):
             ids, stacks = ids[rows], stacks.take(rows)
         indexes = self._indexes_for(ids, stacks)

@@ -8,7 +8,7 @@ import numpy as np
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core import encode
 from tracesym.core.id_map import first_mentions
-from tracesym.core.ragged import Ints, Ragged, groups, picked
+from tracesym.core.ragged import Ints, Ragged, first_of_each, groups, picked
 from tracesym.inputs.perfetto.interning import REUSED
 from tracesym.inputs.perfetto.recording import recording_of
 from tracesym.inputs.perfetto.sequence import STATE_CLEARED
@@ -161,7 +161,7 @@ class _SequenceWriter:
 
 def _one_for_each(rel_pcs: Ints, lines: LineColumns) -> Ints:
     """A row for each address, ascending. Where a JIT has reused one, no one name is right."""
-    _, firsts, addresses = np.unique(rel_pcs, return_index=True, return_inverse=True)
+    firsts, addresses = first_of_each(rel_pcs)
     doubtful = np.flatnonzero(lines.rows != lines.rows[firsts[addresses]])
     differs = list(map(ne, lines.take(doubtful), lines.take(firsts[addresses[doubtful]])))
     return np.delete(firsts, addresses[doubtful[np.array(differs, bool)]])
