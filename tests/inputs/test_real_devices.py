@@ -166,3 +166,18 @@ def test_a_long_trace_is_read_back_as_far_as_its_threads_names(packing, monkeypa
     samples = made.sample(1, time=20, tid=8), made.sample(1, time=950, tid=9)
     trace = made.trace(waking(10, 8, "early"), *others, *ending, made.interned({1: "f"}), *samples)
     assert tracesym.load(packing(trace)).processes[0].threads == {8: "early", 9: "latest"}
+
+
+def test_the_reuse_of_an_id_is_found_long_before_the_later_threads_last_name(monkeypatch):
+    monkeypatch.setattr("tracesym.inputs.perfetto.recording._STRETCH_BYTES", 300)
+    monkeypatch.setattr("tracesym.inputs.perfetto.framing._CHUNK_BYTES", 300)
+    monkeypatch.setattr("tracesym.inputs.perfetto.ftrace_names._DISORDER_BYTES", 400)
+    events = {time: {"sched_waking": {"pid": 5, "comm": "other"}} for time in range(1, 900)}
+    events[10] = {"sched_waking": {"pid": 8, "comm": "RenderThread"}}
+    events[899] = {"sched_waking": {"pid": 8, "comm": "logd.writer"}}
+    for start in range(300, 304):  # So that it is not always the last of a stretch.
+        timed = (events | {start: {"task_newtask": {"pid": 8}}}).items()
+        bundles = [{"event": [{"timestamp": time, **event}]} for time, event in timed]
+        packets = [made.pb.TracePacket(ftrace_events=bundle) for bundle in bundles]
+        trace = made.trace(made.interned({1: "f"}), made.sample(1, time=20, tid=8), *packets)
+        assert tracesym.load(trace).processes[0].threads == {8: "RenderThread"}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracesym.core import fields
 from tracesym.core.cursor import Buffer, Cursor
-from tracesym.core.ragged import Ints, Ragged, runs_of
+from tracesym.core.ragged import Ints, Ragged, distinct, runs_of
 
 _NO_FIELD = 2**64 - 1
 _USUAL_MOST = 1 << 17
@@ -45,10 +45,18 @@ class Messages:
         found._starts, found._ends, found.holders = table[:, :count].copy()
         return found
 
-    def part(self, rows: slice) -> "Messages":
+    def part(self, rows: slice | Ints) -> "Messages":
         part = Messages(self._data, self._schema)
         part._starts, part._ends = self._starts[rows], self._ends[rows]
         return part
+
+    def rows_with(self, pair: bytes) -> Ints:
+        """Those that hold two bytes side by side, and perhaps some that lie just before such."""
+        data = np.frombuffer(self._data, np.uint8)
+        places = np.flatnonzero(data[:-1] == pair[0])
+        places = places[data[places + 1] == pair[1]]
+        rows = self._starts.searchsorted(places, side="right") - 1
+        return distinct(rows[rows >= 0])
 
     def contents(self) -> Ragged:
         """Each one's bytes."""

@@ -48,9 +48,13 @@ class ThreadNames:
         latest, self._latest = self._latest, 0
         return latest
 
-    def settled_time(self) -> int:
-        """No event before this time can change any name."""
-        return min(map(min, list(self._times)[1:], list(self._last_seen)[1:]), default=_UINT64)
+    def oldest_name_time(self) -> int:
+        """No event before this time can give a thread a later name."""
+        return min(list(self._times)[1:], default=_UINT64)
+
+    def earliest_reuse_time(self) -> int:
+        """No thread that starts before this time can have inherited a wanted id."""
+        return min(list(self._last_seen)[1:], default=_UINT64)
 
     def names(self) -> dict[int, bytes]:
         return dict(zip(self._tids, self._names, strict=True))

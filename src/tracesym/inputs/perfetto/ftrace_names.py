@@ -1,8 +1,11 @@
 """A second pass over a trace, for the threads that only its scheduler events name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
+
+from tracesym.core import encode
 from tracesym.core.cursor import Buffer
 from tracesym.core.ftrace import ThreadNames, read_bundles
 from tracesym.inputs.perfetto import framing
@@ -11,6 +14,8 @@ from tracesym.model.frames import text_of
 from tracesym.model.recordings import ThreadId
 
 _MOST_PASSES = 8
+_NEW_TASK_TAG = encode.varint(235 << 3 | 2)
+"""Of FtraceEvent.task_newtask."""
 _DISORDER_BYTES = 8 << 20
 """Events are out of order only within one reading of all the CPUs' buffers."""
 
@@ -42,34 +47,49 @@ def _search(recording: Recording, times: dict[int, dict[int, int]]) -> dict[int,
 
 
 def _read(recording: Recording, finders: dict[int, ThreadNames]) -> None:
-    expander = framing.Expander(recording.origin.size)
-
-    def read(batches: Iterable[framing.Batch]) -> None:
-        for records, run, packets in batches:
-            if run.is_plain and run.has_ftrace and run.machine_id in finders:
-                read_records(run.machine_id, records)
-            for packet in packets:
-                if packet.WhichOneof("data") in framing.COMPRESSED:
-                    read(framing.batches_in(expander.expand(packet)))
-                elif packet.ftrace_events and packet.machine_id in finders:
-                    read_records(packet.machine_id, framing.record_of(packet))
-
-    def read_records(machine_id: int, records: Buffer) -> None:
-        bundles = framing.packets_in(records).inner("ftrace_events")
-        read_bundles(finders[machine_id], *bundles.places())
-
+    search = _Search(recording, finders)
     if not recording.is_seekable:
         for _, stream in recording.parts():
-            read(framing.Packets(stream))
+            search.read(framing.Packets(stream))
         return
     # The latest names are wanted, so the end of a long trace is usually enough.
-    settled_bytes = 0
-    for stretch in recording.backwards():
-        read(framing.batches_in(stretch))
-        times = [(finder.take_latest_time(), finder.settled_time()) for finder in finders.values()]
-        if any(latest and latest >= settled for latest, settled in times):
-            settled_bytes = 0
-        elif all(latest for latest, _ in times):
-            settled_bytes += len(stretch)
-        if settled_bytes > _DISORDER_BYTES:
-            break
+    stretches = recording.backwards()
+    search.read_back(stretches, ThreadNames.oldest_name_time)
+    search.wants_only_starts = True
+    search.read_back(stretches, ThreadNames.earliest_reuse_time)
+
+
+class _Search:
+    def __init__(self, recording: Recording, finders: dict[int, ThreadNames]) -> None:
+        self._finders = finders
+        self._expander = framing.Expander(recording.origin.size)
+        self.wants_only_starts = False
+        """Once the names are found, all that can matter is that a thread's id was reused."""
+
+    def read_back(self, stretches: Iterator[bytes], until: Callable[[ThreadNames], int]) -> None:
+        bytes_past, finders = 0, self._finders.values()
+        for stretch in stretches:
+            self.read(framing.batches_in(stretch))
+            times = [(finder.take_latest_time(), until(finder)) for finder in finders]
+            if any(latest and latest >= wanted for latest, wanted in times):
+                bytes_past = 0
+            elif all(latest for latest, _ in times):
+                bytes_past += len(stretch)
+            if bytes_past > _DISORDER_BYTES:
+                break
+
+    def read(self, batches: Iterable[framing.Batch]) -> None:
+        for records, run, packets in batches:
+            if run.is_plain and run.has_ftrace and run.machine_id in self._finders:
+                self._read_records(run.machine_id, records)
+            for packet in packets:
+                if packet.WhichOneof("data") in framing.COMPRESSED:
+                    self.read(framing.batches_in(self._expander.expand(packet)))
+                elif packet.ftrace_events and packet.machine_id in self._finders:
+                    self._read_records(packet.machine_id, framing.record_of(packet))
+
+    def _read_records(self, machine_id: int, records: Buffer) -> None:
+        bundles = framing.packets_in(records).inner("ftrace_events")
+        if self.wants_only_starts and len(bundles) > 1:  # The last one is read for its time.
+            bundles = bundles.part(np.append(bundles.rows_with(_NEW_TASK_TAG), len(bundles) - 1))
+        read_bundles(self._finders[machine_id], *bundles.places())
