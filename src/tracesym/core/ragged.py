@@ -227,6 +227,15 @@ def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
     return first_by_key[is_used], (np.cumsum(is_used) - 1).take(keys)
 
 
+def stable_order(keys: Ints) -> NDArray[np.int64]:
+    """A stable argsort of indexes. Sorting each with its place in one number is far quicker."""
+    order = keys.astype(np.int64) << 32
+    order |= np.arange(len(order), dtype=np.uint32)
+    order.sort()
+    order &= 0xFFFFFFFF
+    return order
+
+
 def _ranks(numbers: Ints) -> NDArray[np.int64]:
     return np.unique(numbers, return_inverse=True)[1].astype(np.int64, copy=False)
 

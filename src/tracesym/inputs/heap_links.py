@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.core.ragged import Ints, Ragged
+from tracesym.core.ragged import Ints, Ragged, stable_order
 from tracesym.model.heap_graph import REFERENT
 
 _CLEANER = "sun.misc.Cleaner"
@@ -25,9 +25,9 @@ class Links(NamedTuple):
     def strong(self, is_weak: NDArray[np.bool_]) -> tuple[Ragged, Ints]:
         """Each object's targets, ascending, and their fields. `is_weak` is by object."""
         kept = np.flatnonzero(~(self._are_of(REFERENT) & is_weak[self.sources]))
-        sources = self.sources[kept]
-        kept = kept[np.argsort(sources.astype(np.int64) << 32 | self.targets[kept], kind="stable")]
-        lengths = np.bincount(sources, minlength=len(is_weak))
+        for keys in (self.targets, self.sources):
+            kept = kept[stable_order(keys[kept])]
+        lengths = np.bincount(self.sources[kept], minlength=len(is_weak))
         return Ragged.from_lengths(lengths, self.targets[kept]), self.fields[kept]
 
     def native_sizes(self, count: int, registered: dict[int, int]) -> Ints:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracesym.core import trees
 from tracesym.core.dominators import dominator_tree
-from tracesym.core.ragged import Ints, Ragged, columns_of
+from tracesym.core.ragged import Ints, Ragged, columns_of, stable_order
 
 NO_FIELD = -1
 REFERENT = "java.lang.ref.Reference.referent"
@@ -149,11 +149,7 @@ def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -
 def holders_of(graph: HeapGraph) -> tuple[Ragged, Ints]:
     """For each object those that refer to it, and those references' places."""
     references = graph.references
-    # Sorting each target with its place in one number is several times as fast as an argsort.
-    edges = references.entries.astype(np.int64) << 32
-    edges |= np.arange(len(edges), dtype=np.uint32)
-    edges.sort()
-    edges &= 0xFFFFFFFF
+    edges = stable_order(references.entries)
     sources = np.repeat(np.arange(len(graph), dtype=np.int32), references.lengths)
     return Ragged.from_lengths(
         np.bincount(references.entries, minlength=len(graph)), sources[edges]
