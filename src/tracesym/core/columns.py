@@ -27,6 +27,8 @@ class Messages:
         self.holders: Ints = self._starts
         """For those that `inner` gave, the row of the message that each lies in."""
         self._singles: tuple[NDArray[np.uint64], NDArray[np.uint8]] | None = None
+        self._absent: set[int] = set()
+        """The numbers of the repeated fields that a reading has shown none of them to have."""
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -73,6 +75,8 @@ class Messages:
 
     def repeated(self, field: str) -> Ragged:
         """Each one's values of a repeated numeric field. The single ones are read on the way."""
+        if self._number(field) in self._absent:
+            return Ragged(np.zeros(len(self) + 1, np.int64), np.zeros(0, np.uint64))
         return self._read(self._number(field), self._size)
 
     def _table(self) -> tuple[NDArray[np.uint64], NDArray[np.uint8]]:
@@ -98,7 +102,11 @@ class Messages:
             list_number,
             offsets.data,
             entries.data,
+            (is_skipped := np.zeros(len(columns), np.uint8)).data,
         )
+        self._absent = set(np.flatnonzero((columns < 0) & (is_skipped == 0)).tolist()) - {
+            list_number
+        }
         entries.resize(offsets[-1], refcheck=False)
         return Ragged(offsets, entries)
 

@@ -15,7 +15,8 @@ cpdef i64 find(
 cpdef int read(
     Cursor cursor, const i64[::1] starts, const i64[::1] ends, const i64[::1] columns,
     u64[::1] table, unsigned char[::1] is_present,
-    u64 list_number, i64[::1] offsets, u64[::1] entries) except -1
+    u64 list_number, i64[::1] offsets, u64[::1] entries,
+    unsigned char[::1] is_skipped) except -1
 
 @cython.locals(start=u64, tag=u64, size=u64)
 cpdef bytes without(Cursor cursor, u64 first_number, u64 second_number)

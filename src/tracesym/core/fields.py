@@ -47,10 +47,12 @@ def read(
     list_number: int,
     offsets: memoryview,
     entries: memoryview,
+    is_skipped: memoryview,
 ) -> None:
     """Read the single numbers into a table, and one list, packed or not, into a Ragged.
 
     `columns` has each field number's column, or -1. The table is a column after a column.
+    `is_skipped` notes, by number, the other fields that there are.
     """
     count, number_count, entry_count = len(starts), len(columns), 0
     for message in range(count):
@@ -74,6 +76,8 @@ def read(
                 cell = columns[number] * count + message
                 table[cell], is_present[cell] = cursor.varint(), True
             else:
+                if number < number_count:
+                    is_skipped[number] = True
                 cursor.skip_field(tag)
         offsets[message + 1] = entry_count
 
