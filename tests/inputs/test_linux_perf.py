@@ -1,5 +1,6 @@
 """Live recordings, against `perf script`."""
 
+import os
 import re
 import subprocess
 from collections import Counter
@@ -23,10 +24,10 @@ int main(void) { if (fork()) { parent(); wait(0); } else child(); return 0; }
 """
 
 
-def record(*flags, linking="-pie"):
+def record(*flags, linking="-pie", launcher=()):
     Path("work.c").write_text(WORK)
     run(program("gcc"), "-g", "-O0", linking, "-Wl,--build-id", "work.c", "-o", "work")
-    command = [program("perf"), "record", "-N", "-e", "cpu-clock:u", *flags, "./work"]
+    command = [*launcher, program("perf"), "record", "-N", "-e", "cpu-clock:u", *flags, "./work"]
     done = subprocess.run(command, capture_output=True)
     if done.returncode:
         pytest.skip("perf may not record here")
@@ -66,7 +67,9 @@ def test_raw_stacks_give_their_leaves_and_a_warning(cli):
 
 
 def test_a_forked_child_has_names_even_with_no_timestamps():
-    record("--no-timestamp", "-o", "perf.data")
+    # Each CPU has its own buffer, so with no times only one CPU's records have a sure order.
+    one_cpu = program("taskset"), "-c", str(min(os.sched_getaffinity(0)))
+    record("--no-timestamp", "-o", "perf.data", launcher=one_cpu)
     counted = run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout.count(" leaf\n")
     profile = tracesym.read("perf.data", "work").profile(focus="^leaf$")
     assert profile.total("samples") == counted > 0
