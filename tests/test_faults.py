@@ -208,3 +208,9 @@ def test_windows_path_rules(monkeypatch):
         path = PureWindowsPath(paths.Folder("").new_file(name, ".pb"))
         assert (len(path.parts), path.drive, set(path.name) & set('<>:"|?* ')) == (1, "", set())
         assert path.name.partition(".")[0].upper() not in ("NUL", "COM1")
+
+
+def test_a_python_without_ctypes():
+    process = start("top", SHOP_TRACE, "-s", SHOP_SYMBOLS, setup="sys.modules['_ctypes'] = None")
+    code, out, _ = finish(process)
+    assert (code, b"function" in out) == (0, True)

@@ -33,9 +33,9 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting them costs more than a small job.
     sys.setswitchinterval(0.0005)  # A thread that inflates needs the GIL only for moments.
     if sys.platform == "linux":
-        import ctypes
+        with suppress(ImportError, OSError, AttributeError):  # Not every build has these.
+            import ctypes
 
-        with suppress(AttributeError):  # musl has no such settings.
             for setting, value in _MALLOC_SETTINGS.items():
                 ctypes.CDLL(None).mallopt(setting, value)
 
