@@ -94,3 +94,11 @@ def test_pruning_passes_over_an_entry_that_another_run_has_just_taken_away():
         cache.store(("key",), 7)
     with Cache.opened(".") as cache:
         assert cache.load(("key",)) == 7
+
+
+def test_an_upgrade_rebuilds_even_a_plug_ins_answers(monkeypatch):
+    before, after = Counting(), Counting()
+    stacks(SHOP_SYMBOLS, before)
+    monkeypatch.setattr("tracesym.symbols.symbolizers.code_version", lambda: "newer")
+    assert stacks(SHOP_SYMBOLS, after) == SHOP_STACKS
+    assert after.asked == before.asked > 0

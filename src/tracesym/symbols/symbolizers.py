@@ -77,7 +77,14 @@ class AnswerCache:
         if file and file.build_id and version is not None and cache.is_lasting:
             # A copy may be damaged, and some builds fix the id and the time, so the file counts.
             identity = file.build_id, signature_of(file.path.stat())
-            self._key = "lines", *identity, kind.__module__, kind.__qualname__, version
+            self._key = (
+                "lines",
+                code_version(),
+                *identity,
+                kind.__module__,
+                kind.__qualname__,
+                version,
+            )
 
     def load(self) -> Answered:
         if not (record := self._key and self._cache.load(self._key)):
