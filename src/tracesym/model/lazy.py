@@ -18,6 +18,10 @@ class LazySequence(Sequence[_Item]):
     def _objects(self) -> list[_Item]:
         return self._make_objects()
 
+    @property
+    def _has_objects(self) -> bool:
+        return "_objects" in vars(self)
+
     def __getitem__(self, row: Any) -> Any:
         return self._objects[row]
 

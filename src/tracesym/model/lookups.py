@@ -1,10 +1,10 @@
 """The seam for resolving addresses."""
 
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -47,8 +47,11 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answers(LazySequence[Answer]):
-    """Many, as columns. `faults` has those with a problem or with needs, less their lines."""
+class Answers(LazySequence[Answer], MutableSequence[Answer]):
+    """Many, as columns. `faults` has those with a problem or with needs, less their lines.
+
+    A plug-in may edit them as a list, so once the objects are made, those hold.
+    """
 
     lines: LineColumns
     faults: dict[int, Answer] = field(default_factory=dict)
@@ -56,7 +59,7 @@ class Answers(LazySequence[Answer]):
 
     @staticmethod
     def of(answers: Sequence[Answer]) -> "Answers":
-        if isinstance(answers, Answers):
+        if isinstance(answers, Answers) and not answers._has_objects:
             return answers
         faults = {
             row: answer._replace(lines=(), checksums=())
@@ -64,10 +67,20 @@ class Answers(LazySequence[Answer]):
             if answer.problem or answer.needs
         }
         checksums = dict(pair for answer in answers for pair in answer.checksums)
-        return Answers(LineColumns.of([tuple(it.lines) for it in answers]), faults, checksums)
+        named = [tuple(line for line in answer.lines if line.function) for answer in answers]
+        return Answers(LineColumns.of(named), faults, checksums)
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self._objects if self._has_objects else self.lines)
+
+    def __setitem__(self, row: Any, answer: Any) -> None:
+        self._objects[row] = answer
+
+    def __delitem__(self, row: Any) -> None:
+        del self._objects[row]
+
+    def insert(self, index: int, value: Answer) -> None:
+        self._objects.insert(index, value)
 
     def replaced(self, rows: list[int], others: "Answers") -> "Answers":
         lines = self.lines.replaced(np.array(rows), others.lines)

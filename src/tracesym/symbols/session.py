@@ -21,7 +21,7 @@ from tracesym.java.map_files import MapArgument, gather_maps
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library
 from tracesym.model.line_columns import LINE, LineColumns
-from tracesym.model.lookups import Answers, Request, Symbolizer
+from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
@@ -166,9 +166,14 @@ class Session(ExitStack):
         answered = (cache := AnswerCache(self._cache, symbolizer, file)).load()
         faulty = None
         if len(vaddrs := np.setdiff1d(distinct(addresses), answered.vaddrs, assume_unique=True)):
-            answers = _ask(
-                symbolizer, Request(library, file and file.path, vaddrs.tolist()), search
-            )
+            request = Request(library, file and file.path, vaddrs.tolist())
+            answers = _checked(symbolizer, request, symbolizer.resolve(request))
+            lacking = sorted(row for row, fault in answers.faults.items() if fault.needs)
+            needs = (need for row in lacking for need in answers.faults[row].needs)
+            if companions := search.companions(needs):
+                request = request._replace(vaddrs=vaddrs[lacking].tolist(), companions=companions)
+                again = _checked(symbolizer, request, symbolizer.resolve(request))
+                answers = answers.replaced(lacking, again)
             faults = (fault for _, fault in sorted(answers.faults.items()) if fault.problem)
             answered, faulty = answered.with_more(vaddrs, answers), next(faults, None)
             if not faulty:
@@ -233,19 +238,8 @@ def _addresses(
     return np.fromiter(compress(addresses, is_inside), np.uint64), np.array(is_inside, bool)
 
 
-def _ask(symbolizer: Symbolizer, request: Request, search: Search) -> Answers:
-    """And ask again about those that need other files, if any of the files can be had."""
-    answers = _answers_to(symbolizer, request)
-    lacking = sorted(row for row, fault in answers.faults.items() if fault.needs)
-    companions = search.companions(need for row in lacking for need in answers.faults[row].needs)
-    if not companions:
-        return answers
-    again = request._replace(vaddrs=[request.vaddrs[row] for row in lacking], companions=companions)
-    return answers.replaced(lacking, _answers_to(symbolizer, again))
-
-
-def _answers_to(symbolizer: Symbolizer, request: Request) -> Answers:
-    if len(answers := symbolizer.resolve(request)) != len(request.vaddrs):
+def _checked(symbolizer: Symbolizer, request: Request, answers: Sequence[Answer]) -> Answers:
+    if len(answers) != len(request.vaddrs):
         asked = f"{len(request.vaddrs)} addresses of {request.library.path}"
         raise TracesymError(f"{type(symbolizer).__name__} gave {len(answers)} answers for {asked}")
     return Answers.of(answers)
