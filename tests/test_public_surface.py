@@ -8,6 +8,8 @@ import inspect
 import json
 import pickle
 import re
+import subprocess
+import sys
 import types
 from pathlib import Path
 
@@ -199,6 +201,33 @@ def test_at_most_four_calls_lie_between_read_and_a_symbolizer():
     depths = []
     tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, symbolizer=Counting())
     assert 0 < max(depths) <= 4
+
+
+def test_a_plug_in_may_edit_the_built_in_answers_in_place():
+    class Renaming(tracesym.BuiltinSymbolizer):
+        def resolve(self, request):
+            answers = super().resolve(request)
+            answers[0] = tracesym.Answer([tracesym.Line("edited")])
+            answers.append(answers.pop())
+            return answers
+
+    table = tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, symbolizer=Renaming()).table
+    assert {"edited", "main"} < {lines[-1].function for _, lines in table.items()}
+
+
+def test_a_thread_that_outlives_the_main_one_can_write():
+    script = f"""if True:
+        import threading, tracesym
+        result = tracesym.read({str(SHOP_TRACE)!r}, {str(SHOP_SYMBOLS)!r})
+        def write():
+            threading.main_thread().join()
+            result.write("late.pftrace")
+            tracesym.write_pprof(result.heap(), "late.pb.gz")
+        threading.Thread(target=write).start()
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert Pprof(tracesym.read("late.pftrace").heap()).stacks() == SHOP_STACKS
+    assert Pprof(Path("late.pb.gz").read_bytes()).stacks() == SHOP_STACKS
 
 
 def test_a_result_can_be_pickled():

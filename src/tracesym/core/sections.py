@@ -3,11 +3,12 @@
 import mmap
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import TypeAlias
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
+from tracesym.base.threads import Background, done
 from tracesym.core.cursor import Cursor
 
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
@@ -108,12 +109,12 @@ class CompressedSection(Section):
                 window.popleft()
             if offset >= end or (window and window[-1][0] + len(window[-1][1]) >= end):
                 break
-            window.append(self._pieces.next())
-            if not window[-1][1]:
+            if not (piece := self._pieces.next())[1]:
                 return b""
+            window.append(piece)
         return b"".join(
-            memoryview(piece)[max(offset - start, 0) : max(end - start, 0)]
-            for start, piece in window
+            memoryview(content)[max(offset - start, 0) : max(end - start, 0)]
+            for start, content in window
         )
 
     def prefetch(self, thread: Executor, stretches: Sequence[range] = ()) -> None:
@@ -124,9 +125,7 @@ class CompressedSection(Section):
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            if not self._coming:  # A Future keeps a failure too, so damage is met only once.
-                with ThreadPoolExecutor(1) as thread:
-                    self._coming = thread.submit(self._decode_whole)
+            self._coming = self._coming or done(self._decode_whole)  # Damage is met only once.
             self._buffer = self._coming.result()
             self._is_whole, self._window, self._pieces = True, deque(), None
         return self._buffer, 0
@@ -147,7 +146,7 @@ class _ReadAhead:
 
     def __init__(self, pieces: Iterator[bytes], stretches: Sequence[range]) -> None:
         self._pieces = _within(pieces, stretches)
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = Background()
         self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
     def next(self) -> tuple[int, bytes]:
