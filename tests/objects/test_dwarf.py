@@ -1,12 +1,14 @@
 import random
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from tests.support.binaries import addresses, build, builtin, oracle
+from tests.support.binaries import address_of, addresses, build, builtin, oracle
 from tests.support.data import ROOT, SHOP_SYMBOLS
 from tests.support.programs import llvm, program, run
+from tracesym.base.errors import MalformedError
 from tracesym.core.sections import CompressedSection, decode_zlib
 from tracesym.objects.elf.file import open_elf
 
@@ -27,6 +29,13 @@ BUILDS = [
     "clang -fdebug-compilation-dir=. -gdwarf-aranges",
     "clang -Wl,--compress-debug-sections=zstd",
 ]
+
+TWO_INLINED_CALLS = """\
+#define INLINED static inline __attribute__((always_inline))
+INLINED int first_in_@(volatile int *p) { *p = 1; return *p * 3; }
+INLINED int second_in_@(volatile int *p) { *p = 2; return *p * 5; }
+int entry_of_@(volatile int *p) { int x = first_in_@(p); return x + second_in_@(p); }
+"""
 
 
 @pytest.mark.parametrize("command", BUILDS)
@@ -107,3 +116,43 @@ def test_a_streamed_section_gives_its_bytes_whether_or_not_they_were_expected(
         for start in sorted(starts):
             size = generator.randrange(200)
             assert section.read(start, size) == content[start : start + size]
+
+
+def test_a_damaged_unit_lends_no_names_to_the_next():
+    for name in "ab":
+        Path(f"{name}.c").write_text(TWO_INLINED_CALLS.replace("@", name))
+    run(program("gcc"), "-O0", "-g", "-shared", "-nostdlib", "-fPIC", "a.c", "b.c", "-o", "lib.so")
+    start = address_of("entry_of_b", "lib.so")
+    vaddrs, content = (
+        list(range(address_of("entry_of_a", "lib.so"), start + 60)),
+        Path("lib.so").read_bytes(),
+    )
+    expected = oracle(Path("lib.so"), vaddrs)[-60:]
+    with open_elf(Path("lib.so")) as elf:
+        strings, info = elf.section(".debug_str"), elf.section(".debug_info")
+        name = strings.read(0, strings.size).index(b"second_in_a").to_bytes(4, "little")
+        entries = info.read(0, info.size)
+    damaged = entries.replace(name, b"\xff\xff\xff\0", 1)
+    Path("bad.so").write_bytes(content.replace(entries, damaged))
+    answers = builtin(Path("bad.so"), vaddrs)
+    assert answers[-60:] == expected
+    assert "first_in_b" in {chain[0][0] for chain in expected}
+    assert "second_in_a" not in {line[0] for chain in answers for line in chain}
+
+
+def test_a_file_of_one_symbol():
+    Path("a.c").write_text("int only(void) { return 1; }")
+    flags = "-shared", "-nostdlib", "-fPIC", "-s"
+    run(program("gcc"), *flags, "a.c", "-o", "lib.so")
+    start = int(run(llvm("llvm-nm"), "-D", "lib.so").stdout.split()[0], 16)
+    before, within = builtin(Path("lib.so"), [start - 1, start])
+    assert (before, within[0][0]) == ([], "only")
+
+
+def test_a_section_that_is_cut_short_keeps_its_sound_part(monkeypatch):
+    monkeypatch.setattr("tracesym.core.sections._STREAMED_FROM_BYTES", 0)
+    content = random.Random(0).randbytes(9000)
+    section = CompressedSection(lambda: iter([zlib.compress(content)[:5000]]), 9000, decode_zlib)
+    with pytest.raises(MalformedError):
+        section.read(100, 8000)
+    assert section.read(200, 50) == content[200:250]

@@ -95,6 +95,7 @@ class Calls:
     def find(self, unit: Unit, table: LineTable | None, addresses: Addresses) -> list[int]:
         """For each address, its innermost place, or NONE."""
         self._table, self._path_numbers = table, {}
+        self.functions.forget_units()  # First, since a damaged unit ends its search early.
         rows = Rows(addresses.count) if table is None else table.rows(addresses)
         scopes = ScopeFinder(unit, addresses).innermost_scopes()
         places = []
@@ -106,7 +107,6 @@ class Calls:
             self._describe(unit, scope)
             file = rows.files[index] if rows.is_found[index] else _UNKNOWN_FILE
             places.append(self._add(scope, file, rows.lines[index], rows.discriminators[index]))
-        self.functions.forget_units()
         return places
 
     def chains(self, innermost: memoryview) -> Ragged:

@@ -194,6 +194,8 @@ class Unit:
     def _string_at(self, offset: int) -> bytes:
         if self._strings is None:
             self._strings = self.units.section("str").cursor(0)
+        if offset >= self._strings.end:
+            raise MalformedError(f"no string at offset {offset:#x}")
         self._strings.seek(offset)
         return self._strings.string()
 

@@ -93,7 +93,8 @@ class ElfSymbols:
         rows, starts, names = self._rows[places], self._starts[places], self._strings.cursor(0)
         is_local = self._symbols["info"][rows] >> 4 == 0
         files_before = self._file_rows.searchsorted(rows) * is_local
-        is_shared = self._may_be_folded & (places > 0) & (self._starts[places - 1] == starts)
+        earlier_starts = self._starts[np.maximum(places - 1, 0)]
+        is_shared = self._may_be_folded & (places > 0) & (earlier_starts == starts)
         file_at = cache(lambda count: self._name(int(self._file_rows[count - 1])) if count else "")
         columns = places, self._symbols["name"][rows], files_before, starts, is_shared
         return list(map(symbol, *(column.tolist() for column in columns)))
