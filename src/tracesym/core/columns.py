@@ -92,6 +92,7 @@ class Messages:
         table, is_present = (cells.ravel().data for cells in self._singles)
         offsets, entries = np.zeros(len(self) + 1, np.int64), np.empty(most_entries, np.uint64)
         cursor, starts, ends = self.places()
+        is_skipped = np.zeros(len(columns), np.uint8)
         fields.read(
             cursor,
             starts,
@@ -102,11 +103,10 @@ class Messages:
             list_number,
             offsets.data,
             entries.data,
-            (is_skipped := np.zeros(len(columns), np.uint8)).data,
+            is_skipped.data,
         )
-        self._absent = set(np.flatnonzero((columns < 0) & (is_skipped == 0)).tolist()) - {
-            list_number
-        }
+        unseen = np.flatnonzero((columns < 0) & (is_skipped == 0))
+        self._absent = set(unseen.tolist()) - {list_number}
         entries.resize(offsets[-1], refcheck=False)
         return Ragged(offsets, entries)
 

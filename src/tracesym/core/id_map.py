@@ -9,6 +9,7 @@ from tracesym.core.ragged import Ints, column
 
 MISSING = -1
 _SPARSEST = 16
+"""The plain table may have this many places for each id."""
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 # Random, so that no file can be made to collide.
 _MULTIPLIER = int.from_bytes(os.urandom(8)) | 1

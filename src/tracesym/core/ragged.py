@@ -258,7 +258,6 @@ def picked(items: Sequence[_Item], rows: Ints) -> list[_Item]:
 def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
     """Ascending. With no other output, np.unique is several times slower, and imports numpy.ma."""
     ascending = np.sort(numbers, axis=None)
-    kept: NDArray[Any] = ascending[
-        np.append(True, ascending[1:] != ascending[:-1])[: len(ascending)]
-    ]
-    return kept
+    is_new = np.ones(len(ascending), bool)
+    is_new[1:] = ascending[1:] != ascending[:-1]
+    return ascending.compress(is_new)

@@ -60,7 +60,7 @@ class LineColumns(LazySequence[Lines]):
 
     @staticmethod
     def joined(parts: Iterable["LineColumns"]) -> "LineColumns":
-        """The items of each part in turn."""
+        """The items of each part in turn. If only one has any lines, those are not copied."""
         parts = list(parts)
         largest = max(parts, key=lambda part: len(part.cells))  # Its texts keep their numbers.
         texts = dict(zip(largest.texts, count()))

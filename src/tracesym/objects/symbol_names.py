@@ -44,10 +44,11 @@ def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
         symbol = cast(Symbol, listed.listed[symbol_row])
         naming = _named(_Naming(function, file, system_name), symbol)
         changes.append([*map(texts.__getitem__, naming[:3]), naming.keeps_line])
-    changed = np.array(changes, np.int64).reshape(-1, 4)[key_rows]
-    differs = any_in_rows(changed[:, :3] != cells[:, TEXTS]) | (changed[:, 3] == 0)
-    cells *= changed[:, 3:]
-    cells[:, TEXTS] = changed[:, :3]
+    table = np.array(changes, np.int64).reshape(-1, len(_Naming._fields))[key_rows]
+    new_texts, loses_line = table[:, :-1], table[:, -1] == 0
+    differs = any_in_rows(new_texts != cells[:, TEXTS]) | loses_line
+    cells[loses_line] = 0
+    cells[:, TEXTS] = new_texts
     lines = replace(lines, texts=texts.listed).with_outermost(rows[differs], cells[differs])
     return replace(answers, lines=lines)
 
