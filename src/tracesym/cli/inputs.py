@@ -55,6 +55,7 @@ class Input:
                 continue
             count += 1
             yield profile
+            del profile  # So that two large ones are never held at once.
         if not count:
             raise tracesym.UsageError("; ".join(refusals))
 
@@ -67,6 +68,7 @@ class Input:
         for profile in self.profiles():
             path = folder.new_file(f"{stem}.{profile.name}", extension)
             yield profile, path
+            del profile
 
     def conclude(self, **overrides: object) -> int:
         """Give the warnings and the summary of what was selected, and return the exit code."""
