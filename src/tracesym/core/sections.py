@@ -17,7 +17,7 @@ Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 # Large, since for each piece a thread must wait for the GIL, which compiled loops hold.
 _INPUT_BYTES = 1 << 21
 _OUTPUT_BYTES = 6 << 20
-_PIECES_AHEAD = 7
+_PIECES_AHEAD = 5
 _PREFETCHED_FROM_BYTES = 1 << 19
 # A smaller section is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
