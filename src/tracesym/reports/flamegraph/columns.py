@@ -12,7 +12,7 @@ import numpy as np
 
 from tracesym.core import encode
 from tracesym.core import rows as loops
-from tracesym.core.ragged import Ints, Ragged, columns_of, runs_of, sum_by_key
+from tracesym.core.ragged import Ints, Ragged, any_in_rows, columns_of, runs_of, sum_by_key
 from tracesym.model.frames import Line
 from tracesym.model.labels import PROCESS, THREAD
 from tracesym.model.numbering import Numbering
@@ -119,8 +119,9 @@ def _front_coded(stacks: Ragged) -> tuple[Ints, dict[str, Ints]]:
 def _changes(steps: Ints, stack_rows: Ints, values: Ints) -> dict[str, Ints]:
     """What was added to each stack at each step of the axis."""
     count = int(steps.max(initial=0)) + 1
-    keys, sums = sum_by_key(stack_rows * count + steps, values.astype(np.int64))
-    keys, sums = keys[sums.any(axis=1)], sums[sums.any(axis=1)]
+    keys, sums = sum_by_key(stack_rows * count + steps, values.astype(np.int64, copy=False))
+    if not (has_values := any_in_rows(sums)).all():
+        keys, sums = keys[has_values], sums[has_values]
     return {
         "stackGaps": np.diff(keys // count, prepend=0),
         "steps": keys % count,
