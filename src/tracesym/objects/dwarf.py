@@ -68,11 +68,10 @@ class DwarfLookup:
         """One for each address, in order."""
         if not self._units.section("info").size and self._units.section("abbrev").size:
             self._unattributed_damage = "damaged: it has DWARF but no .debug_info"
-        routes = self._routes
         if self._unrouted:
-            self._route_by_unit_entries(routes)
-        for offset in sorted(routes):
-            self._resolve(offset, routes[offset])
+            self._route_by_unit_entries()
+        for offset, indexes in sorted(self._routes.items()):
+            self._resolve(offset, indexes)
         self._units.forget()
         if self._unattributed_damage:
             failure = Answer((), self._unattributed_damage, (), Reason.DAMAGED)
@@ -111,12 +110,12 @@ class DwarfLookup:
         bounds = pairwise([*sorted(self._routes), size])
         return [range(start, end) for start, end in bounds if self._routes[start]]
 
-    def _route_by_unit_entries(self, routes: dict[int, list[int]]) -> None:
-        """clang lists no units. Those of `routes` that are passed on the way are resolved too."""
+    def _route_by_unit_entries(self) -> None:
+        """clang lists no units. Listed ones that are passed on the way are resolved too."""
         try:
             for offset in self._units.offsets():
-                if offset in routes:
-                    self._resolve(offset, routes.pop(offset))
+                if offset in self._routes:
+                    self._resolve(offset, self._routes.pop(offset))
                 elif self._unrouted:
                     self._resolve(offset, self._take(self._covered_by(offset)))
                 else:
