@@ -151,6 +151,11 @@ def runs_of(entries: Ints, starts: Ints, lengths: Ints) -> Ragged:
     return runs
 
 
+def only_entries(lists: Ragged, is_kept: NDArray[np.bool_]) -> Ragged:
+    """The same lists with only some entries. `is_kept` lies parallel to `entries`."""
+    return Ragged.from_lengths(lists.sums(is_kept), lists.entries[is_kept])
+
+
 def copy_runs(source: Ints, starts: Ints, lengths: Ints, target: Ints, places: Ints) -> None:
     size = source.itemsize
     starts, sizes, places = (

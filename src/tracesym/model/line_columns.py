@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.id_map import IdMap, first_mentions
-from tracesym.core.ragged import Ints, Ragged, picked, runs_of
+from tracesym.core.ragged import Ints, Ragged, only_entries, picked, runs_of
 from tracesym.model.frames import Line, Lines
 from tracesym.model.lazy import LazySequence
 from tracesym.model.numbering import Numbering
@@ -100,9 +100,7 @@ class LineColumns(LazySequence[Lines]):
         """With only some of the lines. `is_kept` lies parallel to `cells`."""
         if is_kept.all():
             return self
-        stays = is_kept[self.chains.entries]
-        chains = Ragged.from_lengths(self.chains.sums(stays), self.chains.entries[stays])
-        return replace(self, chains=chains)
+        return replace(self, chains=only_entries(self.chains, is_kept[self.chains.entries]))
 
     def compacted(self) -> "LineColumns":
         """With only the chains and the lines that are in use, in the order of first mention."""
@@ -166,6 +164,10 @@ class LineColumns(LazySequence[Lines]):
         ]
         line_at = list(map(_line_of, zip(*columns, strict=True))).__getitem__
         return picked([tuple(map(line_at, rows)) for rows in used.chains], used.rows)
+
+
+def have_lines(every: LineColumns) -> NDArray[np.bool_]:
+    return every.innermost(LINE) > 0
 
 
 def text_numbering() -> Numbering[str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.core.ragged import Ragged, distinct, picked
+from tracesym.core.ragged import Ragged, distinct, only_entries, picked
 from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
 from tracesym.model.notices import Notice, Spoiler, as_comment
 from tracesym.model.profile import Locations, Profile, is_kernel
@@ -77,8 +77,7 @@ def hidden(
         are_kernels = np.array(list(map(is_kernel, locations.mappings)), bool)
         is_hidden |= are_kernels[locations.mapping_rows]
     if is_hidden.any():
-        is_shown = ~is_hidden[stacks.entries]
-        stacks = Ragged.from_lengths(stacks.sums(is_shown), stacks.entries[is_shown])
+        stacks = only_entries(stacks, ~is_hidden[stacks.entries])
     return locations, stacks
 
 

@@ -9,12 +9,12 @@ from tracesym.core.ragged import groups
 from tracesym.java.choice import MapReport
 from tracesym.java.stacks import with_art_suffixes
 from tracesym.model.frames import better
-from tracesym.model.line_columns import FILE, LINE, LineColumns
+from tracesym.model.line_columns import FILE, LINE, LineColumns, have_lines
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.stack_table import StackTable
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.selection import FINISHING, Choices, only, part_of
-from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
+from tracesym.symbols.coverage import Coverage, Tally, measure
 from tracesym.symbols.session import Session, lines_in
 
 

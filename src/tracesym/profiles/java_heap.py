@@ -9,7 +9,7 @@ from tracesym.base import limits
 from tracesym.base.phrases import Arguments
 from tracesym.core import trees
 from tracesym.core.id_map import IdMap
-from tracesym.core.ragged import Ints, Ragged, sum_by_key
+from tracesym.core.ragged import Ints, Ragged, any_in_rows, sum_by_key
 from tracesym.model.frames import Line
 from tracesym.model.heap_graph import HeapGraph, breadth_first
 from tracesym.model.notices import as_comment
@@ -145,7 +145,8 @@ def _draft(
     for graph, base in pairs:
         nodes, values = zip(weigh(graph, 1), *[weigh(base, -1)] if base else [], strict=True)
         distinct, sums = sum_by_key(np.concatenate(nodes), np.concatenate(values))
-        totals.append((distinct[sums.any(axis=1)], sums[sums.any(axis=1)]))
+        has_values = any_in_rows(sums)
+        totals.append((distinct[has_values], sums[has_values]))
     stacks = tree.stacks(np.concatenate([distinct for distinct, _ in totals]))
     names = list(tree.names)
     used = [names[index] for index in stacks.compact(len(names)).tolist()]

@@ -18,11 +18,12 @@ from tracesym.inputs.log import Log, batches
 from tracesym.java.choice import MapReport
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Lines, build_id_text
+from tracesym.model.line_columns import have_lines
 from tracesym.model.lookups import Symbolizer
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.sources.index import index
-from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
+from tracesym.symbols.coverage import Coverage, Tally, measure
 from tracesym.symbols.session import Session, SymbolOptions, Symbols, lines_in, listed
 
 _BUILD_ID = re.compile(r"(?:[0-9a-fA-F]{2}-?){8,}")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import KERNEL_MARK
 from tracesym.core.id_map import first_mentions
-from tracesym.core.ragged import Ints, Ragged, first_of_each, totals_by_entry
+from tracesym.core.ragged import Ints, Ragged, first_of_each, only_entries, totals_by_entry
 from tracesym.model.frames import Line
 from tracesym.model.line_columns import FUNCTION
 from tracesym.model.numbering import Numbering
@@ -94,7 +94,7 @@ def _from_first_kept(stacks: Ragged, is_skipped: NDArray[np.bool_]) -> Ragged:
     kept_so_far = np.concatenate(([0], np.cumsum(~is_skipped[stacks.entries])))
     before, after = kept_so_far[stacks.offsets[:-1]], kept_so_far[stacks.offsets[1:]]
     stays = kept_so_far[1:] > np.repeat(np.where(after > before, before, -1), stacks.lengths)
-    return Ragged.from_lengths(stacks.sums(stays), stacks.entries[stays])
+    return only_entries(stacks, stays)
 
 
 def kernel_functions(profile: Profile) -> set[str]:

@@ -14,7 +14,6 @@ from tracesym.core.ragged import Ints
 from tracesym.java.choice import MapReport, MapUse
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import KERNEL_PATH, Library
-from tracesym.model.line_columns import LINE, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
@@ -127,10 +126,6 @@ class Tally(NamedTuple):
     is_counted: NDArray[np.bool_]
     is_named: NDArray[np.bool_]
     has_line: NDArray[np.bool_]
-
-
-def have_lines(every: LineColumns) -> NDArray[np.bool_]:
-    return every.innermost(LINE) > 0
 
 
 def measure(

@@ -20,7 +20,7 @@ from tracesym.core.ragged import Ints, distinct, groups
 from tracesym.java.map_files import MapArgument, gather_maps
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library
-from tracesym.model.line_columns import LINE, LineColumns
+from tracesym.model.line_columns import LineColumns, have_lines
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.formats import SymbolFile
@@ -247,7 +247,7 @@ def _checked(symbolizer: Symbolizer, request: Request, answers: Sequence[Answer]
 
 def _worth(attempt: Resolution) -> tuple[int, int]:
     lines = attempt.lines
-    return int((lines.innermost(LINE) > 0).sum()), int(lines.are_present.sum())
+    return int(have_lines(lines).sum()), int(lines.are_present.sum())
 
 
 def _poorer(file: SymbolFile) -> str:

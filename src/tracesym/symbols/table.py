@@ -13,11 +13,11 @@ from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import Naming
 from tracesym.model.frames import Frame, Line, Lines, better
-from tracesym.model.line_columns import FILE, LineColumns
+from tracesym.model.line_columns import FILE, LineColumns, have_lines
 from tracesym.model.lookups import SourceRecord, Symbolizer
 from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
-from tracesym.symbols.coverage import Coverage, Tally, have_lines, measure
+from tracesym.symbols.coverage import Coverage, Tally, measure
 from tracesym.symbols.session import Session, SymbolOptions, Symbols, lines_in
 
 

@@ -15,6 +15,7 @@ from tracesym.core import rows as loops
 from tracesym.core.ragged import Ints, Ragged, any_in_rows, columns_of, runs_of, sum_by_key
 from tracesym.model.frames import Line
 from tracesym.model.labels import PROCESS, THREAD
+from tracesym.model.line_columns import text_numbering
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel
 from tracesym.reports.allocators import is_allocator
@@ -42,10 +43,9 @@ class _Site(NamedTuple):
 
 def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str]) -> Columns:
     assert profile.timeline
-    texts: Numbering[str] = Numbering()
+    texts = text_numbering()
     sites: Numbering[_Site] = Numbering()
     owners: Numbering[tuple[str, str]] = Numbering()
-    texts[""] = 0
 
     def site_of(location: Location, line: Line | None) -> int:
         role = _KERNEL if is_kernel(location.mapping) else _CODE
