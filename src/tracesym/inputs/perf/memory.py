@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tracesym.core.id_map import IdMap
+from tracesym.core.id_map import IdMap, first_mentions
 from tracesym.core.ragged import Ints, Ragged, groups
 from tracesym.inputs.perf.records import Forked, Map, Mapped, Named
 from tracesym.model.numbering import Catalogue
@@ -85,8 +85,8 @@ class Memory:
         yield from ((spaces[pid], rows) for pid, (rows, _) in waiting.items() if len(rows))
 
     def _placed(self, chains: Ragged, space: _Space) -> Ragged:
-        rows = (seen := IdMap()).numbers(chains.entries)
-        numbers, in_kernel = np.divmod(seen.ids().astype(np.int64), 2)
+        entries, rows = first_mentions(chains.entries)
+        numbers, in_kernel = np.divmod(entries.astype(np.int64), 2)
         addresses = self._addresses[numbers]
         maps = np.where(in_kernel, self._kernel.maps_at(addresses), space.maps_at(addresses))
         return Ragged(chains.offsets, self._places.numbers(maps << 32 | numbers)[rows])
