@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Unpack
 
 from tracesym.base.files import Destination
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Kind, Profile, require_profile
+from tracesym.model.profile import Profile, require_profile
 from tracesym.model.trace import Trace, shares_of
 from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
 from tracesym.profiles.finish import finish

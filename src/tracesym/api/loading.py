@@ -15,10 +15,11 @@ from tracesym.inputs.perfetto import visit
 from tracesym.inputs.perfetto.visitor import ProfileVisitor
 from tracesym.model.frames import Frame, Library, Line, Mapping
 from tracesym.model.heap_graph import Dominators, HeapGraph, JavaClass, Reference
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import Label
 from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Kind, Location, Profile, ProfileMapping, Sample, ValueType
+from tracesym.model.profile import Location, Profile, ProfileMapping, Sample, ValueType
 from tracesym.model.recordings import HeapChange, HeapDump, Process, Samples
 from tracesym.model.trace import Trace
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -11,23 +10,12 @@ from numpy.typing import NDArray
 from tracesym.base.errors import InputError, UsageError
 from tracesym.core.ragged import Ints, Ragged, picked
 from tracesym.model.frames import Library, Lines, Mapping, is_kernel_path
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import Labels
 from tracesym.model.lazy import LazySequence
 from tracesym.model.line_columns import FUNCTION, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
-
-
-class Kind(StrEnum):
-    """What a profile is of. Each is equal to its text."""
-
-    HEAP = "heap"
-    CPU = "cpu"
-    JAVA_HEAP = "java-heap"
-    EVENT = "event"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 class ValueType(NamedTuple):

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import Ints, distinct_rows
 from tracesym.model.frames import Frame
 from tracesym.model.heap_graph import HeapGraph
-from tracesym.model.profile import Kind, ValueType
+from tracesym.model.kinds import Kind
+from tracesym.model.profile import ValueType
 from tracesym.model.stack_table import StackTable
 
 NATIVE_HEAP = "libc.malloc"

@@ -13,8 +13,8 @@ from tracesym.base.errors import NoProfileError
 from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Kind
 from tracesym.model.recordings import (
     ALLOC_BYTES,
     HeapDump,

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, any_in_rows, sum_by_key
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import Label
 from tracesym.model.notices import as_comment
-from tracesym.model.profile import HEAP_TYPES, Kind, Profile, Timeline, ValueType
+from tracesym.model.profile import HEAP_TYPES, Profile, Timeline, ValueType
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import (

@@ -12,15 +12,10 @@ from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, any_in_rows, sum_by_key
 from tracesym.model.frames import Line
 from tracesym.model.heap_graph import HeapGraph, breadth_first
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import as_comment
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import (
-    JAVA_HEAP_TYPES,
-    Kind,
-    Location,
-    Profile,
-    ProfileMapping,
-)
+from tracesym.model.profile import JAVA_HEAP_TYPES, Location, Profile, ProfileMapping
 from tracesym.model.recordings import id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, label_rows, notices_for, process_labels

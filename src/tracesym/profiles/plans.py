@@ -5,7 +5,8 @@ from functools import partial
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Phrase, joined
-from tracesym.model.profile import Kind, Profile
+from tracesym.model.kinds import Kind
+from tracesym.model.profile import Profile
 from tracesym.model.trace import require_stacks
 from tracesym.profiles import heap, java_heap, samples
 from tracesym.profiles.draft import Plan

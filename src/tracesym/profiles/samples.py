@@ -10,9 +10,10 @@ import numpy as np
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
 from tracesym.model.notices import as_comment
-from tracesym.model.profile import SAMPLE_COUNT, Kind, Profile, Timeline, ValueType
+from tracesym.model.profile import SAMPLE_COUNT, Profile, Timeline, ValueType
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, process_labels, stacks_at

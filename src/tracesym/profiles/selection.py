@@ -11,8 +11,9 @@ from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Lines
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD, Labels, Task
-from tracesym.model.profile import Kind, Locations, Profile
+from tracesym.model.profile import Locations, Profile
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
 from tracesym.profiles.filters import PATTERNS, Filters, compiled, filtered

@@ -13,11 +13,11 @@ from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.base.units import amount, parse_amount
 from tracesym.model.frames import Line
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS
 from tracesym.model.notices import Notice
 from tracesym.model.profile import (
     SAMPLE_COUNT,
-    Kind,
     Location,
     Profile,
     ProfileMapping,

@@ -13,9 +13,10 @@ from tracesym.base.phrases import KERNEL_MARK
 from tracesym.core.id_map import first_mentions
 from tracesym.core.ragged import Ints, Ragged, first_of_each, only_entries, totals_by_entry
 from tracesym.model.frames import Line
+from tracesym.model.kinds import Kind
 from tracesym.model.line_columns import FUNCTION
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel, library_name
+from tracesym.model.profile import Location, Locations, Profile, is_kernel, library_name
 from tracesym.objects.demangle import shorten
 from tracesym.reports.allocators import is_allocator
 

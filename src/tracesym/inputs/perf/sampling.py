@@ -11,8 +11,9 @@ from tracesym.base import limits
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ints, distinct_rows, groups
 from tracesym.inputs.origin import Opened
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice, Spoiler
-from tracesym.model.profile import Kind, ValueType
+from tracesym.model.profile import ValueType
 from tracesym.model.recordings import BEARABLE_LOSS, CPU_TIME, Process, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace

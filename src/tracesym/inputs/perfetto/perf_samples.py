@@ -15,7 +15,8 @@ from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import text_of
-from tracesym.model.profile import Kind, ValueType
+from tracesym.model.kinds import Kind
+from tracesym.model.profile import ValueType
 from tracesym.model.recordings import CLOCK_EVENTS, CPU_TIME, Samples
 
 _BATCH_BYTES = 1 << 21

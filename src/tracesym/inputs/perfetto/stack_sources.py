@@ -13,7 +13,8 @@ from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import Frame, text_of
-from tracesym.model.profile import Kind, ValueType
+from tracesym.model.kinds import Kind
+from tracesym.model.profile import ValueType
 from tracesym.model.recordings import CLOCK_EVENTS, CPU_TIME, NO_CPU, WEIGHT_THOUSANDTHS, Samples
 
 _UNITS = {1: "nanoseconds", 4: "bytes"}

@@ -10,7 +10,8 @@ from tracesym.base.files import Destination, StrPath, writing
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
-from tracesym.model.profile import Kind, Profile
+from tracesym.model.kinds import Kind
+from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
 from tracesym.objects import elf
 from tracesym.objects.addresses import to_vaddrs

@@ -14,10 +14,11 @@ from tracesym.core import encode
 from tracesym.core import rows as loops
 from tracesym.core.ragged import Ints, Ragged, any_in_rows, columns_of, runs_of, sum_by_key
 from tracesym.model.frames import Line
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD
 from tracesym.model.line_columns import text_numbering
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Kind, Location, Locations, Profile, is_kernel
+from tracesym.model.profile import Location, Locations, Profile, is_kernel
 from tracesym.reports.allocators import is_allocator
 from tracesym.reports.grouping import alike_locations, library_of, named_lines
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from tracesym.base.errors import InputError, UsageError
 from tracesym.base.files import Destination
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import without_ids
 from tracesym.model.notices import as_comment
-from tracesym.model.profile import Kind, Profile, Timeline
+from tracesym.model.profile import Profile, Timeline
 from tracesym.profiles.dumps import graph_series, heap_series
 from tracesym.profiles.finish import finish
 from tracesym.profiles.heap import over_the_dumps

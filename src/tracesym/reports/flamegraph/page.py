@@ -10,8 +10,9 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from tracesym.base.files import Destination, writing
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import without_mark
-from tracesym.model.profile import Kind, Profile
+from tracesym.model.profile import Profile
 from tracesym.reports.diff import stable_name
 from tracesym.reports.flamegraph.columns import columns_for, packed
 from tracesym.reports.grouping import function_of

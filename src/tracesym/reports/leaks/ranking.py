@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.model.frames import Line
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Kind, Location
+from tracesym.model.profile import Location
 from tracesym.reports.gate import Gate, refusal
 from tracesym.reports.grouping import library_of, line_of
 from tracesym.reports.leaks import blame, growth

@@ -8,8 +8,9 @@ from typing import Any, Unpack
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice, Spoiler
-from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Kind, Profile
+from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Profile
 from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import Trace, require_stacks
 from tracesym.profiles.draft import notices_for, process_labels

@@ -10,7 +10,8 @@ from typing import Unpack
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.heap_graph import HeapGraph
-from tracesym.model.profile import Kind, Profile
+from tracesym.model.kinds import Kind
+from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
 from tracesym.profiles.dumps import Series, chosen_dumps, graph_series, no_dump
 from tracesym.profiles.selection import FINISHING, Choices, check, misfit, only
