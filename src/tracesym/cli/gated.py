@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 import tracesym
+from tracesym.base.phrases import spelled
 from tracesym.cli import exit_codes, terminal
 
 _BY_EXTENSION = {
@@ -54,7 +55,7 @@ def exit_code(gate: tracesym.Gate | None, otherwise: int) -> int:
 
 
 def warnings(notices: Iterable[tracesym.Notice], is_markdown: bool = False) -> list[str]:
-    lines = [f"Warning: {terminal.spelled(str(notice))}" for notice in notices]
+    lines = [f"Warning: {spelled(str(notice))}" for notice in notices]
     return [part for line in lines for part in ("", escaped(line))] if is_markdown else lines
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import tracesym
+from tracesym.base.phrases import spelled
 from tracesym.base.pool import tune_process
 from tracesym.cli import exit_codes, terminal
 
@@ -31,7 +32,7 @@ def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
         _abandon_stdout()
         return exit_codes.PIPE_CLOSED
     except tracesym.TracesymError as error:
-        terminal.say_lines(f"tracesym: error: {terminal.spelled(str(error))}")
+        terminal.say_lines(f"tracesym: error: {spelled(str(error))}")
         is_usage = isinstance(error, tracesym.UsageError)
         return failure_code or (exit_codes.WRONG_USAGE if is_usage else exit_codes.UNUSABLE)
     except OSError as error:

@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 
 import tracesym
-from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.phrases import Arguments, Phrase, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
 _FILTERS = "focus", "ignore", "hide", "kernel"
@@ -24,7 +24,7 @@ def add_row_count(parser: argparse.ArgumentParser) -> None:
 
 def filters_in(arguments: argparse.Namespace) -> str:
     filters = {key: arguments.choices[key] for key in _FILTERS if key in arguments.choices}
-    return terminal.spelled(Phrase(Arguments(filters)))
+    return spelled(Phrase(Arguments(filters)))
 
 
 class Input:

@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Iterable, Iterator
 
 import tracesym
+from tracesym.base.phrases import spelled
 from tracesym.cli import exit_codes, summary, terminal
 
 UNLISTED = ("--jobs", "--mapping")
@@ -39,7 +40,7 @@ def _why_and_fix(row: tracesym.LibraryCoverage) -> str:
             return f"{other.file} is another build: {ids}. Pass the symbols of the build that ran."
         case tracesym.Reason.OUTSIDE_CODE:
             return f"{row.explanation}. An address must be the file's own, as `objdump -d` shows."
-    return f"{terminal.spelled(row.explanation or row.problem)}. {terminal.spelled(row.fix)}"
+    return f"{spelled(row.explanation or row.problem)}. {spelled(row.fix)}"
 
 
 class Commentary:

@@ -9,39 +9,11 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
 
-from tracesym.base.phrases import KERNEL_MARK, Arguments, Phrase
+from tracesym.base.phrases import KERNEL_MARK, spelled
 
 _PROGRESS_AFTER_SECONDS = 0.3
 _BARS, _PLAIN_BARS = "▁▂▃▄▅▆▇█", "_.,-~=*#"
 _is_quiet = ContextVar("is_quiet", default=False)
-_FLAGS = {
-    "annotations": "--no-annotations",
-    "end": "--to",
-    "kernel": "--no-kernel",
-    "source_dirs": "--source-dir",
-    "mappings": "--mapping",
-    "start": "--from",
-    "symbols": "-s",
-}
-
-
-def spelled(text: str) -> str:
-    """The library's words, with the flags in place of its arguments."""
-    if not isinstance(text, Phrase):
-        return text
-    return "".join(spelled(part) if isinstance(part, str) else _flags(part) for part in text.parts)
-
-
-def _flags(arguments: Arguments) -> str:
-    import shlex
-
-    words = []
-    for name, value in arguments.items():
-        for each in value if isinstance(value, list) else [value]:
-            words.append(_FLAGS.get(name, f"--{name.replace('_', '-')}"))
-            if each is not ... and not isinstance(each, bool):
-                words.append(str(each))
-    return shlex.join(words)
 
 
 def printable(text: str) -> str:

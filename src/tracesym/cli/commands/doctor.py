@@ -6,9 +6,10 @@ import argparse
 from collections.abc import Iterable, Iterator, Sequence
 
 import tracesym
+from tracesym.base.phrases import spelled
 from tracesym.cli import summary, symbol_options, terminal
 from tracesym.cli.summary import percent
-from tracesym.cli.terminal import counted, show, spelled
+from tracesym.cli.terminal import counted, show
 
 _MOST_LIBRARIES = {False: 20, True: 5}
 _MOST_REJECTIONS = 4

@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Sequence
 
 import tracesym
+from tracesym.base.phrases import spelled
 from tracesym.base.units import amount
 from tracesym.cli import gated, inputs, paths, root_paths, summary, terminal
 
@@ -86,7 +87,7 @@ def _describe(entry: tracesym.Growth) -> dict[str, object]:
 
 def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
     lines = [gated.verdict(found.gate, arguments.trace)] if arguments.fail else []
-    lines += [terminal.spelled(str(notice)) for notice in found.notices]
+    lines += [spelled(str(notice)) for notice in found.notices]
     if not arguments.fail and (found.dump_count >= 3 or not found.notices):
         lines.append(f"{found.summary[0].upper()}{found.summary[1:]}.")
     lines += gated.warnings(found.faults)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import tracesym
+from tracesym.base.phrases import spelled
 from tracesym.cli import exit_codes, inputs, paths, summary, symbol_options, terminal
 
 if TYPE_CHECKING:
@@ -44,13 +45,11 @@ def run(arguments: argparse.Namespace) -> int:
     tracesym.write_pprof(merged.profile, destination)
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:
-        summary.warn(f"skipped {skipped.source}: {terminal.spelled(skipped.reason)}")
+        summary.warn(f"skipped {skipped.source}: {spelled(skipped.reason)}")
     terminal.tell(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
     code = summary.conclude_coverage(merged.coverage, arguments)
     if arguments.json:
-        skips = [
-            {"source": source, "reason": terminal.spelled(why)} for source, why in merged.skipped
-        ]
+        skips = [{"source": source, "reason": spelled(why)} for source, why in merged.skipped]
         report = {
             "merged": merged.count,
             "skipped": skips,
