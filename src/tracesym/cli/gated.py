@@ -41,10 +41,15 @@ def coverage_faults(code: int, arguments: argparse.Namespace) -> tuple[tracesym.
     """A report must not say that it passed while --min-coverage fails the job."""
     if code != exit_codes.GATE_FAILED:
         return ()
-    from tracesym.model.notices import Spoiler
-
     message = f"Under {arguments.min_coverage:g}% of the stack frames have a name."
-    return (Spoiler("low-coverage", message, "Pass the symbols; `tracesym doctor` says which."),)
+    return (
+        tracesym.Notice(
+            "low-coverage",
+            message,
+            "Pass the symbols; `tracesym doctor` says which.",
+            invalidates_totals=True,
+        ),
+    )
 
 
 def exit_code(gate: tracesym.Gate | None, otherwise: int) -> int:

@@ -21,7 +21,16 @@ def warn(message: str) -> None:
 
 
 def describe_notices(notices: Iterable[tracesym.Notice]) -> list[dict[str, object]]:
-    return [notice._asdict() | {"fix": spelled(notice.fix)} for notice in notices]
+    return [
+        {
+            "code": notice.code,
+            "message": spelled(notice.message),
+            "fix": spelled(notice.fix),
+            "pid": notice.pid,
+            "invalidates_totals": notice.invalidates_totals,
+        }
+        for notice in notices
+    ]
 
 
 def warn_of(notices: Iterable[tracesym.Notice]) -> None:

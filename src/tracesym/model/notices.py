@@ -1,10 +1,12 @@
 """What the library has to say besides its results."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from tracesym.base.phrases import Phrase
+from tracesym.model.kinds import Kind
+
+FILTER_UNMATCHED = "filter-unmatched"
 
 
 class Notice(NamedTuple):
@@ -12,41 +14,27 @@ class Notice(NamedTuple):
 
     code: a stable name for scripts, such as `buffer-overrun`.
     message, fix: what happened, and what to do about it.
-    pid: the process concerned, or None for the whole trace.
+    pid, process: the id and the name of the process concerned. With neither, it concerns them all.
+    invalidates_totals: the totals cannot be trusted, so no gate passes.
+    kind: the kind of profile concerned, or None for every kind.
+    lost_share: the share of the samples, from 0 to 1, that this fault left without a stack.
     """
 
     code: str
     message: str
     fix: str = ""
     pid: int | None = None
+    invalidates_totals: bool = False
+    process: str = ""
+    kind: Kind | None = None
+    lost_share: float = 0
 
     def __str__(self) -> str:
         return Phrase(self.message, " ", self.fix) if self.fix else self.message
 
-
-class Spoiler(Notice):
-    """A fault after which a recording's totals cannot be trusted, so that it passes no gate."""
-
-    __slots__ = ()
-
-
-_MARK = r" \[totals unreliable: ([a-z-]+)\]"
-_WARNING = re.compile(f"Warning: (.*?)(?:{_MARK})?", re.DOTALL)
-
-
-def as_comment(notice: Notice) -> str:
-    """A pprof file has nowhere else to keep it."""
-    mark = f" [totals unreliable: {notice.code}]" if isinstance(notice, Spoiler) else ""
-    return f"Warning: {notice}{mark}"
-
-
-def without_mark(comment: str) -> str:
-    return re.sub(f"{_MARK}$", "", comment)
-
-
-def in_comments(comments: Iterable[str]) -> tuple[Notice, ...]:
-    matches = filter(None, map(_WARNING.fullmatch, comments))
-    return tuple(Spoiler(it[2], it[1]) if it[2] else Notice("warning", it[1]) for it in matches)
+    def with_prefix(self, prefix: str) -> "Notice":
+        """Return the notice with some words before its message, such as a file's name."""
+        return self._replace(message=Phrase(prefix, self.message))
 
 
 Progress: TypeAlias = Callable[[str, int, int], None]

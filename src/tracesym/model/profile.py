@@ -187,7 +187,7 @@ class Profile:
     label_sets, label_rows: the distinct sets of labels, and each sample's index into them.
     period, period_type: how much lies between two samples, and of what.
     time_nanos, duration_nanos: when it began in Unix time, or 0 if unknown, and how long it ran.
-    comments, notices: notes for people, and the recording's faults, which are among those.
+    comments, notices: notes for people, and the recording's faults.
     drop_frames, keep_frames, doc_url: only carried over from a pprof file.
     """
 

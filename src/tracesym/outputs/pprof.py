@@ -22,6 +22,7 @@ from tracesym.model.line_columns import (
 )
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ValueType, require_profile
+from tracesym.model.stored_notices import stored_comments
 
 
 def write_pprof(profile: Profile, destination: Destination) -> None:
@@ -61,7 +62,7 @@ def serialized(profile: Profile) -> Iterator[bytes]:
         drop_frames=strings[profile.drop_frames],
         keep_frames=strings[profile.keep_frames],
         doc_url=strings[profile.doc_url],
-        comment=[strings[comment] for comment in profile.comments],
+        comment=[strings[comment] for comment in stored_comments(profile)],
     )
     locations = _add_code(message, profile, strings)
     message.string_table.extend(text.encode(errors="replace") for text in strings)

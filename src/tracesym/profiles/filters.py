@@ -11,7 +11,7 @@ from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ragged, distinct, only_entries, picked
 from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
-from tracesym.model.notices import Notice, Spoiler, as_comment
+from tracesym.model.notices import FILTER_UNMATCHED, Notice
 from tracesym.model.profile import Locations, Profile, is_kernel
 
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
@@ -51,13 +51,11 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
             if not has_match.any():
                 notices.append(_unmatched(key, pattern, profile))
     locations, stacks = hidden(locations, stacks, filters.hide, filters.kernel)
-    spoilers = (as_comment(notice) for notice in notices if isinstance(notice, Spoiler))
     profile = replace(
         profile,
         locations=locations,
         stacks=stacks,
         notices=(*profile.notices, *notices),
-        comments=(*profile.comments, *spoilers),
     )
     return _without_unused(profile.take(np.flatnonzero(is_kept & (stacks.lengths > 0))))
 
@@ -85,9 +83,9 @@ def _unmatched(key: str, pattern: re.Pattern[str], profile: Profile) -> Notice:
     given = Arguments({key: pattern.pattern})
     if key == "focus" and len(profile.stacks) and profile.named_percent() < _WELL_NAMED_PERCENT:
         message = Phrase(given, " matches no frame, but many frames have no name.")
-        return Spoiler("focus-unnamed", message, "Pass the symbols.")
+        return Notice("focus-unnamed", message, "Pass the symbols.", invalidates_totals=True)
     fix = "In a regular expression, write \\( for a parenthesis." * ("(" in pattern.pattern)
-    return Notice("filter-unmatched", Phrase(given, " matches no frame."), fix)
+    return Notice(FILTER_UNMATCHED, Phrase(given, " matches no frame."), fix)
 
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:

@@ -11,7 +11,6 @@ from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, any_in_rows, sum_by_key
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import Label
-from tracesym.model.notices import as_comment
 from tracesym.model.profile import HEAP_TYPES, Profile, Timeline, ValueType
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
@@ -119,9 +118,9 @@ def _profile(
     dumps = [series.dumps[number - 1] for series, number in chosen]
     start = min(series.dumps[since - 1].time for series, _ in chosen) if since else trace.start_time
     notices = notices_for(trace, processes)
-    comments = tuple(map(as_comment, notices))
+    comments = []
     if any(dump.at_max for dump in dumps):
-        comments += ("Recorded with dump_at_max: the values are those of the heap's peak.",)
+        comments.append("Recorded with dump_at_max: the values are those of the heap's peak.")
     sample_types = HEAP_TYPES[:2] if dumps[0].heap == ART_HEAP else HEAP_TYPES
     heap = Label("heap", dumps[0].heap)
     return Profile(
@@ -137,6 +136,6 @@ def _profile(
         period=max(dump.sampling_interval for dump in dumps),
         time_nanos=unix_time(trace, start),
         duration_nanos=max(dump.time for dump in dumps) - start,
-        comments=comments,
+        comments=tuple(comments),
         notices=notices,
     )

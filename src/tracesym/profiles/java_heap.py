@@ -13,7 +13,6 @@ from tracesym.core.ragged import Ints, Ragged, any_in_rows, sum_by_key
 from tracesym.model.frames import Line
 from tracesym.model.heap_graph import HeapGraph, breadth_first
 from tracesym.model.kinds import Kind
-from tracesym.model.notices import as_comment
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import JAVA_HEAP_TYPES, Location, Profile, ProfileMapping
 from tracesym.model.recordings import id_of
@@ -147,9 +146,9 @@ def _draft(
     used = [names[index] for index in stacks.compact(len(names)).tolist()]
     processes = [table.trace.process_by_id[id_of(graph)] for graph, _ in pairs]
     notices = notices_for(table.trace, processes)
-    comments = tuple(map(as_comment, notices))
+    comments = []
     if _DEEPER in used:
-        comments += (f"Past {limits.HEAP_GRAPH_DEPTH} references, objects are summed by class.",)
+        comments.append(f"Past {limits.HEAP_GRAPH_DEPTH} references, objects are summed by class.")
     profile = Profile(
         name=name,
         kind=Kind.JAVA_HEAP,
@@ -162,7 +161,7 @@ def _draft(
         label_sets=[process_labels(process) for process in processes],
         label_rows=label_rows([len(distinct) for distinct, _ in totals]),
         time_nanos=unix_time(table.trace, max(graph.time for graph, _ in pairs)),
-        comments=comments,
+        comments=tuple(comments),
         notices=notices,
     )
     return Draft.of_finished(profile)

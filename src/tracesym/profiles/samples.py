@@ -12,7 +12,6 @@ from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
-from tracesym.model.notices import as_comment
 from tracesym.model.profile import SAMPLE_COUNT, Profile, Timeline, ValueType
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
 from tracesym.model.trace import Trace, unix_time
@@ -114,7 +113,6 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
         period=max(samples.period for samples, _ in chosen) if has_timebase else 1,
         time_nanos=unix_time(trace, int(times.min())),
         duration_nanos=int(times.max()) - int(times.min()),
-        comments=tuple(map(as_comment, notices)),
         notices=notices,
         timeline=timeline,
     )

@@ -1,5 +1,6 @@
 """Adding profiles together."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 
@@ -10,11 +11,13 @@ from tracesym.base import limits
 from tracesym.base.errors import InputError
 from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.labels import Labels
+from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, meaning_of
 from tracesym.profiles.draft import Draft, Site, Sites
 
 _MOST_COMMENTS = 20
+_MOST_ALIKE_NOTICES = 20
 _SMALLEST_BACKLOG = 1 << 16
 
 
@@ -135,5 +138,14 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
         time_nanos=min(filter(None, (total.time_nanos, profile.time_nanos)), default=0),
         duration_nanos=total.duration_nanos + profile.duration_nanos,
         comments=tuple(dict.fromkeys(total.comments + profile.comments))[:_MOST_COMMENTS],
-        notices=tuple(dict.fromkeys(total.notices + profile.notices)),
+        notices=_abridged(total.notices + profile.notices),
     )
+
+
+def _abridged(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
+    """Keep the worst few of each fault of each process, which is all that a gate needs."""
+    alike = defaultdict(list)
+    for notice in dict.fromkeys(notices):
+        alike[notice.code, notice.process, notice.invalidates_totals].append(notice)
+    worst_first = (sorted(group, key=lambda it: -it.lost_share) for group in alike.values())
+    return tuple(notice for group in worst_first for notice in group[:_MOST_ALIKE_NOTICES])

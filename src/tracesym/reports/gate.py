@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 
 
 class Gate(NamedTuple):
@@ -15,5 +15,5 @@ class Gate(NamedTuple):
 
 
 def refusal(threshold: str, faults: Iterable[Notice]) -> Gate | None:
-    spoilers = [fault.message.rstrip(".") for fault in faults if isinstance(fault, Spoiler)]
+    spoilers = [fault.message.rstrip(".") for fault in faults if fault.invalidates_totals]
     return Gate(False, threshold, f"no verdict is possible. {spoilers[0]}") if spoilers else None

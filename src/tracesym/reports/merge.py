@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Unpack, cast
 
-from tracesym.base.errors import InputError, TracesymError
+from tracesym.base.errors import InputError, TracesymError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Phrase, on_one_line
 from tracesym.base.pool import default_jobs, start, worker_pool
@@ -93,7 +93,8 @@ def merge(
     check(choices)  # A wrong choice is the caller's fault, not each trace's.
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
-    jobs = options.setdefault("jobs", default_jobs())
+    if (jobs := options.setdefault("jobs", default_jobs())) < 1:
+        raise UsageError(f"jobs must be a number from 1, not {jobs!r}")
     total, count, skipped, notices = ProfileSum(), 0, [], list[Notice]()
     maps, heap = MapReport(), ""
     with Session(symbolizer, symbols, options) as session:
@@ -118,7 +119,8 @@ def merge(
             raise InputError(Phrase(f"none of the {len(inputs)} inputs can be merged.", *first))
         draft, coverage = with_symbols(total.draft(), session, maps)
     total = ProfileSum()  # Locations that differed only in what was known of them are now one.
-    total.add(finish(draft, choices))
+    total.add(finished := finish(draft, choices))
+    notices += finished.notices[len(draft.profile.notices) :]  # The filters added these.
     return Merged(total.profile(), count, tuple(skipped), coverage, tuple(notices))
 
 
@@ -156,11 +158,11 @@ def _add_up(
     skipped, notices, report = [], [], MapReport()
     for name, path in batch:
         try:
-            (profile, sites), its_notices, its_maps = _read(path, maps, choices)
+            (profile, sites), its_maps = _read(path, maps, choices)
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
             continue
-        notices += [notice._replace(message=f"{name}: {notice.message}") for notice in its_notices]
+        notices += [notice.with_prefix(f"{name}: ") for notice in profile.notices]
         report.add(its_maps)
         source = (Label("source", name),) if label_source else ()
         kind = (profile.sample_types, _heap_of(profile))
@@ -173,15 +175,13 @@ def _add_up(
     return _Subtotal(drafts, skipped, notices, report)
 
 
-def _read(
-    path: str, maps: list[MapFile], choices: Choices
-) -> tuple[Draft, list[Notice], MapReport]:
+def _read(path: str, maps: list[MapFile], choices: Choices) -> tuple[Draft, MapReport]:
     if isinstance(content := read_input(Origin(path)), Profile):
         unfinished = only(choices, choices.keys() - set(FINISHING))
-        return Draft.of_finished(part_of(content, unfinished)), [], MapReport()
+        return Draft.of_finished(part_of(content, unfinished)), MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
     draft = only_plan(table, choices).draft()
-    return draft, content.notices, table.java.report(draft.sites.frames)
+    return draft, table.java.report(draft.sites.frames)
 
 
 def _heap_of(profile: Profile) -> str:

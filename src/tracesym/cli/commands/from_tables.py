@@ -3,7 +3,7 @@
 import argparse
 
 import tracesym
-from tracesym.cli import exit_codes, paths, selection_options
+from tracesym.cli import exit_codes, paths, selection_options, summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,4 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     profile = tracesym.select(tracesym.from_tables(arguments.folder), **arguments.choices)
     tracesym.write_pprof(profile, paths.destination(arguments.output))
+    summary.warn_of(profile.notices)
     return exit_codes.DONE

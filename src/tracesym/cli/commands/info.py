@@ -62,7 +62,7 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
             }
             for row in sorted(coverage.libraries, key=lambda e: -e.weight)
         ],
-        "notices": [notice._asdict() for notice in trace.notices],
+        "notices": summary.describe_notices(trace.notices),
         "config": trace.config,
     }
 

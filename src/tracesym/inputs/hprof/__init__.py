@@ -13,20 +13,24 @@ from tracesym.inputs.hprof.graph import Piece, graph_of
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.recognize import HPROF_MAGIC
 from tracesym.model.heap_graph import HeapGraph
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 from tracesym.model.recordings import Process
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
 _HEADER_BYTES = len(HPROF_MAGIC) + 2 + 4 + 8
 _PIECE_BYTES = 1 << 20
-_CUT_OFF = Spoiler(
+_CUT_OFF = Notice(
     "trace-cut-off",
     "The heap dump is cut short, so objects and roots are missing.",
     "`am dumpheap` may return early: wait until the file stops growing, and pull it again.",
+    invalidates_totals=True,
 )
-_DAMAGED = Spoiler(
-    "trace-damaged", "Parts of the heap dump are damaged, and are left out.", "Dump it again."
+_DAMAGED = Notice(
+    "trace-damaged",
+    "Parts of the heap dump are damaged, and are left out.",
+    "Dump it again.",
+    invalidates_totals=True,
 )
 
 

@@ -24,7 +24,7 @@ from tracesym.inputs.perf.sampling import (
     refuse_more_recordings,
 )
 from tracesym.inputs.recognize import PERF_MAGIC
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
@@ -169,10 +169,11 @@ def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
             "`perf record --call-graph fp` of code built with -fno-omit-frame-pointer.",
         )
     if records.features.is_part_of_a_folder:
-        yield Spoiler(
+        yield Notice(
             "split-recording",
             "The samples are in other files of a folder, which is not read.",
             "Record without `perf record --threads`.",
+            invalidates_totals=True,
         )
     maps = [change.map for change in records.changes if isinstance(change, Mapped)]
     has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)

@@ -12,16 +12,17 @@ from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ints, distinct_rows, groups
 from tracesym.inputs.origin import Opened
 from tracesym.model.kinds import Kind
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 from tracesym.model.profile import ValueType
 from tracesym.model.recordings import BEARABLE_LOSS, CPU_TIME, Process, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
-CUT_OFF = Spoiler(
+CUT_OFF = Notice(
     "trace-cut-off",
     "The recording is cut short or damaged, so samples, build ids or names are missing.",
     "Let the profiler finish, or stop it with Ctrl-C, and copy the file again.",
+    invalidates_totals=True,
 )
 _OFF_CPU = ValueType("off-cpu", "nanoseconds")
 _SWITCH = "sched_switch"
@@ -133,11 +134,11 @@ class Sampling:
 
     def _losses(self) -> Iterator[Notice]:
         if self.lost_count:
-            is_bearable = self.lost_count <= BEARABLE_LOSS * len(self.columns.times)
-            yield (Notice if is_bearable else Spoiler)(
+            yield Notice(
                 "records-lost",
                 f"{self.lost_count:,} records were dropped, so samples are missing.",
                 "Record with a larger buffer (-m), or at a lower frequency.",
+                invalidates_totals=self.lost_count > BEARABLE_LOSS * len(self.columns.times),
             )
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.frames import text_of
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 from tracesym.model.recordings import ALLOC_OBJECTS, BEARABLE_LOSS, HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.unwinding import error_marks
@@ -177,8 +177,8 @@ class Health:
             message = message.format(count=count, total=total)
             message = message if pid is None else f"Process {pid}: {message}"
             is_much = pid is not None or count > BEARABLE_LOSS * self.sample_count
-            kind = Spoiler if fault in _SPOILING or (fault in _LOSSES and is_much) else Notice
-            notices.append(kind(fault.code, message, fix, pid))
+            invalidates = fault in _SPOILING or (fault in _LOSSES and is_much)
+            notices.append(Notice(fault.code, message, fix, pid, invalidates))
         if not has_profile and not notices:
             notices += self._why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF]
         return notices

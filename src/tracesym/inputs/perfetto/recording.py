@@ -13,7 +13,7 @@ from tracesym.inputs import recognize
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto.framing import Batch, Packets
 from tracesym.inputs.perfetto.interning import IdHistory
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 from tracesym.model.trace import Trace
 
 _STRETCH_BYTES = 1 << 19
@@ -91,12 +91,19 @@ class Recording:
                 f"{name} is damaged, or has a packet past the limit on size, "
                 f"at byte {packets.whole_bytes:,}; the rest is left out."
             )
-            self.notices.append(Spoiler("trace-damaged", message, "Copy it again with adb pull."))
+            self.notices.append(
+                Notice(
+                    "trace-damaged",
+                    message,
+                    "Copy it again with adb pull.",
+                    invalidates_totals=True,
+                )
+            )
         elif packets.is_cut:
             end = packets.whole_bytes
             message = f"{name} is cut short after byte {end:,}, its last whole packet."
             fix = "Copy it again once the recording has ended."
-            self.notices.append(Spoiler("trace-cut-off", message, fix))
+            self.notices.append(Notice("trace-cut-off", message, fix, invalidates_totals=True))
 
     def _note_foreign(self, member: Member) -> None:
         message = f"{'!'.join(member.names)} in the archive is not a trace and is left out."

@@ -15,6 +15,7 @@ from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, require_profile
+from tracesym.model.stored_notices import stored_comments
 from tracesym.outputs.tables.cells import import_parquet
 from tracesym.outputs.tables.schema import (
     EMPTY_NAME,
@@ -120,7 +121,7 @@ def _meta(profile: Profile) -> Iterator[tuple[str, str]]:
         "allows_nonpositive_values": bool((profile.values[:, 0] <= 0).any()),
     }
     yield from ((key, str(value)) for key, value in facts.items() if value)
-    yield from (("comment", comment) for comment in profile.comments)
+    yield from (("comment", comment) for comment in stored_comments(profile))
 
 
 def _code_tables(profile: Profile) -> dict[str, Table]:

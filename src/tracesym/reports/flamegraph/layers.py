@@ -11,7 +11,6 @@ from tracesym.base.errors import InputError, UsageError
 from tracesym.base.files import Destination
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import without_ids
-from tracesym.model.notices import as_comment
 from tracesym.model.profile import Profile, Timeline
 from tracesym.profiles.dumps import graph_series, heap_series
 from tracesym.profiles.finish import finish
@@ -24,6 +23,7 @@ from tracesym.reports.flamegraph.page import Axis, Page, write_page
 from tracesym.symbolized import Symbolized, profile_of
 
 _TIME_STEPS = 1000
+_IN_THE_BASE = "In the base: "
 
 
 def write_flamegraph(
@@ -88,11 +88,11 @@ def _tagged(total: ProfileSum) -> Profile:
 
 def _both_sides(old: Profile, new: Profile) -> Profile:
     total = ProfileSum()
-    total.add(
-        replace(new, comments=(*map(as_comment, comparison_notices(old, new)), *new.comments)), 1
-    )
+    total.add(replace(new, notices=(*comparison_notices(old, new), *new.notices)), 1)
+    comments = tuple(_IN_THE_BASE + comment for comment in old.comments)
+    notices = tuple(notice.with_prefix(_IN_THE_BASE) for notice in old.notices)
     try:
-        total.add(replace(old, comments=tuple(f"In the base: {line}" for line in old.comments)), 0)
+        total.add(replace(old, comments=comments, notices=notices), 0)
     except InputError as error:
         raise UsageError(f"the base is another kind of profile: {error}") from None
     both = _tagged(total)

@@ -10,8 +10,8 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from tracesym.base.files import Destination, writing
+from tracesym.base.phrases import spelled
 from tracesym.model.kinds import Kind
-from tracesym.model.notices import without_mark
 from tracesym.model.profile import Profile
 from tracesym.reports.diff import stable_name
 from tracesym.reports.flamegraph.columns import columns_for, packed
@@ -49,11 +49,12 @@ def write_page(content: Page, destination: Destination) -> None:
         profile, stable_name if axis is Axis.SIDES else function_of
     )
     raw = b"".join(map(packed, numbers.values()))
+    warnings = [f"Warning: {spelled(str(notice))}" for notice in profile.notices]
     data = {
         "title": title if profile.name in (title, "profile") else f"{title}: {profile.name}",
         "baseTitle": base_title,
         "noun": "class" if profile.kind is Kind.JAVA_HEAP else "function",
-        "comments": list(map(without_mark, profile.comments)),
+        "comments": [*warnings, *profile.comments],
         "sampleTypes": [column._asdict() for column in profile.sample_types],
         "defaultType": profile.sample_type().name,
         "axis": axis,

@@ -9,7 +9,7 @@ from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.kinds import Kind
-from tracesym.model.notices import Notice, Spoiler
+from tracesym.model.notices import Notice
 from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Profile
 from tracesym.model.recordings import ART_HEAP
 from tracesym.model.trace import Trace, require_stacks
@@ -27,18 +27,20 @@ from tracesym.reports.retainers.report import selected_series
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
 
-_TOO_FEW_DUMPS = Spoiler(
+_TOO_FEW_DUMPS = Notice(
     "too-few-dumps",
     f"A leak cannot be told from memory in use with fewer than {FEWEST_DUMPS} dumps, nor with "
     "dump_at_max, which records only the peak. This is what is live.",
     "Record ten dumps or more, without dump_at_max: heap_profile -c 5000, or "
     "continuous_dump_config { dump_interval_ms: 5000 }.",
+    invalidates_totals=True,
 )
-_TOO_FEW_GRAPHS = Spoiler(
+_TOO_FEW_GRAPHS = Notice(
     _TOO_FEW_DUMPS.code,
     f"Growth cannot be told from memory in use with fewer than {FEWEST_DUMPS} Java heap graphs. "
     "This is what is live, or what grew.",
     "Record five or more, with continuous_dump_config, or put several .hprof files in one zip.",
+    invalidates_totals=True,
 )
 
 
