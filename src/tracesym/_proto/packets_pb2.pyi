@@ -13,7 +13,7 @@ class Trace(_message.Message):
     def __init__(self, packet: _Optional[_Iterable[_Union[TracePacket, _Mapping]]] = ...) -> None: ...
 
 class TracePacket(_message.Message):
-    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "ftrace_events", "process_tree", "clock_snapshot", "track_event", "trace_config", "profile_packet", "process_descriptor", "thread_descriptor", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "streaming_allocation", "frame_timeline_event", "remote_clock_sync", "art_process_metadata", "zstd_compressed_packets", "stack_sample")
+    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "ftrace_events", "process_tree", "clock_snapshot", "track_event", "trace_config", "trace_stats", "profile_packet", "process_descriptor", "thread_descriptor", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "service_event", "streaming_allocation", "frame_timeline_event", "remote_clock_sync", "art_process_metadata", "zstd_compressed_packets", "stack_sample")
     TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
     TIMESTAMP_CLOCK_ID_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,7 @@ class TracePacket(_message.Message):
     CLOCK_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     TRACK_EVENT_FIELD_NUMBER: _ClassVar[int]
     TRACE_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    TRACE_STATS_FIELD_NUMBER: _ClassVar[int]
     PROFILE_PACKET_FIELD_NUMBER: _ClassVar[int]
     PROCESS_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
     THREAD_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +42,7 @@ class TracePacket(_message.Message):
     MODULE_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     DEOBFUSCATION_MAPPING_FIELD_NUMBER: _ClassVar[int]
     PERF_SAMPLE_FIELD_NUMBER: _ClassVar[int]
+    SERVICE_EVENT_FIELD_NUMBER: _ClassVar[int]
     STREAMING_ALLOCATION_FIELD_NUMBER: _ClassVar[int]
     FRAME_TIMELINE_EVENT_FIELD_NUMBER: _ClassVar[int]
     REMOTE_CLOCK_SYNC_FIELD_NUMBER: _ClassVar[int]
@@ -62,6 +64,7 @@ class TracePacket(_message.Message):
     clock_snapshot: ClockSnapshot
     track_event: TrackEvent
     trace_config: bytes
+    trace_stats: TraceStats
     profile_packet: ProfilePacket
     process_descriptor: ProcessDescriptor
     thread_descriptor: ThreadDescriptor
@@ -74,13 +77,14 @@ class TracePacket(_message.Message):
     module_symbols: ModuleSymbols
     deobfuscation_mapping: DeobfuscationMapping
     perf_sample: bytes
+    service_event: bytes
     streaming_allocation: bytes
     frame_timeline_event: FrameTimelineEvent
     remote_clock_sync: RemoteClockSync
     art_process_metadata: ArtProcessMetadata
     zstd_compressed_packets: bytes
     stack_sample: StackSample
-    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., ftrace_events: _Optional[bytes] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., remote_clock_sync: _Optional[_Union[RemoteClockSync, _Mapping]] = ..., art_process_metadata: _Optional[_Union[ArtProcessMetadata, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
+    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., ftrace_events: _Optional[bytes] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., trace_stats: _Optional[_Union[TraceStats, _Mapping]] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., service_event: _Optional[bytes] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., remote_clock_sync: _Optional[_Union[RemoteClockSync, _Mapping]] = ..., art_process_metadata: _Optional[_Union[ArtProcessMetadata, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
 
 class TracePacketDefaults(_message.Message):
     __slots__ = ("track_event_defaults", "perf_sample_defaults", "timestamp_clock_id", "stack_sample_defaults")
@@ -106,22 +110,52 @@ class TraceConfig(_message.Message):
     def __init__(self, data_sources: _Optional[_Iterable[_Union[TraceConfig.DataSource, _Mapping]]] = ...) -> None: ...
 
 class DataSourceConfig(_message.Message):
-    __slots__ = ("name", "heapprofd_config", "perf_event_config")
+    __slots__ = ("name", "target_buffer", "heapprofd_config", "java_hprof_config", "perf_event_config")
     NAME_FIELD_NUMBER: _ClassVar[int]
+    TARGET_BUFFER_FIELD_NUMBER: _ClassVar[int]
     HEAPPROFD_CONFIG_FIELD_NUMBER: _ClassVar[int]
+    JAVA_HPROF_CONFIG_FIELD_NUMBER: _ClassVar[int]
     PERF_EVENT_CONFIG_FIELD_NUMBER: _ClassVar[int]
     name: bytes
+    target_buffer: int
     heapprofd_config: HeapprofdConfig
+    java_hprof_config: JavaHprofConfig
     perf_event_config: PerfEventConfig
-    def __init__(self, name: _Optional[bytes] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[bytes] = ..., target_buffer: _Optional[int] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., java_hprof_config: _Optional[_Union[JavaHprofConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
 
 class PerfEventConfig(_message.Message):
-    __slots__ = ("sampling_frequency", "timebase")
+    __slots__ = ("sampling_frequency", "target_pid", "target_cmdline", "timebase", "callstack_sampling")
+    class Scope(_message.Message):
+        __slots__ = ("target_pid", "target_cmdline")
+        TARGET_PID_FIELD_NUMBER: _ClassVar[int]
+        TARGET_CMDLINE_FIELD_NUMBER: _ClassVar[int]
+        target_pid: _containers.RepeatedScalarFieldContainer[int]
+        target_cmdline: _containers.RepeatedScalarFieldContainer[bytes]
+        def __init__(self, target_pid: _Optional[_Iterable[int]] = ..., target_cmdline: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    class CallstackSampling(_message.Message):
+        __slots__ = ("scope",)
+        SCOPE_FIELD_NUMBER: _ClassVar[int]
+        scope: PerfEventConfig.Scope
+        def __init__(self, scope: _Optional[_Union[PerfEventConfig.Scope, _Mapping]] = ...) -> None: ...
     SAMPLING_FREQUENCY_FIELD_NUMBER: _ClassVar[int]
+    TARGET_PID_FIELD_NUMBER: _ClassVar[int]
+    TARGET_CMDLINE_FIELD_NUMBER: _ClassVar[int]
     TIMEBASE_FIELD_NUMBER: _ClassVar[int]
+    CALLSTACK_SAMPLING_FIELD_NUMBER: _ClassVar[int]
     sampling_frequency: int
+    target_pid: _containers.RepeatedScalarFieldContainer[int]
+    target_cmdline: _containers.RepeatedScalarFieldContainer[bytes]
     timebase: Timebase
-    def __init__(self, sampling_frequency: _Optional[int] = ..., timebase: _Optional[_Union[Timebase, _Mapping]] = ...) -> None: ...
+    callstack_sampling: PerfEventConfig.CallstackSampling
+    def __init__(self, sampling_frequency: _Optional[int] = ..., target_pid: _Optional[_Iterable[int]] = ..., target_cmdline: _Optional[_Iterable[bytes]] = ..., timebase: _Optional[_Union[Timebase, _Mapping]] = ..., callstack_sampling: _Optional[_Union[PerfEventConfig.CallstackSampling, _Mapping]] = ...) -> None: ...
+
+class JavaHprofConfig(_message.Message):
+    __slots__ = ("process_cmdline", "pid")
+    PROCESS_CMDLINE_FIELD_NUMBER: _ClassVar[int]
+    PID_FIELD_NUMBER: _ClassVar[int]
+    process_cmdline: _containers.RepeatedScalarFieldContainer[bytes]
+    pid: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, process_cmdline: _Optional[_Iterable[bytes]] = ..., pid: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class HeapprofdConfig(_message.Message):
     __slots__ = ("sampling_interval_bytes", "process_cmdline", "pid")
@@ -132,6 +166,17 @@ class HeapprofdConfig(_message.Message):
     process_cmdline: _containers.RepeatedScalarFieldContainer[bytes]
     pid: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, sampling_interval_bytes: _Optional[int] = ..., process_cmdline: _Optional[_Iterable[bytes]] = ..., pid: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class TraceStats(_message.Message):
+    __slots__ = ("buffer_stats",)
+    class BufferStats(_message.Message):
+        __slots__ = ("chunks_discarded",)
+        CHUNKS_DISCARDED_FIELD_NUMBER: _ClassVar[int]
+        chunks_discarded: int
+        def __init__(self, chunks_discarded: _Optional[int] = ...) -> None: ...
+    BUFFER_STATS_FIELD_NUMBER: _ClassVar[int]
+    buffer_stats: _containers.RepeatedCompositeFieldContainer[TraceStats.BufferStats]
+    def __init__(self, buffer_stats: _Optional[_Iterable[_Union[TraceStats.BufferStats, _Mapping]]] = ...) -> None: ...
 
 class ClockSnapshot(_message.Message):
     __slots__ = ("clocks", "primary_trace_clock")

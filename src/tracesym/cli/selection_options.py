@@ -25,21 +25,6 @@ class _ChooseMore(_Choose):
         super().__call__(parser, arguments, [*arguments.choices.get(self.dest, ()), value])
 
 
-class _MatchMore(_Choose):
-    """For a regular expression that repeats: any of them will do."""
-
-    def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
-        earlier = arguments.choices.get(self.dest)
-        super().__call__(
-            parser, arguments, f"{_scoped(earlier)}|{_scoped(str(value))}" if earlier else value
-        )
-
-
-def _scoped(pattern: str) -> str:
-    """Flags such as (?i) may stand only at the very start, unless they are given a scope."""
-    return re.sub(r"^\(\?([aimsx]+)\)(.*)", r"(?\1:\2)", pattern, flags=re.DOTALL)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(choices={})
     add = partial(parser.add_argument_group("selection").add_argument, action=_Choose)
@@ -65,7 +50,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "filters", "RE matches a function, a source file or a library"
     )
-    add = partial(group.add_argument, action=_MatchMore, metavar="RE")
+    add = partial(group.add_argument, action=_ChooseMore, metavar="RE")
     add("--focus", help="only the samples that have such a frame")
     add("--ignore", help="only the samples that have no such frame")
     add("--hide", help="drop such frames, and charge their callers")

@@ -23,7 +23,7 @@ _WARNING = re.compile(
 
 def stored_comments(profile: Profile) -> list[str]:
     """Return the comments to write. A filter that changed nothing is no fault of the data."""
-    faults = (notice for notice in profile.notices if notice.code != FILTER_UNMATCHED)
+    faults = (it for it in profile.notices if it.code != FILTER_UNMATCHED or it.invalidates_totals)
     return [*map(_as_comment, faults), *profile.comments]
 
 

@@ -1,7 +1,7 @@
 """A recording in memory, whichever format it came in."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -24,6 +24,7 @@ from tracesym.model.recordings import (
     id_of,
 )
 from tracesym.model.renames import Renames
+from tracesym.model.sample_faults import FaultySamples
 from tracesym.model.stack_table import StackTable
 
 _Item = TypeVar("_Item")
@@ -88,7 +89,14 @@ class Trace:
     notices: _ListField[Notice] = _ListField()
     start_time: int = 0
     is_archive: bool = False
+    end_time: int = 0
+    """When the recording stopped, in trace time, or 0 if that is unknown."""
+    exited_pids: Collection[int] = ()
     stack_table: StackTable
+    faulty_samples: Sequence[FaultySamples] = ()
+    """`notices` counts these over the whole trace."""
+    stackless_processes: Sequence[Process] = ()
+    """The processes that were sampled, but none of whose samples has a stack."""
     known: KnownSymbols = field(default_factory=KnownSymbols)
     unix_times: Sequence[tuple[int, int]] = ()
     """Pairs of a trace time and the Unix time then, ascending."""
@@ -136,7 +144,7 @@ class Trace:
 
     @cached_property
     def process_by_id(self) -> dict[ProcessId, Process]:
-        return {id_of(process): process for process in self.processes}
+        return {id_of(process): process for process in (*self.stackless_processes, *self.processes)}
 
     @cached_property
     def frame_shares(self) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """A profile whose names are not final yet, since its locations still know their frames."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from tracesym.core.ragged import Ints, Ragged, groups, picked
 from tracesym.java.stacks import fold_outlines
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Mapping
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, Label, Labels
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.recordings import HeapDump, Process
 from tracesym.model.trace import Trace
+from tracesym.profiles.selection import Choices, of_chosen_processes, unmatched_selectors
 from tracesym.symbols.table import SymbolTable
 
 
@@ -101,10 +103,12 @@ def stacks_at(rows: Ints, table: SymbolTable) -> Ragged:
     )
 
 
-def notices_for(trace: Trace, processes: Iterable[Process]) -> tuple[Notice, ...]:
-    """Those that concern a profile of these processes."""
-    pids = {None, *(process.pid for process in processes)}
-    return tuple(notice for notice in trace.notices if notice.pid in pids)
+def notices_for(
+    trace: Trace, kinds: Collection[Kind], choices: Choices, labels: Sequence[Labels]
+) -> tuple[Notice, ...]:
+    """Return the notices that concern a selection, whose samples have these labels."""
+    of_kinds = (notice for notice in trace.notices if notice.kind in (None, *kinds))
+    return of_chosen_processes(of_kinds, choices) + unmatched_selectors(choices, labels)
 
 
 def process_labels(process: Process) -> Labels:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,37 +19,50 @@ _WELL_NAMED_PERCENT = 90
 PATTERNS = ("focus", "ignore", "hide")
 """The choices that are regular expressions."""
 
+Patterns: TypeAlias = tuple[re.Pattern[str], ...]
+"""A frame matches if any one of them does."""
+
 
 class Filters(NamedTuple):
-    focus: re.Pattern[str] | None
-    ignore: re.Pattern[str] | None
-    hide: re.Pattern[str] | None
+    focus: Patterns
+    ignore: Patterns
+    hide: Patterns
     kernel: bool
 
 
-def compiled(argument: str, pattern: object) -> re.Pattern[str] | None:
+def compiled(argument: str, given: Any) -> Patterns:
+    """Compile a filter that was given as one regular expression, or as a list of them."""
+    patterns = given if isinstance(given, list | tuple) else [given]
+    return tuple(_compiled(argument, pattern) for pattern in patterns if pattern)
+
+
+def _compiled(argument: str, pattern: str) -> re.Pattern[str]:
     given = Arguments({argument: pattern})
     if _POSIX_CLASS.search(str(pattern)):  # Python would read it as something else.
         raise UsageError(Phrase(given, " has a POSIX class; write a range such as [A-Za-z]"))
     try:
-        return re.compile(pattern) if pattern else None  # type: ignore[call-overload]
+        return re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise UsageError(Phrase(given, f" is no regular expression: {error}")) from None
 
 
 def filtered(profile: Profile, filters: Filters) -> Profile:
     """Samples are chosen before any frame is hidden. One with no frame left is dropped."""
-    if filters == (None, None, None, True):
+    if filters == ((), (), (), True):
         return profile
     locations, stacks = Locations.of(profile.locations), profile.stacks
     is_kept, notices = stacks.lengths > 0, []
     for key in PATTERNS:
-        if pattern := getattr(filters, key):
+        has_any_match = np.zeros(len(stacks), bool)
+        for pattern in getattr(filters, key):
             has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
-            if key != "hide":
-                is_kept &= has_match if key == "focus" else ~has_match
+            has_any_match |= has_match
             if not has_match.any():
                 notices.append(_unmatched(key, pattern, profile))
+        if key == "focus" and filters.focus:
+            is_kept &= has_any_match
+        elif key == "ignore":
+            is_kept &= ~has_any_match
     locations, stacks = hidden(locations, stacks, filters.hide, filters.kernel)
     profile = replace(
         profile,
@@ -61,14 +74,14 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
 
 
 def hidden(
-    locations: Locations, stacks: Ragged, pattern: re.Pattern[str] | None, kernel: bool = True
+    locations: Locations, stacks: Ragged, patterns: Patterns, kernel: bool = True
 ) -> tuple[Locations, Ragged]:
     """The same stacks, without the frames that match."""
     is_hidden = np.zeros(len(locations), bool)
-    if pattern:
+    for pattern in patterns:
         is_hit = _hits(locations.lines, pattern)
         lines = locations.lines.only(~is_hit)
-        is_hidden = _in_mappings(locations, pattern)
+        is_hidden |= _in_mappings(locations, pattern)
         is_hidden |= locations.lines.have(is_hit) & ~lines.are_present
         locations = replace(locations, lines=lines)
     if not kernel:
@@ -81,11 +94,15 @@ def hidden(
 
 def _unmatched(key: str, pattern: re.Pattern[str], profile: Profile) -> Notice:
     given = Arguments({key: pattern.pattern})
-    if key == "focus" and len(profile.stacks) and profile.named_percent() < _WELL_NAMED_PERCENT:
-        message = Phrase(given, " matches no frame, but many frames have no name.")
-        return Notice("focus-unnamed", message, "Pass the symbols.", invalidates_totals=True)
-    fix = "In a regular expression, write \\( for a parenthesis." * ("(" in pattern.pattern)
-    return Notice(FILTER_UNMATCHED, Phrase(given, " matches no frame."), fix)
+    message, fix = Phrase(given, " matches no frame."), "Correct it, or leave it out."
+    if "(" in pattern.pattern:
+        fix = "In a regular expression, write \\( for a parenthesis."
+    if key != "focus":
+        return Notice(FILTER_UNMATCHED, message, fix)
+    if len(profile.stacks) and profile.named_percent() < _WELL_NAMED_PERCENT:
+        fix = "Many frames have no name, so pass the symbols."
+        return Notice("focus-unnamed", message, fix, invalidates_totals=True)
+    return Notice(FILTER_UNMATCHED, message, fix, invalidates_totals=True)
 
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:

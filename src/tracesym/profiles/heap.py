@@ -70,7 +70,7 @@ def over_the_dumps(table: SymbolTable, choices: Choices) -> Draft:
         rows.append(row_count + np.searchsorted(parts[-1][0], changed))
         row_count += len(parts[-1][0])
     profile = _profile(
-        f"heap.{heap}", [(series, len(series.dumps)) for series in every], parts, 0, table
+        f"heap.{heap}", [(series, len(series.dumps)) for series in every], parts, table, choices
     )
     values = np.concatenate(changes)[:, : len(profile.sample_types)]
     timeline = Timeline(np.concatenate(numbers), np.concatenate(rows), values, row_count)
@@ -87,7 +87,7 @@ def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
             if label:
                 name, arguments["dump"] = f"{name}.dump{label}", label
             added = [dump for series, number in chosen for dump in series.dumps[since:number]]
-            draft = partial(_draft, name, chosen, totals, since, table)
+            draft = partial(_draft, name, chosen, totals, table, choices)
             plans.append(Plan(arguments, draft, added))
     if not plans:
         raise no_dump(chain.from_iterable(by_heap.values()), table.trace, choices)
@@ -98,31 +98,32 @@ def _draft(
     name: str,
     chosen: list[tuple[Series[HeapDump], int]],
     totals: dict[ProcessId, _RunningTotals],
-    since: int,
     table: SymbolTable,
+    choices: Choices,
 ) -> Draft:
     parts = [totals[id_of(series.process)].until(number) for series, number in chosen]
     processes = [series.process for series, _ in chosen]
-    return drafted(_profile(name, chosen, parts, since, table), table, processes)
+    return drafted(_profile(name, chosen, parts, table, choices), table, processes)
 
 
 def _profile(
     name: str,
     chosen: list[tuple[Series[HeapDump], int]],
     parts: list[tuple[Ints, NDArray[np.int64]]],
-    since: int,
     table: SymbolTable,
+    choices: Choices,
 ) -> Profile:
+    since = choices.get("since")
     trace, processes = table.trace, [series.process for series, _ in chosen]
     stacks, values = zip(*parts, strict=True)
     dumps = [series.dumps[number - 1] for series, number in chosen]
     start = min(series.dumps[since - 1].time for series, _ in chosen) if since else trace.start_time
-    notices = notices_for(trace, processes)
     comments = []
     if any(dump.at_max for dump in dumps):
         comments.append("Recorded with dump_at_max: the values are those of the heap's peak.")
     sample_types = HEAP_TYPES[:2] if dumps[0].heap == ART_HEAP else HEAP_TYPES
     heap = Label("heap", dumps[0].heap)
+    label_sets = [(*process_labels(process), heap) for process in processes]
     return Profile(
         name=name,
         kind=Kind.HEAP,
@@ -130,12 +131,12 @@ def _profile(
         default_sample_type=sample_types[-1].name,
         stacks=stacks_at(np.concatenate(stacks), table),
         values=np.concatenate(values)[:, : len(sample_types)],
-        label_sets=[(*process_labels(process), heap) for process in processes],
+        label_sets=label_sets,
         label_rows=label_rows([len(part) for part in stacks]),
         period_type=ValueType("space", "bytes"),
         period=max(dump.sampling_interval for dump in dumps),
         time_nanos=unix_time(trace, start),
         duration_nanos=max(dump.time for dump in dumps) - start,
         comments=tuple(comments),
-        notices=notices,
+        notices=notices_for(trace, [Kind.HEAP], choices, label_sets),
     )

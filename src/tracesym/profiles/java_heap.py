@@ -112,11 +112,7 @@ def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
         if label:
             name, arguments["dump"] = f"{name}.dump{label}", label
         pairs = [(its.dumps[n - 1], its.dumps[since - 1] if since else None) for its, n in chosen]
-        plans.append(
-            Plan(
-                arguments, partial(_draft, name, pairs, table, choices.get("tree") == "dominators")
-            )
-        )
+        plans.append(Plan(arguments, partial(_draft, name, pairs, table, choices)))
     if not plans:
         raise no_dump(every, table.trace, choices)
     return plans
@@ -126,9 +122,9 @@ def _draft(
     name: str,
     pairs: list[tuple[HeapGraph, HeapGraph | None]],
     table: SymbolTable,
-    is_by_dominators: bool,
+    choices: Choices,
 ) -> Draft:
-    tree = _Tree(is_by_dominators)
+    tree = _Tree(is_by_dominators=choices.get("tree") == "dominators")
 
     def weigh(graph: HeapGraph, sign: int) -> tuple[Ints, NDArray[np.int64]]:
         names = table.java.class_names(graph)
@@ -145,7 +141,7 @@ def _draft(
     names = list(tree.names)
     used = [names[index] for index in stacks.compact(len(names)).tolist()]
     processes = [table.trace.process_by_id[id_of(graph)] for graph, _ in pairs]
-    notices = notices_for(table.trace, processes)
+    label_sets = [process_labels(process) for process in processes]
     comments = []
     if _DEEPER in used:
         comments.append(f"Past {limits.HEAP_GRAPH_DEPTH} references, objects are summed by class.")
@@ -158,10 +154,10 @@ def _draft(
         locations=[Location(_MAPPING, 0, (Line(name),)) for name in used],
         stacks=stacks,
         values=np.concatenate([sums for _, sums in totals]),
-        label_sets=[process_labels(process) for process in processes],
+        label_sets=label_sets,
         label_rows=label_rows([len(distinct) for distinct, _ in totals]),
         time_nanos=unix_time(table.trace, max(graph.time for graph, _ in pairs)),
         comments=tuple(comments),
-        notices=notices,
+        notices=notices_for(table.trace, [Kind.JAVA_HEAP], choices, label_sets),
     )
     return Draft.of_finished(profile)

@@ -12,11 +12,13 @@ from tracesym.base.phrases import Arguments
 from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
+from tracesym.model.notices import Notice
 from tracesym.model.profile import SAMPLE_COUNT, Profile, Timeline, ValueType
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
+from tracesym.model.sample_faults import FaultySamples, sample_notices
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, process_labels, stacks_at
-from tracesym.profiles.selection import Choices, listed, matching, window
+from tracesym.profiles.selection import Choices, are_wanted, listed, matching, window
 from tracesym.symbols.table import SymbolTable
 
 _Chosen: TypeAlias = list[tuple[Samples, Ints]]
@@ -24,21 +26,29 @@ _Chosen: TypeAlias = list[tuple[Samples, Ints]]
 
 def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
     every = [samples for samples in table.trace.samples if samples.kind is kind]
-    event = choices.get("event")
-    if not (of_event := [samples for samples in every if event in (None, samples.event)]):
-        events = listed(samples.event for samples in every)
-        raise UsageError(f"no samples are of the event {event}; there are: {events}")
+    of_event = _of_event(every, choices.get("event"))
     by_event: dict[str, _Chosen] = defaultdict(list)
     for samples, rows in _select(of_event, table.trace, choices):
         by_event[samples.event].append((samples, rows))
     return [
         Plan(
             Arguments(kind=kind, event=event) if len(by_event) > 1 else Arguments(kind=kind),
-            partial(_draft, f"{kind}.{event}", chosen, table),
+            partial(_draft, f"{kind}.{event}", chosen, table, choices),
             sampled_stacks=[samples.stack_indexes[rows] for samples, rows in chosen],
         )
         for event, chosen in by_event.items()
     ]
+
+
+def _of_event(every: list[Samples], event: str | None) -> list[Samples]:
+    """An event may be given without its modifier, such as `:u`, if only one event then fits."""
+    if event is None:
+        return every
+    held = list(dict.fromkeys(samples.event for samples in every))
+    fitting = [event] if event in held else [it for it in held if it.rpartition(":")[0] == event]
+    if len(fitting) != 1:
+        raise UsageError(f"no samples are of the event {event}; there are: {listed(held)}")
+    return [samples for samples in every if samples.event == fitting[0]]
 
 
 def _select(every: list[Samples], trace: Trace, choices: Choices) -> _Chosen:
@@ -73,7 +83,7 @@ def _nearest(times: Ints, start: int) -> str:
     )
 
 
-def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
+def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> Draft:
     def column(field: str) -> Ints:
         return np.concatenate([getattr(samples, field)[rows] for samples, rows in chosen])
 
@@ -94,7 +104,8 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
     each_key: Ints = label_rows * stack_count + trace.stack_table.canonical[column("stack_indexes")]
     keys, values = sum_by_key(each_key, each_value := values)
     processes = {key[:2]: trace.process_by_id[ProcessId(*key[:2])] for key in contexts}
-    times, notices = column("times"), notices_for(trace, processes.values())
+    times = column("times")
+    label_sets = [_labels(processes[key[:2]], *key[2:]) for key in contexts]
     timeline = Timeline(
         (times - trace.start_time) / 1e9, np.searchsorted(keys, each_key), each_value, len(keys)
     )
@@ -107,16 +118,45 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable) -> Draft:
         default_sample_type=timebase.name,
         stacks=stacks_at(keys % stack_count, table),
         values=values,
-        label_sets=[_labels(processes[key[:2]], *key[2:]) for key in contexts],
+        label_sets=label_sets,
         label_rows=keys // stack_count,
         period_type=timebase,
         period=max(samples.period for samples, _ in chosen) if has_timebase else 1,
         time_nanos=unix_time(trace, int(times.min())),
         duration_nanos=int(times.max()) - int(times.min()),
-        notices=notices,
+        notices=_notices(trace, chosen, choices, label_sets),
         timeline=timeline,
     )
     return drafted(profile, table, processes.values())
+
+
+def _notices(
+    trace: Trace, chosen: _Chosen, choices: Choices, labels: list[Labels]
+) -> tuple[Notice, ...]:
+    """Return the trace's notices, with the faults of single samples counted over the selection."""
+    first = chosen[0][0]
+    counts = [
+        (faulty.fault, _count_chosen(faulty, trace, choices))
+        for faulty in trace.faulty_samples
+        if faulty.event == first.event
+    ]
+    recounted = {faulty.fault.template.code for faulty in trace.faulty_samples}
+    others = [
+        it for it in notices_for(trace, [first.kind], choices, labels) if it.code not in recounted
+    ]
+    return *others, *sample_notices(counts, sum(len(rows) for _, rows in chosen))
+
+
+def _count_chosen(faulty: FaultySamples, trace: Trace, choices: Choices) -> int:
+    threads, rows = distinct_rows(faulty.pids, faulty.tids)
+    labels = [
+        _thread_labels(trace.process_by_id[ProcessId(faulty.machine_id, pid)], tid)
+        for pid, tid in threads
+    ]
+    is_wanted = np.array(are_wanted(choices.get("process"), labels, "process"))
+    is_wanted &= are_wanted(choices.get("thread"), labels, "thread")
+    first, last = window(choices, trace)
+    return int((is_wanted[rows] & (first <= faulty.times) & (faulty.times <= last)).sum())
 
 
 def _labels(process: Process, tid: int, cpu: int, is_running: int) -> Labels:

@@ -9,10 +9,12 @@ import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
+from tracesym.core.ragged import distinct, picked
 from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Lines
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD, Labels, Task
+from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
@@ -20,6 +22,8 @@ from tracesym.profiles.filters import PATTERNS, Filters, compiled, filtered
 
 Wanted: TypeAlias = str | int | Sequence[str | int] | None
 """A name, a glob or an id, or several."""
+Expressions: TypeAlias = str | Sequence[str] | None
+"""A regular expression, or several."""
 
 
 class Choices(TypedDict, total=False):
@@ -36,9 +40,9 @@ class Choices(TypedDict, total=False):
     end: float | None
     names: Literal["full", "short"]
     annotations: bool
-    focus: str | None
-    ignore: str | None
-    hide: str | None
+    focus: Expressions
+    ignore: Expressions
+    hide: Expressions
     kernel: bool
     tree: Literal["paths", "dominators"] | None
 
@@ -105,23 +109,56 @@ def window(choices: Choices, trace: Trace) -> tuple[int, int]:
 
 def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
     """Which sets of labels are of a wanted process, thread or heap. Some must be."""
-    patterns = [wanted] if isinstance(wanted, str | int | np.integer) else list(wanted or ())
-    if not patterns:
-        return [True] * len(labels)
-    task = _BY_LABELS[key]
-    every = [_spellings(its_labels, task) for its_labels in labels]
-    known, found = set().union(*every), set()
-    for pattern in map(str, patterns):  # A name with brackets in it is no glob.
-        found |= (
-            {pattern}
-            if pattern in known
-            else {name for name in known if fnmatchcase(name, pattern)}
-        )
-    if not found:
-        held = listed(filter(None, map(task.title, labels))) or "none"
-        asked = " or ".join(map(str, patterns))
+    if not any(matches := are_wanted(wanted, labels, key)) and _patterns(wanted):
+        held = listed(filter(None, map(_BY_LABELS[key].title, labels))) or "none"
+        asked = " or ".join(_patterns(wanted))
         raise UsageError(f"no {what} is of the {key} {asked}; there are: {held}")
+    return matches
+
+
+def are_wanted(wanted: Wanted, labels: Sequence[Labels], key: str) -> list[bool]:
+    """Like `matching`, except that it is no error if nothing matches."""
+    if not (patterns := _patterns(wanted)):
+        return [True] * len(labels)
+    every = [_spellings(its_labels, _BY_LABELS[key]) for its_labels in labels]
+    known, found = set().union(*every), set()
+    for pattern in patterns:
+        if pattern in known:  # A name with brackets in it is no glob.
+            found.add(pattern)
+        else:
+            found |= {name for name in known if fnmatchcase(name, pattern)}
     return [not found.isdisjoint(spellings) for spellings in every]
+
+
+def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Notice, ...]:
+    """Report each process or thread that was asked for, and that none of the labels names."""
+    return tuple(
+        Notice(
+            "selector-unmatched",
+            Phrase(Arguments({key: pattern}), " matches nothing."),
+            "Correct it, or leave it out; `tracesym info` lists what was recorded.",
+            invalidates_totals=True,
+        )
+        for key, wanted in (("process", choices.get("process")), ("thread", choices.get("thread")))
+        for pattern in _patterns(wanted)
+        if not any(are_wanted(pattern, labels, key))
+    )
+
+
+def of_chosen_processes(notices: Iterable[Notice], choices: Choices) -> tuple[Notice, ...]:
+    """Leave out the notices about processes that were not chosen."""
+
+    def is_chosen(notice: Notice) -> bool:
+        if notice.pid is None and not notice.process:
+            return True
+        labels = PROCESS.labels(notice.process, notice.pid or 0)
+        return are_wanted(choices.get("process"), [labels], "process")[0]
+
+    return tuple(filter(is_chosen, notices))
+
+
+def _patterns(wanted: Wanted) -> list[str]:
+    return list(map(str, [wanted] if isinstance(wanted, str | int | np.integer) else wanted or ()))
 
 
 def _spellings(labels: Labels, task: Task) -> set[str]:
@@ -137,9 +174,9 @@ def select(
     heap: str | None = None,
     names: Literal["full", "short"] = "full",
     sample_type: str | None = None,
-    focus: str | None = None,
-    ignore: str | None = None,
-    hide: str | None = None,
+    focus: Expressions = None,
+    ignore: Expressions = None,
+    hide: Expressions = None,
     kernel: bool = True,
 ) -> Profile:
     """Part of a profile, as `Symbolized.profile` chooses, with `sample_type` as the default."""
@@ -166,6 +203,10 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
             raise UsageError(Phrase(Arguments({key: ...}), cause))
         elif profile.kind not in (None, wanted) and (wanted, profile.kind) != _LOOKS_ALIKE:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
+    if choices.keys() & {"process", "thread"}:
+        in_use = picked(profile.label_sets, distinct(profile.label_rows))
+        notices = of_chosen_processes(profile.notices, choices)
+        profile = replace(profile, notices=notices + unmatched_selectors(choices, in_use))
     if choices.get("names") == "short":
         locations = Locations.of(profile.locations)
         lines = locations.lines.changed(short_lines)
@@ -183,9 +224,9 @@ def short_lines(lines: Lines) -> Lines:
 
 def listed(names: Iterable[str]) -> str:
     """For an error message: the distinct names, or the first few."""
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _MOST_LISTED
-    return ", ".join(distinct[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+    unique = list(dict.fromkeys(names))
+    more = len(unique) - _MOST_LISTED
+    return ", ".join(unique[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _is_ordinal(number: object) -> bool:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.inputs.perfetto.clocks import Clocks, Times
+from tracesym.inputs.perfetto.config import Config
 from tracesym.inputs.perfetto.health import Fault, Health
 from tracesym.inputs.perfetto.processes import ProcessNames
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.kinds import Kind
 from tracesym.model.recordings import HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 
@@ -19,12 +21,15 @@ class Context:
     emit: Callable[[HeapDump | Samples | HeapGraph], None]
     tables: StackTable
     clocks: Clocks = field(default_factory=Clocks)
+    config: Config = field(default_factory=Config)
     health: Health = field(default_factory=Health)
     names: ProcessNames = field(default_factory=ProcessNames)
 
 
 class SequenceReader(ABC):
     """Reads one kind of packet on one sequence."""
+
+    kind: Kind
 
     def __init__(self, sequence: Writer, context: Context) -> None:
         self.sequence = sequence
@@ -40,6 +45,10 @@ class SequenceReader(ABC):
     def finish(self) -> None:
         """The sequence has ended, and `settle` has been called."""
 
+    def count(self, fault: Fault, count: int = 1, pid: int | None = None, total: int = 0) -> None:
+        """Count a fault of this reader's kind of profile."""
+        self.context.health.count(fault, self.kind, count, pid, total)
+
     def trace_times(self, times: Times, clock_ids: Times) -> Times:
         """Each time is in its own clock. One that cannot be converted is left as it is."""
         converted = times.copy()
@@ -47,7 +56,7 @@ class SequenceReader(ABC):
             rows = clock_ids == clock_id
             known = self.context.clocks.trace_times(times[rows], clock_id, self.sequence)
             if known is None:
-                self.context.health.count(Fault.NO_CLOCK)
+                self.count(Fault.NO_CLOCK)
             else:
                 converted[rows] = known
         return converted

@@ -1,16 +1,19 @@
 """Faults of the recording, each with the change of config that cures it."""
 
-import re
 from collections import defaultdict
+from collections.abc import Callable
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.model.frames import text_of
+from tracesym.core.ragged import Ints
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import ALLOC_OBJECTS, BEARABLE_LOSS, HeapDump, Samples
+from tracesym.model.recordings import ALLOC_OBJECTS, BEARABLE_LOSS, HeapDump
+from tracesym.model.sample_faults import FaultySamples, SampleFault, sample_notices
 from tracesym.model.stack_table import StackTable
 from tracesym.model.unwinding import error_marks
 
@@ -25,6 +28,10 @@ class Fault(Enum):
     """Each is a message and a fix, in the order that they are reported."""
 
     PACKETS_LOST = ("Profile packets were lost from the trace.", _LARGER_BUFFER)
+    BUFFER_FULL = (
+        "The trace buffer filled up, so the end of the recording is missing.",
+        "Raise buffers.size_kb, or set write_into_file: true.",
+    )
     CALLSTACKS_LOST = (
         "{count:,} samples are left out, because their callstacks are not in the trace.",
         _LARGER_BUFFER,
@@ -58,11 +65,11 @@ class Fault(Enum):
         "Raise ring_buffer_pages, or lower ring_buffer_read_period_ms or the frequency.",
     )
     UNWINDER_OVERLOADED = (
-        "{count:,} samples have no stack, because the unwinder's queue was full.",
+        "{count:,} of {total:,} samples have no stack, because the unwinder's queue was full.",
         "Raise max_enqueued_footprint_kb, lower the frequency or narrow the scope.",
     )
     SAMPLES_SKIPPED = (
-        "{count:,} samples have no stack, because their process could not be read.",
+        "{count:,} of {total:,} samples have no stack, because their process could not be read.",
         "Make the app profileable or debuggable. A process that soon exits is missed anyway.",
     )
     SHARDED = (
@@ -104,52 +111,63 @@ class Fault(Enum):
         return self.name.lower().replace("_", "-")
 
 
-_SPOILING = {
-    Fault.PACKETS_LOST, Fault.DUMP_CUT_OFF, Fault.BUFFER_OVERRUN, Fault.BUFFER_CORRUPTED,
-    Fault.INVALID_STACK_BOUNDS, Fault.GUARDRAIL, Fault.HEAP_GRAPH_INCOMPLETE,
+_INVALIDATING = {
+    Fault.PACKETS_LOST, Fault.BUFFER_FULL, Fault.DUMP_CUT_OFF, Fault.REJECTED_CONCURRENT,
+    Fault.BUFFER_OVERRUN, Fault.BUFFER_CORRUPTED, Fault.INVALID_STACK_BOUNDS, Fault.GUARDRAIL,
+    Fault.HEAP_GRAPH_INCOMPLETE,
 }  # fmt: skip
-_LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST, Fault.UNWINDER_OVERLOADED}
+_LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST}
+"""These invalidate a heap's totals, and a CPU profile's if they cost more than a few samples."""
+_BEARABLE_LOSSES = {Fault.UNWINDER_OVERLOADED: BEARABLE_LOSS, Fault.SAMPLES_SKIPPED: 0.5}
+"""Skipped samples are usual, since short-lived and unprofileable processes cannot be read."""
 
-_ONLY_DUMP_CUT_OFF = Notice(Fault.DUMP_CUT_OFF.code, "Its only dump is cut off, if it had one.")
+
+class _Key(NamedTuple):
+    fault: Fault
+    kind: Kind | None
+    pid: int | None
 
 
 class Health:
-    """Collects faults while a trace is read, each once per process."""
+    """Collects faults while a trace is read, each once for a kind of profile and a process."""
 
     def __init__(self) -> None:
-        self.configured_interval = 0
-        self.configured_frequency = 0
         self.sample_count = 0
-        self._targets: list[str] = []
-        self._data_sources: list[str] = []
-        self._counts: dict[tuple[Fault, int | None], int] = {}
-        self._totals: dict[tuple[Fault, int | None], int] = {}
+        self.faulty_samples: list[FaultySamples] = []
+        self._counts: dict[_Key, int] = {}
+        self._totals: dict[_Key, int] = {}
 
-    def count(self, fault: Fault, count: int = 1, pid: int | None = None, total: int = 0) -> None:
-        self._totals[fault, pid] = self._totals.get((fault, pid), 0) + total
+    def count(
+        self,
+        fault: Fault,
+        kind: Kind | None,
+        count: int = 1,
+        pid: int | None = None,
+        total: int = 0,
+    ) -> None:
+        key = _Key(fault, kind, pid)
+        self._totals[key] = self._totals.get(key, 0) + total
         if count:
-            self._counts[fault, pid] = self._counts.get((fault, pid), 0) + count
+            self._counts[key] = self._counts.get(key, 0) + count
 
-    def recount(self, fault: Fault, count: int, pid: int | None) -> None:
-        self._counts.pop((fault, pid), None)
-        self.count(fault, count, pid)
+    def recount(self, fault: Fault, kind: Kind, count: int, pid: int) -> None:
+        self._counts.pop(_Key(fault, kind, pid), None)
+        self.count(fault, kind, count, pid)
 
-    def add_config(self, config: pb.TraceConfig) -> None:
-        for source in config.data_sources:
-            self._data_sources.append(text_of(source.config.name))
-            perf = source.config.perf_event_config
-            self.configured_frequency = (
-                perf.timebase.frequency or perf.sampling_frequency or self.configured_frequency
+    def add_faulty_samples(
+        self, fault: Fault, event: str, machine_id: int, pids: Ints, tids: Ints, times: Ints
+    ) -> None:
+        if len(times):
+            message, fix = fault.value
+            template = Notice(fault.code, message, fix, kind=Kind.CPU)
+            described = SampleFault(template, _BEARABLE_LOSSES.get(fault))
+            self.faulty_samples.append(
+                FaultySamples(described, event, machine_id, pids, tids, times)
             )
-            heapprofd = source.config.heapprofd_config
-            self.configured_interval = heapprofd.sampling_interval_bytes or self.configured_interval
-            self._targets += [*map(text_of, heapprofd.process_cmdline), *map(str, heapprofd.pid)]
 
     @property
-    def only_target(self) -> str:
-        """The name of the process to profile, if the config names exactly one."""
-        is_name = len(self._targets) == 1 and not re.search(r"^\d+$|\*", self._targets[0])
-        return self._targets[0] if is_name and "linux.perf" not in self._data_sources else ""
+    def rejected_pids(self) -> list[int]:
+        return [pid for fault, _, pid in self._counts if fault is Fault.REJECTED_CONCURRENT and pid]
 
     def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples) -> None:
         """These are repeated in each part and each dump, so the latest replaces the others."""
@@ -164,58 +182,45 @@ class Health:
             Fault.INTERVAL_RAISED: interval if is_raised else 0,
             Fault.UNWIND_ERRORS: dump.stats.unwinding_errors,
         }
-        self._counts.update({(fault, dump.pid): int(n) for fault, n in readings.items() if n})
-        self._totals[Fault.UNWIND_ERRORS, dump.pid] = dump.stats.heap_samples
+        for fault, count in readings.items():
+            if count:
+                self._counts[_Key(fault, Kind.HEAP, dump.pid)] = int(count)
+        self._totals[_Key(Fault.UNWIND_ERRORS, Kind.HEAP, dump.pid)] = dump.stats.heap_samples
 
-    def notices(self, has_profile: bool, is_whole: bool) -> list[Notice]:
-        notices = []
+    def notices(self, name_of: Callable[[int], str]) -> list[Notice]:
+        """`name_of` gives the name of the process that has a pid."""
         order = list(Fault)
-        for fault, pid in sorted(self._counts, key=lambda key: order.index(key[0])):
-            message, fix = fault.value
-            count = self._counts[fault, pid]
-            total = max(count, self._totals.get((fault, pid), 0))
-            message = message.format(count=count, total=total)
-            message = message if pid is None else f"Process {pid}: {message}"
-            is_much = pid is not None or count > BEARABLE_LOSS * self.sample_count
-            invalidates = fault in _SPOILING or (fault in _LOSSES and is_much)
-            notices.append(Notice(fault.code, message, fix, pid, invalidates))
-        if not has_profile and not notices:
-            notices += self._why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF]
-        return notices
+        keys = sorted(self._counts, key=lambda key: order.index(key.fault))
+        counts = ((faulty.fault, len(faulty.times)) for faulty in self.faulty_samples)
+        return [self._notice(key, name_of) for key in keys] + sample_notices(
+            counts, self.sample_count
+        )
 
-    def _why_no_profile(self) -> list[Notice]:
-        if "android.heapprofd" in self._data_sources:
-            wanted = f" ({', '.join(self._targets)})" if self._targets else ""
-            message = f"heapprofd was configured, but no process matched its targets{wanted}."
-            fix = "Check process_cmdline against `adb shell ps -A`, and that the app is "
-            fix += "profileable or debuggable and runs during the recording."
-            return [Notice("no-process-matched", message, fix)]
-        if {"linux.perf", "android.java_hprof"} & set(self._data_sources):
-            message = "A profiler was configured, but no process matched its targets."
-            fix = "Check target_cmdline or process_cmdline, that the app is profileable or "
-            fix += "debuggable, and for linux.perf that callstack_sampling is set."
-            return [Notice("no-process-matched", message, fix)]
-        message = f"The trace was recorded with {', '.join(self._data_sources)} only."
-        fix = "Add android.heapprofd, android.java_hprof or linux.perf to the config."
-        return [Notice("no-profiler", message, fix)] if self._data_sources else []
+    def _notice(self, key: _Key, name_of: Callable[[int], str]) -> Notice:
+        (fault, kind, pid), count = key, self._counts[key]
+        message, fix = fault.value
+        message = message.format(count=count, total=max(count, self._totals.get(key, 0)))
+        is_much = kind is Kind.HEAP or count > BEARABLE_LOSS * self.sample_count
+        invalidates_totals = fault in _INVALIDATING or (fault in _LOSSES and is_much)
+        notice = Notice(fault.code, message, fix, pid, invalidates_totals, kind=kind)
+        if pid is None:
+            return notice
+        return notice._replace(message=f"Process {pid}: {message}", process=name_of(pid))
 
 
 class ErrorStacks:
-    """A profiler counts a stack as failed even if it reached the start of its thread."""
+    """heapprofd counts a stack as failed even if it reached the start of its thread."""
 
     def __init__(self, table: StackTable) -> None:
         self._table = table
-        self._totals: dict[int | None, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
-        """Samples that are truly and falsely marked; by pid for heaps, as their faults are."""
+        self._totals: dict[int, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
+        """For each pid, the samples that are truly marked and those that are falsely marked."""
 
-    def add(self, recorded: HeapDump | Samples) -> None:
-        pid, counts = None, np.ones(len(recorded.stack_indexes), np.int64)
-        if isinstance(recorded, HeapDump):
-            pid, counts = recorded.pid, recorded.counters[:, ALLOC_OBJECTS]
-        marks = error_marks(self._table.stacks, recorded.stack_indexes, self._table.frames)
-        self._totals[pid] += [counts[is_marked].sum() for is_marked in marks]
+    def add(self, dump: HeapDump) -> None:
+        marks = error_marks(self._table.stacks, dump.stack_indexes, self._table.frames)
+        self._totals[dump.pid] += [dump.counters[rows, ALLOC_OBJECTS].sum() for rows in marks]
 
     def correct(self, health: Health) -> None:
         for pid, (cut_short, whole) in self._totals.items():
             if whole:
-                health.recount(Fault.UNWIND_ERRORS, int(cut_short), pid)
+                health.recount(Fault.UNWIND_ERRORS, Kind.HEAP, int(cut_short), pid)

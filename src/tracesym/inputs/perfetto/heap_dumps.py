@@ -17,6 +17,7 @@ from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.frames import text_of
+from tracesym.model.kinds import Kind
 from tracesym.model.recordings import ALLOC_BYTES, ALLOC_OBJECTS, FREED_BYTES, HeapDump
 
 _COUNTER_FIELDS = ("alloc_count", "self_allocated", "free_count", "self_freed")
@@ -41,6 +42,8 @@ class _OpenDump:
 class HeapReader(SequenceReader):
     """Samples precede their callstacks, so nothing is known until a chain of packets ends."""
 
+    kind = Kind.HEAP
+
     def __init__(self, sequence: Writer, context: Context) -> None:
         super().__init__(sequence, context)
         self._ledgers: dict[tuple[int, bytes], Ledger] = {}
@@ -52,7 +55,7 @@ class HeapReader(SequenceReader):
         if profile.HasField("index"):
             if profile.index > self._next_index:
                 self._is_complete = False
-                self.context.health.count(Fault.PACKETS_LOST, profile.index - self._next_index)
+                self.count(Fault.PACKETS_LOST, profile.index - self._next_index)
             self._next_index = profile.index + 1
         if profile.strings or profile.mappings or profile.frames or profile.callstacks:
             self._android10_span.add_android10_tables(profile)
@@ -67,7 +70,7 @@ class HeapReader(SequenceReader):
 
     def finish(self) -> None:
         for pid, _, _ in self._open:
-            self.context.health.count(Fault.DUMP_CUT_OFF, pid=pid)
+            self.count(Fault.DUMP_CUT_OFF, pid=pid)
 
     def _start_chain(self) -> None:
         self._open: dict[tuple[int, bytes, int], _OpenDump] = {}
@@ -118,7 +121,7 @@ class HeapReader(SequenceReader):
             time=time,
             last_activity=time if own is None else own,
             sampling_interval=header.sampling_interval_bytes
-            or self.context.health.configured_interval,
+            or self.context.config.sampling_interval,
             at_max=at_max,
             from_startup=header.from_startup,
             disconnected=header.disconnected,
@@ -132,7 +135,7 @@ class HeapReader(SequenceReader):
         stacks = np.concatenate([self._stacks_of(part) for part in dump.parts])
         counters = np.concatenate([part.counters for part in dump.parts])
         if lost := np.count_nonzero(stacks < 0):
-            self.context.health.count(Fault.CALLSTACKS_LOST, int(lost), dump.header.pid)
+            self.count(Fault.CALLSTACKS_LOST, int(lost), dump.header.pid)
         # A stack listed twice means that a lost packet ran two dumps together: take the later.
         latest = len(stacks) - 1 - first_of_each(stacks[::-1])[0]
         latest = latest[stacks[latest] >= 0]

@@ -18,6 +18,7 @@ from tracesym.inputs.perfetto.context import SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.model.frames import text_of
 from tracesym.model.heap_graph import NO_FIELD, HeapGraph, JavaClass
+from tracesym.model.kinds import Kind
 
 _ROOT_TYPES = (
     "UNKNOWN", "JNI_GLOBAL", "JNI_LOCAL", "JAVA_FRAME", "NATIVE_STACK", "STICKY_CLASS",
@@ -99,6 +100,8 @@ class _Chain:
 
 
 class HeapGraphReader(SequenceReader):
+    kind = Kind.JAVA_HEAP
+
     _chain: _Chain | None = None
 
     def read(self, packet: pb.TracePacket) -> None:
@@ -131,7 +134,7 @@ class HeapGraphReader(SequenceReader):
 
     def _close(self, chain: _Chain) -> None:
         self._chain = None
-        self.context.health.count(Fault.HEAP_GRAPH_INCOMPLETE, not chain.is_complete, chain.pid)
+        self.count(Fault.HEAP_GRAPH_INCOMPLETE, not chain.is_complete, chain.pid)
         self.context.emit(_Linker(chain).graph(self.sequence.machine_id))
 
 

@@ -18,10 +18,11 @@ from tracesym.model.frames import text_of
 from tracesym.model.kinds import Kind
 from tracesym.model.profile import ValueType
 from tracesym.model.recordings import CLOCK_EVENTS, CPU_TIME, Samples
+from tracesym.model.unwinding import error_marks
 
 _BATCH_BYTES = 1 << 21
 _UNWIND_ERROR_NONE = 1
-_NOT_READ, _NOT_UNWOUND, _QUEUE_FULL = 1, 2, 3
+_QUEUE_FULL, _NOT_IN_SCOPE = 3, 4
 _GUARDRAIL = 1
 _SHALLOW_FRAMES = 2
 # By PerfEvents.Counter, from 0, in perf's spelling.
@@ -56,6 +57,8 @@ class _Readings(NamedTuple):
 
 
 class PerfReader(SequenceReader):
+    kind = Kind.CPU
+
     def __init__(self, sequence: Writer, context: Context) -> None:
         super().__init__(sequence, context)
         self._records = bytearray()
@@ -80,18 +83,19 @@ class PerfReader(SequenceReader):
             return
         defaults = self.sequence.defaults.perf_sample_defaults
         self._shard_count = defaults.process_shard_count
-        stream = describe(defaults, self.context.health.configured_frequency)
-        self._streams.setdefault(stream, []).append(self._decode(len(stream.value_types)))
+        stream = describe(defaults, self.context.config.frequency)
+        self._streams.setdefault(stream, []).append(self._decode(stream))
         self._records = bytearray()
 
     def finish(self) -> None:
-        self.context.health.count(Fault.SHARDED, self._shard_count if self._shard_count > 1 else 0)
+        self.count(Fault.SHARDED, self._shard_count if self._shard_count > 1 else 0)
         for stream, batches in self._streams.items():
             readings = _Readings(*map(np.concatenate, zip(*batches, strict=True)))
             if (readings.stacks >= 0).any():
                 self.context.emit(self._samples(stream, readings))
 
-    def _decode(self, counter_count: int) -> _Readings:
+    def _decode(self, stream: Counters) -> _Readings:
+        counter_count = len(stream.value_types)
         packets = framing.packets_in(self._records)
         columns = packets.inner("perf_sample", pb.PerfSample)
         followers = columns.repeated("follower_counts")  # First, since it reads the rest too.
@@ -101,7 +105,7 @@ class PerfReader(SequenceReader):
         is_reading = (has_stack | has_timebase) & (lost == 0)
         listed = self.sequence.span.callstacks(columns.single("callstack_iid"))
         stacks = np.where(has_stack, listed, -1)
-        self._report_faults(columns, has_stack & is_reading, stacks, ~is_reading & (lost == 0))
+        self._count_losses(columns, has_stack & (stacks < 0), ~is_reading & (lost == 0))
 
         counters = np.zeros((len(columns), counter_count), np.int64)
         has_counters = np.zeros(counters.shape, bool)
@@ -116,27 +120,36 @@ class PerfReader(SequenceReader):
         usual_clock_id = self.sequence.defaults.timestamp_clock_id
         times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))
         cpus, pids, tids = (columns.single(name).astype(np.int32) for name in ("cpu", "pid", "tid"))
+        for fault, faulty in self._faulty_rows(columns, stacks).items():
+            place = self.sequence.machine_id, pids[faulty], tids[faulty], times[faulty]
+            self.context.health.add_faulty_samples(fault, stream.event, *place)
         every = times, cpus, pids, tids, stacks, counters, has_counters
         return _Readings._make(column[is_reading] for column in every)
 
-    def _report_faults(
-        self,
-        columns: Messages,
-        is_sample: NDArray[np.bool_],
-        stacks: Ints,
-        is_event: NDArray[np.bool_],
+    def _count_losses(
+        self, columns: Messages, lacks_callstack: NDArray[np.bool_], is_event: NDArray[np.bool_]
     ) -> None:
-        count = self.context.health.count
-        skipped = columns.single("sample_skipped_reason")
-        count(Fault.RECORDS_LOST, int(columns.single("kernel_records_lost").sum()))
-        count(Fault.UNWINDER_OVERLOADED, int((skipped == _QUEUE_FULL).sum()))
-        count(Fault.SAMPLES_SKIPPED, int(np.isin(skipped, (_NOT_READ, _NOT_UNWOUND)).sum()))
-        count(Fault.CALLSTACKS_LOST, int((is_sample & (stacks < 0)).sum()))
-        failed = columns.single("unwind_error") > _UNWIND_ERROR_NONE
-        count(Fault.UNWIND_ERRORS, int((failed & is_sample).sum()), total=int(is_sample.sum()))
+        self.count(Fault.RECORDS_LOST, int(columns.single("kernel_records_lost").sum()))
+        self.count(Fault.CALLSTACKS_LOST, int(lacks_callstack.sum()))
         for row in np.flatnonzero(is_event).tolist():
             event = pb.PerfSample.FromString(columns[row]).producer_event
-            count(Fault.GUARDRAIL, event.source_stop_reason == _GUARDRAIL)
+            self.count(Fault.GUARDRAIL, event.source_stop_reason == _GUARDRAIL)
+
+    def _faulty_rows(self, columns: Messages, stacks: Ints) -> dict[Fault, Ints]:
+        reasons = columns.single("sample_skipped_reason")
+        is_skipped = columns.present("sample_skipped_reason") & (reasons != _NOT_IN_SCOPE)
+        failed = np.flatnonzero(
+            (columns.single("unwind_error") > _UNWIND_ERROR_NONE) & (stacks >= 0)
+        )
+        if len(failed):
+            table = self.context.tables
+            _, is_whole = error_marks(table.stacks, stacks[failed], table.frames)
+            failed = failed[~is_whole]
+        return {
+            Fault.UNWINDER_OVERLOADED: np.flatnonzero(reasons == _QUEUE_FULL),
+            Fault.SAMPLES_SKIPPED: np.flatnonzero(is_skipped & (reasons != _QUEUE_FULL)),
+            Fault.UNWIND_ERRORS: failed,
+        }
 
     def _samples(self, stream: Counters, readings: _Readings) -> Samples:
         values = np.empty_like(readings.counters)
@@ -147,7 +160,7 @@ class PerfReader(SequenceReader):
         rows = np.flatnonzero(readings.stacks >= 0)
         depths = self.context.tables.stacks.lengths[readings.stacks[rows]]
         if 2 * (shallow := int((depths <= _SHALLOW_FRAMES).sum())) > len(rows) >= 20:
-            self.context.health.count(Fault.SHALLOW_STACKS, shallow, total=len(rows))
+            self.count(Fault.SHALLOW_STACKS, shallow, total=len(rows))
         return Samples(
             kind=Kind.CPU,
             event=stream.event,
@@ -169,7 +182,7 @@ class PerfReader(SequenceReader):
         rows = np.flatnonzero(readings.has_counters[:, column])
         rows = rows[np.lexsort((readings.times[rows], readings.cpus[rows]))]
         steps = np.diff(readings.counters[rows, column]) * (np.diff(readings.cpus[rows]) == 0)
-        self.context.health.count(Fault.COUNTER_FELL, int((steps < 0).sum()))
+        self.count(Fault.COUNTER_FELL, int((steps < 0).sum()))
         differences = np.zeros(len(readings.times), np.int64)
         differences[rows[1:]] = np.maximum(steps, 0)
         return differences

@@ -23,6 +23,8 @@ class ProcessNames:
         """By machine and uid."""
         self._tracks: dict[tuple[int, int], pb.TrackDescriptor] = {}
         self._art_packages: dict[ProcessId, str] = {}
+        self._pids: dict[tuple[int, int], int] = {}
+        """By machine and tid."""
         self._listed: dict[ProcessId, str] = {}
         self._described: dict[ProcessId, str] = {}
         self._listed_threads: dict[ProcessId, dict[int, str]] = defaultdict(dict)
@@ -42,6 +44,7 @@ class ProcessNames:
                 name = name.partition(" ")[0]
             self._listed[key] = name
         for thread in tree.threads:
+            self._pids[machine_id, thread.tid] = thread.tgid
             if thread.name:
                 names = self._listed_threads[ProcessId(machine_id, thread.tgid)]
                 names[thread.tid] = text_of(thread.name)
@@ -51,6 +54,8 @@ class ProcessNames:
             self._described[ProcessId(machine_id, process.pid)] = text_of(process.process_name)
 
     def add_thread(self, thread: pb.ThreadDescriptor, machine_id: int) -> None:
+        if thread.pid:
+            self._pids[machine_id, thread.tid] = thread.pid
         if thread.thread_name:
             names = self._described_threads[ProcessId(machine_id, thread.pid)]
             names[thread.tid] = text_of(thread.thread_name)
@@ -95,15 +100,26 @@ class ProcessNames:
             track_uuid = track.parent_uuid
         return None
 
+    def pid_of(self, machine_id: int, tid: int) -> int:
+        """Return the pid of a thread's process, or 0 if the trace does not say."""
+        key = ProcessId(machine_id, tid)
+        is_main_thread = key in self._listed or key in self._described
+        return self._pids.get((machine_id, tid), tid if is_main_thread else 0)
+
+    def name_of(self, pid: int) -> str:
+        """Return the name of a process, on whichever machine has one with this pid."""
+        named = self._described | self._listed
+        return next((name for key, name in named.items() if key.pid == pid), "")
+
     def mention(self, key: ProcessId, time: int) -> None:
         mention = time, len(self._first_mentions)
         self._first_mentions[key] = min(mention, self._first_mentions.get(key, mention))
 
     def processes(self, keys: Iterable[ProcessId]) -> list[Process]:
         """They come in the order of their first mention, as in Perfetto."""
-        return [self._process(key) for key in sorted(keys, key=self._first_mentions.__getitem__)]
+        return [self.process(key) for key in sorted(keys, key=self._first_mentions.__getitem__)]
 
-    def _process(self, key: ProcessId) -> Process:
+    def process(self, key: ProcessId) -> Process:
         name = self._listed.get(key) or self._described.get(key, "")
         threads = self._listed_threads.get(key, {}) | self._described_threads.get(key, {})
         package = self._packages.get((key.machine_id, self._uids.get(key, -1)), "")

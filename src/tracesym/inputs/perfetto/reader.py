@@ -1,5 +1,6 @@
 """Walking a trace's packets and handing each to the code that understands it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import cast
@@ -11,6 +12,7 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.base import limits
 from tracesym.base.containers import Member
 from tracesym.base.errors import MalformedError
+from tracesym.core.ragged import distinct
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock
@@ -28,11 +30,14 @@ from tracesym.inputs.perfetto.stack_sources import (
     TrackEventReader,
 )
 from tracesym.model.heap_graph import HeapGraph
-from tracesym.model.recordings import HeapDump, ProcessId, Samples, ThreadId, time_spans
+from tracesym.model.kinds import Kind
+from tracesym.model.notices import Notice
+from tracesym.model.recordings import HeapDump, Process, ProcessId, Samples, ThreadId, time_spans
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
 
 _ALWAYS_WITH_STACKS = ("perf_sample", "stack_sample", "streaming_profile_packet")
+_ONLY_DUMP_CUT_OFF = Notice(Fault.DUMP_CUT_OFF.code, "Its only dump is cut off, if it had one.")
 _PROFILE_READERS: dict[str, type[SequenceReader]] = {
     "heap_graph": HeapGraphReader,
     "perf_sample": PerfReader,
@@ -65,7 +70,9 @@ class Reader:
         self._sequences: dict[tuple[int, int], Writer] = {}
         """By machine and id. Each member of an archive has its own."""
         self._config = b""
-        self._profiled: set[ProcessId] = set()
+        self._profiled: dict[Kind, set[ProcessId]] = defaultdict(set)
+        self._full_buffers: set[int] = set()
+        self._end_time = 0
         self._first_times: list[int] = []
         self._readers: dict[Writer, dict[str, SequenceReader]] = {}
 
@@ -131,7 +138,7 @@ class Reader:
         if not (kind := packet.WhichOneof("data")):
             return
         if flags & NEEDS_STATE and not sequence.is_valid:
-            self.context.health.count(Fault.CALLSTACKS_LOST, kind in _ALWAYS_WITH_STACKS)
+            self.context.health.count(Fault.CALLSTACKS_LOST, Kind.CPU, kind in _ALWAYS_WITH_STACKS)
         elif kind in _PROFILE_READERS:
             self._reader(sequence, kind).read(packet)
         else:
@@ -168,9 +175,15 @@ class Reader:
                 names.add_art_metadata(packet.art_process_metadata, machine_id)
             case "trace_config":
                 self._config = packet.trace_config
-                self.context.health.add_config(pb.TraceConfig.FromString(self._config))
+                self.context.config.add(pb.TraceConfig.FromString(self._config))
+            case "trace_stats":
+                buffers = enumerate(packet.trace_stats.buffer_stats)
+                self._full_buffers |= {index for index, stats in buffers if stats.chunks_discarded}
+            case "service_event":
+                time = self.context.clocks.time_of(packet, sequence) or 0
+                self._end_time = max(self._end_time, time)
             case "streaming_allocation":
-                self.context.health.count(Fault.STREAMED_ALLOCATIONS)
+                self.context.health.count(Fault.STREAMED_ALLOCATIONS, Kind.HEAP)
             case "packages_list":
                 names.add_packages(packet.packages_list, machine_id)
             case "process_tree":
@@ -206,8 +219,12 @@ class Reader:
         readers, self._readers[sequence] = self._readers[sequence], {}
         for reader in readers.values():
             reader.finish()
-        has_profile = readers.keys() - {"track_event"} or len(sequence.history.frames)
-        self.context.health.count(Fault.PACKETS_LOST, bool(sequence.lost_packets and has_profile))
+        if sequence.lost_packets:
+            kinds: list[Kind | None] = [it.kind for it in readers.values() if it.kind != Kind.EVENT]
+            if not kinds and len(sequence.history.frames):
+                kinds = [None]  # It has frames, but nothing is left to say what they were for.
+            for kind in kinds:
+                self.context.health.count(Fault.PACKETS_LOST, kind)
 
     def _emit(self, recorded: HeapDump | Samples | HeapGraph) -> None:
         if isinstance(recorded, Samples):
@@ -221,26 +238,34 @@ class Reader:
             first_times = {recorded.pid: recorded.time}
         for pid, time in first_times.items():
             self.context.names.mention(key := ProcessId(recorded.machine_id, pid), time)
-            self._profiled.add(key)
+            self._profiled[_kind_of(recorded)].add(key)
             self._first_times.append(time)
         self._grand_total += _magnitude(recorded)
         if self._grand_total > limits.TOTAL_COUNT:
             raise MalformedError("its sizes or counts add up past the limit of 2^62")
-        if not isinstance(recorded, HeapGraph):
+        if isinstance(recorded, HeapDump):
             self._error_stacks.add(recorded)
         self._pass_on(recorded)
 
     def _trace(self) -> Trace:
         recording, clocks, health = self._recording, self.context.clocks, self.context.health
         recording.id_histories = {key: writer.history for key, writer in self._sequences.items()}
-        self._error_stacks.correct(health)
-        processes = self.context.names.processes(self._profiled)
+        names, profiled = self.context.names, set().union(*self._profiled.values())
+        processes = names.processes(profiled)
         if len(processes) == 1 and not processes[0].name:
-            processes = [processes[0]._replace(name=health.only_target)]
+            processes = [processes[0]._replace(name=self.context.config.only_target)]
+        sampled = {
+            ProcessId(faulty.machine_id, pid)
+            for faulty in health.faulty_samples
+            for pid in distinct(faulty.pids).tolist()
+        }
         return Trace(
             name=recording.origin.name,
             processes=processes,
-            notices=recording.notices + health.notices(bool(processes), recording.is_whole),
+            notices=recording.notices + self._notices(processes),
+            faulty_samples=health.faulty_samples,
+            stackless_processes=list(map(names.process, sampled - profiled)),
+            end_time=self._end_time,
             start_time=min(self._first_times + clocks.snapshot_times(), default=0),
             is_archive=recording.is_archive,
             stack_table=self.context.tables,
@@ -249,6 +274,31 @@ class Reader:
             config_text=partial(_config_text, self._config),
             recording=recording,
         )
+
+    def _notices(self, processes: list[Process]) -> list[Notice]:
+        config, health, names = self.context.config, self.context.health, self.context.names
+        self._error_stacks.correct(health)
+        for buffer in self._full_buffers:
+            for kind in config.kinds_in(buffer):
+                health.count(Fault.BUFFER_FULL, kind)
+        own_names = {process.pid: process.name for process in processes}
+        notices = health.notices(lambda pid: own_names.get(pid) or names.name_of(pid))
+        if not processes:
+            is_whole = self._recording.is_whole
+            return notices or (config.why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF])
+        by_kind = {kind: names.processes(keys) for kind, keys in self._profiled.items()}
+        rejected = [Process(pid, names.name_of(pid), {}) for pid in health.rejected_pids]
+        by_kind[Kind.HEAP] = [
+            *by_kind.get(Kind.HEAP, ()),
+            *rejected,
+        ]  # These have a notice already.
+        return [*notices, *config.missing_targets(by_kind)]
+
+
+def _kind_of(recorded: HeapDump | Samples | HeapGraph) -> Kind:
+    if isinstance(recorded, Samples):
+        return recorded.kind
+    return Kind.HEAP if isinstance(recorded, HeapDump) else Kind.JAVA_HEAP
 
 
 def _magnitude(recorded: HeapDump | Samples | HeapGraph) -> float:

@@ -36,6 +36,7 @@ class _Row(NamedTuple):
     cpu: int = NO_CPU
     is_running: bool = True
     track: int = 0
+    is_cut_short: bool = False
 
 
 class _RowReader(SequenceReader):
@@ -66,22 +67,29 @@ class _RowReader(SequenceReader):
             interned = stacks == _INTERNED
             ids = callstack_ids[interned].view(np.uint64)
             stacks[interned] = self.sequence.span.callstacks(ids)
-            self.context.health.count(Fault.CALLSTACKS_LOST, int((stacks < 0).sum()))
+            self.count(Fault.CALLSTACKS_LOST, int((stacks < 0).sum()))
             self._tables.setdefault(stream, []).append(table[stacks >= 0])
         self._rows = {}
 
     def finish(self) -> None:
+        machine_id = self.sequence.machine_id
         for stream, tables in self._tables.items():
             if not len(table := np.concatenate(tables)):
                 continue
-            times, _, _, stacks, pids, tids, cpus, is_running, tracks = table.T[: len(_Row._fields)]
+            columns = table.T[: len(_Row._fields)]
+            times, _, _, stacks, pids, tids, cpus, is_running, tracks, is_cut_short = columns
             for track in distinct(tracks[tracks != 0]).tolist():
-                if owner := self.context.names.owner(self.sequence.machine_id, track % 2**64):
+                if owner := self.context.names.owner(machine_id, track % 2**64):
                     pids[tracks == track], tids[tracks == track] = owner
+            for tid in distinct(tids[(pids == 0) & (tids != 0)]).tolist():
+                pids[(pids == 0) & (tids == tid)] = self.context.names.pid_of(machine_id, tid)
+            failed = is_cut_short != 0
+            place = machine_id, pids[failed], tids[failed], times[failed]
+            self.context.health.add_faulty_samples(Fault.UNWIND_ERRORS, stream.event, *place)
             samples = Samples(
                 kind=self.kind,
                 event=stream.event,
-                machine_id=self.sequence.machine_id,
+                machine_id=machine_id,
                 period=0,
                 value_types=stream.value_types,
                 values=table[:, len(_Row._fields) :],
@@ -107,6 +115,7 @@ class StreamingProfileReader(_RowReader):
         if thread is not self._thread and (not self._thread or thread.reference_timestamp_us):
             self._thread, self._microseconds = thread, thread.reference_timestamp_us
         steps = profile.timestamp_delta_us
+        self.count(Fault.CALLSTACKS_LOST, abs(len(steps) - len(profile.callstack_iid)))
         for callstack_id, step in zip(profile.callstack_iid, steps, strict=False):
             self._microseconds += step
             time = self._microseconds * 1000
@@ -127,8 +136,7 @@ class StackSampleReader(_RowReader):
         cpu = execution.cpu if execution.HasField("cpu") else NO_CPU
         time, clock_id = packet_time(packet, self.sequence)
         row = _Row(time, clock_id, sample.callstack_iid, stack, task.pid, task.tid, cpu, is_running)
-        has_failed = bool(sample.unwind_error or sample.unwind_error_iid)
-        self.context.health.count(Fault.UNWIND_ERRORS, has_failed, total=1)
+        row = row._replace(is_cut_short=bool(sample.unwind_error or sample.unwind_error_iid))
 
         defaults = self.sequence.defaults.stack_sample_defaults
         counters = _counters(sample, defaults, span)

@@ -1,7 +1,6 @@
 """The live bytes of each of a heap's stacks, dump by dump."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.ragged import Ints, Ragged, distinct, sum_by_key
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Locations, Profile
 from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES, HeapDump
 from tracesym.profiles.draft import drafted, notices_for, process_labels, stacks_at
 from tracesym.profiles.dumps import Series
-from tracesym.profiles.filters import hidden
+from tracesym.profiles.filters import Patterns, hidden
 from tracesym.profiles.finish import finish
 from tracesym.profiles.selection import Choices
 from tracesym.symbols.table import SymbolTable
@@ -75,7 +75,7 @@ def history_of(
         np.array([dump.time - chosen[0].time for dump in chosen]) / 1e9,
         np.diff([dump.last_activity for dump in chosen], prepend=-1) != 0,
         max(dump.sampling_interval for dump in chosen),
-        notices_for(symbols.trace, [series.process]),
+        notices_for(symbols.trace, [Kind.HEAP], choices, [process_labels(series.process)]),
     )
 
 
@@ -91,8 +91,8 @@ def snapshot_of(profile: Profile, sample_type: str) -> History:
     )
 
 
-def with_hidden(history: History, pattern: re.Pattern[str]) -> History:
-    locations, stacks = hidden(Locations.of(history.locations), history.stacks, pattern)
+def with_hidden(history: History, patterns: Patterns) -> History:
+    locations, stacks = hidden(Locations.of(history.locations), history.stacks, patterns)
     return history._replace(locations=locations, stacks=stacks)
 
 

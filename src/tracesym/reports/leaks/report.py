@@ -127,7 +127,7 @@ def _java_leaks(
     entries.sort(key=lambda entry: list(Verdict).index(entry.verdict))
     notices, faults = (
         (_TOO_FEW_GRAPHS,) if is_too_short else (),
-        notices_for(table.trace, processes),
+        notices_for(table.trace, [Kind.JAVA_HEAP], choices, list(map(process_labels, processes))),
     )
     return Leaks(tuple(entries), max(counts), suppressed, notices, faults, Kind.JAVA_HEAP)
 

@@ -1,0 +1,133 @@
+"""What a trace's config asked for, and which of that the trace lacks."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from tracesym._proto import packets_pb2 as pb
+from tracesym.base.phrases import Arguments, Phrase
+from tracesym.model.frames import text_of
+from tracesym.model.kinds import Kind
+from tracesym.model.notices import Notice
+from tracesym.model.recordings import Process
+
+_PROFILERS = {
+    Kind.HEAP: "android.heapprofd",
+    Kind.JAVA_HEAP: "android.java_hprof",
+    Kind.CPU: "linux.perf",
+}
+_NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
+"""An app that started during the recording may be listed under one of these."""
+
+
+class _Target(NamedTuple):
+    kind: Kind
+    wanted: str | int
+    """A command line, which may hold a `*`, or a pid."""
+
+    def matches(self, process: Process) -> bool:
+        if isinstance(self.wanted, int):
+            return process.pid == self.wanted
+        return fnmatchcase(_program(process.name), _program(self.wanted))
+
+
+class Config:
+    def __init__(self) -> None:
+        self.sampling_interval = 0
+        self.frequency = 0
+        self._data_sources: list[str] = []
+        self._buffers: dict[Kind, int] = {}
+        self._targets: list[_Target] = []
+
+    def add(self, config: pb.TraceConfig) -> None:
+        for source in (entry.config for entry in config.data_sources):
+            self._data_sources.append(name := text_of(source.name))
+            self._buffers |= {k: source.target_buffer for k in _PROFILERS if _PROFILERS[k] == name}
+            heap, java, perf = (
+                source.heapprofd_config,
+                source.java_hprof_config,
+                source.perf_event_config,
+            )
+            self.frequency = perf.timebase.frequency or perf.sampling_frequency or self.frequency
+            self.sampling_interval = heap.sampling_interval_bytes or self.sampling_interval
+            scope = perf.callstack_sampling.scope
+            self._add_targets(Kind.HEAP, heap.process_cmdline, heap.pid)
+            self._add_targets(Kind.JAVA_HEAP, java.process_cmdline, java.pid)
+            self._add_targets(Kind.CPU, perf.target_cmdline, perf.target_pid)
+            self._add_targets(Kind.CPU, scope.target_cmdline, scope.target_pid)
+
+    @property
+    def only_target(self) -> str:
+        """The name of the process to profile, if heapprofd's config names exactly one."""
+        wanted = self._wanted(Kind.HEAP)
+        if len(wanted) != 1 or _PROFILERS[Kind.CPU] in self._data_sources:
+            return ""
+        return wanted[0] if isinstance(wanted[0], str) and "*" not in wanted[0] else ""
+
+    def kinds_in(self, buffer: int) -> list[Kind]:
+        """Return the kinds of profile that were written to the buffer with this index."""
+        return [kind for kind, its_buffer in self._buffers.items() if its_buffer == buffer]
+
+    def missing_targets(self, profiled: Mapping[Kind, Sequence[Process]]) -> Iterator[Notice]:
+        for kind in _PROFILERS:
+            targets = [target for target in dict.fromkeys(self._targets) if target.kind is kind]
+            processes = profiled.get(kind, ())
+            missing = [target for target in targets if not any(map(target.matches, processes))]
+            unknown = [
+                process
+                for process in processes
+                if process.name in _NAMES_BEFORE_START_UP
+                and not any(target.matches(process) for target in targets)
+            ]
+            names = [target for target in missing if isinstance(target.wanted, str)]
+            if len(names) <= len(unknown):  # The processes of unknown name must be these.
+                missing = [target for target in missing if target not in names]
+            yield from map(_has_no_data, missing)
+
+    def why_no_profile(self) -> list[Notice]:
+        if _PROFILERS[Kind.HEAP] in self._data_sources:
+            wanted = ", ".join(map(str, self._wanted(Kind.HEAP)))
+            targets = f"its targets ({wanted})" if wanted else "its targets"
+            message = f"heapprofd was configured, but no process matched {targets}."
+            fix = "Check process_cmdline against `adb shell ps -A`, and that the app is "
+            fix += "profileable or debuggable and runs during the recording."
+            return [Notice("no-process-matched", message, fix)]
+        if set(_PROFILERS.values()) & set(self._data_sources):
+            message = "A profiler was configured, but no process matched its targets."
+            fix = "Check target_cmdline or process_cmdline, that the app is profileable or "
+            fix += "debuggable, and for linux.perf that callstack_sampling is set."
+            return [Notice("no-process-matched", message, fix)]
+        message = f"The trace was recorded with {', '.join(self._data_sources)} only."
+        fix = "Add android.heapprofd, android.java_hprof or linux.perf to the config."
+        return [Notice("no-profiler", message, fix)] if self._data_sources else []
+
+    def _add_targets(self, kind: Kind, command_lines: Iterable[bytes], pids: Iterable[int]) -> None:
+        self._targets += [_Target(kind, text_of(name)) for name in command_lines]
+        self._targets += [_Target(kind, pid) for pid in pids]
+
+    def _wanted(self, kind: Kind) -> list[str | int]:
+        return [target.wanted for target in self._targets if target.kind is kind]
+
+
+def _program(command_line: str) -> str:
+    """Perfetto's profilers compare names without their folders, and only up to an `@`."""
+    return command_line.partition("@")[0].rpartition("/")[2]
+
+
+def _has_no_data(target: _Target) -> Notice:
+    kind, wanted = target
+    return Notice(
+        "target-missing",
+        f"The config asks {_PROFILERS[kind]} for the process {wanted}, but the trace has no "
+        f"{kind} profile of it.",
+        Phrase(
+            "Check that it runs during the recording and is profileable or debuggable, "
+            "or choose the others with ",
+            Arguments(process=...),
+            ".",
+        ),
+        pid=wanted if isinstance(wanted, int) else None,
+        process=wanted if isinstance(wanted, str) else "",
+        invalidates_totals=True,
+        kind=kind,
+    )

@@ -1,0 +1,48 @@
+"""Faults of single samples, with their threads and times, so that a selection can count them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tracesym.core.ragged import Ints
+from tracesym.model.notices import Notice
+
+
+class SampleFault(NamedTuple):
+    """One thing that can go wrong with a sample."""
+
+    template: Notice
+    """Its message has the slots `{count}` and `{total}`."""
+    bearable_loss: float | None = None
+    """The share of samples that it may cost before totals are invalid. None if it costs none."""
+
+
+class FaultySamples(NamedTuple):
+    """Some samples that have one fault. Each column has a row for each sample."""
+
+    fault: SampleFault
+    event: str
+    machine_id: int
+    pids: Ints
+    tids: Ints
+    times: Ints
+
+
+def sample_notices(counts: Iterable[tuple[SampleFault, int]], kept_count: int) -> list[Notice]:
+    """Add up the counts of each fault. `kept_count` is the number of samples that have a stack."""
+    sums: Counter[SampleFault] = Counter()
+    for fault, count in counts:
+        sums[fault] += count
+    return [_notice(fault, count, kept_count) for fault, count in sums.items() if count]
+
+
+def _notice(fault: SampleFault, count: int, kept_count: int) -> Notice:
+    template, bearable_loss = fault
+    if bearable_loss is None:
+        return template._replace(message=template.message.format(count=count, total=kept_count))
+    total = count + kept_count
+    return template._replace(
+        message=template.message.format(count=count, total=total),
+        invalidates_totals=count / total > bearable_loss,
+        lost_share=round(count / total, 4),
+    )
