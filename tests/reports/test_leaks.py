@@ -6,7 +6,7 @@ import pytest
 import tracesym
 from tests.support import made
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
-from tools.measure_leaks import reported
+from tools.measure_leaks import LEAKS, LOOKALIKES, reported
 
 
 def leaks_in(name, **options):
@@ -77,10 +77,14 @@ def test_a_leak_spread_thinly_over_many_stacks():
     assert (leak.function, leak.live_bytes[-1] - leak.live_bytes[0]) == ("leaky", 80)
 
 
-def test_hits_and_false_alarms_under_sampling():
-    counts = reported(dumps=30, trials=100)
-    assert counts["leak", 100] >= 95
-    assert sum(n for (name, _), n in counts.items() if "leak" not in name) <= 16
+@pytest.mark.parametrize("dumps", [10, 30])
+def test_hits_and_false_alarms_under_sampling(dumps):
+    counts = reported(dumps, trials=100)
+    for size in (100, 1000):
+        hits = {leak.__name__: counts[leak.__name__, size, "leak"] for leak in LEAKS}
+        assert {name for name in hits if hits[name] < 90} <= {"leak_under_a_sawtooth"}, hits
+        alarms = {shape.__name__: counts[shape.__name__, size, "leak"] for shape in LOOKALIKES}
+        assert max(alarms.values()) <= 2, alarms
 
 
 @pytest.mark.parametrize(

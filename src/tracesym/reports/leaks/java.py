@@ -89,7 +89,7 @@ class JavaLeaks:
             wanted = [
                 name
                 for name, verdict in verdicts.items()
-                if everything or verdict in (Verdict.LEAK, Verdict.LIVE)
+                if everything or verdict in growth.REPORTED
             ]
             entries = [
                 self._entry(name, verdicts[name], [of.get(name) for of in sums]) for name in wanted

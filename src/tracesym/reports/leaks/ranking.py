@@ -108,7 +108,7 @@ def find(
         muted_rows = history.stacks.sums(is_muted[history.stacks.entries]) > 0
         judge = _Judge(history, mine)
         for rows, verdict in judge.verdicts(muted_rows):
-            if everything or verdict in (Verdict.LEAK, Verdict.LIVE):
+            if everything or verdict in growth.REPORTED:
                 if muted_rows[rows[0]]:
                     suppressed += 1
                 else:
