@@ -215,7 +215,7 @@ def test_a_trace_with_several_graphs_is_gated(cli, counts, code):
 
 def test_a_diff_says_what_grew_by_class(cli, dumps):
     outcome = cli("diff", dumps[0], dumps[2], "--max-increase", "1MB", "--tree", "dominators")
-    heading, first = (line.split() for line in outcome.out.splitlines()[1:3])
+    heading, first = (line.split() for line in outcome.out.splitlines()[2:4])
     assert (outcome.code, heading[-1], first[:2], first[-1]) == (
         1,
         "class",

@@ -27,8 +27,9 @@ def test_a_broken_recording_never_passes(cli, as_pprof, order):
     outcome = cli("diff", *sides[::order], "--max-increase", "99999%", "--format", "markdown")
     first, *rest = outcome.out.splitlines()
     assert outcome.code == 1
-    assert all(word in first for word in ("FAILED", "99999%", *map(str, sides), "overran"))
-    assert any(line.startswith("Warning") and "overran" in line for line in rest)
+    assert all(word in first for word in ("INCONCLUSIVE", "99999%", *map(str, sides), "overran"))
+    assert any(line.startswith("To get a verdict: Raise shmem") for line in rest)
+    assert (outcome.out + outcome.err).count("overran") == 1
 
 
 def test_a_recording_that_is_cut_short_never_passes(cli):
@@ -102,10 +103,10 @@ def test_a_focus_that_lacks_names_to_match_gives_no_verdict(cli):
     cli("to-pprof", trace_of("c-clang"), "-s", case("c-clang") / "symbols", "-o", "old.pb.gz")
     flags = "--max-increase", "5%", "--focus", "leak_direct"
     outcome = cli("diff", "old.pb.gz", trace_of("c-gcc"), *flags)
-    assert (outcome.code, "no verdict" in outcome.out) == (1, True)
+    assert (outcome.code, "pass the symbols" in outcome.out) == (1, True)
     assert cli("merge", "old.pb.gz", "--focus", "nosuch", "-o", "none.pb.gz").code == 2
 
 
 def test_low_coverage_is_in_the_verdict(cli):
     flags = "--max-increase", "5%", "--min-coverage", "90"
-    assert cli("diff", SHOP_TRACE, SHOP_TRACE, *flags).out.startswith("FAILED")
+    assert cli("diff", SHOP_TRACE, SHOP_TRACE, *flags).out.startswith("INCONCLUSIVE")

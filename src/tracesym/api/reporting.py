@@ -4,7 +4,7 @@ from tracesym.reports.backtraces import Backtrace, NativeFrame, addr, stack
 from tracesym.reports.callers import Call, Callers, Neighbourhood, callers
 from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph
-from tracesym.reports.gate import Gate
+from tracesym.reports.gate import Gate, GateVerdict, Judged
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.ranking import Growth, Leaks
 from tracesym.reports.leaks.report import leaks
@@ -15,8 +15,9 @@ from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
 from tracesym.reports.top import Top, TopRow, top
 
 __all__ = [
-    "Backtrace", "Call", "Callers", "Change", "Diff", "Gate", "Growth", "Leaks", "Listing",
-    "Merged", "NativeFrame", "Neighbourhood", "Retainer", "Retainers", "RootPath", "Skipped",
-    "SourceFunction", "SourceLine", "Step", "Top", "TopRow", "Verdict", "addr", "callers", "diff",
-    "leaks", "merge", "retainers", "source", "stack", "top", "write_flamegraph",
+    "Backtrace", "Call", "Callers", "Change", "Diff", "Gate", "GateVerdict", "Growth", "Judged",
+    "Leaks", "Listing", "Merged", "NativeFrame", "Neighbourhood", "Retainer", "Retainers",
+    "RootPath", "Skipped", "SourceFunction", "SourceLine", "Step", "Top", "TopRow", "Verdict",
+    "addr", "callers", "diff", "leaks", "merge", "retainers", "source", "stack", "top",
+    "write_flamegraph",
 ]  # fmt: skip

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterable
 
 KERNEL_MARK = " [kernel]"
 """After a name, in text for people."""
+_MOST_LISTED = 12
 _FLAGS = {
     "annotations": "--no-annotations",
     "end": "--to",
@@ -26,6 +26,14 @@ class Arguments(dict[str, object]):
         return ", ".join(f"`{k}`" if v is ... else f"{k}={v!r}" for k, v in self.items())
 
 
+class _LineBreak(str):
+    __slots__ = ()
+
+
+LINE_BREAK = _LineBreak("\n  ")
+"""As a part of a Phrase, it starts an indented line."""
+
+
 class Phrase(str):
     """Text that remembers which of its parts are arguments."""
 
@@ -41,9 +49,21 @@ class Phrase(str):
 
 
 def on_one_line(text: str) -> str:
+    return joined(" ", lines_of(text))
+
+
+def lines_of(text: str) -> list[str]:
+    """Split a message at its LINE_BREAKs. A newline in a name from an input splits nothing."""
     if not isinstance(text, Phrase):
-        return re.sub(r"\n *", " ", text)
-    return Phrase(*(on_one_line(part) if isinstance(part, str) else part for part in text.parts))
+        return [text]
+    lines: list[str] = [""]
+    for part in text.parts:
+        if isinstance(part, _LineBreak):
+            lines.append("")
+        else:
+            first, *others = lines_of(part) if isinstance(part, str) else [Phrase(part)]
+            lines[-1:] = [Phrase(lines[-1], first), *others]
+    return lines
 
 
 def joined(separator: str, parts: Iterable[str | Arguments]) -> Phrase:
@@ -65,3 +85,10 @@ def _flags(arguments: Arguments) -> str:
             if each is not ... and not isinstance(each, bool):
                 words.append(str(each))
     return shlex.join(words)
+
+
+def listed(names: Iterable[str]) -> str:
+    """Join the distinct names for a message, or the first few if there are many."""
+    unique = list(dict.fromkeys(names))
+    more = len(unique) - _MOST_LISTED
+    return ", ".join(unique[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 import tracesym
-from tracesym.base.phrases import spelled
-from tracesym.cli import exit_codes, terminal
+from tracesym.base.phrases import listed, spelled
+from tracesym.cli import exit_codes, summary, terminal
 
 _BY_EXTENSION = {
     ".md": "markdown",
@@ -30,11 +30,26 @@ def format_of(arguments: argparse.Namespace, formats: Sequence[str]) -> str:
     return str(arguments.format or next((name for name in fitting if name in formats), "table"))
 
 
-def verdict(gate: tracesym.Gate, inputs: str, is_markdown: bool = False) -> str:
-    word, reason = "PASSED" if gate.passed else "FAILED", gate.reason
+def verdict_lines(gate: tracesym.Gate, inputs: str, is_markdown: bool = False) -> list[str]:
+    """Return the verdict, what was judged, and how to get a verdict if there is none."""
+    word, reason = gate.verdict.upper(), spelled(gate.reason).rstrip(".")
+    details = [f"To get a verdict: {spelled(gate.fix)}"] if gate.fix else []
+    if gate.judged:
+        details.append(f"Judged: {listed(map(_judged, gate.judged))}.")
     if is_markdown:
-        word, reason = f"**{word}**", escaped(reason)
-    return f"{word} (limit: {gate.threshold}) for {inputs}: {reason}."
+        word, reason, details = f"**{word}**", escaped(reason), _paragraphs(details)
+    return [f"{word} (limit: {gate.threshold}) for {inputs}: {reason}.", *details]
+
+
+def describe_gate(gate: tracesym.Gate) -> dict[str, object]:
+    return {
+        "verdict": gate.verdict,
+        "passed": gate.passed,
+        "threshold": gate.threshold,
+        "reason": spelled(gate.reason),
+        "fix": spelled(gate.fix),
+        "judged": [judged._asdict() for judged in gate.judged],
+    }
 
 
 def coverage_faults(code: int, arguments: argparse.Namespace) -> tuple[tracesym.Notice, ...]:
@@ -42,26 +57,42 @@ def coverage_faults(code: int, arguments: argparse.Namespace) -> tuple[tracesym.
     if code != exit_codes.GATE_FAILED:
         return ()
     message = f"Under {arguments.min_coverage:g}% of the stack frames have a name."
-    return (
-        tracesym.Notice(
-            "low-coverage",
-            message,
-            "Pass the symbols; `tracesym doctor` says which.",
-            invalidates_totals=True,
-        ),
-    )
+    fix = "Pass the symbols; `tracesym doctor` says which."
+    return (tracesym.Notice("low-coverage", message, fix, invalidates_totals=True),)
+
+
+def warn_unless_shown(notices: Iterable[tracesym.Notice], format: str, output: str) -> None:
+    """A report for people that goes to stdout shows the warnings itself."""
+    if output != "-" or format not in ("table", "markdown"):
+        summary.warn_of(notices)
 
 
 def exit_code(gate: tracesym.Gate | None, otherwise: int) -> int:
     if gate is None or gate.passed:
         return otherwise
-    terminal.say(f"tracesym: {gate.reason}.")
+    if gate.doubts:
+        terminal.say("tracesym: the gate is inconclusive, so it does not pass.")
+    else:
+        terminal.say(f"tracesym: {gate.reason}.")
     return exit_codes.GATE_FAILED
 
 
-def warnings(notices: Iterable[tracesym.Notice], is_markdown: bool = False) -> list[str]:
-    lines = [f"Warning: {spelled(str(notice))}" for notice in notices]
-    return [part for line in lines for part in ("", escaped(line))] if is_markdown else lines
+def warnings(
+    notices: Iterable[tracesym.Notice], gate: tracesym.Gate | None, is_markdown: bool = False
+) -> list[str]:
+    """Return a line for each notice, except the one that the gate's verdict has quoted."""
+    quoted = gate.doubts[:1] if gate else ()
+    lines = [f"Warning: {spelled(str(notice))}" for notice in notices if notice not in quoted]
+    return _paragraphs(lines) if is_markdown else lines
+
+
+def _paragraphs(lines: Iterable[str]) -> list[str]:
+    return [part for line in lines for part in ("", escaped(line))]
+
+
+def _judged(judged: tracesym.Judged) -> str:
+    what = f"the {judged.heap} heap" if judged.heap else f"the {judged.kind or 'whole'} profile"
+    return f"{what} of {judged.process}" if judged.process else what
 
 
 def json_lines(document: dict[str, object]) -> list[str]:
@@ -71,10 +102,17 @@ def json_lines(document: dict[str, object]) -> list[str]:
 
 
 def code(name: str) -> str:
-    """A Markdown code span that nothing in the name can end, and that keeps to its cell."""
-    fence = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
-    text = terminal.printable(name).replace("\\", "\\\\").replace("|", "\\|")
+    """Return a Markdown code span that nothing in the name can end."""
+    fence, text = (
+        "`" * (max(map(len, re.findall("`+", name)), default=0) + 1),
+        terminal.printable(name),
+    )
     return f"{fence} {text} {fence}" if "`" in name else f"`{text}`"
+
+
+def code_in_cell(name: str) -> str:
+    """In a table, even a code span needs its pipes escaped, and the backslashes before them."""
+    return re.sub(r"(\\*)\|", r"\1\1\\|", code(name))
 
 
 def escaped(text: str) -> str:

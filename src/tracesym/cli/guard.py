@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import tracesym
-from tracesym.base.phrases import spelled
 from tracesym.base.pool import tune_process
 from tracesym.cli import exit_codes, terminal
 
@@ -22,6 +21,7 @@ _UNCOMPILED = (
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
     """`failure_code` stands in for the codes of wrong usage and unusable input."""
     tune_process()
+    _replace_closed_streams()
     try:
         with _ending_tidily(), _explaining_slowness():
             code = run()
@@ -29,15 +29,15 @@ def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
     except KeyboardInterrupt:
         return exit_codes.INTERRUPTED
     except BrokenPipeError:
-        _abandon_stdout()
+        terminal.abandon(sys.stdout)
         return exit_codes.PIPE_CLOSED
     except tracesym.TracesymError as error:
-        terminal.say_lines(f"tracesym: error: {spelled(str(error))}")
+        terminal.say_error(str(error))
         is_usage = isinstance(error, tracesym.UsageError)
         return failure_code or (exit_codes.WRONG_USAGE if is_usage else exit_codes.UNUSABLE)
     except OSError as error:
         terminal.say(f"tracesym: error: {error.filename or 'cannot write'}: {error.strerror}")
-        _abandon_stdout()
+        terminal.abandon(sys.stdout)
         return failure_code or exit_codes.UNUSABLE
     except _Signalled as signalled:
         return 128 + int(signalled.args[0])
@@ -80,6 +80,9 @@ def _ending_tidily() -> Iterator[None]:
         yield
 
 
-def _abandon_stdout() -> None:
-    """Otherwise Python would fail to flush it once more as it exits, and print that."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _replace_closed_streams() -> None:
+    """Python makes a closed stream None. Each gets a stand-in whose use fails with an OSError."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            opposite = os.O_WRONLY if mode == "r" else os.O_RDONLY
+            setattr(sys, name, os.fdopen(os.open(os.devnull, opposite), mode))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import tracesym
 from tracesym.base.phrases import Arguments, Phrase, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
 _FILTERS = "focus", "ignore", "hide", "kernel"
+_KINDS_BY_FLAG = {"dump": ("heap", "java-heap"), "tree": ("java-heap",), "no_charge": ("heap",)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +36,8 @@ class Input:
         self._arguments = arguments
         self._sample_type = getattr(arguments, "sample_type", None)
         self._named_percents: list[float] = []
-        self._notices: dict[tracesym.Notice, None] | None = None
-        """Of the profiles that were made, if any were."""
+        self._notices: dict[tracesym.Notice, None] = {}
+        self._kinds: set[tracesym.Kind | None] = set()
         self.filters = filters_in(arguments)
         has_symbols = arguments.symbols or arguments.mapping
         if has_symbols and isinstance(self.content, tracesym.PprofFile):
@@ -70,53 +72,54 @@ class Input:
             yield profile, path
             del profile
 
-    def conclude(self, **overrides: object) -> int:
-        """Give the warnings and the summary of what was selected, and return the exit code."""
+    def conclude(self, notices: Iterable[tracesym.Notice] | None = None, **overrides: Any) -> int:
+        """Give the warnings and the summary of what was selected, and return the exit code.
+
+        The warnings are `notices`, or by default those of the profiles that were made.
+        """
         content, arguments = self.content, self._arguments
         choices = arguments.choices | overrides
+        summary.warn_of(self._notices if notices is None else notices)
+        self._warn_of_idle_flags()
+        if arguments.min_coverage is not None and not self._named_percents:
+            for profile in content.profiles(**choices):
+                self._measure(profile)
+        least_named = min(self._named_percents, default=100)
         if isinstance(content, tracesym.PprofFile):
-            if self._notices is None:
-                self.profile(may_be_empty=True)
-            summary.warn_of(self._notices or ())
-            return summary.gate(min(self._named_percents, default=100), arguments)
-        is_narrowed = self._notices is not None and "process" in choices
-        of_trace = () if is_narrowed else content.trace.notices
-        summary.warn_of(dict.fromkeys([*of_trace, *(self._notices or ())]))
+            return summary.gate(least_named, arguments)
         coverage = content.coverage_of(**choices) if choices else content.coverage
-        least_named = min(self._named_percents, default=None)
         return summary.conclude_coverage(coverage, arguments, least_named)
 
     def _used(self, profile: tracesym.Profile, may_be_empty: bool = False) -> tracesym.Profile:
-        """The gate judges each profile that is written or reported on. An empty one passes."""
         profile = tracesym.select(profile, sample_type=self._sample_type)
         if self.filters and not len(profile.stacks) and not may_be_empty:
             raise tracesym.UsageError(f"{self.name}: no sample is left after {self.filters}")
-        self._notices = (self._notices or {}) | dict.fromkeys(profile.notices)
-        self._warn_of_unmatched(profile)
-        if self._arguments.min_coverage is not None and len(profile.stacks.entries):
-            self._named_percents.append(profile.named_percent())
+        self._notices |= dict.fromkeys(profile.notices)
+        self._kinds.add(profile.kind)
+        self._measure(profile)
         return profile
 
-    def _warn_of_unmatched(self, profile: tracesym.Profile) -> None:
-        """One of several may be a typing error, which would otherwise go unseen."""
-        for key in ("process", "thread"):
-            patterns = self._arguments.choices.get(key, ())
-            for pattern in patterns if len(patterns) > 1 else ():
-                try:
-                    tracesym.select(profile, **{key: pattern})
-                except tracesym.UsageError:
-                    summary.warn(
-                        f"--{key} {pattern} matches nothing in {profile.name} of {self.name}."
-                    )
+    def _measure(self, profile: tracesym.Profile) -> None:
+        """--min-coverage judges each profile that is used. An empty one passes."""
+        if self._arguments.min_coverage is not None and len(profile.stacks.entries):
+            self._named_percents.append(profile.named_percent())
+
+    def _warn_of_idle_flags(self) -> None:
+        """Warn of each flag that applies to none of the profiles that were made."""
+        given = self._arguments.choices.keys() | {k for k, v in vars(self._arguments).items() if v}
+        for name, kinds in _KINDS_BY_FLAG.items():
+            if name in given and self._kinds and self._kinds.isdisjoint(kinds):
+                flag = spelled(Phrase(Arguments({name: ...})))
+                summary.warn(f"{flag} has no effect on this kind of profile, in {self.name}.")
 
 
 def conclude_all(inputs: Sequence[Input]) -> int:
-    """A failed gate outranks symbols that matched nothing."""
+    """Give each summary, but no notices. A failed gate outranks symbols that match nothing."""
     codes = []
     for source in inputs:
         if len(inputs) > 1 and isinstance(source.content, tracesym.Symbolized):
             terminal.tell(f"{source.name}:")
-        codes.append(source.conclude())
+        codes.append(source.conclude(notices=()))
     return min(filter(None, codes), default=exit_codes.DONE)
 
 

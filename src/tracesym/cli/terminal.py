@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
+from typing import TextIO
 
-from tracesym.base.phrases import KERNEL_MARK, spelled
+from tracesym.base.phrases import KERNEL_MARK, lines_of, spelled
 
 _PROGRESS_AFTER_SECONDS = 0.3
 _BARS, _PLAIN_BARS = "▁▂▃▄▅▆▇█", "_.,-~=*#"
@@ -30,8 +32,11 @@ def show(line: str = "") -> None:
 
 
 def say(line: str = "") -> None:
-    """A line of a message."""
-    print(printable(line), file=sys.stderr)
+    """A line of a message. A stderr that cannot be written does not change the result."""
+    try:
+        print(printable(line), file=sys.stderr, flush=True)
+    except OSError:
+        abandon(sys.stderr)
 
 
 def tell(line: str = "") -> None:
@@ -49,9 +54,16 @@ def quieted(is_quiet: bool) -> Iterator[None]:
         _is_quiet.reset(token)
 
 
-def say_lines(text: str) -> None:
-    for line in text.split("\n"):
-        say(line)
+def say_error(message: str) -> None:
+    first, *others = lines_of(message)
+    say(f"tracesym: error: {spelled(first)}")
+    for line in others:
+        say(f"  {spelled(line)}")
+
+
+def abandon(stream: TextIO) -> None:
+    """Point a stream that failed at nothing. Python would otherwise fail again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_json(document: object) -> None:

@@ -22,7 +22,7 @@ from tracesym.model.labels import CPU_KEY, CPU_UNIT, Label, Labels
 from tracesym.model.line_columns import COLUMN, LINE, LineColumns
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ProfileMapping, ValueType
-from tracesym.model.stored_notices import split_comments
+from tracesym.model.stored_comments import in_comments
 
 _Item = TypeVar("_Item")
 _SAMPLES_AT_ONCE = 1 << 13
@@ -75,7 +75,6 @@ def _profile(data: bytes) -> Profile:
     if (values.lengths != len(message.sample_type)).any():
         raise MalformedError("a sample's values do not match the sample types")
     label_sets, label_rows = _label_sets(samples, strings)
-    comments, notices = split_comments(strings[entry] for entry in message.comment)
     period_type = _value_type(message.period_type, strings)
     return Profile(
         name="profile",
@@ -91,11 +90,10 @@ def _profile(data: bytes) -> Profile:
         period=message.period,
         time_nanos=message.time_nanos,
         duration_nanos=message.duration_nanos,
-        comments=comments,
-        notices=notices,
         drop_frames=strings[message.drop_frames],
         keep_frames=strings[message.keep_frames],
         doc_url=strings[message.doc_url],
+        **in_comments([strings[entry] for entry in message.comment]),
     )
 
 

@@ -211,6 +211,8 @@ class Profile:
     doc_url: str = ""
     notices: tuple[Notice, ...] = ()
     timeline: Timeline | None = None
+    has_work_ended: bool = False
+    """The sampled work is known to have ended before the recording did."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.errors import NoProfileError
+from tracesym.base.phrases import LINE_BREAK, joined
 from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.heap_graph import HeapGraph
@@ -173,8 +174,8 @@ def require_trace(value: object) -> None:
 
 def require_stacks(trace: Trace) -> None:
     if not trace.kinds:
-        reasons = "".join(f"\n  {notice}" for notice in trace.notices)
-        raise NoProfileError.about(trace.name, f"holds no usable profile.{reasons}")
+        lines = ["holds no usable profile.", *map(str, trace.notices)]
+        raise NoProfileError.about(trace.name, joined(LINE_BREAK, lines))
 
 
 def without_details(lines: Lines) -> Lines:

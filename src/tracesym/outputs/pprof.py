@@ -22,7 +22,7 @@ from tracesym.model.line_columns import (
 )
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ValueType, require_profile
-from tracesym.model.stored_notices import stored_comments
+from tracesym.model.stored_comments import stored_comments
 
 
 def write_pprof(profile: Profile, destination: Destination) -> None:

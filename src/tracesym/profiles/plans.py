@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tracesym.base.errors import UsageError
-from tracesym.base.phrases import Phrase, joined
+from tracesym.base.phrases import LINE_BREAK, Phrase, joined
 from tracesym.model.kinds import Kind
 from tracesym.model.profile import Profile
 from tracesym.model.trace import require_stacks
@@ -44,7 +44,7 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
 def only_plan(table: SymbolTable, choices: Choices) -> Plan:
     if len(plans := plan_profiles(table, choices)) > 1:
         heading = f"holds {len(plans)} profiles; choose with:"
-        options = joined("\n  ", [heading, *(plan.arguments for plan in plans)])
+        options = joined(LINE_BREAK, [heading, *(plan.arguments for plan in plans)])
         raise UsageError.about(table.trace.name, options)
     return plans[0]
 

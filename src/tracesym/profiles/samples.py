@@ -1,6 +1,7 @@
 """Profiles of CPU samples and of events."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 from itertools import compress
 from typing import TypeAlias
@@ -8,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from tracesym.base.errors import UsageError
-from tracesym.base.phrases import Arguments
+from tracesym.base.phrases import Arguments, listed
 from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
@@ -18,10 +19,12 @@ from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, Proce
 from tracesym.model.sample_faults import FaultySamples, sample_notices
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, process_labels, stacks_at
-from tracesym.profiles.selection import Choices, are_wanted, listed, matching, window
+from tracesym.profiles.selection import Choices, are_wanted, matching, window
 from tracesym.symbols.table import SymbolTable
 
 _Chosen: TypeAlias = list[tuple[Samples, Ints]]
+_LONGEST_STOP_NANOSECONDS = 500_000_000
+"""Perfetto may take this long to end a recording after its last sample."""
 
 
 def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
@@ -126,8 +129,20 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
         duration_nanos=int(times.max()) - int(times.min()),
         notices=_notices(trace, chosen, choices, label_sets),
         timeline=timeline,
+        has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
     )
     return drafted(profile, table, processes.values())
+
+
+def _has_work_ended(
+    trace: Trace, times: Ints, processes: Iterable[Process], choices: Choices
+) -> bool:
+    """The processes exited, or the samples stop well before the recording or the selection does."""
+    if choices.get("end") is None and all(it.pid in trace.exited_pids for it in processes):
+        return True
+    first, last = int(times.min()), int(times.max())
+    end = min(trace.end_time, window(choices, trace)[1])
+    return end - last > max((last - first) // 10, _LONGEST_STOP_NANOSECONDS)
 
 
 def _notices(

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, TypedDict, cast
 import numpy as np
 
 from tracesym.base.errors import UsageError
-from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.core.ragged import distinct, picked
 from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Lines
@@ -53,7 +53,6 @@ FINISHING = "names", "focus", "ignore", "hide", "kernel"
 _BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
 _LOOKS_ALIKE = Kind.EVENT, Kind.CPU
 """In a pprof file, nothing tells events from CPU samples."""
-_MOST_LISTED = 12
 
 
 def check(choices: Choices) -> None:
@@ -220,13 +219,6 @@ def short_lines(lines: Lines) -> Lines:
         line._replace(function=shorten(name) + suffix)
         for line, (name, suffix) in zip(lines, names, strict=True)
     )
-
-
-def listed(names: Iterable[str]) -> str:
-    """For an error message: the distinct names, or the first few."""
-    unique = list(dict.fromkeys(names))
-    more = len(unique) - _MOST_LISTED
-    return ", ".join(unique[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _is_ordinal(number: object) -> bool:

@@ -138,6 +138,7 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
         time_nanos=min(filter(None, (total.time_nanos, profile.time_nanos)), default=0),
         duration_nanos=total.duration_nanos + profile.duration_nanos,
         comments=tuple(dict.fromkeys(total.comments + profile.comments))[:_MOST_COMMENTS],
+        has_work_ended=total.has_work_ended and profile.has_work_ended,
         notices=_abridged(total.notices + profile.notices),
     )
 

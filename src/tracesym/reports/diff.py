@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.base.units import amount, parse_amount
+from tracesym.core.ragged import distinct, picked
 from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
-from tracesym.model.labels import PROCESS
-from tracesym.model.notices import Notice
+from tracesym.model.notices import FILTER_UNMATCHED, Notice
 from tracesym.model.profile import (
     SAMPLE_COUNT,
     Location,
@@ -26,13 +26,18 @@ from tracesym.model.profile import (
     require_profile,
 )
 from tracesym.objects.demangle import without_build_details
-from tracesym.profiles.selection import listed
 from tracesym.profiles.sum import ProfileSum
-from tracesym.reports.gate import Gate, refusal
+from tracesym.reports.comparability import (
+    Sides,
+    comparison_notices,
+    fixed_cpu_total,
+    missing_processes,
+    unequal_losses,
+)
+from tracesym.reports.gate import Gate, Judged, decide
 from tracesym.reports.grouping import function_of, group, kernel_functions
 
 _DEVIATIONS = 2
-_WIDE_COVERAGE_GAP = 15
 _ROOT_MARK = re.compile(r" \[ROOT_[A-Z_]+\]$")
 _ANY_LIBRARY = ProfileMapping("[by function]", has_functions=True)
 
@@ -113,7 +118,9 @@ class Diff:
                     period=side.period,
                 )
             )
-        whole = replace(difference.profile(), default_sample_type=self.sample_type.name)
+        whole = replace(
+            difference.profile(), default_sample_type=self.sample_type.name, notices=self.faults
+        )
         return whole.take(np.flatnonzero(whole.values.any(axis=1)))
 
 
@@ -145,13 +152,13 @@ def diff(
     rows = [_change(name, before.get(name, _NOTHING), after.get(name, _NOTHING)) for name in names]
     rows.sort(key=lambda c: (-abs(c.change), -abs(c.new_total - c.old_total), -c.new, c.name))
     total = _change("total", old_whole, new_whole)
-    faults = tuple(
-        notice._replace(message=Phrase(f"In the {side} recording: ", notice.message))
-        for side, profile in (("old", old), ("new", new))
-        for notice in profile.notices
-    )
-    gate = None if max_increase is None else _gate(str(max_increase), chosen, total, faults)
-    return Diff(chosen, total, tuple(rows), comparison_notices(old, new), (old, new), faults, gate)
+    notices = comparison_notices(old, new)
+    found = Diff(chosen, total, tuple(rows), notices, (old, new), _faults(old, new))
+    if max_increase is None:
+        return found
+    noise = _DEVIATIONS * math.sqrt(old_whole.variance + new_whole.variance)
+    gate, doubts = _gate(str(max_increase), found, old, new, noise)
+    return replace(found, gate=gate, notices=notices + doubts)
 
 
 def headline(sample_type: ValueType, total: Change) -> str:
@@ -164,34 +171,51 @@ def headline(sample_type: ValueType, total: Change) -> str:
     return f"{name} went from {amount(total.old, unit)} to {amount(total.new, unit)} ({change})"
 
 
-def _gate(threshold: str, sample_type: ValueType, total: Change, faults: Iterable[Notice]) -> Gate:
+def _gate(
+    threshold: str, found: Diff, old: Profile, new: Profile, noise: float
+) -> tuple[Gate, tuple[Notice, ...]]:
+    """Return the verdict, and the notices about what makes the two sides unfit for one."""
+    column, total = found.sample_type, found.total
+    allowed = max(_allowed_growth(threshold, column, total.old), noise)
+    has_hot_spot = any(row.change > allowed and not row.is_noise for row in found.rows)
+    sides = Sides(old, new, column.name, allowed)
+    unlike = (*missing_processes(sides), *unequal_losses(sides))
+    doubts = tuple(fixed_cpu_total(sides, has_hot_spot))
+    is_exceeded = total.change > allowed
+    finding = found.summary + (f", which is more than {threshold}" if is_exceeded else "")
+    # Growth proves nothing either if a side is broken, or if the two are not alike.
+    has_failed = is_exceeded and not any(it.invalidates_totals for it in found.faults + unlike)
+    gate = decide(threshold, finding, _judged(new), has_failed, found.faults + unlike + doubts)
+    return gate, unlike if is_exceeded else unlike + doubts
+
+
+def _allowed_growth(threshold: str, sample_type: ValueType, old_total: int) -> float:
     name, unit = sample_type
     if threshold.endswith("%") and (percent := parse_amount(threshold[:-1], "")) is not None:
-        allowed: float | None = abs(total.old) * percent / 100
-    else:
-        allowed = parse_amount(threshold, unit)
-    if allowed is None:
+        return abs(old_total) * percent / 100
+    if (allowed := parse_amount(threshold, unit)) is None:
         given = Arguments(max_increase=threshold)
         raise UsageError(Phrase(given, f" is no percentage or amount of {name}, in {unit}"))
-    passed = total.change <= allowed or total.is_noise
-    excess = "" if passed else f", which is more than {threshold}"
-    return refusal(threshold, faults) or Gate(
-        passed, threshold, headline(sample_type, total) + excess
-    )
+    return allowed
 
 
-def _process_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
-    before, after = (
-        {PROCESS.of(labels)[0].rpartition("/")[2] for labels in side.label_sets} - {""}
-        for side in (old, new)
-    )
-    if not before or not after or before & after:
-        return ()
-    message = (
-        f"The two have no process in common: the old has {listed(sorted(before))}, "
-        f"and the new {listed(sorted(after))}."
-    )
-    return (Notice("no-common-process", message, "Check that these are the recordings you meant."),)
+def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
+    """Return each side's notices, once. A filter must match on both sides for them to compare."""
+    faults = []
+    for notice in dict.fromkeys(old.notices + new.notices):
+        side = "the new recording" if notice in new.notices else "the old recording"
+        if notice in new.notices and notice in old.notices:
+            side = "both recordings"
+        if notice.code == FILTER_UNMATCHED:
+            notice = notice._replace(invalidates_totals=True)
+        faults.append(notice.with_prefix(f"In {side}: "))
+    return tuple(faults)
+
+
+def _judged(profile: Profile) -> Iterator[Judged]:
+    owners = list(zip(profile.labelled("process"), profile.labelled("heap"), strict=True))
+    for process, heap in picked(owners, distinct(profile.label_rows)):
+        yield Judged(str(process or ""), profile.kind, str(heap or ""))
 
 
 def _in_our_terms(profile: Profile) -> Profile:
@@ -202,21 +226,6 @@ def _in_our_terms(profile: Profile) -> Profile:
 def stable_name(location: Location, line: Line | None) -> str:
     """A Java class is the same whether or not its object is a root."""
     return _ROOT_MARK.sub("", without_build_details(function_of(location, line)))
-
-
-def comparison_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
-    return _coverage_notices(old, new) + _process_notices(old, new)
-
-
-def _coverage_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
-    before, after = old.named_percent(), new.named_percent()
-    if abs(after - before) < _WIDE_COVERAGE_GAP or not (old.total() and new.total()):
-        return ()
-    message = (
-        f"{before:.0f}% of the old side's frames have a name and {after:.0f}% of the new side's, "
-        "so functions may only seem to come and go."
-    )
-    return (Notice("coverage-differs", message, "Pass the symbols of both builds."),)
 
 
 class _Figures(NamedTuple):

@@ -1,19 +1,69 @@
-"""Verdicts for CI. A recording that cannot bear one never passes."""
+"""Verdicts for CI. A gate passes only on evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
+from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 
 
+class GateVerdict(StrEnum):
+    """What a gate decided. Each is equal to its text."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Judged(NamedTuple):
+    """One thing that a gate looked at: a `process`, a `kind` of profile, and its `heap`, if any."""
+
+    process: str
+    kind: Kind | None
+    heap: str
+
+
 class Gate(NamedTuple):
-    """Whether it `passed`, the `threshold` that it was held to, and the `reason`, in words."""
+    """A gate's decision.
+
+    verdict, passed: the decision, and whether it is a pass.
+    threshold, reason: the limit that was applied, and the grounds for the verdict in words.
+    judged: what was looked at.
+    doubts: the notices that make the verdict inconclusive. `reason` is the first one's message.
+    """
 
     passed: bool
     threshold: str
     reason: str
+    verdict: GateVerdict
+    judged: tuple[Judged, ...]
+    doubts: tuple[Notice, ...] = ()
+
+    @property
+    def fix(self) -> str:
+        """How to get a verdict, if this one is inconclusive."""
+        return self.doubts[0].fix if self.doubts else ""
+
+    def considering(self, notices: Sequence[Notice]) -> "Gate":
+        """Decide again, with more notices."""
+        has_failed = self.verdict is GateVerdict.FAILED
+        return decide(
+            self.threshold, self.reason, self.judged, has_failed, [*self.doubts, *notices]
+        )
 
 
-def refusal(threshold: str, faults: Iterable[Notice]) -> Gate | None:
-    spoilers = [fault.message.rstrip(".") for fault in faults if fault.invalidates_totals]
-    return Gate(False, threshold, f"no verdict is possible. {spoilers[0]}") if spoilers else None
+def decide(
+    threshold: str,
+    finding: str,
+    judged: Iterable[Judged],
+    has_failed: bool,
+    notices: Iterable[Notice],
+) -> Gate:
+    """A proven failure stands. Otherwise, any notice that invalidates totals rules out a pass."""
+    judged = tuple(dict.fromkeys(judged))
+    if has_failed:
+        return Gate(False, threshold, finding, GateVerdict.FAILED, judged)
+    if doubts := tuple(notice for notice in notices if notice.invalidates_totals):
+        return Gate(False, threshold, doubts[0].message, GateVerdict.INCONCLUSIVE, judged, doubts)
+    return Gate(True, threshold, finding, GateVerdict.PASSED, judged)

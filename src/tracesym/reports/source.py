@@ -59,7 +59,7 @@ class SourceFunction:
 class Listing:
     """The `functions` that matched, the heaviest first, and the `total` of the `sample_type`.
 
-    notices: files that are missing, or may not be the text that was compiled.
+    notices: the recording's faults, and files that are missing or may not be what was compiled.
     """
 
     sample_type: ValueType
@@ -113,7 +113,7 @@ def source(
         if name in wanted:
             lines[name, file][number] = cost
     totals = _costs(by_line.regrouped(lambda place: place[:2]), values)
-    functions, notices = [], []
+    functions, notices = [], list(profile.notices)
     for name, file in sorted(lines, key=lambda key: (-abs(totals.get(key, (0, 0))[1]), key)):
         start, build_id = origins[name, file]
         record = records.get((build_id, file), SourceRecord(file))

@@ -40,11 +40,10 @@ def run(arguments: argparse.Namespace) -> int:
     )
     arguments.noun = inputs.noun_for(after)
     code = inputs.conclude_all(sides)
-    if diff.gate and diff.gate.passed and (faults := gated.coverage_faults(code, arguments)):
-        failed = diff.gate._replace(passed=False, reason=faults[0].message.rstrip("."))
-        diff = replace(diff, gate=failed, faults=diff.faults + faults)
-    summary.warn_of(diff.notices)
+    if diff.gate and (faults := gated.coverage_faults(code, arguments)):
+        diff = replace(diff, gate=diff.gate.considering(faults), faults=diff.faults + faults)
     format = gated.format_of(arguments, _FORMATS)
+    gated.warn_unless_shown(diff.faults + diff.notices, format, arguments.output)
     destination = paths.destination(arguments.output, [old.name, new.name], format != "pprof")
     if format == "pprof":
         tracesym.write_pprof(diff.profile(), destination)
@@ -77,18 +76,21 @@ def _table(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
     )
     heading = [f"{diff.summary}."]
     if diff.gate:
-        verdict = gated.verdict(diff.gate, f"{arguments.new} against {arguments.old}")
-        heading = [verdict, *(line for line in heading if diff.summary not in verdict)]
+        verdict = gated.verdict_lines(diff.gate, f"{arguments.new} against {arguments.old}")
+        heading = verdict + heading if diff.gate.doubts else verdict
     return [
         *heading,
         *table,
         *_footer(diff, arguments.n),
-        *gated.warnings(diff.faults + diff.notices),
+        *gated.warnings(diff.faults + diff.notices, diff.gate),
     ]
 
 
 def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
-    rows = [f"| {' | '.join(row[:3])} | {gated.code(row[3])} |" for row in _rows(diff, arguments.n)]
+    rows = [
+        f"| {' | '.join(row[:3])} | {gated.code_in_cell(row[3])} |"
+        for row in _rows(diff, arguments.n)
+    ]
     table = (
         ["", f"| Change | Old | New | {arguments.noun.title()} |", "|--:|--:|--:|:--|", *rows]
         if rows
@@ -98,12 +100,12 @@ def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
     heading = [f"**{diff.summary.replace(name, gated.code(name), 1)}.**"]
     if diff.gate:
         sides = f"{gated.code(arguments.new)} against {gated.code(arguments.old)}"
-        rest = [] if diff.summary in diff.gate.reason else ["", *heading]
-        heading = [gated.verdict(diff.gate, sides, is_markdown=True), *rest]
+        rest = ["", *heading] if diff.gate.doubts else []
+        heading = [*gated.verdict_lines(diff.gate, sides, is_markdown=True), *rest]
     footer = [line for note in _footer(diff, arguments.n) for line in ("", note)]
     return [
         *heading,
-        *gated.warnings(diff.faults + diff.notices, is_markdown=True),
+        *gated.warnings(diff.faults + diff.notices, diff.gate, is_markdown=True),
         *table,
         *footer,
     ]
@@ -112,7 +114,7 @@ def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
 def _json(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
     return gated.json_lines(
         {
-            "gate": diff.gate and diff.gate._asdict(),
+            "gate": diff.gate and gated.describe_gate(diff.gate),
             "sample_type": diff.sample_type.name,
             "unit": diff.sample_type.unit,
             "total": diff.total._asdict() | {"change": diff.total.change},

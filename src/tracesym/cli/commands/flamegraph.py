@@ -4,7 +4,7 @@ import argparse
 import os
 
 import tracesym
-from tracesym.cli import inputs, paths, selection_options, terminal
+from tracesym.cli import inputs, paths, selection_options, summary, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,13 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.choices.get("dump") == "all":  # The page offers every dump anyway.
+        del arguments.choices["dump"]
     sides = [inputs.Input(name, arguments) for name in (arguments.trace, arguments.base) if name]
     output = arguments.output
     if not output or paths.is_folder(output):
         output = paths.Folder(output).new_file(paths.split_name(arguments.trace)[0], ".html")
     with terminal.progress_bar() as progress:
         progress("Drawing", 0, 0)
-        tracesym.write_flamegraph(
+        notices = tracesym.write_flamegraph(
             sides[0].content,
             paths.destination(output, [side.name for side in sides], is_text=True),
             base=sides[1].content if arguments.base else None,
@@ -33,6 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
             base_title=_title(arguments.base or "", arguments.trace),
             **arguments.choices,
         )
+    summary.warn_of(notices)
     code = inputs.conclude_all(sides)
     if arguments.json and output != "-":
         terminal.show_json({"output": output})

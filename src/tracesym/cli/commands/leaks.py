@@ -41,19 +41,27 @@ def run(arguments: argparse.Namespace) -> int:
         everything=arguments.all,
         **arguments.choices,
     )
-    code = source.conclude(kind=found.kind, dump="all", since=None)
+    code = source.conclude(notices=(), **_heaps_of(found, source))
     found = replace(found, faults=found.faults + gated.coverage_faults(code, arguments))
     format = "json" if arguments.json else gated.format_of(arguments, _FORMATS)
+    gated.warn_unless_shown(found.faults + found.notices, format, arguments.output)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
     paths.destination(arguments.output, [source.name], is_text=True)
     paths.write_lines(render(found, arguments), arguments.output, is_fitted=format == "table")
     return gated.exit_code(found.gate if arguments.fail else None, code)
 
 
+def _heaps_of(found: tracesym.Leaks, source: inputs.Input) -> dict[str, object]:
+    """Return the choices that select the judged kind of heap, in order to measure its coverage."""
+    if isinstance(source.content, tracesym.PprofFile):
+        return {}
+    return {"kind": found.kind, "since": None}
+
+
 def _json(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
     return gated.json_lines(
         {
-            "gate": found.gate._asdict(),
+            "gate": gated.describe_gate(found.gate),
             "dump_count": found.dump_count,
             "entry_count": len(found.entries),
             "suppressed": found.suppressed,
@@ -86,19 +94,22 @@ def _describe(entry: tracesym.Growth) -> dict[str, object]:
 
 
 def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
-    lines = [gated.verdict(found.gate, arguments.trace)] if arguments.fail else []
-    lines += [spelled(str(notice)) for notice in found.notices]
-    if not arguments.fail and (found.dump_count >= 3 or not found.notices):
-        lines.append(f"{found.summary[0].upper()}{found.summary[1:]}.")
-    lines += gated.warnings(found.faults)
+    if arguments.fail:
+        lines = gated.verdict_lines(found.gate, arguments.trace)
+        lines += gated.warnings(found.faults + found.notices, found.gate)
+    else:
+        lines = [spelled(str(notice)) for notice in found.notices]
+        if found.dump_count >= 3 or not found.notices:
+            lines.append(f"{found.summary[0].upper()}{found.summary[1:]}.")
+        lines += gated.warnings(found.faults, gate=None)
     for entry in found.entries[: arguments.n]:
         lines += ["", _figures(entry, found), *(f"  {line}" for line in _places(entry))]
     return lines + _footer(found, arguments.n)
 
 
 def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
-    lines = [gated.verdict(found.gate, gated.code(arguments.trace), is_markdown=True)]
-    lines += gated.warnings(found.faults + found.notices, is_markdown=True)
+    lines = gated.verdict_lines(found.gate, gated.code(arguments.trace), is_markdown=True)
+    lines += gated.warnings(found.faults + found.notices, found.gate, is_markdown=True)
     for entry in found.entries[: arguments.n]:
         places = (
             f"{'  ' * line.startswith(' ')}  - {gated.code(line.strip())}"

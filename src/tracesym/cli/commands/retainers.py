@@ -6,7 +6,7 @@ import argparse
 
 import tracesym
 from tracesym.base.units import amount, share
-from tracesym.cli import inputs, root_paths, terminal
+from tracesym.cli import inputs, root_paths, summary, terminal
 
 UNLISTED = (
     "--jobs", "--match-by-name", "--debuginfod", "--symbolizer", "--source-map", "--min-coverage",
@@ -36,9 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
     found = tracesym.retainers(
         source.content, arguments.classes, limit=arguments.n or None, **arguments.choices
     )
-    code = source.conclude(kind="java-heap")
+    code = source.conclude(found.notices, kind="java-heap")
     if arguments.json:
-        terminal.show_json(vars(found) | {"rows": list(map(_describe, found.rows))})
+        rows, notices = list(map(_describe, found.rows)), summary.describe_notices(found.notices)
+        terminal.show_json(vars(found) | {"rows": rows, "notices": notices})
         return code
     objects = terminal.counted(found.reachable_objects, "reachable object")
     classes = terminal.counted(found.class_count, "class", "classes")

@@ -32,8 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         sample_type=arguments.sample_type,
         **arguments.choices,
     )
-    code = source.conclude()
-    summary.warn_of(listing.notices)
+    code = source.conclude(listing.notices)
     name, unit = listing.sample_type
     if arguments.json:
         functions = [

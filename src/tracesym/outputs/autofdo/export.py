@@ -7,6 +7,7 @@ import numpy as np
 
 from tracesym.base.errors import InputError, SymbolFileError, UsageError
 from tracesym.base.files import Destination, StrPath, writing
+from tracesym.base.phrases import listed
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
@@ -19,7 +20,7 @@ from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
 from tracesym.profiles.filters import PATTERNS
 from tracesym.profiles.plans import only_profile
-from tracesym.profiles.selection import Choices, listed, only, part_of
+from tracesym.profiles.selection import Choices, only, part_of
 from tracesym.symbols.table import SymbolTable
 
 

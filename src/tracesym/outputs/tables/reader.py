@@ -16,7 +16,7 @@ from tracesym.model.frames import Line
 from tracesym.model.labels import Label, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
-from tracesym.model.stored_notices import split_comments
+from tracesym.model.stored_comments import in_comments
 from tracesym.outputs.tables.cells import Cells, cells_of, read_table
 from tracesym.outputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, MAPPING_PLACES, REQUIRED
 
@@ -42,7 +42,6 @@ def from_tables(source: StrPath | Mapping[str, Any]) -> Profile:
     label_sets: Numbering[Labels] = Numbering()
     label_rows = [label_sets[tuple(labels)] for labels in _labels(tables["labels"], samples)]
     period_type = ValueType(meta.text("period_type"), meta.text("period_unit"))
-    comments, notices = split_comments(meta.all("comment"))
     return Profile(
         name="profile",
         sample_types=types,
@@ -57,11 +56,10 @@ def from_tables(source: StrPath | Mapping[str, Any]) -> Profile:
         period=meta.number("period"),
         time_nanos=meta.number("time_nanos"),
         duration_nanos=meta.number("duration_nanos"),
-        comments=comments,
-        notices=notices,
         drop_frames=meta.text("drop_frames"),
         keep_frames=meta.text("keep_frames"),
         doc_url=meta.text("doc_url"),
+        **in_comments(meta.all("comment")),
     )
 
 

@@ -15,7 +15,7 @@ from tracesym.core.ragged import Ragged
 from tracesym.model.frames import Line
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Profile, require_profile
-from tracesym.model.stored_notices import stored_comments
+from tracesym.model.stored_comments import stored_comments
 from tracesym.outputs.tables.cells import import_parquet
 from tracesym.outputs.tables.schema import (
     EMPTY_NAME,

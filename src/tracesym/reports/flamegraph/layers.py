@@ -11,6 +11,7 @@ from tracesym.base.errors import InputError, UsageError
 from tracesym.base.files import Destination
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import without_ids
+from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile, Timeline
 from tracesym.profiles.dumps import graph_series, heap_series
 from tracesym.profiles.finish import finish
@@ -18,7 +19,7 @@ from tracesym.profiles.heap import over_the_dumps
 from tracesym.profiles.plans import only_plan
 from tracesym.profiles.selection import Choices, select
 from tracesym.profiles.sum import ProfileSum
-from tracesym.reports.diff import comparison_notices
+from tracesym.reports.comparability import comparison_notices
 from tracesym.reports.flamegraph.page import Axis, Page, write_page
 from tracesym.symbolized import Symbolized, profile_of
 
@@ -35,11 +36,11 @@ def write_flamegraph(
     title: str | None = None,
     base_title: str | None = None,
     **choices: Unpack[Choices],
-) -> None:
+) -> tuple[Notice, ...]:
     """Write one HTML page that works offline. It offers every dump unless one is chosen.
 
     With `base`, what grew since that is red and what shrank is blue. A title is by default the name
-    of the trace's file, or of the profile.
+    of the trace's file, or of the profile. Returns the notices that the page shows.
     """
     if choices.get("dump") == "all":
         del choices["dump"]
@@ -67,6 +68,7 @@ def write_flamegraph(
         axis, profile = Axis.NONE, _at(profile, np.zeros(len(profile.values)))
     titles = title or _title(source), "" if base is None else base_title or _title(base)
     write_page(Page(*titles, select(profile, sample_type=sample_type), axis, seconds), destination)
+    return profile.notices
 
 
 def _title(source: Symbolized | Profile) -> str:

@@ -86,7 +86,8 @@ class _Trend:
     @property
     def quiet_count(self) -> NDArray[np.intp]:
         """The number of dumps since each row's floor last rose."""
-        return np.argmax(self.floor_steps[:, ::-1] > 0, axis=1)
+        counts: NDArray[np.intp] = np.argmax(self.floor_steps[:, ::-1] > 0, axis=1)
+        return counts
 
     def of_dumps(self, dumps: slice) -> "_Trend":
         return _Trend(self.live[:, dumps], self.sampling)
@@ -189,8 +190,9 @@ def _pace(trend: _Trend, start: int, share: float) -> _Floats:
     earlier, later = steps[:, :half].sum(axis=1), steps[:, half:].sum(axis=1)
     by_sampling = trend.sampling.size * (np.abs(later) + share**2 * np.abs(earlier))
     by_unevenness = half * (1 + share**2) * (np.diff(steps) ** 2).mean(axis=1) / 2
-    deviations: _Floats = np.sqrt(np.maximum(by_sampling, by_unevenness))
-    return (later - share * earlier) / np.maximum(deviations, 1e-9)
+    deviations = np.sqrt(np.maximum(by_sampling, by_unevenness))
+    paces: _Floats = (later - share * earlier) / np.maximum(deviations, 1e-9)
+    return paces
 
 
 def _doubling(trend: _Trend) -> _Evidence:
@@ -261,4 +263,6 @@ def _too_soon_to_tell(trend: _Trend) -> _Evidence:
     """In a very short series, the floor has risen, and has not yet stayed level for two dumps."""
     least_gain = np.maximum(trend.least_real_gain, _FEWEST_SAMPLES)
     may_be_leak = (trend.growth >= least_gain) & (trend.quiet_count < 2)
+    is_one_allocation = trend.floor_steps.max(axis=1) == trend.floor[:, -1]
+    may_be_leak &= ~is_one_allocation | (trend.quiet_count == 0)
     return _Evidence(np.zeros_like(may_be_leak), may_be_leak)

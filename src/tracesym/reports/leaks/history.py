@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.ragged import Ints, Ragged, distinct, sum_by_key
-from tracesym.model.kinds import Kind
+from tracesym.model.labels import Labels
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Locations, Profile
+from tracesym.model.profile import Location, Locations, Profile, ValueType
 from tracesym.model.recordings import ALLOC_BYTES, FREED_BYTES, HeapDump
-from tracesym.profiles.draft import drafted, notices_for, process_labels, stacks_at
+from tracesym.profiles.draft import drafted, process_labels, stacks_at
 from tracesym.profiles.dumps import Series
 from tracesym.profiles.filters import Patterns, hidden
 from tracesym.profiles.finish import finish
@@ -36,7 +36,12 @@ class History(NamedTuple):
     is_active: NDArray[np.bool_]
     """Whether the process allocated or freed anything since the dump before."""
     interval: int
-    faults: tuple[Notice, ...]
+    notices: tuple[Notice, ...]
+    """What the filters had to say."""
+    owner: Labels = ()
+    has_changed: bool = False
+    """Whether any sampled allocation was made or freed after the first dump."""
+    has_exited: bool = False
 
 
 def history_of(
@@ -47,6 +52,8 @@ def history_of(
     dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
     nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
     changed = [dump.stack_indexes[net != 0] for dump, net in zip(dumps, nets, strict=True)]
+    if choices.get("focus"):  # A function that frees all that it takes must still be found.
+        changed = [dump.stack_indexes for dump in dumps]
     stacks = distinct(np.concatenate(changed))
     table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column: what was freed.
     for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
@@ -57,7 +64,7 @@ def history_of(
             table[places[is_known], -1] += dump.counters[is_known, FREED_BYTES]
     unnamed = Profile(
         name="",
-        sample_types=(),
+        sample_types=(ValueType("change", "bytes"),) * table.shape[1],
         stacks=stacks_at(stacks, symbols),
         values=table,
         label_sets=[()],
@@ -75,7 +82,10 @@ def history_of(
         np.array([dump.time - chosen[0].time for dump in chosen]) / 1e9,
         np.diff([dump.last_activity for dump in chosen], prepend=-1) != 0,
         max(dump.sampling_interval for dump in chosen),
-        notices_for(symbols.trace, [Kind.HEAP], choices, [process_labels(series.process)]),
+        code.notices,
+        process_labels(series.process),
+        any(dump.counters.any() for dump in dumps[numbers[0] :]),
+        chosen[-1].disconnected,
     )
 
 
@@ -86,9 +96,7 @@ def snapshot_of(profile: Profile, sample_type: str) -> History:
     process, heap = (", ".join(map(str, values)) for values in labels)
     stacks, freed, is_active = profile.stacks.take(rows), live[:, 0] * 0, np.ones(1, bool)
     times = np.zeros(1), is_active
-    return History(
-        process, heap, profile.locations, stacks, live, freed, *times, 1, profile.notices
-    )
+    return History(process, heap, profile.locations, stacks, live, freed, *times, 1, ())
 
 
 def with_hidden(history: History, patterns: Patterns) -> History:

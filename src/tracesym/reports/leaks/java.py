@@ -9,14 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.core.ragged import picked
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.kinds import Kind
+from tracesym.model.recordings import Process
+from tracesym.profiles.draft import process_labels
+from tracesym.reports.gate import Judged
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.java_suppressions import cut_by
-from tracesym.reports.leaks.ranking import Growth
+from tracesym.reports.leaks.ranking import Findings, Growth
 from tracesym.reports.retainers.census import Census, Sums
 from tracesym.reports.retainers.paths import Paths
 from tracesym.reports.retainers.report import is_named
+from tracesym.symbols.table import SymbolTable
 
+_HEAP = "java"
 _DESTROYED = "android.app.Activity.mDestroyed"
 _FRAGMENTS = (
     "androidx.fragment.app.Fragment",
@@ -24,6 +31,36 @@ _FRAGMENTS = (
     "android.app.Fragment",
 )
 _PRIMITIVE_ARRAY = re.compile(r"[a-z]+(\[\])+")
+
+
+def java_findings(
+    graphs: Sequence[HeapGraph],
+    process: Process,
+    table: SymbolTable,
+    mine: Sequence[str],
+    suppressions: Sequence[re.Pattern[str]],
+    everything: bool,
+) -> Findings:
+    owner = process_labels(process)
+    name, censuses = str(owner[0].value), [Census(graph, table.java) for graph in graphs]
+    finder, suppressed = JavaLeaks(censuses, name, mine, suppressions), 0
+    entries = finder.entries(everything)
+    if suppressions:
+        found = JavaLeaks(censuses, name, mine, []).entries(everything)
+        suppressed = len({it.function for it in found} - {it.function for it in entries})
+    return Findings(
+        Judged(name, Kind.JAVA_HEAP, _HEAP),
+        owner,
+        entries,
+        suppressed,
+        len(graphs),
+        has_enough_dumps=len(graphs) >= growth.FEWEST_DUMPS or not finder.judges_growth,
+        is_idle=all(_has_same_objects(graphs[0], graph) for graph in graphs[1:]),
+    )
+
+
+def _has_same_objects(one: HeapGraph, other: HeapGraph) -> bool:
+    return np.array_equal(one.ids, other.ids) and np.array_equal(one.sizes, other.sizes)
 
 
 class JavaLeaks:
@@ -128,7 +165,7 @@ class JavaLeaks:
             line=None,
             library="[java heap]",
             process=self._process,
-            heap="java",
+            heap=_HEAP,
             stack_count=1,
             stack=(),
             counts=tuple(len(of.objects) if of else 0 for of in sums),

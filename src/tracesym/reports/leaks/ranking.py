@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
+from tracesym.model.labels import Labels
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Location
-from tracesym.reports.gate import Gate, refusal
+from tracesym.reports.gate import Gate, Judged, decide
 from tracesym.reports.grouping import library_of, line_of
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
@@ -60,7 +62,8 @@ class Growth:
 class Leaks:
     """What `leaks` found.
 
-    kind: of the heap, `heap` or `java-heap`.
+    kind: `java-heap` if only Java heaps were judged, and otherwise `heap`.
+    judged: each heap that was looked at.
     entries: leaks first, the fastest first.
     dump_count, suppressed: how many dumps were judged, and how many entries were left out.
     notices, faults: what makes the verdicts less certain, and the faults of the recording.
@@ -72,12 +75,15 @@ class Leaks:
     notices: tuple[Notice, ...]
     faults: tuple[Notice, ...] = ()
     kind: Kind = Kind.HEAP
+    judged: tuple[Judged, ...] = ()
 
     @property
     def summary(self) -> str:
         """Such as `2 leaks over 17 dumps`."""
         count = sum(entry.verdict is Verdict.LEAK for entry in self.entries)
         found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
+        if not count and any(entry.verdict is Verdict.UNCLEAR for entry in self.entries):
+            found = "no clear leak"
         if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or self.notices):
             found = "no destroyed Activity or detached Fragment"
         return (
@@ -87,37 +93,45 @@ class Leaks:
     @property
     def gate(self) -> Gate:
         """It passes if nothing leaks, and the recording could have shown it."""
-        if any(entry.verdict is Verdict.LEAK for entry in self.entries):
-            return Gate(False, _THRESHOLD, self.summary)
-        return refusal(_THRESHOLD, self.faults + self.notices) or Gate(
-            True, _THRESHOLD, self.summary
-        )
+        has_failed = any(entry.verdict is Verdict.LEAK for entry in self.entries)
+        return decide(_THRESHOLD, self.summary, self.judged, has_failed, self.faults + self.notices)
 
 
-def find(
-    histories: Sequence[History],
-    mine: Sequence[str],
-    suppressions: Sequence[re.Pattern[str]],
-    everything: bool,
-) -> tuple[list[Growth], int]:
-    """The entries, ranked, and how many were suppressed."""
-    entries, suppressed = [], 0
-    for history in histories:
-        flags = [blame.is_suppressed(location, suppressions) for location in history.locations]
-        is_muted = np.array(flags, bool)
-        muted_rows = history.stacks.sums(is_muted[history.stacks.entries]) > 0
-        judge = _Judge(history, mine)
-        for rows, verdict in judge.verdicts(muted_rows):
-            if everything or verdict in growth.REPORTED:
-                if muted_rows[rows[0]]:
-                    suppressed += 1
-                else:
-                    entries.append(judge.entry(rows, verdict))
-    rank = {verdict: place for place, verdict in enumerate(Verdict)}
-    entries.sort(
-        key=lambda e: (rank[e.verdict], -e.bytes_per_minute, -e.live_bytes[-1], e.function)
+class Findings(NamedTuple):
+    """What was found in one heap of one process."""
+
+    judged: Judged
+    owner: Labels
+    """The labels of its process."""
+    entries: list[Growth]
+    suppressed: int
+    dump_count: int
+    has_enough_dumps: bool
+    is_idle: bool
+
+
+def native_findings(
+    history: History, mine: Sequence[str], suppressions: Sequence[re.Pattern[str]], everything: bool
+) -> Findings:
+    flags = [blame.is_suppressed(location, suppressions) for location in history.locations]
+    muted_rows = history.stacks.sums(np.array(flags, bool)[history.stacks.entries]) > 0
+    judge, entries, suppressed = _Judge(history, mine), [], 0
+    for rows, verdict in judge.verdicts(muted_rows):
+        if everything or verdict in growth.REPORTED:
+            if muted_rows[rows[0]]:
+                suppressed += 1
+            else:
+                entries.append(judge.entry(rows, verdict))
+    dump_count = len(history.seconds)
+    return Findings(
+        Judged(history.process, Kind.HEAP, history.heap),
+        history.owner,
+        entries,
+        suppressed,
+        dump_count,
+        has_enough_dumps=dump_count >= growth.FEWEST_DUMPS,
+        is_idle=history.is_active.sum() < growth.FEWEST_DUMPS or not history.has_changed,
     )
-    return entries, suppressed
 
 
 class _Judge:
@@ -146,7 +160,7 @@ class _Judge:
         if shared := [rows for rows in pools.values() if len(rows) > 1]:
             sums = (np.array([of[rows].sum(axis=0) for rows in shared]) for of in (live, freed))
             for rows, verdict in zip(shared, self._classify(*sums), strict=True):
-                if verdict == Verdict.LEAK:
+                if verdict is Verdict.LEAK:
                     yield rows, verdict
                     for row in rows:
                         del verdicts[row]
@@ -176,7 +190,7 @@ class _Judge:
         """A leak pauses while its process is idle, which must not look like levelling off."""
         is_active = self._history.is_active
         shape = live[:, is_active] if is_active.sum() >= growth.FEWEST_DUMPS else live
-        return growth.classify(shape, freed, self._history.interval)
+        return growth.classify(shape, freed, self._history.interval, self._history.has_exited)
 
     def _culprit(self, row: int) -> tuple[Location, int]:
         """The user's own innermost line; failing that, the allocator's caller."""

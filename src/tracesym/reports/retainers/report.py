@@ -11,8 +11,10 @@ from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
+from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
+from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.dumps import Series, chosen_dumps, graph_series, no_dump
 from tracesym.profiles.selection import FINISHING, Choices, check, misfit, only
 from tracesym.reports.retainers.census import Census, Sums
@@ -42,12 +44,14 @@ class Retainers:
     """The `rows`, largest first, of `class_count` classes that were selected.
 
     reachable_objects, reachable_bytes: of the whole heap, without native bytes.
+    notices: the faults of the recording.
     """
 
     reachable_objects: int
     reachable_bytes: int
     class_count: int
     rows: tuple[Retainer, ...]
+    notices: tuple[Notice, ...] = ()
 
 
 def retainers(
@@ -89,7 +93,9 @@ def retainers(
         for name in names[:limit]
     ]
     count, size, _, _ = map(sum, zip((0, 0, 0, 0), *totals.values(), strict=True))
-    return Retainers(count, size, len(names), tuple(rows))
+    owners = [process_labels(series.process) for series in every]
+    notices = notices_for(content.trace, [Kind.JAVA_HEAP], choices, owners)
+    return Retainers(count, size, len(names), tuple(rows), notices)
 
 
 def selected_series(trace: Trace, choices: Choices) -> list[Series[HeapGraph]]:

@@ -1,17 +1,19 @@
-"""Notices as comments, which is the only place for them in a pprof file or in tables.
+"""What a pprof file or a set of tables can keep only as comments.
 
-The form is `Warning: MESSAGE Fix: FIX {FACTS} [totals unreliable: CODE]`, where FACTS is JSON.
+A notice is `Warning: MESSAGE Fix: FIX {FACTS} [totals unreliable: CODE]`, where FACTS is JSON.
 Files of format version 2 have no FACTS, and their fix follows the message with no `Fix:`.
 """
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import TypedDict
 
 from tracesym.base.phrases import spelled
 from tracesym.model.notices import FILTER_UNMATCHED, Notice
 from tracesym.model.profile import Profile
 
+_WORK_ENDED = "The sampled work ended before the recording did."
 _FIX = " Fix: "
 _FACTS = {"code": str, "pid": int, "process": str, "lost_share": float}
 _WARNING = re.compile(
@@ -21,21 +23,32 @@ _WARNING = re.compile(
 )
 
 
+class Commented(TypedDict):
+    """The fields of a Profile that are stored as comments."""
+
+    comments: tuple[str, ...]
+    notices: tuple[Notice, ...]
+    has_work_ended: bool
+
+
 def stored_comments(profile: Profile) -> list[str]:
     """Return the comments to write. A filter that changed nothing is no fault of the data."""
     faults = (it for it in profile.notices if it.code != FILTER_UNMATCHED or it.invalidates_totals)
-    return [*map(_as_comment, faults), *profile.comments]
+    comments = [*map(_as_comment, faults), *profile.comments]
+    return [*comments, _WORK_ENDED] if profile.has_work_ended else comments
 
 
-def split_comments(stored: Iterable[str]) -> tuple[tuple[str, ...], tuple[Notice, ...]]:
-    """Return the plain comments and the notices among the comments of a file."""
+def in_comments(stored: Sequence[str]) -> Commented:
     comments, notices = [], []
     for comment in stored:
         if match := _WARNING.fullmatch(comment):
             notices.append(_as_notice(match))
-        else:
+        elif comment != _WORK_ENDED:
             comments.append(comment)
-    return tuple(comments), tuple(notices)
+    has_work_ended = _WORK_ENDED in stored
+    return Commented(
+        comments=tuple(comments), notices=tuple(notices), has_work_ended=has_work_ended
+    )
 
 
 def _as_comment(notice: Notice) -> str:

@@ -1,0 +1,98 @@
+"""Which heaps and dumps `leaks` looks at."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+from tracesym.base.errors import NoProfileError, UsageError
+from tracesym.base.phrases import Arguments, Phrase, joined
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.kinds import Kind
+from tracesym.model.notices import Notice
+from tracesym.model.recordings import ART_HEAP, HeapDump, Process, id_of
+from tracesym.model.trace import Trace, require_stacks
+from tracesym.profiles.dumps import Series, graph_series, heap_series, no_dump, numbers_within
+from tracesym.profiles.filters import PATTERNS
+from tracesym.profiles.selection import Choices, check, misfit, only
+from tracesym.reports.leaks.doubts import ART_ALLOCATIONS_NOT_JUDGED, JAVA_HEAP_NOT_JUDGED
+
+_Dump = TypeVar("_Dump", HeapDump, HeapGraph)
+
+
+class Heaps(NamedTuple):
+    """The selected series, each with the numbers of its selected dumps."""
+
+    kinds: list[Kind]
+    """The kinds that the choices allow, whether or not the trace has them."""
+    native: list[tuple[Series[HeapDump], list[int]]]
+    java: list[tuple[Series[HeapGraph], list[int]]]
+    notices: list[Notice]
+    """About the selected heaps that cannot be judged."""
+
+    @property
+    def processes(self) -> list[tuple[Process, bool]]:
+        """Each heap's process, and whether any dump of that heap is selected."""
+        native = [(series.process, bool(numbers)) for series, numbers in self.native]
+        return native + [(series.process, bool(numbers)) for series, numbers in self.java]
+
+
+def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
+    """Return at least one heap, or raise an error that says why there is none."""
+    check(choices)
+    require_stacks(trace)
+    kinds = [kind for kind in (Kind.HEAP, Kind.JAVA_HEAP) if not misfit(choices, kind)]
+    if not kinds:
+        ruling = misfit(choices, Kind.HEAP) or ""
+        raise UsageError(Phrase("leaks are sought in heaps, which ", ruling, " rules out"))
+    objections: list[str] = []
+
+    def series_of(kind: Kind, select: Callable[[], list[Series[_Dump]]]) -> list[Series[_Dump]]:
+        try:
+            return select() if kind in kinds and kind in trace.kinds else []
+        except UsageError as error:
+            objections.append(str(error))
+            return []
+
+    dumped = series_of(Kind.HEAP, lambda: _joined(heap_series(trace, choices).values()))
+    java = series_of(Kind.JAVA_HEAP, lambda: graph_series(trace, choices))
+    native, notices = [series for series in dumped if series.dumps[0].heap != ART_HEAP], []
+    graphed = {id_of(series.process) for series in java}
+    if any(it.dumps[0].heap == ART_HEAP and id_of(it.process) not in graphed for it in dumped):
+        notices.append(ART_ALLOCATIONS_NOT_JUDGED)
+    if java and (filters := only(choices, PATTERNS)):
+        objections.append(
+            Phrase(Arguments(dict.fromkeys(filters, ...)), " does not apply to objects")
+        )
+        java = []
+        notices.append(JAVA_HEAP_NOT_JUDGED)
+    if not native and not java:
+        raise UsageError(joined("; ", objections)) if objections else _no_heap(trace, choices)
+    heaps = Heaps(
+        kinds, _numbered(native, trace, choices), _numbered(java, trace, choices), notices
+    )
+    if not any(has_dumps for _, has_dumps in heaps.processes):
+        raise no_dump(native, trace, choices) if native else no_dump(java, trace, choices)
+    return heaps
+
+
+def _joined(groups: Iterable[list[Series[HeapDump]]]) -> list[Series[HeapDump]]:
+    return [series for group in groups for series in group]
+
+
+def _numbered(
+    every: list[Series[_Dump]], trace: Trace, choices: Choices
+) -> list[tuple[Series[_Dump], list[int]]]:
+    """The dumps from `since` up to the chosen one count."""
+    first, last = choices.get("since") or 1, choices.get("dump")
+
+    def is_counted(number: int) -> bool:
+        return first <= number and (not isinstance(last, int) or number <= last)
+
+    return [(it, list(filter(is_counted, numbers_within(it, trace, choices)))) for it in every]
+
+
+def _no_heap(trace: Trace, choices: Choices) -> NoProfileError:
+    if choices.get("kind") == Kind.JAVA_HEAP:
+        fix = "Record one with android.java_hprof, or with `adb shell am dumpheap`"
+        return NoProfileError.about(trace.name, f"holds no Java heap graph. {fix}")
+    kinds = ", ".join("ART heap" if kind is Kind.HEAP else kind for kind in trace.kinds)
+    return NoProfileError.about(trace.name, f"holds no native heap dumps, only: {kinds}. Try `top`")
