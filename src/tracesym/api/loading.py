@@ -11,8 +11,7 @@ from tracesym.base.errors import (
 )
 from tracesym.core.ragged import Stacks
 from tracesym.inputs.formats import load
-from tracesym.inputs.perfetto import visit
-from tracesym.inputs.perfetto.visitor import ProfileVisitor
+from tracesym.inputs.visitor import ProfileVisitor, visit
 from tracesym.model.frames import Frame, Library, Line, Mapping
 from tracesym.model.heap_graph import Dominators, HeapGraph, JavaClass, Reference
 from tracesym.model.kinds import Kind

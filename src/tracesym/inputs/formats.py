@@ -1,22 +1,31 @@
 """The table of input formats. A file is known by its content, whatever its name."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
-from itertools import chain
+from pathlib import PurePosixPath
 from typing import NamedTuple, Protocol
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
 from tracesym.inputs import perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
-from tracesym.inputs.recognize import HPROF_MAGIC, PERF_MAGIC, REPORT_SAMPLE_MAGIC, why_not_a_trace
-from tracesym.model.notices import Progress, no_progress
+from tracesym.inputs.recognize import (
+    HPROF_MAGIC,
+    PERF_MAGIC,
+    REPORT_SAMPLE_MAGIC,
+    is_hidden,
+    why_not_a_trace,
+)
+from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
 
 
 class InputFormat(Protocol):
     def recognizes(self, first: Member) -> bool:
-        """Whether an input that starts with this member is of the format."""
+        """Whether a file, or a member of an archive, is of the format."""
 
     def read(self, opened: Opened) -> Trace | Profile:
         """A Trace if there are frames to name, or else a finished Profile."""
@@ -37,22 +46,50 @@ class ByMagic(NamedTuple):
 
 
 FORMATS: list[InputFormat] = [
+    perfetto,
     ByMagic(HPROF_MAGIC, "tracesym.inputs.hprof"),
     ByMagic(PERF_MAGIC, "tracesym.inputs.perf.perf_data"),
     ByMagic(REPORT_SAMPLE_MAGIC, "tracesym.inputs.perf.report_sample"),
-    perfetto,
     pprof,
 ]
+"""An archive that holds several formats is read as the first of them in this list."""
+
+
+@contextmanager
+def opened_input(
+    origin: Origin, progress: Progress = no_progress
+) -> Iterator[tuple[InputFormat, Opened]]:
+    """Find the input's format, and open the members that are of it."""
+    with origin.unwrapped(progress) as opened:
+        first = next(opened.members, None)
+        if first and not first.names:
+            if (input_format := _format_of(first)) is None:
+                raise InputError.about(
+                    origin.name, f"not a Perfetto trace: {why_not_a_trace(first)}"
+                )
+            yield input_format, opened._replace(members=iter([first]), listing=[first])
+            return
+        every = [first, *opened.members] if first else []
+    held = [_format_of(member) for member in every if not is_hidden(member)]
+    if (chosen := next((known for known in FORMATS if known in held), None)) is None:
+        raise InputError.about(origin.name, "not a Perfetto trace: the archive holds no trace")
+
+    def is_used(member: Member) -> bool:
+        return _format_of(member) is chosen and not is_hidden(member)
+
+    used = list(filter(is_used, every))
+    notices = list(_left_out((member for member in every if not is_used(member)), used))
+    with origin.unwrapped(progress) as opened:
+        members = filter(is_used, opened.members)
+        yield chosen, opened._replace(members=members, listing=used, notices=notices)
 
 
 def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:
-    with origin.unwrapped(progress) as opened:
-        if (first := next(opened.members, None)) is None:
-            raise InputError.about(origin.name, "not a Perfetto trace: the archive holds no trace")
-        for input_format in FORMATS:
-            if input_format.recognizes(first):
-                return input_format.read(opened._replace(members=chain([first], opened.members)))
-        raise InputError.about(origin.name, f"not a Perfetto trace: {why_not_a_trace(first)}")
+    with opened_input(origin, progress) as (input_format, opened):
+        content = input_format.read(opened)
+    if not opened.notices:
+        return content
+    return replace(content, notices=(*opened.notices, *content.notices))
 
 
 def load(source: Source, *, progress: Progress = no_progress) -> Trace:
@@ -61,6 +98,33 @@ def load(source: Source, *, progress: Progress = no_progress) -> Trace:
     It may be wrapped in gzip, zstd, zip or tar. One that is cut short loads as far as it is
     whole, and `notices` says so. Raises InputError if it is no trace.
     """
-    if isinstance(content := read_input(origin := Origin(source), progress), Profile):
+    return as_trace(read_input(origin := Origin(source), progress), origin)
+
+
+def as_trace(content: Trace | Profile, origin: Origin) -> Trace:
+    if isinstance(content, Profile):
         raise InputError.about(origin.name, "not a Perfetto trace: it is a pprof profile")
     return content
+
+
+def _format_of(member: Member) -> InputFormat | None:
+    return next((known for known in FORMATS if known.recognizes(member)), None)
+
+
+def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]:
+    """A recording that is left out, or a file that is named like one, makes the input partial."""
+    suffixes = {PurePosixPath(member.names[-1]).suffix for member in used}
+    for member in members:
+        name = "!".join(member.names)
+        if _format_of(member):
+            message = f"{name} in the archive is another recording, and is left out."
+            fix = "Unpack the archive, and pass each recording on its own."
+            yield Notice("member-left-out", message, fix, invalidates_totals=True)
+        elif is_hidden(member):
+            continue
+        elif (suffix := PurePosixPath(name).suffix) in suffixes and (suffix or not member.head):
+            message = f"{name} in the archive is left out: {why_not_a_trace(member)}."
+            fix = "Copy it again once it is complete, or take it out of the archive."
+            yield Notice("member-left-out", message, fix, invalidates_totals=True)
+        else:
+            yield Notice("foreign-member", f"{name} in the archive is not a trace and is left out.")

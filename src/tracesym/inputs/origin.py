@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
@@ -15,7 +15,7 @@ from tracesym.base import containers
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, cause_of, reading
 from tracesym.base.files import StrPath
-from tracesym.model.notices import Progress, no_progress
+from tracesym.model.notices import Notice, Progress, no_progress
 
 
 @runtime_checkable
@@ -33,6 +33,18 @@ class Opened(NamedTuple):
     members: Iterator[Member]
     report: Callable[[], None]
     """Tells the caller how far the reading has come."""
+    listing: Sequence[Member] = ()
+    """The same members in advance. Only their names and heads may be used."""
+    notices: Sequence[Notice] = ()
+    """About the members of an archive that are of other formats, and so are left out."""
+
+    def only_member(self) -> Member:
+        """Several recordings are refused, since their pids and times mean nothing to each other."""
+        if len(self.listing) > 1:
+            raise InputError.about(
+                self.origin.name, "holds several recordings; unpack and merge them"
+            )
+        return next(self.members)
 
 
 class _OwnPosition(io.RawIOBase):

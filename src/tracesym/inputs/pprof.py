@@ -40,11 +40,11 @@ class _Table(dict[int, _Item]):
 
 
 def recognizes(first: Member) -> bool:
-    return not first.names and starts_like_pprof(first.head)
+    return starts_like_pprof(first.head)
 
 
 def read(opened: Opened) -> Profile:
-    name, stream = opened.origin.name, next(opened.members).stream
+    name, stream = opened.origin.name, opened.only_member().stream
     if len(data := stream.read(limits.PPROF_BYTES + 1)) > limits.PPROF_BYTES:
         raise InputError.about(name, f"past the limit of {limits.PPROF_BYTES >> 30} GiB for pprof")
     if stream.fault:

@@ -60,3 +60,9 @@ def why_not_a_trace(member: Member) -> str:
 
 def _is_text(head: bytes) -> bool:
     return all(byte >= 0x20 or byte in b"\t\n\r" for byte in head)
+
+
+def is_hidden(member: Member) -> bool:
+    """A hidden member has a name that starts with a dot, like the `._name` files of macOS."""
+    components = [component for name in member.names for component in name.split("/")]
+    return any(name.startswith(".") and name not in (".", "..") for name in components)

@@ -5,11 +5,15 @@ from pathlib import Path
 
 from tracesym.api.loading import InputError, Notice, Trace
 from tracesym.api.symbolizing import Symbolized, SymbolSource, symbolize
+from tracesym.base.errors import InputError
 from tracesym.base.files import Destination, writing
 from tracesym.core.cursor import Buffer
+from tracesym.inputs import perfetto
+from tracesym.inputs.formats import opened_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.recording import Recording, blaming, recording_of
+from tracesym.inputs.recognize import why_not_a_trace
 from tracesym.java.choice import bad_line_notices, read_map
 from tracesym.java.map_files import MapFile, gather_maps
 from tracesym.model.renames import UNKNOWN_PACKAGE, Renames
@@ -72,13 +76,17 @@ def write_any_bundle(result: Symbolized, destination: Destination) -> None:
 
 
 def write_decompressed(source: Source, destination: Destination) -> list[Notice]:
-    recording = Recording(origin := Origin(source))
-    expander = framing.Expander(origin.size)
-    with blaming(origin), origin.unwrapped() as opened, writing(destination) as output:
-        for batches in recording.read(opened.members):
-            for batch in batches:
-                output.writelines(_expanded(batch, expander))
-    return recording.notices
+    expander = framing.Expander((origin := Origin(source)).size)
+    with blaming(origin), opened_input(origin) as (input_format, opened):
+        if input_format is not perfetto:
+            cause = why_not_a_trace(opened.listing[0])
+            raise InputError.about(origin.name, f"not a Perfetto trace: {cause}")
+        recording = Recording(opened)
+        with writing(destination) as output:
+            for _, batches in recording.read(opened.members):
+                for batch in batches:
+                    output.writelines(_expanded(batch, expander))
+    return [*opened.notices, *recording.notices]
 
 
 def _expanded(batch: framing.Batch, expander: framing.Expander) -> Iterator[Buffer]:

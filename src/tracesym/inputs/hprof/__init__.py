@@ -37,7 +37,7 @@ _DAMAGED = Notice(
 def read(opened: Opened) -> Trace:
     notices: list[Notice] = []
     graphs, failures = [], []
-    for member in (member for member in opened.members if member.head.startswith(HPROF_MAGIC)):
+    for member in opened.members:
         try:
             graphs.append(_read(member.stream, notices, opened.report))
         except MalformedError as error:

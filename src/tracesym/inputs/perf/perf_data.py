@@ -21,7 +21,6 @@ from tracesym.inputs.perf.sampling import (
     Columns,
     Counted,
     Sampling,
-    refuse_more_recordings,
 )
 from tracesym.inputs.recognize import PERF_MAGIC
 from tracesym.model.notices import Notice
@@ -46,13 +45,12 @@ _NO_BUILD_IDS = Notice(
 
 def read(opened: Opened) -> Trace:
     try:
-        with (member := next(opened.members)).stream.whole() as file:
+        with (member := opened.only_member()).stream.whole() as file:
             reader = _Reader(file, opened.report)
             records = reader.pipe() if member.head.startswith(_PIPE_HEADER) else reader.file()
         sampling = _sampling(records)
         is_whole = reader.is_whole and not member.stream.fault and not records.samples.unattributed
         sampling.notices += [*(() if is_whole else [CUT_OFF]), *_notices(records, is_whole)]
-        refuse_more_recordings(opened, PERF_MAGIC)
         return sampling.trace(opened.origin.name)
     except MalformedError as error:
         raise InputError.about(opened.origin.name, f"a damaged perf.data file: {error}") from error

@@ -17,9 +17,7 @@ from tracesym.inputs.perf.sampling import (
     Columns,
     Counted,
     Sampling,
-    refuse_more_recordings,
 )
-from tracesym.inputs.recognize import REPORT_SAMPLE_MAGIC
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import ExactMapping, Frame, Library, text_of
 from tracesym.model.numbering import Numbering
@@ -33,9 +31,8 @@ _VERSION = 1
 def read(opened: Opened) -> Trace:
     report = _Report()
     try:
-        for record in report.records(next(opened.members).stream):
+        for record in report.records(opened.only_member().stream):
             report.add(record)
-        refuse_more_recordings(opened, REPORT_SAMPLE_MAGIC)
         return report.sampling().trace(opened.origin.name)
     except MalformedError as error:
         message = f"a damaged simpleperf report: {error}"

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.base import limits
-from tracesym.base.errors import InputError, MalformedError
+from tracesym.base.errors import MalformedError
 from tracesym.core.ragged import Ints, distinct_rows, groups
-from tracesym.inputs.origin import Opened
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 from tracesym.model.profile import ValueType
@@ -140,11 +139,3 @@ class Sampling:
                 "Record with a larger buffer (-m), or at a lower frequency.",
                 invalidates_totals=self.lost_count > BEARABLE_LOSS * len(self.columns.times),
             )
-
-
-def refuse_more_recordings(opened: Opened, magic: bytes) -> None:
-    """Their pids and times mean nothing to each other."""
-    if any(member.head.startswith(magic) for member in opened.members):
-        raise InputError.about(
-            opened.origin.name, "holds several recordings; unpack and merge them"
-        )

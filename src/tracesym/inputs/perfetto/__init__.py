@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from tracesym.base.containers import Member
-from tracesym.inputs.origin import Opened, Origin, Source
+from tracesym.inputs.origin import Opened
+from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.perfetto.reader import Reader
-from tracesym.inputs.perfetto.visitor import Announcer, ProfileVisitor
 from tracesym.inputs.recognize import starts_like_trace
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.recordings import HeapDump, Samples
@@ -14,30 +14,15 @@ from tracesym.model.trace import Trace
 
 
 def recognizes(first: Member) -> bool:
-    """Any archive is taken, since its first member may be a stray file."""
-    return bool(first.names) or starts_like_trace(first.head)
+    return starts_like_trace(first.head) or (bool(first.names) and is_manifest(first))
 
 
 def read(opened: Opened) -> Trace:
     recorded: list[HeapDump | Samples | HeapGraph] = []
-    trace = Reader(opened.origin, StackTable(), recorded.append).read(opened.members, opened.report)
+    trace = Reader(opened, StackTable(), recorded.append).read()
     return replace(
         trace,
         heap_dumps=[dump for dump in recorded if isinstance(dump, HeapDump)],
         samples=[samples for samples in recorded if isinstance(samples, Samples)],
         heap_graphs=[graph for graph in recorded if isinstance(graph, HeapGraph)],
     )
-
-
-def visit(source: Source, visitor: ProfileVisitor) -> None:
-    """Stream a Perfetto trace through a visitor. `source` is anything that `load` takes."""
-    announcer = Announcer(table := StackTable(), visitor)
-    with Origin(source).unwrapped() as opened:
-        trace = Reader(opened.origin, table, announcer.announce).read(opened.members, opened.report)
-    announcer.catch_up()
-    for frame, lines in trace.known.of_frames(table.frames).items():
-        visitor.on_symbols(frame, lines)
-    for process in trace.processes:
-        visitor.on_process(process)
-    for notice in trace.notices:
-        visitor.on_notice(notice)

@@ -1,7 +1,7 @@
 """Walking a trace's packets and handing each to the code that understands it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import cast
 
@@ -10,10 +10,9 @@ from google.protobuf.message import DecodeError
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base import limits
-from tracesym.base.containers import Member
 from tracesym.base.errors import MalformedError
 from tracesym.core.ragged import distinct
-from tracesym.inputs.origin import Origin
+from tracesym.inputs.origin import Opened
 from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock
 from tracesym.inputs.perfetto.context import Context, SequenceReader
@@ -53,14 +52,17 @@ class Reader:
 
     def __init__(
         self,
-        origin: Origin,
+        opened: Opened,
         tables: StackTable,
         emit: Callable[[HeapDump | Samples | HeapGraph], None],
     ) -> None:
-        self._recording = Recording(origin)
+        self._opened = opened
+        self._recording = Recording(opened)
+        self._machine_of: Callable[[int], int] = int
+        """Gives a machine's id in the whole trace, from that in the member being read."""
         self.context = Context(self._emit, tables)
         self._pass_on = emit
-        self._expander = framing.Expander(origin.size)
+        self._expander = framing.Expander(opened.origin.size)
         self._sampled_threads: dict[ThreadId, int] = {}
         """With the time of each one's last sample."""
         self._has_ftrace = False
@@ -76,18 +78,20 @@ class Reader:
         self._first_times: list[int] = []
         self._readers: dict[Writer, dict[str, SequenceReader]] = {}
 
-    def read(self, members: Iterable[Member], progress: Callable[[], None]) -> Trace:
+    def read(self) -> Trace:
         """The trace, without what has been emitted."""
         with blaming(self._recording.origin):
-            for batches in self._recording.read(members):
+            for member, batches in self._recording.read(self._opened.members):
+                self._machine_of = partial(self._recording.manifest.machine_id, member)
                 self._sequences = {}
                 for batch in batches:
                     self._read_batch(batch)
-                    progress()
+                    self._opened.report()
                 for sequence in self._sequences.values():
                     self._end_sequence(sequence)
             nameless = self.context.names.nameless(self._sampled_threads)
-            if nameless and self._has_ftrace:
+            # ftrace is searched by the machine ids in the packets, which a manifest overrides.
+            if nameless and self._has_ftrace and not self._recording.manifest.names_machines:
                 last_seen = {thread: self._sampled_threads[thread] for thread in nameless}
                 self.context.names.add_scheduled(thread_names(self._recording, last_seen))
         return self._trace()
@@ -146,7 +150,7 @@ class Reader:
 
     def _sequence(self, machine_id: int, sequence_id: int) -> Writer:
         if (key := (machine_id, sequence_id)) not in self._sequences:
-            self._sequences[key] = Writer(self.context.tables, machine_id)
+            self._sequences[key] = Writer(self.context.tables, self._machine_of(machine_id))
             self._readers[self._sequences[key]] = {}
         return self._sequences[key]
 

@@ -10,9 +10,10 @@ from google.protobuf.message import DecodeError
 from tracesym.base.containers import HEAD_BYTES, Member, Stream, kind_of
 from tracesym.base.errors import InputError, MalformedError, UsageError
 from tracesym.inputs import recognize
-from tracesym.inputs.origin import Origin
+from tracesym.inputs.origin import Opened, Origin
 from tracesym.inputs.perfetto.framing import Batch, Packets
 from tracesym.inputs.perfetto.interning import IdHistory
+from tracesym.inputs.perfetto.manifest import Manifest, is_manifest
 from tracesym.model.notices import Notice
 from tracesym.model.trace import Trace
 
@@ -28,29 +29,27 @@ class Part(NamedTuple):
 
 
 class Recording:
-    def __init__(self, origin: Origin) -> None:
-        self.origin = origin
-        self.is_archive = False
+    def __init__(self, opened: Opened) -> None:
+        self.origin = opened.origin
+        with blaming(self.origin):
+            self.manifest = Manifest(opened)
+        self.is_archive = any(member.names for member in opened.listing)
         self.is_whole = True
-        self.can_be_replaced = True
+        self.can_be_replaced = not opened.notices and not any(map(is_manifest, opened.listing))
         """Whether its parts hold everything of value in the file."""
-        self.notices: list[Notice] = []
+        self.notices = list(self.manifest.notices)
         self.id_histories: dict[tuple[int, int], IdHistory] = {}
         """Of the last part's sequences, by machine and id."""
         self._parts: dict[int, Part] = {}
         self._stretch_ends = [0]
 
-    def read(self, members: Iterable[Member]) -> Iterator[Iterator[Batch]]:
-        """For each part, its packets in batches."""
+    def read(self, members: Iterable[Member]) -> Iterator[tuple[Member, Iterator[Batch]]]:
+        """Yield each trace, with its packets in batches."""
         fault = "the archive holds no trace"
-        for number, member in enumerate(members):
-            self.is_archive |= bool(member.names)
-            if _is_hidden(member):
-                continue
-            if recognize.starts_like_trace(member.head):
-                yield self._batches(number, member)
+        for number, member in enumerate(_traces(members)):
+            yield member, self._batches(number, member)
             if number not in self._parts:
-                self._note_foreign(member)
+                self._note_unreadable(member)
                 fault = fault if member.names else recognize.why_not_a_trace(member)
         if not self._parts:
             raise InputError.about(self.origin.name, f"not a Perfetto trace: {fault}")
@@ -58,7 +57,7 @@ class Recording:
     def parts(self) -> Iterator[tuple[Part, Stream]]:
         """The parts again, unwrapped. Only the first `size` bytes of a stream are good."""
         with self.origin.unwrapped() as opened:
-            for number, member in enumerate(opened.members):
+            for number, member in enumerate(_traces(opened.members)):
                 if number in self._parts:
                     yield self._parts[number], member.stream
 
@@ -105,10 +104,20 @@ class Recording:
             fix = "Copy it again once the recording has ended."
             self.notices.append(Notice("trace-cut-off", message, fix, invalidates_totals=True))
 
-    def _note_foreign(self, member: Member) -> None:
-        message = f"{'!'.join(member.names)} in the archive is not a trace and is left out."
-        self.notices.append(Notice("foreign-member", message))
+    def _note_unreadable(self, member: Member) -> None:
+        name, cause = "!".join(member.names), recognize.why_not_a_trace(member)
+        message, fix = (
+            f"{name} in the archive is left out: {cause}.",
+            "Copy it again with adb pull.",
+        )
+        self.notices.append(Notice("member-left-out", message, fix, invalidates_totals=True))
         self.can_be_replaced = False
+
+
+def _traces(members: Iterable[Member]) -> Iterator[Member]:
+    for member in members:
+        if recognize.starts_like_trace(member.head) and not recognize.is_hidden(member):
+            yield member
 
 
 @contextmanager
@@ -119,13 +128,10 @@ def blaming(origin: Origin) -> Iterator[None]:
         raise InputError.about(origin.name, f"damaged: {error}") from error
 
 
-def _is_hidden(member: Member) -> bool:
-    """Such as the `._name` files that macOS adds to archives."""
-    components = [component for name in member.names for component in name.split("/")]
-    return any(name.startswith(".") and name not in (".", "..") for name in components)
-
-
 def recording_of(trace: Trace) -> Recording:
     if not isinstance(trace.recording, Recording):
         raise UsageError.about(trace.name, "only a Perfetto trace takes symbols; write pprof")
+    if trace.recording.manifest.names_machines:
+        cause = "its manifest would be lost; symbolize each trace, and then merge them"
+        raise UsageError.about(trace.name, cause)
     return trace.recording

@@ -1,5 +1,9 @@
 """The hooks that a script overrides to see a trace as it is read."""
 
+from tracesym.inputs import perfetto
+from tracesym.inputs.formats import as_trace, opened_input
+from tracesym.inputs.origin import Origin, Source
+from tracesym.inputs.perfetto.reader import Reader
 from tracesym.model.frames import Frame, Lines, Mapping
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice
@@ -74,3 +78,26 @@ class Announcer:
                 self._visitor.on_samples(recorded)
             case HeapGraph():
                 self._visitor.on_heap_graph(recorded)
+
+
+def visit(source: Source, visitor: ProfileVisitor) -> None:
+    """Pass a trace through a visitor. `source` is anything that `load` takes.
+
+    A Perfetto trace is streamed. The other formats are read whole first.
+    """
+    with opened_input(Origin(source)) as (input_format, opened):
+        if input_format is perfetto:
+            announcer = Announcer(table := StackTable(), visitor)
+            trace = Reader(opened, table, announcer.announce).read()
+        else:
+            trace = as_trace(input_format.read(opened), opened.origin)
+            announcer = Announcer(trace.stack_table, visitor)
+            for recorded in (*trace.samples, *trace.heap_graphs):
+                announcer.announce(recorded)
+    announcer.catch_up()
+    for frame, lines in trace.known.of_frames(trace.stack_table.frames).items():
+        visitor.on_symbols(frame, lines)
+    for process in trace.processes:
+        visitor.on_process(process)
+    for notice in (*opened.notices, *trace.notices):
+        visitor.on_notice(notice)
