@@ -22,6 +22,7 @@ _NAMES = {
 _SOFTWARE, _CLOCKS = 1, (0, 1)
 _EXCLUDES_USER, _EXCLUDES_KERNEL, _IS_FREQUENCY, _IDS_ON_ALL = 1 << 4, 1 << 5, 1 << 10, 1 << 18
 _TID, _TIME, _ID, _CPU, _STREAM_ID, _IDENTIFIER = (1 << bit for bit in (1, 2, 6, 7, 9, 16))
+_KNOWN_FIELD_COUNT = 25
 _BRANCHES_HAVE_INDEX = 1 << 17
 
 
@@ -71,6 +72,10 @@ class Event(NamedTuple):
     @property
     def ends_records_with_id(self) -> bool:
         return bool(self.sample_type & _IDENTIFIER)
+
+    @property
+    def has_unknown_fields(self) -> bool:
+        return self.sample_type >= 1 << _KNOWN_FIELD_COUNT
 
     def columns(self) -> tuple[int, ...]:
         """As the core's sample reader takes it."""

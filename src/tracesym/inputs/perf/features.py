@@ -1,5 +1,6 @@
 """The tables that a perf.data file keeps apart from its records."""
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -33,6 +34,11 @@ class Features:
     settings: dict[str, str] = field(default_factory=dict)
     first_records: bytes = b""
     is_part_of_a_folder: bool = False
+
+    def statistic(self, name: str) -> int:
+        """Return one of the counts that simpleperf keeps of its recording, or 0."""
+        match = re.search(rf"\b{name}=(\d{{1,19}})", self.settings.get("record_stat", ""))
+        return int(match[1]) if match else 0
 
     def add(self, number: int, content: bytes) -> None:
         cursor = Cursor(content)

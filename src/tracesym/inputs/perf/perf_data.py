@@ -8,7 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from tracesym.base.errors import InputError, MalformedError
-from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perf.events import Event
@@ -24,6 +24,7 @@ from tracesym.inputs.perf.sampling import (
 )
 from tracesym.inputs.recognize import PERF_MAGIC
 from tracesym.model.notices import Notice
+from tracesym.model.recordings import BEARABLE_LOSS
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
@@ -140,9 +141,19 @@ def _sampling(records: Records) -> Sampling:
         package=settings.get("app_package_name", ""),
         traces_off_cpu=settings.get("trace_offcpu") == "true",
         resumptions=records.resumptions,
-        lost_count=max(records.lost_records, records.lost_samples),  # perf reports a loss twice.
+        lost_count=_lost_count(records),
+        exited_pids=records.exited_pids,
         command_line=" ".join(records.features.command_line),
     )
+
+
+def _lost_count(records: Records) -> int:
+    """The kernel's losses are reported in up to three ways. simpleperf's own are in no record."""
+    statistic = records.features.statistic
+    in_kernel = max(
+        records.lost_records, records.lost_samples, statistic("kernelspace_lost_records")
+    )
+    return in_kernel + statistic("userspace_lost_samples") + statistic("userspace_lost_non_samples")
 
 
 def _thread_names(changes: list[Mapped | Forked | Named]) -> dict[tuple[int, int], str]:
@@ -166,6 +177,20 @@ def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
             "Record with `simpleperf record -g`, without --no-unwind, or with "
             "`perf record --call-graph fp` of code built with -fno-omit-frame-pointer.",
         )
+    if count := records.features.statistic("userspace_truncated_stack_samples"):
+        yield Notice(
+            "stacks-truncated",
+            f"simpleperf's buffer ran low, so {count:,} samples lack their outermost callers.",
+            "Record with a larger --user-buffer-size, or at a lower frequency.",
+        )
+    if count := records.throttle_count:
+        yield Notice(
+            "throttled",
+            f"The kernel paused the sampling {count:,} times, so samples are missing.",
+            "Record at a lower frequency, or raise kernel.perf_event_max_sample_rate.",
+            invalidates_totals=count > BEARABLE_LOSS * len(records.samples.table()),
+        )
+    yield from _not_understood(records)
     if records.features.is_part_of_a_folder:
         yield Notice(
             "split-recording",
@@ -177,3 +202,14 @@ def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
     has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)
     if maps and is_whole and not has_ids and not records.features.names:
         yield _NO_BUILD_IDS
+
+
+def _not_understood(records: Records) -> Iterator[Notice]:
+    fix = "Check the result against `perf report`, or record with fewer options."
+    if records.unread_types:
+        types, count = listed(map(str, sorted(records.unread_types))), records.unread_types.total()
+        message = f"{count:,} records are of a type that is not read ({types}), so stacks may lack frames."
+        yield Notice("records-not-read", message, fix)
+    if any(event.has_unknown_fields for event in records.events):
+        message = "The samples have fields that are newer than this reader, and may be misread."
+        yield Notice("fields-not-read", message, fix, invalidates_totals=True)

@@ -1,6 +1,7 @@
 """Going through the records of a perf.data file."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import partial
@@ -36,10 +37,16 @@ class LimitError(MalformedError):
 
 class _Type(IntEnum):
     MMAP, LOST, COMM, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 7, 9, 10, 13
-    SWITCH, SWITCH_CPU_WIDE = 14, 15
+    EXIT, THROTTLE, SWITCH, SWITCH_CPU_WIDE = 4, 5, 14, 15
     ATTR, TRACING_DATA, BUILD_ID, AUXTRACE, EVENT_UPDATE, FEATURE = 64, 66, 67, 71, 78, 80
     COMPRESSED, COMPRESSED_2 = 81, 83
     KALLSYMS, PIECE, LAST_PIECE, EVENT_IDS = 32769, 32772, 32773, 32774
+
+
+_KNOWN_TYPES = frozenset(_Type)
+_WITHOUT_BEARING = {6, 8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
+_WITHOUT_BEARING |= {32775, 32776, 32777, 32778}
+"""The types of record that change the meaning of no sample, such as CPU maps and clock data."""
 
 
 class Map(NamedTuple):
@@ -101,6 +108,7 @@ class Run:
             body = cursor.take(size)[_HEADER.size :]
             if kind == _Type.AUXTRACE:  # Its content follows it.
                 self._to_skip = Cursor(body).fixed(8)
+                self._records.unread_types[kind] += 1
             elif kind == _Type.TRACING_DATA and len(body) <= 8:  # So too, except in simpleperf.
                 self._to_skip = Cursor(body).fixed(4)
             else:
@@ -121,6 +129,9 @@ class Records:
         self.resumptions: list[tuple[int, int]] = []
         """When threads went back onto a CPU: pairs of a tid and a time."""
         self.lost_records = self.lost_samples = 0
+        self.throttle_count = 0
+        self.exited_pids: set[int] = set()
+        self.unread_types: Counter[int] = Counter()
         self.compressed = Run(self)
         self._event_by_id = IdMap()
         self._pieces: list[bytes] = []
@@ -157,6 +168,12 @@ class Records:
                 # Where samples have no times, all changes must come before them.
                 time = word() if self.events and self.events[0].has_times else 0
                 self.changes.append(Forked(time, child, tid, parent, parent_tid))
+            case _Type.EXIT:
+                ended, _, tid = pid(), pid(), pid()
+                if tid == ended:
+                    self.exited_pids.add(ended)
+            case _Type.THROTTLE:
+                self.throttle_count += 1
             case _Type.LOST:
                 self.lost_records += (word(), word())[1]
             case _Type.LOST_SAMPLES:
@@ -188,6 +205,8 @@ class Records:
                 indexes, ids = pairs.reshape(-1, 2).T
                 is_known = indexes < len(self.events)
                 self._event_by_id.update(ids[is_known], indexes[is_known].astype(int))
+            case _ if kind not in _WITHOUT_BEARING and kind not in _KNOWN_TYPES:
+                self.unread_types[kind] += 1
 
     def _add_joined(self, run: Run) -> None:
         """simpleperf splits a record that is too long for the header's size."""

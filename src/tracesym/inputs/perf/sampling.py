@@ -1,7 +1,7 @@
 """Making a trace of sampled stacks, in the same way for both of simpleperf's formats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,6 +61,7 @@ class Sampling:
     keeps_endless_waits: bool = False
     """As samples that weigh nothing."""
     lost_count: int
+    exited_pids: Collection[int] = ()
     notices: list[Notice] = field(default_factory=list)
     command_line: str = ""
 
@@ -75,6 +76,7 @@ class Sampling:
             samples=samples,
             notices=[*self.notices, *self._losses()],
             start_time=int(times.min()) if len(times) else 0,
+            exited_pids=self.exited_pids,
             stack_table=self.stack_table,
             config_text=self.command_line.__str__,
         )
@@ -136,6 +138,6 @@ class Sampling:
             yield Notice(
                 "records-lost",
                 f"{self.lost_count:,} records were dropped, so samples are missing.",
-                "Record with a larger buffer (-m), or at a lower frequency.",
+                "Record with a larger buffer (-m, or simpleperf's --user-buffer-size), or at a lower frequency.",
                 invalidates_totals=self.lost_count > BEARABLE_LOSS * len(self.columns.times),
             )
