@@ -1,18 +1,22 @@
 """What reading and symbolizing give, and what can be made of it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 from tracesym.base.files import Destination
+from tracesym.java.choice import MapReport
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.profile import Profile, require_profile
+from tracesym.model.profile import Locations, Profile, require_profile
 from tracesym.model.trace import Trace, shares_of
 from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
-from tracesym.profiles.finish import finish
+from tracesym.profiles.finish import finish, with_symbols
 from tracesym.profiles.plans import only_profile, plan_profiles
+from tracesym.profiles.pprof_files import as_pprof_shows, draft_of
 from tracesym.profiles.selection import Choices, part_of
 from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.session import Session
 from tracesym.symbols.table import SymbolTable
 
 _NO_PACKAGES = Notice(
@@ -85,8 +89,12 @@ class Symbolized:
         return self.profile(**choices | {"kind": Kind.HEAP})
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PprofFile(Profile):
     """The Profile that `read` makes of a pprof file. It selects as a Symbolized does, by labels."""
+
+    bare_coverage: Coverage | None = None
+    """How well the addresses that had no name in the file are named now, if it had any."""
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
         """Just `profile`."""
@@ -99,6 +107,18 @@ class PprofFile(Profile):
     def heap(self, **choices: Unpack[Choices]) -> Profile:
         """`profile`, provided that it is of a heap."""
         return self.profile(**choices | {"kind": Kind.HEAP})
+
+
+def pprof_file(profile: Profile, session: Session) -> PprofFile:
+    """Name the bare addresses of a pprof file, and then read it as pprof does."""
+    coverage = None
+    if (draft := draft_of(profile)).sites.are_frames.any():
+        (profile, _), coverage = with_symbols(draft, session, MapReport())
+    else:
+        locations = Locations.of(profile.locations)
+        lines = session.source_map.apply_to_all(locations.lines)
+        profile = replace(profile, locations=replace(locations, lines=lines))
+    return PprofFile(**vars(as_pprof_shows(profile)), bare_coverage=coverage)
 
 
 def profile_of(source: Symbolized | Profile, choices: Choices) -> Profile:

@@ -1,18 +1,17 @@
 """Naming a trace's frames and writing pprof, with the two calls that wire the layers together."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.java.choice import MapUse
 from tracesym.model.lookups import Symbolizer
-from tracesym.model.profile import Locations, Profile
+from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
 from tracesym.outputs.pprof import write_pprof
 from tracesym.profiles.selection import select
 from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
-from tracesym.symbolized import PprofFile, Symbolized
+from tracesym.symbolized import PprofFile, Symbolized, pprof_file
 from tracesym.symbols.coverage import Coverage, LibraryCoverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
@@ -60,7 +59,5 @@ def read(
     with Session(symbolizer, symbols, options) as session:
         content = read_input(Origin(source), session.progress)
         if isinstance(content, Profile):
-            locations = Locations.of(content.locations)
-            lines = session.source_map.apply_to_all(locations.lines)
-            return PprofFile(**vars(replace(content, locations=replace(locations, lines=lines))))
+            return pprof_file(content, session)
         return Symbolized(content, SymbolTable(content, session=session))

@@ -39,9 +39,6 @@ class Input:
         self._notices: dict[tracesym.Notice, None] = {}
         self._kinds: set[tracesym.Kind | None] = set()
         self.filters = filters_in(arguments)
-        has_symbols = arguments.symbols or arguments.mapping
-        if has_symbols and isinstance(self.content, tracesym.PprofFile):
-            summary.warn(f"{name} is a pprof file, so it keeps the names that it has.")
 
     def profile(self, may_be_empty: bool = False) -> tracesym.Profile:
         return self._used(self.content.profile(**self._arguments.choices), may_be_empty)
@@ -86,9 +83,21 @@ class Input:
                 self._measure(profile)
         least_named = min(self._named_percents, default=100)
         if isinstance(content, tracesym.PprofFile):
+            self._sum_up_symbols(content.bare_coverage)
             return summary.gate(least_named, arguments)
         coverage = content.coverage_of(**choices) if choices else content.coverage
         return summary.conclude_coverage(coverage, arguments, least_named)
+
+    def _sum_up_symbols(self, coverage: tracesym.Coverage | None) -> None:
+        """Say what the symbols did for a pprof file. They may be meant for the other input."""
+        if coverage and any(row.file for row in coverage.libraries):
+            summary.summarize(coverage)
+        elif self._arguments.symbols and coverage:
+            summary.warn(f"no symbol file matches the addresses that have no name in {self.name}.")
+        elif self._arguments.symbols:
+            summary.warn(f"{self.name} is a pprof file, so it keeps the names that it has.")
+        if self._arguments.mapping:
+            summary.warn(f"{self.name} is a pprof file, so it keeps the Java names that it has.")
 
     def _used(self, profile: tracesym.Profile, may_be_empty: bool = False) -> tracesym.Profile:
         profile = tracesym.select(profile, sample_type=self._sample_type)

@@ -55,9 +55,12 @@ HEAP_MEANINGS = {
 """Which of HEAP_TYPES each name of a heap's column stands for."""
 
 
-def meaning_of(sample_type: ValueType) -> ValueType:
-    """Ours, for one of traceconv's."""
-    return HEAP_MEANINGS.get(sample_type.name, sample_type)
+_OTHER_HEAP_MEANINGS = {
+    "objects": HEAP_TYPES[2], "space": HEAP_TYPES[3], "inuse_bytes": HEAP_TYPES[3],
+    "allocations": HEAP_TYPES[0], "size": HEAP_TYPES[1], "alloc_bytes": HEAP_TYPES[1],
+}  # fmt: skip
+"""Other profilers' names. They mean this only in a profile that is known to be of a native heap."""
+JAVA_HEAP_PATH = "[java heap]"
 
 
 class ProfileMapping(NamedTuple):
@@ -215,7 +218,7 @@ class Profile:
     """The sampled work is known to have ended before the recording did."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types))
+        object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types, self.mappings))
         if self.timeline and self.values.shape != (
             self.timeline.row_count,
             self.timeline.values.shape[1],
@@ -239,11 +242,17 @@ class Profile:
         if name is None and by_name:
             return by_name.get(self.default_sample_type, self.sample_types[-1])
         for column in () if name in by_name else self.sample_types:
-            if meaning_of(column).name == name:
+            if self.meaning_of(column).name == name:
                 return column
         if name not in by_name:
             raise UsageError(f"{self.name} has no sample type {name}; it has: {', '.join(by_name)}")
         return by_name[name]
+
+    def meaning_of(self, column: ValueType) -> ValueType:
+        """Return our own name for a column that another tool has named."""
+        others = _OTHER_HEAP_MEANINGS if self.kind is Kind.HEAP else {}
+        meaning = HEAP_MEANINGS.get(column.name) or others.get(column.name, column)
+        return meaning if meaning.unit == column.unit else column
 
     def total(self, sample_type: str | None = None) -> int:
         """The sum of one sample type over all samples."""
@@ -251,7 +260,7 @@ class Profile:
 
     def location_shares(self) -> NDArray[np.float64]:
         """Each location's share of all stack frames, by allocated bytes or by samples."""
-        weights = (t.name for t in self.sample_types if meaning_of(t) in _WEIGHTS)
+        weights = (t.name for t in self.sample_types if self.meaning_of(t) in _WEIGHTS)
         weight = next(weights, None)
         shares = self.stacks.entry_weights(np.abs(self.column(weight)), len(self.locations))
         shares /= shares.sum() or 1
@@ -290,12 +299,14 @@ def library_name(location: Location, unknown: str = "unknown") -> str:
     return (location.mapping and location.mapping.library.name) or unknown
 
 
-def _kind_of(sample_types: Iterable[ValueType]) -> Kind | None:
+def _kind_of(sample_types: Iterable[ValueType], mappings: Iterable[ProfileMapping]) -> Kind | None:
     names = {sample_type.name for sample_type in sample_types}
     if names & HEAP_MEANINGS.keys():
         return Kind.HEAP
     if tuple(sample_types) == JAVA_HEAP_TYPES:
-        return Kind.JAVA_HEAP
+        # gperftools' native heaps have the same columns.
+        is_java = any(mapping.path == JAVA_HEAP_PATH for mapping in mappings)
+        return Kind.JAVA_HEAP if is_java else Kind.HEAP
     if SAMPLE_COUNT.name in names:
         return Kind.CPU
     # Other profilers' heaps have columns such as `allocations` and `inuse_bytes`.

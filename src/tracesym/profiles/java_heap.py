@@ -14,7 +14,13 @@ from tracesym.model.frames import Line
 from tracesym.model.heap_graph import HeapGraph, breadth_first
 from tracesym.model.kinds import Kind
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import JAVA_HEAP_TYPES, Location, Profile, ProfileMapping
+from tracesym.model.profile import (
+    JAVA_HEAP_PATH,
+    JAVA_HEAP_TYPES,
+    Location,
+    Profile,
+    ProfileMapping,
+)
 from tracesym.model.recordings import id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, label_rows, notices_for, process_labels
@@ -24,7 +30,7 @@ from tracesym.symbols.table import SymbolTable
 
 _INCOMPLETE = "ERROR: INCOMPLETE GRAPH (try increasing buffer size)"
 _DEEPER = "[deeper]"
-_MAPPING = ProfileMapping("[java heap]", has_functions=True)
+_MAPPING = ProfileMapping(JAVA_HEAP_PATH, has_functions=True)
 _NO_NODE = -1
 _NAME_BITS = 32
 

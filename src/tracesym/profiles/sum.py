@@ -13,7 +13,7 @@ from tracesym.core.ragged import Ints, Ragged, sum_by_key
 from tracesym.model.labels import Labels
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Location, Profile, ProfileMapping, meaning_of
+from tracesym.model.profile import Location, Profile, ProfileMapping
 from tracesym.profiles.draft import Draft, Site, Sites
 
 _MOST_COMMENTS = 20
@@ -39,8 +39,8 @@ class ProfileSum:
 
     def add_draft(self, draft: Draft, tag: Hashable = None) -> None:
         profile, sites = draft
-        meanings = list(map(meaning_of, profile.sample_types))
-        if self._first and meanings != list(map(meaning_of, self._first.sample_types)):
+        meanings = list(map(profile.meaning_of, profile.sample_types))
+        if self._first and meanings != list(map(self._first.meaning_of, self._first.sample_types)):
             both = (self._first, profile)
             ours, theirs = (", ".join(t.name for t in p.sample_types) for p in both)
             raise InputError(f"its sample types are {theirs}, where the others have {ours}")
@@ -120,7 +120,11 @@ def _moved(
         return location, site
     home = homes[location.mapping]
     address = (location.address - location.mapping.start + home.start) % 2**64
-    site = site and site._replace(frame=site.frame._replace(mapping=home.recorded))
+    if site and home.recorded:
+        site = site._replace(frame=site.frame._replace(mapping=home.recorded))
+    elif site and site.frame.mapping:  # A pprof file's frame must not tell processes apart either.
+        moved = site.frame.mapping._replace(start=home.start, end=home.limit)
+        site = site._replace(frame=site.frame._replace(mapping=moved))
     return location._replace(mapping=home, address=address), site
 
 

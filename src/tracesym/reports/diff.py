@@ -17,12 +17,12 @@ from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import FILTER_UNMATCHED, Notice
 from tracesym.model.profile import (
+    JAVA_HEAP_PATH,
     SAMPLE_COUNT,
     Location,
     Profile,
     ProfileMapping,
     ValueType,
-    meaning_of,
     require_profile,
 )
 from tracesym.objects.demangle import without_build_details
@@ -39,7 +39,6 @@ from tracesym.reports.grouping import function_of, group, kernel_functions
 
 _DEVIATIONS = 2
 _ROOT_MARK = re.compile(r" \[ROOT_[A-Z_]+\]$")
-_ANY_LIBRARY = ProfileMapping("[by function]", has_functions=True)
 
 
 class Change(NamedTuple):
@@ -103,13 +102,15 @@ class Diff:
         for side, sign in zip(self._sides, (-1, 1), strict=True):
             keys, stacks = group(side, stable_name)
             values = sign * np.column_stack([side.column(column.name) for column in common])
+            path = JAVA_HEAP_PATH if side.kind is Kind.JAVA_HEAP else "[by function]"
+            mapping = ProfileMapping(path, has_functions=True)
             difference.add(
                 Profile(
                     name="diff",
                     kind=side.kind,
                     sample_types=tuple(common),
-                    mappings=[_ANY_LIBRARY],
-                    locations=[Location(_ANY_LIBRARY, 0, (Line(name),)) for name in keys],
+                    mappings=[mapping],
+                    locations=[Location(mapping, 0, (Line(name),)) for name in keys],
                     stacks=stacks,
                     values=values,
                     label_sets=[()],
@@ -138,7 +139,7 @@ def diff(
     """
     require_profile(old)
     require_profile(new)
-    if old.sample_types != new.sample_types:
+    if old.sample_types != new.sample_types or old.kind is not new.kind:
         old, new = _in_our_terms(old), _in_our_terms(new)
     chosen = new.sample_type(sample_type)
     if sample_type is None and old.sample_types == (SAMPLE_COUNT,) and new.kind is Kind.CPU:
@@ -219,7 +220,8 @@ def _judged(profile: Profile) -> Iterator[Judged]:
 
 
 def _in_our_terms(profile: Profile) -> Profile:
-    types, default = tuple(map(meaning_of, profile.sample_types)), meaning_of(profile.sample_type())
+    types = tuple(map(profile.meaning_of, profile.sample_types))
+    default = profile.meaning_of(profile.sample_type())
     return replace(profile, sample_types=types, default_sample_type=default.name)
 
 

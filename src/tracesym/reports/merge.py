@@ -23,6 +23,7 @@ from tracesym.model.profile import Profile
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
 from tracesym.profiles.plans import only_plan
+from tracesym.profiles.pprof_files import as_pprof_shows, draft_of
 from tracesym.profiles.selection import FINISHING, Choices, check, only, part_of
 from tracesym.profiles.sum import ProfileSum
 from tracesym.symbols.coverage import Coverage
@@ -118,6 +119,8 @@ def merge(
             first = (f" {skipped[0].source}: ", skipped[0].reason) if skipped else ()
             raise InputError(Phrase(f"none of the {len(inputs)} inputs can be merged.", *first))
         draft, coverage = with_symbols(total.draft(), session, maps)
+    if draft.profile.drop_frames:  # It may name frames that had no names until now.
+        draft = draft._replace(profile=as_pprof_shows(draft.profile))
     total = ProfileSum()  # Locations that differed only in what was known of them are now one.
     total.add(finished := finish(draft, choices))
     notices += finished.notices[len(draft.profile.notices) :]  # The filters added these.
@@ -178,7 +181,7 @@ def _add_up(
 def _read(path: str, maps: list[MapFile], choices: Choices) -> tuple[Draft, MapReport]:
     if isinstance(content := read_input(Origin(path)), Profile):
         unfinished = only(choices, choices.keys() - set(FINISHING))
-        return Draft.of_finished(part_of(content, unfinished)), MapReport()
+        return draft_of(as_pprof_shows(part_of(content, unfinished))), MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))
     draft = only_plan(table, choices).draft()
     return draft, table.java.report(draft.sites.frames)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import picked
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
+from tracesym.model.profile import JAVA_HEAP_PATH
 from tracesym.model.recordings import Process
 from tracesym.profiles.draft import process_labels
 from tracesym.reports.gate import Judged
@@ -163,7 +164,7 @@ class JavaLeaks:
             live_bytes=tuple(live.tolist()),
             function=name,
             line=None,
-            library="[java heap]",
+            library=JAVA_HEAP_PATH,
             process=self._process,
             heap=_HEAP,
             stack_count=1,

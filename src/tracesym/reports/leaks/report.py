@@ -9,7 +9,7 @@ from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.profile import HEAP_MEANINGS, HEAP_TYPES, Profile
+from tracesym.model.profile import HEAP_TYPES, Profile
 from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.filters import compiled
 from tracesym.profiles.selection import Choices, only, part_of
@@ -79,9 +79,9 @@ def leaks(
 
 
 def _snapshot(profile: Profile) -> History:
-    for name, _ in profile.sample_types:
-        if HEAP_MEANINGS.get(name) == HEAP_TYPES[-1]:
-            return snapshot_of(profile, name)
+    for column in profile.sample_types:
+        if profile.meaning_of(column) == HEAP_TYPES[-1]:
+            return snapshot_of(profile, column.name)
     raise NoProfileError(f"{profile.name}: has no column of live bytes, such as inuse_space")
 
 
