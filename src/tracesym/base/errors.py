@@ -80,7 +80,5 @@ def cause_of(error: BaseException) -> str:
 def reading(file: object) -> Iterator[None]:
     try:
         yield
-    except UnicodeDecodeError as error:
-        raise InputError.about(file, "not UTF-8") from error
     except OSError as error:
         raise InputError.about(file, f"cannot read: {cause_of(error)}") from error

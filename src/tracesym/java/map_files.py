@@ -1,18 +1,20 @@
 """Finding and opening R8 and ProGuard maps."""
 
-import io
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from tracesym.base import containers
 from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
+from tracesym.base.text import decoded_lines
 from tracesym.sources.discovery import build_folders_under, gradle_build_folders
 
+_PIECE_BYTES = 1 << 20
 _IN_A_BUNDLE = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map"
 _IN_A_BUILD_FOLDER = ("outputs/mapping/*/mapping.txt", "outputs/bundle/*/*.aab")
 
@@ -60,7 +62,7 @@ def open_map(path: Path) -> Iterator[Iterable[str] | None]:
         if (member := next(members, None)) is None:
             yield None
             return
-        yield io.TextIOWrapper(cast(IO[bytes], member.stream), "utf-8-sig", errors="replace")
+        yield decoded_lines(iter(partial(member.stream.read, _PIECE_BYTES), b""))
         if member.stream.fault:
             raise InputError(f"{path}: damaged: {member.stream.fault}")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.text import decoded_lines
 from tracesym.core.ragged import Ints
 from tracesym.model.frames import Line
 from tracesym.model.lookups import SourceRecord
@@ -148,7 +149,7 @@ def _in_package(function: str, file: str) -> str:
 
 def _texts(found: Found) -> list[str]:
     """Compilers count lines by line ends alone, unlike `str.splitlines`."""
-    return [line.decode("utf-8-sig", "replace") for line in (found.content or b"").splitlines()]
+    return list(decoded_lines([found.content or b""]))
 
 
 def _listed(

@@ -14,6 +14,7 @@ from urllib.parse import quote, urlsplit
 from tracesym.base import limits
 from tracesym.base.cache import Cache
 from tracesym.base.errors import Reason, SymbolFileError, UsageError, reading
+from tracesym.base.text import decoded
 from tracesym.model.frames import Library
 from tracesym.objects.build_id import read_build_id
 from tracesym.objects.elf_headers import Headers
@@ -124,7 +125,7 @@ def _headers() -> dict[str, str]:
     if not (path := os.environ.get("DEBUGINFOD_HEADERS_FILE")):
         return {}
     with reading(path):
-        lines = Path(path).read_text("utf-8-sig").splitlines()
+        lines = decoded(Path(path).read_bytes()).splitlines()
     pairs = (line.partition(":") for line in lines if line.isascii())
     return {
         name.strip(): value.strip() for name, _, value in pairs if name.strip() and value.strip()

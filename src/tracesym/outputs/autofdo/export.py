@@ -8,6 +8,7 @@ import numpy as np
 from tracesym.base.errors import InputError, SymbolFileError, UsageError
 from tracesym.base.files import Destination, StrPath, writing
 from tracesym.base.phrases import listed
+from tracesym.base.text import decoded
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.model.frames import Mapping
@@ -57,7 +58,7 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
     if not isinstance(source, Trace | Profile):
         with (origin := Origin(source)).opened() as stream:
             if starts_like_counts(head := stream.read(64)):
-                text = (head + stream.read()).decode("utf-8-sig", errors="replace")
+                text = decoded(head + stream.read())
                 return _counts_for(file, parse_counts(text, origin.name))
         source = read_input(origin)
     if isinstance(source, Trace):

@@ -1,6 +1,7 @@
 """Reading one table's cells, as we, a spreadsheet, R or pandas saved them."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from tracesym.base.errors import InputError, MalformedError, UsageError, cause_of
+from tracesym.base.text import decoded
 from tracesym.outputs.tables.schema import OPTIONAL_TABLES, REQUIRED, unprotect
 
 _Value = TypeVar("_Value")
@@ -153,7 +155,7 @@ def import_parquet() -> Any:
 
 def _read_csv(path: Path, table: str) -> Cells:
     csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))  # C++ names can be very long.
-    with path.open(encoding="utf-8-sig", newline="") as file:
+    with io.StringIO(decoded(path.read_bytes(), errors="strict"), newline="") as file:
         opening = islice(file, _HEADER_WITHIN_LINES)
         lines_above, delimiter, header = _find_header(opening, path, table)
         numbered = [

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
+from tracesym.base.text import decoded
 from tracesym.java.uses import is_java_code
 from tracesym.model.frames import Line
 from tracesym.model.profile import Location, library_name
@@ -59,7 +60,7 @@ def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bo
 def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
     """A pattern matches any part of a name. `*` is a wildcard, and `^` and `$` anchor it."""
     with reading(path):
-        text = Path(path).read_text("utf-8-sig")
+        text = decoded(Path(path).read_bytes())
     patterns = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or line.startswith("#"):

@@ -1,0 +1,24 @@
+"""Turning the bytes of a text file into text.
+
+A file is UTF-8, unless a byte order mark says that it is UTF-16, which PowerShell's `>` writes.
+"""
+
+import io
+from collections.abc import Iterable, Iterator
+
+import webencodings
+
+
+def decoded(content: bytes, errors: str = "replace") -> str:
+    text: str = webencodings.decode(content, "utf-8", errors)[0]
+    return text
+
+
+def decoded_lines(pieces: Iterable[bytes]) -> Iterator[str]:
+    """Yield the lines of a file that is read piece by piece, without their ends."""
+    newlines, unfinished = io.IncrementalNewlineDecoder(None, translate=True), ""
+    for text in webencodings.iter_decode(pieces, "utf-8", "replace")[0]:
+        *lines, unfinished = (unfinished + newlines.decode(text)).split("\n")
+        yield from lines
+    if unfinished:
+        yield unfinished
