@@ -14,7 +14,7 @@ from tracesym.model.frames import Line, Lines, text_of
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description, Richness
 from tracesym.objects.addresses import to_module_offsets
-from tracesym.objects.build_id import breakpad_id
+from tracesym.objects.build_id import breakpad_ids
 from tracesym.objects.mapped import mapped
 
 MAGICS: tuple[bytes, ...] = (b"MODULE ", b"\xef\xbb\xbfMODULE ")
@@ -37,12 +37,12 @@ _NO_NAME = (b"<name omitted>", b"<unknown>")
 
 
 def _module_id(head: bytes) -> bytes | None:
-    """The ELF build id if the file gives it, else the module id as text. None if not Breakpad."""
+    """The build id or UUID if the file gives it, else the module id as text."""
     if not (module := _MODULE.match(head)):
         return None
     module_id = module[1].upper()
     code_id = bytes.fromhex(match[1].decode()) if (match := _CODE_ID.search(head)) else b""
-    return code_id if breakpad_id(code_id) == module_id else module_id
+    return code_id if module_id in breakpad_ids(code_id) else module_id
 
 
 def build_ids(file: IO[bytes]) -> list[bytes]:

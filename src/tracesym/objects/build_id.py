@@ -9,6 +9,7 @@ from tracesym.model.frames import is_breakpad_id
 from tracesym.objects.elf_headers import PT_NOTE, SHT_NOTE, Headers
 
 _NT_GNU_BUILD_ID = 3
+_UUID_BYTES = 16
 _LONGEST_NOTES = 1 << 16
 
 
@@ -54,8 +55,14 @@ def breakpad_id(build_id: bytes) -> bytes:
     return (raw[3::-1] + raw[5:3:-1] + raw[7:5:-1] + raw[8:]).hex().upper().encode() + b"0"
 
 
+def breakpad_ids(build_id: bytes) -> set[bytes]:
+    """Return each form that Breakpad may give a build id. A Mach-O UUID keeps its byte order."""
+    as_uuid = {build_id.hex().upper().encode() + b"0"} if len(build_id) == _UUID_BYTES else set()
+    return {breakpad_id(build_id)} | as_uuid
+
+
 def is_same_build(one: bytes, other: bytes) -> bool:
     """Ids must be equal, unless one is in Breakpad's shorter form."""
-    is_short = is_breakpad_id(one) or is_breakpad_id(other)
-    is_equal = breakpad_id(one) == breakpad_id(other) if is_short else one == other
-    return bool(one and other) and (is_equal)
+    if is_breakpad_id(one) or is_breakpad_id(other):
+        return bool(one and other and breakpad_ids(one) & breakpad_ids(other))
+    return bool(one) and one == other

@@ -11,7 +11,7 @@ from tracesym.base import containers, limits
 from tracesym.base.cache import Cache
 from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Library, build_id_text
-from tracesym.objects.build_id import breakpad_id, is_same_build
+from tracesym.objects.build_id import breakpad_ids, is_same_build
 from tracesym.sources.candidates import Candidate, Rejection, other_build
 from tracesym.sources.index import Listed, copy_member, index
 
@@ -57,13 +57,17 @@ class PathSource:
     def _serves(self, library: Library) -> bool:
         if not library.build_id:
             return _plain(library.name) in self._names
-        entries = self._ids.get(breakpad_id(library.build_id), ())
-        return any(is_same_build(entry.build_id, library.build_id) for entry in entries)
+        return bool(self._of_build(library.build_id))
+
+    def _of_build(self, build_id: bytes) -> list[Listed]:
+        alike = (
+            entry for key in sorted(breakpad_ids(build_id)) for entry in self._ids.get(key, ())
+        )
+        return [entry for entry in dict.fromkeys(alike) if is_same_build(entry.build_id, build_id)]
 
     def _by_build_id(self, library: Library) -> Iterator[Candidate]:
-        for entry in self._ids.get(breakpad_id(library.build_id), ()):
-            if is_same_build(entry.build_id, library.build_id):
-                yield self._offer(library, entry)
+        for entry in self._of_build(library.build_id):
+            yield self._offer(library, entry)
         namesakes = self._names.get(_plain(library.name), ())
         # A universal file is listed once for each of its builds.
         matching = {it.origin for it in namesakes if is_same_build(it.build_id, library.build_id)}
@@ -95,16 +99,17 @@ class PathSource:
 
     @cached_property
     def _ids(self) -> dict[object, list[Listed]]:
-        return self._grouped(lambda entry: breakpad_id(entry.build_id))
+        return self._grouped(lambda entry: breakpad_ids(entry.build_id))
 
     @cached_property
     def _names(self) -> dict[object, list[Listed]]:
-        return self._grouped(lambda entry: _plain(entry.name))
+        return self._grouped(lambda entry: [_plain(entry.name)])
 
-    def _grouped(self, key_of: Callable[[Listed], object]) -> dict[object, list[Listed]]:
+    def _grouped(self, keys_of: Callable[[Listed], Iterable[object]]) -> dict[object, list[Listed]]:
         groups = defaultdict(list)
         for entry in self._entries:
-            groups[key_of(entry)].append(entry)
+            for key in keys_of(entry):
+                groups[key].append(entry)
         return groups
 
 

@@ -1,13 +1,14 @@
 """What a Mach-O image says of addresses: its DWARF, completed by its symbol table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.units import Units
 from tracesym.core.ragged import Ints
-from tracesym.core.sections import Searchable, Section
+from tracesym.core.sections import CompressedSection, Searchable, Section, decode_zlib, pieces_of
 from tracesym.model.frames import text_of
 from tracesym.model.lookups import Answers
 from tracesym.objects.dwarf import DwarfLookup
@@ -20,8 +21,11 @@ _DEBUGGING_OR_KIND, _IN_A_SECTION = 0xEE, 0x0E
 
 def answers(image: Image, content: Searchable, vaddrs: Sequence[int]) -> Answers:
     def dwarf_section(name: str) -> Section:
-        found = image.section(f"__debug_{name}")
-        return _part(image, content, found.offset, found.size) if found else Section()
+        if found := image.section(f"__debug_{name}"):
+            return _part(image, content, found.offset, found.size)
+        if found := image.section(f"__zdebug_{name}"):  # Go's linker compresses them.
+            return _decompressed(_part(image, content, found.offset, found.size))
+        return Section()
 
     lowest = min((segment.vaddr for segment in image.layout.code), default=0)
     found = DwarfLookup(Units(dwarf_section), vaddrs, lowest).answers()
@@ -32,6 +36,12 @@ def _part(image: Image, content: Searchable, offset: int, size: int) -> Section:
     if image.start + offset + size > len(content):
         raise MalformedError("a section lies past the end of the file")
     return Section(content, image.start + offset, size)
+
+
+def _decompressed(packed: Section) -> Section:
+    """The section holds `ZLIB`, the size in eight bytes, and then the compressed content."""
+    size = int.from_bytes(packed.read(4, 8), "big")
+    return CompressedSection(partial(pieces_of, packed.read, 12, packed.size), size, decode_zlib)
 
 
 def _symbols(image: Image, content: Searchable, vaddrs: Sequence[int]) -> list[Symbol | None]:

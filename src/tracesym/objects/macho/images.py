@@ -63,7 +63,7 @@ class Image:
 
     @property
     def richness(self) -> Richness:
-        if self.section("__debug_info"):
+        if self.section("__debug_info") or self.section("__zdebug_info"):
             return Richness.DWARF
         # Apple's strip leaves one local symbol as its mark.
         return Richness.SYMBOL_TABLE if self.local_symbol_count > 1 else Richness.DYNAMIC_SYMBOLS
