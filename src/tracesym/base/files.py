@@ -7,11 +7,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeAlias
 
+from tracesym.base import magics
 from tracesym.base.errors import OutputError, cause_of
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Destination: TypeAlias = StrPath | IO[bytes]
-_SYMBOL_MAGICS = (b"\x7fELF", b"MODULE ")
 
 
 @contextmanager
@@ -94,5 +94,5 @@ def _descriptor_named(path: Path) -> int | None:
 
 def _holds_symbols(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(8).startswith(_SYMBOL_MAGICS)
+        return file.read(32).startswith(magics.PROGRAMS_AND_SYMBOLS)
     return False

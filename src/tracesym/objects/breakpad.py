@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from tracesym.base import limits
+from tracesym.base import limits, magics
 from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Searchable
 from tracesym.model.frames import Line, Lines, text_of
@@ -17,7 +17,7 @@ from tracesym.objects.addresses import to_module_offsets
 from tracesym.objects.build_id import breakpad_ids
 from tracesym.objects.mapped import mapped
 
-MAGICS: tuple[bytes, ...] = (b"MODULE ", b"\xef\xbb\xbfMODULE ")
+MAGICS: tuple[bytes, ...] = magics.BREAKPAD
 TAKES_ANY_SYMBOLIZER = False
 addresses_of = to_module_offsets
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
-from tracesym.base import containers, limits
+from tracesym.base import containers, limits, magics
 from tracesym.base.cache import Cache, code_version, signature_of
 from tracesym.base.containers import Member, Names
 from tracesym.base.errors import (
@@ -37,7 +37,7 @@ _UNREAD = {
     b"Rar!\x1a\x07": "a RAR archive; unpack it first",
     b"\xed\xab\xee\xdb": "an RPM package; unpack it first",
     b"\x04\x22\x4d\x18": "compressed with LZ4; unpack it first",
-    b"Microsoft C/C++ MSF": "a PDB file; convert it with dump_syms",
+    magics.PDB: "a PDB file; convert it with dump_syms",
     **{
         "\ufeffMODULE ".encode(code): "UTF-16; save it as UTF-8"
         for code in ("utf-16le", "utf-16be")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
+from tracesym.base import magics
 from tracesym.base.errors import MalformedError
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
+from tracesym.base import magics
 from tracesym.base.errors import Reason, SymbolFileError
 from tracesym.model.frames import Mapping
 from tracesym.model.lookups import Answer, Request
@@ -11,10 +12,10 @@ from tracesym.model.symbol_files import Description, Layout
 from tracesym.objects import unknown
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.build_id import is_same_build
-from tracesym.objects.macho.images import THIN_MAGICS, UNIVERSAL_MAGICS, Image, images_in
+from tracesym.objects.macho.images import Image, images_in
 from tracesym.objects.mapped import mapped
 
-MAGICS: tuple[bytes, ...] = (*THIN_MAGICS, *UNIVERSAL_MAGICS)
+MAGICS: tuple[bytes, ...] = magics.MACHO
 TAKES_ANY_SYMBOLIZER = True
 
 

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
 from tracesym.base.errors import MalformedError
+from tracesym.base.magics import MACHO_32, MACHO_64, UNIVERSAL_32, UNIVERSAL_64
 from tracesym.model.symbol_files import Layout, Richness, Segment
 
-_THIN_64 = b"\xcf\xfa\xed\xfe"
-THIN_MAGICS = b"\xce\xfa\xed\xfe", _THIN_64
-UNIVERSAL_MAGICS = _UNIVERSAL_32, _UNIVERSAL_64 = b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf"
 _FIRST_JAVA_VERSION = 45
 """A Java class file has the same magic, and its version where the count of images would be."""
-_SLICES = {_UNIVERSAL_32: struct.Struct(">8xII4x"), _UNIVERSAL_64: struct.Struct(">8xQQ8x")}
+_SLICES = {UNIVERSAL_32: struct.Struct(">8xII4x"), UNIVERSAL_64: struct.Struct(">8xQQ8x")}
 _SYMTAB, _DYSYMTAB, _UUID, _FUNCTION_STARTS = 0x2, 0xB, 0x1B, 0x26
 _SEGMENTS = {
     0x1: (struct.Struct("<8x16sII16xI4x"), struct.Struct("<16s16xIII12xI8x")),
@@ -79,7 +77,7 @@ class Image:
 
 
 def images_in(file: IO[bytes]) -> list[Image]:
-    starts = [start for start in _starts(file) if _read(file, start, 4) in THIN_MAGICS]
+    starts = [start for start in _starts(file) if _read(file, start, 4) in (MACHO_32, MACHO_64)]
     try:
         return [_image(file, start) for start in starts]
     except struct.error as error:
@@ -95,7 +93,7 @@ def _starts(file: IO[bytes]) -> list[int]:
 
 
 def _image(file: IO[bytes], start: int) -> Image:
-    image = Image(start, _read(file, start, 4) == _THIN_64)
+    image = Image(start, _read(file, start, 4) == MACHO_64)
     count, size = struct.unpack("<II", _read(file, start + 16, 8))
     commands = _read(file, start + (32 if image.is_64_bit else 28), size)
     for kind, command in _commands(commands, count):
