@@ -15,7 +15,7 @@ import tracesym
 from tracesym.cli import terminal
 
 _BEFORE_A_WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))")
-_WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|zip|tar|tgz))+$", re.IGNORECASE)
+_WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|xz|bz2|zip|tar|tgz|txz|tbz2?|tzst))+$", re.IGNORECASE)
 
 
 def add_output_argument(parser: argparse.ArgumentParser) -> None:
