@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -65,12 +66,15 @@ def write_tables(
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"{folder}: cannot make the folder: {cause_of(error)}") from error
-    for name, table in to_tables(profile).items():
-        with writing(Path(folder, f"{name}.{format}")) as output:
+    # No table is put in place until all are written, so that old and new are never mixed.
+    with ExitStack() as drafts:
+        for name, table in to_tables(profile).items():
+            output = drafts.enter_context(writing(Path(folder, f"{name}.{format}")))
             if pyarrow:
                 pyarrow.parquet.write_table(pyarrow.table(table), output)
             else:
                 _write_csv(table, output)
+            output.flush()
 
 
 def _write_csv(table: Table, output: IO[bytes]) -> None:
