@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,13 +18,8 @@ _KEYS = {"function": function_of, "line": line_of, "library": library_of}
 _MOMENTS = 24
 
 
-class _Costs(NamedTuple):
-    name: str
-    self: int
-    total: int
-
-
-class TopRow(_Costs):
+@dataclass(frozen=True)
+class TopRow:
     """What one `name` costs on its own (`self`), and in `total` with all that it calls.
 
     function, file, line: the parts of a line's name.
@@ -33,6 +28,9 @@ class TopRow(_Costs):
     timeline: for a thread or a process, its cost in equal parts of the samples' time span.
     """
 
+    name: str
+    self: int
+    total: int
     function: str = ""
     file: str = ""
     line: int = 0
@@ -72,9 +70,8 @@ def top(
     else:
         grouped, details = _by_owner(profile, by, sample_type)
     own, total = grouped.own(values := profile.column(sample_type)), grouped.total(values)
-    rows = list(map(TopRow, grouped.keys, own.tolist(), total.tolist()))
-    for row, its_details in zip(rows, details, strict=True):
-        vars(row).update(its_details)
+    costs = zip(grouped.keys, own.tolist(), total.tolist(), strict=True)
+    rows = [TopRow(*cost, **more) for cost, more in zip(costs, details, strict=True)]
     rows = [row for row in rows if row.self or row.total]
     rows.sort(key=lambda row: (-abs(row.self), -abs(row.total), row.name))
     seconds = profile.timeline.times if profile.timeline else np.zeros(0)

@@ -8,11 +8,20 @@ import tracesym
 from tracesym.base.units import amount, share
 from tracesym.cli import inputs, selection_options, terminal
 
+_DETAILS = {
+    "function": ("is_kernel",),
+    "line": ("is_kernel", "function", "file", "line"),
+    "library": ("is_kernel",),
+    "thread": ("process", "timeline"),
+    "process": ("process", "timeline"),
+}
+"""For each way to group, the further fields of a row that JSON has."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("trace", metavar="TRACE")
-    add("--by", choices=["function", "line", "library", "thread", "process"], default="function")
+    add("--by", choices=list(_DETAILS), default="function")
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
     selection_options.add_charging(parser)
@@ -38,7 +47,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _show_json(top: tracesym.Top, arguments: argparse.Namespace) -> None:
     name, unit = top.sample_type
     heading = {"sample_type": name, "unit": unit, "total": top.total, "by": arguments.by}
-    rows = [row._asdict() | vars(row) for row in top.rows[: arguments.n]]
+    keys: tuple[str, ...] = "name", "self", "total", *_DETAILS[arguments.by]
+    if not top.span:
+        keys = tuple(key for key in keys if key != "timeline")
+    rows = [{key: getattr(row, key) for key in keys} for row in top.rows[: arguments.n]]
     terminal.show_json(heading | {"span": top.span, "rows": rows})
 
 
