@@ -162,7 +162,8 @@ def _of_library(
     unnamed = rows[~tally.is_named[rows]]
     file, recorded = resolution.file, tally.frames[int(rows[0])].mapping
     reason = _reason(library, resolution, unnamed) if len(unnamed) else None
-    is_native = library.build_id and not library.name.endswith(JAVA_ENDINGS)
+    is_file = library.build_id or not (library.is_anonymous or library.is_pseudo)
+    is_native = is_file and not library.name.endswith(JAVA_ENDINGS)
     lacks_lines = bool(is_native and len(unnamed) < len(rows) and not tally.has_line[rows].any())
     to_mend = reason or resolution.cause
     if lacks_lines and to_mend in (None, Reason.NO_SYMBOL):
