@@ -118,6 +118,7 @@ def pprof_file(profile: Profile, session: Session) -> PprofFile:
         locations = Locations.of(profile.locations)
         lines = session.source_map.apply_to_all(locations.lines)
         profile = replace(profile, locations=replace(locations, lines=lines))
+    profile = replace(profile, notices=profile.notices + session.source_map.notices())
     return PprofFile(**vars(as_pprof_shows(profile)), bare_coverage=coverage)
 
 

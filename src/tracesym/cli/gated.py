@@ -111,8 +111,8 @@ def code(name: str) -> str:
 
 
 def code_in_cell(name: str) -> str:
-    """In a table, even a code span needs its pipes escaped, and the backslashes before them."""
-    return re.sub(r"(\\*)\|", r"\1\1\\|", code(name))
+    """In a table, even a code span needs its pipes escaped."""
+    return code(name).replace("|", "\\|")
 
 
 def escaped(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
+from tracesym.base.phrases import listed
 from tracesym.inputs import perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
 from tracesym.inputs.recognize import (
@@ -114,10 +115,11 @@ def _format_of(member: Member) -> InputFormat | None:
 def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]:
     """A recording that is left out, or a file that is named like one, makes the input partial."""
     suffixes = {PurePosixPath(member.names[-1]).suffix for member in used}
+    read = listed("!".join(member.names) for member in used)
     for member in members:
         name = "!".join(member.names)
         if _format_of(member):
-            message = f"{name} in the archive is another recording, and is left out."
+            message = f"{name} in the archive is a recording too, but only {read} is read."
             fix = "Unpack the archive, and pass each recording on its own."
             yield Notice("member-left-out", message, fix, invalidates_totals=True)
         elif is_hidden(member):

@@ -92,8 +92,10 @@ def visit(source: Source, visitor: ProfileVisitor) -> None:
         else:
             trace = as_trace(input_format.read(opened), opened.origin)
             announcer = Announcer(trace.stack_table, visitor)
-            for recorded in (*trace.samples, *trace.heap_graphs):
-                announcer.announce(recorded)
+            for samples in trace.samples:
+                announcer.announce(samples)
+            for graph in trace.heap_graphs:
+                announcer.announce(graph)
     announcer.catch_up()
     for frame, lines in trace.known.of_frames(trace.stack_table.frames).items():
         visitor.on_symbols(frame, lines)

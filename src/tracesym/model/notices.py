@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 from tracesym.base.phrases import Phrase
 from tracesym.model.kinds import Kind
 
-FILTER_UNMATCHED = "filter-unmatched"
+FILTER_UNMATCHED, NO_EFFECT = "filter-unmatched", "no-effect"
+"""The codes of notices about an option, which are no faults of the data."""
 
 
 class Notice(NamedTuple):

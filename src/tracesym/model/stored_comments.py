@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from tracesym.base.phrases import spelled
-from tracesym.model.notices import FILTER_UNMATCHED, Notice
+from tracesym.model.notices import FILTER_UNMATCHED, NO_EFFECT, Notice
 from tracesym.model.profile import Profile
 
 _WORK_ENDED = "The sampled work ended before the recording did."
@@ -32,8 +32,9 @@ class Commented(TypedDict):
 
 
 def stored_comments(profile: Profile) -> list[str]:
-    """Return the comments to write. A filter that changed nothing is no fault of the data."""
-    faults = (it for it in profile.notices if it.code != FILTER_UNMATCHED or it.invalidates_totals)
+    """Return the comments to write. An option that changed nothing is not worth storing."""
+    idle = FILTER_UNMATCHED, NO_EFFECT
+    faults = (it for it in profile.notices if it.invalidates_totals or it.code not in idle)
     comments = [*map(_as_comment, faults), *profile.comments]
     return [*comments, _WORK_ENDED] if profile.has_work_ended else comments
 

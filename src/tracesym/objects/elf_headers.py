@@ -5,9 +5,9 @@ import struct
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+from tracesym.base import magics
 from tracesym.base.errors import MalformedError
 
-ELF_MAGIC = b"\x7fELF"
 PT_LOAD, PT_NOTE = 1, 4
 SHT_SYMTAB, SHT_NOTE, SHT_NOBITS, SHT_DYNSYM = 2, 7, 8, 11
 EM_ARM, EM_AARCH64, EM_RISCV = 40, 183, 243
@@ -72,7 +72,7 @@ class Headers:
         head = self.read(0, 64)
         self.is_64_bit = head[4:5] == b"\x02"
         layout = struct.Struct("<18xH12xQQ6xHHHHH" if self.is_64_bit else "<18xH8xII6xHHHHH")
-        if head[:6] not in (ELF_MAGIC + b"\1\1", ELF_MAGIC + b"\2\1") or len(head) < layout.size:
+        if head[:6] not in (magics.ELF + b"\1\1", magics.ELF + b"\2\1") or len(head) < layout.size:
             raise MalformedError("not a whole little-endian ELF file")
         self.machine, programs_at, sections_at, *sizes, self._names_index = layout.unpack_from(head)
         self._programs, self._sections = (

@@ -11,7 +11,7 @@ from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ragged, distinct, only_entries, picked
 from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
-from tracesym.model.notices import FILTER_UNMATCHED, Notice
+from tracesym.model.notices import FILTER_UNMATCHED, NO_EFFECT, Notice
 from tracesym.model.profile import Locations, Profile, is_kernel
 
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
@@ -63,6 +63,9 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
             is_kept &= has_any_match
         elif key == "ignore":
             is_kept &= ~has_any_match
+    if not filters.kernel and not any(map(is_kernel, profile.mappings)):
+        message = Phrase(Arguments(kernel=False), " has no effect: no frame is the kernel's.")
+        notices.append(Notice(NO_EFFECT, message))
     locations, stacks = hidden(locations, stacks, filters.hide, filters.kernel)
     profile = replace(
         profile,

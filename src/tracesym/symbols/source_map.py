@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import Lines
 from tracesym.model.line_columns import LineColumns
+from tracesym.model.notices import NO_EFFECT, Notice
 
 _SEPARATORS = "/\\"
 
@@ -22,6 +24,19 @@ class SourceMap(dict[str, str]):
 
     def apply_to_all(self, every: LineColumns) -> LineColumns:
         return every.changed(self.apply) if self._prefixes else every
+
+    def notices(self) -> tuple[Notice, ...]:
+        """Report each prefix that fits none of the paths seen so far, mapped or not."""
+        return tuple(
+            Notice(
+                NO_EFFECT, Phrase(Arguments(source_map=f"{old}={new}"), " matches no source path.")
+            )
+            for old, new in self._prefixes
+            if not any(
+                path and (_is_under(path, old) or _is_under(path, new.rstrip(_SEPARATORS) or old))
+                for path in self
+            )
+        )
 
     def __missing__(self, path: str) -> str:
         for old, new in self._prefixes:

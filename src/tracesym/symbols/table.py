@@ -96,6 +96,7 @@ class SymbolTable:
         tally = Tally(frames, shares, shares > 0, is_named, has_line)
         r8_maps = self.java.report(frames.take(shares > 0))
         coverage = measure(self._resolutions, tally, r8_maps, self._circumstances)
+        coverage = replace(coverage, notices=coverage.notices + self._source_map.notices())
         return coverage if self.trace.kinds else replace(coverage, percent=0)
 
     def _row_of(self, frame: Frame) -> int:

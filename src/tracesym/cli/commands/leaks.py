@@ -99,7 +99,7 @@ def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
         lines += gated.warnings(found.faults + found.notices, found.gate)
     else:
         lines = [spelled(str(notice)) for notice in found.notices]
-        if found.dump_count >= 3 or not found.notices:
+        if found.dump_count >= 3 or not any(it.invalidates_totals for it in found.notices):
             lines.append(f"{found.summary[0].upper()}{found.summary[1:]}.")
         lines += gated.warnings(found.faults, gate=None)
     for entry in found.entries[: arguments.n]:

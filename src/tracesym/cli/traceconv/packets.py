@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tracesym.api.loading import InputError, Notice, Trace
 from tracesym.api.symbolizing import Symbolized, SymbolSource, symbolize
-from tracesym.base.errors import InputError
 from tracesym.base.files import Destination, writing
 from tracesym.core.cursor import Buffer
 from tracesym.inputs import perfetto

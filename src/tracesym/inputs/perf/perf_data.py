@@ -208,7 +208,7 @@ def _not_understood(records: Records) -> Iterator[Notice]:
     fix = "Check the result against `perf report`, or record with fewer options."
     if records.unread_types:
         types, count = listed(map(str, sorted(records.unread_types))), records.unread_types.total()
-        message = f"{count:,} records are of a type that is not read ({types}), so stacks may lack frames."
+        message = f"{count:,} records are of types that are not read ({types}); frames may be lost."
         yield Notice("records-not-read", message, fix)
     if any(event.has_unknown_fields for event in records.events):
         message = "The samples have fields that are newer than this reader, and may be misread."

@@ -138,6 +138,7 @@ class Sampling:
             yield Notice(
                 "records-lost",
                 f"{self.lost_count:,} records were dropped, so samples are missing.",
-                "Record with a larger buffer (-m, or simpleperf's --user-buffer-size), or at a lower frequency.",
+                "Record with a larger buffer (-m, or simpleperf's --user-buffer-size), "
+                "or at a lower frequency.",
                 invalidates_totals=self.lost_count > BEARABLE_LOSS * len(self.columns.times),
             )

@@ -10,9 +10,8 @@ from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.build_id import read_build_id
-from tracesym.objects.elf_headers import ELF_MAGIC
 
-MAGICS: tuple[bytes, ...] = (ELF_MAGIC,)
+MAGICS: tuple[bytes, ...] = (magics.ELF,)
 TAKES_ANY_SYMBOLIZER = True
 addresses_of = to_vaddrs
 

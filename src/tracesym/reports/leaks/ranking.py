@@ -84,7 +84,8 @@ class Leaks:
         found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
         if not count and any(entry.verdict is Verdict.UNCLEAR for entry in self.entries):
             found = "no clear leak"
-        if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or self.notices):
+        is_doubtful = any(notice.invalidates_totals for notice in self.notices)
+        if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or is_doubtful):
             found = "no destroyed Activity or detached Fragment"
         return (
             f"{found} over {self.dump_count} dumps" if self.dump_count > 1 else f"{found} in 1 dump"

@@ -8,7 +8,7 @@ from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.model.kinds import Kind
-from tracesym.model.notices import Notice
+from tracesym.model.notices import NO_EFFECT, Notice
 from tracesym.model.profile import HEAP_TYPES, Profile
 from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.filters import compiled
@@ -67,10 +67,13 @@ def leaks(
         histories = [with_hidden(history, hide) for history in histories]
     native = [native_findings(history, globs, patterns, everything) for history in histories]
     every = native + java
+    suppressed = sum(found.suppressed for found in every)
+    if patterns and not suppressed:
+        notices.append(Notice(NO_EFFECT, "The suppressions match nothing that would be listed."))
     return Leaks(
         entries=_ranked(native, java),
         dump_count=max(found.dump_count for found in every),
-        suppressed=sum(found.suppressed for found in every),
+        suppressed=suppressed,
         notices=(*doubts_about(every), *notices),
         faults=faults,
         kind=Kind.HEAP if native else Kind.JAVA_HEAP,
