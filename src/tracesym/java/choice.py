@@ -152,9 +152,7 @@ def read_map(file: MapFile, is_wanted: Callable[[str], bool]) -> ParsedMap:
             raise InputError(f"{file.path}: holds no R8 or ProGuard map")
         parsed = parse_map(lines, is_wanted)
     if not parsed.class_count:
-        message = (
-            f"{file.path}: not an R8 or ProGuard map in UTF-8: no line reads `original -> name:`"
-        )
+        message = f"{file.path}: not an R8 or ProGuard map: no line reads `original -> name:`"
         raise InputError(message)
     return parsed
 
@@ -165,5 +163,5 @@ def bad_line_notices(file: MapFile, parsed: ParsedMap) -> list[Notice]:
     numbers = ", ".join(map(str, bad[:_MOST_BAD_LINES_LISTED]))
     unlisted = len(bad) - _MOST_BAD_LINES_LISTED
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
-    message = f"{file.path}: cannot read line {numbers}{more}, as part of a map in UTF-8."
+    message = f"{file.path}: cannot read line {numbers}{more} as part of a map."
     return [Notice("map-bad-lines", message, "The other lines are used.")]

@@ -119,7 +119,8 @@ def merge(
             first = (f" {skipped[0].source}: ", skipped[0].reason) if skipped else ()
             raise InputError(Phrase(f"none of the {len(inputs)} inputs can be merged.", *first))
         draft, coverage = with_symbols(total.draft(), session, maps)
-    if draft.profile.drop_frames:  # It may name frames that had no names until now.
+    if draft.profile.drop_frames and draft.sites.are_frames.any():
+        # The frames to drop may have had no names until now.
         draft = draft._replace(profile=as_pprof_shows(draft.profile))
     total = ProfileSum()  # Locations that differed only in what was known of them are now one.
     total.add(finished := finish(draft, choices))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tracesym.base import magics
 from tracesym.base.cache import code_version
 from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Line, text_of
@@ -16,7 +17,6 @@ from tracesym.model.lookups import Answer, Request
 from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import lookup_symbols
-from tracesym.objects.elf_headers import ELF_MAGIC
 from tracesym.objects.formats import format_at, owning_up
 from tracesym.objects.symbol_names import Symbol
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
@@ -47,7 +47,7 @@ class LlvmSymbolizer:
             return [Answer()] * len(request.vaddrs)
         with owning_up():
             symbol_format = format_at(request.file)
-            if ELF_MAGIC not in symbol_format.MAGICS:
+            if magics.ELF not in symbol_format.MAGICS:
                 return symbol_format.lookup(request, request.file)
             with open_elf(request.file) as elf:
                 symbols = lookup_symbols(elf, request.vaddrs)

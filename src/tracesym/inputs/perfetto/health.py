@@ -27,6 +27,10 @@ _HIT_TIMEOUT, _INVALID_STACK_BOUNDS = 1, 2
 class Fault(Enum):
     """Each is a message and a fix, in the order that they are reported."""
 
+    UNFINISHED = (
+        "The trace ends before its recording did, so the last part is missing.",
+        "Copy it again once the recording has ended.",
+    )
     PACKETS_LOST = ("Profile packets were lost from the trace.", _LARGER_BUFFER)
     BUFFER_FULL = (
         "The trace buffer filled up, so the end of the recording is missing.",
@@ -114,7 +118,7 @@ class Fault(Enum):
 _INVALIDATING = {
     Fault.PACKETS_LOST, Fault.BUFFER_FULL, Fault.DUMP_CUT_OFF, Fault.REJECTED_CONCURRENT,
     Fault.BUFFER_OVERRUN, Fault.BUFFER_CORRUPTED, Fault.INVALID_STACK_BOUNDS, Fault.GUARDRAIL,
-    Fault.HEAP_GRAPH_INCOMPLETE,
+    Fault.HEAP_GRAPH_INCOMPLETE, Fault.UNFINISHED,
 }  # fmt: skip
 _LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST}
 """These invalidate a heap's totals, and a CPU profile's if they cost more than a few samples."""

@@ -20,6 +20,7 @@ from tracesym.inputs.perfetto.ftrace_names import thread_names
 from tracesym.inputs.perfetto.health import ErrorStacks, Fault
 from tracesym.inputs.perfetto.heap_dumps import HeapReader
 from tracesym.inputs.perfetto.heap_graphs import HeapGraphReader
+from tracesym.inputs.perfetto.lifecycle import Lifecycle
 from tracesym.inputs.perfetto.perf_samples import PerfReader
 from tracesym.inputs.perfetto.recording import Recording, blaming
 from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, Writer
@@ -73,8 +74,7 @@ class Reader:
         """By machine and id. Each member of an archive has its own."""
         self._config = b""
         self._profiled: dict[Kind, set[ProcessId]] = defaultdict(set)
-        self._full_buffers: set[int] = set()
-        self._end_time = 0
+        self._lifecycle = Lifecycle()
         self._first_times: list[int] = []
         self._readers: dict[Writer, dict[str, SequenceReader]] = {}
 
@@ -181,11 +181,10 @@ class Reader:
                 self._config = packet.trace_config
                 self.context.config.add(pb.TraceConfig.FromString(self._config))
             case "trace_stats":
-                buffers = enumerate(packet.trace_stats.buffer_stats)
-                self._full_buffers |= {index for index, stats in buffers if stats.chunks_discarded}
+                self._lifecycle.add_stats(packet.trace_stats)
             case "service_event":
                 time = self.context.clocks.time_of(packet, sequence) or 0
-                self._end_time = max(self._end_time, time)
+                self._lifecycle.add_event(packet.service_event, time)
             case "streaming_allocation":
                 self.context.health.count(Fault.STREAMED_ALLOCATIONS, Kind.HEAP)
             case "packages_list":
@@ -269,7 +268,7 @@ class Reader:
             notices=recording.notices + self._notices(processes),
             faulty_samples=health.faulty_samples,
             stackless_processes=list(map(names.process, sampled - profiled)),
-            end_time=self._end_time,
+            end_time=self._lifecycle.end_time,
             start_time=min(self._first_times + clocks.snapshot_times(), default=0),
             is_archive=recording.is_archive,
             stack_table=self.context.tables,
@@ -282,7 +281,9 @@ class Reader:
     def _notices(self, processes: list[Process]) -> list[Notice]:
         config, health, names = self.context.config, self.context.health, self.context.names
         self._error_stacks.correct(health)
-        for buffer in self._full_buffers:
+        if processes and self._recording.is_whole and not self._lifecycle.is_finished:
+            health.count(Fault.UNFINISHED, kind=None)
+        for buffer in self._lifecycle.full_buffers:
             for kind in config.kinds_in(buffer):
                 health.count(Fault.BUFFER_FULL, kind)
         own_names = {process.pid: process.name for process in processes}

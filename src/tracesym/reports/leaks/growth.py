@@ -112,9 +112,9 @@ def classify(
     trend = _Trend(live_bytes, _Sampling(size, size * freed.astype(float)).capped_by(live_bytes))
     evidence = [_steady(trend), _doubling(trend)]
     if live.shape[1] < _FEWEST_DUMPS_TO_RULE_OUT:
-        evidence.append(_too_soon_to_tell(trend))
+        evidence.append(_too_soon_to_tell(trend, has_exited))
     else:
-        evidence += [_beside_outliers(trend), _after_warming_up(trend), _rising_troughs(trend)]
+        evidence += [_beside_outliers(trend), _after_warming_up(trend), _under_a_sawtooth(trend)]
     evidence.append(_before_a_final_dip(trend, has_exited))
     is_leak, may_be_leak = np.any(evidence, axis=0)
     has_risen_once = (trend.steps > 0).sum(axis=1) <= 1
@@ -220,24 +220,24 @@ def _doubling(trend: _Trend) -> _Evidence:
     return _Evidence(is_leak, fits & (last_size >= 1.4 * previous_size) & (waited < latest_due))
 
 
-def _rising_troughs(trend: _Trend) -> _Evidence:
-    """Memory is freed in batches, but each batch leaves more behind than the one before."""
-    noise, levels = np.sqrt(trend.sampling.variances), trend.live[:, 1:]
-    is_trough = -trend.steps > 2 * noise[:, None]
-    troughs = np.where(is_trough, levels, np.inf)
-    lowest, late_lowest = troughs.min(axis=1), troughs[:, levels.shape[1] // 2 :].min(axis=1)
-    highest = np.where(is_trough, levels, -np.inf).max(axis=1)
-    is_on_floor = levels - trend.floor[:, 1:] <= noise[:, None]
-    count = is_trough.sum(axis=1)
-    may_be_leak = (count >= 2) & (is_on_floor | ~is_trough).all(axis=1)
-    # Troughs drift by up to one dump's rise, as the dumps fall at different points of a batch.
+def _under_a_sawtooth(trend: _Trend) -> _Evidence:
+    """Memory is freed in batches, but both the troughs and the peaks keep getting higher."""
+    noise = np.sqrt(trend.sampling.variances)
+    is_fall = -trend.steps > 1.5 * noise[:, None]
     rises = np.maximum(trend.steps, 0)
     usual_rise = rises.sum(axis=1) / np.maximum((rises > 0).sum(axis=1), 1)
-    may_be_leak &= highest - lowest > usual_rise + 3 * noise
-    is_rising_late = highest - late_lowest > np.maximum((highest - lowest) / 6, noise)
-    is_leak = may_be_leak & (count >= 3) & is_rising_late
-    is_leak &= highest - lowest > 1.5 * usual_rise + _DEVIATIONS * noise
-    return _Evidence(is_leak, may_be_leak & (is_rising_late | (highest == late_lowest)))
+
+    def least_rise(part_count: int) -> _Floats:
+        """Return the smallest rise, of the lowest or the highest level, from a part to the next."""
+        parts = np.array_split(trend.live, part_count, axis=1)
+        extremes = np.array([[part.min(axis=1), part.max(axis=1)] for part in parts])
+        least: _Floats = np.diff(extremes, axis=0).min(axis=(0, 1))
+        return least
+
+    # A sawtooth alone drifts by up to one dump's rise, as dumps fall at other points of a batch.
+    may_be_leak = is_fall.any(axis=1) & (least_rise(2) > usual_rise + 2 * noise)
+    is_leak = may_be_leak & (least_rise(3) > usual_rise / 2 + noise / 2) & (is_fall.sum(axis=1) > 1)
+    return _Evidence(is_leak, may_be_leak)
 
 
 def _before_a_final_dip(trend: _Trend, has_exited: bool) -> _Evidence:
@@ -259,10 +259,10 @@ def _before_a_final_dip(trend: _Trend, has_exited: bool) -> _Evidence:
     return _Evidence(is_leak, may_be_leak)
 
 
-def _too_soon_to_tell(trend: _Trend) -> _Evidence:
+def _too_soon_to_tell(trend: _Trend, has_exited: bool) -> _Evidence:
     """In a very short series, the floor has risen, and has not yet stayed level for two dumps."""
     least_gain = np.maximum(trend.least_real_gain, _FEWEST_SAMPLES)
     may_be_leak = (trend.growth >= least_gain) & (trend.quiet_count < 2)
     is_one_allocation = trend.floor_steps.max(axis=1) == trend.floor[:, -1]
-    may_be_leak &= ~is_one_allocation | (trend.quiet_count == 0)
+    may_be_leak &= ~is_one_allocation | ((trend.quiet_count == 0) & (not has_exited))
     return _Evidence(np.zeros_like(may_be_leak), may_be_leak)

@@ -1,0 +1,39 @@
+"""What the tracing service says of the recording as a whole: whether and how it ended."""
+
+from enum import Enum, auto
+
+from tracesym._proto import packets_pb2 as pb
+
+
+class _Stage(Enum):
+    STARTED = auto()
+    STOPPED = auto()
+    WRITTEN = auto()
+
+
+class Lifecycle:
+    """The service notes the start and the stop, then writes the last data, and then says so."""
+
+    def __init__(self) -> None:
+        self.end_time = 0
+        self.full_buffers: set[int] = set()
+        """The indexes of the buffers that had to discard new data."""
+        self._stage = _Stage.WRITTEN  # A trace that no service wrote has no such notes.
+
+    @property
+    def is_finished(self) -> bool:
+        return self._stage is _Stage.WRITTEN
+
+    def add_event(self, event: pb.TracingServiceEvent, time: int) -> None:
+        if event.tracing_started:
+            self._stage = _Stage.STARTED
+        elif event.tracing_disabled:
+            self._stage, self.end_time = _Stage.STOPPED, max(self.end_time, time)
+        elif event.read_tracing_buffers_completed and self._stage is _Stage.STOPPED:
+            self._stage = _Stage.WRITTEN
+
+    def add_stats(self, stats: pb.TraceStats) -> None:
+        buffers = enumerate(stats.buffer_stats)
+        self.full_buffers |= {index for index, buffer in buffers if buffer.chunks_discarded}
+        if self._stage is _Stage.STOPPED:
+            self._stage = _Stage.WRITTEN
