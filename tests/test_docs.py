@@ -70,7 +70,7 @@ def test_example(language, code, cli, monkeypatch):
             monkeypatch.setenv(*words.pop(0).split("=", 1))
         assert words[0] == "tracesym"
         outcome = cli(*words[1:], discover=True)
-        assert outcome.code == ("FAILED" in code), outcome.err
+        assert outcome.code == ("FAILED" in code or "INCONCLUSIVE" in code), outcome.err
         printed = iter(outcome.out.splitlines())
         assert [line for line in shown if line.strip() != "..." and line not in printed] == []
 

@@ -120,3 +120,22 @@ def test_running_out_of_memory_is_a_message():
     code, _, err = finish(start("to-pprof", SHOP_TRACE, setup=at_fsync("bytes(1 << 60)")))
     assert (code, os.listdir()) == (3, [])
     assert "out of memory" in err
+
+
+@pytest.mark.parametrize(
+    "start",
+    [b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\xef\xbb\xbfMODULE mac", b"Microsoft C/C++ MSF 7"],
+)
+def test_no_program_or_symbol_file_is_overwritten(cli, start):
+    Path("precious").write_bytes(start)
+    assert cli("to-pprof", SHOP_TRACE, "-o", "precious").code == 3
+    assert Path("precious").read_bytes() == start
+
+
+def test_a_full_disk_leaves_all_the_old_tables(cli):
+    Path("small").write_bytes(made.trace(made.interned({1: "f"}), made.dump({1: 1})))
+    cli("to-tables", "small", "-o", "tables")
+    before = contents(Path("tables"))
+    arguments = "to-tables", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "tables"
+    assert finish(start(*arguments, setup=cap("FSIZE", 2000)))[0] == 3
+    assert contents(Path("tables")) == before

@@ -191,3 +191,10 @@ def test_a_stripped_go_program_gets_gos_advice():
     with open_elf(Path("main")) as elf:
         trace = recorded("main", elf.lowest_code_vaddr + 64, is_fixed=True)
     assert "without -s and -w" in tracesym.read(trace, "main").coverage.libraries[0].fix
+
+
+def test_a_library_with_names_but_no_build_id_comes_with_how_to_get_lines(cli):
+    packets = made.interned({1: "named"}, path="/data/app/libgame.so"), made.dump({1: 1})
+    Path("t").write_bytes(made.trace(*packets))
+    report = cli("doctor", "t").out
+    assert all(words in report for words in ("without lines", "--build-id", "--match-by-name"))

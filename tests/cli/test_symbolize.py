@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import shutil
 import tarfile
 from pathlib import Path
@@ -134,3 +136,9 @@ def test_a_symbol_file_or_a_map_is_not_replaced_either(cli, trace, flag):
     Path("aid").write_text("a.B -> c:\n")
     assert cli("symbolize", trace, flag, "aid", "-o", "aid").code == 3
     assert Path("aid").read_text() == "a.B -> c:\n"
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("xz", lzma), ("bz2", bz2)])
+def test_the_output_is_not_named_for_a_compression_that_it_lacks(cli, suffix, codec):
+    Path(f"t.pftrace.{suffix}").write_bytes(codec.compress(SHOP_TRACE.read_bytes()))
+    assert cli("symbolize", f"t.pftrace.{suffix}").out == "t.symbolized.pftrace\n"

@@ -200,3 +200,11 @@ def test_track_events_keep_weighted_and_unweighted_apart(weight, unit, total):
         unit,
         {"main a": total},
     )
+
+
+def test_a_stack_sample_with_only_a_tid_finds_its_process():
+    frames = {"frames": [{"function_name": "work"}]}
+    packet = pb.TracePacket(stack_sample={"task_context": {"tid": 101}, "callstack": frames})
+    tree = made.process(100, "com.x", threads={101: "worker"})
+    (process,) = tracesym.load(made.trace(packet, tree)).processes
+    assert process[:3] == (100, "com.x", {101: "worker"})

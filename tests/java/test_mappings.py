@@ -115,10 +115,10 @@ def test_a_bad_line_is_reported_and_costs_only_itself(cli):
     assert names("t", mappings="mapping.txt") == [RUN, "com.x.Main.a"]
 
 
-@pytest.mark.parametrize("content", [b"", MAP.encode("utf-16"), b"\x7fELF"])
+@pytest.mark.parametrize("content", [b"", b"\x7fELF"])
 def test_what_is_no_map_is_refused(content):
     Path("bad").write_bytes(content)
-    with pytest.raises(tracesym.InputError, match="bad: not an R8 or ProGuard map in UTF-8"):
+    with pytest.raises(tracesym.InputError, match="bad: not an R8 or ProGuard map"):
         names(java_trace("a.b.c"), mappings="bad")
 
 
@@ -229,3 +229,10 @@ def test_a_program_shrunk_by_proguard_gets_its_names_back():
     assert shrunk != truth
     (stack,) = lines(java_trace(" ".join(reversed(shrunk))), mappings="real.txt")
     assert [f"{name}:{line}" for name, _, line in stack] == truth
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_map_as_powershell_saves_it(encoding):
+    Path("saved").write_text(f"# caf\xe9\n{MAP}", encoding, newline="\r\n")
+    table = tracesym.read(trace := java_trace("a.b.d"), mappings=["saved"]).table
+    assert table.get(tracesym.load(trace).frames[0])[0].function.startswith("com.x.Main.")

@@ -89,3 +89,11 @@ def test_a_real_file_with_inlines_agrees_with_its_twin_without():
     answers = inlined.lookup(list(truth))
     assert [(lines[-1].function, lines[-1].line) for lines in answers] == list(truth.values())
     assert max(map(len, answers)) > 3
+
+
+@pytest.mark.parametrize("code_id", ["", "INFO CODE_ID 67E9247C814E392BA027DBDE6748FCBF\n"])
+def test_a_macho_modules_id_is_its_uuid_unswapped(code_id):
+    module = "MODULE mac arm64 67E9247C814E392BA027DBDE6748FCBF0 app\n"
+    Path("app.sym").write_text(f"{module}{code_id}FUNC 1000 10 0 exact\n")
+    (frame,) = tracesym.addr("67E9247C-814E-392B-A027-DBDE6748FCBF", [0x1004], "app.sym").frames
+    assert frame.lines[0].function == "exact"

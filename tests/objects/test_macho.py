@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 import tracesym
 from tests.support import made
 from tests.support.binaries import SOURCE, address_of
-from tests.support.programs import llvm, run
+from tests.support.programs import llvm, program, run
 
 
 def linked(arch, *flags):
@@ -105,3 +106,16 @@ def test_a_java_class_file_is_not_taken_for_a_universal_file():
     Path("A.class").write_bytes(b"\xca\xfe\xba\xbe\0\0\0\x3d" + bytes(99))
     with pytest.raises(tracesym.InputError, match="no symbol file"):
         ours("A.class", [0])
+
+
+def test_go_compresses_its_dwarf():
+    Path("m.go").write_text(
+        "package main\n\n//go:noinline\nfunc work() { println() }\nfunc main() { work() }\n"
+    )
+    target = {"GOOS": "darwin", "GOARCH": "arm64", "GOCACHE": os.path.abspath("cache")}
+    run(program("go"), "build", "-o", "app", "m.go", env=os.environ | target)
+    assert "__zdebug_info" in run(llvm("llvm-objdump"), "-h", "app").stdout
+    vaddr = int(
+        re.search(r"(\w+) T main.work", run(program("go"), "tool", "nm", "app").stdout)[1], 16
+    )
+    assert ours("app", [vaddr]) == [[("main.work", os.path.abspath("m.go"), 4)]]

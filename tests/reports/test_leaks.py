@@ -116,3 +116,9 @@ def test_a_single_dump_lists_what_is_live_and_says_how_to_do_better(cli):
 
 def test_cpu_samples_hold_no_leaks(cli):
     assert cli("leaks", trace_of("cpu")).code == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_suppressions_as_powershell_saves_them(encoding):
+    Path("lsan.supp").write_text("# caf\xe9\nleak:drip\n", encoding, newline="\r\n")
+    assert leaks_in("plateau", suppressions="lsan.supp").gate.passed

@@ -125,7 +125,7 @@ def test_java_frames_that_share_an_address_keep_their_own_lines():
 def test_a_pprof_file_does_not_keep_a_later_trace_from_its_symbols(cli):
     cli("to-pprof", trace_of("c-gcc"), "-o", "unnamed")
     merged = tracesym.merge(["unnamed", trace_of("c-gcc")], case("c-gcc") / "symbols", jobs=1)
-    assert Pprof(merged.profile).by_function()["leak_direct"] == 10_000
+    assert Pprof(merged.profile).by_function()["leak_direct"] == 2 * 10_000
 
 
 def test_a_folder_is_counted_once_and_keeps_its_traces(cli):
@@ -159,3 +159,8 @@ def test_a_cluster_that_cannot_work_is_refused(cli, monkeypatch, workers, said):
             client.run(exec, "import sys; sys.modules['tracesym'] = None", {})
         outcome = cli("merge", SHOP_TRACE, "-o", "out", "--scheduler", cluster.scheduler_address)
     assert (outcome.code, said in outcome.err) == (3, True)
+
+
+def test_no_jobs_is_wrong_usage():
+    with pytest.raises(tracesym.UsageError, match="jobs must be"):
+        tracesym.merge(["any"], jobs=0)

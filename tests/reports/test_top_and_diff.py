@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -163,3 +164,13 @@ def test_another_profilers_heap_is_charged_to_callers():
     assert tracesym.top(profile).rows[0].name == "work"
     with pytest.raises(tracesym.UsageError, match="not a java-heap one"):
         profile.profile(kind="java-heap")
+
+
+def test_a_copy_of_a_row_keeps_every_field():
+    row = tracesym.top(tracesym.read(SHOP_TRACE, SHOP_SYMBOLS).heap(), "line").rows[0]
+    assert replace(row, name="other").file.endswith("shop.cc")
+
+
+def test_a_flame_graph_of_a_pprof_file_takes_dump_all(cli):
+    cli("to-pprof", SHOP_TRACE, "-o", "p.pb.gz")
+    assert cli("flamegraph", "p.pb.gz", "--dump", "all", "-o", "f.html").code == 0
