@@ -163,5 +163,5 @@ def bad_line_notices(file: MapFile, parsed: ParsedMap) -> list[Notice]:
     numbers = ", ".join(map(str, bad[:_MOST_BAD_LINES_LISTED]))
     unlisted = len(bad) - _MOST_BAD_LINES_LISTED
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
-    message = f"{file.path}: cannot read line {numbers}{more} as part of a map."
+    message = f"{file.path}: cannot read line {numbers}{more}, as part of a map."
     return [Notice("map-bad-lines", message, "The other lines are used.")]

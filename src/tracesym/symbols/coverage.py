@@ -12,6 +12,7 @@ from tracesym.base.errors import Reason
 from tracesym.base.phrases import Phrase
 from tracesym.core.ragged import Ints
 from tracesym.java.choice import MapReport, MapUse
+from tracesym.java.uses import is_java_code
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import KERNEL_PATH, Library
 from tracesym.model.notices import Notice
@@ -162,8 +163,8 @@ def _of_library(
     unnamed = rows[~tally.is_named[rows]]
     file, recorded = resolution.file, tally.frames[int(rows[0])].mapping
     reason = _reason(library, resolution, unnamed) if len(unnamed) else None
-    is_file = library.build_id or not (library.is_anonymous or library.is_pseudo)
-    is_native = is_file and not library.name.endswith(JAVA_ENDINGS)
+    is_other_code = library.is_anonymous or library.is_pseudo or is_java_code(library.path)
+    is_native = (library.build_id or not is_other_code) and not library.name.endswith(JAVA_ENDINGS)
     lacks_lines = bool(is_native and len(unnamed) < len(rows) and not tally.has_line[rows].any())
     to_mend = reason or resolution.cause
     if lacks_lines and to_mend in (None, Reason.NO_SYMBOL):
