@@ -4,6 +4,7 @@ import io
 import random
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -12,8 +13,10 @@ from tests.support import made
 from tests.support.binaries import address_of, build
 from tests.support.data import case, folders_with, trace_of
 from tests.support.pprof import Pprof, go_pprof
+from tests.support.programs import llvm, run
 from tracesym.objects.elf.file import open_elf
 
+BASE = 0x7F44_0000_0000
 NAMES = (
     "main",
     "run(int)",
@@ -83,7 +86,7 @@ def test_our_java_heap_stays_one_in_a_pprof_file():
 
 
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])
-@pytest.mark.parametrize("base", [0, 0x7F44_0000_0000])
+@pytest.mark.parametrize("base", [0, BASE])
 def test_bare_addresses_are_named_by_build_id(cli, compiler, base):
     library = build(compiler)
     with open_elf(library) as elf:
@@ -112,3 +115,36 @@ def test_our_own_bare_addresses_get_the_names_that_the_trace_gets(folder):
         found = tracesym.read(stream.getvalue(), symbols).locations
         rows = zip(without.locations, found, expected.locations, strict=True)
         assert all(ours.lines == right.lines for before, ours, right in rows if not before.lines)
+
+
+def bare(mapping, address):
+    builder = tracesym.ProfileBuilder([("inuse_space", "bytes")])
+    builder.add_sample([builder.add_location(address=address, mapping=mapping)], [8])
+    return builder.serialize()
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+def test_a_mapping_that_pprof_has_joined(compiler):
+    library = build(compiler)
+    run(llvm("llvm-objcopy"), "--only-keep-debug", library, "debug")
+    with open_elf(library) as elf:
+        build_id, (code,) = elf.build_id.hex(), elf.layout.code
+    whole = tracesym.ProfileMapping("/lib.so", build_id, BASE, BASE + code.vaddr + code.size)
+    for symbols in (library, "debug"):
+        profile = tracesym.read(bare(whole, BASE + address_of("entry", library)), symbols)
+        assert profile.locations[0].lines[-1].system_name == "entry"
+
+
+@pytest.mark.parametrize(("bias", "names"), [(0, ["right"]), (0x1000, [])])
+def test_a_breakpad_file_names_nothing_if_its_addresses_are_not_file_offsets(bias, names):
+    module = "MODULE Linux x86_64 " + "1" * 32 + "0 lib.so"
+    functions = f"FUNC {0x1000 + bias:x} 1000 0 wrong\nFUNC {0x2000 + bias:x} 800 0 right"
+    Path("lib.sym").write_text(f"{module}\n{functions}\n")
+    mapping = tracesym.ProfileMapping("/lib.so", "11" * 20, BASE, BASE + 0x2000, 0x1000)
+    (location,) = tracesym.read(bare(mapping, BASE + 0x1010), "lib.sym").locations
+    assert [line.function for line in location.lines] == names
+
+
+def test_drop_frames_matches_a_template_without_its_arguments():
+    profile = built([[["_Z8allocateIiEPT_m"], ["main"]]], drop_frames="allocate")
+    assert made.totals(profile) == {"main": 3}

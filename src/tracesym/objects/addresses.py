@@ -60,6 +60,8 @@ def _correction(mapping: Mapping, layout: Layout) -> int | None:
     """None if it depends on the segment."""
     if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
         return layout.base_vaddr
+    if _is_whole_image(mapping, layout):
+        return layout.base_vaddr
     if mapping.file_offset is not None:
         first_rel_pc, starts = mapping.file_offset + mapping.load_bias, layout.mapping_starts()
         if mapping.start and mapping.start in starts:  # It was loaded at its own addresses.
@@ -73,6 +75,23 @@ def _correction(mapping: Mapping, layout: Layout) -> int | None:
         pages = first.vaddr // first.alignment - mapping.file_offset // first.alignment
         return max(0, pages * first.alignment - mapping.load_bias)
     return _by_segment(0, mapping, layout) if len(layout.code) == 1 else None
+
+
+def _is_whole_image(mapping: Mapping, layout: Layout) -> bool:
+    """pprof joins a file's neighbouring mappings into one, which starts at its first segment."""
+    code_end = max(segment.vaddr + segment.size for segment in layout.code)
+    starts_with_file = mapping.file_offset == 0 and not mapping.load_bias
+    return starts_with_file and mapping.end - mapping.start >= code_end - layout.base_vaddr
+
+
+def has_unknown_bias(mapping: Mapping, last_function: int) -> bool:
+    """Return whether a Breakpad file's code runs past a mapping for which no bias was recorded.
+
+    Its addresses then differ from file offsets, as with lld, and nothing says by how much.
+    """
+    if mapping.load_bias or mapping.file_offset is None or mapping.library.has_breakpad_id:
+        return False
+    return bool(mapping.end) and last_function >= mapping.file_offset + mapping.end - mapping.start
 
 
 def _by_segment(rel_pc: int, mapping: Mapping, layout: Layout) -> int:

@@ -54,10 +54,11 @@ def describe(path: Path) -> list[Description]:
     with mapped(path) as (file, content):
         if not (found := build_ids(file)):
             raise MalformedError("its MODULE line cannot be read")
-        has_functions = _FUNC.search(content)
-        return [
-            Description(found[0], Richness.BREAKPAD if has_functions else Richness.PUBLIC_RECORDS)
-        ]
+        # dump_syms lists the functions in the order of their addresses.
+        last = _FUNC.match(content, max(content.rfind(b"\nFUNC "), 0))
+        richness = Richness.BREAKPAD if _FUNC.search(content) else Richness.PUBLIC_RECORDS
+        last = last or _PUBLIC.match(content, max(content.rfind(b"\nPUBLIC "), 0))
+        return [Description(found[0], richness, last_function=int(last[1], 16) if last else 0)]
 
 
 def lookup(request: Request, path: Path) -> list[Answer]:

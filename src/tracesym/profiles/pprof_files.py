@@ -13,7 +13,7 @@ from tracesym.model.frames import ExactMapping, Library, Line, Lines, Mapping, i
 from tracesym.model.line_columns import FUNCTION, SYSTEM_NAME, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping, is_kernel
-from tracesym.objects.demangle import demangle
+from tracesym.objects.demangle import demangle, shorten
 from tracesym.profiles.draft import Draft, Sites
 
 _MANGLED_STARTS = "_Z", "_R", "__Z", "__R"
@@ -49,10 +49,8 @@ def _as_recorded(mapping: ProfileMapping | None) -> Mapping | None:
         with suppress(ValueError):
             build_id = bytes.fromhex(mapping.build_id)
     library = Library(mapping.path, build_id)
-    if (
-        not mapping.start and not mapping.file_offset
-    ):  # pprof takes these for the file's own addresses.
-        return ExactMapping(library)
+    if not mapping.start and not mapping.file_offset:
+        return ExactMapping(library)  # pprof takes its addresses for the file's own.
     return Mapping(library, mapping.start, mapping.limit, mapping.file_offset)
 
 
@@ -88,9 +86,13 @@ def _pruned(profile: Profile) -> Profile:
         return replace(profile, notices=(*profile.notices, Notice("drop-frames-unread", message)))
 
     def is_dropped(function: str) -> bool:
-        name = _BEFORE_PARAMETERS.findall(function.removeprefix("."))[0]
-        is_kept = profile.keep_frames and keep.fullmatch(name)
-        return bool(function and drop.fullmatch(name) and not is_kept)
+        # pprof takes off template arguments and the return type too, before it matches.
+        names = {
+            _BEFORE_PARAMETERS.findall(it.removeprefix("."))[0]
+            for it in (function, shorten(function))
+        }
+        is_kept = profile.keep_frames and any(map(keep.fullmatch, names))
+        return bool(function and any(map(drop.fullmatch, names)) and not is_kept)
 
     locations = Locations.of(profile.locations)
     dropped = set(filter(is_dropped, locations.lines.texts))

@@ -23,6 +23,7 @@ from tracesym.model.frames import Library
 from tracesym.model.line_columns import LineColumns, have_lines
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
+from tracesym.objects.addresses import has_unknown_bias
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
 from tracesym.sources.search import Search, gather
@@ -231,9 +232,12 @@ def _addresses(
     addresses: list[int | None] = []
     for mapping_row, rows in groups(places.mapping_rows):  # A mapping's frames are together.
         rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
-        addresses += (
-            file.format.addresses_of(rel_pcs, mapping, file.layout) if file and mapping else rel_pcs
-        )
+        if not (file and mapping):
+            addresses += rel_pcs
+        elif file.layout is None and has_unknown_bias(mapping, file.last_function):
+            addresses += [None] * len(rel_pcs)
+        else:
+            addresses += file.format.addresses_of(rel_pcs, mapping, file.layout)
     is_inside = [address is not None and address >= 0 for address in addresses]
     return np.fromiter(compress(addresses, is_inside), np.uint64), np.array(is_inside, bool)
 
