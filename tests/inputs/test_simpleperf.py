@@ -75,7 +75,7 @@ def test_an_r8_map_renames_java_frames(cli):
 
 def test_stacks_that_were_never_unwound_give_their_leaves_and_say_so():
     trace = tracesym.load(recording("perf_unwind_embedded_lib_in_apk"))
-    assert [notice.code for notice in trace.notices] == ["not-unwound", "throttled"]
+    assert [notice.code for notice in trace.notices] == ["not-unwound"]
     assert not tracesym.load(recording("perf_display_bitmaps")).notices
     ((leaf,),) = [stack for _, _, stack in samples_of(trace)]
     assert (leaf.mapping.library.name, leaf.rel_pc) == ("libnative-lib.so", 0x4B1A4)

@@ -31,6 +31,7 @@ from tracesym.model.trace import Trace
 _HEADER, _EXTENT = struct.Struct("<16xQQQQQ16x32s"), struct.Struct("<QQ")
 _PIPE_HEADER = PERF_MAGIC + (16).to_bytes(8, "little")
 _PIECE_BYTES = 1 << 20
+_BEARABLE_THROTTLING = 0.05
 _NO_BUILD_IDS = Notice(
     "no-build-ids",
     "The recording has no build ids, which perf leaves out with -z, -B or a pipe.",
@@ -183,12 +184,12 @@ def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
             f"simpleperf's buffer ran low, so {count:,} samples lack their outermost callers.",
             "Record with a larger --user-buffer-size, or at a lower frequency.",
         )
-    if count := records.throttle_count:
+    if (share := _throttled_share(records)) > BEARABLE_LOSS:
         yield Notice(
             "throttled",
-            f"The kernel paused the sampling {count:,} times, so samples are missing.",
+            f"The kernel paused the sampling for up to {share:.0%} of the time.",
             "Record at a lower frequency, or raise kernel.perf_event_max_sample_rate.",
-            invalidates_totals=count > BEARABLE_LOSS * len(records.samples.table()),
+            invalidates_totals=share > _BEARABLE_THROTTLING,
         )
     yield from _not_understood(records)
     if records.features.is_part_of_a_folder:
@@ -202,6 +203,12 @@ def _notices(records: Records, is_whole: bool) -> Iterator[Notice]:
     has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)
     if maps and is_whole and not has_ids and not records.features.names:
         yield _NO_BUILD_IDS
+
+
+def _throttled_share(records: Records) -> float:
+    times = records.samples.table()[:, 3]
+    span = int(np.ptp(times)) if len(times) else 0
+    return min(records.throttled_nanoseconds / span, 1) if span else 0
 
 
 def _not_understood(records: Records) -> Iterator[Notice]:

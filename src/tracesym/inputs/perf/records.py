@@ -26,6 +26,9 @@ _HEADER = struct.Struct("<IHH")
 _FIRST_OF_SIMPLEPERF = 32768
 _CPU_MODE, _IN_KERNEL, _IS_SWITCH_OUT, _HAS_BUILD_ID = 7, 1, 1 << 13, 1 << 14
 _PROTECTION_OF_JIT = 0x4000
+_WERE_FILTERED_OUT = 1 << 15
+_LONGEST_TICK_NANOSECONDS = 10**7
+"""The kernel resumes sampling at its next tick. If it took longer, the thread was not running."""
 _NAME_UPDATE = 2
 _COMPRESSED_STEP_BYTES = 1 << 10
 """zstd expands this to 32 MB at most, so the limit is checked in time."""
@@ -37,14 +40,14 @@ class LimitError(MalformedError):
 
 class _Type(IntEnum):
     MMAP, LOST, COMM, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 7, 9, 10, 13
-    EXIT, THROTTLE, SWITCH, SWITCH_CPU_WIDE = 4, 5, 14, 15
+    EXIT, THROTTLE, UNTHROTTLE, SWITCH, SWITCH_CPU_WIDE = 4, 5, 6, 14, 15
     ATTR, TRACING_DATA, BUILD_ID, AUXTRACE, EVENT_UPDATE, FEATURE = 64, 66, 67, 71, 78, 80
     COMPRESSED, COMPRESSED_2 = 81, 83
     KALLSYMS, PIECE, LAST_PIECE, EVENT_IDS = 32769, 32772, 32773, 32774
 
 
 _KNOWN_TYPES = frozenset(_Type)
-_WITHOUT_BEARING = {6, 8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
+_WITHOUT_BEARING = {8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
 _WITHOUT_BEARING |= {32775, 32776, 32777, 32778}
 """The types of record that change the meaning of no sample, such as CPU maps and clock data."""
 
@@ -129,7 +132,9 @@ class Records:
         self.resumptions: list[tuple[int, int]] = []
         """When threads went back onto a CPU: pairs of a tid and a time."""
         self.lost_records = self.lost_samples = 0
-        self.throttle_count = 0
+        self.throttled_nanoseconds = 0
+        self._throttle_times: dict[int, int] = {}
+        """When each stream that is paused now was paused."""
         self.exited_pids: set[int] = set()
         self.unread_types: Counter[int] = Counter()
         self.compressed = Run(self)
@@ -173,10 +178,15 @@ class Records:
                 if tid == ended:
                     self.exited_pids.add(ended)
             case _Type.THROTTLE:
-                self.throttle_count += 1
+                time, _, stream = word(), word(), word()
+                self._throttle_times[stream] = time
+            case _Type.UNTHROTTLE:
+                time, _, stream = word(), word(), word()
+                pause = time - self._throttle_times.pop(stream, time)
+                self.throttled_nanoseconds += min(max(pause, 0), _LONGEST_TICK_NANOSECONDS)
             case _Type.LOST:
                 self.lost_records += (word(), word())[1]
-            case _Type.LOST_SAMPLES:
+            case _Type.LOST_SAMPLES if not misc & _WERE_FILTERED_OUT:
                 self.lost_samples += word()
             case _Type.ATTR:
                 self.add_event(event := Event.parsed(body), body[event.size :])
