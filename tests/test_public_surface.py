@@ -29,10 +29,10 @@ INTERNAL = (
     ".unix_times", ".config_text", ".recording", ".process_by_id", ".frame_shares",
     ".coverage_by", ".coverage_by(0: shares)", "(*: session=None)", ".about", ".detail",
     ".is_pseudo", "HeapGraph.field_indexes", "HeapGraph.recorded",
-    "Profile.timeline", "PprofFile.timeline", ".source_records", ".has_work_ended", ".end_time",
+    "Profile.timeline", "PprofFile.timeline", ".source_records", ".provenance", ".end_time",
     ".bare_coverage", ".stackless_processes", ".exited_pids", ".faulty_samples",
     ".considering", ".considering(0: notices)", ".with_prefix", ".with_prefix(0: prefix)",
-    ".meaning_of", ".meaning_of(0: column)",
+    ".missing_heaps", ".meaning_of", ".meaning_of(0: column)",
     "SymbolTable.unrenamed", "SymbolTable.unrenamed(0: rows)",
 )  # fmt: skip
 DOCUMENTABLE = property, staticmethod, functools.cached_property, types.FunctionType

@@ -11,7 +11,7 @@ from tests.support import made
 from tests.support.archives import tarred, zipped
 from tests.support.data import ROOT, SHOP, SHOP_TRACE
 from tests.support.perf_data import recording
-from tests.support.recordings import cpu
+from tests.support.recordings import FLAT, by_the_service, cpu, heap
 
 HPROF = gzip.decompress((ROOT / "examples/activity/dump.hprof.gz").read_bytes())
 PERF_DATA = recording([(1, 0x1000, 0x1000, "/app")], [(2, [0x1010])], build_id=b"id")
@@ -34,7 +34,7 @@ def test_a_stray_file_is_named_wherever_it_stands(content):
         assert notice.message.startswith("README.txt")
 
 
-@pytest.mark.parametrize("content", [HPROF, PERF_DATA, PPROF], ids=["hprof", "perf", "pprof"])
+@pytest.mark.parametrize("content", [HPROF, PERF_DATA], ids=["hprof", "perf"])
 def test_a_recording_of_another_format_is_named_and_passes_no_gate(content):
     for archive in in_any_order({"other": content, "t.pftrace": SHOP_TRACE.read_bytes()}):
         (notice,) = tracesym.read(archive).heap().notices
@@ -94,3 +94,34 @@ def test_visit_takes_what_load_takes():
     tracesym.visit(HPROF, counter := Counter())
     tracesym.visit(PERF_DATA, counter)
     assert (counter.objects, counter.samples) == (len(tracesym.load(HPROF).heap_graphs[0]), 1)
+
+
+def invalidating(source):
+    return [notice.code for notice in tracesym.load(source).notices if notice.invalidates_totals]
+
+
+@pytest.mark.parametrize("content", [HPROF, SHOP_TRACE.read_bytes()], ids=["hprof", "trace"])
+def test_a_file_that_only_starts_like_a_recording_blocks_no_gate(content):
+    strays = {"version.txt": b"\n1.2\n", "config.pb": b"\x12\x01\x00"}
+    assert invalidating(zipped(strays | {"data.bin": content})) == []
+
+
+def test_an_unfinished_trace_is_noticed_wherever_it_stands():
+    unfinished, whole = by_the_service(heap({"f": FLAT}))[:-1], by_the_service(heap({"f": FLAT}, 8))
+    for archive in in_any_order({"a": made.trace(*unfinished), "b": made.trace(*whole)}):
+        assert invalidating(archive) == ["unfinished"]
+
+
+def test_two_runs_are_no_series():
+    trace = made.trace(*heap({"f": FLAT}))
+    assert invalidating(zipped({"a": trace, "b": trace})) == ["several-recordings"]
+    assert invalidating(zipped({"1/a": HPROF, "2/a": HPROF})) == ["several-recordings"]
+
+
+def test_a_fault_stays_on_its_machine():
+    members = merged("phone", "watch")
+    members["a"] = made.trace(*heap({"f": FLAT}, name="on.phone", buffer_overran=True))
+    members["b"] = made.trace(*heap({"f": FLAT}, name="on.watch"))
+    result = tracesym.read(zipped(members))
+    gates = (tracesym.leaks(result, process=name).gate for name in ("on.phone", "on.watch"))
+    assert [gate.passed for gate in gates] == [False, True]

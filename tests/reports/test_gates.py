@@ -103,7 +103,7 @@ def test_a_focus_that_lacks_names_to_match_gives_no_verdict(cli):
     cli("to-pprof", trace_of("c-clang"), "-s", case("c-clang") / "symbols", "-o", "old.pb.gz")
     flags = "--max-increase", "5%", "--focus", "leak_direct"
     outcome = cli("diff", "old.pb.gz", trace_of("c-gcc"), *flags)
-    assert (outcome.code, "pass the symbols" in outcome.out) == (1, True)
+    assert (outcome.code, "In the new recording: --focus" in outcome.out) == (1, True)
     assert cli("merge", "old.pb.gz", "--focus", "nosuch", "-o", "none.pb.gz").code == 2
 
 

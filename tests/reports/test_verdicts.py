@@ -9,6 +9,7 @@ import pytest
 import tracesym
 from tests.support import made
 from tests.support.data import case, shared, trace_of
+from tests.support.graphs import graph_trace
 from tests.support.processes import finish, start
 from tests.support.recordings import (
     FLAT,
@@ -90,6 +91,9 @@ def test_a_vector_that_doubles_for_ever_fails(sixteenths):
         ([*range(1, 12), 7], "leak"),
         ([0, 30, 60, *range(90, 110)], "leak"),
         ([1, 2, 3, 4, 5, 99, 7, 8, 9, 10], "leak"),
+        ([0, 0, 0, 1, 4, 16, 64, 256], "leak"),
+        ([4 + 4 * (n // 2) + 28 * (n % 2) for n in range(20)], "leak"),
+        ([*[1] * 8, 20, 40], "unclear"),
         ([*range(1, 12), 1], "sawtooth"),
         ([1, 2, 4, 4, *[8] * 16], "levels-off"),
         ([1, 2, 2, 4, 4, 4], "unclear"),
@@ -157,7 +161,7 @@ def test_a_focus_that_leaves_nothing_is_named(cli):
 
 def test_filters_must_match_on_both_sides():
     old, new = heap({"f": FLAT, "g": FLAT}), heap({"f": FLAT, "renamed": LEAKING})
-    assert diff(old, new, focus="^g$") == ("inconclusive", "filter-unmatched")
+    assert diff(old, new, focus="^g$")[:2] == ("inconclusive", "filter-unmatched")
     assert diff(old, new, ignore="renamed") == ("inconclusive", "filter-unmatched")
 
 
@@ -293,3 +297,111 @@ def test_a_flag_with_no_effect_is_reported(cli, flags):
 def test_a_stream_that_cannot_be_written_is_no_failed_gate(setup, code):
     arguments = "diff", trace_of("cpu"), trace_of("cpu"), "--max-increase", "5%"
     assert finish(start(*arguments, setup=f"import os\n{setup}\n"))[0] == code
+
+
+def test_a_leak_spread_over_sibling_functions_does_not_pass():
+    siblings = {f"f{n}": [(dump > n) << 20 for dump in range(12)] for n in range(11)}
+    assert leaks(*heap(siblings)) == ("inconclusive", "too-short")
+
+
+def test_a_heap_that_is_sampled_too_coarsely_does_not_pass():
+    sizes = [8 << 20, *[16 << 20] * 3, *[24 << 20] * 3, *[32 << 20] * 3]
+    assert leaks(*heap({"f": sizes}, sampling_interval_bytes=8 << 20))[0] == "inconclusive"
+
+
+def test_a_heap_that_was_asked_for_needs_data():
+    asked = config("android.heapprofd", heapprofd_config={"heaps": ["libc.malloc", "my.pool"]})
+    assert leaks(asked, *heap({"f": FLAT})) == ("inconclusive", "heap-not-judged")
+    assert leaks(asked, *heap({"f": FLAT}), heap="libc.malloc") == ("passed",)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_missing"), [("/vendor/bin/*", True), ("/system/*", False), ("*-service", False)]
+)
+def test_targets_match_as_in_perfetto(pattern, is_missing):
+    asked = config("android.heapprofd", heapprofd_config={"process_cmdline": [pattern]})
+    trace = read(asked, *heap({"f": FLAT}, name="/system/bin/foo@1.0-service")).trace
+    assert bool(trace.notices) == is_missing
+
+
+@pytest.mark.parametrize(("full", "verdict"), [(0, "passed"), (1, "inconclusive")])
+def test_only_the_profilers_own_buffer_counts(full, verdict):
+    asked = config("android.heapprofd", target_buffer_name="heap")
+    for name in ("ftrace", "heap"):
+        asked.trace_config.buffers.add(name=name)
+    stats = [{"chunks_discarded": int(index == full)} for index in range(2)]
+    ending = made.pb.TracePacket(trace_stats={"buffer_stats": stats})
+    assert leaks(asked, *heap({"f": FLAT}), ending)[0] == verdict
+
+
+def test_a_growing_java_array_fails_and_a_few_more_strings_do_not():
+    def series(name, size_at, count_at):
+        for n in range(1, 11):
+            held = dict.fromkeys(range(2, count_at(n) + 2), (name, size_at(n), []))
+            objects = {1: ("App", 8, list(held))} | held
+            yield from made.pb.Trace.FromString(graph_trace(objects, [1], n * SECOND)).packet
+
+    assert leaks(*series("java.lang.Object[]", lambda n: n << 20, lambda n: 1)) == ("failed",)
+    assert leaks(*series("java.lang.String", lambda n: 24, lambda n: 900 + 2 * n)) == ("passed",)
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        heap({"f": FLAT}, heap_name="my.pool"),
+        heap({"f": FLAT}, from_startup=True),
+    ],
+)
+def test_both_sides_must_be_recorded_in_the_same_way(new):
+    assert diff(heap({"f": FLAT}), new) == ("inconclusive", "methods-differ")
+
+
+@pytest.mark.parametrize(
+    "making", [("to-pprof", "--ignore", "^g"), ("to-pprof", "--since", "1"), ("merge", "t")]
+)
+def test_a_stored_profile_remembers_how_it_was_made(cli, making):
+    trace = saved("t", heap({"f": FLAT, "g": FLAT}))
+    cli(making[0], trace, *making[1:], "-o", "made.pb.gz")
+    assert "totals do not compare" in cli("diff", "made.pb.gz", trace, "--max-increase", "5%").out
+
+
+def test_a_baseline_may_be_stored_with_the_filters_of_the_gate(cli):
+    trace, filters = (
+        saved("t", heap({"f": FLAT, "g": FLAT, "h": FLAT})),
+        ("--ignore", "^g", "--hide", "^h"),
+    )
+    cli("to-pprof", trace, *filters, "-o", "old.pb.gz")
+    assert cli("diff", "old.pb.gz", trace, *filters, "--max-increase", "5%").code == 0
+
+
+def test_a_new_side_that_did_next_to_nothing_does_not_pass():
+    old = cpu({"f": 400}, spacing=2 * PERIOD)
+    assert diff(old, cpu({"f": 2})) == ("inconclusive", "no-work")
+    empty = tracesym.ProfileBuilder([("samples", "count")]).build()
+    assert outcome(tracesym.diff(empty, empty, max_increase="5%").gate)[1:] == ("nothing-judged",)
+
+
+def test_large_growth_is_not_put_down_to_noise():
+    old, new = (heap({"f": [4096 * samples]}) for samples in (8, 13))
+    for side in (old, new):
+        side[-1].profile_packet.process_dumps[0].samples[0].alloc_count = 10
+    assert diff(old, new) == ("inconclusive", "too-few-samples")
+
+
+def test_one_glob_pairs_a_renamed_program():
+    old, new = (heap({"f": FLAT}, name=name) for name in ("w", "w-v2"))
+    assert (diff(old, new)[1], diff(old, new, process="w*")) == ("process-missing", ("passed",))
+
+
+def test_two_threads_that_share_a_busy_cpu_say_nothing():
+    def shared_cpu(count):
+        return cpu({"f": count}, spacing=2 * PERIOD) + cpu({"f": count}, 8, spacing=2 * PERIOD)
+
+    assert diff(shared_cpu(200), shared_cpu(201)) == ("inconclusive", "total-fixed")
+
+
+def test_a_selector_needs_data_in_only_one_of_the_inputs(cli):
+    traces = [saved(name, heap({"f": FLAT}, name=name)) for name in "ab"]
+    flags = "--process", "a", "--process", "b", "-o", "all.pb.gz"
+    assert "matches nothing" not in cli("merge", *traces, *flags).err
+    assert cli("merge", *traces, *flags, "--process", "c").err.count("c matches nothing") == 1

@@ -24,7 +24,8 @@ class Pprof:
         self.types = [
             (self.strings[t.type], self.strings[t.unit]) for t in self.message.sample_type
         ]
-        self.comments = [self.strings[index] for index in self.message.comment]
+        comments = (self.strings[index] for index in self.message.comment)
+        self.comments = [comment for comment in comments if not comment.startswith("#")]
         self.functions = {function.id: function for function in self.message.function}
         self.mappings = {mapping.id: mapping for mapping in self.message.mapping}
         self.locations = {location.id: location for location in self.message.location}

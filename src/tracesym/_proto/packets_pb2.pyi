@@ -99,29 +99,38 @@ class TracePacketDefaults(_message.Message):
     def __init__(self, track_event_defaults: _Optional[_Union[TrackEventDefaults, _Mapping]] = ..., perf_sample_defaults: _Optional[_Union[PerfSampleDefaults, _Mapping]] = ..., timestamp_clock_id: _Optional[int] = ..., stack_sample_defaults: _Optional[_Union[StackSampleDefaults, _Mapping]] = ...) -> None: ...
 
 class TraceConfig(_message.Message):
-    __slots__ = ("data_sources",)
+    __slots__ = ("buffers", "data_sources")
     class DataSource(_message.Message):
         __slots__ = ("config",)
         CONFIG_FIELD_NUMBER: _ClassVar[int]
         config: DataSourceConfig
         def __init__(self, config: _Optional[_Union[DataSourceConfig, _Mapping]] = ...) -> None: ...
+    class BufferConfig(_message.Message):
+        __slots__ = ("name",)
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        name: bytes
+        def __init__(self, name: _Optional[bytes] = ...) -> None: ...
+    BUFFERS_FIELD_NUMBER: _ClassVar[int]
     DATA_SOURCES_FIELD_NUMBER: _ClassVar[int]
+    buffers: _containers.RepeatedCompositeFieldContainer[TraceConfig.BufferConfig]
     data_sources: _containers.RepeatedCompositeFieldContainer[TraceConfig.DataSource]
-    def __init__(self, data_sources: _Optional[_Iterable[_Union[TraceConfig.DataSource, _Mapping]]] = ...) -> None: ...
+    def __init__(self, buffers: _Optional[_Iterable[_Union[TraceConfig.BufferConfig, _Mapping]]] = ..., data_sources: _Optional[_Iterable[_Union[TraceConfig.DataSource, _Mapping]]] = ...) -> None: ...
 
 class DataSourceConfig(_message.Message):
-    __slots__ = ("name", "target_buffer", "heapprofd_config", "java_hprof_config", "perf_event_config")
+    __slots__ = ("name", "target_buffer", "target_buffer_name", "heapprofd_config", "java_hprof_config", "perf_event_config")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TARGET_BUFFER_FIELD_NUMBER: _ClassVar[int]
+    TARGET_BUFFER_NAME_FIELD_NUMBER: _ClassVar[int]
     HEAPPROFD_CONFIG_FIELD_NUMBER: _ClassVar[int]
     JAVA_HPROF_CONFIG_FIELD_NUMBER: _ClassVar[int]
     PERF_EVENT_CONFIG_FIELD_NUMBER: _ClassVar[int]
     name: bytes
     target_buffer: int
+    target_buffer_name: bytes
     heapprofd_config: HeapprofdConfig
     java_hprof_config: JavaHprofConfig
     perf_event_config: PerfEventConfig
-    def __init__(self, name: _Optional[bytes] = ..., target_buffer: _Optional[int] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., java_hprof_config: _Optional[_Union[JavaHprofConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[bytes] = ..., target_buffer: _Optional[int] = ..., target_buffer_name: _Optional[bytes] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., java_hprof_config: _Optional[_Union[JavaHprofConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
 
 class PerfEventConfig(_message.Message):
     __slots__ = ("sampling_frequency", "target_pid", "target_cmdline", "timebase", "callstack_sampling")
@@ -158,14 +167,16 @@ class JavaHprofConfig(_message.Message):
     def __init__(self, process_cmdline: _Optional[_Iterable[bytes]] = ..., pid: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class HeapprofdConfig(_message.Message):
-    __slots__ = ("sampling_interval_bytes", "process_cmdline", "pid")
+    __slots__ = ("sampling_interval_bytes", "process_cmdline", "pid", "heaps")
     SAMPLING_INTERVAL_BYTES_FIELD_NUMBER: _ClassVar[int]
     PROCESS_CMDLINE_FIELD_NUMBER: _ClassVar[int]
     PID_FIELD_NUMBER: _ClassVar[int]
+    HEAPS_FIELD_NUMBER: _ClassVar[int]
     sampling_interval_bytes: int
     process_cmdline: _containers.RepeatedScalarFieldContainer[bytes]
     pid: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, sampling_interval_bytes: _Optional[int] = ..., process_cmdline: _Optional[_Iterable[bytes]] = ..., pid: _Optional[_Iterable[int]] = ...) -> None: ...
+    heaps: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, sampling_interval_bytes: _Optional[int] = ..., process_cmdline: _Optional[_Iterable[bytes]] = ..., pid: _Optional[_Iterable[int]] = ..., heaps: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class TracingServiceEvent(_message.Message):
     __slots__ = ("tracing_started", "read_tracing_buffers_completed", "tracing_disabled")
@@ -178,15 +189,17 @@ class TracingServiceEvent(_message.Message):
     def __init__(self, tracing_started: bool = ..., read_tracing_buffers_completed: bool = ..., tracing_disabled: bool = ...) -> None: ...
 
 class TraceStats(_message.Message):
-    __slots__ = ("buffer_stats",)
+    __slots__ = ("buffer_stats", "final_flush_outcome")
     class BufferStats(_message.Message):
         __slots__ = ("chunks_discarded",)
         CHUNKS_DISCARDED_FIELD_NUMBER: _ClassVar[int]
         chunks_discarded: int
         def __init__(self, chunks_discarded: _Optional[int] = ...) -> None: ...
     BUFFER_STATS_FIELD_NUMBER: _ClassVar[int]
+    FINAL_FLUSH_OUTCOME_FIELD_NUMBER: _ClassVar[int]
     buffer_stats: _containers.RepeatedCompositeFieldContainer[TraceStats.BufferStats]
-    def __init__(self, buffer_stats: _Optional[_Iterable[_Union[TraceStats.BufferStats, _Mapping]]] = ...) -> None: ...
+    final_flush_outcome: int
+    def __init__(self, buffer_stats: _Optional[_Iterable[_Union[TraceStats.BufferStats, _Mapping]]] = ..., final_flush_outcome: _Optional[int] = ...) -> None: ...
 
 class ClockSnapshot(_message.Message):
     __slots__ = ("clocks", "primary_trace_clock")

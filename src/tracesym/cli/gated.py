@@ -103,10 +103,8 @@ def json_lines(document: dict[str, object]) -> list[str]:
 
 def code(name: str) -> str:
     """Return a Markdown code span that nothing in the name can end."""
-    fence, text = (
-        "`" * (max(map(len, re.findall("`+", name)), default=0) + 1),
-        terminal.printable(name),
-    )
+    fence = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
+    text = terminal.printable(name)
     return f"{fence} {text} {fence}" if "`" in name else f"`{text}`"
 
 

@@ -11,7 +11,6 @@ from tracesym.base.phrases import Arguments, Phrase, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
 _FILTERS = "focus", "ignore", "hide", "kernel"
-_KINDS_BY_FLAG = {"dump": ("heap", "java-heap"), "tree": ("java-heap",), "no_charge": ("heap",)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,6 @@ class Input:
         self._sample_type = getattr(arguments, "sample_type", None)
         self._named_percents: list[float] = []
         self._notices: dict[tracesym.Notice, None] = {}
-        self._kinds: set[tracesym.Kind | None] = set()
         self.filters = filters_in(arguments)
 
     def profile(self, may_be_empty: bool = False) -> tracesym.Profile:
@@ -77,7 +75,6 @@ class Input:
         content, arguments = self.content, self._arguments
         choices = arguments.choices | overrides
         summary.warn_of(self._notices if notices is None else notices)
-        self._warn_of_idle_flags()
         if arguments.min_coverage is not None and not self._named_percents:
             for profile in content.profiles(**choices):
                 self._measure(profile)
@@ -104,7 +101,8 @@ class Input:
         if self.filters and not len(profile.stacks) and not may_be_empty:
             raise tracesym.UsageError(f"{self.name}: no sample is left after {self.filters}")
         self._notices |= dict.fromkeys(profile.notices)
-        self._kinds.add(profile.kind)
+        if getattr(self._arguments, "no_charge", False) and profile.kind is not tracesym.Kind.HEAP:
+            summary.warn(f"--no-charge has no effect on {self.name}, which is no native heap.")
         self._measure(profile)
         return profile
 
@@ -112,14 +110,6 @@ class Input:
         """--min-coverage judges each profile that is used. An empty one passes."""
         if self._arguments.min_coverage is not None and len(profile.stacks.entries):
             self._named_percents.append(profile.named_percent())
-
-    def _warn_of_idle_flags(self) -> None:
-        """Warn of each flag that applies to none of the profiles that were made."""
-        given = self._arguments.choices.keys() | {k for k, v in vars(self._arguments).items() if v}
-        for name, kinds in _KINDS_BY_FLAG.items():
-            if name in given and self._kinds and self._kinds.isdisjoint(kinds):
-                flag = spelled(Phrase(Arguments({name: ...})))
-                summary.warn(f"{flag} has no effect on this kind of profile, in {self.name}.")
 
 
 def conclude_all(inputs: Sequence[Input]) -> int:

@@ -12,6 +12,7 @@ from tracesym.base.errors import InputError
 from tracesym.base.phrases import listed
 from tracesym.inputs import perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
+from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.recognize import (
     HPROF_MAGIC,
     PERF_MAGIC,
@@ -114,14 +115,18 @@ def _format_of(member: Member) -> InputFormat | None:
 
 def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]:
     """A recording that is left out, or a file that is named like one, makes the input partial."""
+    used = [member for member in used if not is_manifest(member)]
     suffixes = {PurePosixPath(member.names[-1]).suffix for member in used}
     read = listed("!".join(member.names) for member in used)
     for member in members:
         name = "!".join(member.names)
-        if _format_of(member):
-            message = f"{name} in the archive is a recording too, but only {read} is read."
+        if its_format := _format_of(member):
+            message = f"{name} in the archive is of another format than {read}, and is left out."
             fix = "Unpack the archive, and pass each recording on its own."
-            yield Notice("member-left-out", message, fix, invalidates_totals=True)
+            # A pprof file is most likely made from the recording, and has no sure mark either.
+            yield Notice(
+                "member-left-out", message, fix, invalidates_totals=its_format is not pprof
+            )
         elif is_hidden(member):
             continue
         elif (suffix := PurePosixPath(name).suffix) in suffixes and (suffix or not member.head):

@@ -34,7 +34,7 @@ class Opened(NamedTuple):
     report: Callable[[], None]
     """Tells the caller how far the reading has come."""
     listing: Sequence[Member] = ()
-    """The same members in advance. Only their names and heads may be used."""
+    """The name and the first bytes of each member, before any is read. The streams are spent."""
     notices: Sequence[Notice] = ()
     """About the members of an archive that are of other formats, and so are left out."""
 

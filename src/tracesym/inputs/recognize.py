@@ -27,6 +27,11 @@ def starts_like_trace(head: bytes) -> bool:
     return head[:1] == bytes([PACKET_TAG]) and not is_text and not starts_like_pprof(head)
 
 
+def is_trace_member(member: Member) -> bool:
+    """In an archive, even a very short text is more likely a stray file than a trace."""
+    return starts_like_trace(member.head) and not (member.names and _is_text(member.head))
+
+
 def starts_like_pprof(head: bytes) -> bool:
     """Its sample types look like tiny packets, but fields that no trace has soon follow."""
     return bool(_PPROF.match(head)) and not _is_text(head)

@@ -48,3 +48,9 @@ def without_ids(labels: Labels) -> Labels:
     nameless = [task.name_key for task in (PROCESS, THREAD) if not task.of(labels)[0]]
     dropped = {"pid", "tid", "cpu", "machine", *nameless}
     return tuple(label for label in labels if label.key not in dropped)
+
+
+def process_name(labels: Labels) -> str:
+    """Return the process's name, or else its pid. An `.hprof` file has neither."""
+    name, pid = PROCESS.of(labels)
+    return name or (f"pid {pid}" if pid else "")

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 from tracesym.base.phrases import Phrase
 from tracesym.model.kinds import Kind
 
-FILTER_UNMATCHED, NO_EFFECT = "filter-unmatched", "no-effect"
-"""The codes of notices about an option, which are no faults of the data."""
+FILTER_UNMATCHED = "filter-unmatched"
+SELECTOR_UNMATCHED = "selector-unmatched"
+NO_EFFECT = "no-effect"
 
 
 class Notice(NamedTuple):
@@ -18,7 +19,6 @@ class Notice(NamedTuple):
     pid, process: the id and the name of the process concerned. With neither, it concerns them all.
     invalidates_totals: the totals cannot be trusted, so no gate passes.
     kind: the kind of profile concerned, or None for every kind.
-    lost_share: the share of the samples, from 0 to 1, that this fault left without a stack.
     """
 
     code: str
@@ -28,7 +28,6 @@ class Notice(NamedTuple):
     invalidates_totals: bool = False
     process: str = ""
     kind: Kind | None = None
-    lost_share: float = 0
 
     def __str__(self) -> str:
         return Phrase(self.message, " ", self.fix) if self.fix else self.message

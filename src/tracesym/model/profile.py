@@ -16,6 +16,7 @@ from tracesym.model.lazy import LazySequence
 from tracesym.model.line_columns import FUNCTION, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
+from tracesym.model.provenance import Provenance
 
 
 class ValueType(NamedTuple):
@@ -61,6 +62,7 @@ _OTHER_HEAP_MEANINGS = {
 }  # fmt: skip
 """Other profilers' names. They mean this only in a profile that is known to be of a native heap."""
 JAVA_HEAP_PATH = "[java heap]"
+_VERSION_2_DIFF_PATH = "[by function]"
 
 
 class ProfileMapping(NamedTuple):
@@ -191,7 +193,7 @@ class Profile:
     period, period_type: how much lies between two samples, and of what.
     time_nanos, duration_nanos: when it began in Unix time, or 0 if unknown, and how long it ran.
     comments, notices: notes for people, and the recording's faults.
-    drop_frames, keep_frames, doc_url: only carried over from a pprof file.
+    drop_frames, keep_frames, doc_url: as in a pprof file. `read` applies the first two.
     """
 
     name: str
@@ -214,8 +216,8 @@ class Profile:
     doc_url: str = ""
     notices: tuple[Notice, ...] = ()
     timeline: Timeline | None = None
-    has_work_ended: bool = False
-    """The sampled work is known to have ended before the recording did."""
+    provenance: Provenance | None = None
+    """None if it is not known, as for another program's pprof file."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types, self.mappings))
@@ -305,7 +307,9 @@ def _kind_of(sample_types: Iterable[ValueType], mappings: Iterable[ProfileMappin
         return Kind.HEAP
     if tuple(sample_types) == JAVA_HEAP_TYPES:
         # gperftools' native heaps have the same columns.
-        is_java = any(mapping.path == JAVA_HEAP_PATH for mapping in mappings)
+        is_java = any(
+            mapping.path in (JAVA_HEAP_PATH, _VERSION_2_DIFF_PATH) for mapping in mappings
+        )
         return Kind.JAVA_HEAP if is_java else Kind.HEAP
     if SAMPLE_COUNT.name in names:
         return Kind.CPU

@@ -44,5 +44,4 @@ def _notice(fault: SampleFault, count: int, kept_count: int) -> Notice:
     return template._replace(
         message=template.message.format(count=count, total=total),
         invalidates_totals=count / total > bearable_loss,
-        lost_share=round(count / total, 4),
     )

@@ -2,20 +2,22 @@
 
 A notice is `Warning: MESSAGE Fix: FIX {FACTS} [totals unreliable: CODE]`, where FACTS is JSON.
 Files of format version 2 have no FACTS, and their fix follows the message with no `Fix:`.
+The provenance is JSON after `#tracesym`. pprof does not show a comment that starts with `#`.
 """
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TypedDict
 
 from tracesym.base.phrases import spelled
 from tracesym.model.notices import FILTER_UNMATCHED, NO_EFFECT, Notice
 from tracesym.model.profile import Profile
+from tracesym.model.provenance import Provenance
 
-_WORK_ENDED = "The sampled work ended before the recording did."
+_PROVENANCE = "#tracesym "
 _FIX = " Fix: "
-_FACTS = {"code": str, "pid": int, "process": str, "lost_share": float}
+_FACTS = {"code": str, "pid": int, "process": str}
 _WARNING = re.compile(
     r'Warning: (?P<text>.*?)(?: (?P<facts>\{"code": [^\n]{1,2000}\}))?'
     r"(?: \[totals unreliable: (?P<invalidating_code>[a-z-]+)\])?",
@@ -28,7 +30,7 @@ class Commented(TypedDict):
 
     comments: tuple[str, ...]
     notices: tuple[Notice, ...]
-    has_work_ended: bool
+    provenance: Provenance | None
 
 
 def stored_comments(profile: Profile) -> list[str]:
@@ -36,20 +38,35 @@ def stored_comments(profile: Profile) -> list[str]:
     idle = FILTER_UNMATCHED, NO_EFFECT
     faults = (it for it in profile.notices if it.invalidates_totals or it.code not in idle)
     comments = [*map(_as_comment, faults), *profile.comments]
-    return [*comments, _WORK_ENDED] if profile.has_work_ended else comments
+    if profile.provenance:
+        facts = {name: value for name, value in profile.provenance._asdict().items() if value}
+        comments.append(_PROVENANCE + json.dumps(facts))
+    return comments
 
 
-def in_comments(stored: Sequence[str]) -> Commented:
-    comments, notices = [], []
+def in_comments(stored: Iterable[str]) -> Commented:
+    comments, notices, provenances = [], [], []
     for comment in stored:
         if match := _WARNING.fullmatch(comment):
             notices.append(_as_notice(match))
-        elif comment != _WORK_ENDED:
+        elif comment.startswith(_PROVENANCE):
+            provenances.append(_as_provenance(comment.removeprefix(_PROVENANCE)))
+        else:
             comments.append(comment)
-    has_work_ended = _WORK_ENDED in stored
-    return Commented(
-        comments=tuple(comments), notices=tuple(notices), has_work_ended=has_work_ended
-    )
+    # Several mean that another program has merged files, and it is not known how many.
+    provenance = provenances[0] if len(provenances) == 1 else None
+    return Commented(comments=tuple(comments), notices=tuple(notices), provenance=provenance)
+
+
+def _as_provenance(text: str) -> Provenance | None:
+    try:
+        facts, defaults = json.loads(text), Provenance()._asdict()
+        typed = {name: type(usual)(facts.get(name, usual)) for name, usual in defaults.items()}
+        for name in ("filters", "hidings"):
+            typed[name] = tuple(map(str, typed[name]))
+        return Provenance(**typed)
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        return None
 
 
 def _as_comment(notice: Notice) -> str:

@@ -93,9 +93,11 @@ class Trace:
     end_time: int = 0
     """When the recording stopped, in trace time, or 0 if that is unknown."""
     exited_pids: Collection[int] = ()
+    missing_heaps: Sequence[str] = ()
+    """The heaps that the config names, and of which there is no dump."""
     stack_table: StackTable
     faulty_samples: Sequence[FaultySamples] = ()
-    """`notices` counts these over the whole trace."""
+    """The samples that lost all or part of their stacks. `notices` has their whole counts."""
     stackless_processes: Sequence[Process] = ()
     """The processes that were sampled, but none of whose samples has a stack."""
     known: KnownSymbols = field(default_factory=KnownSymbols)

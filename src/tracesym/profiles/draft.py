@@ -18,7 +18,7 @@ from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.recordings import HeapDump, Process
 from tracesym.model.trace import Trace
-from tracesym.profiles.selection import Choices, of_chosen_processes, unmatched_selectors
+from tracesym.profiles.selection import Choices, of_chosen_processes
 from tracesym.symbols.table import SymbolTable
 
 
@@ -66,6 +66,8 @@ class Plan(NamedTuple):
     arguments: Arguments
     """Those that single it out."""
     draft: Callable[[], Draft]
+    owners: Sequence[Labels]
+    """The labels of its processes or threads, at least if some were chosen."""
     dumps: Sequence[HeapDump] = ()
     sampled_stacks: Sequence[Ints] = ()
     """With `dumps`, what goes into it."""
@@ -103,12 +105,9 @@ def stacks_at(rows: Ints, table: SymbolTable) -> Ragged:
     )
 
 
-def notices_for(
-    trace: Trace, kinds: Collection[Kind], choices: Choices, labels: Sequence[Labels]
-) -> tuple[Notice, ...]:
-    """Return the notices that concern a selection, whose samples have these labels."""
-    of_kinds = (notice for notice in trace.notices if notice.kind in (None, *kinds))
-    return of_chosen_processes(of_kinds, choices) + unmatched_selectors(choices, labels)
+def notices_for(trace: Trace, kinds: Collection[Kind], choices: Choices) -> tuple[Notice, ...]:
+    """Return the trace's notices that concern these kinds of profile, and the chosen processes."""
+    return of_chosen_processes((it for it in trace.notices if it.kind in (None, *kinds)), choices)
 
 
 def process_labels(process: Process) -> Labels:

@@ -1,6 +1,7 @@
 """Keeping samples and hiding frames by name, as pprof's -focus, -ignore and -hide do."""
 
 import re
+import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,9 +14,9 @@ from tracesym.core.ragged import Ragged, distinct, only_entries, picked
 from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
 from tracesym.model.notices import FILTER_UNMATCHED, NO_EFFECT, Notice
 from tracesym.model.profile import Locations, Profile, is_kernel
+from tracesym.model.provenance import Provenance
 
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
-_WELL_NAMED_PERCENT = 90
 PATTERNS = ("focus", "ignore", "hide")
 """The choices that are regular expressions."""
 
@@ -52,13 +53,16 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
         return profile
     locations, stacks = Locations.of(profile.locations), profile.stacks
     is_kept, notices = stacks.lengths > 0, []
+    earlier = profile.provenance or Provenance()
     for key in PATTERNS:
         has_any_match = np.zeros(len(stacks), bool)
         for pattern in getattr(filters, key):
             has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
             has_any_match |= has_match
-            if not has_match.any():
-                notices.append(_unmatched(key, pattern, profile))
+            # A stored profile has nothing left to drop if it was made with this very filter.
+            is_spent = key != "focus" and _digest(key, pattern) in earlier.filters + earlier.hidings
+            if not has_match.any() and not is_spent:
+                notices.append(unmatched(key, pattern))
         if key == "focus" and filters.focus:
             is_kept &= has_any_match
         elif key == "ignore":
@@ -72,6 +76,7 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
         locations=locations,
         stacks=stacks,
         notices=(*profile.notices, *notices),
+        provenance=profile.provenance and _with_filters(profile.provenance, filters),
     )
     return _without_unused(profile.take(np.flatnonzero(is_kept & (stacks.lengths > 0))))
 
@@ -95,17 +100,28 @@ def hidden(
     return locations, stacks
 
 
-def _unmatched(key: str, pattern: re.Pattern[str], profile: Profile) -> Notice:
-    given = Arguments({key: pattern.pattern})
-    message, fix = Phrase(given, " matches no frame."), "Correct it, or leave it out."
+def unmatched(key: str, pattern: re.Pattern[str]) -> Notice:
+    message = Phrase(Arguments({key: pattern.pattern}), " matches no frame.")
+    fix = "Correct it, or pass the symbols if its frames have no name."
     if "(" in pattern.pattern:
-        fix = "In a regular expression, write \\( for a parenthesis."
-    if key != "focus":
-        return Notice(FILTER_UNMATCHED, message, fix)
-    if len(profile.stacks) and profile.named_percent() < _WELL_NAMED_PERCENT:
-        fix = "Many frames have no name, so pass the symbols."
-        return Notice("focus-unnamed", message, fix, invalidates_totals=True)
-    return Notice(FILTER_UNMATCHED, message, fix, invalidates_totals=True)
+        fix += " In a regular expression, write \\( for a parenthesis."
+    return Notice(FILTER_UNMATCHED, message, fix, invalidates_totals=key == "focus")
+
+
+def matches_any(locations: Locations, pattern: re.Pattern[str]) -> bool:
+    return bool(_match(locations, pattern).any())
+
+
+def _with_filters(provenance: Provenance, filters: Filters) -> Provenance:
+    focus, ignore, hide = ({_digest(key, it) for it in getattr(filters, key)} for key in PATTERNS)
+    return provenance._replace(
+        filters=tuple(sorted({*provenance.filters, *focus, *ignore})),
+        hidings=tuple(sorted({*provenance.hidings, *hide})),
+    )
+
+
+def _digest(key: str, pattern: re.Pattern[str]) -> str:
+    return f"{key} {zlib.crc32(pattern.pattern.encode(errors='replace')):08x}"
 
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:

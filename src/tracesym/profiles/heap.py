@@ -12,6 +12,7 @@ from tracesym.core.ragged import Ints, any_in_rows, sum_by_key
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import Label
 from tracesym.model.profile import HEAP_TYPES, Profile, Timeline, ValueType
+from tracesym.model.provenance import Provenance
 from tracesym.model.recordings import ART_HEAP, HeapDump, ProcessId, id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import (
@@ -88,7 +89,8 @@ def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
                 name, arguments["dump"] = f"{name}.dump{label}", label
             added = [dump for series, number in chosen for dump in series.dumps[since:number]]
             draft = partial(_draft, name, chosen, totals, table, choices)
-            plans.append(Plan(arguments, draft, added))
+            owners = [process_labels(series.process) for series, _ in chosen]
+            plans.append(Plan(arguments, draft, owners, added))
     if not plans:
         raise no_dump(chain.from_iterable(by_heap.values()), table.trace, choices)
     return plans
@@ -138,5 +140,12 @@ def _profile(
         time_nanos=unix_time(trace, start),
         duration_nanos=max(dump.time for dump in dumps) - start,
         comments=tuple(comments),
-        notices=notices_for(trace, [Kind.HEAP], choices, label_sets),
+        notices=notices_for(trace, [Kind.HEAP], choices),
+        provenance=Provenance(
+            source=dumps[0].heap,
+            is_peak=any(dump.at_max for dump in dumps),
+            is_attached=not any(dump.from_startup for dump in dumps),
+            is_difference=bool(since),
+            is_process_chosen=bool(choices.get("process")),
+        ),
     )

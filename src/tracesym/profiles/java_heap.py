@@ -21,6 +21,7 @@ from tracesym.model.profile import (
     Profile,
     ProfileMapping,
 )
+from tracesym.model.provenance import Provenance
 from tracesym.model.recordings import id_of
 from tracesym.model.trace import unix_time
 from tracesym.profiles.draft import Draft, Plan, label_rows, notices_for, process_labels
@@ -118,7 +119,8 @@ def plan(table: SymbolTable, choices: Choices) -> list[Plan]:
         if label:
             name, arguments["dump"] = f"{name}.dump{label}", label
         pairs = [(its.dumps[n - 1], its.dumps[since - 1] if since else None) for its, n in chosen]
-        plans.append(Plan(arguments, partial(_draft, name, pairs, table, choices)))
+        owners = [process_labels(series.process) for series, _ in chosen]
+        plans.append(Plan(arguments, partial(_draft, name, pairs, table, choices), owners))
     if not plans:
         raise no_dump(every, table.trace, choices)
     return plans
@@ -164,6 +166,9 @@ def _draft(
         label_rows=label_rows([len(distinct) for distinct, _ in totals]),
         time_nanos=unix_time(table.trace, max(graph.time for graph, _ in pairs)),
         comments=tuple(comments),
-        notices=notices_for(table.trace, [Kind.JAVA_HEAP], choices, label_sets),
+        notices=notices_for(table.trace, [Kind.JAVA_HEAP], choices),
+        provenance=Provenance(
+            is_difference=bool(choices.get("since")), is_process_chosen=bool(choices.get("process"))
+        ),
     )
     return Draft.of_finished(profile)

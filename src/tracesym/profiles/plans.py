@@ -1,17 +1,19 @@
 """The profiles that some choices pick from a trace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from tracesym.base.errors import UsageError
-from tracesym.base.phrases import LINE_BREAK, Phrase, joined
+from tracesym.base.phrases import LINE_BREAK, Arguments, Phrase, joined
 from tracesym.model.kinds import Kind
+from tracesym.model.notices import NO_EFFECT, Notice
 from tracesym.model.profile import Profile
 from tracesym.model.trace import require_stacks
 from tracesym.profiles import heap, java_heap, samples
-from tracesym.profiles.draft import Plan
+from tracesym.profiles.draft import Draft, Plan
 from tracesym.profiles.finish import finish
-from tracesym.profiles.selection import Choices, check, misfit
+from tracesym.profiles.selection import Choices, check, misfit, unmatched_selectors
 from tracesym.symbols.table import SymbolTable
 
 _PLANNERS: dict[Kind, Callable[[SymbolTable, Choices], list[Plan]]] = {
@@ -20,6 +22,7 @@ _PLANNERS: dict[Kind, Callable[[SymbolTable, Choices], list[Plan]]] = {
     Kind.JAVA_HEAP: java_heap.plan,
     Kind.EVENT: partial(samples.plan, Kind.EVENT),
 }
+_KINDS_BY_CHOICE = {"dump": {Kind.HEAP, Kind.JAVA_HEAP}, "tree": {Kind.JAVA_HEAP}}
 
 
 def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
@@ -38,7 +41,9 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
             objections.insert(0, str(error))
     if not plans:
         raise UsageError.about(table.trace.name, joined("; ", objections))
-    return plans
+    owners = [labels for plan in plans for labels in plan.owners]
+    notices = *unmatched_selectors(choices, owners), *_idle_choices(choices, plans)
+    return [plan._replace(draft=partial(_with_notices, plan.draft, notices)) for plan in plans]
 
 
 def only_plan(table: SymbolTable, choices: Choices) -> Plan:
@@ -51,3 +56,16 @@ def only_plan(table: SymbolTable, choices: Choices) -> Plan:
 
 def only_profile(table: SymbolTable, choices: Choices) -> Profile:
     return finish(only_plan(table, choices).draft(), choices)
+
+
+def _idle_choices(choices: Choices, plans: list[Plan]) -> Iterator[Notice]:
+    kinds = {plan.arguments["kind"] for plan in plans}
+    for key, its_kinds in _KINDS_BY_CHOICE.items():
+        if choices.get(key) and kinds.isdisjoint(its_kinds):
+            given = Arguments({key: choices.get(key)})
+            yield Notice(NO_EFFECT, Phrase(given, " has no effect on this kind of profile."))
+
+
+def _with_notices(make_draft: Callable[[], Draft], notices: tuple[Notice, ...]) -> Draft:
+    profile, sites = make_draft()
+    return Draft(replace(profile, notices=profile.notices + notices), sites)

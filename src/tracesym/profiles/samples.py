@@ -15,8 +15,9 @@ from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
 from tracesym.model.notices import Notice
 from tracesym.model.profile import SAMPLE_COUNT, Profile, Timeline, ValueType
+from tracesym.model.provenance import Provenance
 from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
-from tracesym.model.sample_faults import FaultySamples, sample_notices
+from tracesym.model.sample_faults import FaultySamples, SampleFault, sample_notices
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, process_labels, stacks_at
 from tracesym.profiles.selection import Choices, are_wanted, matching, window
@@ -37,9 +38,18 @@ def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
         Plan(
             Arguments(kind=kind, event=event) if len(by_event) > 1 else Arguments(kind=kind),
             partial(_draft, f"{kind}.{event}", chosen, table, choices),
+            owners=_owners(chosen, table.trace) if choices.keys() & {"process", "thread"} else [],
             sampled_stacks=[samples.stack_indexes[rows] for samples, rows in chosen],
         )
         for event, chosen in by_event.items()
+    ]
+
+
+def _owners(chosen: _Chosen, trace: Trace) -> list[Labels]:
+    return [
+        _thread_labels(trace.process_by_id[ProcessId(samples.machine_id, pid)], tid)
+        for samples, rows in chosen
+        for pid, tid in distinct_rows(samples.pids[rows], samples.tids[rows])[0]
     ]
 
 
@@ -112,6 +122,12 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
     timeline = Timeline(
         (times - trace.start_time) / 1e9, np.searchsorted(keys, each_key), each_value, len(keys)
     )
+    fault_counts = [
+        (faulty.fault, _count_chosen(faulty, trace, choices))
+        for faulty in trace.faulty_samples
+        if faulty.event == chosen[0][0].event
+    ]
+    stackless_count = sum(count for fault, count in fault_counts if fault.bearable_loss is not None)
     has_timebase = all(samples.value_types for samples, _ in chosen)
     timebase = value_types[1] if has_timebase else SAMPLE_COUNT
     profile = Profile(
@@ -127,9 +143,15 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
         period=max(samples.period for samples, _ in chosen) if has_timebase else 1,
         time_nanos=unix_time(trace, int(times.min())),
         duration_nanos=int(times.max()) - int(times.min()),
-        notices=_notices(trace, chosen, choices, label_sets),
+        notices=_notices(trace, chosen[0][0].kind, choices, fault_counts, len(times)),
         timeline=timeline,
-        has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
+        provenance=Provenance(
+            source=chosen[0][0].event,
+            is_process_chosen=bool(choices.get("process")),
+            has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
+            sample_count=len(times) + stackless_count,
+            stackless_count=stackless_count,
+        ),
     )
     return drafted(profile, table, processes.values())
 
@@ -146,20 +168,12 @@ def _has_work_ended(
 
 
 def _notices(
-    trace: Trace, chosen: _Chosen, choices: Choices, labels: list[Labels]
+    trace: Trace, kind: Kind, choices: Choices, counts: list[tuple[SampleFault, int]], kept: int
 ) -> tuple[Notice, ...]:
     """Return the trace's notices, with the faults of single samples counted over the selection."""
-    first = chosen[0][0]
-    counts = [
-        (faulty.fault, _count_chosen(faulty, trace, choices))
-        for faulty in trace.faulty_samples
-        if faulty.event == first.event
-    ]
     recounted = {faulty.fault.template.code for faulty in trace.faulty_samples}
-    others = [
-        it for it in notices_for(trace, [first.kind], choices, labels) if it.code not in recounted
-    ]
-    return *others, *sample_notices(counts, sum(len(rows) for _, rows in chosen))
+    others = (it for it in notices_for(trace, [kind], choices) if it.code not in recounted)
+    return *others, *sample_notices(counts, kept)
 
 
 def _count_chosen(faulty: FaultySamples, trace: Trace, choices: Choices) -> int:

@@ -14,8 +14,9 @@ from tracesym.java.stacks import split_suffix
 from tracesym.model.frames import Lines
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD, Labels, Task
-from tracesym.model.notices import Notice
+from tracesym.model.notices import SELECTOR_UNMATCHED, Notice
 from tracesym.model.profile import Locations, Profile
+from tracesym.model.provenance import Provenance
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
 from tracesym.profiles.filters import PATTERNS, Filters, compiled, filtered
@@ -133,7 +134,7 @@ def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Not
     """Report each process or thread that was asked for, and that none of the labels names."""
     return tuple(
         Notice(
-            "selector-unmatched",
+            SELECTOR_UNMATCHED,
             Phrase(Arguments({key: pattern}), " matches nothing."),
             "Correct it, or leave it out; `tracesym info` lists what was recorded.",
             invalidates_totals=True,
@@ -202,15 +203,26 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
             raise UsageError(Phrase(Arguments({key: ...}), cause))
         elif profile.kind not in (None, wanted) and (wanted, profile.kind) != _LOOKS_ALIKE:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
-    if choices.keys() & {"process", "thread"}:
+    if choices.get("process") or choices.get("thread"):
         in_use = picked(profile.label_sets, distinct(profile.label_rows))
         notices = of_chosen_processes(profile.notices, choices)
-        profile = replace(profile, notices=notices + unmatched_selectors(choices, in_use))
+        notices += unmatched_selectors(choices, in_use)
+        profile = replace(profile, notices=notices, provenance=_narrowed(profile, choices))
     if choices.get("names") == "short":
         locations = Locations.of(profile.locations)
         lines = locations.lines.changed(short_lines)
         profile = replace(profile, locations=replace(locations, lines=lines))
     return filtered(profile, _filters(choices))
+
+
+def _narrowed(profile: Profile, choices: Choices) -> Provenance | None:
+    """If some samples had no stack, it is not known how many of those were in the chosen part."""
+    if (whole := profile.provenance) is None:
+        return None
+    return whole._replace(
+        is_process_chosen=whole.is_process_chosen or bool(choices.get("process")),
+        sample_count=0 if whole.stackless_count else whole.sample_count,
+    )
 
 
 def short_lines(lines: Lines) -> Lines:

@@ -142,15 +142,16 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
         time_nanos=min(filter(None, (total.time_nanos, profile.time_nanos)), default=0),
         duration_nanos=total.duration_nanos + profile.duration_nanos,
         comments=tuple(dict.fromkeys(total.comments + profile.comments))[:_MOST_COMMENTS],
-        has_work_ended=total.has_work_ended and profile.has_work_ended,
+        provenance=total.provenance
+        and profile.provenance
+        and total.provenance.plus(profile.provenance),
         notices=_abridged(total.notices + profile.notices),
     )
 
 
 def _abridged(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
-    """Keep the worst few of each fault of each process, which is all that a gate needs."""
+    """Keep the first few of each fault of each process, which is all that a gate needs."""
     alike = defaultdict(list)
     for notice in dict.fromkeys(notices):
         alike[notice.code, notice.process, notice.invalidates_totals].append(notice)
-    worst_first = (sorted(group, key=lambda it: -it.lost_share) for group in alike.values())
-    return tuple(notice for group in worst_first for notice in group[:_MOST_ALIKE_NOTICES])
+    return tuple(notice for group in alike.values() for notice in group[:_MOST_ALIKE_NOTICES])

@@ -9,15 +9,28 @@ import numpy as np
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.base.units import amount
 from tracesym.core.ragged import Ints, groups
+from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import SAMPLE_COUNT, Profile
+from tracesym.model.provenance import Provenance
 from tracesym.model.recordings import CPU_TIME
 
 _WIDE_COVERAGE_GAP, _HARDLY_NAMED_PERCENT = 15, 10
 _WIDE_LOSS_GAP = 0.05
-_BUSY_SHARE, _SAME_LENGTH_TOLERANCE = 0.9, 0.02
+_LEAST_SHARE_OF_WORK = 0.01
+_BUSY_SHARE, _MOST_OF_ONE_CPU = 0.92, 1.1
+_SAME_LENGTH_TOLERANCE, _TOLERANCE_WITH_A_HOT_SPOT = 0.02, 0.1
+_METHODS = {
+    "source": "they are of different events or heaps",
+    "is_peak": "only one was recorded with dump_at_max",
+    "is_attached": "only one was recorded from the start of its process",
+    "is_difference": "only one is the difference of two dumps",
+    "filters": "they were filtered differently",
+    "recording_count": "they add up different numbers of recordings",
+}
+"""The fields of a Provenance that must be equal, and what it means if they are not."""
 
 
 class Sides(NamedTuple):
@@ -37,11 +50,45 @@ def comparison_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
     return *_unequal_names(old, new), *_no_common_process(old, new)
 
 
+def unlike_methods(sides: Sides) -> Iterator[Notice]:
+    """Report that the two sides were made in ways that give different totals for the same run."""
+    old, new, causes = sides.old, sides.new, []
+    if old.provenance and new.provenance:
+        before, after = old.provenance._asdict(), new.provenance._asdict()
+        causes = [cause for name, cause in _METHODS.items() if before[name] != after[name]]
+    counts_samples = sides.sample_type == SAMPLE_COUNT.name or (
+        new.provenance and new.kind is Kind.HEAP and sides.sample_type.endswith("objects")
+    )
+    if counts_samples and old.period != new.period and min(old.period, new.period) > 1:
+        causes.append("they count samples that were taken at different rates")
+    if causes:
+        message = f"The two totals do not compare: {', and '.join(causes)}."
+        fix = "Record and convert both sides in the same way."
+        yield Notice("methods-differ", message, fix, invalidates_totals=True)
+
+
+def next_to_no_work(sides: Sides) -> Iterator[Notice]:
+    """Report a new side that hardly ran or allocated, as when a test crashes at once."""
+    column = "alloc_space" if sides.new.kind is Kind.HEAP else sides.sample_type
+    if not all(column in dict(side.sample_types) for side in (sides.old, sides.new)):
+        return
+    before, after = sides.old.total(column), sides.new.total(column)
+    if sides.new.kind is not Kind.JAVA_HEAP and after < _LEAST_SHARE_OF_WORK * before:
+        yield Notice(
+            "no-work",
+            f"The new side has under {_LEAST_SHARE_OF_WORK:.0%} of the old side's {column}.",
+            "Check that the test ran. If the drop is real, make this recording the baseline.",
+            invalidates_totals=True,
+        )
+
+
 def missing_processes(sides: Sides) -> Iterator[Notice]:
     """Report the processes that only one side has, if they weigh enough to change the verdict."""
     before, after = (_by_process(side, sides.sample_type) for side in (sides.old, sides.new))
     if not any(before) or not any(after):
         return  # One side does not name its processes.
+    if len(before) == len(after) == 1 and _provenance(sides.new).is_process_chosen:
+        return  # The user's pattern has paired them, though their names may differ.
     old_total, new_total = sides.totals()
     room = sides.allowed - (new_total - old_total)
     for lacking, has, lacks in (("new", before, after), ("old", after, before)):
@@ -54,11 +101,11 @@ def missing_processes(sides: Sides) -> Iterator[Notice]:
             missing = listed(name or "a process with no name" for name in names)
             yield Notice(
                 "process-missing",
-                f"The {lacking} recording lacks {missing}, which the other has with {size}.",
+                f"The {lacking} recording has no data of {missing}; the other has {size}.",
                 Phrase(
                     "Record the same processes, or choose those that both have with ",
                     Arguments(process=...),
-                    ".",
+                    ". For a program that was renamed, give one glob that matches both names.",
                 ),
                 invalidates_totals=True,
             )
@@ -66,22 +113,21 @@ def missing_processes(sides: Sides) -> Iterator[Notice]:
 
 def unequal_losses(sides: Sides) -> Iterator[Notice]:
     """Report that one side lost far more stacks, or enough more to change the verdict."""
-    old_loss, new_loss = (
-        max((notice.lost_share for notice in side.notices), default=0)
-        for side in (sides.old, sides.new)
-    )
+    losses = list(map(_stackless_share, (sides.old, sides.new)))
+    old_loss, new_loss = (loss or 0 for loss in losses)
     old_total, new_total = sides.totals()
     at_equal_loss = new_total * (1 - old_loss) / max(1 - new_loss, 1e-9)
     verdicts = {total - old_total > sides.allowed for total in (new_total, at_equal_loss)}
     if abs(new_loss - old_loss) > _WIDE_LOSS_GAP or len(verdicts) > 1:
+        before, after = ("an unknown share" if it is None else f"{it:.1%}" for it in losses)
         yield Notice(
             "losses-differ",
-            f"{1 - old_loss:.1%} of the old side's samples have a stack, "
-            f"and {1 - new_loss:.1%} of the new side's.",
+            f"Stacks are missing from {before} of the old side's samples, "
+            f"and from {after} of the new side's.",
             Phrase(
-                "Record both in the same way, or choose a process that both could read with ",
+                "Record both in the same way, or choose a process that could be read with ",
                 Arguments(process=...),
-                ".",
+                ". Make a stored profile again from its recording, with the same choice.",
             ),
             invalidates_totals=True,
         )
@@ -94,14 +140,15 @@ def fixed_cpu_total(sides: Sides, has_hot_spot: bool) -> Iterator[Notice]:
     too, though, so the lengths are not trusted if a function has grown past the limit.
     """
     old, new = sides.old, sides.new
-    if (new.has_work_ended and not has_hot_spot) or _is_one_recording(old, new):
+    if (_provenance(new).has_work_ended and not has_hot_spot) or _is_one_recording(old, new):
         return
-    if abs(new.duration_nanos - old.duration_nanos) >= _SAME_LENGTH_TOLERANCE * old.duration_nanos:
+    tolerance = _TOLERANCE_WITH_A_HOT_SPOT if has_hot_spot else _SAME_LENGTH_TOLERANCE
+    if abs(new.duration_nanos - old.duration_nanos) >= tolerance * old.duration_nanos:
         return
-    if busy := _busy_threads(new, sides.sample_type):
+    if busy := _always_busy(sides):
         yield Notice(
             "total-fixed",
-            f"Both recordings are equally long, and {listed(busy)} was busy throughout, "
+            f"Both recordings are about equally long, and {busy} was busy throughout, "
             "so the total could not grow.",
             Phrase(
                 "Gate one function with ",
@@ -112,15 +159,26 @@ def fixed_cpu_total(sides: Sides, has_hot_spot: bool) -> Iterator[Notice]:
         )
 
 
+def _provenance(profile: Profile) -> Provenance:
+    return profile.provenance or Provenance()
+
+
+def _stackless_share(profile: Profile) -> float | None:
+    known = _provenance(profile)
+    return known.stackless_count / known.sample_count if known.sample_count else None
+
+
 def _is_one_recording(old: Profile, new: Profile) -> bool:
     times = {(side.time_nanos, side.duration_nanos) for side in (old, new)}
-    return len(times) == 1 and old.samples() == new.samples()
+    return len(times) == 1 and np.array_equal(old.values, new.values)
 
 
-def _busy_threads(profile: Profile, sample_type: str) -> list[str]:
+def _always_busy(sides: Sides) -> str:
+    """Name a thread, or the CPU, that had no time left for the growth that the limit allows."""
+    profile = sides.new
     timebase = profile.period_type.name if profile.period_type else ""
-    if sample_type not in (SAMPLE_COUNT.name, CPU_TIME.name, timebase):
-        return []
+    if sides.sample_type not in (SAMPLE_COUNT.name, CPU_TIME.name, timebase):
+        return ""
     threads: Numbering[str] = Numbering()
     numbers = [threads[THREAD.title(labels)] for labels in profile.label_sets]
     thread_rows = np.array(numbers, np.int64)[profile.label_rows]
@@ -129,13 +187,13 @@ def _busy_threads(profile: Profile, sample_type: str) -> list[str]:
     elif "cycles" in timebase:
         running = _sampled_nanoseconds(profile, thread_rows, len(threads))
     else:
-        return []
-    # Far more than the whole time means several threads that the labels do not tell apart.
-    return [
-        f"the thread {name}" if name else "a thread"
-        for name, nanoseconds in zip(threads, running, strict=True)
-        if _BUSY_SHARE <= nanoseconds / profile.duration_nanos <= 2 - _BUSY_SHARE
-    ]
+        return ""
+    least = _BUSY_SHARE / min(1 + sides.allowed / max(sides.totals()[0], 1), _MOST_OF_ONE_CPU)
+    # Threads that share one CPU are bounded together.
+    for name, nanoseconds in (*zip(threads, running, strict=True), ("", sum(running))):
+        if least <= nanoseconds / profile.duration_nanos <= _MOST_OF_ONE_CPU:
+            return f"the thread {name}" if name else "one CPU"
+    return ""
 
 
 def _sampled_nanoseconds(profile: Profile, thread_rows: Ints, count: int) -> list[float]:
@@ -170,14 +228,9 @@ def _no_common_process(old: Profile, new: Profile) -> Iterator[Notice]:
 def _unequal_names(old: Profile, new: Profile) -> Iterator[Notice]:
     if not (old.total() and new.total()):
         return
-    before, after, fix = (
-        old.named_percent(),
-        new.named_percent(),
-        "Pass the symbols of both builds.",
-    )
-    shares = (
-        f"{before:.0f}% of the old side's frames have a name and {after:.0f}% of the new side's"
-    )
+    before, after = old.named_percent(), new.named_percent()
+    shares = f"Names cover {before:.0f}% of the old frames and {after:.0f}% of the new"
+    fix = "Pass the symbols of both builds."
     if abs(after - before) >= _WIDE_COVERAGE_GAP:
         yield Notice(
             "coverage-differs", f"{shares}, so functions may only seem to come and go.", fix

@@ -15,6 +15,7 @@ from tracesym.base.units import amount, parse_amount
 from tracesym.core.ragged import distinct, picked
 from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
+from tracesym.model.labels import process_name
 from tracesym.model.notices import FILTER_UNMATCHED, Notice
 from tracesym.model.profile import (
     JAVA_HEAP_PATH,
@@ -32,12 +33,25 @@ from tracesym.reports.comparability import (
     comparison_notices,
     fixed_cpu_total,
     missing_processes,
+    next_to_no_work,
     unequal_losses,
+    unlike_methods,
 )
 from tracesym.reports.gate import Gate, Judged, decide
 from tracesym.reports.grouping import function_of, group, kernel_functions
 
 _DEVIATIONS = 2
+_LARGEST_GROWTH_PUT_DOWN_TO_NOISE = 0.25
+_TOO_FEW_SAMPLES = Notice(
+    "too-few-samples",
+    "The total grew by over a quarter, but there are too few samples to tell that from noise.",
+    "Sample more often, or record for longer.",
+    invalidates_totals=True,
+)
+_MATCH_ON_BOTH = (
+    "It matches on the other side only. Pass the symbols of both builds, give a pattern that "
+    "matches on both, or record the old side again."
+)
 _ROOT_MARK = re.compile(r" \[ROOT_[A-Z_]+\]$")
 
 
@@ -102,7 +116,7 @@ class Diff:
         for side, sign in zip(self._sides, (-1, 1), strict=True):
             keys, stacks = group(side, stable_name)
             values = sign * np.column_stack([side.column(column.name) for column in common])
-            path = JAVA_HEAP_PATH if side.kind is Kind.JAVA_HEAP else "[by function]"
+            path = JAVA_HEAP_PATH if side.kind is Kind.JAVA_HEAP else "[functions]"
             mapping = ProfileMapping(path, has_functions=True)
             difference.add(
                 Profile(
@@ -145,8 +159,9 @@ def diff(
     if sample_type is None and old.sample_types == (SAMPLE_COUNT,) and new.kind is Kind.CPU:
         chosen = SAMPLE_COUNT  # traceconv's CPU profiles have no other column.
     if chosen not in old.sample_types:
-        held = ", ".join(column.name for column in old.sample_types)
-        raise UsageError(f"the two are not of one kind: the new has {chosen.name}, the old {held}")
+        held = ", ".join(f"{name} in {unit}" for name, unit in old.sample_types)
+        wanted = f"{chosen.name} in {chosen.unit}"
+        raise UsageError(f"the two are not of one kind: the new has {wanted}, the old {held}")
     before, old_whole = _by_function(old, chosen.name, charge_callers)
     after, new_whole = _by_function(new, chosen.name, charge_callers)
     names = before | after
@@ -177,17 +192,20 @@ def _gate(
 ) -> tuple[Gate, tuple[Notice, ...]]:
     """Return the verdict, and the notices about what makes the two sides unfit for one."""
     column, total = found.sample_type, found.total
-    allowed = max(_allowed_growth(threshold, column, total.old), noise)
-    has_hot_spot = any(row.change > allowed and not row.is_noise for row in found.rows)
-    sides = Sides(old, new, column.name, allowed)
-    unlike = (*missing_processes(sides), *unequal_losses(sides))
-    doubts = tuple(fixed_cpu_total(sides, has_hot_spot))
-    is_exceeded = total.change > allowed
+    limit = _allowed_growth(threshold, column, total.old)
+    sides = Sides(old, new, column.name, allowed=max(limit, noise))
+    is_exceeded = total.change > sides.allowed
+    unlike = *unlike_methods(sides), *missing_processes(sides), *unequal_losses(sides)
+    if not is_exceeded:
+        has_hot_spot = any(row.change > sides.allowed and not row.is_noise for row in found.rows)
+        unlike += *next_to_no_work(sides), *fixed_cpu_total(sides, has_hot_spot)
+        if total.change > max(limit, _LARGEST_GROWTH_PUT_DOWN_TO_NOISE * abs(total.old)):
+            unlike += (_TOO_FEW_SAMPLES,)
     finding = found.summary + (f", which is more than {threshold}" if is_exceeded else "")
     # Growth proves nothing either if a side is broken, or if the two are not alike.
-    has_failed = is_exceeded and not any(it.invalidates_totals for it in found.faults + unlike)
-    gate = decide(threshold, finding, _judged(new), has_failed, found.faults + unlike + doubts)
-    return gate, unlike if is_exceeded else unlike + doubts
+    notices = found.faults + unlike
+    has_failed = is_exceeded and not any(notice.invalidates_totals for notice in notices)
+    return decide(threshold, finding, _judged(new), has_failed, notices), unlike
 
 
 def _allowed_growth(threshold: str, sample_type: ValueType, old_total: int) -> float:
@@ -208,15 +226,16 @@ def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
         if notice in new.notices and notice in old.notices:
             side = "both recordings"
         if notice.code == FILTER_UNMATCHED:
-            notice = notice._replace(invalidates_totals=True)
+            fix = notice.fix if side == "both recordings" else _MATCH_ON_BOTH
+            notice = notice._replace(fix=fix, invalidates_totals=True)
         faults.append(notice.with_prefix(f"In {side}: "))
     return tuple(faults)
 
 
 def _judged(profile: Profile) -> Iterator[Judged]:
-    owners = list(zip(profile.labelled("process"), profile.labelled("heap"), strict=True))
-    for process, heap in picked(owners, distinct(profile.label_rows)):
-        yield Judged(str(process or ""), profile.kind, str(heap or ""))
+    owners = list(zip(profile.label_sets, profile.labelled("heap"), strict=True))
+    for labels, heap in picked(owners, distinct(profile.label_rows)):
+        yield Judged(process_name(labels), profile.kind, str(heap or ""))
 
 
 def _in_our_terms(profile: Profile) -> Profile:
@@ -268,8 +287,10 @@ def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
         counts, sizes = (np.abs(profile.column(f"{scope}_{what}")) for what in ("objects", "space"))
         # An allocation as large as the interval is always seen, at its true size.
         is_sampled = sizes < 2 * profile.period * np.maximum(counts, 1)
-        worth = profile.period if sample_type.endswith("space") else 1
-        return np.where(is_sampled, values * (worth), 0)
+        worth: NDArray[np.float64] | int = profile.period
+        if not sample_type.endswith("space"):  # Go scales its counts up, and heapprofd does not.
+            worth = np.maximum(counts / np.maximum(sizes / profile.period, 1), 1)
+        return np.where(is_sampled, values * worth, 0)
     if profile.kind is not Kind.CPU or "samples" not in names:
         return values * 0
     values *= values / np.maximum(np.abs(profile.column("samples")), 1)

@@ -7,6 +7,13 @@ from typing import NamedTuple
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 
+_NOTHING_JUDGED = Notice(
+    "nothing-judged",
+    "There is no sample to judge.",
+    "Check that the test runs during the recording, and that the filters leave something.",
+    invalidates_totals=True,
+)
+
 
 class GateVerdict(StrEnum):
     """What a gate decided. Each is equal to its text."""
@@ -46,11 +53,10 @@ class Gate(NamedTuple):
         return self.doubts[0].fix if self.doubts else ""
 
     def considering(self, notices: Sequence[Notice]) -> "Gate":
-        """Decide again, with more notices."""
-        has_failed = self.verdict is GateVerdict.FAILED
-        return decide(
-            self.threshold, self.reason, self.judged, has_failed, [*self.doubts, *notices]
-        )
+        """Decide again with more notices, which can only take a pass away."""
+        if not self.passed:
+            return self
+        return decide(self.threshold, self.reason, self.judged, False, notices)
 
 
 def decide(
@@ -64,6 +70,7 @@ def decide(
     judged = tuple(dict.fromkeys(judged))
     if has_failed:
         return Gate(False, threshold, finding, GateVerdict.FAILED, judged)
+    notices = list(notices) if judged else [*notices, _NOTHING_JUDGED]
     if doubts := tuple(notice for notice in notices if notice.invalidates_totals):
         return Gate(False, threshold, doubts[0].message, GateVerdict.INCONCLUSIVE, judged, doubts)
     return Gate(True, threshold, finding, GateVerdict.PASSED, judged)

@@ -18,7 +18,7 @@ from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
 from tracesym.model.labels import Label, without_ids
 from tracesym.model.lookups import Symbolizer
-from tracesym.model.notices import Notice
+from tracesym.model.notices import SELECTOR_UNMATCHED, Notice
 from tracesym.model.profile import Profile
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
@@ -74,6 +74,8 @@ class _Subtotal(NamedTuple):
     skipped: list[Skipped]
     notices: list[Notice]
     maps: MapReport
+    unmatched: list[set[Notice]]
+    """For each input, the notices about the selectors that match nothing in it."""
 
 
 def merge(
@@ -97,13 +99,14 @@ def merge(
     if (jobs := options.setdefault("jobs", default_jobs())) < 1:
         raise UsageError(f"jobs must be a number from 1, not {jobs!r}")
     total, count, skipped, notices = ProfileSum(), 0, [], list[Notice]()
-    maps, heap = MapReport(), ""
+    maps, heap, unmatched = MapReport(), "", list[set[Notice]]()
     with Session(symbolizer, symbols, options) as session:
         add_up = partial(_add_up, maps=session.r8_maps, choices=choices, label_source=label_source)
         for subtotal in _subtotals(add_up, inputs, executor, jobs, notices):
             skipped += subtotal.skipped
             notices += subtotal.notices
             maps.add(subtotal.maps)
+            unmatched += subtotal.unmatched
             for draft, sources in subtotal.sums:
                 its_heap = _heap_of(draft.profile)
                 try:
@@ -123,8 +126,10 @@ def merge(
         # The frames to drop may have had no names until now.
         draft = draft._replace(profile=as_pprof_shows(draft.profile))
     total = ProfileSum()  # Locations that differed only in what was known of them are now one.
-    total.add(finished := finish(draft, choices))
-    notices += finished.notices[len(draft.profile.notices) :]  # The filters added these.
+    finished = finish(draft, choices)
+    unmatched_in_all = sorted(set.intersection(*unmatched), key=str)
+    total.add(replace(finished, notices=(*finished.notices, *unmatched_in_all)))
+    notices += [it for it in finished.notices if it not in draft.profile.notices] + unmatched_in_all
     return Merged(total.profile(), count, tuple(skipped), coverage, tuple(notices))
 
 
@@ -159,24 +164,26 @@ def _add_up(
     batch: list[_Input], maps: list[MapFile], choices: Choices, label_source: bool
 ) -> _Subtotal:
     sums: dict[object, tuple[ProfileSum, list[str]]] = {}
-    skipped, notices, report = [], [], MapReport()
+    skipped, notices, report, unmatched = [], [], MapReport(), []
     for name, path in batch:
         try:
             (profile, sites), its_maps = _read(path, maps, choices)
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
             continue
-        notices += [notice.with_prefix(f"{name}: ") for notice in profile.notices]
+        unmatched.append({it for it in profile.notices if it.code == SELECTOR_UNMATCHED})
+        faults = tuple(notice for notice in profile.notices if notice not in unmatched[-1])
+        notices += [notice.with_prefix(f"{name}: ") for notice in faults]
         report.add(its_maps)
         source = (Label("source", name),) if label_source else ()
         kind = (profile.sample_types, _heap_of(profile))
         total, names = sums.setdefault(kind, (ProfileSum(), []))
         # With their ids, the sum would grow with the number of traces.
         label_sets = [without_ids(labels) + source for labels in profile.label_sets]
-        total.add_draft(Draft(replace(profile, label_sets=label_sets), sites))
+        total.add_draft(Draft(replace(profile, label_sets=label_sets, notices=faults), sites))
         names.append(name)
     drafts = [(total.draft(), names) for total, names in sums.values()]
-    return _Subtotal(drafts, skipped, notices, report)
+    return _Subtotal(drafts, skipped, notices, report, unmatched)
 
 
 def _read(path: str, maps: list[MapFile], choices: Choices) -> tuple[Draft, MapReport]:

@@ -1,6 +1,7 @@
 """Java heap dumps, Android's and the desktop JVM's. An archive of several is a series."""
 
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -32,6 +33,12 @@ _DAMAGED = Notice(
     "Dump it again.",
     invalidates_totals=True,
 )
+_SEVERAL_RUNS = Notice(
+    "several-recordings",
+    "The archive has heap dumps in several folders, which may be of different runs.",
+    "Pack the dumps of one run in one folder.",
+    invalidates_totals=True,
+)
 
 
 def read(opened: Opened) -> Trace:
@@ -45,6 +52,8 @@ def read(opened: Opened) -> Trace:
     if not graphs:
         raise InputError.about(opened.origin.name, failures[0])
     notices += [_DAMAGED._replace(message=f"{failure}. It is left out.") for failure in failures]
+    if len({PurePosixPath(*member.names).parent for member in opened.listing}) > 1:
+        notices.append(_SEVERAL_RUNS)
     first_time = min(graph.time for graph in graphs)
     return Trace(
         name=opened.origin.name,

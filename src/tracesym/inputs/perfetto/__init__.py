@@ -6,7 +6,7 @@ from tracesym.base.containers import Member
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.perfetto.reader import Reader
-from tracesym.inputs.recognize import starts_like_trace
+from tracesym.inputs.recognize import is_trace_member
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.recordings import HeapDump, Samples
 from tracesym.model.stack_table import StackTable
@@ -14,7 +14,7 @@ from tracesym.model.trace import Trace
 
 
 def recognizes(first: Member) -> bool:
-    return starts_like_trace(first.head) or (bool(first.names) and is_manifest(first))
+    return is_trace_member(first) or (bool(first.names) and is_manifest(first))
 
 
 def read(opened: Opened) -> Trace:

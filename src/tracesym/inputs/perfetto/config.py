@@ -1,6 +1,6 @@
 """What a trace's config asked for, and which of that the trace lacks."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _PROFILERS = {
     Kind.JAVA_HEAP: "android.java_hprof",
     Kind.CPU: "linux.perf",
 }
+_KINDS = {name: kind for kind, name in _PROFILERS.items()}
 _NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
 """An app that started during the recording may be listed under one of these."""
 
@@ -28,33 +29,36 @@ class _Target(NamedTuple):
     def matches(self, process: Process) -> bool:
         if isinstance(self.wanted, int):
             return process.pid == self.wanted
-        return fnmatchcase(_program(process.name), _program(self.wanted))
+        # A pattern that starts with a slash is for the whole path, and any other for its last part.
+        name = process.name if self.wanted.startswith("/") else process.name.rpartition("/")[2]
+        if fnmatchcase(name, self.wanted) or name == self.wanted.partition(" ")[0]:
+            return True
+        is_normalized = self.kind is not Kind.CPU and "*" not in self.wanted
+        return is_normalized and _normalized(process.name) == _normalized(self.wanted)
 
 
 class Config:
     def __init__(self) -> None:
         self.sampling_interval = 0
         self.frequency = 0
+        self.heaps: list[str] = []
         self._data_sources: list[str] = []
-        self._buffers: dict[Kind, int] = {}
+        self._buffers: set[tuple[int, Kind]] = set()
         self._targets: list[_Target] = []
 
     def add(self, config: pb.TraceConfig) -> None:
+        buffers = {buffer.name: index for index, buffer in enumerate(config.buffers) if buffer.name}
         for source in (entry.config for entry in config.data_sources):
             self._data_sources.append(name := text_of(source.name))
-            self._buffers |= {k: source.target_buffer for k in _PROFILERS if _PROFILERS[k] == name}
-            heap, java, perf = (
-                source.heapprofd_config,
-                source.java_hprof_config,
-                source.perf_event_config,
-            )
+            heap, perf = source.heapprofd_config, source.perf_event_config
             self.frequency = perf.timebase.frequency or perf.sampling_frequency or self.frequency
             self.sampling_interval = heap.sampling_interval_bytes or self.sampling_interval
-            scope = perf.callstack_sampling.scope
-            self._add_targets(Kind.HEAP, heap.process_cmdline, heap.pid)
-            self._add_targets(Kind.JAVA_HEAP, java.process_cmdline, java.pid)
-            self._add_targets(Kind.CPU, perf.target_cmdline, perf.target_pid)
-            self._add_targets(Kind.CPU, scope.target_cmdline, scope.target_pid)
+            self.heaps += map(text_of, heap.heaps)
+            if kind := _KINDS.get(name):
+                self._buffers.add(
+                    (buffers.get(source.target_buffer_name, source.target_buffer), kind)
+                )
+                self._targets += _targets_of(source, kind)
 
     @property
     def only_target(self) -> str:
@@ -64,9 +68,11 @@ class Config:
             return ""
         return wanted[0] if isinstance(wanted[0], str) and "*" not in wanted[0] else ""
 
-    def kinds_in(self, buffer: int) -> list[Kind]:
-        """Return the kinds of profile that were written to the buffer with this index."""
-        return [kind for kind, its_buffer in self._buffers.items() if its_buffer == buffer]
+    def kinds_in(self, buffer: int) -> list[Kind | None]:
+        """Return the kinds of profile that went to a buffer. With no config, that may be any."""
+        if not self._data_sources:
+            return [None]
+        return [kind for index, kind in sorted(self._buffers) if index == buffer]
 
     def missing_targets(self, profiled: Mapping[Kind, Sequence[Process]]) -> Iterator[Notice]:
         for kind in _PROFILERS:
@@ -101,16 +107,24 @@ class Config:
         fix = "Add android.heapprofd, android.java_hprof or linux.perf to the config."
         return [Notice("no-profiler", message, fix)] if self._data_sources else []
 
-    def _add_targets(self, kind: Kind, command_lines: Iterable[bytes], pids: Iterable[int]) -> None:
-        self._targets += [_Target(kind, text_of(name)) for name in command_lines]
-        self._targets += [_Target(kind, pid) for pid in pids]
-
     def _wanted(self, kind: Kind) -> list[str | int]:
         return [target.wanted for target in self._targets if target.kind is kind]
 
 
-def _program(command_line: str) -> str:
-    """Perfetto's profilers compare names without their folders, and only up to an `@`."""
+def _targets_of(source: pb.DataSourceConfig, kind: Kind) -> list[_Target]:
+    names: list[bytes]
+    if kind is Kind.CPU:
+        perf, scope = source.perf_event_config, source.perf_event_config.callstack_sampling.scope
+        names = [*perf.target_cmdline, *scope.target_cmdline]
+        pids = [*perf.target_pid, *scope.target_pid]
+    else:
+        heap = source.heapprofd_config if kind is Kind.HEAP else source.java_hprof_config
+        names, pids = list(heap.process_cmdline), list(heap.pid)
+    return [_Target(kind, text_of(name)) for name in names] + [_Target(kind, pid) for pid in pids]
+
+
+def _normalized(command_line: str) -> str:
+    """The heap profilers compare a plain name without its folder, and only up to an `@`."""
     return command_line.partition("@")[0].rpartition("/")[2]
 
 
@@ -122,8 +136,10 @@ def _has_no_data(target: _Target) -> Notice:
         f"{kind} profile of it.",
         Phrase(
             "Check that it runs during the recording and is profileable or debuggable, "
-            "or choose the others with ",
+            "or leave it out with ",
             Arguments(process=...),
+            " or ",
+            Arguments(kind=...),
             ".",
         ),
         pid=wanted if isinstance(wanted, int) else None,

@@ -12,7 +12,7 @@ from tracesym.inputs.perfetto.processes import ProcessNames
 from tracesym.inputs.perfetto.sequence import Writer
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
-from tracesym.model.recordings import HeapDump, Samples
+from tracesym.model.recordings import HeapDump, ProcessId, Samples
 from tracesym.model.stack_table import StackTable
 
 
@@ -47,7 +47,8 @@ class SequenceReader(ABC):
 
     def count(self, fault: Fault, count: int = 1, pid: int | None = None, total: int = 0) -> None:
         """Count a fault of this reader's kind of profile."""
-        self.context.health.count(fault, self.kind, count, pid, total)
+        process = None if pid is None else ProcessId(self.sequence.machine_id, pid)
+        self.context.health.count(fault, self.kind, count, process, total)
 
     def trace_times(self, times: Times, clock_ids: Times) -> Times:
         """Each time is in its own clock. One that cannot be converted is left as it is."""

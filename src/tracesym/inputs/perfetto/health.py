@@ -12,7 +12,7 @@ from tracesym._proto import packets_pb2 as pb
 from tracesym.core.ragged import Ints
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import ALLOC_OBJECTS, BEARABLE_LOSS, HeapDump
+from tracesym.model.recordings import ALLOC_OBJECTS, BEARABLE_LOSS, HeapDump, ProcessId, id_of
 from tracesym.model.sample_faults import FaultySamples, SampleFault, sample_notices
 from tracesym.model.stack_table import StackTable
 from tracesym.model.unwinding import error_marks
@@ -29,7 +29,15 @@ class Fault(Enum):
 
     UNFINISHED = (
         "The trace ends before its recording did, so the last part is missing.",
-        "Copy it again once the recording has ended.",
+        "Copy it again once the recording has ended. Raise max_file_size_bytes, if that is set.",
+    )
+    FLUSH_FAILED = (
+        "A data source did not answer when the recording ended, so its last data may be missing.",
+        "Raise flush_timeout_ms and data_source_stop_timeout_ms.",
+    )
+    SEVERAL_RECORDINGS = (
+        "Its heap is in several recordings, whose dumps do not add up.",
+        "Pass each trace on its own.",
     )
     PACKETS_LOST = ("Profile packets were lost from the trace.", _LARGER_BUFFER)
     BUFFER_FULL = (
@@ -118,7 +126,7 @@ class Fault(Enum):
 _INVALIDATING = {
     Fault.PACKETS_LOST, Fault.BUFFER_FULL, Fault.DUMP_CUT_OFF, Fault.REJECTED_CONCURRENT,
     Fault.BUFFER_OVERRUN, Fault.BUFFER_CORRUPTED, Fault.INVALID_STACK_BOUNDS, Fault.GUARDRAIL,
-    Fault.HEAP_GRAPH_INCOMPLETE, Fault.UNFINISHED,
+    Fault.HEAP_GRAPH_INCOMPLETE, Fault.UNFINISHED, Fault.SEVERAL_RECORDINGS,
 }  # fmt: skip
 _LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST}
 """These invalidate a heap's totals, and a CPU profile's if they cost more than a few samples."""
@@ -129,7 +137,7 @@ _BEARABLE_LOSSES = {Fault.UNWINDER_OVERLOADED: BEARABLE_LOSS, Fault.SAMPLES_SKIP
 class _Key(NamedTuple):
     fault: Fault
     kind: Kind | None
-    pid: int | None
+    process: ProcessId | None
 
 
 class Health:
@@ -146,17 +154,17 @@ class Health:
         fault: Fault,
         kind: Kind | None,
         count: int = 1,
-        pid: int | None = None,
+        process: ProcessId | None = None,
         total: int = 0,
     ) -> None:
-        key = _Key(fault, kind, pid)
+        key = _Key(fault, kind, process)
         self._totals[key] = self._totals.get(key, 0) + total
         if count:
             self._counts[key] = self._counts.get(key, 0) + count
 
-    def recount(self, fault: Fault, kind: Kind, count: int, pid: int) -> None:
-        self._counts.pop(_Key(fault, kind, pid), None)
-        self.count(fault, kind, count, pid)
+    def recount(self, fault: Fault, kind: Kind, count: int, process: ProcessId) -> None:
+        self._counts.pop(_Key(fault, kind, process), None)
+        self.count(fault, kind, count, process)
 
     def add_faulty_samples(
         self, fault: Fault, event: str, machine_id: int, pids: Ints, tids: Ints, times: Ints
@@ -170,11 +178,13 @@ class Health:
             )
 
     @property
-    def rejected_pids(self) -> list[int]:
-        return [pid for fault, _, pid in self._counts if fault is Fault.REJECTED_CONCURRENT and pid]
+    def rejected(self) -> list[ProcessId]:
+        keys = (key for key in self._counts if key.fault is Fault.REJECTED_CONCURRENT)
+        return [key.process for key in keys if key.process]
 
-    def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples) -> None:
+    def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples, machine_id: int) -> None:
         """These are repeated in each part and each dump, so the latest replaces the others."""
+        process = ProcessId(machine_id, dump.pid)
         interval = dump.sampling_interval_bytes
         is_raised = 0 < dump.orig_sampling_interval_bytes < interval
         readings = {
@@ -188,28 +198,27 @@ class Health:
         }
         for fault, count in readings.items():
             if count:
-                self._counts[_Key(fault, Kind.HEAP, dump.pid)] = int(count)
-        self._totals[_Key(Fault.UNWIND_ERRORS, Kind.HEAP, dump.pid)] = dump.stats.heap_samples
+                self._counts[_Key(fault, Kind.HEAP, process)] = int(count)
+        self._totals[_Key(Fault.UNWIND_ERRORS, Kind.HEAP, process)] = dump.stats.heap_samples
 
-    def notices(self, name_of: Callable[[int], str]) -> list[Notice]:
-        """`name_of` gives the name of the process that has a pid."""
+    def notices(self, name_of: Callable[[ProcessId], str]) -> list[Notice]:
         order = list(Fault)
         keys = sorted(self._counts, key=lambda key: order.index(key.fault))
         counts = ((faulty.fault, len(faulty.times)) for faulty in self.faulty_samples)
-        return [self._notice(key, name_of) for key in keys] + sample_notices(
-            counts, self.sample_count
-        )
+        of_samples = sample_notices(counts, self.sample_count)
+        return [self._notice(key, name_of) for key in keys] + of_samples
 
-    def _notice(self, key: _Key, name_of: Callable[[int], str]) -> Notice:
-        (fault, kind, pid), count = key, self._counts[key]
+    def _notice(self, key: _Key, name_of: Callable[[ProcessId], str]) -> Notice:
+        (fault, kind, process), count = key, self._counts[key]
         message, fix = fault.value
         message = message.format(count=count, total=max(count, self._totals.get(key, 0)))
         is_much = kind is Kind.HEAP or count > BEARABLE_LOSS * self.sample_count
         invalidates_totals = fault in _INVALIDATING or (fault in _LOSSES and is_much)
-        notice = Notice(fault.code, message, fix, pid, invalidates_totals, kind=kind)
-        if pid is None:
+        notice = Notice(fault.code, message, fix, None, invalidates_totals, kind=kind)
+        if process is None:
             return notice
-        return notice._replace(message=f"Process {pid}: {message}", process=name_of(pid))
+        about = notice._replace(pid=process.pid, process=name_of(process))
+        return about.with_prefix(f"Process {process.pid}: ")
 
 
 class ErrorStacks:
@@ -217,14 +226,14 @@ class ErrorStacks:
 
     def __init__(self, table: StackTable) -> None:
         self._table = table
-        self._totals: dict[int, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
-        """For each pid, the samples that are truly marked and those that are falsely marked."""
+        self._totals: dict[ProcessId, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
+        """For each process, the samples that are truly marked and those that are falsely marked."""
 
     def add(self, dump: HeapDump) -> None:
         marks = error_marks(self._table.stacks, dump.stack_indexes, self._table.frames)
-        self._totals[dump.pid] += [dump.counters[rows, ALLOC_OBJECTS].sum() for rows in marks]
+        self._totals[id_of(dump)] += [dump.counters[rows, ALLOC_OBJECTS].sum() for rows in marks]
 
     def correct(self, health: Health) -> None:
-        for pid, (cut_short, whole) in self._totals.items():
+        for process, (cut_short, whole) in self._totals.items():
             if whole:
-                health.recount(Fault.UNWIND_ERRORS, Kind.HEAP, int(cut_short), pid)
+                health.recount(Fault.UNWIND_ERRORS, Kind.HEAP, int(cut_short), process)

@@ -60,7 +60,7 @@ class HeapReader(SequenceReader):
         if profile.strings or profile.mappings or profile.frames or profile.callstacks:
             self._android10_span.add_android10_tables(profile)
         for samples in profile.process_dumps:
-            self.context.health.add_heap_flags(samples)
+            self.context.health.add_heap_flags(samples, self.sequence.machine_id)
             if not samples.rejected_concurrent:
                 self._add_part(samples, packet)
         if not profile.continued and not self._is_rejection(profile):

@@ -4,6 +4,8 @@ from enum import Enum, auto
 
 from tracesym._proto import packets_pb2 as pb
 
+_FLUSH_FAILED = 2
+
 
 class _Stage(Enum):
     STARTED = auto()
@@ -18,14 +20,17 @@ class Lifecycle:
         self.end_time = 0
         self.full_buffers: set[int] = set()
         """The indexes of the buffers that had to discard new data."""
+        self.has_failed_flush = False
+        self._has_lost_an_end = False
         self._stage = _Stage.WRITTEN  # A trace that no service wrote has no such notes.
 
     @property
     def is_finished(self) -> bool:
-        return self._stage is _Stage.WRITTEN
+        return self._stage is _Stage.WRITTEN and not self._has_lost_an_end
 
     def add_event(self, event: pb.TracingServiceEvent, time: int) -> None:
         if event.tracing_started:
+            self._has_lost_an_end = not self.is_finished  # An earlier trace may come before it.
             self._stage = _Stage.STARTED
         elif event.tracing_disabled:
             self._stage, self.end_time = _Stage.STOPPED, max(self.end_time, time)
@@ -33,6 +38,7 @@ class Lifecycle:
             self._stage = _Stage.WRITTEN
 
     def add_stats(self, stats: pb.TraceStats) -> None:
+        self.has_failed_flush |= stats.final_flush_outcome == _FLUSH_FAILED
         buffers = enumerate(stats.buffer_stats)
         self.full_buffers |= {index for index, buffer in buffers if buffer.chunks_discarded}
         if self._stage is _Stage.STOPPED:

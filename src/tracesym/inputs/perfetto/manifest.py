@@ -40,7 +40,12 @@ class Manifest:
         return bool(self._machine_ids)
 
     def machine_id(self, member: Member, recorded_id: int) -> int:
-        return self._machine_ids.get(("!".join(member.names[-1:]), recorded_id), recorded_id)
+        path = "".join(member.names[-1:])
+        if (path, recorded_id) in self._machine_ids:
+            return self._machine_ids[path, recorded_id]
+        if any(listed == path for listed, _ in self._machine_ids):
+            raise MalformedError(f"its manifest does not name the machine {recorded_id} of {path}")
+        return recorded_id
 
     def _add(self, manifest: dict[str, Any], opened: Opened) -> None:
         if manifest["version"] != 1:

@@ -106,11 +106,6 @@ class ProcessNames:
         is_main_thread = key in self._listed or key in self._described
         return self._pids.get((machine_id, tid), tid if is_main_thread else 0)
 
-    def name_of(self, pid: int) -> str:
-        """Return the name of a process, on whichever machine has one with this pid."""
-        named = self._described | self._listed
-        return next((name for key, name in named.items() if key.pid == pid), "")
-
     def mention(self, key: ProcessId, time: int) -> None:
         mention = time, len(self._first_mentions)
         self._first_mentions[key] = min(mention, self._first_mentions.get(key, mention))

@@ -32,7 +32,16 @@ from tracesym.inputs.perfetto.stack_sources import (
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import HeapDump, Process, ProcessId, Samples, ThreadId, time_spans
+from tracesym.model.recordings import (
+    ART_HEAP,
+    HeapDump,
+    Process,
+    ProcessId,
+    Samples,
+    ThreadId,
+    id_of,
+    time_spans,
+)
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
 
@@ -75,6 +84,9 @@ class Reader:
         self._config = b""
         self._profiled: dict[Kind, set[ProcessId]] = defaultdict(set)
         self._lifecycle = Lifecycle()
+        self._member_count = 0
+        self._recordings_by_heap: dict[tuple[ProcessId, str], set[int]] = defaultdict(set)
+        """For each heap, the numbers of the archive's members that have dumps of it."""
         self._first_times: list[int] = []
         self._readers: dict[Writer, dict[str, SequenceReader]] = {}
 
@@ -83,7 +95,7 @@ class Reader:
         with blaming(self._recording.origin):
             for member, batches in self._recording.read(self._opened.members):
                 self._machine_of = partial(self._recording.manifest.machine_id, member)
-                self._sequences = {}
+                self._sequences, self._member_count = {}, self._member_count + 1
                 for batch in batches:
                     self._read_batch(batch)
                     self._opened.report()
@@ -248,6 +260,7 @@ class Reader:
             raise MalformedError("its sizes or counts add up past the limit of 2^62")
         if isinstance(recorded, HeapDump):
             self._error_stacks.add(recorded)
+            self._recordings_by_heap[id_of(recorded), recorded.heap].add(self._member_count)
         self._pass_on(recorded)
 
     def _trace(self) -> Trace:
@@ -268,6 +281,7 @@ class Reader:
             notices=recording.notices + self._notices(processes),
             faulty_samples=health.faulty_samples,
             stackless_processes=list(map(names.process, sampled - profiled)),
+            missing_heaps=self._missing_heaps(),
             end_time=self._lifecycle.end_time,
             start_time=min(self._first_times + clocks.snapshot_times(), default=0),
             is_archive=recording.is_archive,
@@ -283,21 +297,26 @@ class Reader:
         self._error_stacks.correct(health)
         if processes and self._recording.is_whole and not self._lifecycle.is_finished:
             health.count(Fault.UNFINISHED, kind=None)
+        health.count(Fault.FLUSH_FAILED, None, self._lifecycle.has_failed_flush)
         for buffer in self._lifecycle.full_buffers:
             for kind in config.kinds_in(buffer):
                 health.count(Fault.BUFFER_FULL, kind)
-        own_names = {process.pid: process.name for process in processes}
-        notices = health.notices(lambda pid: own_names.get(pid) or names.name_of(pid))
+        for (process, _), recordings in self._recordings_by_heap.items():
+            health.count(Fault.SEVERAL_RECORDINGS, Kind.HEAP, len(recordings) - 1, process)
+        own_names = {id_of(process): process.name for process in processes}
+        notices = health.notices(lambda key: own_names.get(key) or names.process(key).name)
         if not processes:
             is_whole = self._recording.is_whole
             return notices or (config.why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF])
         by_kind = {kind: names.processes(keys) for kind, keys in self._profiled.items()}
-        rejected = [Process(pid, names.name_of(pid), {}) for pid in health.rejected_pids]
-        by_kind[Kind.HEAP] = [
-            *by_kind.get(Kind.HEAP, ()),
-            *rejected,
-        ]  # These have a notice already.
+        # A process that was rejected has a notice already.
+        by_kind[Kind.HEAP] = [*by_kind.get(Kind.HEAP, ()), *map(names.process, health.rejected)]
         return [*notices, *config.missing_targets(by_kind)]
+
+    def _missing_heaps(self) -> list[str]:
+        """Only a process that runs ART has its heap, so that heap is never missed."""
+        dumped = {heap for _, heap in self._recordings_by_heap} | {ART_HEAP}
+        return [heap for heap in dict.fromkeys(self.context.config.heaps) if heap not in dumped]
 
 
 def _kind_of(recorded: HeapDump | Samples | HeapGraph) -> Kind:

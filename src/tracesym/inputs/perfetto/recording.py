@@ -116,7 +116,7 @@ class Recording:
 
 def _traces(members: Iterable[Member]) -> Iterator[Member]:
     for member in members:
-        if recognize.starts_like_trace(member.head) and not recognize.is_hidden(member):
+        if recognize.is_trace_member(member) and not recognize.is_hidden(member):
             yield member
 
 

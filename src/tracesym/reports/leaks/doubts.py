@@ -1,5 +1,6 @@
 """The reasons why finding no leak may not mean that there is none."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tracesym.base.phrases import Arguments, Phrase, listed
@@ -8,19 +9,23 @@ from tracesym.model.notices import Notice
 from tracesym.reports.leaks.growth import FEWEST_DUMPS, Verdict
 from tracesym.reports.leaks.ranking import Findings
 
-_TOO_FEW_DUMPS = {
-    Kind.HEAP: (
-        f"A leak cannot be told from memory in use with fewer than {FEWEST_DUMPS} dumps, nor with "
-        "dump_at_max, which records only the peak. This is what is live.",
-        "Record ten dumps or more, without dump_at_max: heap_profile -c 5000, or "
-        "continuous_dump_config { dump_interval_ms: 5000 }.",
-    ),
-    Kind.JAVA_HEAP: (
-        f"Growth cannot be told from memory in use with fewer than {FEWEST_DUMPS} Java heap "
-        "graphs. This is what is live, or what grew.",
-        "Record five or more, with continuous_dump_config, or put several .hprof files in one zip.",
-    ),
-}
+_TOO_FEW_DUMPS = Notice(
+    "too-few-dumps",
+    f"With fewer than {FEWEST_DUMPS} dumps, a leak cannot be told from memory in use.",
+    "Select more, or record ten or more: heap_profile -c 5000, or "
+    "continuous_dump_config { dump_interval_ms: 5000 }.",
+    invalidates_totals=True,
+)
+_TOO_FEW_GRAPHS = _TOO_FEW_DUMPS._replace(
+    message=f"With fewer than {FEWEST_DUMPS} Java heap graphs, growth cannot be told from "
+    "memory in use.",
+    fix="Select more, or record five or more: use continuous_dump_config, or put several .hprof "
+    "files in one zip.",
+)
+_ONLY_THE_PEAK = _TOO_FEW_DUMPS._replace(
+    message="dump_at_max records only the heap's peak, which cannot show a leak.",
+    fix="Record ten dumps or more, without dump_at_max.",
+)
 ART_ALLOCATIONS_NOT_JUDGED = Notice(
     "heap-not-judged",
     "The Java allocations of com.android.art cannot show a leak, since no frees are recorded.",
@@ -53,19 +58,23 @@ def doubts_about(every: Sequence[Findings]) -> Iterator[Notice]:
 
 
 def _too_few_dumps(every: Sequence[Findings]) -> Iterator[Notice]:
-    for kind, (message, fix) in _TOO_FEW_DUMPS.items():
-        short = [it.judged for it in every if it.judged.kind is kind and not it.has_enough_dumps]
-        if short:
-            notice = Notice("too-few-dumps", message, fix, invalidates_totals=True)
-            heaps = listed(f"{judged.heap} of {judged.process}" for judged in short)
-            yield notice.with_prefix(f"In {heaps}: ") if len(short) < len(every) else notice
+    short: dict[Notice, list[str]] = defaultdict(list)
+    for found in every:
+        if not found.has_enough_dumps:
+            process, kind, heap = found.judged
+            notice = _TOO_FEW_GRAPHS if kind is Kind.JAVA_HEAP else _TOO_FEW_DUMPS
+            short[_ONLY_THE_PEAK if found.is_peak else notice].append(f"{heap} of {process}")
+    for notice, heaps in short.items():
+        yield notice.with_prefix(f"In {listed(heaps)}: ") if len(heaps) < len(every) else notice
 
 
 def _idle_processes(every: Sequence[Findings]) -> Iterator[Notice]:
     """A process was idle if none of its heaps shows that it worked."""
     series = [found for found in every if found.dump_count >= FEWEST_DUMPS]
     active = {found.owner for found in series if not found.is_idle}
-    if idle := [found.judged.process for found in series if found.owner not in active]:
+    if idle := [
+        found.judged.process or "the process" for found in series if found.owner not in active
+    ]:
         yield Notice(
             "process-idle",
             f"Next to nothing was allocated between the dumps of {listed(idle)}, "

@@ -58,6 +58,8 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
     graphed = {id_of(series.process) for series in java}
     if any(it.dumps[0].heap == ART_HEAP and id_of(it.process) not in graphed for it in dumped):
         notices.append(ART_ALLOCATIONS_NOT_JUDGED)
+    if Kind.HEAP in kinds and not choices.get("heap"):
+        notices += map(_heap_without_data, trace.missing_heaps)
     if java and (filters := only(choices, PATTERNS)):
         objections.append(
             Phrase(Arguments(dict.fromkeys(filters, ...)), " does not apply to objects")
@@ -72,6 +74,15 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
     if not any(has_dumps for _, has_dumps in heaps.processes):
         raise no_dump(native, trace, choices) if native else no_dump(java, trace, choices)
     return heaps
+
+
+def _heap_without_data(heap: str) -> Notice:
+    return Notice(
+        "heap-not-judged",
+        f"The config asks for the heap {heap}, but the trace has no dump of it.",
+        Phrase("Check its name in the config, or choose another with ", Arguments(heap=...), "."),
+        invalidates_totals=True,
+    )
 
 
 def _joined(groups: Iterable[list[Series[HeapDump]]]) -> list[Series[HeapDump]]:

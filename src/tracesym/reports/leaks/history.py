@@ -36,12 +36,13 @@ class History(NamedTuple):
     is_active: NDArray[np.bool_]
     """Whether the process allocated or freed anything since the dump before."""
     interval: int
-    notices: tuple[Notice, ...]
-    """What the filters had to say."""
+    unmatched: tuple[Notice, ...]
+    """These notices report the filters that match nothing in this heap."""
     owner: Labels = ()
     has_changed: bool = False
     """Whether any sampled allocation was made or freed after the first dump."""
     has_exited: bool = False
+    is_peak: bool = False
 
 
 def history_of(
@@ -52,7 +53,8 @@ def history_of(
     dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
     nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
     changed = [dump.stack_indexes[net != 0] for dump, net in zip(dumps, nets, strict=True)]
-    if choices.get("focus"):  # A function that frees all that it takes must still be found.
+    # A filter must also find a function that frees all that it takes.
+    if choices.get("focus") or choices.get("ignore"):
         changed = [dump.stack_indexes for dump in dumps]
     stacks = distinct(np.concatenate(changed))
     table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column: what was freed.
@@ -86,6 +88,7 @@ def history_of(
         process_labels(series.process),
         any(dump.counters.any() for dump in dumps[numbers[0] :]),
         chosen[-1].disconnected,
+        any(dump.at_max for dump in series.dumps),
     )
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import picked
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
+from tracesym.model.labels import process_name
 from tracesym.model.profile import JAVA_HEAP_PATH
 from tracesym.model.recordings import Process
 from tracesym.profiles.draft import process_labels
@@ -25,6 +26,9 @@ from tracesym.reports.retainers.report import is_named
 from tracesym.symbols.table import SymbolTable
 
 _HEAP = "java"
+_PLATFORMS_LEAST_STEP = 8
+"""The runtime itself gains a few strings and arrays for a long time, so they count in this unit."""
+_ARRAY_BYTES_PER_OBJECT = 256
 _DESTROYED = "android.app.Activity.mDestroyed"
 _FRAGMENTS = (
     "androidx.fragment.app.Fragment",
@@ -50,7 +54,7 @@ def java_findings(
         found = JavaLeaks(censuses, name, mine, []).entries(everything)
         suppressed = len({it.function for it in found} - {it.function for it in entries})
     return Findings(
-        Judged(name, Kind.JAVA_HEAP, _HEAP),
+        Judged(process_name(owner), Kind.JAVA_HEAP, _HEAP),
         owner,
         entries,
         suppressed,
@@ -145,7 +149,8 @@ class JavaLeaks:
             has_grown = (counts[:, -1] > counts[:, 0]) | (len(every) == 1 and is_own)
             return dict.fromkeys(compress(names, has_grown), Verdict.LIVE)
         changing = np.flatnonzero(np.ptp(counts, axis=1) > 0)
-        verdicts = growth.classify(counts[changing], np.zeros(len(changing), np.int64), interval=1)
+        unit = 1 if is_own else _PLATFORMS_LEAST_STEP
+        verdicts = growth.classify(counts[changing], np.zeros(len(changing), np.int64), unit)
         return dict(zip(picked(names, changing), verdicts, strict=True))
 
     def _is_own(self, name: str) -> bool:
@@ -176,11 +181,12 @@ class JavaLeaks:
 
 
 def _amount(name: str, by_class: dict[str, Sums]) -> int:
-    """One buffer that keeps growing leaks too, so those count by size."""
+    """Count a class's objects. One array that keeps growing leaks too, so size counts as well."""
     if name not in by_class:
         return 0
     sums = by_class[name]
-    return sums.self_bytes if _PRIMITIVE_ARRAY.fullmatch(name) else len(sums.objects)
+    size_in_objects = sums.self_bytes // _ARRAY_BYTES_PER_OBJECT if name.endswith("[]") else 0
+    return len(sums.objects) + size_in_objects
 
 
 def _apart_from(

@@ -20,14 +20,16 @@ from tracesym.reports.grouping import library_of, line_of
 from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.history import History
+from tracesym.reports.leaks.trend import FEWEST_SAMPLES
 from tracesym.reports.retainers.paths import RootPath
 
 _THRESHOLD = "no leak"
+_FEWEST_CREEPING_STACKS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Growth:
-    """One stack over the dumps, or several small ones that share the line to blame.
+    """One stack over the dumps, or several small ones that grow only when added up.
 
     verdict, bytes_per_minute, live_bytes: its shape, its slope, and what was live at each dump.
     function, library: the real function that holds the line to blame, and where that is.
@@ -109,6 +111,7 @@ class Findings(NamedTuple):
     dump_count: int
     has_enough_dumps: bool
     is_idle: bool
+    is_peak: bool = False
 
 
 def native_findings(
@@ -132,6 +135,7 @@ def native_findings(
         dump_count,
         has_enough_dumps=dump_count >= growth.FEWEST_DUMPS,
         is_idle=history.is_active.sum() < growth.FEWEST_DUMPS or not history.has_changed,
+        is_peak=history.is_peak,
     )
 
 
@@ -165,17 +169,23 @@ class _Judge:
                     yield rows, verdict
                     for row in rows:
                         del verdicts[row]
-        yield from (([row], verdict) for row, verdict in verdicts.items())
+        if creeping := self._creeping(verdicts, is_muted):
+            yield creeping, Verdict.UNCLEAR
+            verdicts = {row: verdicts[row] for row in verdicts.keys() - creeping}
+        yield from (([row], verdict) for row, verdict in sorted(verdicts.items()))
 
     def entry(self, rows: list[int], verdict: Verdict) -> Growth:
         history = self._history
         heaviest = max(rows, key=lambda row: history.live[row, -1])
         location, index = self._culprit(heaviest)
         live = history.live[rows].sum(axis=0)
+        # A leak that follows a start-up peak is as fast as its floor rises.
+        is_falling = verdict is Verdict.LEAK and live[-1] < live[0]
+        rising = np.minimum.accumulate(live[::-1])[::-1] if is_falling else live
         stack = tuple(history.locations[entry] for entry in history.stacks[heaviest])
         return Growth(
             verdict=verdict,
-            bytes_per_minute=float(growth.bytes_per_minute(live, history.seconds)),
+            bytes_per_minute=float(growth.bytes_per_minute(rising, history.seconds)),
             live_bytes=tuple(live.tolist()),
             function=location.lines[-1].function if location.lines else line_of(location, None),
             line=location.lines[index] if location.lines else None,
@@ -186,6 +196,21 @@ class _Judge:
             stack=stack,
             callers=blame.callers_of(location, stack),
         )
+
+    def _creeping(self, verdicts: dict[int, Verdict], is_muted: NDArray[np.bool_]) -> list[int]:
+        """Return the stacks that make the whole heap rise steadily, though none does so alone."""
+        live, freed, interval = self._history.live, self._history.freed, self._history.interval
+        rows = [row for row in verdicts if not is_muted[row]]
+        if any(verdicts[row] in growth.REPORTED for row in rows):
+            return []
+        grown = [row for row in rows if live[row, -1] > live[row, 0]]
+        total = live[rows].sum(axis=0, keepdims=True)
+        if total[0, -1] < FEWEST_SAMPLES * interval:
+            # The heap is so small beside the interval that sampling would hide any leak.
+            is_rising = (np.diff(total) > 0).sum() >= growth.FEWEST_DUMPS
+            return grown if is_rising and (np.diff(total) >= 0).all() else []
+        verdict = self._classify(total, freed[rows].sum(keepdims=True))[0]
+        return grown if verdict is Verdict.LEAK and len(grown) >= _FEWEST_CREEPING_STACKS else []
 
     def _classify(self, live: NDArray[np.int64], freed: NDArray[np.int64]) -> list[Verdict]:
         """A leak pauses while its process is idle, which must not look like levelling off."""

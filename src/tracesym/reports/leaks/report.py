@@ -8,11 +8,13 @@ from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.model.kinds import Kind
+from tracesym.model.labels import process_name
 from tracesym.model.notices import NO_EFFECT, Notice
-from tracesym.model.profile import HEAP_TYPES, Profile
+from tracesym.model.profile import HEAP_TYPES, Locations, Profile
+from tracesym.model.trace import Trace
 from tracesym.profiles.draft import notices_for, process_labels
-from tracesym.profiles.filters import compiled
-from tracesym.profiles.selection import Choices, only, part_of
+from tracesym.profiles.filters import Patterns, compiled, matches_any, unmatched
+from tracesym.profiles.selection import Choices, only, part_of, unmatched_selectors
 from tracesym.reports.leaks.blame import own_line, read_suppressions
 from tracesym.reports.leaks.doubts import doubts_about
 from tracesym.reports.leaks.growth import Verdict
@@ -57,13 +59,19 @@ def leaks(
             if graphs := [dumps[number - 1] for number in numbers]:
                 java.append(java_findings(graphs, process, table, globs, patterns, everything))
         owners = [process_labels(process) for process, _ in heaps.processes]
-        faults = notices_for(source.trace, heaps.kinds, choices, owners)
-        notices = [*heaps.notices, *_outside_the_selection(heaps)]
+        faults = notices_for(source.trace, heaps.kinds, choices)
+        faults += unmatched_selectors(choices, owners)
+        notices = [
+            *heaps.notices,
+            *_outside_the_selection(heaps),
+            *_early_ends(heaps, source.trace),
+        ]
     filters = only(choices, ("focus", "ignore"))
     if filters and not any(len(history.stacks) for history in histories):
         raise UsageError(Phrase("no allocation is left after ", Arguments(dict(filters))))
     notices += [*_unmatched_everywhere(histories), *_unmatched_globs(histories, globs)]
     if hide := compiled("hide", choices.get("hide")):
+        notices += _unmatched_hidings(histories, hide)
         histories = [with_hidden(history, hide) for history in histories]
     native = [native_findings(history, globs, patterns, everything) for history in histories]
     every = native + java
@@ -116,11 +124,27 @@ def _outside_the_selection(heaps: Heaps) -> Iterator[Notice]:
         yield Notice("heap-not-judged", message, fix, invalidates_totals=True)
 
 
+def _early_ends(heaps: Heaps, trace: Trace) -> Iterator[Notice]:
+    """A test may end by design, so this is no reason to withhold a verdict."""
+    for (process, dumps), _ in heaps.native:
+        seen, whole = ((end - trace.start_time) / 1e9 for end in (dumps[-1].time, trace.end_time))
+        if seen < whole / 2:
+            name = process_name(process_labels(process))
+            message = f"The dumps of {name} end after {seen:.0f} of {whole:.0f} seconds."
+            yield Notice("ended-early", message, "Check that it did not crash.")
+
+
 def _unmatched_everywhere(histories: Sequence[History]) -> Iterator[Notice]:
     """A filter has data if it matches in any one heap."""
-    for notice in histories[0].notices if histories else ():
-        if all(notice.message in (it.message for it in other.notices) for other in histories):
+    for notice in dict.fromkeys(notice for history in histories for notice in history.unmatched):
+        if all(notice in history.unmatched for history in histories):
             yield notice
+
+
+def _unmatched_hidings(histories: Sequence[History], patterns: Patterns) -> Iterator[Notice]:
+    for pattern in patterns:
+        if not any(matches_any(Locations.of(it.locations), pattern) for it in histories):
+            yield unmatched("hide", pattern)
 
 
 def _unmatched_globs(histories: Sequence[History], globs: list[str]) -> Iterator[Notice]:

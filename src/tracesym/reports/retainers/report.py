@@ -16,7 +16,7 @@ from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
 from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.dumps import Series, chosen_dumps, graph_series, no_dump
-from tracesym.profiles.selection import FINISHING, Choices, check, misfit, only
+from tracesym.profiles.selection import FINISHING, Choices, check, misfit, only, unmatched_selectors
 from tracesym.reports.retainers.census import Census, Sums
 from tracesym.reports.retainers.paths import Paths, RootPath
 from tracesym.symbolized import Symbolized
@@ -94,7 +94,8 @@ def retainers(
     ]
     count, size, _, _ = map(sum, zip((0, 0, 0, 0), *totals.values(), strict=True))
     owners = [process_labels(series.process) for series in every]
-    notices = notices_for(content.trace, [Kind.JAVA_HEAP], choices, owners)
+    notices = notices_for(content.trace, [Kind.JAVA_HEAP], choices)
+    notices += unmatched_selectors(choices, owners)
     return Retainers(count, size, len(names), tuple(rows), notices)
 
 

@@ -1,0 +1,186 @@
+"""The shapes that a leak can take, with one rule for each.
+
+The thresholds were set with `tools/measure_leaks.py`, which measures the effect of a change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.reports.leaks.trend import FEWEST_SAMPLES, SLOWEST_TAIL, Flags, Floats, Trend
+
+_FEWEST_DUMPS_TO_RULE_OUT = 6
+_STEADY_PACE, _FADING_PACE = 0.5, 0.6
+"""Bounds on the gain in the second half of some dumps, as a share of that in the first half."""
+_MANY_SAMPLES = 4 * FEWEST_SAMPLES
+_REAL_FALL, _SLIGHT_FALL = 3, 1.5
+"""In deviations of sampling."""
+_MANY_TROUGHS = 4
+_MOST_FALLS = 0.2
+"""A leak with odd dumps falls in at most this share of its steps."""
+_SMALLEST_DOUBLING = 1 / 12
+"""A step counts as a doubling if it is this share of the largest, which allows for four of them."""
+_LEAST_STEP_RATIO, _MOST_STEP_RATIO = 1.4, 6
+_LEAST_SHARE_KEPT = 0.25
+
+
+class Evidence(NamedTuple):
+    """What one rule makes of each row."""
+
+    is_leak: Flags
+    may_be_leak: Flags
+
+
+def evidence_in(trend: Trend, has_exited: bool) -> Evidence:
+    """Apply every rule. With `has_exited`, the last dump was written as the process ended."""
+    found = [_steady(trend), _doubling(trend), _accelerating(trend)]
+    found.append(_before_a_final_dip(trend, has_exited))
+    if trend.live.shape[1] < _FEWEST_DUMPS_TO_RULE_OUT:
+        found.append(_too_soon_to_tell(trend, has_exited))
+    else:
+        found += [_beside_outliers(trend), _after_warming_up(trend), _under_a_sawtooth(trend)]
+    return Evidence(*np.any(found, axis=0))
+
+
+def _steady(trend: Trend) -> Evidence:
+    """The floor rises in several steps. If it has lately faded or paused, it may be a cache."""
+    has_risen, dumps = trend.floor_steps > 0, np.arange(trend.steps.shape[1])
+    latest_rises = np.maximum.accumulate(np.where(has_risen, dumps, -1), axis=1)
+    pauses = np.where(has_risen[:, 1:] & (latest_rises[:, :-1] >= 0), np.diff(latest_rises), 0)
+    has_paused = trend.quiet_count > np.maximum(2 * pauses.max(axis=1), 2)
+    half = len(dumps) // 2
+    earlier, later = trend.steps[:, :half].sum(axis=1), trend.steps[:, -half:].sum(axis=1)
+    has_faded_overall = later - 2 * trend.deviation < SLOWEST_TAIL * earlier
+    is_fading_now = trend.pace(half, _FADING_PACE) < -1
+    is_doubtful = has_paused | has_faded_overall | is_fading_now
+    return Evidence(trend.keeps_rising & ~is_doubtful, trend.keeps_rising)
+
+
+def _accelerating(trend: Trend) -> Evidence:
+    """Each of the last dumps adds about as much as the one before it, or more."""
+    last = trend.floor_steps[:, -3:]
+    is_real = last > np.maximum(trend.least_real_gain, FEWEST_SAMPLES)[:, None]
+    goes_on = (
+        is_real[:, :-1] & (np.diff(last) >= 0) & (last[:, 1:] < _MOST_STEP_RATIO * last[:, :-1])
+    )
+    return Evidence(goes_on.all(axis=1), goes_on[:, -1])
+
+
+def _beside_outliers(trend: Trend) -> Evidence:
+    """The growth is steady, apart from a few large allocations, or single dumps that stand out."""
+    live = trend.live.copy()
+    before, middle, after = trend.live[:, :-2], trend.live[:, 1:-1], trend.live[:, 2:]
+    live[:, 1:-1] = np.where(before <= after, np.clip(middle, before, after), middle)
+    live[:, 0] = live[:, :2].min(axis=1)
+    sampling = trend.sampling.capped_by(live)
+    steps = Trend(live, sampling).floor_steps
+    usual, large = np.quantile(steps, [0.5, 0.75], axis=1, keepdims=True)
+    is_outsized = steps > 3 * large + FEWEST_SAMPLES * sampling.size
+    live[:, 1:] -= np.cumsum(np.where(is_outsized, steps - usual, 0), axis=1)
+    rest = Trend(live, sampling)
+    is_leak = _steady(rest).is_leak & (rest.growth >= _MANY_SAMPLES * sampling.size)
+    is_leak &= ~rest.falls(_REAL_FALL).any(axis=1) & (trend.falls(0).mean(axis=1) <= _MOST_FALLS)
+    return Evidence(is_leak, is_leak)
+
+
+def _after_warming_up(trend: Trend) -> Evidence:
+    """The growth has slowed, but goes on at a pace that no longer fades."""
+    is_leak, may_be_leak = np.zeros((2, len(trend.live)), bool)
+    step_count = trend.steps.shape[1]
+    for start in {step_count // 4, step_count // 3, step_count // 2}:
+        later, pace = trend.of_dumps(slice(start, None)), trend.pace(start, _STEADY_PACE)
+        goes_on = _steady(later).is_leak & (later.growth > 4 * later.least_real_gain)
+        is_leak |= goes_on & (pace > 2)
+        may_be_leak |= goes_on & (pace > 0.5)
+    return Evidence(is_leak, may_be_leak)
+
+
+def _doubling(trend: Trend) -> Evidence:
+    """A container grows in ever rarer and larger steps, and its next step is not yet due.
+
+    Each step makes room that lasts until the next. The earlier steps thus give the rate at which
+    room is used up, and so the time at which the last step's room will be.
+    """
+    steps, rows = trend.floor_steps, np.arange(len(trend.live))
+    least_step = np.maximum(_SMALLEST_DOUBLING * steps.max(axis=1), 2 * trend.usual_fall)
+    sizes = np.where(steps > least_step[:, None], steps, 0)
+    numbers = np.cumsum(sizes > 0, axis=1)
+    count = numbers[:, -1]
+    first = np.argmax(numbers >= 1, axis=1)
+    previous = np.argmax(numbers >= count[:, None] - 1, axis=1)
+    last = np.argmax(numbers >= count[:, None], axis=1)
+    last_size, previous_size = sizes[rows, last], np.maximum(sizes[rows, previous], 1)
+    earlier_size = np.maximum(sizes.sum(axis=1) - last_size, 1)
+
+    is_large = last_size > 2 * np.maximum(
+        4 * trend.usual_fall, FEWEST_SAMPLES * trend.sampling.size
+    )
+    fits = is_large & (count >= 2) & (last - previous >= 2)
+    fits &= last_size < _MOST_STEP_RATIO * previous_size
+    is_regular = (count >= 3) & (last - previous <= 4 * (previous - first) + 1)
+    # A step is seen only at the next dump, so the time between two is known to within a dump.
+    due, latest_due = ((last - first + slack) * last_size / earlier_size for slack in (0.5, 1))
+    waited = steps.shape[1] - 1 - last
+    return Evidence(
+        is_leak=fits & is_regular & (last_size >= earlier_size / 2) & (waited < due),
+        may_be_leak=fits & (last_size >= _LEAST_STEP_RATIO * previous_size) & (waited < latest_due),
+    )
+
+
+def _under_a_sawtooth(trend: Trend) -> Evidence:
+    """Memory is freed in batches, but both the troughs and the peaks keep getting higher."""
+    fall_count, rises = trend.falls(_SLIGHT_FALL).sum(axis=1), np.maximum(trend.steps, 0)
+    usual_rise = rises.sum(axis=1) / np.maximum((rises > 0).sum(axis=1), 1)
+
+    def least_rise(part_count: int) -> Floats:
+        """Return the smallest rise, of the lowest or the highest level, from a part to the next."""
+        parts = np.array_split(trend.live, part_count, axis=1)
+        extremes = np.array([[part.min(axis=1), part.max(axis=1)] for part in parts])
+        least: Floats = np.diff(extremes, axis=0).min(axis=(0, 1))
+        return least
+
+    # A sawtooth alone drifts by up to one dump's rise, as dumps fall at other points of a batch.
+    is_past_drift = (fall_count > 0) & (least_rise(2) > usual_rise + 2 * trend.noise)
+    is_steady = (fall_count > 1) & (least_rise(3) > (usual_rise + trend.noise) / 2)
+    # Drift does not raise every one of many troughs, though.
+    always_rises = _every_trough_rises(trend) & (least_rise(3) > trend.noise)
+    return Evidence(
+        is_leak=(is_past_drift & is_steady) | (always_rises & (fall_count > _MANY_TROUGHS)),
+        may_be_leak=is_past_drift | (always_rises & (fall_count == _MANY_TROUGHS)),
+    )
+
+
+def _every_trough_rises(trend: Trend) -> Flags:
+    is_trough = trend.falls(_SLIGHT_FALL)
+    troughs = np.where(is_trough, trend.live[:, 1:], -np.inf)
+    to_beat = np.maximum.accumulate(troughs, axis=1)[:, :-1] + trend.noise[:, None] / 2
+    return np.asarray(((troughs[:, 1:] > to_beat) | ~is_trough[:, 1:]).all(axis=1))
+
+
+def _before_a_final_dip(trend: Trend, has_exited: bool) -> Evidence:
+    """The growth is steady until the last dump or two, which give only some of it back."""
+    is_leak, may_be_leak = np.zeros((2, len(trend.live)), bool)
+    for dipped in (1, 2):
+        if trend.live.shape[1] - dipped < 2 * dipped + 2:
+            break
+        before = trend.of_dumps(slice(-dipped))
+        has_dipped = _steady(before).is_leak & (trend.steps[:, -dipped] < 0)
+        has_dipped &= ~before.falls(_REAL_FALL).any(axis=1)
+        has_dipped &= before.growth > 1.5 * before.least_real_gain
+        kept = trend.live[:, -dipped:].min(axis=1) - before.floor[:, 0]
+        usual_rise = before.growth / before.steps.shape[1]
+        is_kept = kept > np.maximum(before.least_real_gain, 1.5 * usual_rise)
+        is_leak |= has_dipped & is_kept & (kept > _LEAST_SHARE_KEPT * before.growth)
+        may_be_leak |= has_dipped & is_kept
+        if has_exited and dipped == 1:  # What a process frees as it ends has leaked until then.
+            is_leak |= has_dipped
+    return Evidence(is_leak, may_be_leak)
+
+
+def _too_soon_to_tell(trend: Trend, has_exited: bool) -> Evidence:
+    """In a very short series, the floor has risen, and has not yet stayed level for two dumps."""
+    least_gain = np.maximum(trend.least_real_gain, FEWEST_SAMPLES)
+    may_be_leak = (trend.growth >= least_gain) & (trend.quiet_count < 2)
+    is_one_allocation = trend.floor_steps.max(axis=1) == trend.floor[:, -1]
+    may_be_leak &= ~is_one_allocation | ((trend.quiet_count == 0) & (not has_exited))
+    return Evidence(np.zeros_like(may_be_leak), may_be_leak)
