@@ -32,7 +32,7 @@ INTERNAL = (
     "Profile.timeline", "PprofFile.timeline", ".source_records", ".provenance", ".end_time",
     ".bare_coverage", ".stackless_processes", ".exited_pids", ".faulty_samples",
     ".considering", ".considering(0: notices)", ".with_prefix", ".with_prefix(0: prefix)",
-    ".missing_heaps", ".meaning_of", ".meaning_of(0: column)",
+    ".missing_heaps", " = address_kind", ".meaning_of", ".meaning_of(0: column)",
     "SymbolTable.unrenamed", "SymbolTable.unrenamed(0: rows)",
 )  # fmt: skip
 DOCUMENTABLE = property, staticmethod, functools.cached_property, types.FunctionType

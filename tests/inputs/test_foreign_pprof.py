@@ -140,7 +140,7 @@ def test_a_breakpad_file_names_nothing_if_its_addresses_are_not_file_offsets(bia
     module = "MODULE Linux x86_64 " + "1" * 32 + "0 lib.so"
     functions = f"FUNC {0x1000 + bias:x} 1000 0 wrong\nFUNC {0x2000 + bias:x} 800 0 right"
     Path("lib.sym").write_text(f"{module}\n{functions}\n")
-    mapping = tracesym.ProfileMapping("/lib.so", "11" * 20, BASE, BASE + 0x2000, 0x1000)
+    mapping = tracesym.ProfileMapping("/lib.so", "11" * 20, BASE, BASE + 0x4000, 0x1000)
     (location,) = tracesym.read(bare(mapping, BASE + 0x1010), "lib.sym").locations
     assert [line.function for line in location.lines] == names
 

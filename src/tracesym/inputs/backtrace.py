@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tracesym.model.frames import ExactMapping, Frame, Library
+from tracesym.model.frames import AddressKind, Frame, Library, Mapping
 
 _UNWINDERS = re.compile(r"#\d+[ \t]+pc[ \t]+(?:0x)?([0-9a-f]{1,16})\b[ \t]*", re.IGNORECASE)
 _SANITIZERS = re.compile(r"#\d+[ \t]")
@@ -27,7 +27,8 @@ class LoggedFrame(NamedTuple):
         build_id = bytes.fromhex(self.build_id.zfill(len(self.build_id) + len(self.build_id) % 2))
         is_memory = not self.path or self.path.startswith("<")
         library = Library(f"[{self.path}]" if is_memory else self.path, build_id)
-        return Frame(ExactMapping(library, start_offset=self.offset_in_apk), self.pc, self.name)
+        mapping = Mapping(library, start_offset=self.offset_in_apk, address_kind=AddressKind.VADDR)
+        return Frame(mapping, self.pc, self.name)
 
 
 def frame_in(line: str) -> LoggedFrame | None:

@@ -1,5 +1,6 @@
 """Code addresses as a trace records them, and the source lines they stand for."""
 
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 _SYSTEM_PLACES = (
@@ -74,6 +75,21 @@ class Library(NamedTuple):
         return is_memory and not self.build_id and not is_kernel_path(self.path)
 
 
+class AddressKind(Enum):
+    """What the `rel_pc` of a mapping's frames is."""
+
+    BIASED_OFFSET = auto()
+    """A file offset plus the load bias that the profiler found, as in a Perfetto trace."""
+    FILE_OFFSET = auto()
+    """A file offset, for which no load bias was recorded."""
+    VADDR = auto()
+    """The file's own address, as in a tombstone."""
+    KERNEL_IMAGE = auto()
+    """An address in memory. The mapping starts where the code of the kernel's image does."""
+    KERNEL_TEXT = auto()
+    """An address in memory. The mapping starts at `.text`, which on arm64 follows a header."""
+
+
 class Mapping(NamedTuple):
     """A library's code as one process had it in memory.
 
@@ -82,6 +98,7 @@ class Mapping(NamedTuple):
     start_offset: the file offset of the ELF header, which is not 0 inside an APK.
     load_bias: an ELF address less its offset in the file, as the profiler found it.
     machine_id: 0, unless the trace is of several machines.
+    address_kind: how the addresses of its frames are to be read.
     """
 
     library: Library
@@ -91,6 +108,7 @@ class Mapping(NamedTuple):
     start_offset: int = 0
     load_bias: int = 0
     machine_id: int = 0
+    address_kind: AddressKind = AddressKind.BIASED_OFFSET
 
     @property
     def file_offset(self) -> int | None:
@@ -98,24 +116,6 @@ class Mapping(NamedTuple):
         if self.exact_offset is None or self.exact_offset < self.start_offset:
             return None
         return self.exact_offset - self.start_offset
-
-
-class ExactMapping(Mapping):
-    """One whose frames are given by the file's own addresses, as a tombstone's are."""
-
-    __slots__ = ()
-
-
-class KernelImageMapping(Mapping):
-    """A kernel, whose frames are addresses in memory. It starts where the image's code does."""
-
-    __slots__ = ()
-
-
-class KernelTextMapping(Mapping):
-    """The same, starting where `.text` does. On arm64 that is after the image's head."""
-
-    __slots__ = ()
 
 
 class Frame(NamedTuple):

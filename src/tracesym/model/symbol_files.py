@@ -88,5 +88,5 @@ class Description(NamedTuple):
     link: tuple[str, int] | None = None
     """The name and the CRC of a file that has its debug information."""
     is_go: bool = False
-    last_function: int = 0
-    """For a file with no layout, the address of its last function, if that is known."""
+    functions: range = range(0)
+    """For a file with no layout, the addresses from its first function to its last, if known."""

@@ -5,8 +5,8 @@ knew the true bias. Old ones recorded that of the first segment, which is usuall
 code's. A tool such as patchelf changes offsets and bias together, but leaves addresses alone.
 """
 
-from tracesym.model.frames import ExactMapping, KernelImageMapping, KernelTextMapping, Mapping
-from tracesym.model.symbol_files import Layout
+from tracesym.model.frames import AddressKind, Mapping
+from tracesym.model.symbol_files import PAGE_SIZES, Layout
 
 _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
 
@@ -15,7 +15,7 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
     """None for an address that lies outside the file's code."""
     if not layout or not layout.code:
         return [None] * len(rel_pcs)
-    if isinstance(mapping, ExactMapping | KernelImageMapping | KernelTextMapping):
+    if mapping.address_kind not in (AddressKind.BIASED_OFFSET, AddressKind.FILE_OFFSET):
         return _shifted(rel_pcs, _known_shift(mapping, layout), layout)
     if (shift := _correction(mapping, layout)) is not None:
         vaddrs = [rel_pc + shift for rel_pc in rel_pcs]
@@ -43,9 +43,10 @@ def to_module_offsets(
 
 def _known_shift(mapping: Mapping, layout: Layout) -> int | None:
     """None for a kernel whose place, which changes at each boot, was not recorded."""
-    if isinstance(mapping, ExactMapping):
+    if mapping.address_kind is AddressKind.VADDR:
         return 0
-    start = layout.text_vaddr if isinstance(mapping, KernelTextMapping) else layout.first_code_vaddr
+    is_at_text = mapping.address_kind is AddressKind.KERNEL_TEXT
+    start = layout.text_vaddr if is_at_text else layout.first_code_vaddr
     return start - mapping.start if start and mapping.start else None
 
 
@@ -84,14 +85,16 @@ def _is_whole_image(mapping: Mapping, layout: Layout) -> bool:
     return starts_with_file and mapping.end - mapping.start >= code_end - layout.base_vaddr
 
 
-def has_unknown_bias(mapping: Mapping, last_function: int) -> bool:
-    """Return whether a Breakpad file's code runs past a mapping for which no bias was recorded.
+def has_unknown_bias(mapping: Mapping, functions: range) -> bool:
+    """Return whether a Breakpad file's functions lie elsewhere than a mapping's file offsets.
 
-    Its addresses then differ from file offsets, as with lld, and nothing says by how much.
+    The two then differ by a load bias, as with lld, and nothing says how large that is.
     """
-    if mapping.load_bias or mapping.file_offset is None or mapping.library.has_breakpad_id:
+    if mapping.address_kind is not AddressKind.FILE_OFFSET or not functions:
         return False
-    return bool(mapping.end) and last_function >= mapping.file_offset + mapping.end - mapping.start
+    start = mapping.file_offset or 0
+    starts_with_it = start <= functions.start < start + PAGE_SIZES[0]
+    return not starts_with_it or functions.stop > start + mapping.end - mapping.start
 
 
 def _by_segment(rel_pc: int, mapping: Mapping, layout: Layout) -> int:

@@ -54,11 +54,17 @@ def describe(path: Path) -> list[Description]:
     with mapped(path) as (file, content):
         if not (found := build_ids(file)):
             raise MalformedError("its MODULE line cannot be read")
-        # dump_syms lists the functions in the order of their addresses.
-        last = _FUNC.match(content, max(content.rfind(b"\nFUNC "), 0))
         richness = Richness.BREAKPAD if _FUNC.search(content) else Richness.PUBLIC_RECORDS
-        last = last or _PUBLIC.match(content, max(content.rfind(b"\nPUBLIC "), 0))
-        return [Description(found[0], richness, last_function=int(last[1], 16) if last else 0)]
+        return [Description(found[0], richness, functions=_extent(content))]
+
+
+def _extent(content: Searchable) -> range:
+    """dump_syms lists each kind of record in the order of its addresses."""
+    ends = []
+    for record, start in ((_FUNC, b"\nFUNC "), (_PUBLIC, b"\nPUBLIC ")):
+        places = content.find(start), content.rfind(start)
+        ends += [int(match[1], 16) for at in places if (match := record.match(content, at))]
+    return range(min(ends), max(ends) + 1) if ends else range(0)
 
 
 def lookup(request: Request, path: Path) -> list[Answer]:

@@ -49,7 +49,7 @@ class SymbolFile(NamedTuple):
     richness: Richness
     layout: Layout | None
     is_go: bool
-    last_function: int = 0
+    functions: range = range(0)
 
     @property
     def format(self) -> SymbolFormat:
@@ -110,6 +110,6 @@ def _describe(
     with owning_up():
         builds = (symbol_format := format_at(path)).describe(path)
     chosen = next((build for build in builds if is_same_build(build.build_id, wanted)), builds[0])
-    build_id, richness, layout, link, is_go, last_function = chosen
+    build_id, richness, layout, link, is_go, functions = chosen
     number = FORMATS.index(symbol_format) if symbol_format in FORMATS else None
-    return SymbolFile(path, origin, number, build_id, richness, layout, is_go, last_function), link
+    return SymbolFile(path, origin, number, build_id, richness, layout, is_go, functions), link

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from tracesym.core.ragged import Ragged, only_entries
 from tracesym.model.frame_table import FrameTable, Naming
-from tracesym.model.frames import ExactMapping, Library, Line, Lines, Mapping, is_breakpad_id
+from tracesym.model.frames import (
+    AddressKind,
+    Library,
+    Line,
+    Lines,
+    Mapping,
+    is_breakpad_id,
+)
 from tracesym.model.line_columns import FUNCTION, SYSTEM_NAME, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping, is_kernel
@@ -50,8 +57,9 @@ def _as_recorded(mapping: ProfileMapping | None) -> Mapping | None:
             build_id = bytes.fromhex(mapping.build_id)
     library = Library(mapping.path, build_id)
     if not mapping.start and not mapping.file_offset:
-        return ExactMapping(library)  # pprof takes its addresses for the file's own.
-    return Mapping(library, mapping.start, mapping.limit, mapping.file_offset)
+        return Mapping(library, address_kind=AddressKind.VADDR)  # So pprof reads it too.
+    place = mapping.start, mapping.limit, mapping.file_offset
+    return Mapping(library, *place, address_kind=AddressKind.FILE_OFFSET)
 
 
 def _demangled(lines: LineColumns) -> LineColumns:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from tracesym.base.errors import SymbolFileError
-from tracesym.model.frames import ExactMapping, Frame, Library, Mapping, is_kernel_path
+from tracesym.model.frames import AddressKind, Frame, Library, Mapping, is_kernel_path
 from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
 from tracesym.objects import elf as elf_format
 from tracesym.objects.addresses import to_vaddrs
@@ -35,7 +35,7 @@ def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Fra
         offset = mapping.start_offset + frame.rel_pc - mapping.load_bias
         fitting = {}
         for stored in libraries:
-            if isinstance(mapping, ExactMapping):  # Its address is no offset in the file.
+            if mapping.address_kind is AddressKind.VADDR:
                 is_within = mapping.start_offset == stored.offset
             else:
                 is_within = 0 <= offset - stored.offset < stored.size

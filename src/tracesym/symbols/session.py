@@ -234,7 +234,7 @@ def _addresses(
         rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
         if not (file and mapping):
             addresses += rel_pcs
-        elif file.layout is None and has_unknown_bias(mapping, file.last_function):
+        elif file.layout is None and has_unknown_bias(mapping, file.functions):
             addresses += [None] * len(rel_pcs)
         else:
             addresses += file.format.addresses_of(rel_pcs, mapping, file.layout)

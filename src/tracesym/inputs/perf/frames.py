@@ -13,9 +13,7 @@ from tracesym.inputs.perf.records import Map, Records
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import (
     KERNEL_PATH,
-    ExactMapping,
-    KernelImageMapping,
-    KernelTextMapping,
+    AddressKind,
     Library,
     Mapping,
     is_kernel_path,
@@ -64,14 +62,15 @@ def _in_kernel(mapped: Map, records: Records) -> _Code:
     names = records.features.names.get(path, _NO_NAMES)
     build_id = mapped.build_id or records.features.build_ids.get(path, b"")
     library = Library(path if is_kernel_path(path) else f"{KERNEL_PATH} {path}", build_id)
-    kind = KernelImageMapping if mapped.path == f"{KERNEL_PATH}_text" else KernelTextMapping
+    is_whole = mapped.path == f"{KERNEL_PATH}_text"
+    kind = AddressKind.KERNEL_IMAGE if is_whole else AddressKind.KERNEL_TEXT
     to_module = names.min_vaddr - (names.offset or 0) - mapped.start
 
     def name_at(address: int) -> str:
         in_module = "" if is_image else names.at(address + to_module)
         return names.at(address) or in_module or records.kallsyms.at(address)
 
-    return _Code(kind(library, mapped.start, mapped.end), 0, name_at)
+    return _Code(Mapping(library, mapped.start, mapped.end, address_kind=kind), 0, name_at)
 
 
 def _in_process(mapped: Map, records: Records) -> _Code:
@@ -80,13 +79,14 @@ def _in_process(mapped: Map, records: Records) -> _Code:
     if is_jit or names.kind == FileKind.SYMBOL_MAP:
         path = library_path(path)
         library = Library(path if path.startswith("[") or not is_jit else "[JIT app cache]", b"")
-        return _Code(ExactMapping(library), 0, names.at)
+        return _Code(Mapping(library, address_kind=AddressKind.VADDR), 0, names.at)
     library = Library(path, build_id or records.features.build_ids.get(path, b""))
-    bias = 0
+    bias, kind = 0, AddressKind.FILE_OFFSET
     to_symbols = to_file = offset - start
     if names.kind == FileKind.ELF and names is not _NO_NAMES:
         code_offset = offset if names.offset is None else names.offset
         to_symbols += names.min_vaddr - code_offset
-        bias = 0 if names.offset is None else max(names.min_vaddr - code_offset, 0)
-    mapping = Mapping(library, start, end, offset, load_bias=bias)
+        if names.offset is not None:
+            bias, kind = max(names.min_vaddr - code_offset, 0), AddressKind.BIASED_OFFSET
+    mapping = Mapping(library, start, end, offset, load_bias=bias, address_kind=kind)
     return _Code(mapping, to_file + bias, lambda address: names.at(address + to_symbols))

@@ -19,7 +19,7 @@ from tracesym.inputs.perf.sampling import (
     Sampling,
 )
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import ExactMapping, Frame, Library, text_of
+from tracesym.model.frames import AddressKind, Frame, Library, Mapping, text_of
 from tracesym.model.numbering import Numbering
 from tracesym.model.recordings import CLOCK_EVENTS, NO_CPU
 from tracesym.model.stack_table import StackTable
@@ -114,4 +114,5 @@ class _Report:
             return Frame(None, vaddr)
         names = file.mangled_names or file.names
         name = text_of(names[symbol_index]) if 0 <= symbol_index < len(names) else ""
-        return Frame(ExactMapping(Library(library_path(text_of(file.path)), b"")), vaddr, name)
+        library = Library(library_path(text_of(file.path)), b"")
+        return Frame(Mapping(library, address_kind=AddressKind.VADDR), vaddr, name)
