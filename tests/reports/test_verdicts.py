@@ -343,6 +343,7 @@ def test_a_growing_java_array_fails_and_a_few_more_strings_do_not():
 
     assert leaks(*series("java.lang.Object[]", lambda n: n << 20, lambda n: 1)) == ("failed",)
     assert leaks(*series("java.lang.String", lambda n: 24, lambda n: 900 + 2 * n)) == ("passed",)
+    assert leaks(*series("java.io.FileInputStream", lambda n: 24, lambda n: 2 * n)) == ("failed",)
 
 
 @pytest.mark.parametrize(
@@ -357,7 +358,14 @@ def test_both_sides_must_be_recorded_in_the_same_way(new):
 
 
 @pytest.mark.parametrize(
-    "making", [("to-pprof", "--ignore", "^g"), ("to-pprof", "--since", "1"), ("merge", "t")]
+    "making",
+    [
+        ("to-pprof", "--ignore", "^g"),
+        ("to-pprof", "--since", "1"),
+        ("to-pprof", "--to", "5s"),
+        ("to-pprof", "--hide", "^g"),
+        ("merge", "t"),
+    ],
 )
 def test_a_stored_profile_remembers_how_it_was_made(cli, making):
     trace = saved("t", heap({"f": FLAT, "g": FLAT}))
@@ -403,5 +411,23 @@ def test_two_threads_that_share_a_busy_cpu_say_nothing():
 def test_a_selector_needs_data_in_only_one_of_the_inputs(cli):
     traces = [saved(name, heap({"f": FLAT}, name=name)) for name in "ab"]
     flags = "--process", "a", "--process", "b", "-o", "all.pb.gz"
-    assert "matches nothing" not in cli("merge", *traces, *flags).err
+    assert "In 1 of 2 inputs, --process b matches" in cli("merge", *traces, *flags).err
+    assert cli("diff", "all.pb.gz", "all.pb.gz", "--max-increase", "5%").code == 0
+    both = saved("both", heap({"f": FLAT}, name="a") + heap({"f": FLAT}, 8, "b"))
+    cli("merge", both, both, *flags[:-1], "more.pb.gz")
+    assert cli("diff", "more.pb.gz", "all.pb.gz", "--max-increase", "5%").code == 1
     assert cli("merge", *traces, *flags, "--process", "c").err.count("c matches nothing") == 1
+
+
+def test_choosing_a_process_in_a_stored_profile_does_not_hide_its_losses(cli):
+    sound = cpu({"f": 100}, spacing=3 * PERIOD)
+    lossy = cpu({"f": 100}, spacing=3 * PERIOD, skipped=60) + cpu({"g": 5}, 8, "other")
+    cli("to-pprof", saved("lossy", lossy), "-o", "new.pb.gz")
+    result = cli(
+        "diff", saved("old", sound), "new.pb.gz", "--process", "app", "--max-increase", "5%"
+    )
+    assert (result.code, "an unknown share" in result.out) == (1, True)
+
+
+def test_a_small_heap_that_has_warmed_up_passes():
+    assert leaks(*heap({"f": [4096, 8192, 12288, *[16384] * 27]})) == ("passed",)

@@ -12,11 +12,13 @@ class Provenance(NamedTuple):
     is_difference: bool = False
     """An earlier dump was subtracted."""
     filters: tuple[str, ...] = ()
-    """A digest of each `focus` and `ignore`. A pattern itself could give a dropped name away."""
-    hidings: tuple[str, ...] = ()
-    """A digest of each `hide`, which changes stacks but not totals."""
+    """A digest of each filter. A pattern itself could give a hidden name away."""
     recording_count: int = 1
     is_process_chosen: bool = False
+    is_thread_chosen: bool = False
+    is_time_chosen: bool = False
+    unmatched_count: int = 0
+    """How often a chosen process or thread was missing from a recording that was merged."""
     has_work_ended: bool = False
     """The sampled work is known to have ended before the recording did."""
     sample_count: int = 0
@@ -30,7 +32,10 @@ class Provenance(NamedTuple):
             is_peak=self.is_peak or other.is_peak,
             is_attached=self.is_attached or other.is_attached,
             is_difference=self.is_difference or other.is_difference,
-            filters=tuple(sorted({*self.filters, *other.filters})),
+            filters=self.filters if self.filters == other.filters else ("mixed",),
+            is_thread_chosen=self.is_thread_chosen or other.is_thread_chosen,
+            is_time_chosen=self.is_time_chosen or other.is_time_chosen,
+            unmatched_count=self.unmatched_count + other.unmatched_count,
             recording_count=self.recording_count + other.recording_count,
             has_work_ended=self.has_work_ended and other.has_work_ended,
             sample_count=self.sample_count + other.sample_count if is_counted else 0,

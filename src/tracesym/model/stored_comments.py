@@ -62,8 +62,7 @@ def _as_provenance(text: str) -> Provenance | None:
     try:
         facts, defaults = json.loads(text), Provenance()._asdict()
         typed = {name: type(usual)(facts.get(name, usual)) for name, usual in defaults.items()}
-        for name in ("filters", "hidings"):
-            typed[name] = tuple(map(str, typed[name]))
+        typed["filters"] = tuple(map(str, typed["filters"]))
         return Provenance(**typed)
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return None

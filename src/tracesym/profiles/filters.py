@@ -60,7 +60,7 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
             has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
             has_any_match |= has_match
             # A stored profile has nothing left to drop if it was made with this very filter.
-            is_spent = key != "focus" and _digest(key, pattern) in earlier.filters + earlier.hidings
+            is_spent = key != "focus" and _digest(key, pattern) in earlier.filters
             if not has_match.any() and not is_spent:
                 notices.append(unmatched(key, pattern))
         if key == "focus" and filters.focus:
@@ -113,11 +113,10 @@ def matches_any(locations: Locations, pattern: re.Pattern[str]) -> bool:
 
 
 def _with_filters(provenance: Provenance, filters: Filters) -> Provenance:
-    focus, ignore, hide = ({_digest(key, it) for it in getattr(filters, key)} for key in PATTERNS)
-    return provenance._replace(
-        filters=tuple(sorted({*provenance.filters, *focus, *ignore})),
-        hidings=tuple(sorted({*provenance.hidings, *hide})),
-    )
+    digests = {_digest(key, pattern) for key in PATTERNS for pattern in getattr(filters, key)}
+    if not filters.kernel:
+        digests.add("no kernel")
+    return provenance._replace(filters=tuple(sorted({*provenance.filters, *digests})))
 
 
 def _digest(key: str, pattern: re.Pattern[str]) -> str:

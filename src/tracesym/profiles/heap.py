@@ -146,6 +146,5 @@ def _profile(
             is_peak=any(dump.at_max for dump in dumps),
             is_attached=not any(dump.from_startup for dump in dumps),
             is_difference=bool(since),
-            is_process_chosen=bool(choices.get("process")),
         ),
     )

@@ -168,7 +168,7 @@ def _draft(
         comments=tuple(comments),
         notices=notices_for(table.trace, [Kind.JAVA_HEAP], choices),
         provenance=Provenance(
-            is_difference=bool(choices.get("since")), is_process_chosen=bool(choices.get("process"))
+            is_difference=bool(choices.get("since")),
         ),
     )
     return Draft.of_finished(profile)

@@ -13,7 +13,7 @@ from tracesym.model.trace import require_stacks
 from tracesym.profiles import heap, java_heap, samples
 from tracesym.profiles.draft import Draft, Plan
 from tracesym.profiles.finish import finish
-from tracesym.profiles.selection import Choices, check, misfit, unmatched_selectors
+from tracesym.profiles.selection import Choices, check, misfit, unmatched_selectors, with_choices
 from tracesym.symbols.table import SymbolTable
 
 _PLANNERS: dict[Kind, Callable[[SymbolTable, Choices], list[Plan]]] = {
@@ -43,7 +43,9 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
         raise UsageError.about(table.trace.name, joined("; ", objections))
     owners = [labels for plan in plans for labels in plan.owners]
     notices = *unmatched_selectors(choices, owners), *_idle_choices(choices, plans)
-    return [plan._replace(draft=partial(_with_notices, plan.draft, notices)) for plan in plans]
+    return [
+        plan._replace(draft=partial(_annotated, plan.draft, notices, choices)) for plan in plans
+    ]
 
 
 def only_plan(table: SymbolTable, choices: Choices) -> Plan:
@@ -66,6 +68,9 @@ def _idle_choices(choices: Choices, plans: list[Plan]) -> Iterator[Notice]:
             yield Notice(NO_EFFECT, Phrase(given, " has no effect on this kind of profile."))
 
 
-def _with_notices(make_draft: Callable[[], Draft], notices: tuple[Notice, ...]) -> Draft:
+def _annotated(
+    make_draft: Callable[[], Draft], notices: tuple[Notice, ...], choices: Choices
+) -> Draft:
     profile, sites = make_draft()
-    return Draft(replace(profile, notices=profile.notices + notices), sites)
+    provenance = profile.provenance and with_choices(profile.provenance, choices)
+    return Draft(replace(profile, notices=profile.notices + notices, provenance=provenance), sites)

@@ -147,7 +147,6 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
         timeline=timeline,
         provenance=Provenance(
             source=chosen[0][0].event,
-            is_process_chosen=bool(choices.get("process")),
             has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
             sample_count=len(times) + stackless_count,
             stackless_count=stackless_count,

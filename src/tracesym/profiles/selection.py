@@ -192,6 +192,7 @@ def select(
 def part_of(profile: Profile, choices: Choices) -> Profile:
     """Of a profile that is already made. A choice that its labels cannot answer is refused."""
     check(choices)
+    whole = profile
     for key, wanted in choices.items():
         if wanted is None or key in FINISHING:
             continue
@@ -207,7 +208,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
         in_use = picked(profile.label_sets, distinct(profile.label_rows))
         notices = of_chosen_processes(profile.notices, choices)
         notices += unmatched_selectors(choices, in_use)
-        profile = replace(profile, notices=notices, provenance=_narrowed(profile, choices))
+        profile = replace(profile, notices=notices, provenance=_narrowed(profile, whole, choices))
     if choices.get("names") == "short":
         locations = Locations.of(profile.locations)
         lines = locations.lines.changed(short_lines)
@@ -215,14 +216,22 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
     return filtered(profile, _filters(choices))
 
 
-def _narrowed(profile: Profile, choices: Choices) -> Provenance | None:
-    """If some samples had no stack, it is not known how many of those were in the chosen part."""
-    if (whole := profile.provenance) is None:
-        return None
-    return whole._replace(
-        is_process_chosen=whole.is_process_chosen or bool(choices.get("process")),
-        sample_count=0 if whole.stackless_count else whole.sample_count,
+def with_choices(provenance: Provenance, choices: Choices) -> Provenance:
+    is_time_chosen = choices.get("start") is not None or choices.get("end") is not None
+    return provenance._replace(
+        is_process_chosen=provenance.is_process_chosen or bool(choices.get("process")),
+        is_thread_chosen=provenance.is_thread_chosen or bool(choices.get("thread")),
+        is_time_chosen=provenance.is_time_chosen or is_time_chosen,
     )
+
+
+def _narrowed(part: Profile, whole: Profile, choices: Choices) -> Provenance | None:
+    if whole.provenance is None:
+        return None
+    provenance = with_choices(whole.provenance, choices)
+    if provenance.stackless_count and len(part.stacks) < len(whole.stacks):
+        return provenance._replace(sample_count=0)  # Who lost those stacks is not stored.
+    return provenance
 
 
 def short_lines(lines: Lines) -> Lines:

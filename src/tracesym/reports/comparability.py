@@ -10,7 +10,7 @@ from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.base.units import amount
 from tracesym.core.ragged import Ints, groups
 from tracesym.model.kinds import Kind
-from tracesym.model.labels import PROCESS, THREAD
+from tracesym.model.labels import CPU_KEY, PROCESS, THREAD
 from tracesym.model.notices import Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import SAMPLE_COUNT, Profile
@@ -23,11 +23,14 @@ _LEAST_SHARE_OF_WORK = 0.01
 _BUSY_SHARE, _MOST_OF_ONE_CPU = 0.92, 1.1
 _SAME_LENGTH_TOLERANCE, _TOLERANCE_WITH_A_HOT_SPOT = 0.02, 0.1
 _METHODS = {
-    "source": "they are of different events or heaps",
+    "source": "one is of {}, and the other of {}",
     "is_peak": "only one was recorded with dump_at_max",
     "is_attached": "only one was recorded from the start of its process",
     "is_difference": "only one is the difference of two dumps",
     "filters": "they were filtered differently",
+    "is_thread_chosen": "only one is of chosen threads",
+    "is_time_chosen": "only one is of a chosen time",
+    "unmatched_count": "a chosen process or thread is missing from more recordings in one",
     "recording_count": "they add up different numbers of recordings",
 }
 """The fields of a Provenance that must be equal, and what it means if they are not."""
@@ -55,7 +58,8 @@ def unlike_methods(sides: Sides) -> Iterator[Notice]:
     old, new, causes = sides.old, sides.new, []
     if old.provenance and new.provenance:
         before, after = old.provenance._asdict(), new.provenance._asdict()
-        causes = [cause for name, cause in _METHODS.items() if before[name] != after[name]]
+        differing = (name for name in _METHODS if before[name] != after[name])
+        causes = [_METHODS[name].format(before[name], after[name]) for name in differing]
     counts_samples = sides.sample_type == SAMPLE_COUNT.name or (
         new.provenance and new.kind is Kind.HEAP and sides.sample_type.endswith("objects")
     )
@@ -70,6 +74,8 @@ def unlike_methods(sides: Sides) -> Iterator[Notice]:
 def next_to_no_work(sides: Sides) -> Iterator[Notice]:
     """Report a new side that hardly ran or allocated, as when a test crashes at once."""
     column = "alloc_space" if sides.new.kind is Kind.HEAP else sides.sample_type
+    if _provenance(sides.new).is_difference:
+        return  # No change between two dumps is the best result.
     if not all(column in dict(side.sample_types) for side in (sides.old, sides.new)):
         return
     before, after = sides.old.total(column), sides.new.total(column)
@@ -118,7 +124,9 @@ def unequal_losses(sides: Sides) -> Iterator[Notice]:
     old_total, new_total = sides.totals()
     at_equal_loss = new_total * (1 - old_loss) / max(1 - new_loss, 1e-9)
     verdicts = {total - old_total > sides.allowed for total in (new_total, at_equal_loss)}
-    if abs(new_loss - old_loss) > _WIDE_LOSS_GAP or len(verdicts) > 1:
+    known = [_provenance(side) for side in (sides.old, sides.new)]
+    is_unknown = any(side.stackless_count and not side.sample_count for side in known)
+    if is_unknown or abs(new_loss - old_loss) > _WIDE_LOSS_GAP or len(verdicts) > 1:
         before, after = ("an unknown share" if it is None else f"{it:.1%}" for it in losses)
         yield Notice(
             "losses-differ",
@@ -189,8 +197,10 @@ def _always_busy(sides: Sides) -> str:
     else:
         return ""
     least = _BUSY_SHARE / min(1 + sides.allowed / max(sides.totals()[0], 1), _MOST_OF_ONE_CPU)
-    # Threads that share one CPU are bounded together.
-    for name, nanoseconds in (*zip(threads, running, strict=True), ("", sum(running))):
+    by_thread = list(zip(threads, running, strict=True))
+    if len(cpus := set(profile.labelled(CPU_KEY))) == 1 and None not in cpus:
+        by_thread.append(("", sum(running)))  # Threads that share one CPU are bounded together.
+    for name, nanoseconds in by_thread:
         if least <= nanoseconds / profile.duration_nanos <= _MOST_OF_ONE_CPU:
             return f"the thread {name}" if name else "one CPU"
     return ""

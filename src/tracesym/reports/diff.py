@@ -234,7 +234,10 @@ def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
 
 def _judged(profile: Profile) -> Iterator[Judged]:
     owners = list(zip(profile.label_sets, profile.labelled("heap"), strict=True))
-    for labels, heap in picked(owners, distinct(profile.label_rows)):
+    # A difference of dumps has no sample of a process that was judged and did not change.
+    if not (profile.provenance and profile.provenance.is_difference):
+        owners = picked(owners, distinct(profile.label_rows))
+    for labels, heap in owners:
         yield Judged(process_name(labels), profile.kind, str(heap or ""))
 
 

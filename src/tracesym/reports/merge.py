@@ -1,7 +1,7 @@
 """Adding many traces into one profile."""
 
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -18,13 +18,20 @@ from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
 from tracesym.model.labels import Label, without_ids
 from tracesym.model.lookups import Symbolizer
-from tracesym.model.notices import SELECTOR_UNMATCHED, Notice
+from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
 from tracesym.profiles.plans import only_plan
 from tracesym.profiles.pprof_files import as_pprof_shows, draft_of
-from tracesym.profiles.selection import FINISHING, Choices, check, only, part_of
+from tracesym.profiles.selection import (
+    FINISHING,
+    Choices,
+    check,
+    only,
+    part_of,
+    unmatched_selectors,
+)
 from tracesym.profiles.sum import ProfileSum
 from tracesym.symbols.coverage import Coverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
@@ -127,10 +134,18 @@ def merge(
         draft = draft._replace(profile=as_pprof_shows(draft.profile))
     total = ProfileSum()  # Locations that differed only in what was known of them are now one.
     finished = finish(draft, choices)
-    unmatched_in_all = sorted(set.intersection(*unmatched), key=str)
-    total.add(replace(finished, notices=(*finished.notices, *unmatched_in_all)))
-    notices += [it for it in finished.notices if it not in draft.profile.notices] + unmatched_in_all
+    missed = list(_missed_selectors(unmatched))
+    total.add(replace(finished, notices=(*finished.notices, *missed)))
+    notices += [it for it in finished.notices if it not in draft.profile.notices] + missed
     return Merged(total.profile(), count, tuple(skipped), coverage, tuple(notices))
+
+
+def _missed_selectors(unmatched: list[set[Notice]]) -> Iterator[Notice]:
+    """A selector that matches in some of the inputs has data, but its misses are still counted."""
+    counts = Counter(notice for notices in unmatched for notice in sorted(notices, key=str))
+    for notice, count in counts.items():
+        in_some = notice.with_prefix(f"In {count} of {len(unmatched)} inputs, ")
+        yield notice if count == len(unmatched) else in_some._replace(invalidates_totals=False)
 
 
 def _subtotals(
@@ -171,7 +186,10 @@ def _add_up(
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
             continue
-        unmatched.append({it for it in profile.notices if it.code == SELECTOR_UNMATCHED})
+        unmatched.append(set(profile.notices).intersection(unmatched_selectors(choices, [])))
+        if known := profile.provenance:
+            count = known.unmatched_count + len(unmatched[-1])
+            profile = replace(profile, provenance=known._replace(unmatched_count=count))
         faults = tuple(notice for notice in profile.notices if notice not in unmatched[-1])
         notices += [notice.with_prefix(f"{name}: ") for notice in faults]
         report.add(its_maps)

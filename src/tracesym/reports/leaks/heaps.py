@@ -58,7 +58,7 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
     graphed = {id_of(series.process) for series in java}
     if any(it.dumps[0].heap == ART_HEAP and id_of(it.process) not in graphed for it in dumped):
         notices.append(ART_ALLOCATIONS_NOT_JUDGED)
-    if Kind.HEAP in kinds and not choices.get("heap"):
+    if Kind.HEAP in kinds and not choices.get("heap") and not choices.get("process"):
         notices += map(_heap_without_data, trace.missing_heaps)
     if java and (filters := only(choices, PATTERNS)):
         objections.append(

@@ -26,8 +26,11 @@ from tracesym.reports.retainers.report import is_named
 from tracesym.symbols.table import SymbolTable
 
 _HEAP = "java"
-_PLATFORMS_LEAST_STEP = 8
-"""The runtime itself gains a few strings and arrays for a long time, so they count in this unit."""
+_DRIFTING = re.compile(
+    r"[a-z]+(\[\])+|java\.lang\.(String|Object(\[\])+|(invoke|ref|reflect)\..*)|java\.util\..*\$.*"
+)
+_DRIFT_UNIT = 8
+"""A runtime keeps gaining a few strings, arrays and map entries, so those count in eights."""
 _ARRAY_BYTES_PER_OBJECT = 256
 _DESTROYED = "android.app.Activity.mDestroyed"
 _FRAGMENTS = (
@@ -148,10 +151,14 @@ class JavaLeaks:
         if len(every) < growth.FEWEST_DUMPS:
             has_grown = (counts[:, -1] > counts[:, 0]) | (len(every) == 1 and is_own)
             return dict.fromkeys(compress(names, has_grown), Verdict.LIVE)
-        changing = np.flatnonzero(np.ptp(counts, axis=1) > 0)
-        unit = 1 if is_own else _PLATFORMS_LEAST_STEP
-        verdicts = growth.classify(counts[changing], np.zeros(len(changing), np.int64), unit)
-        return dict(zip(picked(names, changing), verdicts, strict=True))
+        is_changing = np.ptp(counts, axis=1) > 0
+        verdicts: dict[str, Verdict] = {}
+        drifts = np.array([bool(_DRIFTING.fullmatch(name)) for name in names], bool)
+        for unit, is_of_unit in ((1, ~drifts), (_DRIFT_UNIT, drifts)):
+            rows = np.flatnonzero(is_changing & is_of_unit)
+            shapes = growth.classify(counts[rows], np.zeros(len(rows), np.int64), unit)
+            verdicts |= dict(zip(picked(names, rows), shapes, strict=True))
+        return verdicts
 
     def _is_own(self, name: str) -> bool:
         if self._mine:

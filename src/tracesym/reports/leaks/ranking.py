@@ -207,8 +207,9 @@ class _Judge:
         total = live[rows].sum(axis=0, keepdims=True)
         if total[0, -1] < FEWEST_SAMPLES * interval:
             # The heap is so small beside the interval that sampling would hide any leak.
-            is_rising = (np.diff(total) > 0).sum() >= growth.FEWEST_DUMPS
-            return grown if is_rising and (np.diff(total) >= 0).all() else []
+            steps = np.diff(total[0])
+            is_rising = (steps > 0).sum() >= growth.FEWEST_DUMPS and (steps >= 0).all()
+            return grown if is_rising and steps[-len(steps) // 3 :].any() else []
         verdict = self._classify(total, freed[rows].sum(keepdims=True))[0]
         return grown if verdict is Verdict.LEAK and len(grown) >= _FEWEST_CREEPING_STACKS else []
 

@@ -63,6 +63,7 @@ def _accelerating(trend: Trend) -> Evidence:
     goes_on = (
         is_real[:, :-1] & (np.diff(last) >= 0) & (last[:, 1:] < _MOST_STEP_RATIO * last[:, :-1])
     )
+    goes_on &= trend.live[:, -1:] > trend.live[:, :-1].max(axis=1, keepdims=True)
     return Evidence(goes_on.all(axis=1), goes_on[:, -1])
 
 
