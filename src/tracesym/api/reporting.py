@@ -1,6 +1,6 @@
 """The answers that are worked out from profiles, traces and logs."""
 
-from tracesym.reports.backtraces import Backtrace, NativeFrame, addr, stack
+from tracesym.crashes.naming import Backtrace, NativeFrame, addr, stack
 from tracesym.reports.callers import Call, Callers, Neighbourhood, callers
 from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph

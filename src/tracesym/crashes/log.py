@@ -14,8 +14,8 @@ from typing import IO, TypeAlias
 from tracesym.base import containers, limits
 from tracesym.base.errors import InputError, MalformedError, reading
 from tracesym.base.files import StrPath, temporary_copy
-from tracesym.inputs import tombstone
-from tracesym.inputs.backtrace import LoggedFrame, frame_in
+from tracesym.crashes import tombstone
+from tracesym.crashes.backtrace import LoggedFrame, frame_in
 from tracesym.model.frames import text_of
 
 Log: TypeAlias = StrPath | bytes | IO[bytes]

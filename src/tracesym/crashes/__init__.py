@@ -1,0 +1,1 @@
+"""Reading crash logs, and naming their frames."""
