@@ -5,8 +5,8 @@ import pytest
 
 from tests.support.data import ROOT, SHOP_SYMBOLS, case, shared, trace_of
 from tests.support.programs import llvm, run
+from tracesym.autofdo.counts import parse_counts
 from tracesym.objects.elf.file import open_elf
-from tracesym.outputs.autofdo.counts import parse_counts
 
 SPIN = case("cpu") / "symbols/spin"
 SOURCE = """\

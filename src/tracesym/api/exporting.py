@@ -1,6 +1,6 @@
 """The other formats that are written."""
 
-from tracesym.outputs.autofdo.export import write_autofdo
+from tracesym.autofdo.export import write_autofdo
 from tracesym.outputs.builder import ProfileBuilder
 from tracesym.outputs.folded import write_folded
 from tracesym.outputs.r_form import for_r

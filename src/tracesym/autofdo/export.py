@@ -5,6 +5,7 @@ from typing import Literal, Unpack
 
 import numpy as np
 
+from tracesym.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
 from tracesym.base.errors import InputError, SymbolFileError, UsageError
 from tracesym.base.files import Destination, StrPath, writing
 from tracesym.base.phrases import listed
@@ -18,7 +19,6 @@ from tracesym.model.trace import Trace
 from tracesym.objects import elf
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.formats import SymbolFile, inspect
-from tracesym.outputs.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
 from tracesym.profiles.filters import PATTERNS
 from tracesym.profiles.plans import only_profile
 from tracesym.profiles.selection import Choices, only, part_of
@@ -37,7 +37,7 @@ def write_autofdo(
 
     The source is CPU samples, of which the leaves in `binary` count, or AutoFDO's text.
     """
-    from tracesym.outputs.autofdo.source_profile import SourceProfile
+    from tracesym.autofdo.source_profile import SourceProfile
 
     if format not in ("llvm", "autofdo"):
         raise UsageError(f"format must be llvm or autofdo, not {format!r}")

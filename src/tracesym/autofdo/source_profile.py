@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+from tracesym.autofdo.counts import Counts
 from tracesym.base.errors import InputError
 from tracesym.model.frames import Library, Line, Lines
 from tracesym.model.lookups import Request
 from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import lookup_symbols
 from tracesym.objects.symbol_names import Symbol
-from tracesym.outputs.autofdo.counts import Counts
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 _Key: TypeAlias = tuple[int, int]
