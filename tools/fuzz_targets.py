@@ -17,8 +17,8 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import tracesym
 from tracesym._proto.pprof_pb2 import Profile
+from tracesym.inputs.tables.schema import REQUIRED
 from tracesym.objects import breakpad, elf, macho
-from tracesym.outputs.tables.schema import REQUIRED
 
 ROOT = Path(__file__).resolve().parent.parent
 SEEDS, CASES = ROOT / "tests/fuzz/seeds", ROOT / "tests/cases"

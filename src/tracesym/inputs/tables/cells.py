@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TypeVar
 
 from tracesym.base.errors import InputError, MalformedError, UsageError, cause_of
 from tracesym.base.text import decoded
-from tracesym.outputs.tables.schema import OPTIONAL_TABLES, REQUIRED, unprotect
+from tracesym.inputs.tables.schema import OPTIONAL_TABLES, REQUIRED, unprotect
 
 _Value = TypeVar("_Value")
 

@@ -13,12 +13,8 @@ import numpy as np
 from tracesym.base.errors import OutputError, UsageError, cause_of
 from tracesym.base.files import StrPath, writing
 from tracesym.core.ragged import Ragged
-from tracesym.model.frames import Line
-from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Profile, require_profile
-from tracesym.model.stored_comments import stored_comments
-from tracesym.outputs.tables.cells import import_parquet
-from tracesym.outputs.tables.schema import (
+from tracesym.inputs.tables.cells import import_parquet
+from tracesym.inputs.tables.schema import (
     EMPTY_NAME,
     MAPPING_FLAGS,
     MAPPING_PLACES,
@@ -27,6 +23,10 @@ from tracesym.outputs.tables.schema import (
     Table,
     protect,
 )
+from tracesym.model.frames import Line
+from tracesym.model.numbering import Numbering
+from tracesym.model.profile import Profile, require_profile
+from tracesym.model.stored_comments import stored_comments
 
 _ROWS_AT_A_TIME = 1 << 16
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.base.files import StrPath
 from tracesym.core.ragged import Ragged
+from tracesym.inputs.tables.cells import Cells, cells_of, read_table
+from tracesym.inputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, MAPPING_PLACES, REQUIRED
 from tracesym.model.frames import Line
 from tracesym.model.labels import Label, Labels
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ProfileMapping, ValueType
 from tracesym.model.stored_comments import in_comments
-from tracesym.outputs.tables.cells import Cells, cells_of, read_table
-from tracesym.outputs.tables.schema import EMPTY_NAME, MAPPING_FLAGS, MAPPING_PLACES, REQUIRED
 
 _Item = TypeVar("_Item")
 

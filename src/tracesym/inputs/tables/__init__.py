@@ -1,0 +1,1 @@
+"""Reading tidy tables, and the schema that their writer shares."""

@@ -1,1 +1,0 @@
-"""Tidy tables, for pandas, DuckDB and R, and the way back from them."""
