@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.cache import Cache
-from tracesym.base.errors import Reason, SymbolFileError, TracesymError
+from tracesym.base.errors import Reason, SymbolFileError, TracesymError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.core.ragged import Ints, distinct, groups
 from tracesym.java.map_files import MapArgument, gather_maps
@@ -28,8 +28,9 @@ from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
 from tracesym.sources.search import Search, gather
 from tracesym.symbols import by_name
+from tracesym.symbols.llvm import LlvmSymbolizer
 from tracesym.symbols.source_map import SourceMap
-from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer, symbolizer_named
+from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 
@@ -90,7 +91,7 @@ class Session(ExitStack):
         self.source_map = SourceMap(options.get("source_map") or {})
         self._match_by_name = options.get("match_by_name", False)
         if isinstance(symbolizer, str):
-            symbolizer = symbolizer_named(symbolizer)
+            symbolizer = _symbolizer_named(symbolizer)
         self._symbolizer = symbolizer
         places = listed(symbols)
         paths = [Path(place) for place in places if isinstance(place, str | os.PathLike)]
@@ -208,6 +209,24 @@ def lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> LineCo
     rows = np.concatenate([resolution.rows for resolution in found])
     lines = LineColumns.joined(resolution.lines for resolution in found)
     return LineColumns.blank(frame_count).replaced(rows, lines)
+
+
+def _symbolizer_named(name: str) -> Symbolizer:
+    if name == "builtin":
+        return BuiltinSymbolizer()
+    if name == "llvm":
+        return LlvmSymbolizer()
+    from importlib.metadata import entry_points  # Importing it takes 25 ms.
+
+    registered = entry_points(group="tracesym.symbolizers")
+    if name not in registered.names:
+        names = ", ".join(["builtin", "llvm", *sorted(registered.names)])
+        raise UsageError(f"no symbolizer is named {name}; there are: {names}")
+    try:
+        symbolizer: Symbolizer = registered[name].load()()
+    except ImportError as error:
+        raise UsageError(f"the symbolizer {name} cannot be loaded: {error}") from error
+    return symbolizer
 
 
 def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:

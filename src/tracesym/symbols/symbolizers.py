@@ -1,4 +1,4 @@
-"""The built-in symbolizer, finding any symbolizer by its name, and caching its answers."""
+"""The built-in symbolizer, and the cache of any symbolizer's answers."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.cache import Cache, code_version, signature_of
-from tracesym.base.errors import UsageError
 from tracesym.core.ragged import Ragged
 from tracesym.model.line_columns import FIELDS, FUNCTION, LineColumns
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.objects.formats import SymbolFile, format_at, owning_up
-
-ENTRY_POINT_GROUP = "tracesym.symbolizers"
 
 
 class BuiltinSymbolizer:
@@ -30,26 +27,6 @@ class BuiltinSymbolizer:
             return Answers(LineColumns.blank(len(request.vaddrs)))
         with owning_up():
             return format_at(request.file).lookup(request, request.file)
-
-
-def symbolizer_named(name: str) -> Symbolizer:
-    if name == "builtin":
-        return BuiltinSymbolizer()
-    if name == "llvm":
-        from tracesym.symbols.llvm import LlvmSymbolizer
-
-        return LlvmSymbolizer()
-    from importlib.metadata import entry_points
-
-    registered = entry_points(group=ENTRY_POINT_GROUP)
-    if name not in registered.names:
-        names = ", ".join(["builtin", "llvm", *sorted(registered.names)])
-        raise UsageError(f"no symbolizer is named {name}; there are: {names}")
-    try:
-        symbolizer: Symbolizer = registered[name].load()()
-    except ImportError as error:
-        raise UsageError(f"the symbolizer {name} cannot be loaded: {error}") from error
-    return symbolizer
 
 
 class Answered(NamedTuple):
