@@ -24,7 +24,7 @@ from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.sources.index import index
 from tracesym.symbols.coverage import Coverage, Tally, measure
-from tracesym.symbols.session import Session, SymbolOptions, Symbols, lines_in, listed
+from tracesym.symbols.session import Session, SymbolOptions, Symbols, as_list, lines_in
 
 _BUILD_ID = re.compile(r"(?:[0-9a-fA-F]{2}-?){8,}")
 
@@ -91,7 +91,7 @@ def addr(
 
     `target` is a symbol file, a `.dSYM`, or a build id in hex that is sought among `symbols`.
     """
-    path, places, only_file = os.path.normpath(target), listed(symbols), None
+    path, places, only_file = os.path.normpath(target), as_list(symbols), None
     addresses = list(addresses)
     if not all(0 <= address < 2**64 for address in addresses):
         raise UsageError("an address is not between 0 and 2^64")
@@ -129,7 +129,7 @@ def _named(
     found = session.source_map.apply_to_all(lines_in(resolutions, len(frames)))
     is_named, shares = found.are_present, np.ones(len(rows)) / (len(rows) or 1)
     tally = Tally(frames, shares, shares > 0, is_named, have_lines(found))
-    coverage = measure(resolutions, tally, MapReport(), session.circumstances(resolutions))
+    coverage = measure(resolutions, tally, MapReport(), session.search_summary(resolutions))
     reasons: dict[int, Reason | None] = {}
     for row in coverage.libraries:
         resolution = resolutions[row.library]

@@ -37,7 +37,7 @@ class MapUse(NamedTuple):
         return self.package != UNKNOWN_PACKAGE
 
 
-class Map(NamedTuple):
+class R8Map(NamedTuple):
     package: str
     renames: Renames
     is_packet: bool = False
@@ -60,22 +60,22 @@ class MapChoice:
     """A map that the user named is used. One that was found is used only if it has no rival."""
 
     def __init__(self, trace: Trace, uses: set[Use], files: Iterable[MapFile]) -> None:
-        self.maps: list[Map] = []
+        self.maps: list[R8Map] = []
         self.report = MapReport()
         self._trace = trace
         self._uses = uses
         self._add_files(files)
 
     def _add_files(self, files: Iterable[MapFile]) -> None:
-        found: list[tuple[MapFile, Map]] = []
+        found: list[tuple[MapFile, R8Map]] = []
         for file in files:
             if file.is_found and not self._uses:
                 continue
             if (parsed := self._parse(file)) and (package := self._package_for(file, parsed)):
                 if file.is_found:
-                    found.append((file, Map(package, parsed.renames)))
+                    found.append((file, R8Map(package, parsed.renames)))
                 else:
-                    self._adopt(file, Map(package, parsed.renames))
+                    self._adopt(file, R8Map(package, parsed.renames))
         settled = {rival.package for rival in self.maps} | self._trace.known.renames.keys()
         for package in sorted({rival.package for _, rival in found} - settled):
             rivals = [(file, rival) for file, rival in found if rival.package == package]
@@ -89,7 +89,7 @@ class MapChoice:
                 fix = Phrase("Name one with ", Arguments(mappings=...), ".")
                 self.report.notices.append(Notice("several-maps", message, fix))
 
-    def _adopt(self, file: MapFile, chosen: Map) -> None:
+    def _adopt(self, file: MapFile, chosen: R8Map) -> None:
         self.maps.append(chosen)
         count = len(set(self._changes(chosen)))
         self.report.uses.append(MapUse(str(file.path), chosen.package, count, file.is_found))
@@ -100,7 +100,7 @@ class MapChoice:
             fix = f"{has}Check that the map is of that package and of the build that was recorded."
             self.report.notices.append(Notice("map-unused", f"{file.path} changed no name.", fix))
 
-    def _changes(self, candidate: Map) -> Iterator[tuple[Use, object]]:
+    def _changes(self, candidate: R8Map) -> Iterator[tuple[Use, object]]:
         for use in self._uses:
             renamed = candidate.renames.get(use.java_class)
             if renamed and use.owner.takes(candidate.package):

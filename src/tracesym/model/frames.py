@@ -161,7 +161,7 @@ def is_poorer(lines: Lines, than: Lines) -> bool:
     return is_bare and (len(than) > 1 or any(line.line for line in than))
 
 
-def better(new: Lines, old: Lines) -> Lines:
+def choose_lines(new: Lines, old: Lines) -> Lines:
     """What a frame has already, only an answer as good replaces."""
     return old if not new or is_poorer(new, than=old) else new
 

@@ -114,7 +114,7 @@ class HeapGraph:
         return Dominators(reachable, immediate, *totals)
 
 
-class Search(NamedTuple):
+class Traversal(NamedTuple):
     """The shortest paths from the roots."""
 
     order: Ints
@@ -126,7 +126,7 @@ class Search(NamedTuple):
     """How many were reached before any deferred reference was followed."""
 
 
-def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -> Search:
+def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -> Traversal:
     """The roots go by their classes' names, as in Perfetto."""
     roots = np.fromiter(graph.roots, np.int32, len(graph.roots))
     ranks = {
@@ -143,7 +143,7 @@ def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -
     for barred in (deferred, none) if deferred is not None and deferred.any() else (none,):
         lists = *columns_of(graph.references), barred.view(np.uint8).data
         counts.append(trees.spread(*lists, order.data, counts[-1], parents.data, edges.data))
-    return Search(order[: counts[-1]], parents, edges, counts[1])
+    return Traversal(order[: counts[-1]], parents, edges, counts[1])
 
 
 def holders_of(graph: HeapGraph) -> tuple[Ragged, Ints]:

@@ -85,7 +85,7 @@ def checksum_of(path: Path) -> int:
 
 
 @contextmanager
-def owning_up() -> Iterator[None]:
+def catch_internal_errors() -> Iterator[None]:
     """A bug of ours costs one file and no traceback, and is not blamed on the file."""
     try:
         yield
@@ -107,7 +107,7 @@ def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]
 def _describe(
     path: Path, origin: str, wanted: bytes = b""
 ) -> tuple[SymbolFile, tuple[str, int] | None]:
-    with owning_up():
+    with catch_internal_errors():
         builds = (symbol_format := format_at(path)).describe(path)
     chosen = next((build for build in builds if is_same_build(build.build_id, wanted)), builds[0])
     build_id, richness, layout, link, is_go, functions = chosen

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import groups
 from tracesym.java.choice import MapReport
 from tracesym.java.stacks import with_art_suffixes
-from tracesym.model.frames import better
+from tracesym.model.frames import choose_lines
 from tracesym.model.line_columns import FILE, LINE, LineColumns, have_lines
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.stack_table import StackTable
@@ -52,7 +52,7 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
         lines_in(resolutions, len(frames)).take(rows), locations.lines, are_renamed, strict=True
     )
     lines = LineColumns.of(
-        [old if is_renamed else better(new, old) for new, old, is_renamed in found]
+        [old if is_renamed else choose_lines(new, old) for new, old, is_renamed in found]
     )
     is_named, has_line = np.ones(len(frames), bool), np.zeros(len(frames), bool)
     is_named[rows[are_frames & ~lines.are_present]] = False
@@ -60,7 +60,7 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
     weights = draft.profile.location_shares()
     shares = np.bincount(rows, weights * are_frames, len(frames)).astype(float)
     tally = Tally(frames, shares, is_counted, is_named, has_line)
-    coverage = measure(resolutions, tally, r8_maps, session.circumstances(resolutions))
+    coverage = measure(resolutions, tally, r8_maps, session.search_summary(resolutions))
     locations = replace(locations, lines=session.source_map.apply_to_all(lines))
     profile = replace(draft.profile, locations=locations)
     percent = profile.named_percent() if weights.any() else 100.0

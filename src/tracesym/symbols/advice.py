@@ -3,7 +3,7 @@
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import KERNEL_PATH, Library
-from tracesym.symbols.session import Circumstances
+from tracesym.symbols.session import SearchSummary
 
 _SYMBOLS, BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
 _UNSTRIPPED = Phrase("Pass the unstripped library with ", _SYMBOLS)
@@ -43,7 +43,7 @@ _LINUX_PLACES = ("/lib/", "/lib64/", "/usr/")
 JAVA_ENDINGS = (".dex", ".jar", ".oat", ".odex", ".vdex")
 
 
-def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circumstances) -> str:
+def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: SearchSummary) -> str:
     if reason is Reason.ANONYMOUS:
         if "jit-" in library.path:
             return "Nothing: only ART can name its JIT code, and it had no name for these."
@@ -54,8 +54,8 @@ def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circum
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
         return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid."
     if reason is Reason.NO_BUILD_ID:
-        return _without_build_id(library, circumstances)
-    if reason in _LACKS and (where := _where_its_symbols_are(library, circumstances)):
+        return _without_build_id(library, search_summary)
+    if reason in _LACKS and (where := _where_its_symbols_are(library, search_summary)):
         return where
     if reason is not Reason.NO_FILE:
         return _FIXES[reason]
@@ -63,17 +63,17 @@ def fix_for(library: Library, reason: Reason, is_go: bool, circumstances: Circum
     return Phrase(_UNSTRIPPED, f". {where}. If someone else built it, ask them for its debug file.")
 
 
-def _without_build_id(library: Library, circumstances: Circumstances) -> str:
+def _without_build_id(library: Library, search_summary: SearchSummary) -> str:
     if library.path == KERNEL_PATH:
         return "Record with `perf record --buildid-mmap`, and pass the kernel's vmlinux."
     if library.name.endswith(JAVA_ENDINGS) or library.is_pseudo:
         return "Nothing: only the device can name this code."
     link = "Link with -Wl,--build-id=sha1, and leave the file in place while recording. "
     pass_it = Phrase(link, "For this trace, pass the file or its APK with ", _SYMBOLS)
-    return Phrase(pass_it, *() if circumstances.matches_by_name else (" and add ", BY_NAME), ".")
+    return Phrase(pass_it, *() if search_summary.matches_by_name else (" and add ", BY_NAME), ".")
 
 
-def _where_its_symbols_are(library: Library, circumstances: Circumstances) -> str:
+def _where_its_symbols_are(library: Library, search_summary: SearchSummary) -> str:
     """Empty unless it is someone else's library."""
     if where := _WHERE_BY_NAME.get(library.name):
         return Phrase("Pass ", where, " with ", _SYMBOLS, ".")
@@ -83,7 +83,7 @@ def _where_its_symbols_are(library: Library, circumstances: Circumstances) -> st
         return "It is the device vendor's code, and only the vendor has its symbols."
     if library.path.startswith(_LINUX_PLACES):
         install = "Install the distribution's debug package for it"
-        flag = () if circumstances.has_servers else (", or use ", Arguments(debuginfod=...))
+        flag = () if search_summary.has_servers else (", or use ", Arguments(debuginfod=...))
         return Phrase(install, *flag, ".")
     if library.is_system:
         where = " ($ANDROID_PRODUCT_OUT/symbols, or the image's symbols zip), if you have them."

@@ -19,7 +19,7 @@ from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
 from tracesym.symbols.advice import BY_NAME, JAVA_ENDINGS, fix_for
-from tracesym.symbols.session import Circumstances, Resolution
+from tracesym.symbols.session import Resolution, SearchSummary
 
 _ONLY_STRIPPED = Notice(
     "only-stripped",
@@ -133,10 +133,10 @@ def measure(
     resolutions: dict[Library, Resolution],
     tally: Tally,
     r8_maps: MapReport,
-    circumstances: Circumstances,
+    search_summary: SearchSummary,
 ) -> Coverage:
     libraries = [
-        _of_library(library, resolution, tally, circumstances)
+        _of_library(library, resolution, tally, search_summary)
         for library, resolution in resolutions.items()
         if tally.is_counted[resolution.rows].any()
     ]
@@ -150,14 +150,14 @@ def measure(
     maps = [Path(use.file) for use in r8_maps.uses]
     unused = [
         rejection
-        for rejection in circumstances.unused
+        for rejection in search_summary.unused
         if not any(path.is_relative_to(rejection.file) for path in maps)
     ]
     return Coverage(percent, (*libraries,), is_matched, (*r8_maps.uses,), (*notices,), (*unused,))
 
 
 def _of_library(
-    library: Library, resolution: Resolution, tally: Tally, circumstances: Circumstances
+    library: Library, resolution: Resolution, tally: Tally, search_summary: SearchSummary
 ) -> LibraryCoverage:
     rows = resolution.rows[tally.is_counted[resolution.rows]]
     unnamed = rows[~tally.is_named[rows]]
@@ -182,8 +182,10 @@ def _of_library(
         rejected=tuple(resolution.rejected),
         reason=reason,
         lacks_lines=lacks_lines,
-        _fix=fix_for(library, to_mend, bool(file and file.is_go), circumstances) if to_mend else "",
-        _was_sought_by_name=circumstances.matches_by_name,
+        _fix=fix_for(library, to_mend, bool(file and file.is_go), search_summary)
+        if to_mend
+        else "",
+        _was_sought_by_name=search_summary.matches_by_name,
     )
 
 

@@ -17,7 +17,7 @@ from tracesym.model.lookups import Answer, Request
 from tracesym.objects.demangle import demangle
 from tracesym.objects.elf.file import Elf, open_elf
 from tracesym.objects.elf.symbols import lookup_symbols
-from tracesym.objects.formats import format_at, owning_up
+from tracesym.objects.formats import catch_internal_errors, format_at
 from tracesym.objects.symbol_names import Symbol
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
@@ -45,7 +45,7 @@ class LlvmSymbolizer:
     def resolve(self, request: Request) -> Sequence[Answer]:
         if request.file is None:
             return [Answer()] * len(request.vaddrs)
-        with owning_up():
+        with catch_internal_errors():
             symbol_format = format_at(request.file)
             if magics.ELF not in symbol_format.MAGICS:
                 return symbol_format.lookup(request, request.file)

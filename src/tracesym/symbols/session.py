@@ -70,7 +70,7 @@ class Resolution:
     """Of source files, by their recorded paths."""
 
 
-class Circumstances(NamedTuple):
+class SearchSummary(NamedTuple):
     """What advice must allow for."""
 
     matches_by_name: bool = False
@@ -93,7 +93,7 @@ class Session(ExitStack):
         if isinstance(symbolizer, str):
             symbolizer = _symbolizer_named(symbolizer)
         self._symbolizer = symbolizer
-        places = listed(symbols)
+        places = as_list(symbols)
         paths = [Path(place) for place in places if isinstance(place, str | os.PathLike)]
         discover, servers = options.get("discover", False), options.get("debuginfod", ())
         self.r8_maps = list(gather_maps(options.get("mappings", ()), paths, discover))
@@ -129,11 +129,11 @@ class Session(ExitStack):
             done += len(resolutions[library].places)
         return resolutions
 
-    def circumstances(self, libraries: Iterable[Library]) -> Circumstances:
+    def search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
         wanted = [library for library in libraries if library.build_id or self._match_by_name]
         paths = self._sources.paths if self._symbolizer else []
         unused = tuple(rejection for path in paths for rejection in path.unused(wanted))
-        return Circumstances(self._match_by_name, self._has_servers, unused)
+        return SearchSummary(self._match_by_name, self._has_servers, unused)
 
     def _best(self, library: Library, blank: Resolution, search: Search) -> Resolution:
         if not library.build_id:
@@ -193,7 +193,7 @@ class Session(ExitStack):
         )
 
 
-def listed(symbols: Symbols) -> list[StrPath | SymbolSource]:
+def as_list(symbols: Symbols) -> list[StrPath | SymbolSource]:
     if isinstance(symbols, str) or not isinstance(symbols, Iterable):
         return [symbols]
     return list(symbols)

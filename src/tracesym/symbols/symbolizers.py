@@ -10,7 +10,7 @@ from tracesym.base.cache import Cache, code_version, signature_of
 from tracesym.core.ragged import Ragged
 from tracesym.model.line_columns import FIELDS, FUNCTION, LineColumns
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
-from tracesym.objects.formats import SymbolFile, format_at, owning_up
+from tracesym.objects.formats import SymbolFile, catch_internal_errors, format_at
 
 
 class BuiltinSymbolizer:
@@ -25,7 +25,7 @@ class BuiltinSymbolizer:
         """One answer for each address, in order."""
         if request.file is None:
             return Answers(LineColumns.blank(len(request.vaddrs)))
-        with owning_up():
+        with catch_internal_errors():
             return format_at(request.file).lookup(request, request.file)
 
 

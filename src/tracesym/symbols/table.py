@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import Naming
-from tracesym.model.frames import Frame, Line, Lines, better
+from tracesym.model.frames import Frame, Line, Lines, choose_lines
 from tracesym.model.line_columns import FILE, LineColumns, have_lines
 from tracesym.model.lookups import SourceRecord, Symbolizer
 from tracesym.model.trace import Trace, require_trace
@@ -44,12 +44,12 @@ class SymbolTable:
         """Even on stacks that are whole, as traceconv does."""
         with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
             self._resolutions = session.resolve(frames, used)
-            self._circumstances = session.circumstances(self._resolutions)
+            self._search_summary = session.search_summary(self._resolutions)
         self._source_map = session.source_map
         found = lines_in(self._resolutions, len(frames))
         known = trace.known.of_frames(frames.take(used))
         rows = np.fromiter(map(self._row_of, known), int, len(known))
-        found = found.replaced(rows, list(map(better, found.take(rows), known.values())))
+        found = found.replaced(rows, list(map(choose_lines, found.take(rows), known.values())))
         self.symbols = self._source_map.apply_to_all(found)
         """What symbols say of each frame of the trace's table, as opposed to the device."""
         self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
@@ -95,7 +95,7 @@ class SymbolTable:
         has_line = have_lines(self.symbols) | frames.by_naming(lambda naming: naming.line > 0)
         tally = Tally(frames, shares, shares > 0, is_named, has_line)
         r8_maps = self.java.report(frames.take(shares > 0))
-        coverage = measure(self._resolutions, tally, r8_maps, self._circumstances)
+        coverage = measure(self._resolutions, tally, r8_maps, self._search_summary)
         coverage = replace(coverage, notices=coverage.notices + self._source_map.notices())
         return coverage if self.trace.kinds else replace(coverage, percent=0)
 

@@ -11,7 +11,7 @@ from tracesym.cli import summary, symbol_options, terminal
 from tracesym.cli.summary import percent
 from tracesym.cli.terminal import counted, show
 
-_MOST_LIBRARIES = {False: 20, True: 5}
+_MOST_APP_LIBRARIES, _MOST_SYSTEM_LIBRARIES = 20, 5
 _MOST_REJECTIONS = 4
 _MOST_FAULTS_OF_A_KIND = 10
 
@@ -74,14 +74,15 @@ def _show(result: tracesym.Symbolized) -> None:
     _show_faults("Symbols and maps", coverage.notices)
     files = [row for row in coverage.libraries if not row.library.is_anonymous]
     ailing = [row for row in files if row.reason or row.problem]
-    for is_system, title in ((False, "The app's libraries"), (True, "System libraries")):
-        group = [row for row in ailing if row.library.is_system == is_system]
-        _section(title, _libraries(group, _MOST_LIBRARIES[is_system]))
+    own = [row for row in ailing if not row.library.is_system]
+    _section("The app's libraries", _libraries(own, _MOST_APP_LIBRARIES))
+    systems = [row for row in ailing if row.library.is_system]
+    _section("System libraries", _libraries(systems, _MOST_SYSTEM_LIBRARIES))
     memory = [row for row in coverage.libraries if row.library.is_anonymous and row.reason]
     _section("Memory with no file behind it", _memory(memory))
     named = [row for row in files if row not in ailing]
     bare = [row for row in named if row.lacks_lines and (row.file or not row.library.is_system)]
-    _section("Named, but without lines", _libraries(bare, _MOST_LIBRARIES[False]))
+    _section("Named, but without lines", _libraries(bare, _MOST_APP_LIBRARIES))
     _section("Fully named", _served([row for row in named if row.file and row not in bare]))
     _section("Passed, but not used", [f"  {line}" for line in summary.describe_unused(coverage)])
 
@@ -147,7 +148,7 @@ def _memory(rows: Sequence[tracesym.LibraryCoverage]) -> Iterator[str]:
 
 def _served(rows: Sequence[tracesym.LibraryCoverage]) -> Iterator[str]:
     own = [row for row in rows if not row.library.is_system]
-    shown = own + [row for row in rows if row.library.is_system][: _MOST_LIBRARIES[True]]
+    shown = own + [row for row in rows if row.library.is_system][:_MOST_SYSTEM_LIBRARIES]
     cells = []
     for row in shown:
         cells.append((row.library.name, summary.provenance(row)))

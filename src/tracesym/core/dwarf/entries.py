@@ -2,7 +2,7 @@
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
-from tracesym.core.dwarf.forms import Form, Kind, Value, form_in
+from tracesym.core.dwarf.forms import Form, FormKind, Value, form_in
 
 _TAG_SUBPROGRAM, _TAG_INLINED_SUBROUTINE = 0x2E, 0x1D
 _TAG_LEXICAL_BLOCK, _TAG_MODULE, _TAG_NAMESPACE = 0x0B, 0x1E, 0x39
@@ -16,7 +16,7 @@ _AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME = 0x6E, 0x2007
 _FORM_IMPLICIT_CONST = 0x21
 _LARGE_CODE = 1 << 12
 """Compilers count from 1, so the codes below this index a list."""
-_UNIT_REFERENCE = Kind.UNIT_REFERENCE
+_UNIT_REFERENCE = FormKind.UNIT_REFERENCE
 
 
 class Entry:

@@ -16,7 +16,7 @@ class Format(NamedTuple):
     offset_size: int
 
 
-class Kind(Enum):
+class FormKind(Enum):
     """What a value must be looked up in, if anything."""
 
     CONSTANT = auto()
@@ -41,13 +41,13 @@ _FIXED, _UNSIGNED, _SIGNED, _STRING, _BLOCK, _INDIRECT, _INDEX_AND_OFFSET = rang
 class Value:
     """An attribute's value. Only a string that is written in place has `text`."""
 
-    kind: Kind
+    kind: FormKind
     number: int
     text: bytes
 
 
 class Form:
-    def __init__(self, kind: Kind, encoding: int, size: int, table: "dict[int, Form]") -> None:
+    def __init__(self, kind: FormKind, encoding: int, size: int, table: "dict[int, Form]") -> None:
         self.kind = kind
         self.is_fixed = encoding == _FIXED
         self.size = size
@@ -104,54 +104,54 @@ def forms_of(unit_format: Format) -> dict[int, Form]:
     """Table 7.6, and then the forms that GNU and LLVM add."""
     version, address, offset = unit_format
     rows = {
-        0x01: (Kind.ADDRESS, _FIXED, address),  # addr
-        0x03: (Kind.CONSTANT, _BLOCK, 2),  # block2
-        0x04: (Kind.CONSTANT, _BLOCK, 4),  # block4
-        0x05: (Kind.CONSTANT, _FIXED, 2),  # data2
-        0x06: (Kind.CONSTANT, _FIXED, 4),  # data4
-        0x07: (Kind.CONSTANT, _FIXED, 8),  # data8
-        0x08: (Kind.STRING, _STRING, 0),  # string
-        0x09: (Kind.CONSTANT, _BLOCK, 0),  # block
-        0x0A: (Kind.CONSTANT, _BLOCK, 1),  # block1
-        0x0B: (Kind.CONSTANT, _FIXED, 1),  # data1
-        0x0C: (Kind.CONSTANT, _FIXED, 1),  # flag
-        0x0D: (Kind.CONSTANT, _SIGNED, 0),  # sdata
-        0x0E: (Kind.STRING_OFFSET, _FIXED, offset),  # strp
-        0x0F: (Kind.CONSTANT, _UNSIGNED, 0),  # udata
-        0x10: (Kind.SECTION_REFERENCE, _FIXED, address if version == 2 else offset),  # ref_addr
-        0x11: (Kind.UNIT_REFERENCE, _FIXED, 1),  # ref1
-        0x12: (Kind.UNIT_REFERENCE, _FIXED, 2),  # ref2
-        0x13: (Kind.UNIT_REFERENCE, _FIXED, 4),  # ref4
-        0x14: (Kind.UNIT_REFERENCE, _FIXED, 8),  # ref8
-        0x15: (Kind.UNIT_REFERENCE, _UNSIGNED, 0),  # ref_udata
-        0x16: (Kind.CONSTANT, _INDIRECT, 0),  # indirect
-        0x17: (Kind.CONSTANT, _FIXED, offset),  # sec_offset
-        0x18: (Kind.CONSTANT, _BLOCK, 0),  # exprloc
-        0x19: (Kind.CONSTANT, _FIXED, 0),  # flag_present
-        0x1A: (Kind.STRING_INDEX, _UNSIGNED, 0),  # strx
-        0x1B: (Kind.ADDRESS_INDEX, _UNSIGNED, 0),  # addrx
-        0x1C: (Kind.ALTERNATE_REFERENCE, _FIXED, 4),  # ref_sup4
-        0x1D: (Kind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # strp_sup
-        0x1E: (Kind.CONSTANT, _FIXED, 16),  # data16
-        0x1F: (Kind.LINE_STRING_OFFSET, _FIXED, offset),  # line_strp
-        0x20: (Kind.CONSTANT, _FIXED, 8),  # ref_sig8
-        0x21: (Kind.CONSTANT, _FIXED, 0),  # implicit_const
-        0x22: (Kind.CONSTANT, _UNSIGNED, 0),  # loclistx
-        0x23: (Kind.RANGE_LIST_INDEX, _UNSIGNED, 0),  # rnglistx
-        0x24: (Kind.ALTERNATE_REFERENCE, _FIXED, 8),  # ref_sup8
-        0x25: (Kind.STRING_INDEX, _FIXED, 1),  # strx1
-        0x26: (Kind.STRING_INDEX, _FIXED, 2),  # strx2
-        0x27: (Kind.STRING_INDEX, _FIXED, 3),  # strx3
-        0x28: (Kind.STRING_INDEX, _FIXED, 4),  # strx4
-        0x29: (Kind.ADDRESS_INDEX, _FIXED, 1),  # addrx1
-        0x2A: (Kind.ADDRESS_INDEX, _FIXED, 2),  # addrx2
-        0x2B: (Kind.ADDRESS_INDEX, _FIXED, 3),  # addrx3
-        0x2C: (Kind.ADDRESS_INDEX, _FIXED, 4),  # addrx4
-        0x1F01: (Kind.ADDRESS_INDEX, _UNSIGNED, 0),  # GNU_addr_index
-        0x1F02: (Kind.STRING_INDEX, _UNSIGNED, 0),  # GNU_str_index
-        0x1F20: (Kind.ALTERNATE_REFERENCE, _FIXED, offset),  # GNU_ref_alt
-        0x1F21: (Kind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # GNU_strp_alt
-        0x2001: (Kind.ADDRESS_INDEX_AND_OFFSET, _INDEX_AND_OFFSET, 0),  # LLVM_addrx_offset
+        0x01: (FormKind.ADDRESS, _FIXED, address),  # addr
+        0x03: (FormKind.CONSTANT, _BLOCK, 2),  # block2
+        0x04: (FormKind.CONSTANT, _BLOCK, 4),  # block4
+        0x05: (FormKind.CONSTANT, _FIXED, 2),  # data2
+        0x06: (FormKind.CONSTANT, _FIXED, 4),  # data4
+        0x07: (FormKind.CONSTANT, _FIXED, 8),  # data8
+        0x08: (FormKind.STRING, _STRING, 0),  # string
+        0x09: (FormKind.CONSTANT, _BLOCK, 0),  # block
+        0x0A: (FormKind.CONSTANT, _BLOCK, 1),  # block1
+        0x0B: (FormKind.CONSTANT, _FIXED, 1),  # data1
+        0x0C: (FormKind.CONSTANT, _FIXED, 1),  # flag
+        0x0D: (FormKind.CONSTANT, _SIGNED, 0),  # sdata
+        0x0E: (FormKind.STRING_OFFSET, _FIXED, offset),  # strp
+        0x0F: (FormKind.CONSTANT, _UNSIGNED, 0),  # udata
+        0x10: (FormKind.SECTION_REFERENCE, _FIXED, address if version == 2 else offset),  # ref_addr
+        0x11: (FormKind.UNIT_REFERENCE, _FIXED, 1),  # ref1
+        0x12: (FormKind.UNIT_REFERENCE, _FIXED, 2),  # ref2
+        0x13: (FormKind.UNIT_REFERENCE, _FIXED, 4),  # ref4
+        0x14: (FormKind.UNIT_REFERENCE, _FIXED, 8),  # ref8
+        0x15: (FormKind.UNIT_REFERENCE, _UNSIGNED, 0),  # ref_udata
+        0x16: (FormKind.CONSTANT, _INDIRECT, 0),  # indirect
+        0x17: (FormKind.CONSTANT, _FIXED, offset),  # sec_offset
+        0x18: (FormKind.CONSTANT, _BLOCK, 0),  # exprloc
+        0x19: (FormKind.CONSTANT, _FIXED, 0),  # flag_present
+        0x1A: (FormKind.STRING_INDEX, _UNSIGNED, 0),  # strx
+        0x1B: (FormKind.ADDRESS_INDEX, _UNSIGNED, 0),  # addrx
+        0x1C: (FormKind.ALTERNATE_REFERENCE, _FIXED, 4),  # ref_sup4
+        0x1D: (FormKind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # strp_sup
+        0x1E: (FormKind.CONSTANT, _FIXED, 16),  # data16
+        0x1F: (FormKind.LINE_STRING_OFFSET, _FIXED, offset),  # line_strp
+        0x20: (FormKind.CONSTANT, _FIXED, 8),  # ref_sig8
+        0x21: (FormKind.CONSTANT, _FIXED, 0),  # implicit_const
+        0x22: (FormKind.CONSTANT, _UNSIGNED, 0),  # loclistx
+        0x23: (FormKind.RANGE_LIST_INDEX, _UNSIGNED, 0),  # rnglistx
+        0x24: (FormKind.ALTERNATE_REFERENCE, _FIXED, 8),  # ref_sup8
+        0x25: (FormKind.STRING_INDEX, _FIXED, 1),  # strx1
+        0x26: (FormKind.STRING_INDEX, _FIXED, 2),  # strx2
+        0x27: (FormKind.STRING_INDEX, _FIXED, 3),  # strx3
+        0x28: (FormKind.STRING_INDEX, _FIXED, 4),  # strx4
+        0x29: (FormKind.ADDRESS_INDEX, _FIXED, 1),  # addrx1
+        0x2A: (FormKind.ADDRESS_INDEX, _FIXED, 2),  # addrx2
+        0x2B: (FormKind.ADDRESS_INDEX, _FIXED, 3),  # addrx3
+        0x2C: (FormKind.ADDRESS_INDEX, _FIXED, 4),  # addrx4
+        0x1F01: (FormKind.ADDRESS_INDEX, _UNSIGNED, 0),  # GNU_addr_index
+        0x1F02: (FormKind.STRING_INDEX, _UNSIGNED, 0),  # GNU_str_index
+        0x1F20: (FormKind.ALTERNATE_REFERENCE, _FIXED, offset),  # GNU_ref_alt
+        0x1F21: (FormKind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # GNU_strp_alt
+        0x2001: (FormKind.ADDRESS_INDEX_AND_OFFSET, _INDEX_AND_OFFSET, 0),  # LLVM_addrx_offset
     }
     table: dict[int, Form] = {}
     for number, (kind, encoding, size) in rows.items():

@@ -5,7 +5,7 @@ import re
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.addresses import Addresses
-from tracesym.core.dwarf.forms import Form, Format, Kind, Value, form_in, forms_of
+from tracesym.core.dwarf.forms import Form, Format, FormKind, Value, form_in, forms_of
 from tracesym.core.dwarf.line_program import LineProgram, Parameters, Rows
 from tracesym.core.dwarf.units import Unit
 
@@ -103,7 +103,7 @@ def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
             if contents[index] == _LNCT_PATH:
                 file.name = form.read(cursor)
             elif contents[index] == _LNCT_DIRECTORY_INDEX:
-                if form.kind is not Kind.CONSTANT:
+                if form.kind is not FormKind.CONSTANT:
                     raise MalformedError("a line table's folders are not numbers")
                 file.folder = form.read(cursor).number
             elif contents[index] == _LNCT_MD5 and form.size == 16:

@@ -4,14 +4,14 @@ from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.entries import Entry
-from tracesym.core.dwarf.forms import Kind
+from tracesym.core.dwarf.forms import FormKind
 from tracesym.core.dwarf.units import Unit
 
 _RLE_END_OF_LIST, _RLE_BASE_ADDRESSX, _RLE_STARTX_ENDX, _RLE_STARTX_LENGTH = range(4)
 _RLE_OFFSET_PAIR, _RLE_BASE_ADDRESS, _RLE_START_END, _RLE_START_LENGTH = range(4, 8)
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF
-_CONSTANT, _RANGE_LIST_INDEX = Kind.CONSTANT, Kind.RANGE_LIST_INDEX
+_CONSTANT, _RANGE_LIST_INDEX = FormKind.CONSTANT, FormKind.RANGE_LIST_INDEX
 
 
 class Ranges:

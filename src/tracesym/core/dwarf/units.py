@@ -7,7 +7,7 @@ from functools import cache
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.entries import Abbreviations, Entry
-from tracesym.core.dwarf.forms import Format, Kind, Value, forms_of
+from tracesym.core.dwarf.forms import Format, FormKind, Value, forms_of
 from tracesym.core.sections import Section
 
 _UT_COMPILE, _UT_TYPE, _UT_SKELETON, _UT_SPLIT_COMPILE, _UT_SPLIT_TYPE = 1, 2, 4, 5, 6
@@ -17,8 +17,11 @@ _AT_STR_OFFSETS_BASE, _AT_ADDR_BASE, _AT_RNGLISTS_BASE, _AT_DWO_NAME = 0x72, 0x7
 _AT_GNU_DWO_NAME, _AT_GNU_DWO_ID, _AT_GNU_RANGES_BASE, _AT_GNU_ADDR_BASE = range(0x2130, 0x2134)
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF
-_ADDRESS_INDEX, _ADDRESS_INDEX_AND_OFFSET = Kind.ADDRESS_INDEX, Kind.ADDRESS_INDEX_AND_OFFSET
-_STRING_OFFSET, _UNIT_REFERENCE = Kind.STRING_OFFSET, Kind.UNIT_REFERENCE
+_ADDRESS_INDEX, _ADDRESS_INDEX_AND_OFFSET = (
+    FormKind.ADDRESS_INDEX,
+    FormKind.ADDRESS_INDEX_AND_OFFSET,
+)
+_STRING_OFFSET, _UNIT_REFERENCE = FormKind.STRING_OFFSET, FormKind.UNIT_REFERENCE
 # Enough for a header and a first entry, unless that has very long strings in place.
 _HEAD_BYTES = 1 << 14
 
@@ -145,9 +148,9 @@ class Unit:
         """The unit and the position of the entry that a value refers to."""
         if reference.kind is _UNIT_REFERENCE:
             return self, reference.number
-        if reference.kind is Kind.SECTION_REFERENCE:
+        if reference.kind is FormKind.SECTION_REFERENCE:
             unit = self.units.holding(reference.number)
-        elif reference.kind is Kind.ALTERNATE_REFERENCE:
+        elif reference.kind is FormKind.ALTERNATE_REFERENCE:
             unit = self.units.alternate().holding(reference.number)
         else:
             raise MalformedError("an entry's origin is not a reference")
@@ -180,14 +183,14 @@ class Unit:
             return b""
         if value.kind is _STRING_OFFSET:
             return self._string_at(value.number)
-        if value.kind is Kind.STRING:
+        if value.kind is FormKind.STRING:
             return value.text
-        if value.kind is Kind.STRING_INDEX:
+        if value.kind is FormKind.STRING_INDEX:
             offset = self.table_item("str_offsets", self.str_offsets_base, value.number)
             return self._string_at(offset)
-        if value.kind is Kind.LINE_STRING_OFFSET:
+        if value.kind is FormKind.LINE_STRING_OFFSET:
             return self.units.section("line_str").string(value.number)
-        if value.kind is Kind.ALTERNATE_STRING_OFFSET:
+        if value.kind is FormKind.ALTERNATE_STRING_OFFSET:
             return self.units.alternate().section("str").string(value.number)
         raise MalformedError("a name is not a string")
 

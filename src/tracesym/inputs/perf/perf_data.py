@@ -15,11 +15,11 @@ from tracesym.inputs.perf.events import Event
 from tracesym.inputs.perf.features import FIRST_OF_SIMPLEPERF, Feature, Features
 from tracesym.inputs.perf.frames import frames_of
 from tracesym.inputs.perf.memory import Memory
-from tracesym.inputs.perf.records import Forked, LimitError, Mapped, Named, Records, Run
+from tracesym.inputs.perf.records import Forked, LimitError, Mapped, Named, Records, RecordStream
 from tracesym.inputs.perf.sampling import (
     CUT_OFF,
-    Columns,
     Counted,
+    SampleColumns,
     Sampling,
 )
 from tracesym.inputs.recognize import PERF_MAGIC
@@ -84,7 +84,7 @@ class _Reader:
             ids_start, ids_size = _EXTENT.unpack_from(attrs, end - _EXTENT.size)
             ids = self._take(ids_start, ids_size, "an event's ids")
             records.add_event(Event.parsed(attrs[end - attr_size : end - _EXTENT.size]), ids)
-        Run(records).feed(features.first_records)
+        RecordStream(records).feed(features.first_records)
         self._read_records(records, start, start + size if size else self._size)
         self.is_whole &= start + size <= self._size and (size > 0 or start == self._size)
         return records
@@ -101,7 +101,7 @@ class _Reader:
         return features
 
     def _read_records(self, records: Records, start: int, end: int) -> None:
-        run, end = Run(records), min(end, self._size)
+        run, end = RecordStream(records), min(end, self._size)
         try:
             for offset in range(start, end, _PIECE_BYTES):
                 run.feed(self._take(offset, min(_PIECE_BYTES, end - offset), "its data"))
@@ -136,7 +136,9 @@ def _sampling(records: Records) -> Sampling:
             Counted(event.full_name(names.get(index)), event.is_clock)
             for index, event in enumerate(records.events)
         ],
-        columns=Columns(events.astype(int), pids, tids, signed_times, cpus, periods, stack_rows),
+        columns=SampleColumns(
+            events.astype(int), pids, tids, signed_times, cpus, periods, stack_rows
+        ),
         stack_table=table,
         thread_names=_thread_names(changes),
         package=settings.get("app_package_name", ""),

@@ -82,7 +82,7 @@ class Named(NamedTuple):
     name: str
 
 
-class Run:
+class RecordStream:
     """Records that follow each other, and come in pieces that may end anywhere."""
 
     def __init__(self, records: "Records") -> None:
@@ -137,7 +137,7 @@ class Records:
         """When each stream that is paused now was paused."""
         self.exited_pids: set[int] = set()
         self.unread_types: Counter[int] = Counter()
-        self.compressed = Run(self)
+        self.compressed = RecordStream(self)
         self._event_by_id = IdMap()
         self._pieces: list[bytes] = []
         self._decoder: ZstdDecompressionObj | None = None
@@ -152,7 +152,7 @@ class Records:
         columns = np.array([event.columns() for event in self.events], np.uint64)
         self.samples.set_events(columns, self._event_by_id)
 
-    def add(self, kind: int, misc: int, body: bytes, run: Run) -> None:
+    def add(self, kind: int, misc: int, body: bytes, run: RecordStream) -> None:
         cursor = Cursor(body)
         word, pid = partial(cursor.fixed, 8), partial(_signed, cursor)
         match kind:
@@ -218,7 +218,7 @@ class Records:
             case _ if kind not in _WITHOUT_BEARING and kind not in _KNOWN_TYPES:
                 self.unread_types[kind] += 1
 
-    def _add_joined(self, run: Run) -> None:
+    def _add_joined(self, run: RecordStream) -> None:
         """simpleperf splits a record that is too long for the header's size."""
         cursor, self._pieces = Cursor(b"".join(self._pieces)), []
         kind, misc, _ = _HEADER.unpack(cursor.take(_HEADER.size))

@@ -14,8 +14,8 @@ from tracesym.inputs.origin import Opened
 from tracesym.inputs.perf.frames import library_path
 from tracesym.inputs.perf.sampling import (
     CUT_OFF,
-    Columns,
     Counted,
+    SampleColumns,
     Sampling,
 )
 from tracesym.model.frame_table import FrameTable
@@ -98,7 +98,9 @@ class _Report:
         pids = np.array([threads[tid].pid if tid in threads else tid for tid in tids.tolist()], int)
         return Sampling(
             events=[Counted(name, name.partition(":")[0] in CLOCK_EVENTS) for name in names],
-            columns=Columns(events, pids, tids, times, np.full(len(tids), NO_CPU), counts, stacks),
+            columns=SampleColumns(
+                events, pids, tids, times, np.full(len(tids), NO_CPU), counts, stacks
+            ),
             stack_table=table,
             thread_names={(it.pid, it.tid): text_of(it.name) for it in threads.values()},
             package=text_of(self._meta.package),

@@ -32,7 +32,7 @@ class Counted(NamedTuple):
     is_clock: bool
 
 
-class Columns(NamedTuple):
+class SampleColumns(NamedTuple):
     """A row for each sample."""
 
     events: Ints
@@ -43,14 +43,14 @@ class Columns(NamedTuple):
     periods: Ints
     stacks: Ints
 
-    def take(self, rows: Ints) -> "Columns":
-        return Columns._make(column[rows] for column in self)
+    def take(self, rows: Ints) -> "SampleColumns":
+        return SampleColumns._make(column[rows] for column in self)
 
 
 @dataclass(kw_only=True)
 class Sampling:
     events: Sequence[Counted]
-    columns: Columns
+    columns: SampleColumns
     stack_table: StackTable
     thread_names: dict[tuple[int, int], str]
     """By pid and tid."""

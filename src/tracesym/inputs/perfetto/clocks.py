@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
-from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.inputs.perfetto.sequence import PacketSequence
 
 REALTIME = 1
 MONOTONIC = 3
@@ -30,7 +30,7 @@ class Clocks:
         self._ties: dict[Clock, dict[Clock, list[tuple[int, int]]]] = defaultdict(dict)
         self._units: dict[Clock, int] = {}
 
-    def add_snapshot(self, snapshot: pb.ClockSnapshot, sequence: Writer) -> None:
+    def add_snapshot(self, snapshot: pb.ClockSnapshot, sequence: PacketSequence) -> None:
         if not sequence.machine_id:
             self._primary = snapshot.primary_trace_clock or self._primary
         readings = {}
@@ -62,7 +62,7 @@ class Clocks:
         primary = 0, self._primary
         return sorted(reading for reading, _ in self._ties[primary].get(primary, ()))
 
-    def trace_times(self, times: Times, clock_id: int, sequence: Writer) -> Times | None:
+    def trace_times(self, times: Times, clock_id: int, sequence: PacketSequence) -> Times | None:
         """Readings of a clock as trace time, or None if no snapshots connect the two."""
         source = _clock(clock_id or BOOTTIME, sequence)
         nanoseconds = times * np.int64(self._units.get(source, 1) & _INT64_MAX)
@@ -72,11 +72,11 @@ class Clocks:
                 return converted
         return None if clock_id else nanoseconds
 
-    def trace_time(self, time: int, clock_id: int, sequence: Writer) -> int | None:
+    def trace_time(self, time: int, clock_id: int, sequence: PacketSequence) -> int | None:
         times = self.trace_times(np.array([time & _INT64_MAX]), clock_id, sequence)
         return None if times is None else int(times[0])
 
-    def time_of(self, packet: pb.TracePacket, sequence: Writer) -> int | None:
+    def time_of(self, packet: pb.TracePacket, sequence: PacketSequence) -> int | None:
         if not packet.HasField("timestamp"):
             return None
         return self.trace_time(*packet_time(packet, sequence), sequence)
@@ -109,17 +109,17 @@ class Clocks:
         return routes.get(target)
 
 
-def _clock(clock_id: int, sequence: Writer) -> Clock:
+def _clock(clock_id: int, sequence: PacketSequence) -> Clock:
     return (sequence if clock_id in _PRIVATE_TO_SEQUENCE else sequence.machine_id), clock_id
 
 
-def packet_time(packet: pb.TracePacket, sequence: Writer) -> tuple[int, int]:
+def packet_time(packet: pb.TracePacket, sequence: PacketSequence) -> tuple[int, int]:
     """A packet's time and the id of its clock, where 0 means BOOTTIME."""
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     return sequence.incremental_clocks.get(clock_id, packet.timestamp), clock_id
 
 
-def advance_incremental_clock(packet: pb.TracePacket, sequence: Writer) -> None:
+def advance_incremental_clock(packet: pb.TracePacket, sequence: PacketSequence) -> None:
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     if clock_id in sequence.incremental_clocks:
         sequence.incremental_clocks[clock_id] += packet.timestamp

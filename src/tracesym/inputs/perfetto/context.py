@@ -9,7 +9,7 @@ from tracesym.inputs.perfetto.clocks import Clocks, Times
 from tracesym.inputs.perfetto.config import Config
 from tracesym.inputs.perfetto.health import Fault, Health
 from tracesym.inputs.perfetto.processes import ProcessNames
-from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.inputs.perfetto.sequence import PacketSequence
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
 from tracesym.model.recordings import HeapDump, ProcessId, Samples
@@ -31,7 +31,7 @@ class SequenceReader(ABC):
 
     kind: Kind
 
-    def __init__(self, sequence: Writer, context: Context) -> None:
+    def __init__(self, sequence: PacketSequence, context: Context) -> None:
         self.sequence = sequence
         self.context = context
 

@@ -15,7 +15,7 @@ from tracesym.inputs.perfetto.clocks import MONOTONIC_COARSE
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
-from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.inputs.perfetto.sequence import PacketSequence
 from tracesym.model.frames import text_of
 from tracesym.model.kinds import Kind
 from tracesym.model.recordings import ALLOC_BYTES, ALLOC_OBJECTS, FREED_BYTES, HeapDump
@@ -44,7 +44,7 @@ class HeapReader(SequenceReader):
 
     kind = Kind.HEAP
 
-    def __init__(self, sequence: Writer, context: Context) -> None:
+    def __init__(self, sequence: PacketSequence, context: Context) -> None:
         super().__init__(sequence, context)
         self._ledgers: dict[tuple[int, bytes], Ledger] = {}
         self._next_index = 0

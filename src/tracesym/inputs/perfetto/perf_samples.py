@@ -13,7 +13,7 @@ from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.clocks import packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
-from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.inputs.perfetto.sequence import PacketSequence
 from tracesym.model.frames import text_of
 from tracesym.model.kinds import Kind
 from tracesym.model.profile import ValueType
@@ -59,7 +59,7 @@ class _Readings(NamedTuple):
 class PerfReader(SequenceReader):
     kind = Kind.CPU
 
-    def __init__(self, sequence: Writer, context: Context) -> None:
+    def __init__(self, sequence: PacketSequence, context: Context) -> None:
         super().__init__(sequence, context)
         self._records = bytearray()
         self._streams: dict[Counters, list[_Readings]] = {}

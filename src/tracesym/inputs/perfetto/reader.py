@@ -23,7 +23,7 @@ from tracesym.inputs.perfetto.heap_graphs import HeapGraphReader
 from tracesym.inputs.perfetto.lifecycle import Lifecycle
 from tracesym.inputs.perfetto.perf_samples import PerfReader
 from tracesym.inputs.perfetto.recording import Recording, blaming
-from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, Writer
+from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, PacketSequence
 from tracesym.inputs.perfetto.stack_sources import (
     StackSampleReader,
     StreamingProfileReader,
@@ -79,7 +79,7 @@ class Reader:
         self._error_stacks = ErrorStacks(tables)
         self._grand_total = 0.0
         self._known = KnownSymbols()
-        self._sequences: dict[tuple[int, int], Writer] = {}
+        self._sequences: dict[tuple[int, int], PacketSequence] = {}
         """By machine and id. Each member of an archive has its own."""
         self._config = b""
         self._profiled: dict[Kind, set[ProcessId]] = defaultdict(set)
@@ -88,7 +88,7 @@ class Reader:
         self._recordings_by_heap: dict[tuple[ProcessId, str], set[int]] = defaultdict(set)
         """For each heap, the numbers of the archive's members that have dumps of it."""
         self._first_times: list[int] = []
-        self._readers: dict[Writer, dict[str, SequenceReader]] = {}
+        self._readers: dict[PacketSequence, dict[str, SequenceReader]] = {}
 
     def read(self) -> Trace:
         """The trace, without what has been emitted."""
@@ -160,18 +160,18 @@ class Reader:
         else:
             self._read_metadata(kind, packet, sequence)
 
-    def _sequence(self, machine_id: int, sequence_id: int) -> Writer:
+    def _sequence(self, machine_id: int, sequence_id: int) -> PacketSequence:
         if (key := (machine_id, sequence_id)) not in self._sequences:
-            self._sequences[key] = Writer(self.context.tables, self._machine_of(machine_id))
+            self._sequences[key] = PacketSequence(self.context.tables, self._machine_of(machine_id))
             self._readers[self._sequences[key]] = {}
         return self._sequences[key]
 
-    def _reader(self, sequence: Writer, kind: str) -> SequenceReader:
+    def _reader(self, sequence: PacketSequence, kind: str) -> SequenceReader:
         if kind not in (readers := self._readers[sequence]):
             readers[kind] = _PROFILE_READERS[kind](sequence, self.context)
         return readers[kind]
 
-    def _read_metadata(self, kind: str, packet: pb.TracePacket, sequence: Writer) -> None:
+    def _read_metadata(self, kind: str, packet: pb.TracePacket, sequence: PacketSequence) -> None:
         names, machine_id = self.context.names, sequence.machine_id
         match kind:
             case "profiled_frame_symbols":
@@ -216,12 +216,12 @@ class Reader:
                 names.add_track(track := packet.track_descriptor, machine_id)
                 sequence.thread = track.thread if track.HasField("thread") else sequence.thread
 
-    def _clear(self, sequence: Writer, is_new_writer: bool) -> None:
+    def _clear(self, sequence: PacketSequence, is_new_writer: bool) -> None:
         # After two traces were concatenated, the second counts from zero.
         (self._end_sequence if is_new_writer else self._settle)(sequence)
         sequence.clear()
 
-    def _settle(self, sequence: Writer) -> None:
+    def _settle(self, sequence: PacketSequence) -> None:
         sequence.span.resolve()
         for reader in self._readers[sequence].values():
             reader.settle()
@@ -229,7 +229,7 @@ class Reader:
             stored_symbols.add_frame(self._known, symbols, span, sequence.history)
         sequence.frame_symbols.clear()
 
-    def _end_sequence(self, sequence: Writer) -> None:
+    def _end_sequence(self, sequence: PacketSequence) -> None:
         self._settle(sequence)
         readers, self._readers[sequence] = self._readers[sequence], {}
         for reader in readers.values():

@@ -12,7 +12,7 @@ NEEDS_STATE = 2
 _BATCH_BYTES = 1 << 19
 
 
-class Writer:
+class PacketSequence:
     """A sequence's state is invalid at first, and after lost packets, until a clear."""
 
     def __init__(self, tables: StackTable, machine_id: int) -> None:

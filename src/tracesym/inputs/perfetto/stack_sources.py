@@ -11,7 +11,7 @@ from tracesym.inputs.perfetto.clocks import MONOTONIC, packet_time
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.inputs.perfetto.interning import Span
-from tracesym.inputs.perfetto.sequence import Writer
+from tracesym.inputs.perfetto.sequence import PacketSequence
 from tracesym.model.frames import Frame, text_of
 from tracesym.model.kinds import Kind
 from tracesym.model.profile import ValueType
@@ -44,7 +44,7 @@ class _RowReader(SequenceReader):
 
     kind = Kind.CPU
 
-    def __init__(self, sequence: Writer, context: Context) -> None:
+    def __init__(self, sequence: PacketSequence, context: Context) -> None:
         super().__init__(sequence, context)
         self._rows: dict[_Stream, list[list[int]]] = {}
         self._tables: dict[_Stream, list[np.ndarray]] = {}

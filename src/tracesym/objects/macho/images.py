@@ -17,12 +17,12 @@ _SEGMENTS = {
     0x1: (struct.Struct("<8x16sII16xI4x"), struct.Struct("<16s16xIII12xI8x")),
     0x19: (struct.Struct("<8x16sQQ24xI4x"), struct.Struct("<16s16xQQI12xI12x")),
 }
-"""By command: a segment's name, address, size and count of sections; and a Section."""
+"""By command: a segment's name, address, size and count of sections; and a SectionHeader."""
 _HAS_INSTRUCTIONS = 0x80000400
 _PAGE_BYTES = 0x1000
 
 
-class Section(NamedTuple):
+class SectionHeader(NamedTuple):
     name: bytes
     vaddr: int
     size: int
@@ -49,13 +49,13 @@ class Image:
     is_64_bit: bool
     uuid: bytes = b""
     base_vaddr: int = 0
-    sections: list[Section] = field(default_factory=list)
+    sections: list[SectionHeader] = field(default_factory=list)
     symbol_table: SymbolTablePlace = field(default_factory=SymbolTablePlace)
     local_symbol_count: int = 0
     function_starts: tuple[int, int] = (0, 0)
     """The offset and the size of their list."""
 
-    def section(self, name: str) -> Section | None:
+    def section(self, name: str) -> SectionHeader | None:
         """A name is cut to 16 bytes."""
         return next((it for it in self.sections if it.name == name.encode()[:16]), None)
 
@@ -112,7 +112,7 @@ def _image(file: IO[bytes], start: int) -> Image:
                 image.base_vaddr = vaddr
             for index in range(section_count):
                 name, *rest = section.unpack_from(command, segment.size + index * section.size)
-                image.sections.append(Section(name.rstrip(b"\0"), *rest))
+                image.sections.append(SectionHeader(name.rstrip(b"\0"), *rest))
     return image
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.reports.leaks.shapes import evidence_in
-from tracesym.reports.leaks.trend import FEWEST_SAMPLES, Sampling, Trend
+from tracesym.reports.leaks.trend import FEWEST_SAMPLES, SamplingNoise, Trend
 
 FEWEST_DUMPS = 3
 
@@ -40,11 +40,11 @@ def classify(
     """
     size, live_bytes = interval if interval > 1 else 0, live.astype(float)
     # A row wanders only as far as its samples come and go.
-    sampling = Sampling(size, size * freed.astype(float)).capped_by(live_bytes)
+    sampling = SamplingNoise(size, size * freed.astype(float)).capped_by(live_bytes)
     trend = Trend(live_bytes, sampling)
     is_leak, may_be_leak = np.zeros((2, len(live)), bool)
     rows = np.flatnonzero(np.ptp(live, axis=1) >= FEWEST_SAMPLES * size)  # Most rows hardly move.
-    moving = Trend(live_bytes[rows], Sampling(size, sampling.variances[rows]))
+    moving = Trend(live_bytes[rows], SamplingNoise(size, sampling.variances[rows]))
     is_leak[rows], may_be_leak[rows] = evidence_in(moving, has_exited)
     has_risen_once = (trend.steps > 0).sum(axis=1) <= 1
     rules = {

@@ -19,13 +19,13 @@ Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 
 
-class Sampling(NamedTuple):
+class SamplingNoise(NamedTuple):
     size: int
     """The bytes that one sample stands for, or 0 if every allocation was recorded."""
     variances: Floats
     """How far sampling alone makes each row wander."""
 
-    def capped_by(self, live: Floats) -> "Sampling":
+    def capped_by(self, live: Floats) -> "SamplingNoise":
         """A row wanders by Poisson's law, so by no more than its mean level allows."""
         return self._replace(variances=np.clip(self.size * live.mean(axis=1), 0, self.variances))
 
@@ -33,7 +33,7 @@ class Sampling(NamedTuple):
 class Trend:
     """The basic measures of some rows of live bytes, over all their dumps."""
 
-    def __init__(self, live: Floats, sampling: Sampling) -> None:
+    def __init__(self, live: Floats, sampling: SamplingNoise) -> None:
         self.live, self.sampling, self.steps = live, sampling, np.diff(live)
         self.floor = np.minimum.accumulate(live[:, ::-1], axis=1)[:, ::-1]
         self.floor_steps = np.diff(self.floor)
