@@ -3,7 +3,7 @@
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import KERNEL_PATH, Library
-from tracesym.symbols.session import SearchSummary
+from tracesym.symbols.resolution import SearchSummary
 
 _SYMBOLS, BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
 _UNSTRIPPED = Phrase("Pass the unstripped library with ", _SYMBOLS)

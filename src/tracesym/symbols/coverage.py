@@ -19,7 +19,7 @@ from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
 from tracesym.symbols.advice import BY_NAME, JAVA_ENDINGS, fix_for
-from tracesym.symbols.session import Resolution, SearchSummary
+from tracesym.symbols.resolution import Resolution, SearchSummary
 
 _ONLY_STRIPPED = Notice(
     "only-stripped",

@@ -4,17 +4,16 @@ import os
 from collections import abc, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypedDict
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.cache import Cache
-from tracesym.base.errors import Reason, SymbolFileError, TracesymError, UsageError
+from tracesym.base.errors import SymbolFileError, TracesymError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.core.ragged import Ints, distinct, groups
 from tracesym.java.map_files import MapArgument, gather_maps
@@ -29,6 +28,7 @@ from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
 from tracesym.sources.search import Search, gather
 from tracesym.symbols import by_name
 from tracesym.symbols.llvm import LlvmSymbolizer
+from tracesym.symbols.resolution import Resolution, SearchSummary
 from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer
 
@@ -46,36 +46,6 @@ class SymbolOptions(TypedDict, total=False):
     cache: bool | StrPath
     jobs: int
     progress: Progress
-
-
-@dataclass
-class Resolution:
-    """What became of one build of a library."""
-
-    rows: Ints
-    """Which of the frames are its own."""
-    places: FrameTable
-    """For each of those, the frame to look up, which is nearly always itself."""
-    lines: LineColumns
-    file: SymbolFile | None = None
-    is_given: bool = False
-    """The sources that the user named had a file for it."""
-    rejected: list[Rejection] = field(default_factory=list)
-    outside_code: Sequence[int] = ()
-    """Those of `rows` that lie outside the file's code."""
-    problem: str = ""
-    """With `cause`, a fault that cost some of the answers."""
-    cause: Reason | None = None
-    checksums: dict[str, bytes] = field(default_factory=dict)
-    """Of source files, by their recorded paths."""
-
-
-class SearchSummary(NamedTuple):
-    """What advice must allow for."""
-
-    matches_by_name: bool = False
-    has_servers: bool = False
-    unused: tuple[Rejection, ...] = ()
 
 
 class Session(ExitStack):
