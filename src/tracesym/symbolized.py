@@ -79,6 +79,7 @@ class Symbolized:
         start, end: seconds from the trace's start.
         names: `short` drops parameters and template arguments.
         annotations: whether ART's frames get a suffix such as ` [jit]`. They do by default.
+        all_error_marks: keep an `ERROR` root even on a stack that is whole, as traceconv does.
         focus, ignore: regular expressions; keep only, or drop, the samples with such a frame.
         hide, kernel: drop the frames that match a regular expression; if False, the kernel's.
         """

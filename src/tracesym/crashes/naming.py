@@ -18,13 +18,12 @@ from tracesym.crashes.log import Log, batches
 from tracesym.java.choice import MapReport
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Lines, build_id_text
-from tracesym.model.line_columns import have_lines
 from tracesym.model.lookups import Symbolizer
 from tracesym.objects.demangle import demangle
 from tracesym.objects.formats import SymbolFile, inspect
 from tracesym.sources.index import index
-from tracesym.symbols.coverage import Coverage, Tally, measure
-from tracesym.symbols.session import Session, SymbolOptions, Symbols, as_list, lines_in
+from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.session import Session, SymbolOptions, Symbols, as_list
 
 _BUILD_ID = re.compile(r"(?:[0-9a-fA-F]{2}-?){8,}")
 
@@ -125,17 +124,14 @@ def _named(
     logged: list[LoggedFrame], session: Session, only_file: SymbolFile | None = None
 ) -> tuple[tuple[NativeFrame, ...], Coverage]:
     frames, rows = FrameTable.of(each.frame for each in logged), np.arange(len(logged))
-    resolutions = session.resolve(frames, rows, only_file) if logged else {}
-    found = session.source_map.apply_to_all(lines_in(resolutions, len(frames)))
-    is_named, shares = found.are_present, np.ones(len(rows)) / (len(rows) or 1)
-    tally = Tally(frames, shares, shares > 0, is_named, have_lines(found))
-    coverage = measure(resolutions, tally, MapReport(), session.search_summary(resolutions))
+    named = session.name(frames, rows, {}, only_file)
+    coverage = named.coverage(np.ones(len(rows)) / (len(rows) or 1), MapReport())
     reasons: dict[int, Reason | None] = {}
     for row in coverage.libraries:
-        resolution = resolutions[row.library]
+        resolution = named.resolutions[row.library]
         reasons |= dict.fromkeys(resolution.rows.tolist(), row.reason)
         reasons |= dict.fromkeys(map(int, resolution.outside_code), Reason.OUTSIDE_CODE)
     return tuple(
         NativeFrame(each.pc, each.path, each.build_id, lines, None if lines else reasons[row])
-        for row, (each, lines) in enumerate(zip(logged, found, strict=True))
+        for row, (each, lines) in enumerate(zip(logged, named.lines, strict=True))
     ), coverage

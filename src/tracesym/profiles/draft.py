@@ -98,11 +98,11 @@ def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]
     return Draft(profile, Sites(frames, np.ones(len(frames), bool), are_renamed))
 
 
-def stacks_at(rows: Ints, table: SymbolTable) -> Ragged:
+def stacks_at(rows: Ints, table: SymbolTable, choices: Choices) -> Ragged:
     stack_table = table.trace.stack_table
-    return (
-        stack_table.stacks.take(rows) if table.keeps_error_marks else stack_table.whole_stacks(rows)
-    )
+    if choices.get("all_error_marks"):
+        return stack_table.stacks.take(rows)
+    return stack_table.whole_stacks(rows)
 
 
 def notices_for(trace: Trace, kinds: Collection[Kind], choices: Choices) -> tuple[Notice, ...]:

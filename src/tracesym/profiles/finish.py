@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import groups
 from tracesym.java.choice import MapReport
 from tracesym.java.stacks import with_art_suffixes
-from tracesym.model.frames import choose_lines
-from tracesym.model.line_columns import FILE, LINE, LineColumns, have_lines
+from tracesym.model.line_columns import FILE, LINE
 from tracesym.model.profile import Locations, Profile, ProfileMapping
-from tracesym.model.stack_table import StackTable
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.selection import FINISHING, Choices, only, part_of
-from tracesym.symbols.coverage import Coverage, Tally, measure
-from tracesym.symbols.session import Session, lines_in
+from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.session import Session
 
 
 def finish(draft: Draft, choices: Choices) -> Profile:
@@ -42,29 +40,19 @@ def finish(draft: Draft, choices: Choices) -> Profile:
 
 def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Draft, Coverage]:
     """For a draft that was made before its symbols were looked up."""
-    (every, are_frames, are_renamed), locations = draft.sites, Locations.of(draft.profile.locations)
-    table = StackTable()
-    rows = table.add_frames(every)  # Locations that were known differently may share a frame.
-    frames, is_counted = table.frames, np.zeros(len(table.frames), bool)
-    is_counted[rows[are_frames]] = True
-    resolutions = session.resolve(frames, np.flatnonzero(is_counted))
-    found = zip(
-        lines_in(resolutions, len(frames)).take(rows), locations.lines, are_renamed, strict=True
+    (frames, are_frames, are_renamed), profile = draft.sites, draft.profile
+    locations = Locations.of(profile.locations)
+    present = np.flatnonzero(locations.lines.are_present)
+    known = dict(zip(present.tolist(), locations.lines.take(present), strict=True))
+    named = session.name(frames, np.flatnonzero(are_frames), known)
+    renamed = np.flatnonzero(are_renamed)  # No symbol file betters the lines from an R8 map.
+    lines = named.lines.replaced(
+        renamed, session.source_map.apply_to_all(locations.lines.take(renamed))
     )
-    lines = LineColumns.of(
-        [old if is_renamed else choose_lines(new, old) for new, old, is_renamed in found]
-    )
-    is_named, has_line = np.ones(len(frames), bool), np.zeros(len(frames), bool)
-    is_named[rows[are_frames & ~lines.are_present]] = False
-    has_line[rows[have_lines(lines)]] = True
-    weights = draft.profile.location_shares()
-    shares = np.bincount(rows, weights * are_frames, len(frames)).astype(float)
-    tally = Tally(frames, shares, is_counted, is_named, has_line)
-    coverage = measure(resolutions, tally, r8_maps, session.search_summary(resolutions))
-    locations = replace(locations, lines=session.source_map.apply_to_all(lines))
-    profile = replace(draft.profile, locations=locations)
-    percent = profile.named_percent() if weights.any() else 100.0
-    return Draft(profile, draft.sites), replace(coverage, percent=percent)
+    shares = profile.location_shares()
+    profile = replace(profile, locations=replace(locations, lines=lines))
+    percent = profile.named_percent() if shares.any() else 100.0
+    return Draft(profile, draft.sites), replace(named.coverage(shares, r8_maps), percent=percent)
 
 
 def _enclosing(

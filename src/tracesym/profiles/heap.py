@@ -131,7 +131,7 @@ def _profile(
         kind=Kind.HEAP,
         sample_types=sample_types,
         default_sample_type=sample_types[-1].name,
-        stacks=stacks_at(np.concatenate(stacks), table),
+        stacks=stacks_at(np.concatenate(stacks), table, choices),
         values=np.concatenate(values)[:, : len(sample_types)],
         label_sets=label_sets,
         label_rows=label_rows([len(part) for part in stacks]),

@@ -135,7 +135,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
         kind=chosen[0][0].kind,
         sample_types=tuple(value_types),
         default_sample_type=timebase.name,
-        stacks=stacks_at(keys % stack_count, table),
+        stacks=stacks_at(keys % stack_count, table, choices),
         values=values,
         label_sets=label_sets,
         label_rows=keys // stack_count,

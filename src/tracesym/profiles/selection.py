@@ -41,6 +41,7 @@ class Choices(TypedDict, total=False):
     end: float | None
     names: Literal["full", "short"]
     annotations: bool
+    all_error_marks: bool
     focus: Expressions
     ignore: Expressions
     hide: Expressions

@@ -15,6 +15,7 @@ from tracesym.java.choice import MapReport, MapUse
 from tracesym.java.uses import is_java_code
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import KERNEL_PATH, Library
+from tracesym.model.line_columns import LineColumns, have_lines
 from tracesym.model.notices import Notice
 from tracesym.model.symbol_files import Richness
 from tracesym.sources.candidates import Rejection
@@ -119,47 +120,57 @@ class Coverage:
     unused: tuple[Rejection, ...] = ()
 
 
-class Tally(NamedTuple):
-    """What is known of each of some frames."""
+class _Tally(NamedTuple):
+    """Each column has a row for each frame."""
 
     frames: FrameTable
     shares: NDArray[np.float64]
-    is_counted: NDArray[np.bool_]
     is_named: NDArray[np.bool_]
     has_line: NDArray[np.bool_]
 
 
-def measure(
-    resolutions: dict[Library, Resolution],
-    tally: Tally,
-    r8_maps: MapReport,
-    search_summary: SearchSummary,
-) -> Coverage:
-    libraries = [
-        _of_library(library, resolution, tally, search_summary)
-        for library, resolution in resolutions.items()
-        if tally.is_counted[resolution.rows].any()
-    ]
-    libraries.sort(key=lambda row: (-row.unnamed_weight, -row.weight, row.library))
-    percent = max(0, round(100 * (1 - fsum(tally.shares[~tally.is_named].tolist())), 9))
-    is_matched = r8_maps.symbols_matched or any(found.is_given for found in resolutions.values())
-    notices = list(r8_maps.notices)
-    given = [found.file.richness for found in resolutions.values() if found.is_given and found.file]
-    if given and max(given) <= Richness.DYNAMIC_SYMBOLS:
-        notices.append(_ONLY_STRIPPED)
-    maps = [Path(use.file) for use in r8_maps.uses]
-    unused = [
-        rejection
-        for rejection in search_summary.unused
-        if not any(path.is_relative_to(rejection.file) for path in maps)
-    ]
-    return Coverage(percent, (*libraries,), is_matched, (*r8_maps.uses,), (*notices,), (*unused,))
+class NamedFrames(NamedTuple):
+    """Some frames with their lines, and the search that found those lines."""
+
+    frames: FrameTable
+    lines: LineColumns
+    resolutions: dict[Library, Resolution]
+    search_summary: SearchSummary
+
+    def coverage(
+        self, shares: NDArray[np.float64], r8_maps: MapReport, counts_device_names: bool = False
+    ) -> Coverage:
+        """Measure the frames that have a share of the profile, each weighted by that share."""
+        is_named, has_line = self.lines.are_present, have_lines(self.lines)
+        if counts_device_names:
+            is_named = is_named | self.frames.are_named
+            has_line |= self.frames.by_naming(lambda naming: naming.line > 0)
+        tally = _Tally(self.frames, shares, is_named, has_line)
+        libraries = [
+            _of_library(library, resolution, tally, self.search_summary)
+            for library, resolution in self.resolutions.items()
+            if shares[resolution.rows].any()
+        ]
+        libraries.sort(key=lambda row: (-row.unnamed_weight, -row.weight, row.library))
+        percent = max(0, round(100 * (1 - fsum(shares[~is_named].tolist())), 9))
+        given = [it.file.richness for it in self.resolutions.values() if it.is_given and it.file]
+        notices = list(r8_maps.notices)
+        if given and max(given) <= Richness.DYNAMIC_SYMBOLS:
+            notices.append(_ONLY_STRIPPED)
+        maps = [Path(use.file) for use in r8_maps.uses]
+        unused = tuple(
+            rejection
+            for rejection in self.search_summary.unused
+            if not any(path.is_relative_to(rejection.file) for path in maps)
+        )
+        is_matched = r8_maps.symbols_matched or bool(given)
+        return Coverage(percent, (*libraries,), is_matched, (*r8_maps.uses,), (*notices,), unused)
 
 
 def _of_library(
-    library: Library, resolution: Resolution, tally: Tally, search_summary: SearchSummary
+    library: Library, resolution: Resolution, tally: _Tally, search_summary: SearchSummary
 ) -> LibraryCoverage:
-    rows = resolution.rows[tally.is_counted[resolution.rows]]
+    rows = resolution.rows[tally.shares[resolution.rows] > 0]
     unnamed = rows[~tally.is_named[rows]]
     file, recorded = resolution.file, tally.frames[int(rows[0])].mapping
     reason = _reason(library, resolution, unnamed) if len(unnamed) else None

@@ -18,7 +18,7 @@ from tracesym.base.files import StrPath
 from tracesym.core.ragged import Ints, distinct, groups
 from tracesym.java.map_files import MapArgument, gather_maps
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import Library
+from tracesym.model.frames import Library, Lines, choose_lines
 from tracesym.model.line_columns import LineColumns, have_lines
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.model.notices import Progress, no_progress
@@ -27,6 +27,7 @@ from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
 from tracesym.sources.search import Search, gather
 from tracesym.symbols import by_name
+from tracesym.symbols.coverage import NamedFrames
 from tracesym.symbols.llvm import LlvmSymbolizer
 from tracesym.symbols.resolution import Resolution, SearchSummary
 from tracesym.symbols.source_map import SourceMap
@@ -72,10 +73,26 @@ class Session(ExitStack):
         self._has_servers = bool(urls)
         self._sources = gather(places, discover, urls, self._cache)
 
-    def resolve(
-        self, frames: FrameTable, rows: Ints, only_file: SymbolFile | None = None
+    def name(
+        self,
+        frames: FrameTable,
+        rows: Ints,
+        known: dict[int, Lines],
+        only_file: SymbolFile | None = None,
+    ) -> NamedFrames:
+        """Name the frames at `rows`. Lines that are `known`, by row, give way only to better ones.
+
+        With `only_file`, that file names every frame, and no other is sought.
+        """
+        resolutions = self._resolve(frames, rows, only_file)
+        lines, known_rows = _lines_in(resolutions, len(frames)), np.fromiter(known, int, len(known))
+        chosen = map(choose_lines, lines.take(known_rows), known.values())
+        lines = self.source_map.apply_to_all(lines.replaced(known_rows, list(chosen)))
+        return NamedFrames(frames, lines, resolutions, self._search_summary(resolutions))
+
+    def _resolve(
+        self, frames: FrameTable, rows: Ints, only_file: SymbolFile | None
     ) -> dict[Library, Resolution]:
-        """Of the frames, those at `rows`. With `only_file`, none is sought or checked."""
         places = frames.take(rows)
         if self._match_by_name and (moved := by_name.places_in_apks(places, self._sources)):
             places = FrameTable.of(moved.get(frame, frame) for frame in places)
@@ -99,7 +116,7 @@ class Session(ExitStack):
             done += len(resolutions[library].places)
         return resolutions
 
-    def search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
+    def _search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
         wanted = [library for library in libraries if library.build_id or self._match_by_name]
         paths = self._sources.paths if self._symbolizer else []
         unused = tuple(rejection for path in paths for rejection in path.unused(wanted))
@@ -169,8 +186,7 @@ def as_list(symbols: Symbols) -> list[StrPath | SymbolSource]:
     return list(symbols)
 
 
-def lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> LineColumns:
-    """For each frame."""
+def _lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> LineColumns:
     found = [
         resolution for resolution in resolutions.values() if resolution.lines.chains.entries.size
     ]

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from tracesym.core.ragged import Ints, distinct, picked
 from tracesym.java.deobfuscator import Deobfuscator
 from tracesym.model.frame_table import Naming
-from tracesym.model.frames import Frame, Line, Lines, choose_lines
-from tracesym.model.line_columns import FILE, LineColumns, have_lines
+from tracesym.model.frames import Frame, Line, Lines
+from tracesym.model.line_columns import FILE, LineColumns
 from tracesym.model.lookups import SourceRecord, Symbolizer
 from tracesym.model.trace import Trace, require_trace
 from tracesym.objects.demangle import demangle
-from tracesym.symbols.coverage import Coverage, Tally, measure
-from tracesym.symbols.session import Session, SymbolOptions, Symbols, lines_in
+from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.session import Session, SymbolOptions, Symbols
 
 
 class SymbolTable:
@@ -40,17 +40,12 @@ class SymbolTable:
         require_trace(trace)
         self.trace, frames = trace, trace.stack_table.frames
         used = np.flatnonzero(trace.frame_shares)
-        self.keeps_error_marks = False
-        """Even on stacks that are whole, as traceconv does."""
-        with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
-            self._resolutions = session.resolve(frames, used)
-            self._search_summary = session.search_summary(self._resolutions)
-        self._source_map = session.source_map
-        found = lines_in(self._resolutions, len(frames))
         known = trace.known.of_frames(frames.take(used))
-        rows = np.fromiter(map(self._row_of, known), int, len(known))
-        found = found.replaced(rows, list(map(choose_lines, found.take(rows), known.values())))
-        self.symbols = self._source_map.apply_to_all(found)
+        known_by_row = {self._row_of(frame): lines for frame, lines in known.items()}
+        with nullcontext(session) if session else Session(symbolizer, symbols, options) as session:
+            self._named = session.name(frames, used, known_by_row)
+        self._source_map = session.source_map
+        self.symbols = self._named.lines
         """What symbols say of each frame of the trace's table, as opposed to the device."""
         self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
 
@@ -77,7 +72,7 @@ class SymbolTable:
     def source_records(self) -> dict[tuple[str, str], SourceRecord]:
         """By a build id in hex, and a path as the source map gives it."""
         records = {}
-        for library, resolution in self._resolutions.items():
+        for library, resolution in self._named.resolutions.items():
             used = resolution.lines.compacted()
             for path in picked(used.texts, distinct(used.cells[:, FILE])):
                 record = SourceRecord(path, resolution.checksums.get(path, b""))
@@ -90,12 +85,8 @@ class SymbolTable:
         return self.coverage_by(self.trace.frame_shares)
 
     def coverage_by(self, shares: NDArray[np.float64]) -> Coverage:
-        frames = self.trace.stack_table.frames
-        is_named = frames.are_named | self.symbols.are_present
-        has_line = have_lines(self.symbols) | frames.by_naming(lambda naming: naming.line > 0)
-        tally = Tally(frames, shares, shares > 0, is_named, has_line)
-        r8_maps = self.java.report(frames.take(shares > 0))
-        coverage = measure(self._resolutions, tally, r8_maps, self._search_summary)
+        r8_maps = self.java.report(self._named.frames.take(shares > 0))
+        coverage = self._named.coverage(shares, r8_maps, counts_device_names=True)
         coverage = replace(coverage, notices=coverage.notices + self._source_map.notices())
         return coverage if self.trace.kinds else replace(coverage, percent=0)
 

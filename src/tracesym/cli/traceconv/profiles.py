@@ -13,6 +13,7 @@ from tracesym.model.profile import traceconv_types
 from tracesym.model.recordings import ART_HEAP, NATIVE_HEAP
 from tracesym.outputs.pprof import serialized
 from tracesym.profiles.dumps import graph_series
+from tracesym.profiles.selection import Choices
 from tracesym.profiles.sum import ProfileSum
 
 
@@ -20,11 +21,11 @@ def named_profiles(
     result: Symbolized, kind: str, pid: int | None, times: Collection[int], annotations: bool
 ) -> Iterator[tuple[str, Profile]]:
     """Each file's name, without `.pb`, and its profile. No `times` means all."""
-    result.table.keeps_error_marks = True
+    style = Choices(annotations=annotations, all_error_marks=True)
     if kind == "cpu":
-        chosen = _perf_profiles(result, pid, annotations)
+        chosen = _perf_profiles(result, pid, style)
     elif kind == "heap":
-        chosen = _heap_profiles(result, pid, times, annotations)
+        chosen = _heap_profiles(result, pid, times, style)
     else:
         chosen = _java_heap_profiles(result, pid, times)
     for number, (pattern, profile) in enumerate(chosen, 1):
@@ -37,7 +38,7 @@ def write_plain_pprof(profile: Profile, path: StrPath) -> None:
 
 
 def _heap_profiles(
-    result: Symbolized, pid: int | None, times: Collection[int], annotations: bool
+    result: Symbolized, pid: int | None, times: Collection[int], style: Choices
 ) -> Iterator[tuple[str, Profile]]:
     changed = []
     for dumps in result.trace.heaps:
@@ -49,23 +50,21 @@ def _heap_profiles(
     order = {dump: place for place, dump in enumerate(result.trace.heap_dumps)}
     for number, dump in sorted(changed, key=lambda pair: (pair[1].time, order[pair[1]])):
         if pid in (None, dump.pid) and (not times or dump.last_activity in times):
-            profile = result.heap(
-                process=dump.pid, heap=dump.heap, dump=number, annotations=annotations
-            )
+            profile = result.heap(**style | Choices(process=dump.pid, heap=dump.heap, dump=number))
             what = {NATIVE_HEAP: "malloc ", ART_HEAP: "allocation "}.get(dump.recorded_heap, "")
             name = f"heap_dump.#.{dump.pid}.{dump.recorded_heap or 'unknown'}"
             yield name, _with_peers_types(profile, what)
 
 
 def _perf_profiles(
-    result: Symbolized, pid: int | None, annotations: bool
+    result: Symbolized, pid: int | None, style: Choices
 ) -> Iterator[tuple[str, Profile]]:
     cpu_samples = [samples for samples in result.trace.samples if samples.kind == "cpu"]
     sampled = {its_pid for samples in cpu_samples for its_pid in np.unique(samples.pids).tolist()}
     for its_pid in dict.fromkeys(process.pid for process in result.trace.processes):
         if its_pid in sampled and pid in (None, its_pid):
             total = ProfileSum()
-            for profile in result.profiles(kind="cpu", process=its_pid, annotations=annotations):
+            for profile in result.profiles(**style | Choices(kind="cpu", process=its_pid)):
                 types, counts = profile.sample_types[:1], profile.values[:, :1]
                 counted = replace(
                     profile, sample_types=types, values=counts, default_sample_type=""

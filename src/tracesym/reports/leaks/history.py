@@ -67,7 +67,7 @@ def history_of(
     unnamed = Profile(
         name="",
         sample_types=(ValueType("change", "bytes"),) * table.shape[1],
-        stacks=stacks_at(stacks, symbols),
+        stacks=stacks_at(stacks, symbols, choices),
         values=table,
         label_sets=[()],
         label_rows=np.zeros(len(stacks), np.int32),
