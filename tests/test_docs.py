@@ -1,5 +1,6 @@
 """Every command and Python example in the docs runs, and prints what the docs show."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -13,6 +14,7 @@ from tests.support.archives import contents, zipped
 from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.java import MAP, java_trace
 from tracesym.base import limits
+from tracesym.cli import main
 from tracesym.inputs import formats as input_formats
 from tracesym.objects import formats as symbol_formats
 
@@ -25,6 +27,10 @@ BLOCKS = [
     )
     if language in ("sh", "console", "python")
 ]
+
+
+def page(name):
+    return (ROOT / f"docs/{name}.md").read_text("utf-8")
 
 
 @pytest.fixture(autouse=True)
@@ -81,24 +87,66 @@ def test_the_readmes_first_command_and_its_test_command(cli):
     assert tests in (ROOT / ".ci/run").read_text()
 
 
-def test_the_references_are_complete():
-    api, commands = ((ROOT / f"docs/{page}.md").read_text() for page in ("api", "commands"))
+def flags_by_command():
+    (commands,) = main.build_parser()._subparsers._group_actions
+    return {
+        name: {flag for action in parser._actions for flag in action.option_strings}
+        for name, parser in commands.choices.items()
+    }
+
+
+def test_the_api_page_and_the_code_have_the_same_names():
+    api = page("api")
     assert [name for name in tracesym.__all__ if not re.search(rf"[`.]{name}\b", api)] == []
-    own_flags = re.findall(
-        r"^tracesym (?!traceconv)\S+ (-\S+)", (ROOT / "tests/public_surface.txt").read_text(), re.M
-    )
-    assert {flag for flag in own_flags if not re.search(rf"`{flag}[` ]", commands)} == {"--output"}
+    calls = re.findall(r"^\| `(\w+)\(([^)]*)\)` \|", api.partition("| `Symbolized` |")[0], re.M)
+    calls += re.findall(r"^\| `(\w+)\(([^)]*)\)` \|", api.partition("## Reports")[2], re.M)
+    for name, arguments in calls:
+        shown = {re.sub(r"=.*", "", word) for word in arguments.split(", ") if word[0] != "*"}
+        assert shown <= inspect.signature(getattr(tracesym, name)).parameters.keys(), name
+    assert len(calls) > 15
+
+
+def test_the_commands_page_and_the_code_have_the_same_flags():
+    text, flags = page("commands"), flags_by_command()
+    documented = set(re.findall(r"`(--?[a-z][a-z-]*)[` ]", text))
+    assert set().union(*flags.values()) ^ documented == {"-h", "--help", "--output"}
+    for name, own in re.findall(r"^\| `([a-z-]+) [A-Z\[].*? \| .*? \| (.*) \|$", text, re.M):
+        assert set(re.findall(r"`(--?[a-z][a-z-]*)", own)) <= flags[name], name
+
+
+ROWS_OF_LIMITS = {
+    "PACKET_BYTES": "A trace packet",
+    "EXPANSION_RATIO": "Expansion of one input",
+    "EXPANSION_SLACK_BYTES": "Expansion of one input",
+    "SYMBOL_EXPANSION_RATIO": "Expansion of one input",
+    "PERF_EXPANSION_RATIO": "Expansion of the records",
+    "PERF_EVENTS": "The events of",
+    "STACK_FRAMES": "A callstack",
+    "PPROF_BYTES": "A pprof file",
+    "NESTING": "Archives and compression inside",
+    "HEAP_GRAPH_DEPTH": "A path in a Java heap",
+    "CLASS_DEPTH": "A Java class's ancestors",
+    "CLASS_FIELDS": "The fields of all the classes",
+    "SECTION_BYTES": "A decompressed debug section",
+    "MINI_DEBUG_INFO_BYTES": "MiniDebugInfo",
+    "SYMBOL_FILE_BYTES": "A symbol file that is",
+    "SOURCE_FILE_BYTES": "A source file",
+    "CACHE_BYTES": "The cache",
+    "INLINE_DEPTH": "Inlined calls",
+    "NAME_BYTES": "A demangled name",
+    "TOTAL_COUNT": "All the sizes and counts",
+}
 
 
 @pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper()])
-def test_every_limit_is_stated(name):
+def test_every_limit_is_stated_in_its_own_row(name):
     value = getattr(limits, name)
     spellings = [f"{value:,}"]
     if name.endswith("BYTES"):
         units = {"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
-        spellings += [f"{value / size:g} {unit}" for unit, size in units.items()]
-    page = (ROOT / "docs/limits.md").read_text()
-    assert any(re.search(rf"(?<![\d,]){spelling}(?![\d,]\d)", page) for spelling in spellings)
+        spellings = [f"{value / size:g} {unit}" for unit, size in units.items()]
+    (cell,) = re.findall(rf"^\| {ROWS_OF_LIMITS[name]}[^|]*\| ([^|]*)\|", page("limits"), re.M)
+    assert any(re.search(rf"(?<![\d,]){spelling}(?![\d,]\d)", cell) for spelling in spellings)
 
 
 def test_links_lead_somewhere():

@@ -1,0 +1,92 @@
+"""Programs and files from earlier releases keep working."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import tracesym
+from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.graphs import graph_trace
+from tests.support.java import MAP, java_trace
+from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
+
+HERE = Path(__file__).parent
+
+
+def keys(place, value):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{place}.{key}"
+            yield from keys(f"{place}.{key}", inner)
+    for item in value if isinstance(value, list) else ():
+        yield from keys(f"{place}[]", item)
+
+
+def json_surface(cli):
+    """The runs are chosen so that every list has an item in one of them."""
+    Path("graph").write_bytes(graph_trace({1: ("A", 8, [])}, [1]))
+    Path("java").write_bytes(java_trace("a.b.c"))
+    Path("map").write_text(MAP)
+    cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "named")
+    for command, *arguments in [
+        ("info", trace_of("cpu-and-heap")),
+        ("info", trace_of("buffer-overrun")),
+        ("info", "graph"),
+        ("doctor", SHOP_TRACE, "-s", case("cpp-gcc") / "symbols"),
+        ("doctor", trace_of("buffer-overrun")),
+        ("doctor", "java", "--mapping", "map"),
+        ("top", SHOP_TRACE),
+        ("top", SHOP_TRACE, "--by", "line"),
+        ("top", trace_of("cpu"), "--by", "thread"),
+        ("callers", "named", "main"),
+        ("source", "named", "main"),
+        ("leaks", SHOP_TRACE),
+        ("leaks", ROOT / "examples/activity/dump.hprof.gz"),
+        ("retainers", "graph"),
+        ("stack", ROOT / "examples/cpu/crash.txt", "-s", ROOT / "examples/cpu/symbols"),
+        ("addr", ROOT / "examples/cpu/symbols/spin", "0"),
+        ("diff", SHOP_TRACE, "named", "--max-increase", "1%"),
+        ("flamegraph", SHOP_TRACE),
+        ("merge", SHOP_TRACE, "missing", "-o", "out"),
+    ]:
+        yield from keys(command, json.loads(cli(command, *arguments, "--json").out))
+
+
+def test_the_json_keys_are_those_listed(cli):
+    listed, actual = (
+        set((HERE / "public_json.txt").read_text().splitlines()),
+        set(json_surface(cli)),
+    )
+    assert sorted(listed - actual) == [], "these are promised and must stay"
+    assert sorted(actual - listed) == [], "add these to public_json.txt only to keep them for good"
+
+
+def test_stacks_are_a_sequence_of_lists():
+    stacks = tracesym.read(SHOP_TRACE).heap().stacks
+    assert list(stacks) == [stacks[row] for row in range(len(stacks))]
+    assert stacks[0] == stacks.entries[: stacks.offsets[1]].tolist()
+
+
+@pytest.mark.parametrize("name", ["both.pftrace", "frame.pftrace", "bundle.tar"])
+def test_stored_traces_open(name):
+    assert heap_of(HERE / "stored" / name).stacks() == SHOP_STACKS
+
+
+def test_stored_tables_open():
+    assert Pprof(tracesym.from_tables(HERE / "stored/tables")).stacks() == SHOP_STACKS
+
+
+@pytest.mark.parametrize("name", tracesym.__all__)
+def test_every_public_name_has_help(name):
+    value = getattr(tracesym, name)
+    assert value.__doc__ and not value.__doc__.startswith(f"{value.__name__}(")
+
+
+def test_the_short_form_passes_a_strict_type_check():
+    api = pytest.importorskip("mypy.api")
+    Path("script.py").write_text(
+        "import tracesym\n\ntotal: int = tracesym.read('trace').heap(dump=2).total()\n"
+    )
+    report, _, code = api.run(["--strict", "script.py"])
+    assert code == 0, report
