@@ -29,7 +29,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_wrapping_gives_the_same_profile(form):
-    assert tracesym.load(FORMS[form]).notices == []
+    assert tracesym.load(FORMS[form]).notices == ()
     assert heap_of(FORMS[form], SHOP_SYMBOLS).stacks() == SHOP_STACKS
 
 

@@ -83,7 +83,7 @@ def test_each_health_flag_is_reported_and_reaches_the_pprof(header, code, settin
 
 def test_exiting_is_no_fault():
     trace = load(dump({1: 1}, disconnected=True))
-    assert trace.notices == []
+    assert trace.notices == ()
     assert trace.heap_dumps[0].disconnected
 
 

@@ -55,4 +55,4 @@ def test_the_work_has_ended_once_its_process_has_exited():
 
 
 def test_samples_that_a_filter_dropped_are_no_loss():
-    assert tracesym.load(SOUND + record(13, 1 << 15, struct.pack("<Q", 5000))).notices == []
+    assert tracesym.load(SOUND + record(13, 1 << 15, struct.pack("<Q", 5000))).notices == ()

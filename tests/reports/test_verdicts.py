@@ -198,7 +198,7 @@ def test_about_the_same_share_of_samples_must_have_a_stack(old, new, codes):
 
 
 def test_samples_that_were_not_asked_for_are_no_loss():
-    assert read(*cpu({"f": 10}, skipped=99, reason=4)).trace.notices == []
+    assert read(*cpu({"f": 10}, skipped=99, reason=4)).trace.notices == ()
 
 
 def test_a_thread_that_is_always_busy_says_nothing(cli):

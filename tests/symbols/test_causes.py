@@ -51,12 +51,8 @@ def test_a_symbolizers_cause(words, typed):
     assert (row.reason, row.fix[:21]) == (Reason.INCOMPLETE, "Pass the missing file")
 
 
-def test_plug_ins_that_give_no_cause_are_understood_as_before():
-    assert shop(Offering(problem="cannot read: HTTP 503")).reason is Reason.DAMAGED
+def test_a_cause_that_is_not_given_follows_from_the_other_fields():
     assert shop(Offering(problem="old", build_id=b"x")).reason is Reason.OTHER_BUILD
-    assert (
-        shop(SHOP_SYMBOLS, Answering(Answer(problem="incomplete: x"))).reason is Reason.INCOMPLETE
-    )
     assert shop(SHOP_SYMBOLS, Answering(Answer(problem="bad unit"))).reason is Reason.DAMAGED
     assert "store: HTTP 503" in shop(Offering(problem="HTTP 503")).explanation
 

@@ -3,12 +3,11 @@
 import mmap
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeAlias
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
-from tracesym.base.threads import Background, done
 from tracesym.core.cursor import Cursor
 
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
@@ -125,7 +124,7 @@ class CompressedSection(Section):
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            self._coming = self._coming or done(self._decode_whole)  # Damage is met only once.
+            self._coming = self._coming or _done(self._decode_whole)  # Damage is met only once.
             self._buffer = self._coming.result()
             self._is_whole, self._window, self._pieces = True, deque(), None
         return self._buffer, 0
@@ -141,12 +140,22 @@ class CompressedSection(Section):
         return whole
 
 
+def _done(task: Callable[[], bytearray]) -> Future[bytearray]:
+    """Run a task here and now, and keep its result or its failure."""
+    future: Future[bytearray] = Future()
+    try:
+        future.set_result(task())
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
 class _ReadAhead:
     """The decoders release the GIL, so a thread can decompress while the caller parses."""
 
     def __init__(self, pieces: Iterator[bytes], stretches: Sequence[range]) -> None:
         self._pieces = _within(pieces, stretches)
-        self._thread = Background()
+        self._thread = ThreadPoolExecutor(1)
         self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
     def next(self) -> tuple[int, bytes]:

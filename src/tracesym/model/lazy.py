@@ -1,7 +1,7 @@
 """Sequences that are held as columns."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,10 +18,6 @@ class LazySequence(Sequence[_Item]):
     def _objects(self) -> list[_Item]:
         return self._make_objects()
 
-    @property
-    def _has_objects(self) -> bool:
-        return "_objects" in vars(self)
-
     def __getitem__(self, row: Any) -> Any:
         return self._objects[row]
 
@@ -30,12 +26,6 @@ class LazySequence(Sequence[_Item]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, list | LazySequence) and self._objects == list(other)
-
-    def __add__(self, other: Iterable[_Item]) -> list[_Item]:
-        return [*self, *other]
-
-    def __radd__(self, other: Iterable[_Item]) -> list[_Item]:
-        return [*other, *self]
 
     def __repr__(self) -> str:
         return repr(self._objects)

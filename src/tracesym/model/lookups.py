@@ -1,10 +1,10 @@
 """The seam for resolving addresses."""
 
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -47,11 +47,8 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answers(LazySequence[Answer], MutableSequence[Answer]):
-    """Many, as columns. `faults` has those with a problem or with needs, less their lines.
-
-    A plug-in may edit them as a list, so once the objects are made, those hold.
-    """
+class Answers(LazySequence[Answer]):
+    """Many, as columns. `faults` has those with a problem or with needs, less their lines."""
 
     lines: LineColumns
     faults: dict[int, Answer] = field(default_factory=dict)
@@ -59,7 +56,7 @@ class Answers(LazySequence[Answer], MutableSequence[Answer]):
 
     @staticmethod
     def of(answers: Sequence[Answer]) -> "Answers":
-        if isinstance(answers, Answers) and not answers._has_objects:
+        if isinstance(answers, Answers):
             return answers
         faults = {
             row: answer._replace(lines=(), checksums=())
@@ -71,16 +68,7 @@ class Answers(LazySequence[Answer], MutableSequence[Answer]):
         return Answers(LineColumns.of(named), faults, checksums)
 
     def __len__(self) -> int:
-        return len(self._objects if self._has_objects else self.lines)
-
-    def __setitem__(self, row: Any, answer: Any) -> None:
-        self._objects[row] = answer
-
-    def __delitem__(self, row: Any) -> None:
-        del self._objects[row]
-
-    def insert(self, index: int, value: Answer) -> None:
-        self._objects.insert(index, value)
+        return len(self.lines)
 
     def replaced(self, rows: list[int], others: "Answers") -> "Answers":
         lines = self.lines.replaced(np.array(rows), others.lines)

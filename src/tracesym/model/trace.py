@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +26,6 @@ from tracesym.model.recordings import (
 from tracesym.model.renames import Renames
 from tracesym.model.sample_faults import FaultySamples
 from tracesym.model.stack_table import StackTable
-
-_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -57,19 +54,6 @@ class KnownSymbols:
         return known
 
 
-class _ListField(Generic[_Item]):
-    """A field that gives each reader a list of its own, so sorting one cannot change the trace."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __set__(self, trace: object, items: Iterable[_Item]) -> None:
-        vars(trace)[self._name] = tuple(items)
-
-    def __get__(self, trace: object, owner: type) -> list[_Item]:
-        return list(vars(trace)[self._name]) if trace else ()  # type: ignore[return-value]
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Trace:
     """The profile data of a recording. `load` makes one.
@@ -83,11 +67,11 @@ class Trace:
     """
 
     name: str
-    processes: _ListField[Process] = _ListField()
-    heap_dumps: _ListField[HeapDump] = _ListField()
-    samples: _ListField[Samples] = _ListField()
-    heap_graphs: _ListField[HeapGraph] = _ListField()
-    notices: _ListField[Notice] = _ListField()
+    processes: tuple[Process, ...] = ()
+    heap_dumps: tuple[HeapDump, ...] = ()
+    samples: tuple[Samples, ...] = ()
+    heap_graphs: tuple[HeapGraph, ...] = ()
+    notices: tuple[Notice, ...] = ()
     start_time: int = 0
     is_archive: bool = False
     end_time: int = 0

@@ -1,13 +1,13 @@
 """What a file's DWARF says of a batch of addresses, whatever kind of file holds it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from itertools import pairwise
 
 import numpy as np
 
 from tracesym.base.errors import MalformedError, Reason
-from tracesym.base.threads import Background
 from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.calls import NONE, Calls
 from tracesym.core.dwarf.line_table import LineTable
@@ -93,7 +93,7 @@ class DwarfLookup:
 
     def _prefetch(self) -> None:
         """The entries take longest, so they have a thread to themselves."""
-        section, threads = self._units.section, (Background(), Background())
+        section, threads = self._units.section, (ThreadPoolExecutor(1), ThreadPoolExecutor(1))
         with suppress(MalformedError):  # It will be met again where it matters.
             section("info").prefetch(threads[0], self._wanted_stretches(section("info").size))
             section("abbrev").prefetch(threads[1])

@@ -43,17 +43,12 @@ FORMATS: list[SymbolFormat] = [elf, breakpad, macho]
 class SymbolFile(NamedTuple):
     path: Path
     origin: str
-    format_number: int | None
-    """Its place in FORMATS. A module itself could not be pickled."""
+    format: SymbolFormat
     build_id: bytes
     richness: Richness
     layout: Layout | None
     is_go: bool
     functions: range = range(0)
-
-    @property
-    def format(self) -> SymbolFormat:
-        return unknown if self.format_number is None else FORMATS[self.format_number]
 
 
 def format_of(head: bytes) -> SymbolFormat | None:
@@ -111,5 +106,6 @@ def _describe(
         builds = (symbol_format := format_at(path)).describe(path)
     chosen = next((build for build in builds if is_same_build(build.build_id, wanted)), builds[0])
     build_id, richness, layout, link, is_go, functions = chosen
-    number = FORMATS.index(symbol_format) if symbol_format in FORMATS else None
-    return SymbolFile(path, origin, number, build_id, richness, layout, is_go, functions), link
+    return SymbolFile(
+        path, origin, symbol_format, build_id, richness, layout, is_go, functions
+    ), link

@@ -1,12 +1,12 @@
 """Writing pprof."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
-from tracesym.base.threads import Background
 from tracesym.core import encode
 from tracesym.core.id_map import first_mentions
 from tracesym.core.ragged import first_of_each
@@ -36,7 +36,7 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
     with (
         writing(destination) as stream,
         igzip.IGzipFile(filename="", mode="wb", compresslevel=1, fileobj=stream, mtime=0) as packed,
-        Background() as thread,
+        ThreadPoolExecutor(1) as thread,
     ):
         # The compressor releases the GIL, so one piece is compressed while the next is encoded.
         written = None

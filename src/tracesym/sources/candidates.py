@@ -40,11 +40,6 @@ class Rejection(NamedTuple):
     build_id: str | None = None
     cause: Reason | None = None
 
-    @property
-    def is_damaged(self) -> bool:
-        """Whether it is damaged or cannot be read."""
-        return self.cause is Reason.DAMAGED
-
 
 class SymbolSource(Protocol):
     """A place that holds symbol files."""
@@ -64,12 +59,7 @@ def failed(library: Library, origin: str, error: SymbolFileError) -> Candidate:
 
 
 def cause_in(said: Candidate | Answer) -> Reason | None:
-    """Plug-ins that were written before `cause` existed give it by their message's first word."""
-    if said.cause:
-        return said.cause
+    """Return the cause that a plug-in gave, or else the one that its other fields imply."""
     if isinstance(said, Answer):
-        is_incomplete = said.needs or said.problem.startswith("incomplete")
-        return Reason.INCOMPLETE if is_incomplete else Reason.DAMAGED
-    if said.problem.startswith(("damaged", "cannot read")):
-        return Reason.DAMAGED
-    return None if said.build_id is None else Reason.OTHER_BUILD
+        return said.cause or (Reason.INCOMPLETE if said.needs else Reason.DAMAGED)
+    return said.cause or (None if said.build_id is None else Reason.OTHER_BUILD)

@@ -57,9 +57,9 @@ def read(opened: Opened) -> Trace:
     first_time = min(graph.time for graph in graphs)
     return Trace(
         name=opened.origin.name,
-        processes=[Process(0, "", {})],
-        heap_graphs=sorted(graphs, key=lambda graph: graph.time),
-        notices=list(dict.fromkeys(notices)),
+        processes=(Process(0, "", {}),),
+        heap_graphs=tuple(sorted(graphs, key=lambda graph: graph.time)),
+        notices=tuple(dict.fromkeys(notices)),
         start_time=first_time,
         stack_table=StackTable(),
         unix_times=[(first_time, first_time)],

@@ -66,15 +66,15 @@ class Sampling:
     command_line: str = ""
 
     def trace(self, name: str) -> Trace:
-        samples = list(self._samples())
+        samples = tuple(self._samples())
         if sum(float(part.values.sum(dtype=float)) for part in samples) > limits.TOTAL_COUNT:
             raise MalformedError("its counts add up to more than the limit of 2^62")
         times = self.columns.times
         return Trace(
             name=name,
-            processes=self._processes(),
+            processes=tuple(self._processes()),
             samples=samples,
-            notices=[*self.notices, *self._losses()],
+            notices=(*self.notices, *self._losses()),
             start_time=int(times.min()) if len(times) else 0,
             exited_pids=self.exited_pids,
             stack_table=self.stack_table,

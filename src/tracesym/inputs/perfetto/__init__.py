@@ -22,7 +22,7 @@ def read(opened: Opened) -> Trace:
     trace = Reader(opened, StackTable(), recorded.append).read()
     return replace(
         trace,
-        heap_dumps=[dump for dump in recorded if isinstance(dump, HeapDump)],
-        samples=[samples for samples in recorded if isinstance(samples, Samples)],
-        heap_graphs=[graph for graph in recorded if isinstance(graph, HeapGraph)],
+        heap_dumps=tuple(dump for dump in recorded if isinstance(dump, HeapDump)),
+        samples=tuple(samples for samples in recorded if isinstance(samples, Samples)),
+        heap_graphs=tuple(graph for graph in recorded if isinstance(graph, HeapGraph)),
     )

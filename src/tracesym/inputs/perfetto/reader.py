@@ -277,8 +277,8 @@ class Reader:
         }
         return Trace(
             name=recording.origin.name,
-            processes=processes,
-            notices=recording.notices + self._notices(processes),
+            processes=tuple(processes),
+            notices=(*recording.notices, *self._notices(processes)),
             faulty_samples=health.faulty_samples,
             stackless_processes=list(map(names.process, sampled - profiled)),
             missing_heaps=self._missing_heaps(),

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Literal, cast
@@ -11,7 +12,6 @@ from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
 from tracesym.base.files import Destination, StrPath, writing
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.base.threads import Background
 from tracesym.inputs.perfetto.recording import Recording, recording_of
 from tracesym.model.trace import require_stacks
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
@@ -48,7 +48,7 @@ def write_symbolized(
         encoders.append(frame_packets)
     with (
         trace_output(recording, destination, keeps_trace=not symbols_only) as output,
-        Background() as thread,
+        ThreadPoolExecutor(1) as thread,
     ):
         # They are encoded while the trace is copied.
         added = thread.map(lambda encoder: encoder(trace, table.symbols), encoders)
