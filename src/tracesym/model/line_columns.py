@@ -43,7 +43,7 @@ class LineColumns(LazySequence[Lines]):
             return every
         chains, rows = _by_identity(every)
         lines, entries = _by_identity(list(chain.from_iterable(chains)))
-        texts, cells = text_numbering(), np.empty((len(lines), len(FIELDS)), np.int64)
+        texts, cells = Numbering([""]), np.empty((len(lines), len(FIELDS)), np.int64)
         values: list[Any] = list(chain.from_iterable(lines))
         for field in FIELDS:
             column = values[field :: len(FIELDS)]
@@ -168,12 +168,6 @@ class LineColumns(LazySequence[Lines]):
 
 def have_lines(every: LineColumns) -> NDArray[np.bool_]:
     return every.innermost(LINE) > 0
-
-
-def text_numbering() -> Numbering[str]:
-    texts: Numbering[str] = Numbering()
-    texts[""] = 0
-    return texts
 
 
 def _by_identity(items: Sequence[_Item]) -> tuple[list[_Item], Ints]:

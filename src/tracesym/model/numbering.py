@@ -3,28 +3,20 @@
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-Value = TypeVar("Value", bound=Hashable)
+_Value = TypeVar("_Value", bound=Hashable)
 
 
-class Numbering(dict[Value, int]):
-    """`numbering[value]` is the value's number; new values get the next one."""
+class Numbering(dict[_Value, int]):
+    """`numbering[value]` is the value's number, and a new value gets the next one.
 
-    def __init__(self, first: int = 0) -> None:
-        self._first = first
+    `in_order` lists the values by their numbers. The `initial` values must be distinct.
+    """
 
-    def __missing__(self, value: Value) -> int:
+    def __init__(self, initial: Iterable[_Value] = (), *, first: int = 0) -> None:
+        self.in_order, self._first = list(initial), first
+        super().__init__({value: number for number, value in enumerate(self.in_order, first)})
+
+    def __missing__(self, value: _Value) -> int:
+        self.in_order.append(value)
         number = self[value] = self._first + len(self)
-        return number
-
-
-class Catalogue(dict[Value, int]):
-    """A numbering from 0 that also gives each number's value, as `listed[number]`."""
-
-    def __init__(self, first_values: Iterable[Value] = ()) -> None:
-        self.listed = list(first_values)
-        super().__init__({value: number for number, value in enumerate(self.listed)})
-
-    def __missing__(self, value: Value) -> int:
-        self.listed.append(value)
-        number = self[value] = len(self)
         return number

@@ -13,7 +13,7 @@ from tracesym.core.id_map import MISSING, IdMap
 from tracesym.core.ragged import Ints, Ragged, first_of_each, runs_of
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import Frame, Mapping
-from tracesym.model.numbering import Catalogue
+from tracesym.model.numbering import Numbering
 from tracesym.model.unwinding import error_marks
 
 Weights: TypeAlias = tuple[Ints, NDArray[Any]]
@@ -24,8 +24,8 @@ class StackTable:
     """Both tables only grow, so an index stays valid."""
 
     def __init__(self) -> None:
-        self._mappings: Catalogue[Mapping | None] = Catalogue([None])
-        self._namings: Catalogue[Naming] = Catalogue([Naming()])
+        self._mappings: Numbering[Mapping | None] = Numbering([None])
+        self._namings: Numbering[Naming] = Numbering([Naming()])
         self._rel_pcs, self._contexts, self._frame_indexes = IdMap(), IdMap(), IdMap()
         """A frame is known by the numbers of its rel_pc, and of its mapping and naming."""
         self._frame_columns: list[NDArray[Any]] = [
@@ -45,7 +45,7 @@ class StackTable:
     @property
     def frames(self) -> FrameTable:
         columns = (column[: len(self._frame_indexes)] for column in self._frame_columns)
-        return FrameTable(self._mappings.listed, self._namings.listed, *columns)
+        return FrameTable(self._mappings.in_order, self._namings.in_order, *columns)
 
     def index_of(self, frame: Frame) -> int | None:
         mapping, naming = self._mappings.get(frame.mapping, -1), self._namings.get(frame[2:], -1)  # type: ignore[call-overload]

@@ -24,7 +24,6 @@ from tracesym.model.line_columns import (
     START_LINE,
     SYSTEM_NAME,
     LineColumns,
-    text_numbering,
 )
 from tracesym.model.lookups import Answer, Answers
 from tracesym.objects.demangle import demangle
@@ -167,7 +166,7 @@ class DwarfLookup:
         def numbers_of(listed: Iterable[str]) -> Ints:
             return np.fromiter(map(texts.__getitem__, listed), np.int64)
 
-        calls, texts = self._calls, text_numbering()
+        calls, texts = self._calls, Numbering([""])
         functions, paths, lines, discriminators, _ = calls.places().T
         cells = np.zeros((len(lines), len(FIELDS)), np.int64)
         cells[:, FUNCTION] = numbers_of(self._names)[functions]

@@ -9,7 +9,7 @@ import numpy as np
 from tracesym.core.ragged import any_in_rows, distinct_rows
 from tracesym.model.line_columns import TEXTS
 from tracesym.model.lookups import Answers
-from tracesym.model.numbering import Catalogue
+from tracesym.model.numbering import Numbering
 from tracesym.objects.demangle import demangle, shorten
 
 
@@ -33,15 +33,15 @@ class _Naming(NamedTuple):
 
 def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
     """The symbol table names the real function: it knows clones, and names that DWARF omits."""
-    lines, listed = answers.lines, Catalogue[Symbol | None]([None])
+    lines, listed = answers.lines, Numbering[Symbol | None]([None])
     symbol_rows = np.fromiter(map(listed.__getitem__, symbols), np.int64, len(symbols))
     rows = np.flatnonzero(symbol_rows)
     cells = lines.take(rows).outermost()
     keys, key_rows = distinct_rows(*cells[:, TEXTS].T, symbol_rows[rows])
-    texts, changes = Catalogue(lines.texts), []
+    texts, changes = Numbering(lines.texts), []
     for *numbers, symbol_row in keys:
         function, file, system_name = map(lines.texts.__getitem__, numbers)
-        symbol = cast(Symbol, listed.listed[symbol_row])
+        symbol = cast(Symbol, listed.in_order[symbol_row])
         naming = _named(_Naming(function, file, system_name), symbol)
         changes.append([*map(texts.__getitem__, naming[:3]), naming.keeps_line])
     table = np.array(changes, np.int64).reshape(-1, len(_Naming._fields))[key_rows]
@@ -49,7 +49,7 @@ def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
     differs = any_in_rows(new_texts != cells[:, TEXTS]) | loses_line
     cells[loses_line] = 0
     cells[:, TEXTS] = new_texts
-    lines = replace(lines, texts=texts.listed).with_outermost(rows[differs], cells[differs])
+    lines = replace(lines, texts=texts.in_order).with_outermost(rows[differs], cells[differs])
     return replace(answers, lines=lines)
 
 

@@ -18,7 +18,6 @@ from tracesym.model.line_columns import (
     LINE,
     START_LINE,
     SYSTEM_NAME,
-    text_numbering,
 )
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ValueType, require_profile
@@ -50,7 +49,7 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
 
 def serialized(profile: Profile) -> Iterator[bytes]:
     """The uncompressed message, in pieces."""
-    strings = text_numbering()
+    strings = Numbering([""])
     labels = encode.given([_labels(labels, strings) for labels in profile.label_sets])
     message = pb.Profile(
         sample_type=[_value_type(column, strings) for column in profile.sample_types],

@@ -12,7 +12,7 @@ from tracesym.core.hprof import BOOLEAN, LONG, OBJECT, PRIMITIVES, ClassDump, Sc
 from tracesym.core.id_map import id_map_of
 from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import text_of
-from tracesym.model.numbering import Catalogue
+from tracesym.model.numbering import Numbering
 
 _WEAK = {
     f"java.lang.ref.{name}"
@@ -39,7 +39,7 @@ class Classes:
         self.names += [*(f"{name}[]" for name, _ in PRIMITIVES.values()), ""]
         extra_sizes = [sizes.get(name, 0) for name in self.names[len(self.dumps) :]]
         self.sizes = np.array([dump.instance_size for dump in self.dumps] + extra_sizes, np.int64)
-        self.fields: Catalogue[str] = Catalogue()
+        self.fields: Numbering[str] = Numbering()
         self._own_fields = {
             dump.id: [(self.field(dump, name_id), kind) for name_id, kind in dump.fields]
             for dump in self.dumps

@@ -31,7 +31,7 @@ def graph_of(scanner: Scanner, pieces: list[Piece], time: int, is_cut: bool) -> 
     while pieces:
         linker.add(pieces.pop(), numbered.pop())
     sources, targets, fields = map(np.concatenate, zip(*linker.links[::-1], strict=True))
-    links = Links(sources, targets, fields, classes.fields.listed)
+    links = Links(sources, targets, fields, classes.fields.in_order)
     is_weak = np.append(classes.are_weak, np.zeros(len(classes.dumps), bool))[linker.class_indexes]
     references, field_indexes = links.strong(is_weak)
     roots = [

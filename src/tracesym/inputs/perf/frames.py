@@ -18,7 +18,7 @@ from tracesym.model.frames import (
     Mapping,
     is_kernel_path,
 )
-from tracesym.model.numbering import Catalogue
+from tracesym.model.numbering import Numbering
 
 _JIT_FILE = re.compile(r"_jit_(app|zygote)_cache(?::|$)")
 _NO_NAMES = Names([], FileKind.ELF)
@@ -35,10 +35,10 @@ def frames_of(memory: Memory, records: Records) -> FrameTable:
     """One for each place."""
     map_numbers, addresses = memory.places()
     mappings: list[Mapping | None] = [None] * len(memory.maps)
-    namings = Catalogue([Naming()])
+    namings = Numbering([Naming()])
     rel_pcs, naming_rows = np.empty_like(addresses, np.uint64), np.empty_like(map_numbers)
     for number, rows in groups(map_numbers):
-        if (mapped := memory.maps.listed[number]) is None:
+        if (mapped := memory.maps.in_order[number]) is None:
             code = _Code(None, 0, _NO_NAMES.at)
         else:
             is_kernel = number <= memory.kernel_map_count
@@ -46,7 +46,7 @@ def frames_of(memory: Memory, records: Records) -> FrameTable:
         mappings[number] = code.mapping
         rel_pcs[rows] = addresses[rows] + np.uint64(code.shift % 2**64)
         naming_rows[rows] = [namings[Naming(code.name_at(at))] for at in addresses[rows].tolist()]
-    return FrameTable(mappings, namings.listed, map_numbers, rel_pcs, naming_rows)
+    return FrameTable(mappings, namings.in_order, map_numbers, rel_pcs, naming_rows)
 
 
 def library_path(recorded: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from tracesym.core.id_map import IdMap, first_mentions
 from tracesym.core.ragged import Ints, Ragged, groups
 from tracesym.inputs.perf.records import Forked, Map, Mapped, Named
-from tracesym.model.numbering import Catalogue
+from tracesym.model.numbering import Numbering
 
 
 class _Space:
@@ -38,7 +38,7 @@ class Memory:
     """Turns chains of addresses into stacks of places. A place is a map and an address."""
 
     def __init__(self, addresses: Ints, kernel_maps: Sequence[Map]) -> None:
-        self.maps: Catalogue[Map | None] = Catalogue([None])
+        self.maps: Numbering[Map | None] = Numbering([None])
         self._addresses = addresses
         self._places = IdMap()
         self._kernel = _Space()

@@ -92,7 +92,7 @@ class _SequenceWriter:
 
     def __init__(self, machine_id: int, sequence_id: int, first_string_id: int) -> None:
         # Perfetto's old reader pooled all string tables, so ids are unique across them.
-        self._strings: Numbering[tuple[str, str | bytes]] = Numbering(first_string_id)
+        self._strings: Numbering[tuple[str, str | bytes]] = Numbering(first=first_string_id)
         self._interned = pb.InternedData()
         self._first_packet = pb.TracePacket(
             machine_id=machine_id or None, trusted_packet_sequence_id=sequence_id

@@ -16,7 +16,6 @@ from tracesym.core.ragged import Ints, Ragged, any_in_rows, columns_of, runs_of,
 from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD
-from tracesym.model.line_columns import text_numbering
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Locations, Profile, is_kernel
 from tracesym.reports.allocators import is_allocator
@@ -44,7 +43,7 @@ class _Site(NamedTuple):
 
 def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str]) -> Columns:
     assert profile.timeline
-    texts = text_numbering()
+    texts = Numbering([""])
     sites: Numbering[_Site] = Numbering()
     owners: Numbering[tuple[str, str]] = Numbering()
 
