@@ -7,14 +7,13 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_Result = TypeVar("_Result")
 _MOST_JOBS = 8
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _MALLOC_SETTINGS = {_TRIM_THRESHOLD: 60 << 20, _MMAP_THRESHOLD: 30 << 20, _ARENA_MAX: 1}
@@ -41,53 +40,15 @@ def tune_process() -> None:
 
 
 @contextmanager
-def worker_pool(size: int) -> Iterator[Executor | None]:
-    """None where processes cannot be had. loky needs no `__main__` guard in the script."""
-    pool = None
-    if size > 0 and os.path.isfile(sys.executable or "") and not getattr(sys, "frozen", False):
-        from multiprocessing import current_process
+def worker_pool(size: int) -> Iterator[Executor]:
+    """Start worker processes. With loky, the calling script needs no `__main__` guard."""
+    from loky import ProcessPoolExecutor
 
-        from loky import ProcessPoolExecutor
-
-        with suppress(OSError, NotImplementedError):  # Some sandboxes have no semaphores.
-            if (
-                not current_process().daemon
-            ):  # As in a multiprocessing.Pool, which forbids children.
-                pool = ProcessPoolExecutor(
-                    size, initializer=_become_worker, initargs=(os.getpid(),)
-                )
+    pool = ProcessPoolExecutor(size, initializer=_become_worker, initargs=(os.getpid(),))
     try:
         yield pool
     finally:
-        if pool:
-            pool.shutdown(kill_workers=True)
-
-
-def start(
-    executor: Executor | None,
-    task: Callable[[], _Result],
-    on_failure: Callable[[Exception], None] = lambda error: None,
-) -> Callable[[], _Result]:
-    """Hand a task over, and return what waits for its result. What fails there is run here."""
-    if executor is None:
-        return task
-    from concurrent.futures import BrokenExecutor
-
-    try:
-        future = executor.submit(task)
-    except (BrokenExecutor, OSError) as error:
-        on_failure(error)
-        return task
-
-    def result() -> _Result:
-        try:
-            return future.result()
-        except Exception as error:  # Each kind of executor has errors of its own.
-            outcome = task()  # If the task itself is at fault, this raises.
-            on_failure(error)
-            return outcome
-
-    return result
+        pool.shutdown(kill_workers=True)
 
 
 def _become_worker(parent: int) -> None:

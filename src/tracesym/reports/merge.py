@@ -3,15 +3,16 @@
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError, UsageError
 from tracesym.base.files import StrPath
-from tracesym.base.phrases import Phrase, on_one_line
-from tracesym.base.pool import default_jobs, start, worker_pool
+from tracesym.base.phrases import Arguments, Phrase, on_one_line
+from tracesym.base.pool import default_jobs, worker_pool
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin
 from tracesym.java.choice import MapReport
@@ -38,8 +39,7 @@ from tracesym.symbols.session import Session, SymbolOptions, Symbols
 from tracesym.symbols.table import SymbolTable
 
 _LARGEST_BATCH = 32
-_BATCHES_UNDER_WAY = {False: 16, True: 128}
-"""By whether the caller gave the executor, which may be a large cluster."""
+_MOST_LOCAL_BATCHES, _MOST_BATCHES_ON_A_CLUSTER = 16, 128
 
 
 class MergeOptions(SymbolOptions, Choices, total=False):
@@ -109,7 +109,7 @@ def merge(
     maps, heap, unmatched = MapReport(), "", list[set[Notice]]()
     with Session(symbolizer, symbols, options) as session:
         add_up = partial(_add_up, maps=session.r8_maps, choices=choices, label_source=label_source)
-        for subtotal in _subtotals(add_up, inputs, executor, jobs, notices):
+        for subtotal in _subtotals(add_up, inputs, executor, jobs):
             skipped += subtotal.skipped
             notices += subtotal.notices
             maps.add(subtotal.maps)
@@ -153,26 +153,25 @@ def _subtotals(
     inputs: list[_Input],
     executor: Executor | None,
     jobs: int,
-    notices: list[Notice],
 ) -> Iterator[_Subtotal]:
-    """In the order of the inputs, so that the result does not depend on timing."""
+    """Yield in the order of the inputs, so that the result does not depend on timing."""
     size = max(1, min(_LARGEST_BATCH, len(inputs) // (8 * jobs)))
     batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
-    most_under_way = _BATCHES_UNDER_WAY[executor is not None]
-    size = min(jobs, len(batches)) if executor is None else 0
-
-    def note(error: Exception) -> None:
-        message = f"A worker failed, so its traces were read in this process: {error!r}"
-        notices.append(Notice("worker-failed", message))
-
-    with worker_pool(size if size > 1 else 0) as pool:
-        under_way: deque[Callable[[], _Subtotal]] = deque()
-        for batch in batches:
-            under_way.append(start(executor or pool, partial(add_up, batch), note))
-            if len(under_way) == most_under_way:
-                yield under_way.popleft()()
-        while under_way:
-            yield under_way.popleft()()
+    if executor is None and min(jobs, len(batches)) <= 1:
+        yield from map(add_up, batches)
+        return
+    most_under_way = _MOST_BATCHES_ON_A_CLUSTER if executor else _MOST_LOCAL_BATCHES
+    under_way: deque[Future[_Subtotal]] = deque()
+    try:
+        with nullcontext(executor) if executor else worker_pool(min(jobs, len(batches))) as pool:
+            for batch in batches:
+                under_way.append(pool.submit(add_up, batch))
+                if len(under_way) == most_under_way:
+                    yield under_way.popleft().result()
+            yield from (future.result() for future in under_way)
+    except Exception as error:  # Each kind of executor has errors of its own.
+        advice = Phrase("to read in this process, use ", Arguments(jobs=1))
+        raise TracesymError(Phrase(f"a worker failed ({error!r}); ", advice)) from error
 
 
 def _add_up(
