@@ -1,7 +1,5 @@
 """Fetching one file over HTTP: whole, or not at all, and never for ever."""
 
-import queue
-import threading
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -47,30 +45,27 @@ class Client:
             output.seek(0)
             output.truncate()
             try:
-                for piece in self._in_time(self._pieces(url)):
-                    if isinstance(piece, int):
-                        return (
-                            Failure.NOT_FOUND if piece == 404 else Failure.BAD_REPLY,
-                            f"HTTP {piece}",
-                        )
-                    output.write(piece)
-                    check_size(output.tell())
-                    if most and output.tell() > most:
-                        return Failure.BAD_REPLY, f"it sent more than {most:,} bytes"
+                with self._pool_for(url) as pool, self._get(pool, url) as response:
+                    if response.status != 200:
+                        failure = Failure.NOT_FOUND if response.status == 404 else Failure.BAD_REPLY
+                        return failure, f"HTTP {response.status}"
+                    for piece in self._body(response):
+                        output.write(piece)
+                        check_size(output.tell())
+                        if most and output.tell() > most:
+                            return Failure.BAD_REPLY, f"it sent more than {most:,} bytes"
                 return None, ""
-            except (queue.Empty, ReadTimeoutError):
+            except (TimeoutError, ReadTimeoutError):
                 return Failure.TOO_SLOW, f"it sent less than 100 KiB in {self._timeout:g} seconds"
             except MaxRetryError as error:
                 is_refused = isinstance(error.reason, NewConnectionError)
-                return Failure.REFUSED if is_refused else Failure.BAD_REPLY, cause_of(
-                    error.reason or error
-                )
+                failure = Failure.REFUSED if is_refused else Failure.BAD_REPLY
+                return failure, cause_of(error.reason or error)
             except (HTTPError, _CutShortError) as error:
                 problem = cause_of(error)
         return Failure.BAD_REPLY, problem
 
-    def _pieces(self, url: str) -> Iterator[bytes | int]:
-        """The body, or else the status."""
+    def _get(self, pool: urllib3.PoolManager, url: str) -> urllib3.BaseHTTPResponse:
         retries = urllib3.Retry(
             total=None,
             connect=_ATTEMPTS - 1,
@@ -84,52 +79,23 @@ class Client:
             raise_on_status=False,
             remove_headers_on_redirect=self._headers,
         )
-        with self._pool_for(url) as pool:
-            request = pool.request(
-                "GET", url, headers=self._headers, retries=retries, preload_content=False
-            )
-            with request as response:
-                if response.status != 200:
-                    yield response.status
-                    return
-                size = 0
-                while piece := response.read1(1 << 20):
-                    size += len(piece)
-                    yield piece
-                promised = response.headers.get("X-DEBUGINFOD-SIZE", "")
-                if promised.isdecimal() and size < int(promised):
-                    raise _CutShortError(f"it sent {size:,} of {int(promised):,} bytes")
+        return pool.request(
+            "GET", url, headers=self._headers, retries=retries, preload_content=False
+        )
 
-    def _in_time(self, pieces: Iterator[bytes | int]) -> Iterator[bytes | int]:
-        """A socket's timeout never ends a trickle, so a thread reads, and this keeps the time."""
-        arrivals: queue.Queue[bytes | int | Exception | None] = queue.Queue()
-        is_wanted = True
-
-        def fetch() -> None:
-            try:
-                for piece in pieces:
-                    arrivals.put(piece)
-                    if not is_wanted:
-                        break
-                arrivals.put(None)
-            except Exception as error:
-                arrivals.put(error)
-
-        threading.Thread(target=fetch, daemon=True).start()
-        began, size = time.monotonic(), 0
-        try:
-            while True:
-                left = self._timeout and max(0, began + self._timeout - time.monotonic())
-                if (arrival := arrivals.get(timeout=left)) is None:
-                    return
-                if isinstance(arrival, Exception):
-                    raise arrival
-                yield arrival
-                size += len(arrival) if isinstance(arrival, bytes) else 0
-                if size >= _LEAST_BYTES_PER_TIMEOUT:
-                    began, size = time.monotonic(), 0
-        finally:
-            is_wanted = False
+    def _body(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+        """A socket's timeout never ends a trickle, so the clock is checked after each piece."""
+        size, checked_size, checked_time = 0, 0, time.monotonic()
+        while piece := response.read1(1 << 20):
+            size += len(piece)
+            if size - checked_size >= _LEAST_BYTES_PER_TIMEOUT:
+                checked_size, checked_time = size, time.monotonic()
+            elif self._timeout and time.monotonic() - checked_time > self._timeout:
+                raise TimeoutError
+            yield piece
+        promised = response.headers.get("X-DEBUGINFOD-SIZE", "")
+        if promised.isdecimal() and size < int(promised):
+            raise _CutShortError(f"it sent {size:,} of {int(promised):,} bytes")
 
     def _pool_for(self, url: str) -> urllib3.PoolManager:
         address = urllib3.util.parse_url(url)
