@@ -6,6 +6,7 @@ from typing import Literal, Unpack
 import numpy as np
 
 from tracesym.autofdo.counts import Counts, format_counts, parse_counts, starts_like_counts
+from tracesym.autofdo.source_profile import SourceProfile
 from tracesym.base.errors import InputError, SymbolFileError, UsageError
 from tracesym.base.files import Destination, StrPath, writing
 from tracesym.base.phrases import listed
@@ -37,8 +38,6 @@ def write_autofdo(
 
     The source is CPU samples, of which the leaves in `binary` count, or AutoFDO's text.
     """
-    from tracesym.autofdo.source_profile import SourceProfile
-
     if format not in ("llvm", "autofdo"):
         raise UsageError(f"format must be llvm or autofdo, not {format!r}")
     try:

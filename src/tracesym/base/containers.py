@@ -1,13 +1,19 @@
 """Unwrapping compression and archives, by content and to any sensible depth."""
 
-import importlib
+import bz2
+import gzip
 import io
+import lzma
 import shutil
+import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any, NamedTuple, TypeAlias
+
+import zstandard
 
 from tracesym.base import limits
 from tracesym.base.errors import InputError, cause_of
@@ -25,6 +31,8 @@ _MAGICS = {
 _MEMBER_COST_BYTES, _CONTAINER_COST_BYTES = 1 << 11, 1 << 15
 
 Names: TypeAlias = tuple[str, ...]
+_Entries: TypeAlias = Iterator[tuple[str, Callable[[], Any]]]
+"""Each entry is a member's name, and a function that opens the member."""
 _Errors: TypeAlias = tuple[type[Exception], ...]
 
 
@@ -33,8 +41,7 @@ class UnreadError(InputError):
 
 
 class _Codec(NamedTuple):
-    entries: Callable[[Any], Iterator[tuple[str, Callable[[], Any]]]]
-    """Each member's name, and how to open it."""
+    entries: Callable[[Any], _Entries]
     errors: _Errors
     """What it raises at bad bytes."""
 
@@ -131,7 +138,7 @@ def members(
         if depth == limits.NESTING:
             raise InputError.about(name, f"archives or compression nest more than {depth} deep")
         spend(_CONTAINER_COST_BYTES)
-        codec = _CODECS[kind]()
+        codec = _CODECS[kind]
         try:
             # A zip's index is at its end, so the file itself serves better than a stream of it.
             for inner_name, opener in codec.entries(stream if depth or kind != "zip" else file):
@@ -160,106 +167,59 @@ def kind_of(head: bytes) -> str | None:
 
 @contextmanager
 def compressing(output: IO[bytes], kind: str | None) -> Iterator[IO[bytes]]:
-    """What is written to it is compressed, if `kind` is a compression."""
+    """Compress what is written to `output`, if `kind` is a compression."""
+    packed: Any = nullcontext(output)
     if kind == "zstd":
-        import zstandard
-
-        packed: Any = zstandard.ZstdCompressor().stream_writer(output, closefd=False)
+        packed = zstandard.ZstdCompressor().stream_writer(output, closefd=False)
     elif kind == "gzip":
-        import gzip
-
         packed = gzip.GzipFile("", "wb", 6, output, mtime=0)
     elif kind in ("xz", "bzip2"):
-        packed = importlib.import_module("lzma" if kind == "xz" else "bz2").open(output, "wb")
-    else:
-        packed = nullcontext(output)
+        packed = (lzma if kind == "xz" else bz2).open(output, "wb")
     with packed as stream:
         yield stream
 
 
-def _xz() -> _Codec:
-    import lzma
-
-    return _Codec(
-        lambda stream: iter([("", partial(lzma.open, stream))]), (lzma.LZMAError, EOFError)
-    )
+def _compressed(open_stream: Callable[[Any], Any]) -> Callable[[Any], _Entries]:
+    """A compressed file is a container with one member, which has no name."""
+    return lambda stream: iter([("", partial(open_stream, stream))])
 
 
-def _bzip2() -> _Codec:
-    import bz2
-
-    return _Codec(lambda stream: iter([("", partial(bz2.open, stream))]), (OSError, EOFError))
-
-
-def _deb() -> _Codec:
-    """An `ar` archive, whose member `data.tar.*` has the files."""
-
-    def entries(stream: Any) -> Any:
-        stream.read(8)
-        while len(header := stream.read(60)) == 60:
-            name, size = header[:16].decode().rstrip(" /"), int(header[48:58])
-            if name.startswith("data.tar"):
-                yield name, partial(nullcontext, stream)  # Nothing follows it that matters.
-                return
-            stream.read(min(abs(size) + size % 2, limits.PACKET_BYTES))
-
-    return _Codec(entries, (ValueError,))
+def _open_zstd(stream: Any) -> Any:
+    decompressor = zstandard.ZstdDecompressor()
+    return decompressor.stream_reader(stream, read_size=1 << 13, read_across_frames=True)
 
 
-def _gzip() -> _Codec:
-    import gzip
-
-    def entries(stream: Any) -> Any:
-        yield "", partial(gzip.GzipFile, fileobj=stream, mode="rb")
-
-    return _Codec(entries, (gzip.BadGzipFile, EOFError, zlib.error))
-
-
-def _zstd() -> _Codec:
-    import zstandard
-
-    def entries(stream: Any) -> Any:
-        reader = zstandard.ZstdDecompressor().stream_reader
-        yield "", partial(reader, stream, read_size=1 << 13, read_across_frames=True)
-
-    return _Codec(entries, (zstandard.ZstdError,))
+def _deb_entries(stream: Any) -> _Entries:
+    """A Debian package is an `ar` archive, whose member `data.tar.*` has the files."""
+    stream.read(8)
+    while len(header := stream.read(60)) == 60:
+        name, size = header[:16].decode().rstrip(" /"), int(header[48:58])
+        if name.startswith("data.tar"):
+            yield name, partial(nullcontext, stream)  # Nothing that follows it matters.
+            return
+        stream.read(min(abs(size) + size % 2, limits.PACKET_BYTES))
 
 
-def _tar() -> _Codec:
-    import tarfile
-
-    def entries(stream: Any) -> Any:
-        with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
-            for entry in archive:
-                if entry.isfile():
-                    yield entry.name, partial(archive.extractfile, entry)
-
-    # tarfile lets a bad number in a PAX header through as a ValueError.
-    return _Codec(entries, (tarfile.TarError, ValueError))
+def _tar_entries(stream: Any) -> _Entries:
+    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+        for entry in archive:
+            if entry.isfile():
+                yield entry.name, partial(archive.extractfile, entry)
 
 
-def _zip() -> _Codec:
-    import lzma
-    import zipfile
-
+def _zip_entries(file: Any) -> _Entries:
     methods = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA
-
-    def entries(file: Any) -> Any:
-        with _seekable(file) as whole, zipfile.ZipFile(whole) as archive:
-            unread = ""
-            for entry in archive.infolist():
-                if entry.flag_bits & 1:
-                    unread = "a password"
-                elif entry.compress_type not in methods:
-                    unread = "Deflate64 or another rare compression"
-                elif not entry.filename.endswith("/"):
-                    yield entry.filename, partial(archive.open, entry)
-            if unread:
-                raise NotImplementedError(unread)
-
-    # Besides its own error, zipfile raises these for bad offsets, names, methods and passwords.
-    stray = EOFError, OSError, RuntimeError, ValueError
-    return _Codec(entries, (zipfile.BadZipFile, zlib.error, lzma.LZMAError, *stray))
+    with _seekable(file) as whole, zipfile.ZipFile(whole) as archive:
+        unread = ""
+        for entry in archive.infolist():
+            if entry.flag_bits & 1:
+                unread = "a password"
+            elif entry.compress_type not in methods:
+                unread = "Deflate64 or another rare compression"
+            elif not entry.filename.endswith("/"):
+                yield entry.filename, partial(archive.open, entry)
+        if unread:
+            raise NotImplementedError(unread)
 
 
 @contextmanager
@@ -271,12 +231,15 @@ def _seekable(stream: Any) -> Iterator[IO[bytes]]:
         yield copy
 
 
+# Besides its own error, zipfile raises these for bad offsets, names, methods and passwords.
+_STRAY_ZIP_ERRORS = zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError
 _CODECS = {
-    "gzip": _gzip,
-    "zstd": _zstd,
-    "tar": _tar,
-    "zip": _zip,
-    "xz": _xz,
-    "bzip2": _bzip2,
-    "deb": _deb,
+    "gzip": _Codec(_compressed(gzip.open), (gzip.BadGzipFile, EOFError, zlib.error)),
+    "zstd": _Codec(_compressed(_open_zstd), (zstandard.ZstdError,)),
+    "xz": _Codec(_compressed(lzma.open), (lzma.LZMAError, EOFError)),
+    "bzip2": _Codec(_compressed(bz2.open), (OSError, EOFError)),
+    # tarfile lets a bad number in a PAX header through as a ValueError.
+    "tar": _Codec(_tar_entries, (tarfile.TarError, ValueError)),
+    "zip": _Codec(_zip_entries, (zipfile.BadZipFile, *_STRAY_ZIP_ERRORS)),
+    "deb": _Codec(_deb_entries, (ValueError,)),
 }

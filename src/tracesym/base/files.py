@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -63,8 +64,6 @@ def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iter
 @contextmanager
 def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
     """A full disk is an OutputError here, so that it is never taken for damage to the original."""
-    import tempfile
-
     with ExitStack() as stack:
         try:
             copy = tempfile.TemporaryFile()  # noqa: SIM115

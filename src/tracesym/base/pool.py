@@ -5,14 +5,13 @@ from __future__ import annotations
 import atexit
 import gc
 import os
+import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _MOST_JOBS = 8
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
@@ -52,9 +51,6 @@ def worker_pool(size: int) -> Iterator[Executor]:
 
 
 def _become_worker(parent: int) -> None:
-    import signal
-    import threading
-
     def end_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import re
 from collections.abc import Iterable, Sequence
 
@@ -96,8 +97,6 @@ def _judged(judged: tracesym.Judged) -> str:
 
 
 def json_lines(document: dict[str, object]) -> list[str]:
-    import json
-
     return json.dumps(document, indent=2).splitlines()
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import IO
 
 import tracesym
+from tracesym.base.files import writing
 from tracesym.cli import terminal
 
 _BEFORE_A_WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))")
@@ -125,7 +126,5 @@ def write_lines(lines: Iterable[str], name: str, is_fitted: bool) -> None:
         for line in lines:
             terminal.show(terminal.fitted(line) if is_fitted else line)
         return
-    from tracesym.base.files import writing
-
     with writing(name) as output:
         output.writelines(f"{terminal.printable(line)}\n".encode() for line in lines)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -67,8 +69,6 @@ def abandon(stream: TextIO) -> None:
 
 
 def show_json(document: object) -> None:
-    import json
-
     print(json.dumps(document, indent=2))
 
 
@@ -93,8 +93,6 @@ def fitted(line: str) -> str:
     """On a terminal, the line cut to its width. Elsewhere nothing is lost."""
     if not sys.stdout.isatty():
         return line
-    import shutil
-
     from rich.cells import cell_len, set_cell_size
 
     line, width = printable(line), max(shutil.get_terminal_size().columns, 20)

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeAlias
 
+import zstandard
+from isal import igzip_lib
+
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
@@ -184,8 +187,6 @@ def pieces_of(read: Callable[[int, int], bytes], start: int, end: int) -> Iterat
 
 
 def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    from isal import igzip_lib
-
     decoder = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
     try:
         while not decoder.eof:
@@ -199,8 +200,6 @@ def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def decode_zstd(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    import zstandard
-
     # Linkers compress a section in parallel, as several frames.
     decoder = zstandard.ZstdDecompressor().stream_reader(b"".join(pieces), read_across_frames=True)
     try:

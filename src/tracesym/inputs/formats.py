@@ -3,20 +3,17 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import PurePosixPath
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
 from tracesym.base.phrases import listed
-from tracesym.inputs import perfetto, pprof
+from tracesym.inputs import hprof, perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
+from tracesym.inputs.perf import perf_data, report_sample
 from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.recognize import (
-    HPROF_MAGIC,
-    PERF_MAGIC,
-    REPORT_SAMPLE_MAGIC,
     is_hidden,
     why_not_a_trace,
 )
@@ -33,27 +30,7 @@ class InputFormat(Protocol):
         """A Trace if there are frames to name, or else a finished Profile."""
 
 
-class ByMagic(NamedTuple):
-    """A format whose module, with its `read`, is imported only once a file of it is met."""
-
-    magic: bytes
-    module: str
-
-    def recognizes(self, first: Member) -> bool:
-        return first.head.startswith(self.magic)
-
-    def read(self, opened: Opened) -> Trace:
-        trace: Trace = import_module(self.module).read(opened)
-        return trace
-
-
-FORMATS: list[InputFormat] = [
-    perfetto,
-    ByMagic(HPROF_MAGIC, "tracesym.inputs.hprof"),
-    ByMagic(PERF_MAGIC, "tracesym.inputs.perf.perf_data"),
-    ByMagic(REPORT_SAMPLE_MAGIC, "tracesym.inputs.perf.report_sample"),
-    pprof,
-]
+FORMATS: list[InputFormat] = [perfetto, hprof, perf_data, report_sample, pprof]
 """An archive that holds several formats is read as the first of them in this list."""
 
 

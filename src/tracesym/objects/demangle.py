@@ -4,14 +4,11 @@ import atexit
 import os
 import re
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
 import pycxxfilt
 
 from tracesym.base import limits
-
-if TYPE_CHECKING:
-    from tracesym.objects.demangler_process import Demangler
+from tracesym.objects.demangler_process import Demangler
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _RUST_ESCAPE = re.compile(r"\$(?:u([0-9a-f]{2,5})|([A-Z]{1,2}))\$")
@@ -62,10 +59,8 @@ def _is_risky(name: str) -> bool:
 
 
 @cache
-def _apart(pid: int) -> "Demangler":
+def _apart(pid: int) -> Demangler:
     """One for each process, since a fork must not share its parent's pipes."""
-    from tracesym.objects.demangler_process import Demangler
-
     atexit.register((demangler := Demangler(limits.NAME_BYTES)).close)
     return demangler
 

@@ -26,6 +26,7 @@ from tracesym.model.line_columns import (
     LineColumns,
 )
 from tracesym.model.lookups import Answer, Answers
+from tracesym.model.numbering import Numbering
 from tracesym.objects.demangle import demangle
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from isal import igzip
 
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
@@ -29,8 +30,6 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
 
     The same profile gives the same bytes.
     """
-    from isal import igzip
-
     require_profile(profile)
     with (
         writing(destination) as stream,

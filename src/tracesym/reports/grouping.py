@@ -1,5 +1,6 @@
 """A profile's stacks in terms of functions, lines or libraries, and the totals of each."""
 
+import difflib
 import re
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
@@ -119,8 +120,6 @@ def functions_matching(wanted: str, names: Collection[str]) -> set[str]:
         found = set(filter(re.compile(wanted).search, names))
     if found := found or {name for name in names if wanted in name}:
         return found
-    import difflib
-
     by_short_name = {shorten(name): name for name in names}
     close = difflib.get_close_matches(wanted, by_short_name)
     hint = f"; there are: {', '.join(close)}" if close else ""

@@ -11,7 +11,10 @@ from tracesym.model.frames import AddressKind, Frame, Library, Mapping, is_kerne
 from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
 from tracesym.objects import elf as elf_format
 from tracesym.objects.addresses import to_vaddrs
+from tracesym.objects.apk import stored_libraries
 from tracesym.objects.demangle import demangle
+from tracesym.objects.elf.file import open_elf
+from tracesym.objects.elf.symbols import ElfSymbols
 from tracesym.objects.formats import SymbolFile, checksum_of
 from tracesym.sources.candidates import Rejection
 from tracesym.sources.search import Search, Sources
@@ -23,8 +26,6 @@ def can_match(library: Library) -> bool:
 
 def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
     """For frames whose mapping is a bare APK: the same place in the library at that offset."""
-    from tracesym.objects.apk import stored_libraries
-
     bare = {f: f.mapping for f in frames if f.mapping and _is_bare_apk(f.mapping.library)}
     libraries = []
     for apk in Search(sources, []).companions(mapping.library for mapping in bare.values()):
@@ -75,9 +76,6 @@ def _is_bare_apk(library: Library) -> bool:
 
 
 def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
-    from tracesym.objects.elf.file import open_elf
-    from tracesym.objects.elf.symbols import ElfSymbols
-
     if file.layout is None:
         return "it does not say where its code lies, so it cannot be checked against a mapping"
     vaddrs = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 
 import tracesym
 from tracesym.base.units import amount
@@ -30,8 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from dataclasses import replace
-
     old, new = sides = [inputs.Input(name, arguments) for name in (arguments.old, arguments.new)]
     before = old.profile(may_be_empty=True)
     after = new.profile(may_be_empty=len(before.stacks) > 0)

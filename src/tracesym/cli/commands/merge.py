@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -95,8 +96,6 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
 
 def _check_workers(client: Any, address: str) -> None:
     """Dask would wait for ever for a worker that can run a task."""
-    import pkgutil
-
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError as error:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import os
+import random
+import tempfile
 import time
 from collections.abc import Sequence
 from typing import IO, Any, NoReturn
@@ -181,9 +183,6 @@ def _destination(arguments: argparse.Namespace) -> str | IO[bytes]:
 
 
 def _new_folder(kind: str) -> str:
-    import random
-    import tempfile
-
     letters = "".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=5))
     parent = os.environ.get("TMPDIR") or os.environ.get("TEMP") or tempfile.gettempdir()
     return os.path.join(parent, f"{kind}_profile-{time.strftime('%y%m%d%H%M%S')}{letters}")

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tracesym.api.loading import InputError, Notice, Trace
-from tracesym.api.symbolizing import Symbolized, SymbolSource, symbolize
+from tracesym.api import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
 from tracesym.base.files import Destination, writing
 from tracesym.core.cursor import Buffer
 from tracesym.inputs import perfetto

@@ -6,8 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from tracesym.api.loading import Profile
-from tracesym.api.symbolizing import Symbolized
+from tracesym.api import Profile, Symbolized
 from tracesym.base.files import StrPath, writing
 from tracesym.model.profile import traceconv_types
 from tracesym.model.recordings import ART_HEAP, NATIVE_HEAP

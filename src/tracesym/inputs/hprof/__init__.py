@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from tracesym.base.containers import Stream
+from tracesym.base.containers import Member, Stream
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.hprof import OBJECT_ARRAY, Scanner
@@ -39,6 +39,10 @@ _SEVERAL_RUNS = Notice(
     "Pack the dumps of one run in one folder.",
     invalidates_totals=True,
 )
+
+
+def recognizes(first: Member) -> bool:
+    return first.head.startswith(HPROF_MAGIC)
 
 
 def read(opened: Opened) -> Trace:

@@ -7,6 +7,7 @@ from typing import IO
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.core.ragged import Ragged
@@ -43,6 +44,10 @@ _NO_BUILD_IDS = Notice(
         ".",
     ),
 )
+
+
+def recognizes(first: Member) -> bool:
+    return first.head.startswith(PERF_MAGIC)
 
 
 def read(opened: Opened) -> Trace:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import zstandard
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
@@ -18,9 +19,6 @@ from tracesym.inputs.perf.events import Event
 from tracesym.inputs.perf.features import Features
 from tracesym.inputs.perf.names import FileKind, Names, in_kallsyms
 from tracesym.model.frames import text_of
-
-if TYPE_CHECKING:
-    from zstandard import ZstdDecompressionObj
 
 _HEADER = struct.Struct("<IHH")
 _FIRST_OF_SIMPLEPERF = 32768
@@ -140,7 +138,7 @@ class Records:
         self.compressed = RecordStream(self)
         self._event_by_id = IdMap()
         self._pieces: list[bytes] = []
-        self._decoder: ZstdDecompressionObj | None = None
+        self._decoder: zstandard.ZstdDecompressionObj | None = None
         self._expansion_left = limits.EXPANSION_SLACK_BYTES
 
     def add_event(self, event: Event, ids: bytes) -> None:
@@ -236,8 +234,6 @@ class Records:
 
     def _expanded(self, payload: bytes) -> Iterator[bytes]:
         """All the compressed records together are one stream."""
-        import zstandard
-
         self._decoder = self._decoder or zstandard.ZstdDecompressor().decompressobj(
             read_across_frames=True
         )

@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError
 
 from tracesym._proto.simpleperf_pb2 import Record
 from tracesym.base import limits
-from tracesym.base.containers import Stream
+from tracesym.base.containers import Member, Stream
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
@@ -18,6 +18,7 @@ from tracesym.inputs.perf.sampling import (
     SampleColumns,
     Sampling,
 )
+from tracesym.inputs.recognize import REPORT_SAMPLE_MAGIC
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import AddressKind, Frame, Library, Mapping, text_of
 from tracesym.model.numbering import Numbering
@@ -26,6 +27,10 @@ from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
 _VERSION = 1
+
+
+def recognizes(first: Member) -> bool:
+    return first.head.startswith(REPORT_SAMPLE_MAGIC)
 
 
 def read(opened: Opened) -> Trace:

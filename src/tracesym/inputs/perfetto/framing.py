@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import zstandard
 from google.protobuf.message import DecodeError
 
 from tracesym._proto.packets_pb2 import Trace, TracePacket
@@ -135,8 +136,6 @@ def _inflate(data: bytes, most: int) -> bytes:
 
 
 def _unzstd(data: bytes, most: int) -> bytes:
-    import zstandard
-
     reader = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data))
     stream = Stream(reader, errors=(zstandard.ZstdError,))
     records = bytearray()

@@ -1,4 +1,4 @@
-"""ELF files. Their readers are imported only once a file has been chosen."""
+"""ELF files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,8 @@ from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.build_id import read_build_id
+from tracesym.objects.elf.answers import answers
+from tracesym.objects.elf.file import open_elf
 
 MAGICS: tuple[bytes, ...] = (magics.ELF,)
 TAKES_ANY_SYMBOLIZER = True
@@ -23,13 +25,9 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
 
 
 def describe(path: Path) -> list[Description]:
-    from tracesym.objects.elf.file import open_elf
-
     with open_elf(path) as elf:
         return [Description(elf.build_id, elf.richness, elf.layout, elf.debug_link, elf.is_go)]
 
 
 def lookup(request: Request, path: Path) -> Sequence[Answer]:
-    from tracesym.objects.elf.answers import answers
-
     return answers(request, path)

@@ -1,6 +1,7 @@
 """An ELF file's segments and sections."""
 
 import io
+import lzma
 import os
 import struct
 import threading
@@ -102,8 +103,6 @@ class Elf:
         """The small ELF file of symbols that Android and Fedora embed in a stripped one."""
         if not (packed := self.section(".gnu_debugdata")).size:
             return None
-        import lzma
-
         try:
             decoder = lzma.LZMADecompressor()
             content = decoder.decompress(packed.read(0, packed.size), limits.MINI_DEBUG_INFO_BYTES)

@@ -12,6 +12,7 @@ from tracesym.model.symbol_files import Description, Layout
 from tracesym.objects import unknown
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.build_id import is_same_build
+from tracesym.objects.macho.answers import answers
 from tracesym.objects.macho.images import Image, images_in
 from tracesym.objects.mapped import mapped
 
@@ -38,8 +39,6 @@ def addresses_of(
 
 
 def lookup(request: Request, path: Path) -> Sequence[Answer]:
-    from tracesym.objects.macho.answers import answers
-
     with mapped(path) as (file, content):
         if not (images := _with_sections(file)):
             return unknown.lookup(request, path)

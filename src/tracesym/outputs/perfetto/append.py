@@ -2,6 +2,7 @@
 
 import io
 import os
+import tarfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -101,7 +102,6 @@ def write_bundle(
     is_verbatim: bool = False,
 ) -> None:
     """With `is_verbatim`, a compressed trace stays compressed, as in traceconv's bundles."""
-    import tarfile
 
     def add(name: str, size: int, stream: IO[bytes]) -> None:
         entry = tarfile.TarInfo(name)

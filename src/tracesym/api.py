@@ -1,0 +1,109 @@
+"""The public names, and the two calls that wire the layers together."""
+
+from typing import Unpack
+
+from tracesym.autofdo.export import write_autofdo
+from tracesym.base.errors import (
+    InputError,
+    NoProfileError,
+    OutputError,
+    Reason,
+    SymbolFileError,
+    TracesymError,
+    UsageError,
+)
+from tracesym.core.ragged import Stacks
+from tracesym.crashes.naming import Backtrace, NativeFrame, addr, stack
+from tracesym.inputs.formats import load, read_input
+from tracesym.inputs.origin import Origin, Source
+from tracesym.inputs.tables.reader import from_tables
+from tracesym.inputs.visitor import ProfileVisitor, visit
+from tracesym.java.choice import MapUse
+from tracesym.model.frames import Frame, Library, Line, Mapping
+from tracesym.model.heap_graph import Dominators, HeapGraph, JavaClass, Reference
+from tracesym.model.kinds import Kind
+from tracesym.model.labels import Label
+from tracesym.model.lookups import Answer, Request, Symbolizer
+from tracesym.model.notices import Notice
+from tracesym.model.profile import Location, Profile, ProfileMapping, Sample, ValueType
+from tracesym.model.recordings import HeapChange, HeapDump, Process, Samples
+from tracesym.model.trace import Trace
+from tracesym.outputs.folded import write_folded
+from tracesym.outputs.pprof import write_pprof
+from tracesym.outputs.tables import to_tables, write_tables
+from tracesym.profiles.builder import ProfileBuilder
+from tracesym.profiles.r_form import for_r
+from tracesym.profiles.selection import select
+from tracesym.reports.callers import Call, Callers, Neighbourhood, callers
+from tracesym.reports.diff import Change, Diff, diff
+from tracesym.reports.flamegraph.layers import write_flamegraph
+from tracesym.reports.gate import Gate, GateVerdict, Judged
+from tracesym.reports.leaks.growth import Verdict
+from tracesym.reports.leaks.ranking import Growth, Leaks
+from tracesym.reports.leaks.report import leaks
+from tracesym.reports.merge import Merged, Skipped, merge
+from tracesym.reports.retainers.paths import RootPath, Step
+from tracesym.reports.retainers.report import Retainer, Retainers, retainers
+from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
+from tracesym.reports.top import Top, TopRow, top
+from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
+from tracesym.symbolized import PprofFile, Symbolized, pprof_file
+from tracesym.symbols.coverage import Coverage, LibraryCoverage
+from tracesym.symbols.session import Session, SymbolOptions, Symbols
+from tracesym.symbols.symbolizers import BuiltinSymbolizer
+from tracesym.symbols.table import SymbolTable
+
+__all__ = [
+    "Answer", "Backtrace", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change",
+    "Coverage", "Diff", "Dominators", "Frame", "Gate", "GateVerdict", "Growth", "HeapChange",
+    "HeapDump", "HeapGraph", "InputError", "JavaClass", "Judged", "Kind", "Label", "Leaks",
+    "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping", "Merged",
+    "NativeFrame", "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile",
+    "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason",
+    "Reference", "Rejection", "Request", "Retainer", "Retainers", "RootPath", "Sample", "Samples",
+    "Skipped", "SourceFunction", "SourceLine", "Stacks", "Step", "SymbolFileError", "SymbolSource",
+    "SymbolTable", "Symbolized", "Symbolizer", "Top", "TopRow", "Trace", "TracesymError",
+    "UsageError", "ValueType", "Verdict", "addr", "callers", "diff", "for_r", "from_tables",
+    "leaks", "load", "merge", "read", "retainers", "select", "source", "stack", "symbolize",
+    "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded", "write_pprof",
+    "write_tables",
+]  # fmt: skip
+
+
+def symbolize(
+    trace: Trace,
+    symbols: Symbols = (),
+    *,
+    symbolizer: Symbolizer | str = "builtin",
+    **options: Unpack[SymbolOptions],
+) -> Symbolized:
+    """Name a trace's frames from `symbols`: files, archives, folders or sources.
+
+    Files match by build id. A library with no file is no error: see `coverage`. Each option is off
+    unless it is given, so by default nothing else is searched, downloaded or cached.
+
+    discover: also search the project around the working directory, and the usual folders.
+    debuginfod: servers to download from.
+    match_by_name: for a library with no build id, use the one file of its name that fits.
+    mappings: R8 or ProGuard maps, each a path or a pair of a package and a path.
+    source_map: new prefixes of source paths, by old.
+    cache: True for the user's cache folder, or another folder.
+    jobs: the most processes to use. One trace needs only one, so it bears on `merge` alone.
+    progress: called with a task's name, the amount done and the total.
+    """
+    return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))
+
+
+def read(
+    source: Source,
+    symbols: Symbols = (),
+    *,
+    symbolizer: Symbolizer | str = "builtin",
+    **options: Unpack[SymbolOptions],
+) -> Symbolized | PprofFile:
+    """`load` and `symbolize` in one call, which also takes a pprof file."""
+    with Session(symbolizer, symbols, options) as session:
+        content = read_input(Origin(source), session.progress)
+        if isinstance(content, Profile):
+            return pprof_file(content, session)
+        return Symbolized(content, SymbolTable(content, session=session))
