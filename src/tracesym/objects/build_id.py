@@ -1,50 +1,8 @@
-"""Build ids: reading one from an ELF file's first few kilobytes, and comparing two."""
+"""Comparing build ids, which Breakpad and Chrome write in a shorter form."""
 
-import struct
-from collections.abc import Iterator
-from typing import IO
-
-from tracesym.base.errors import MalformedError
 from tracesym.model.frames import is_breakpad_id
-from tracesym.objects.elf_headers import PT_NOTE, SHT_NOTE, Headers
 
-_NT_GNU_BUILD_ID = 3
 _UUID_BYTES = 16
-_LONGEST_NOTES = 1 << 16
-
-
-def read_build_id(file: IO[bytes]) -> bytes | None:
-    """The id; empty if there is none; None if this is no little-endian ELF file."""
-    try:
-        for offset, size in _note_areas(headers := Headers(file)):
-            if build_id := _find_in_notes(headers.read(offset, min(size, _LONGEST_NOTES))):
-                return build_id
-    except MalformedError:
-        return None
-    return b""
-
-
-def _note_areas(headers: Headers) -> Iterator[tuple[int, int]]:
-    for segment in headers.programs():
-        if segment.kind == PT_NOTE:
-            yield segment.file_offset, segment.file_size
-    for section in headers.sections():
-        if section.kind == SHT_NOTE:
-            yield section.file_offset, section.size
-
-
-def _find_in_notes(notes: bytes) -> bytes:
-    position = 0
-    while position + 12 <= len(notes):
-        name_size, size, kind = struct.unpack_from("<III", notes, position)
-        name_at = position + 12
-        value_at = name_at + (name_size + 3 & ~3)
-        if kind == _NT_GNU_BUILD_ID and notes[name_at:value_at] == b"GNU\0":
-            if value_at + size > len(notes):
-                raise MalformedError("the build id is cut off")
-            return notes[value_at : value_at + size]
-        position = value_at + (size + 3 & ~3)
-    return b""
 
 
 def breakpad_id(build_id: bytes) -> bytes:

@@ -13,11 +13,11 @@ from urllib.parse import quote, urlsplit
 
 from tracesym.base import limits
 from tracesym.base.cache import Cache
-from tracesym.base.errors import Reason, SymbolFileError, UsageError, reading
+from tracesym.base.errors import MalformedError, Reason, SymbolFileError, UsageError, reading
 from tracesym.base.text import decoded
 from tracesym.model.frames import Library
-from tracesym.objects.build_id import read_build_id
-from tracesym.objects.elf_headers import Headers
+from tracesym.objects.elf.notes import read_build_id
+from tracesym.objects.elf.structure import is_cut_short
 from tracesym.sources.candidates import Candidate, failed
 from tracesym.sources.download import Client, Failure, basic_login
 
@@ -94,10 +94,14 @@ class Debuginfod:
         if failure:
             self._outage = f"cannot read: {problem}"
             raise SymbolFileError(self._outage, cause=Reason.UNAVAILABLE)
-        if (found := read_build_id(output)) != build_id:
+        try:
+            found = read_build_id(output)
+        except MalformedError:
+            found = b""
+        if found != build_id:
             sent = f"build id {found.hex()}" if found else "no build id"
             raise SymbolFileError(f"damaged: the server sent a file with {sent}")
-        if Headers(output).is_cut_short:
+        if is_cut_short(output):
             raise SymbolFileError(
                 "cannot read: the download is cut short", cause=Reason.UNAVAILABLE
             )

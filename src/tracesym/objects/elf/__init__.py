@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import IO
 
 from tracesym.base import magics
-from tracesym.base.errors import MalformedError
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description
 from tracesym.objects.addresses import to_vaddrs
-from tracesym.objects.build_id import read_build_id
 from tracesym.objects.elf.answers import answers
 from tracesym.objects.elf.file import open_elf
+from tracesym.objects.elf.notes import read_build_id
 
 MAGICS: tuple[bytes, ...] = (magics.ELF,)
 TAKES_ANY_SYMBOLIZER = True
@@ -19,9 +18,7 @@ addresses_of = to_vaddrs
 
 
 def build_ids(file: IO[bytes]) -> list[bytes]:
-    if (build_id := read_build_id(file)) is None:
-        raise MalformedError("not a whole little-endian ELF file")
-    return [build_id]
+    return [read_build_id(file)]
 
 
 def describe(path: Path) -> list[Description]:

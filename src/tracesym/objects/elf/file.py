@@ -11,14 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from elftools.elf.constants import P_FLAGS
+
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core import sections
 from tracesym.core.sections import CompressedSection, Searchable, Section
-from tracesym.model.frames import text_of
 from tracesym.model.symbol_files import Layout, Richness, Segment
-from tracesym.objects.build_id import read_build_id
-from tracesym.objects.elf_headers import PT_LOAD, Headers, SectionHeader
+from tracesym.objects.elf.notes import read_build_id
+from tracesym.objects.elf.structure import SectionHeader, structure_of
 from tracesym.objects.mapped import mapped
 
 _DECODERS = {1: sections.decode_zlib, 2: sections.decode_zstd}
@@ -31,14 +32,8 @@ class Elf:
         self._file = file
         self._file_lock = threading.Lock()
         self._content = content
-        if (build_id := read_build_id(file)) is None:
-            raise MalformedError("not a whole little-endian ELF file")
-        self.build_id = build_id
-        headers = Headers(file)
-        self.headers = self._named_sections(headers)
-        self._loads = [segment for segment in headers.programs() if segment.kind == PT_LOAD]
-        self.is_64_bit = headers.is_64_bit
-        self.machine: int = headers.machine
+        self.build_id = read_build_id(file)
+        self.machine, self.is_64_bit, self._loads, self.headers = structure_of(file, content)
         self._by_name = {header.name: header for header in self.headers if header.has_bytes}
 
     @property
@@ -48,15 +43,15 @@ class Elf:
         code = []
         previous_end = 0
         for load in self._loads:
-            vaddr, offset, size = load.vaddr, load.file_offset, load.size
-            alignment = max(load.alignment, 1)
+            vaddr, offset, size = load.p_vaddr, load.p_offset, load.p_memsz
+            alignment = max(load.p_align, 1)
             if is_debug_only:
                 # A linker puts a segment at the first offset that is congruent to its address.
                 offset = previous_end + (vaddr - previous_end) % alignment
                 previous_end = offset + size
-            if load.is_code:
+            if load.p_flags & P_FLAGS.PF_X:
                 code.append(Segment(vaddr, offset, size, alignment))
-        base = self._loads[0].vaddr if self._loads else 0
+        base = self._loads[0].p_vaddr if self._loads else 0
         text = next((header.vaddr for header in self.headers if header.name == ".text"), None)
         layout = Layout(tuple(code), is_debug_only, base, True, self.lowest_code_vaddr, text)
         if all(layout.holds(header.vaddr) for header in self._code_sections):
@@ -150,14 +145,6 @@ class Elf:
         with self._file_lock:
             self._file.seek(offset)
             return self._file.read(size)
-
-    def _named_sections(self, headers: Headers) -> list[SectionHeader]:
-        if not (sections := headers.sections()):
-            return []
-        names = Section(
-            self._content, min(headers.names_section(sections).file_offset, len(self._content))
-        )
-        return [found._replace(name=text_of(names.string(found.name_offset))) for found in sections]
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from tracesym.core.ragged import Ints, first_of_each, picked
 from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
 from tracesym.objects.elf.file import Elf
-from tracesym.objects.elf_headers import EM_AARCH64, EM_ARM, EM_RISCV, SHT_DYNSYM, SHT_SYMTAB
 from tracesym.objects.symbol_names import Symbol
 
 _FIELDS = {"name": "<u4", "info": "u1", "other": "u1", "section": "<u2"}
@@ -20,10 +19,10 @@ _SYMBOL_32 = np.dtype([("name", "<u4"), ("value", "<u4"), ("size", "<u4"), *_SYM
 _NOTYPE, _OBJECT, _FUNC, _FILE, _GNU_IFUNC = 0, 1, 2, 4, 10
 
 # These mark where code or data begins, and name nothing.
-_MARKER_PREFIXES = {
-    EM_ARM: (b"$a", b"$d", b"$t"),
-    EM_AARCH64: (b"$d", b"$x"),
-    EM_RISCV: (b"$d", b"$x", b".L0 "),
+_MARKER_PREFIXES: dict[str | int, tuple[bytes, ...]] = {
+    "EM_ARM": (b"$a", b"$d", b"$t"),
+    "EM_AARCH64": (b"$d", b"$x"),
+    "EM_RISCV": (b"$d", b"$x", b".L0 "),
 }
 
 
@@ -32,7 +31,7 @@ class ElfSymbols:
 
     def __init__(self, elf: Elf) -> None:
         tables = {header.kind: header for header in elf.headers if header.has_bytes}
-        header = tables.get(SHT_SYMTAB) or tables.get(SHT_DYNSYM)
+        header = tables.get("SHT_SYMTAB") or tables.get("SHT_DYNSYM")
         self._may_be_folded = elf.is_from_a_folding_linker
         layout = _SYMBOL_64 if elf.is_64_bit else _SYMBOL_32
         table = elf.section_of(header) if header else Section()
@@ -54,7 +53,7 @@ class ElfSymbols:
 
         starts = self._symbols["value"][rows].astype(np.uint64)
         sizes = self._symbols["size"][rows].astype(np.uint64)
-        if elf.machine == EM_ARM:  # The lowest bit says that a function is Thumb code.
+        if elf.machine == "EM_ARM":  # The lowest bit says that a function is Thumb code.
             starts &= ~np.isin(kinds[rows], (_FUNC, _GNU_IFUNC)).astype(np.uint64)
         section_ends = np.array([(s.vaddr + s.size) % 2**64 for s in elf.headers], np.uint64)
         # If local symbols were stripped, what follows one of size 0 may be any hidden function.
