@@ -23,8 +23,6 @@ _BOOLEANS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0"
 _EXACT = re.compile(r"[+-]?\d{1,20}(?:\.0{1,2}|\.0{4,}|(?:\.\d{1,20})?e\+?\d{1,2})?")
 _HEX = re.compile(r"0[xX][0-9a-fA-F]+")
 _MOST_DIGITS = 100
-_GROUPED = re.compile(r"-?\d{1,3}(?:(?:[ \xa0\u202f']\d{3})+|(?:,\d{3}){2,}|(?:\.\d{3}){2,})")
-_GROUPED_BY_COMMAS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 class Cells:
@@ -79,12 +77,9 @@ class Cells:
             raise MalformedError("a number")
         if _HEX.fullmatch(text):
             return int(text, 16)
-        has_commas = self.delimiter == "," and _GROUPED_BY_COMMAS.fullmatch(text)
-        if _GROUPED.fullmatch(text) or (has_commas):
-            return int(re.sub(r"[^\d-]", "", text))
         if _EXACT.fullmatch(text) and Decimal(text) == int(Decimal(text)):
             return int(Decimal(text))
-        raise MalformedError("a whole number in plain digits")
+        raise MalformedError("a whole number in plain digits, with no separators")
 
     def _text(self, cell: Any) -> str:
         if not isinstance(cell, str):
@@ -164,7 +159,7 @@ def _read_csv(path: Path, table: str) -> Cells:
                 csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True),
                 lines_above + 2,
             )
-            if "".join(row).strip() and (row[0].isdecimal() or _column_names(row) != header)
+            if "".join(row).strip()
         ]
     rows = [row for _, row in numbered]
     if rows and all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
@@ -176,6 +171,8 @@ def _read_csv(path: Path, table: str) -> Cells:
     for index, row in enumerate(rows):
         if len(row) > len(header) and "".join(row[len(header) :]).strip():
             cells.fail(index, "it has more cells than the header")
+        if not row[0].isdecimal() and _column_names(row) == header:
+            cells.fail(index, "it repeats the header, as if two files were joined")
     return cells
 
 
