@@ -22,3 +22,9 @@ def decoded_lines(pieces: Iterable[bytes]) -> Iterator[str]:
         yield from lines
     if unfinished:
         yield unfinished
+
+
+def as_utf8(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield a file's pieces as UTF-8. If it is UTF-8 already, stray bytes stay as they are."""
+    for text in webencodings.iter_decode(pieces, "utf-8", "surrogateescape")[0]:
+        yield text.encode(errors="surrogateescape")

@@ -1,5 +1,6 @@
 """Turning each way that a command can fail into a message and an exit code."""
 
+import io
 import os
 import signal
 import sys
@@ -21,7 +22,7 @@ _UNCOMPILED = (
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
     """`failure_code` stands in for the codes of wrong usage and unusable input."""
     tune_process()
-    _replace_closed_streams()
+    _prepare_streams()
     try:
         with _ending_tidily(), _explaining_slowness():
             code = run()
@@ -80,9 +81,12 @@ def _ending_tidily() -> Iterator[None]:
         yield
 
 
-def _replace_closed_streams() -> None:
+def _prepare_streams() -> None:
     """Python makes a closed stream None. Each gets a stand-in whose use fails with an OSError."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             opposite = os.O_WRONLY if mode == "r" else os.O_RDONLY
             setattr(sys, name, os.fdopen(os.open(os.devnull, opposite), mode))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe would get a legacy code page.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

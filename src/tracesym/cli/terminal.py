@@ -16,7 +16,7 @@ from typing import TextIO
 from tracesym.base.phrases import KERNEL_MARK, lines_of, spelled
 
 _PROGRESS_AFTER_SECONDS = 0.3
-_BARS, _PLAIN_BARS = "▁▂▃▄▅▆▇█", "_.,-~=*#"
+_BARS = "▁▂▃▄▅▆▇█"
 _is_quiet = ContextVar("is_quiet", default=False)
 
 
@@ -29,8 +29,7 @@ def printable(text: str) -> str:
 
 def show(line: str = "") -> None:
     """A line of the result."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+    print(printable(line))
 
 
 def say(line: str = "") -> None:
@@ -106,9 +105,8 @@ def show_table(rows: Iterable[Sequence[str]], alignments: str) -> None:
 
 def sparkline(values: Sequence[int], low: int = 0) -> str:
     """From `low` to the largest of them."""
-    bars = _BARS if "utf" in (sys.stdout.encoding or "").lower() else _PLAIN_BARS
     span = max(values) - low or 1
-    return "".join(bars[max(value - low, 0) * (len(bars) - 1) // span] for value in values)
+    return "".join(_BARS[max(value - low, 0) * (len(_BARS) - 1) // span] for value in values)
 
 
 def marked(name: str, is_kernel: bool) -> str:

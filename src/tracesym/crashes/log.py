@@ -1,6 +1,5 @@
 """Reading a log as it comes, with the native frame that each line holds."""
 
-import codecs
 import io
 import os
 import re
@@ -14,6 +13,7 @@ from typing import IO, TypeAlias
 from tracesym.base import containers, limits
 from tracesym.base.errors import InputError, MalformedError, reading
 from tracesym.base.files import StrPath, temporary_copy
+from tracesym.base.text import as_utf8
 from tracesym.crashes import tombstone
 from tracesym.crashes.backtrace import LoggedFrame, frame_in
 from tracesym.model.frames import text_of
@@ -52,7 +52,7 @@ def batches(log: Log, demangle: tombstone.Demangle) -> Iterator[Batch]:
                 yield from _batches(read(), iter(read, b""), demangle)
                 if stream.fault:
                     raise MalformedError(f"it is cut short or damaged ({stream.fault})")
-        except MalformedError as error:
+        except (MalformedError, UnicodeDecodeError) as error:
             raise InputError.about(name, str(error)) from error
 
 
@@ -67,10 +67,8 @@ def _batches(first: bytes, rest: Iterable[bytes], demangle: tombstone.Demangle) 
         lines = tombstone.lines_of(bytes(content), demangle)
         yield [(_one_line(text).encode() + b"\n", frame) for text, frame in lines]
         return
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # From PowerShell's `>`.
-        pieces = map(str.encode, codecs.iterdecode(pieces, "utf-16", "replace"))
     unfinished = b""
-    for piece in pieces:
+    for piece in as_utf8(pieces):
         whole = _LINE.findall(unfinished + piece)
         is_waiting = not piece.endswith(b"\n") and len(whole[-1]) < _PIECE_BYTES if whole else False
         unfinished = whole.pop() if is_waiting else b""

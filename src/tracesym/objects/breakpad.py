@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 from tracesym.base import limits, magics
 from tracesym.base.errors import MalformedError
+from tracesym.base.text import decoded
 from tracesym.core.sections import Searchable
 from tracesym.model.frames import Line, Lines, text_of
 from tracesym.model.lookups import Answer, Request
@@ -21,9 +22,9 @@ MAGICS: tuple[bytes, ...] = magics.BREAKPAD
 TAKES_ANY_SYMBOLIZER = False
 addresses_of = to_module_offsets
 
-_HEAD_BYTES = 512
+_HEAD_BYTES = 1024
 _HEX, _REST = rb"([0-9a-fA-F]+)", rb"([^\r\n]*)"
-_MODULE = re.compile(rb"(?:\xef\xbb\xbf)?MODULE \S+ \S+ ([0-9a-fA-F]{33})\b")
+_MODULE = re.compile(rb"MODULE \S+ \S+ ([0-9a-fA-F]{33})\b")
 _CODE_ID = re.compile(rb"\nINFO CODE_ID ((?:[0-9a-fA-F]{2})+)\s")
 _FUNC = re.compile(rb"\nFUNC (?:m )?%b %b \S+ ?%b" % (_HEX, _HEX, _REST))
 _PUBLIC = re.compile(rb"\nPUBLIC (?:m )?%b \S+ ?%b" % (_HEX, _REST))
@@ -46,16 +47,23 @@ def _module_id(head: bytes) -> bytes | None:
 
 
 def build_ids(file: IO[bytes]) -> list[bytes]:
-    module_id = _module_id(file.read(_HEAD_BYTES))
+    module_id = _module_id(decoded(file.read(_HEAD_BYTES)).encode())
     return [module_id] if module_id else []
 
 
 def describe(path: Path) -> list[Description]:
-    with mapped(path) as (file, content):
+    with mapped(path) as (file, raw):
+        content = _searchable(raw)
         if not (found := build_ids(file)):
             raise MalformedError("its MODULE line cannot be read")
         richness = Richness.BREAKPAD if _FUNC.search(content) else Richness.PUBLIC_RECORDS
         return [Description(found[0], richness, functions=_extent(content))]
+
+
+def _searchable(content: Searchable) -> Searchable:
+    """A file in UTF-8 is searched where it lies, since it may be gigabytes long."""
+    is_utf16 = content[:16] in magics.UTF16_BREAKPAD
+    return decoded(bytes(content)).encode() if is_utf16 else content
 
 
 def _extent(content: Searchable) -> range:
@@ -69,7 +77,9 @@ def _extent(content: Searchable) -> range:
 
 def lookup(request: Request, path: Path) -> list[Answer]:
     with mapped(path) as (_, content):
-        return [Answer(lines) for lines in BreakpadFile(content).lookup(request.vaddrs)]
+        return [
+            Answer(lines) for lines in BreakpadFile(_searchable(content)).lookup(request.vaddrs)
+        ]
 
 
 class _Function(NamedTuple):

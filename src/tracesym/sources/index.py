@@ -38,10 +38,6 @@ _UNREAD = {
     b"\xed\xab\xee\xdb": "an RPM package; unpack it first",
     b"\x04\x22\x4d\x18": "compressed with LZ4; unpack it first",
     magics.PDB: "a PDB file; convert it with dump_syms",
-    **{
-        "\ufeffMODULE ".encode(code): "UTF-16; save it as UTF-8"
-        for code in ("utf-16le", "utf-16be")
-    },
 }
 
 
