@@ -1,26 +1,31 @@
-import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import pytest
 
 import tracesym
 from tests.support.data import SHOP_TRACE
-from tracesym.base.pool import start, worker_pool
+from tracesym.base.pool import worker_pool
 
 
-def test_errors_come_back_and_a_dead_workers_task_is_run_here():
-    here, failures = os.getpid(), []
+def test_the_work_is_done_in_another_process():
     with worker_pool(1) as pool:
-        with pytest.raises(ZeroDivisionError):
-            start(pool, lambda: 1 / 0, failures.append)()
-        assert start(pool, lambda: os.getpid() == here or os._exit(1), failures.append)()
-    assert [isinstance(error, BrokenExecutor) for error in failures] == [True]
+        assert pool.submit(os.getpid).result() != os.getpid()
+
+
+def test_merge_reads_in_other_processes(monkeypatch):
+    monkeypatch.setattr("tracesym.reports.merge.read_input", None)  # A worker imports its own.
+    assert tracesym.merge([SHOP_TRACE] * 3, jobs=2).count == 3
+
+
+def test_a_worker_that_dies_is_an_error_that_says_what_to_do():
+    with worker_pool(1) as pool, pytest.raises(tracesym.TracesymError, match="use jobs=1"):
+        pool.submit(os._exit, 1).exception()
+        tracesym.merge([SHOP_TRACE] * 3, executor=pool)
 
 
 SCRIPT = """
@@ -60,8 +65,3 @@ def test_a_script_with_no_guard_runs_once_and_leaves_no_worker(how):
     while is_running() and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not is_running()
-
-
-def test_merge_works_in_a_process_that_may_have_no_children():
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.apply(tracesym.merge, [[SHOP_TRACE] * 3], {"jobs": 2}).count == 3

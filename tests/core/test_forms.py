@@ -24,7 +24,7 @@ def _compiled():
 
 
 @pytest.mark.usefixtures("_compiled")
-@pytest.mark.parametrize("name", ["dwarf", "framing", "hprof", "packets", "pprof"])
+@pytest.mark.parametrize("name", ["dwarf", "framing", "hprof", "packets", "perf", "pprof"])
 def test_both_forms_agree_on_sound_and_damaged_input(name):
     command = [sys.executable, "-m", "tests.core.outcomes", name]
     runs = [

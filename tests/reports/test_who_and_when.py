@@ -96,7 +96,16 @@ def test_info_gives_long_lists_on_request(cli):
     assert len(short) < 40 < 150 < len(whole)
 
 
-def test_help_leaves_out_flags_that_do_not_bear_but_they_are_accepted(cli):
+def test_a_flag_that_a_command_would_ignore_is_refused(cli):
     assert "--thread" not in cli("leaks", "--help").out and "--thread" in cli("top", "--help").out
-    assert "--jobs" not in cli("top", "--help").out and "--jobs" in cli("merge", "--help").out
+    assert "unrecognized arguments: --thread" in cli("leaks", SHOP_TRACE, "--thread", "7").err
     assert cli("top", SHOP_TRACE, "--jobs", "2").code == 0
+
+
+def test_wildcards_are_expanded_where_the_shell_does_not(cli):
+    for name in ("a.pftrace", "b.pftrace"):
+        Path(name).write_bytes(SHOP_TRACE.read_bytes())
+    merged = cli("merge", "*.pftrace", "-s", SHOP_SYMBOLS / "*", "-o", "all.pb.gz").err
+    assert "Merged 2 of 2" in merged and "shop (DWARF)" in merged
+    assert cli("top", "a.*").code == 0
+    assert "*.pftrace matches 2 files" in cli("top", "*.pftrace").err

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import tracesym
 from tracesym.base.phrases import Arguments, Phrase, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
+_ANY_INPUT = "a Perfetto trace, or a perf.data, .hprof or pprof file; - is stdin"
 _FILTERS = "focus", "ignore", "hide", "kernel"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    symbol_options.add_arguments(parser)
-    selection_options.add_arguments(parser)
+def add_input(
+    parser: argparse.ArgumentParser, name: str = "trace", about: str = _ANY_INPUT
+) -> None:
+    parser.add_argument(name, type=paths.one_match, metavar=name.upper(), help=about)
+
+
+def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
+    symbol_options.add_common(parser, without)
+    selection_options.add_arguments(parser, without)
+    symbol_options.add_rare(parser, without)
 
 
 def add_row_count(parser: argparse.ArgumentParser) -> None:

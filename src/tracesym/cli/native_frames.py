@@ -9,8 +9,6 @@ import tracesym
 from tracesym.base.phrases import spelled
 from tracesym.cli import exit_codes, summary, terminal
 
-UNLISTED = ("--jobs", "--mapping")
-
 
 def describe(frames: Iterable[tracesym.NativeFrame]) -> dict[str, object]:
     def line_of(line: tracesym.Line) -> dict[str, object]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import os
 import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
 import tracesym
 from tracesym.base.files import writing
@@ -17,6 +18,21 @@ from tracesym.cli import terminal
 
 _BEFORE_A_WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))")
 _WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|xz|bz2|zip|tar|tgz|txz|tbz2?|tzst))+$", re.IGNORECASE)
+
+
+def matches(name: str) -> list[str]:
+    """Expand wildcards, which cmd and PowerShell leave to the program."""
+    return [name] if os.path.lexists(name) else sorted(glob.glob(name)) or [name]
+
+
+def one_match(name: str) -> str:
+    if len(found := matches(name)) > 1:
+        raise argparse.ArgumentTypeError(f"{name} matches {len(found)} files, and one is needed")
+    return found[0]
+
+
+MANY: dict[str, Any] = {"action": "extend", "type": matches, "default": []}
+"""The options of a flag that takes a path or a wildcard, and may be repeated."""
 
 
 def add_output_argument(parser: argparse.ArgumentParser) -> None:

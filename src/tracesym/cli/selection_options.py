@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import re
-from functools import partial
+from collections.abc import Collection
 from typing import Any
+
+from tracesym.cli import flag_groups
 
 _SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -25,39 +27,42 @@ class _ChooseMore(_Choose):
         super().__call__(parser, arguments, [*arguments.choices.get(self.dest, ()), value])
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     parser.set_defaults(choices={})
-    add = partial(parser.add_argument_group("selection").add_argument, action=_Choose)
-    add("--kind", choices=["heap", "cpu", "java-heap", "event"], help="the kind of profile")
-    add("--process", action=_ChooseMore, metavar="GLOB|PID", help="only this process; repeats")
-    add("--thread", action=_ChooseMore, metavar="GLOB|TID", help="only this thread; repeats")
+    add = flag_groups.group(parser, "selection", without, action=_Choose)
+    about = "only this process; may be repeated"
+    add("--process", action=_ChooseMore, metavar="GLOB|PID", help=about)
+    about = "only this thread; may be repeated"
+    add("--thread", action=_ChooseMore, metavar="GLOB|TID", help=about)
+    about = "which kind of profile to use, if the trace has several"
+    add("--kind", choices=["heap", "cpu", "java-heap", "event"], help=about)
+    about = "which heap dump to use, counting from 1 (default: last)"
+    add("--dump", type=_dump, metavar="last|all|N", help=about)
+    add("--since", type=int, metavar="N", help="show only what changed after dump N")
+    about = "only from this time after the trace's start, such as 1.5s or 200ms"
+    add("--from", dest="start", type=_seconds, metavar="TIME", help=about)
+    add("--to", dest="end", type=_seconds, metavar="TIME", help="only up to this time")
     add("--event", metavar="NAME", help="only samples of this event, such as cpu-clock")
     add("--heap", metavar="NAME", help="only this heap, such as libc.malloc")
-    add("--dump", type=_dump, metavar="last|all|N", help="which dump, from 1 (default: last)")
-    add("--since", type=int, metavar="N", help="subtract dump N from the chosen dump")
-    add("--from", dest="start", type=_seconds, metavar="TIME", help="such as 1.5s or 200ms")
-    add("--to", dest="end", type=_seconds, metavar="TIME", help="both count from the trace's start")
-    about = "what a Java heap's objects hang under (default: paths)"
+    about = "short drops parameters and template arguments from names (default: full)"
+    add("--names", choices=["full", "short"], help=about)
+    about = "put Java objects under their shortest paths (the default), or under their dominators"
     add("--tree", choices=["paths", "dominators"], help=about)
-    add("--names", choices=["full", "short"], help="short drops parameters and template arguments")
-    about = "no [jit], [interp], [aot] or [common-frame] after ART's frames"
+    about = "do not add [jit], [interp], [aot] or [common-frame] to the names of ART's frames"
     add("--no-annotations", dest="annotations", nargs=0, const=False, help=about)
-    add_filters(parser)
+    if "--focus" not in without:
+        add_filters(parser, without)
 
 
-def add_filters(parser: argparse.ArgumentParser) -> None:
+def add_filters(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     parser.set_defaults(choices={})
-    group = parser.add_argument_group(
-        "filters", "RE matches a function, a source file or a library"
-    )
-    add = partial(group.add_argument, action=_ChooseMore, metavar="RE")
-    add("--focus", help="only the samples that have such a frame")
-    add("--ignore", help="only the samples that have no such frame")
-    add("--hide", help="drop such frames, and charge their callers")
+    about = "RE is a regular expression. It is matched against functions, files and libraries."
+    add = flag_groups.group(parser, "filters", without, about, action=_ChooseMore)
+    add("--focus", metavar="RE", help="keep only the samples that have a matching frame")
+    add("--ignore", metavar="RE", help="drop the samples that have a matching frame")
+    add("--hide", metavar="RE", help="drop matching frames, and give their cost to their callers")
     about = "hide the kernel's frames"
-    group.add_argument(
-        "--no-kernel", action=_Choose, dest="kernel", nargs=0, const=False, help=about
-    )
+    add("--no-kernel", action=_Choose, dest="kernel", nargs=0, const=False, help=about)
 
 
 def add_sample_type(parser: argparse.ArgumentParser) -> None:

@@ -5,31 +5,45 @@ from __future__ import annotations
 import argparse
 import os
 import re
-from functools import partial
+from collections.abc import Collection
 from typing import Any
 
 import tracesym
 from tracesym.base.pool import default_jobs
-from tracesym.cli import paths, summary, terminal
+from tracesym.cli import flag_groups, paths, summary, terminal
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("symbols").add_argument
-    repeated = partial(add, action="append", default=[])
-    about = "a symbol file, archive or folder; repeats, and adds to PERFETTO_BINARY_PATH"
-    repeated("-s", "--symbols", metavar="PATH", help=about)
-    add("--no-discover", action="store_true", help="skip the Gradle project and the usual folders")
-    add("--match-by-name", action="store_true", help="for libraries that have no build id")
-    about = "an R8 or ProGuard map, or an .aab; repeats, and adds to PERFETTO_PROGUARD_MAP"
-    repeated("--mapping", type=package_and_file, metavar="[PACKAGE=]FILE", help=about)
+def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
+    add_common(parser, without)
+    add_rare(parser, without)
+
+
+def add_common(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
+    parser.set_defaults(mapping=[], min_coverage=None)
+    add = flag_groups.group(parser, "symbols", without)
+    about = "a symbol file, archive or folder, besides PERFETTO_BINARY_PATH; may be repeated"
+    add("-s", "--symbols", **paths.MANY, metavar="PATH", help=about)
+    about = "an R8 or ProGuard map, or an .aab, besides PERFETTO_PROGUARD_MAP; may be repeated"
+    add("--mapping", action="append", type=package_and_file, metavar="[PACKAGE=]FILE", help=about)
+    about = "exit 1 if under PERCENT of the stack frames have a function name"
+    add("--min-coverage", type=_percent, metavar="PERCENT", help=about)
+
+
+def add_rare(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
+    parser.set_defaults(match_by_name=False, debuginfod=[], symbolizer="builtin", source_map=[])
+    add = flag_groups.group(parser, "rarely needed", without)
+    about = "do not search the Gradle project or the system's debug folders"
+    add("--no-discover", action="store_true", help=about)
+    about = "match a library that has no build id to the symbol file of the same name"
+    add("--match-by-name", action="store_true", help=about)
     about = "download symbols from this server, or with no URL from those in DEBUGINFOD_URLS"
-    repeated("--debuginfod", nargs="?", metavar="URL", help=about)
-    add("--symbolizer", default="builtin", metavar="builtin|llvm|NAME", help="default: builtin")
-    about = "rewrite source paths that start with OLD; repeats"
-    repeated("--source-map", type=_prefix_pair, metavar="OLD=NEW", help=about)
-    add("--min-coverage", type=_percent, metavar="PERCENT", help="exit 1 if less is named")
+    add("--debuginfod", action="append", nargs="?", metavar="URL", help=about)
+    about = "what looks up the addresses: builtin (the default), llvm, or a plug-in's name"
+    add("--symbolizer", metavar="NAME", help=about)
+    about = "replace the prefix OLD of source paths with NEW; may be repeated"
+    add("--source-map", action="append", type=_prefix_pair, metavar="OLD=NEW", help=about)
     add("--no-cache", action="store_true", help="neither read nor write the cache")
-    about = "the most processes to use (default: the cores, up to 8)"
+    about = "the most processes that merge uses (default: one for each core, up to 8)"
     add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 

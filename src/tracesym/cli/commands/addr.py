@@ -8,15 +8,13 @@ import re
 import tracesym
 from tracesym.cli import native_frames, symbol_options, terminal
 
-UNLISTED = (*native_frames.UNLISTED, "--match-by-name")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("target", metavar="FILE|BUILD_ID")
     add("addresses", metavar="ADDRESS", nargs="+", type=_address, help="the file's own, in hex")
     add("--json", action="store_true", help="print JSON")
-    symbol_options.add_arguments(parser)
+    symbol_options.add_arguments(parser, without=["--mapping", "--match-by-name"])
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,13 +8,12 @@ import tracesym
 from tracesym.base.units import amount, share
 from tracesym.cli import inputs, selection_options, terminal
 
-UNLISTED = "--jobs", "--source-map"
 _MOST_FUNCTIONS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="TRACE")
+    inputs.add_input(parser)
     add("function", metavar="FUNCTION", help="an exact name, or else a regular expression")
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)

@@ -15,8 +15,8 @@ _NOISE = "~ is within sampling noise."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("old", metavar="OLD")
-    add("new", metavar="NEW")
+    inputs.add_input(parser, "old", "the baseline: a recording, or a stored pprof file")
+    inputs.add_input(parser, "new", "the recording or the pprof file to compare with it")
     gated.add_arguments(parser, _FORMATS)
     add("--json", dest="format", action="store_const", const="json", help="--format json")
     add(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import tracesym
 from tracesym.base.phrases import spelled
-from tracesym.cli import summary, symbol_options, terminal
+from tracesym.cli import inputs, summary, symbol_options, terminal
 from tracesym.cli.summary import percent
 from tracesym.cli.terminal import counted, show
 
@@ -15,13 +15,11 @@ _MOST_APP_LIBRARIES, _MOST_SYSTEM_LIBRARIES = 20, 5
 _MOST_REJECTIONS = 4
 _MOST_FAULTS_OF_A_KIND = 10
 
-UNLISTED = ("--jobs", "--source-map")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE")
+    inputs.add_input(parser, about="a Perfetto trace, or a perf.data or .hprof file; - is stdin")
     parser.add_argument("--json", action="store_true", help="print JSON, with every library")
-    symbol_options.add_arguments(parser)
+    symbol_options.add_arguments(parser, without=["--source-map"])
 
 
 def run(arguments: argparse.Namespace) -> int:

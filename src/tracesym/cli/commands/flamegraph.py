@@ -9,7 +9,7 @@ from tracesym.cli import inputs, paths, selection_options, summary, terminal
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="TRACE")
+    inputs.add_input(parser)
     add("-o", "--output", default="", metavar="FILE.html", help="default: NAME.html")
     add("--base", metavar="OLD", help="show what grew since this in red, and what shrank in blue")
     selection_options.add_sample_type(parser)

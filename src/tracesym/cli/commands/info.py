@@ -7,19 +7,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tracesym
-from tracesym.cli import summary, symbol_options, terminal
+from tracesym.cli import inputs, summary, symbol_options, terminal
 from tracesym.cli.terminal import columns, counted, show
 
 _MOST_ROWS = 8
 
-UNLISTED = ("--jobs", "--source-map", "--mapping")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE")
+    inputs.add_input(parser, about="a Perfetto trace, or a perf.data or .hprof file; - is stdin")
     parser.add_argument("--json", action="store_true", help="print JSON, with everything")
     parser.add_argument("--all", action="store_true", help="list every process, dump and library")
-    symbol_options.add_arguments(parser)
+    symbol_options.add_arguments(parser, without=["--source-map", "--mapping"])
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -14,21 +14,20 @@ from tracesym.cli import gated, inputs, paths, root_paths, summary, terminal
 _FORMATS = "table", "markdown", "json"
 _WIDEST_SPARKLINE = 24
 
-UNLISTED = ("--jobs", "--thread", "--event", "--no-kernel", "--tree")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="TRACE")
+    inputs.add_input(parser)
     about = "the libraries, files or functions to blame; repeats (default: all but the system's)"
     add("--mine", action="append", default=[], metavar="GLOB", help=about)
-    add("--suppressions", action="append", default=[], metavar="FILE", help="LSan's; repeats")
+    about = "a LeakSanitizer suppression file; may be repeated"
+    add("--suppressions", **paths.MANY, metavar="FILE", help=about)
     add("--all", action="store_true", help="also list caches, one-offs, sawtooths and noise")
     inputs.add_row_count(parser)
     add("--fail", action="store_true", help="exit 1 on a leak, or if the recording cannot show one")
     gated.add_arguments(parser, _FORMATS)
     add("--json", action="store_true", help="--format json")
-    inputs.add_arguments(parser)
+    inputs.add_arguments(parser, without=["--thread", "--event", "--no-kernel", "--tree"])
 
 
 def run(arguments: argparse.Namespace) -> int:

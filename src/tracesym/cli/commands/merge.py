@@ -7,6 +7,7 @@ import os
 import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import tracesym
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 5
-
-UNLISTED: tuple[str, ...] = ()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _files(names: list[str], output: str) -> Iterator[str]:
     """In a folder, an earlier output or a symbolized copy would count twice, and is passed over."""
     earlier = os.path.abspath(output) if output.endswith(".pb.gz") else None
-    for name in names:
+    for name in chain.from_iterable(map(paths.matches, names)):
         if not os.path.isdir(name):
             yield name
         for folder, children, files in os.walk(name):

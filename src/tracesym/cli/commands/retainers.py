@@ -8,16 +8,15 @@ import tracesym
 from tracesym.base.units import amount, share
 from tracesym.cli import inputs, root_paths, summary, terminal
 
-UNLISTED = (
-    "--jobs", "--match-by-name", "--debuginfod", "--symbolizer", "--source-map", "--min-coverage",
-    "--kind", "--thread", "--event", "--heap", "--since", "--names", "--no-annotations", "--tree",
-    "--focus", "--ignore", "--hide", "--no-kernel",
+_NOT_FOR_OBJECTS = (
+    "--match-by-name", "--debuginfod", "--symbolizer", "--source-map", "--min-coverage", "--kind",
+    "--thread", "--event", "--heap", "--since", "--names", "--no-annotations", "--tree", "--focus",
 )  # fmt: skip
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="INPUT", help="an .hprof file, or a trace with a Java heap graph")
+    inputs.add_input(parser, "input", "an .hprof file, or a trace with a Java heap graph")
     add(
         "--class",
         dest="classes",
@@ -28,11 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("-n", type=_count, default=10, help="how many to show, or 0 for all (default: 10)")
     add("--json", action="store_true", help="print JSON")
-    inputs.add_arguments(parser)
+    inputs.add_arguments(parser, without=_NOT_FOR_OBJECTS)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source = inputs.Input(arguments.trace, arguments)
+    source = inputs.Input(arguments.input, arguments)
     found = tracesym.retainers(
         source.content, arguments.classes, limit=arguments.n or None, **arguments.choices
     )

@@ -11,7 +11,7 @@ from tracesym.cli import inputs, selection_options, summary, symbol_options, ter
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="TRACE")
+    inputs.add_input(parser)
     add("function", metavar="FUNCTION", help="an exact name, or else a regular expression")
     about = "a folder to seek source files in, by the ends of their paths; repeats"
     add("--source-dir", action="append", default=[], metavar="DIR", help=about)

@@ -8,14 +8,16 @@ import sys
 import tracesym
 from tracesym.cli import native_frames, paths, symbol_options, terminal
 
-UNLISTED = native_frames.UNLISTED
 _INDENT = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", metavar="FILE", nargs="?", default="-", help="default: stdin")
+    about = "a tombstone, a log or a sanitizer's report (default: stdin)"
+    parser.add_argument(
+        "log", type=paths.one_match, metavar="FILE", nargs="?", default="-", help=about
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, of the frames alone")
-    symbol_options.add_arguments(parser)
+    symbol_options.add_arguments(parser, without=["--mapping"])
 
 
 def run(arguments: argparse.Namespace) -> int:

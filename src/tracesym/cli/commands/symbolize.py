@@ -3,11 +3,11 @@
 import argparse
 
 import tracesym
-from tracesym.cli import paths, summary, symbol_options, terminal
+from tracesym.cli import inputs, paths, summary, symbol_options, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE")
+    inputs.add_input(parser, about="a Perfetto trace; - is stdin")
     add = parser.add_mutually_exclusive_group().add_argument
     add("-o", "--output", metavar="OUT", help="default: NAME.symbolized.EXT beside the trace")
     add("--in-place", action="store_true", help="replace the trace")

@@ -4,19 +4,27 @@ import argparse
 import os
 
 import tracesym
-from tracesym.cli import exit_codes, paths, selection_options
+from tracesym.cli import exit_codes, inputs, paths, selection_options
 
-UNLISTED = ("--kind", "--heap", "--dump", "--since", "--names", "--no-annotations", "--tree")
+_NOT_FOR_CPU_SAMPLES = (
+    "--kind",
+    "--heap",
+    "--dump",
+    "--since",
+    "--names",
+    "--no-annotations",
+    "--tree",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("input", metavar="INPUT", help="a trace of CPU samples, or AutoFDO's text of counts")
+    inputs.add_input(parser, "input", "a trace of CPU samples, or AutoFDO's text of counts")
     add("--binary", required=True, metavar="FILE", help="the unstripped program or library")
     add("-o", "--output", default="", metavar="FILE", help="default: BINARY.prof")
     about = "LLVM's text (default), or the text that AutoFDO's own tools read"
     add("--format", choices=["llvm", "autofdo"], default="llvm", help=about)
-    selection_options.add_arguments(parser)
+    selection_options.add_arguments(parser, without=_NOT_FOR_CPU_SAMPLES)
 
 
 def run(arguments: argparse.Namespace) -> int:

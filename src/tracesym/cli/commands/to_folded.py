@@ -5,12 +5,10 @@ import argparse
 import tracesym
 from tracesym.cli import inputs, paths, selection_options
 
-UNLISTED = ("--jobs", "--source-map")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="TRACE")
+    inputs.add_input(parser)
     paths.add_output_argument(parser)
     selection_options.add_sample_type(parser)
     about = "add them up (default), make each a root, or write NAME.TID.EXT for each"

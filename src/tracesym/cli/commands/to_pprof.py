@@ -7,7 +7,7 @@ from tracesym.cli import inputs, paths, selection_options, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE")
+    inputs.add_input(parser)
     paths.add_output_argument(parser)
     selection_options.add_sample_type(parser)
     parser.add_argument("--for-r", action="store_true", help="the form that R's read_pprof takes")

@@ -7,7 +7,7 @@ from tracesym.cli import inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE")
+    inputs.add_input(parser)
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="made if need be")
     parser.add_argument("--format", choices=["csv", "parquet"], default="csv", help="default: csv")
     inputs.add_arguments(parser)

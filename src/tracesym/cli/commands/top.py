@@ -20,7 +20,7 @@ _DETAILS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("trace", metavar="TRACE")
+    inputs.add_input(parser)
     add("--by", choices=list(_DETAILS), default="function")
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
