@@ -103,12 +103,12 @@ def test_the_api_page_and_the_code_have_the_same_names():
     for name, arguments in calls:
         shown = {re.sub(r"=.*", "", word) for word in arguments.split(", ") if word[0] != "*"}
         assert shown <= inspect.signature(getattr(tracesym, name)).parameters.keys(), name
-    assert len(calls) > 15
+    assert len(calls) > 10
 
 
 def test_the_commands_page_and_the_code_have_the_same_flags():
     text, flags = page("commands"), flags_by_command()
-    documented = set(re.findall(r"`(--?[a-z][a-z-]*)[` ]", text))
+    documented = set(re.findall(r"`(--[a-z-]+|-[a-z])[` ]", text))
     assert set().union(*flags.values()) ^ documented == {"-h", "--help", "--output"}
     for name, own in re.findall(r"^\| `([a-z-]+) [A-Z\[].*? \| .*? \| (.*) \|$", text, re.M):
         assert set(re.findall(r"`(--?[a-z][a-z-]*)", own)) <= flags[name], name

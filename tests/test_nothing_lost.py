@@ -109,7 +109,8 @@ def test_builds_with_one_id_size_and_time_are_told_apart():
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_no_temporary_file(number):
     Path("t").write_bytes(RAW)
-    setup = at_fsync(f"signal.raise_signal({number.value})")
+    setup = f"signal.signal({number.value}, signal.SIG_DFL)\n"  # nohup would have it ignored.
+    setup += at_fsync(f"signal.raise_signal({number.value})")
     assert (
         finish(start("symbolize", "t", "--in-place", "--no-cache", setup=setup))[0] == 128 + number
     )

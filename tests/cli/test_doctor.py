@@ -174,7 +174,6 @@ def deflate64_zip():
     [
         (b"7z\xbc\xaf\x27\x1c...", "not read: it is a 7z archive"),
         (deflate64_zip(), "not read: its zip uses Deflate64"),
-        ("MODULE Linux x86_64 ...".encode("utf-16"), "not read: it is UTF-16"),
         (b"notes", "it is no symbol file"),
     ],
 )

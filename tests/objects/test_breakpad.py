@@ -48,7 +48,9 @@ def lines_through(symbols, build_id=BUILD_ID, base=0, **mapping):
 
 @pytest.mark.parametrize("place", ["flat.sym", f"lib.so/{MODULE_ID}/lib.so.sym"])
 @pytest.mark.parametrize("build_id", [BUILD_ID, MODULE_ID.encode()])
-@pytest.mark.parametrize("saved", [{}, {"newline": "\r\n", "encoding": "utf-8-sig"}])
+@pytest.mark.parametrize(
+    "saved", [{}, *({"newline": "\r\n", "encoding": name} for name in ("utf-8-sig", "utf-16"))]
+)
 def test_lookup(place, build_id, saved):
     Path(place).parent.mkdir(parents=True, exist_ok=True)
     Path(place).write_text(SYMBOLS, **saved)

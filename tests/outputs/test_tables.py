@@ -89,8 +89,8 @@ def test_awkward_names_stay_text_and_come_back():
         MINIMAL["samples"],
         '"","sample_id","value"\n"1",1,1e+05\n"2",2,3\n',
         '"sample_id" "value"\n"1" 1 100000\n"2" 2 3\n',
-        "\ufeffsep=;\r\nMy samples;\r\n\r\nSample ID;Value;\r\n1;100 000;\r\n;;\r\n2;3;\r\n",
-        'value,sample_id\n"100,000",1\n3.0, 2',
+        "\ufeffsep=;\r\nMy samples;\r\n\r\nSample ID;Value;\r\n1;100000;\r\n;;\r\n2;3;\r\n",
+        'value,sample_id\n"100000",1\n3.0, 2',
     ],
     ids=["plain", "write.csv", "write.table", "spreadsheet", "formatted"],
 )
@@ -143,3 +143,15 @@ def test_a_pprof_file_takes_only_the_flags_that_its_labels_can_answer(cli):
     assert "pprof profile" in cli("symbolize", "p").err
     Path("p").write_bytes(Path("p").read_bytes()[:-100])
     assert "cut short" in cli("to-pprof", "p").err
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [
+        ('sample_id,value\n1,"100,000"\n2,3', "row 2: value must be .* no separators"),
+        ("sample_id,value\n1,9\nsample_id,value\n2,3", "row 3: it repeats the header"),
+    ],
+)
+def test_what_would_need_a_guess_is_refused(samples, cause):
+    with pytest.raises(tracesym.InputError, match=cause):
+        from_text(samples=samples)

@@ -163,7 +163,7 @@ def test_the_forms_of_the_variable(cli, mock, monkeypatch, tmp_path, urls):
     mock.replies.append(SHOP_FILE)
     place = mock.url.removeprefix("http://")
     monkeypatch.setenv("DEBUGINFOD_URLS", urls.format(url=mock.url, place=place, folder=tmp_path))
-    assert "shop::Card::Settle" in cli("top", "--debuginfod", SHOP_TRACE).out
+    assert "shop::Card::Settle" in cli("top", SHOP_TRACE, "--debuginfod").out
 
 
 def test_a_login_and_headers_are_sent_and_never_printed(cli, mock, monkeypatch):
