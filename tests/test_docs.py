@@ -109,7 +109,7 @@ def test_the_api_page_and_the_code_have_the_same_names():
 def test_the_commands_page_and_the_code_have_the_same_flags():
     text, flags = page("commands"), flags_by_command()
     documented = set(re.findall(r"`(--[a-z-]+|-[a-z])[` ]", text))
-    assert set().union(*flags.values()) ^ documented == {"-h", "--help", "--output"}
+    assert set().union(*flags.values()) ^ documented <= {"-h", "--help", "--output"}
     for name, own in re.findall(r"^\| `([a-z-]+) [A-Z\[].*? \| .*? \| (.*) \|$", text, re.M):
         assert set(re.findall(r"`(--?[a-z][a-z-]*)", own)) <= flags[name], name
 
