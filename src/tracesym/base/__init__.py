@@ -1,1 +1,1 @@
-"""What any program needs: errors, limits, files, containers, the cache and the process pool."""
+"""General-purpose code: errors, limits, files, containers, the cache and the process pool."""

@@ -1,7 +1,7 @@
-"""The user's cache folder: small records and whole files, each safe to lose.
+"""The user's cache folder, which holds small records and whole files. Any entry is safe to lose.
 
-Everything is written under a temporary name and then renamed, so concurrent runs and a kill
-leave whole entries only. An entry that fails its check counts as absent.
+Each entry is written under a temporary name and then renamed, so concurrent or killed runs never
+leave a partial entry. An entry that fails its integrity check counts as absent.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ _CHECKSUM_BYTES = 32
 
 
 class Cache:
-    """A key is a tuple of plain values. With no folder, nothing outlasts `opened`."""
+    """A store keyed by tuples of plain values. With no folder, nothing outlasts the run."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -38,12 +38,12 @@ class Cache:
     @staticmethod
     @contextmanager
     def opened(place: bool | StrPath) -> Iterator["Cache"]:
-        """`place` is a folder, True for the user's own, or False for none."""
+        """Open the cache in `place`: a folder, True for the default folder, or False for none."""
         if place is True:
             import platformdirs
 
             place = os.environ.get("TRACESYM_CACHE_DIR") or platformdirs.user_cache_dir("tracesym")
-        # Only this subfolder is ever pruned, in case the user named a folder with other things.
+        # Only this subfolder is pruned, because the user's folder may hold unrelated files.
         cache = Cache(Path(place, "entries") if place else None)
         try:
             yield cache
@@ -58,7 +58,7 @@ class Cache:
         return self._folder is not None
 
     def load(self, key: tuple[object, ...]) -> Any:
-        """The record, or None."""
+        """Return the record stored under `key`, or None if it is missing or damaged."""
         if self._folder is None:
             return None
         path = self._folder / _name(key)
@@ -69,11 +69,11 @@ class Cache:
         if hashlib.sha256(stored[_CHECKSUM_BYTES:]).digest() != stored[:_CHECKSUM_BYTES]:
             return None
         with suppress(OSError):
-            os.utime(path)  # The least recently used go first.
+            os.utime(path)  # Pruning removes the least recently used entries first.
         return marshal.loads(stored[_CHECKSUM_BYTES:])
 
     def store(self, key: tuple[object, ...], record: Any) -> None:
-        """A cache that is read-only or full only costs time, so that is no error."""
+        """Store a record. Write errors are ignored, since a missing entry only costs time."""
         if self._folder is None:
             return
         content = marshal.dumps(record)
@@ -85,7 +85,7 @@ class Cache:
                 stream.write(content)
 
     def file(self, key: tuple[object, ...], fill: Callable[[IO[bytes]], None]) -> Path:
-        """A file that `fill` writes, unless it is there already. If that raises, none is kept."""
+        """Return the cached file, which `fill` writes if absent. A failed write is discarded."""
         name = f"{_name(key)}.file"
         if self._folder is not None:
             with suppress(OSError):
@@ -111,7 +111,7 @@ class Cache:
         entries: dict[str, list[tuple[Path, os.stat_result]]] = {}
         with suppress(OSError):
             for path in self._folder.iterdir():
-                with suppress(OSError):  # Another run may have renamed it since.
+                with suppress(OSError):  # Another run may have renamed the file meanwhile.
                     status = path.stat()
                     entries.setdefault(path.stem, []).append((path, status))
         total = sum(status.st_size for parts in entries.values() for _, status in parts)
@@ -128,18 +128,18 @@ class Cache:
 
 @cache
 def code_version() -> str:
-    """Changes whenever tracesym or its demangler does, even between two numbered versions."""
+    """Return a hash that changes with tracesym's code or its demangler, even between releases."""
     files = [*Path(__file__).parents[1].rglob("*.py"), Path(pycxxfilt.__file__)]
     return _name((__file__, *sorted(map(_signature, files))))
 
 
 def signature_of(status: os.stat_result) -> tuple[int, ...]:
-    """Changes with a file's content, even if its size and time are kept."""
+    """Return a value that changes when a file is edited, even if its size and mtime are kept."""
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def _name(key: tuple[object, ...]) -> str:
-    """marshal's format belongs to one version of Python."""
+    """Hash a key with the Python version, since marshal's format differs between versions."""
     return hashlib.sha256(ascii((sys.version_info[:2], key)).encode()).hexdigest()[:40]
 
 

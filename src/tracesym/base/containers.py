@@ -1,4 +1,4 @@
-"""Unwrapping compression and archives, by content and to any sensible depth."""
+"""Unpacking nested archives and compressed files, which are recognized by their content."""
 
 import bz2
 import gzip
@@ -27,7 +27,8 @@ _MAGICS = {
     b"\xfd7zXZ\0": "xz",
     b"!<arch>\ndebian-binary": "deb",
 } | {b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)}
-# Opening one takes as long as reading this much, so a file of countless empty ones is bounded too.
+# Opening a member or a container is charged this many bytes against the expansion limit,
+# so that an archive of countless empty files reaches the limit too.
 _MEMBER_COST_BYTES, _CONTAINER_COST_BYTES = 1 << 11, 1 << 15
 
 Names: TypeAlias = tuple[str, ...]
@@ -37,26 +38,26 @@ _Errors: TypeAlias = tuple[type[Exception], ...]
 
 
 class UnreadError(InputError):
-    """The file may be sound, but it is packed in a way that is not read."""
+    """The file may be valid, but it is packed in a way that tracesym does not support."""
 
 
 class _Codec(NamedTuple):
     entries: Callable[[Any], _Entries]
     errors: _Errors
-    """What it raises at bad bytes."""
+    """The exceptions that the decoder raises on corrupt data."""
 
 
 class Member(NamedTuple):
-    """A file that is no container. Its stream is valid until the next member is asked for."""
+    """A file that is not a container. Its stream is valid until the next member is requested."""
 
     names: Names
-    """Its path within each archive around it, outermost first."""
+    """The member's path within each enclosing archive, outermost first."""
     head: bytes
     stream: "Stream"
 
 
 class Stream(io.RawIOBase):
-    """Bytes from a decoder. They end at a cut or at damage, and `fault` then says so."""
+    """A decoder's output. Reading stops at truncated or damaged data, and `fault` then says why."""
 
     def __init__(
         self,
@@ -64,11 +65,11 @@ class Stream(io.RawIOBase):
         errors: _Errors = (OSError,),
         check: Callable[[int], None] | None = None,
     ) -> None:
-        """`errors` are the decoder's. `check` is told the size of each piece, and may raise."""
+        """Catch the decoder's `errors`. Call `check`, which may raise, with each piece's size."""
         self._errors = errors
         self._check = check
         self.fault = ""
-        # read1 hands over what was decoded before a cut; read would discard it.
+        # read1 returns the bytes decoded before a truncation; read would discard them.
         self._read: Callable[[int], bytes] = getattr(source, "read1", source.read)
         self._file = source if check is None and source.seekable() else None
         self._unread = b""
@@ -81,7 +82,7 @@ class Stream(io.RawIOBase):
         return True
 
     def skip(self, size: int) -> bool:
-        """Whether there were that many bytes. They are not kept, and so count for less."""
+        """Skip `size` bytes; return False if too few. They count 1/4 toward the expansion limit."""
         size, self._unread = size - len(self._unread[:size]), self._unread[size:]
         if self._file:
             position, end = self._file.tell(), self._file.seek(0, io.SEEK_END)
@@ -93,7 +94,7 @@ class Stream(io.RawIOBase):
         return not size
 
     def whole(self) -> AbstractContextManager[IO[bytes]]:
-        """All of it as a file to seek in, provided that nothing has been read."""
+        """Return the whole stream as a seekable file. Call this before reading anything."""
         return nullcontext(self._file) if self._file else _seekable(self)
 
     def read(self, size: int = -1) -> bytes:
@@ -119,9 +120,9 @@ def members(
     is_wanted: Callable[[Names], bool] | None = None,
     ratio: int = limits.EXPANSION_RATIO,
 ) -> Iterator[Member]:
-    """The files inside a seekable `file`, in stored order; just itself if it is no container.
+    """Yield the files inside a seekable `file` in stored order, or `file` if it is not a container.
 
-    All that is read of them, at any depth, shares one allowance for expansion.
+    All the bytes read from the members, at any depth, count toward one expansion limit.
     """
     spent = furthest = 0
 
@@ -140,7 +141,7 @@ def members(
         spend(_CONTAINER_COST_BYTES)
         codec = _CODECS[kind]
         try:
-            # A zip's index is at its end, so the file itself serves better than a stream of it.
+            # A zip's index is at its end, so an outermost zip is read from the seekable file.
             for inner_name, opener in codec.entries(stream if depth or kind != "zip" else file):
                 inner_names = (*names, inner_name) if inner_name else names
                 if not inner_name or not is_wanted or is_wanted(inner_names):
@@ -157,7 +158,7 @@ def members(
 
 
 def kind_of(head: bytes) -> str | None:
-    """The kind of container that starts with these bytes."""
+    """Return the kind of container that starts with these bytes, or None."""
     if head[257:262] == b"ustar":
         return "tar"
     if head.startswith(tuple(_MAGICS)):
@@ -167,7 +168,7 @@ def kind_of(head: bytes) -> str | None:
 
 @contextmanager
 def compressing(output: IO[bytes], kind: str | None) -> Iterator[IO[bytes]]:
-    """Compress what is written to `output`, if `kind` is a compression."""
+    """Yield a stream that writes to `output`, compressing if `kind` names a compression format."""
     packed: Any = nullcontext(output)
     if kind == "zstd":
         packed = zstandard.ZstdCompressor().stream_writer(output, closefd=False)
@@ -180,7 +181,7 @@ def compressing(output: IO[bytes], kind: str | None) -> Iterator[IO[bytes]]:
 
 
 def _compressed(open_stream: Callable[[Any], Any]) -> Callable[[Any], _Entries]:
-    """A compressed file is a container with one member, which has no name."""
+    """Treat a compressed file as a container with one unnamed member."""
     return lambda stream: iter([("", partial(open_stream, stream))])
 
 
@@ -195,7 +196,7 @@ def _deb_entries(stream: Any) -> _Entries:
     while len(header := stream.read(60)) == 60:
         name, size = header[:16].decode().rstrip(" /"), int(header[48:58])
         if name.startswith("data.tar"):
-            yield name, partial(nullcontext, stream)  # Nothing that follows it matters.
+            yield name, partial(nullcontext, stream)  # The members after data.tar are not needed.
             return
         stream.read(min(abs(size) + size % 2, limits.PACKET_BYTES))
 

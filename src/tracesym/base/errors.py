@@ -1,4 +1,4 @@
-"""Every error that tracesym raises on purpose, and every reason for a missing name."""
+"""The errors that tracesym raises on purpose, and the reasons why a frame may have no name."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,13 +26,13 @@ class Reason(StrEnum):
 
 
 class TracesymError(Exception):
-    """The root of tracesym's errors. The message names the file and the cause."""
+    """The base class of tracesym's errors. The message names the file and the cause."""
 
     _detail = ""
 
     @classmethod
     def about(cls, file: object, detail: str) -> Self:
-        """An error whose message starts with the name of a file."""
+        """Return an error whose message starts with the name of a file."""
         error = cls(Phrase(f"{file}: ", detail))
         error._detail = detail
         return error
@@ -44,7 +44,7 @@ class TracesymError(Exception):
 
 
 class InputError(TracesymError):
-    """An input cannot be read, or is not what it should be."""
+    """An input cannot be read, or is not in the expected format."""
 
 
 class NoProfileError(InputError):
@@ -52,7 +52,7 @@ class NoProfileError(InputError):
 
 
 class SymbolFileError(InputError):
-    """A symbol file cannot be used. `cause` is the Reason to report; by default it is damaged."""
+    """A symbol file cannot be used. `cause` is the Reason to report, by default DAMAGED."""
 
     def __init__(self, *message: object, cause: Reason = Reason.DAMAGED) -> None:
         super().__init__(*message)
@@ -60,19 +60,19 @@ class SymbolFileError(InputError):
 
 
 class OutputError(TracesymError):
-    """An output cannot be written. What was at its path is untouched."""
+    """An output cannot be written. Any file that was already at its path is unchanged."""
 
 
 class UsageError(TracesymError, ValueError):
-    """The arguments are wrong, or select nothing, or several profiles where one is needed."""
+    """The arguments are invalid, select nothing, or select several profiles where one is needed."""
 
 
 class MalformedError(Exception):
-    """A parser met bytes that its format forbids. Whoever opened the file adds its name."""
+    """A parser met bytes that its format forbids. The code that opened the file adds its name."""
 
 
 def cause_of(error: BaseException) -> str:
-    """An error's own words, without the errno and the path that OSError adds."""
+    """Return an error's message, without the errno and the path that OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 

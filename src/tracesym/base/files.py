@@ -37,7 +37,7 @@ def writing(
             with replacing(Path(os.path.realpath(path)), last_check) as stream:
                 yield stream
     except BrokenPipeError:
-        raise  # The reader has all it wants, which is not a fault of the output.
+        raise  # The reader closed the pipe, which is not an output error.
     except OSError as error:
         is_path = isinstance(destination, str | os.PathLike)
         name = destination if is_path else getattr(destination, "name", "the output")
@@ -46,7 +46,7 @@ def writing(
 
 @contextmanager
 def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iterator[IO[bytes]]:
-    """Write beside the path, then rename. Raises OSError."""
+    """Write a temporary file beside `path`, then rename it to `path`. Raise OSError on failure."""
     draft = path.with_name(f".tracesym-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb+") as stream:
@@ -63,7 +63,7 @@ def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iter
 
 @contextmanager
 def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
-    """A full disk is an OutputError here, so that it is never taken for damage to the original."""
+    """Yield a temporary file that `fill` wrote. A full disk is an OutputError, not a bad input."""
     with ExitStack() as stack:
         try:
             copy = tempfile.TemporaryFile()  # noqa: SIM115
@@ -76,12 +76,12 @@ def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
 
 
 def _close_quietly(file: IO[bytes]) -> None:
-    with suppress(OSError):  # It tries once more to write what did not fit.
+    with suppress(OSError):  # close() retries any write that failed on a full disk.
         file.close()
 
 
 def _descriptor_named(path: Path) -> int | None:
-    """Which of our open files a path such as /dev/stdout stands for."""
+    """Return the file descriptor that a path such as /dev/stdout refers to, or None."""
     for _ in range(8):
         if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
             return int(path.name)

@@ -1,59 +1,59 @@
-"""Bounds past which an input is refused. docs/limits.md gives them to users."""
+"""The limits beyond which an input is refused. docs/limits.md lists them for users."""
 
 PACKET_BYTES = 256 << 20
-"""One trace packet, before or after decompression. Perfetto itself writes none larger."""
+"""The largest trace packet, before or after decompression. Perfetto writes none larger."""
 
 EXPANSION_RATIO = 500
 EXPANSION_SLACK_BYTES = 4 << 20
-"""Compressed data may expand by the ratio, and this much more. Real traces expand under 50-fold."""
+"""Compressed data may expand EXPANSION_RATIO-fold plus this slack. Real traces stay under 50x."""
 
 SYMBOL_EXPANSION_RATIO = 1100
-"""In its place, for a symbol file that is extracted. Deflate reaches 1,032 on a file's padding."""
+"""The expansion limit for a symbol file in an archive. Deflate shrinks padding up to 1,032-fold."""
 
 PERF_EXPANSION_RATIO = 5000
-"""In its place, for the records of `perf record -z`. Raw stacks are mostly zeros and repeats."""
+"""The expansion limit for `perf record -z` data, whose raw stacks are mostly zeros and repeats."""
 
 PERF_EVENTS = 1024
-"""The events of one perf.data file."""
+"""The maximum number of event types in one perf.data file."""
 
 STACK_FRAMES = 1 << 16
-"""One callstack. Perfetto's unwinders stop at 500 or 1,000."""
+"""The maximum number of frames in one callstack. Perfetto's unwinders stop at 500 or 1,000."""
 
 PPROF_BYTES = 1 << 30
-"""A pprof file, decompressed."""
+"""The maximum size of a pprof file after decompression."""
 
 NESTING = 8
-"""Archives and compression inside one another."""
+"""The maximum depth to which archives and compressed files may be nested."""
 
 HEAP_GRAPH_DEPTH = 128
-"""A path from a root in a Java heap. What lies deeper is summed by class."""
+"""The longest path from a root in a Java heap profile. Deeper objects are summed by class."""
 
 CLASS_DEPTH = 256
-"""A Java class's ancestors."""
+"""The maximum number of ancestors of a Java class."""
 
 CLASS_FIELDS = 1 << 24
-"""The fields of all the classes of an HPROF file, with those that each inherits."""
+"""The maximum number of fields in all the classes of an HPROF file, counting inherited fields."""
 
 SECTION_BYTES = 8 << 30
-"""One decompressed section of a symbol file."""
+"""The maximum size of one section of a symbol file after decompression."""
 
 MINI_DEBUG_INFO_BYTES = 256 << 20
-"""The symbols embedded in a stripped file, decompressed."""
+"""The maximum decompressed size of the symbols that are embedded in a stripped file."""
 
 SYMBOL_FILE_BYTES = 16 << 30
-"""One symbol file that is extracted or downloaded."""
+"""The maximum size of a symbol file that is extracted or downloaded."""
 
 SOURCE_FILE_BYTES = 32 << 20
-"""A source file that is shown."""
+"""The maximum size of a source file that is shown in a listing."""
 
 CACHE_BYTES = 4 << 30
-"""The cache folder. The least recently used entries go first."""
+"""The maximum size of the cache folder. The least recently used entries are removed first."""
 
 INLINE_DEPTH = 1024
-"""Inlined calls and blocks within one function. Heavy C++ and Rust reach a hundred or two."""
+"""The deepest nesting of inlined calls and blocks in a function. C++ and Rust reach 100 to 200."""
 
 NAME_BYTES = 1 << 20
-"""A demangled name. Heavy templates reach some tens of thousands."""
+"""The maximum length of a demangled name. Heavy templates reach tens of thousands of bytes."""
 
 TOTAL_COUNT = 1 << 62
-"""All the sizes and counts of one input together, so that no sum of them overflows."""
+"""The maximum total of all the sizes and counts in one input, so that no sum overflows."""

@@ -1,4 +1,4 @@
-"""Messages that mention arguments, which the command line spells as its flags."""
+"""Messages that mention keyword arguments, which the command line prints as its own flags."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable
 
 KERNEL_MARK = " [kernel]"
-"""After a name, in text for people."""
+"""The suffix that marks a kernel function's name in human-readable output."""
 _MOST_LISTED = 12
 _FLAGS = {
     "annotations": "--no-annotations",
@@ -20,7 +20,7 @@ _FLAGS = {
 
 
 class Arguments(dict[str, object]):
-    """Keyword arguments, as a message mentions them. `...` stands for any value."""
+    """Keyword arguments that a message mentions. A value of `...` shows the name alone."""
 
     def __str__(self) -> str:
         return ", ".join(f"`{k}`" if v is ... else f"{k}={v!r}" for k, v in self.items())
@@ -31,11 +31,11 @@ class _LineBreak(str):
 
 
 LINE_BREAK = _LineBreak("\n  ")
-"""As a part of a Phrase, it starts an indented line."""
+"""A part of a Phrase that starts a new, indented line."""
 
 
 class Phrase(str):
-    """Text that remembers which of its parts are arguments."""
+    """A message that remembers which of its parts are keyword arguments."""
 
     parts: list[str | Arguments]
 
@@ -53,7 +53,7 @@ def on_one_line(text: str) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Split a message at its LINE_BREAKs. A newline in a name from an input splits nothing."""
+    """Split a message at its LINE_BREAKs only, not at newlines in names that came from an input."""
     if not isinstance(text, Phrase):
         return [text]
     lines: list[str] = [""]
@@ -71,7 +71,7 @@ def joined(separator: str, parts: Iterable[str | Arguments]) -> Phrase:
 
 
 def spelled(text: str) -> str:
-    """The library's words, with the flags in place of its arguments."""
+    """Return a message with command-line flags in place of the keyword arguments it mentions."""
     if not isinstance(text, Phrase):
         return text
     return "".join(spelled(part) if isinstance(part, str) else _flags(part) for part in text.parts)

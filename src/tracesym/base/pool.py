@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 _MOST_JOBS = 8
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _MALLOC_SETTINGS = {_TRIM_THRESHOLD: 60 << 20, _MMAP_THRESHOLD: 30 << 20, _ARENA_MAX: 1}
-"""glibc keeps what is freed, for any thread to use. Otherwise much time goes on page faults."""
+"""These settings make glibc keep freed memory for any thread to reuse, which avoids page faults."""
 
 
 def default_jobs() -> int:
@@ -25,13 +25,13 @@ def default_jobs() -> int:
 
 
 def tune_process() -> None:
-    """For a process that is ours alone. Call it before numpy is imported."""
+    """Tune the runtime of a process that tracesym owns. Call this before numpy is imported."""
     gc.set_threshold(1_000_000)  # A profile is millions of small objects with no cycles.
-    atexit.register(gc.freeze)  # Or else Python would search them all once more as it ends.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting them costs more than a small job.
-    sys.setswitchinterval(0.0005)  # A thread that inflates needs the GIL only for moments.
+    atexit.register(gc.freeze)  # This skips the garbage collection that Python runs at exit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting BLAS threads is slow.
+    sys.setswitchinterval(0.0005)  # A decompressing thread needs the GIL often, but briefly.
     if sys.platform == "linux":
-        with suppress(ImportError, OSError, AttributeError):  # Not every build has these.
+        with suppress(ImportError, OSError, AttributeError):  # ctypes or mallopt may be missing.
             import ctypes
 
             for setting, value in _MALLOC_SETTINGS.items():
@@ -57,6 +57,6 @@ def _become_worker(parent: int) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    if os.getppid() == parent:  # On Windows, a virtual environment's launcher stands between.
+    if os.getppid() == parent:  # On Windows, the direct parent may be a venv's launcher.
         threading.Thread(target=end_with_parent, daemon=True).start()
     tune_process()

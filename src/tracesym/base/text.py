@@ -15,7 +15,7 @@ def decoded(content: bytes, errors: str = "replace") -> str:
 
 
 def decoded_lines(pieces: Iterable[bytes]) -> Iterator[str]:
-    """Yield the lines of a file that is read piece by piece, without their ends."""
+    """Yield the lines of a file that is read piece by piece, without their line endings."""
     newlines, unfinished = io.IncrementalNewlineDecoder(None, translate=True), ""
     for text in webencodings.iter_decode(pieces, "utf-8", "replace")[0]:
         *lines, unfinished = (unfinished + newlines.decode(text)).split("\n")
@@ -25,6 +25,6 @@ def decoded_lines(pieces: Iterable[bytes]) -> Iterator[str]:
 
 
 def as_utf8(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Yield a file's pieces as UTF-8. If it is UTF-8 already, stray bytes stay as they are."""
+    """Yield a file's pieces as UTF-8. If the file is UTF-8 already, invalid bytes are kept."""
     for text in webencodings.iter_decode(pieces, "utf-8", "surrogateescape")[0]:
         yield text.encode(errors="surrogateescape")

@@ -1,4 +1,4 @@
-"""Amounts as people read and type them. A KB is 1,024 bytes, as in pprof."""
+"""Formatting and parsing amounts with units. A KB is 1,024 bytes, as in pprof."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def amount(value: float, unit: str, is_change: bool = False) -> str:
 
 
 def parse_amount(text: str, unit: str) -> float | None:
-    """None unless it is a number with no unit, or with one that fits."""
+    """Parse a number with an optional suffix of `unit`, such as `2MB`. Return None if invalid."""
     match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?([a-z]*)", text.lower().replace("ib", "b"))
     scale = {"": 1} | {name.lower(): size for name, size in _SCALES.get(unit, {}).items()}
     return float(match[1]) * scale[match[2]] if match and match[2] in scale else None
