@@ -1,1 +1,1 @@
-"""Plain values that every layer shares."""
+"""The plain data types that every layer shares."""

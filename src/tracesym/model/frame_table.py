@@ -1,4 +1,4 @@
-"""Frames as columns, since a trace has hundreds of thousands."""
+"""Frames stored as columns, since a trace has hundreds of thousands of frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from tracesym.model.numbering import Numbering
 
 
 class Naming(NamedTuple):
-    """What the device said of a frame."""
+    """The function name, file and line that the device recorded for a frame."""
 
     name: str = ""
     file: str = ""
@@ -36,13 +36,8 @@ class FrameTable:
             (mappings[frame.mapping], frame.rel_pc, namings[Naming(*frame[2:])]) for frame in frames
         ]
         mapping_rows, rel_pcs, naming_rows = np.array(rows, np.uint64).reshape(-1, 3).T
-        return FrameTable(
-            list(mappings),
-            list(namings),
-            mapping_rows.astype(int),
-            rel_pcs,
-            naming_rows.astype(int),
-        )
+        columns = mapping_rows.astype(int), rel_pcs, naming_rows.astype(int)
+        return FrameTable(list(mappings), list(namings), *columns)
 
     def __len__(self) -> int:
         return len(self.rel_pcs)
@@ -52,10 +47,8 @@ class FrameTable:
         return Frame(mapping, int(self.rel_pcs[row]), *naming)
 
     def __iter__(self) -> Iterator[Frame]:
-        mappings, namings = (
-            picked(self.mappings, self.mapping_rows),
-            picked(self.namings, self.naming_rows),
-        )
+        mappings = picked(self.mappings, self.mapping_rows)
+        namings = picked(self.namings, self.naming_rows)
         for mapping, rel_pc, naming in zip(mappings, self.rel_pcs.tolist(), namings, strict=True):
             yield Frame(mapping, rel_pc, *naming)
 
@@ -68,7 +61,7 @@ class FrameTable:
         )
 
     def by_mapping(self, value_of: Callable[[Mapping | None], object]) -> NDArray[Any]:
-        """A value for each frame, worked out once for each mapping."""
+        """Return `value_of(mapping)` for each frame, computed once for each mapping."""
         return _spread(self.mappings, self.mapping_rows, value_of)
 
     def by_naming(self, value_of: Callable[[Naming], object]) -> NDArray[Any]:
@@ -76,15 +69,14 @@ class FrameTable:
 
     @property
     def are_named(self) -> NDArray[np.bool_]:
-        """By the device."""
+        """Whether the device recorded a name for each frame."""
         return self.by_naming(lambda naming: bool(naming.name)).astype(bool)
 
 
 def _spread(items: Sequence[Any], rows: Ints, value_of: Callable[[Any], object]) -> NDArray[Any]:
     is_used = np.zeros(len(items), bool)
     is_used[rows] = True
-    values = np.array(
-        [value_of(item) for item in picked(items, np.flatnonzero(is_used))] or [False]
-    )
+    used = picked(items, np.flatnonzero(is_used))
+    values = np.array([value_of(item) for item in used] or [False])
     spread: NDArray[Any] = values[(np.cumsum(is_used) - 1)[rows]]
     return spread

@@ -9,7 +9,7 @@ _SYSTEM_PLACES = (
     "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/[vdso]", "/[kernel", "[vdso]",
 )  # fmt: skip
 KERNEL_PATH = "[kernel.kallsyms]"
-"""As perf and simpleperf name it."""
+"""The path that perf and simpleperf give to the kernel."""
 _MODULES = (".ko", ".ko.gz", ".ko.xz", ".ko.zst")
 _MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon", "[")
 
@@ -23,7 +23,7 @@ def build_id_text(build_id: bytes) -> str:
 
 
 def is_kernel_path(path: str) -> bool:
-    """As Perfetto, and as perf and simpleperf, name the kernel and its modules."""
+    """Return whether a path is the kernel or a kernel module, in Perfetto, perf or simpleperf."""
     return path == "/kernel" or path.startswith(KERNEL_PATH) or path.endswith(_MODULES)
 
 
@@ -34,8 +34,8 @@ def is_system_path(path: str) -> bool:
 class Library(NamedTuple):
     """One build of a library or program, wherever it was loaded.
 
-    path: where it was on the device, such as `/data/app/.../base.apk!libgame.so`.
-    build_id: empty if the file had none.
+    path: the file's path on the device, such as `/data/app/.../base.apk!libgame.so`.
+    build_id: the file's build id, or empty if the file had none.
     """
 
     path: str
@@ -50,55 +50,55 @@ class Library(NamedTuple):
 
     @property
     def build_id_text(self) -> str:
-        """The build id as Perfetto shows it: hex, except that Chrome's is text already."""
+        """The build id as Perfetto shows it: in hex, except that Chrome's ids are already text."""
         return build_id_text(self.build_id)
 
     @property
     def has_breakpad_id(self) -> bool:
-        """Whether the id is in the short form that Chrome and Breakpad use."""
+        """Whether the build id is in the short form that Chrome and Breakpad use."""
         return is_breakpad_id(self.build_id)
 
     @property
     def is_system(self) -> bool:
-        """Whether it belongs to the operating system rather than the app."""
+        """Whether the library belongs to the operating system rather than the app."""
         return is_system_path(self.path)
 
     @property
     def is_pseudo(self) -> bool:
-        """Whether it only stands for the kernel, or for a stack that could not be unwound."""
+        """Whether the library is a placeholder for the kernel, or for a failure to unwind."""
         return self.path == "/ERROR" or is_kernel_path(self.path)
 
     @property
     def is_anonymous(self) -> bool:
-        """Whether it is memory with no file behind it, such as a JIT's."""
+        """Whether the library is memory with no file behind it, such as JIT-compiled code."""
         is_memory = not self.path or self.path.startswith(_MEMORY_PLACES)
         return is_memory and not self.build_id and not is_kernel_path(self.path)
 
 
 class AddressKind(Enum):
-    """What the `rel_pc` of a mapping's frames is."""
+    """The kind of address that the `rel_pc` of a mapping's frames holds."""
 
     BIASED_OFFSET = auto()
     """A file offset plus the load bias that the profiler found, as in a Perfetto trace."""
     FILE_OFFSET = auto()
     """A file offset, for which no load bias was recorded."""
     VADDR = auto()
-    """The file's own address, as in a tombstone."""
+    """A virtual address within the ELF file, as in a tombstone."""
     KERNEL_IMAGE = auto()
-    """An address in memory. The mapping starts where the code of the kernel's image does."""
+    """A memory address, in a mapping that starts at the first code of the kernel image."""
     KERNEL_TEXT = auto()
-    """An address in memory. The mapping starts at `.text`, which on arm64 follows a header."""
+    """A memory address, in a mapping that starts at the kernel's `.text`, after arm64's header."""
 
 
 class Mapping(NamedTuple):
     """A library's code as one process had it in memory.
 
-    library, start, end: which build it is, and the addresses that it was loaded between.
+    library, start, end: the build that was loaded, and its address range in the process.
     exact_offset: the file offset of `start`. Android 10 does not record it.
     start_offset: the file offset of the ELF header, which is not 0 inside an APK.
-    load_bias: an ELF address less its offset in the file, as the profiler found it.
-    machine_id: 0, unless the trace is of several machines.
-    address_kind: how the addresses of its frames are to be read.
+    load_bias: an ELF virtual address minus its file offset, as the profiler found it.
+    machine_id: the machine's id, which is 0 unless the trace covers several machines.
+    address_kind: how to interpret the `rel_pc` of the mapping's frames.
     """
 
     library: Library
@@ -112,7 +112,7 @@ class Mapping(NamedTuple):
 
     @property
     def file_offset(self) -> int | None:
-        """The offset of `start` within the ELF file, if the trace says."""
+        """The offset of `start` within the ELF file, or None if the trace does not record it."""
         if self.exact_offset is None or self.exact_offset < self.start_offset:
             return None
         return self.exact_offset - self.start_offset
@@ -121,9 +121,9 @@ class Mapping(NamedTuple):
 class Frame(NamedTuple):
     """One entry of a callstack. Equal frames are the same frame, in any part of a trace.
 
-    mapping, rel_pc: the code that it is in, if any, and its address in that code's file.
-    name: the name found on the device, still mangled. Often empty.
-    file, line: set only by writers that symbolize as they record.
+    mapping, rel_pc: the mapping that holds the code, if any, and the address within its file.
+    name: the function name found on the device, still mangled. The name is often empty.
+    file, line: the source position, set only by profilers that symbolize as they record.
     """
 
     mapping: Mapping | None
@@ -134,12 +134,12 @@ class Frame(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A place in a function. Empty text and 0 mean unknown.
+    """A source position in a function. An empty string or 0 means that a field is unknown.
 
-    function, system_name: its readable name, and the one that the linker knows.
-    file, line, column: where it is in the source. Only pprof files have columns.
+    function, system_name: the function's readable name, and its linker (mangled) name.
+    file, line, column: the position in the source. Only pprof files have columns.
     start_line: the line on which the function is declared.
-    discriminator: tells apart several pieces of code that one line gave.
+    discriminator: a number that tells apart several blocks of code compiled from one line.
     """
 
     function: str
@@ -152,20 +152,20 @@ class Line(NamedTuple):
 
 
 Lines: TypeAlias = tuple[Line, ...]
-"""An address's functions: the innermost inlined one first, the real one last."""
+"""The functions at one address: the innermost inlined function first, the outer function last."""
 
 
 def is_poorer(lines: Lines, than: Lines) -> bool:
-    """Whether one answer is a bare name, as from a symbol table, and the other says more."""
+    """Return whether `lines` is only a function name while `than` has line numbers or inlining."""
     is_bare = len(lines) == 1 and not lines[0].line
     return is_bare and (len(than) > 1 or any(line.line for line in than))
 
 
 def choose_lines(new: Lines, old: Lines) -> Lines:
-    """What a frame has already, only an answer as good replaces."""
+    """Return `new`, unless it is empty, or only a name where `old` has lines."""
     return old if not new or is_poorer(new, than=old) else new
 
 
 def text_of(raw: bytes) -> str:
-    """A name from a trace or a binary as text."""
+    """Decode a name from a trace or a binary, replacing any bytes that are not UTF-8."""
     return raw.decode(errors="replace")

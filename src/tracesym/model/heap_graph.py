@@ -1,4 +1,4 @@
-"""A dump of a Java heap, and which of its objects keep which alive."""
+"""A dump of a Java heap, with the references by which objects keep other objects alive."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,8 +18,8 @@ REFERENT = "java.lang.ref.Reference.referent"
 class JavaClass(NamedTuple):
     """A class in a heap graph.
 
-    name: as recorded, so perhaps obfuscated.
-    location: the file that it was loaded from.
+    name: the class name as recorded, which may be obfuscated.
+    location: the file that the class was loaded from.
     """
 
     name: str
@@ -27,7 +27,7 @@ class JavaClass(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """The object that is held (`target`), and the `field` as `Class.field`, or none in an array."""
+    """A reference to the object `target` from a `field` (`Class.field`, or empty in an array)."""
 
     target: int
     field: str
@@ -35,9 +35,9 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Dominators:
-    """One object dominates another if every path from a root to that passes through it.
+    """A heap's dominator tree. Object A dominates B if every path from a root to B goes through A.
 
-    reachable: the objects that a root leads to, each after those that dominate it.
+    reachable: the objects reachable from a root, each listed after its dominators.
     immediate: each object's nearest dominator, or -1 if it has none.
     retained_sizes, retained_native_sizes: the bytes of each object and all that it dominates.
     """
@@ -49,27 +49,27 @@ class Dominators:
 
 
 class Values(NamedTuple):
-    """What only an HPROF file says."""
+    """The facts about a Java heap that only an HPROF file records."""
 
     class_fields: Ragged
-    """Each class's fields, inherited ones too, as indexes of `field_names`."""
+    """Each class's fields, including inherited fields, as indexes into `field_names`."""
     true_objects: Ints
     true_fields: Ints
-    """Pairs of an object and a boolean field of it that is true."""
+    """With `true_objects`, the (object, field) pairs for all the boolean fields that are true."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HeapGraph:
-    """A dump of a Java heap. Objects are numbered in the order that it first mentions them.
+    """A dump of a Java heap. Objects are numbered in the order that the dump first mentions them.
 
-    pid, machine_id: its process.
-    time: when it was made, in nanoseconds of trace time.
-    is_complete: false if packets of it were lost.
-    classes, class_indexes: its classes, and each object's place among them.
-    field_names: each as `Class.field`.
-    sizes, native_sizes: each object's own bytes, and the native ones that are freed with it.
-    references: for each object, those that it keeps alive, ascending.
-    roots: why each root is one, such as `ROOT_JNI_GLOBAL`.
+    pid, machine_id: the process that was dumped.
+    time: when the dump was made, in nanoseconds of trace time.
+    is_complete: false if some of the dump's packets were lost.
+    classes, class_indexes: the dump's classes, and each object's index into `classes`.
+    field_names: the names of the fields, each as `Class.field`.
+    sizes, native_sizes: each object's own size, and the native bytes that are freed with it.
+    references: for each object, the objects that it keeps alive, in ascending order.
+    roots: the root type of each GC root, such as `ROOT_JNI_GLOBAL`, by object number.
     ids: each object's id in the dump.
     """
 
@@ -86,14 +86,14 @@ class HeapGraph:
     roots: dict[int, str] = field(repr=False)
     ids: Ints = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
     field_indexes: Ints = field(default_factory=lambda: np.zeros(0, np.int32), repr=False)
-    """For each of `references.entries`, its place in `field_names`, or NO_FIELD."""
+    """The index into `field_names` of each reference in `references.entries`, or NO_FIELD."""
     recorded: Values | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.sizes)
 
     def references_of(self, number: int) -> list[Reference]:
-        """What an object keeps alive, and through which fields."""
+        """Return the objects that an object keeps alive, each with the field that refers to it."""
         start, end = self.references.offsets[number : number + 2]
         pairs = zip(self.references[number], self.field_indexes[start:end].tolist(), strict=True)
         return [
@@ -103,7 +103,7 @@ class HeapGraph:
 
     @cached_property
     def dominators(self) -> Dominators:
-        """Soft references are followed; weak, phantom and finalizer ones are not."""
+        """The dominator tree, which follows soft references but not weak, phantom or finalizer."""
         roots = np.fromiter(self.roots, np.int32, len(self.roots))
         reachable, immediate = dominator_tree(self.references, holders_of(self)[0], roots)
         totals = np.zeros((2, len(self)), np.int64)
@@ -115,42 +115,39 @@ class HeapGraph:
 
 
 class Traversal(NamedTuple):
-    """The shortest paths from the roots."""
+    """The shortest path from a GC root to each object of a Java heap."""
 
     order: Ints
     parents: Ints
-    """-1 for a root."""
+    """Each object's predecessor on its shortest path, or -1 for a root."""
     edges: Ints
-    """The place among the references of the one that leads to each object."""
+    """The index of the reference that leads to each object on its shortest path."""
     first_count: int
-    """How many were reached before any deferred reference was followed."""
+    """The number of objects reached before any deferred reference was followed."""
 
 
 def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -> Traversal:
-    """The roots go by their classes' names, as in Perfetto."""
+    """Find each object's shortest path, visiting roots in class name order, as Perfetto does."""
     roots = np.fromiter(graph.roots, np.int32, len(graph.roots))
-    ranks = {
-        name: rank for rank, name in enumerate(sorted({listed.name for listed in graph.classes}))
-    }
+    names = sorted({listed.name for listed in graph.classes})
+    ranks = {name: rank for rank, name in enumerate(names)}
     class_ranks = np.array([ranks[listed.name] for listed in graph.classes], int)
     order, parents = np.zeros(len(graph), np.int32), np.full(len(graph), -2, np.int32)
-    order[: len(roots)], parents[roots] = (
-        roots[np.lexsort((roots, class_ranks[graph.class_indexes[roots]]))],
-        -1,
-    )
+    order[: len(roots)] = roots[np.lexsort((roots, class_ranks[graph.class_indexes[roots]]))]
+    parents[roots] = -1
     edges, counts = np.zeros(len(graph), np.int64), [len(roots)]
     none = np.zeros(len(graph.references.entries), bool)
-    for barred in (deferred, none) if deferred is not None and deferred.any() else (none,):
+    passes = [deferred, none] if deferred is not None and deferred.any() else [none]
+    for barred in passes:
         lists = *columns_of(graph.references), barred.view(np.uint8).data
         counts.append(trees.spread(*lists, order.data, counts[-1], parents.data, edges.data))
     return Traversal(order[: counts[-1]], parents, edges, counts[1])
 
 
 def holders_of(graph: HeapGraph) -> tuple[Ragged, Ints]:
-    """For each object those that refer to it, and those references' places."""
+    """Return the objects that refer to each object, and the indexes of those references."""
     references = graph.references
     edges = stable_order(references.entries)
     sources = np.repeat(np.arange(len(graph), dtype=np.int32), references.lengths)
-    return Ragged.from_lengths(
-        np.bincount(references.entries, minlength=len(graph)), sources[edges]
-    ), edges
+    counts = np.bincount(references.entries, minlength=len(graph))
+    return Ragged.from_lengths(counts, sources[edges]), edges

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
-    """What a profile is of. Each is equal to its text."""
+    """The kind of data that a profile measures. Each member compares equal to its string value."""
 
     HEAP = "heap"
     CPU = "cpu"

@@ -1,13 +1,13 @@
-"""The labels that say whose a sample is."""
+"""The labels that say which process, thread and CPU a sample belongs to."""
 
 from typing import NamedTuple, TypeAlias
 
 CPU_KEY, CPU_UNIT = "cpu", "count"
-"""Ours is text. In a pprof file it is a number, since `-tagfocus=cpu=1` matches only those."""
+"""In memory, the cpu label is a string. In pprof it is a number, so `-tagfocus=cpu=1` works."""
 
 
 class Label(NamedTuple):
-    """A `key` and its `value`, as in pprof. A number may have a `unit`."""
+    """A sample's label: a `key` and its `value`, as in pprof. A numeric value may have a `unit`."""
 
     key: str
     value: str | int
@@ -18,17 +18,17 @@ Labels: TypeAlias = tuple[Label, ...]
 
 
 class Task(NamedTuple):
-    """The keys under which a process or a thread is labelled."""
+    """The label keys that hold the name and the id of a process or a thread."""
 
     name_key: str
     id_key: str
 
     def labels(self, name: str, number: int) -> Labels:
-        """pprof groups by one label, so one with no name gets its id for a name."""
+        """Return the name and id labels. The id fills in for a missing name, for grouping."""
         return Label(self.name_key, name or f"{self.id_key} {number}"), Label(self.id_key, number)
 
     def of(self, labels: Labels) -> tuple[str, str | int | None]:
-        """The name, which is empty if it only stands in for one, and the id."""
+        """Return the name and id in `labels`. A placeholder name such as `pid 7` becomes empty."""
         known = {label.key: label.value for label in labels}
         name, number = str(known.get(self.name_key, "")), known.get(self.id_key)
         return "" if name == f"{self.id_key} {number}" else name, number
@@ -44,7 +44,7 @@ PROCESS, THREAD = Task("process", "pid"), Task("thread", "tid")
 
 
 def without_ids(labels: Labels) -> Labels:
-    """Those that mean the same in another recording."""
+    """Drop the labels that differ between recordings: ids, CPU, machine and placeholder names."""
     nameless = [task.name_key for task in (PROCESS, THREAD) if not task.of(labels)[0]]
     dropped = {"pid", "tid", "cpu", "machine", *nameless}
     return tuple(label for label in labels if label.key not in dropped)

@@ -1,4 +1,4 @@
-"""Sequences that are held as columns."""
+"""Sequences that are stored as columns."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ _Item = TypeVar("_Item")
 
 
 class LazySequence(Sequence[_Item]):
-    """It reads as a list does, but its objects are made only if somebody asks for one."""
+    """A list-like sequence whose items are built from columns on first access."""
 
     @abstractmethod
     def _make_objects(self) -> list[_Item]: ...

@@ -1,4 +1,4 @@
-"""The lines of many addresses as columns, since a trace has hundreds of thousands."""
+"""The source lines of many addresses, as columns, since a trace has hundreds of thousands."""
 
 from array import array
 from collections.abc import Callable, Iterable, Sequence
@@ -17,19 +17,19 @@ from tracesym.model.lazy import LazySequence
 from tracesym.model.numbering import Numbering
 
 FUNCTION, FILE, LINE, SYSTEM_NAME, START_LINE, DISCRIMINATOR, COLUMN = FIELDS = range(7)
-"""Those of a Line."""
+"""The column numbers of the fields of a Line."""
 TEXTS = [FUNCTION, FILE, SYSTEM_NAME]
 
 _Item = TypeVar("_Item")
-_line_of = partial(tuple.__new__, Line)  # Several times as fast as calling Line.
+_line_of = partial(tuple.__new__, Line)  # This is several times as fast as calling Line.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LineColumns(LazySequence[Lines]):
-    """The lines of item `i` are the `cells` that `chains[rows[i]]` lists.
+    """A sequence of Lines. Item `i` consists of the rows of `cells` that `chains[rows[i]]` lists.
 
-    texts: distinct, and the first is empty.
-    cells: a row for each line, and a column for each of FIELDS. TEXTS are indexes of `texts`.
+    texts: the distinct strings, starting with the empty string.
+    cells: a row for each line, and a column for each of FIELDS. The TEXTS columns index `texts`.
     """
 
     texts: Sequence[str]
@@ -47,9 +47,8 @@ class LineColumns(LazySequence[Lines]):
         values: list[Any] = list(chain.from_iterable(lines))
         for field in FIELDS:
             column = values[field :: len(FIELDS)]
-            cells[:, field] = _signed(
-                [*map(texts.__getitem__, column)] if field in TEXTS else column
-            )
+            numbers = [*map(texts.__getitem__, column)] if field in TEXTS else column
+            cells[:, field] = _signed(numbers)
         lengths = np.fromiter(map(len, chains), np.int64, len(chains))
         return LineColumns(list(texts), cells, Ragged.from_lengths(lengths, entries), rows)
 
@@ -60,18 +59,19 @@ class LineColumns(LazySequence[Lines]):
 
     @staticmethod
     def joined(parts: Iterable["LineColumns"]) -> "LineColumns":
-        """The items of each part in turn. If only one has any lines, those are not copied."""
+        """Concatenate the parts. If only one part has lines, its cells are shared, not copied."""
         parts = list(parts)
-        largest = max(parts, key=lambda part: len(part.cells))  # Its texts keep their numbers.
+        # The largest part's strings keep their indexes.
+        largest = max(parts, key=lambda part: len(part.cells))
         texts = dict(zip(largest.texts, count()))
         is_alone = len(largest.cells) == sum(len(part.cells) for part in parts)
         cells = largest.cells if is_alone else np.concatenate([part.cells for part in parts])
         chains, rows, first_line, first_chain = [], [], 0, 0
         for part in parts:
-            others = part.texts if part is not largest and not is_alone else ()
-            numbers = np.array([texts.setdefault(text, len(texts)) for text in others], np.int64)
-            for field in TEXTS if others else ():
-                cells[first_line:, field][: len(part.cells)] = numbers[part.cells[:, field]]
+            if part is not largest and not is_alone:
+                numbers = np.array([texts.setdefault(t, len(texts)) for t in part.texts], np.int64)
+                for field in TEXTS:
+                    cells[first_line:, field][: len(part.cells)] = numbers[part.cells[:, field]]
             chains.append(Ragged(part.chains.offsets, part.chains.entries + first_line))
             rows.append(part.rows + first_chain)
             first_line, first_chain = first_line + len(part.cells), first_chain + len(part.chains)
@@ -84,7 +84,7 @@ class LineColumns(LazySequence[Lines]):
         return replace(self, rows=self.rows[rows])
 
     def replaced(self, rows: Ints, others: Sequence[Lines]) -> "LineColumns":
-        """With others in place of the items at some rows."""
+        """Return a copy in which `others` replace the items at `rows`."""
         if not len(rows):
             return self
         sources = np.arange(len(self))
@@ -92,18 +92,18 @@ class LineColumns(LazySequence[Lines]):
         return LineColumns.joined([self, LineColumns.of(others)]).take(sources)
 
     def changed(self, change: Callable[[Lines], Lines]) -> "LineColumns":
-        """Items that share their lines are changed once."""
+        """Return a copy with `change` applied to each item, once for items that share lines."""
         distinct, rows = first_mentions(self.rows)
         return LineColumns.of(list(map(change, replace(self, rows=distinct)))).take(rows)
 
     def only(self, is_kept: NDArray[np.bool_]) -> "LineColumns":
-        """With only some of the lines. `is_kept` lies parallel to `cells`."""
+        """Return a copy with only the lines marked in `is_kept`, a flag for each row of `cells`."""
         if is_kept.all():
             return self
         return replace(self, chains=only_entries(self.chains, is_kept[self.chains.entries]))
 
     def compacted(self) -> "LineColumns":
-        """With only the chains and the lines that are in use, in the order of first mention."""
+        """Return a copy without unused chains and lines. The rest are in order of first use."""
         used_chains, rows = first_mentions(self.rows)
         chains = self.chains.take(used_chains)
         used_lines, entries = first_mentions(chains.entries)
@@ -117,41 +117,40 @@ class LineColumns(LazySequence[Lines]):
         return are_present
 
     def have(self, is_wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Whether each item has one of some lines. `is_wanted` lies parallel to `cells`."""
+        """Return whether each item has a line marked in `is_wanted`, a flag per row of `cells`."""
         have: NDArray[np.bool_] = (self.chains.sums(is_wanted[self.chains.entries]) > 0)[self.rows]
         return have
 
     def have_any(self, field: int) -> NDArray[np.bool_]:
-        """Whether any line of each item has a value in that field."""
+        """Return whether each item has a line with a nonzero value in `field`."""
         return self.have(self.cells[:, field] != 0)
 
     def innermost(self, field: int) -> Ints:
-        """That field of each item's first line, or 0."""
+        """Return one field of each item's innermost line, or 0 for an item with no lines."""
         return self._at(self.chains.offsets[:-1], self.cells[:, field])
 
     def outermost(self) -> NDArray[np.int64]:
-        """The cells of each item's last line, or zeros."""
+        """Return the cells of each item's outermost line, or zeros for an item with no lines."""
         return self._at(self.chains.offsets[1:] - 1, self.cells)
 
     def with_outermost(self, rows: Ints, cells: NDArray[np.int64]) -> "LineColumns":
-        """With other last lines for the items at some rows, even for those that had none."""
+        """Return a copy where `cells` replace, or become, the last lines of the items at `rows`."""
         chains = self.rows[rows]
         lengths = np.maximum(self.chains.lengths[chains] - 1, 0)
         inner = runs_of(self.chains.entries, self.chains.offsets[chains], lengths)
-        entries = np.insert(
-            inner.entries, inner.offsets[1:], len(self.cells) + np.arange(len(rows))
-        )
+        new_lines = len(self.cells) + np.arange(len(rows))
+        entries = np.insert(inner.entries, inner.offsets[1:], new_lines)
         new_rows = self.rows.astype(np.int64)
         new_rows[rows] = len(self.chains) + np.arange(len(rows))
         every = Ragged.joined([self.chains, Ragged.from_lengths(lengths + 1, entries)])
         return LineColumns(self.texts, np.concatenate((self.cells, cells)), every, new_rows)
 
     def spread(self, encoded: Ragged) -> Ragged:
-        """From the bytes of each row of `cells`, those of each item."""
+        """Return each item's bytes, joined from the `encoded` bytes of each row of `cells`."""
         return self.chains.take(self.rows).expanded(encoded)
 
     def _at(self, places: Ints, cells: NDArray[np.int64]) -> NDArray[np.int64]:
-        """`places` has an index of an entry for each chain."""
+        """Return the cells of one line per item. `places` picks one entry from each chain."""
         values, present = np.zeros((len(self), *cells.shape[1:]), np.int64), self.are_present
         values[present] = cells[self.chains.entries[places[self.rows[present]]]]
         return values
@@ -171,14 +170,14 @@ def have_lines(every: LineColumns) -> NDArray[np.bool_]:
 
 
 def _by_identity(items: Sequence[_Item]) -> tuple[list[_Item], Ints]:
-    """Frames share their lines, and hashing those would cost as much as encoding them."""
+    """Deduplicate items by identity, since hashing lines would cost as much as encoding them."""
     rows = IdMap().numbers(np.fromiter(map(id, items), np.uint64, len(items)))
     is_first = np.diff(np.maximum.accumulate(rows), prepend=-1) > 0
     return picked(items, np.flatnonzero(is_first)), rows
 
 
 def _signed(values: Sequence[int]) -> Ints:
-    """As an int64 holds them."""
+    """Convert integers to an int64 array, wrapping any that do not fit."""
     try:
         return np.frombuffer(array("q", values), np.int64)
     except OverflowError:

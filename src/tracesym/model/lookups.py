@@ -1,4 +1,4 @@
-"""The seam for resolving addresses."""
+"""The plug-in interface for resolving addresses to functions and source lines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,12 +15,12 @@ from tracesym.model.line_columns import LineColumns
 
 
 class Request(NamedTuple):
-    """All the addresses of one build of a library.
+    """A request to resolve all the addresses of one build of a library.
 
     library, file: the build, and its symbol file or None if no source had one.
-    vaddrs: distinct and ascending. For an ELF file they are its own addresses, and otherwise as
-        recorded. A return address already points into its call.
-    companions: what the sources had for an earlier answer's `needs`.
+    vaddrs: the distinct addresses, ascending. They are virtual addresses for an ELF file, and
+        otherwise as recorded. A return address has already been moved into its call instruction.
+    companions: the files that the sources found for an earlier answer's `needs`.
     """
 
     library: Library
@@ -30,13 +30,13 @@ class Request(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """What is known of one address.
+    """A symbolizer's result for one address.
 
-    lines: innermost inlined function first; empty if the address has no name.
-    problem: set, in any words, if a fault made the answer poorer than it should be.
-    needs: other files that would cure the problem, such as a `.dwo`, by build id or else by name.
-    cause: the kind of problem; by default INCOMPLETE if there are `needs`, and else DAMAGED.
-    checksums: pairs of a source file of `lines` and the MD5 that its text had, where that is known.
+    lines: the functions at the address, innermost inlined first; empty if the address has no name.
+    problem: a free-text description of any fault that made the answer less complete.
+    needs: other files that would fix the problem, such as a `.dwo`, by build id or else by name.
+    cause: the kind of problem. The default is INCOMPLETE if there are `needs`, otherwise DAMAGED.
+    checksums: (path, MD5) pairs for the source files in `lines` whose checksums are known.
     """
 
     lines: Sequence[Line] = ()
@@ -48,7 +48,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answers(LazySequence[Answer]):
-    """Many, as columns. `faults` has those with a problem or with needs, less their lines."""
+    """Answers as columns. `faults` holds each answer with a problem or needs, without its lines."""
 
     lines: LineColumns
     faults: dict[int, Answer] = field(default_factory=dict)
@@ -86,17 +86,17 @@ class Answers(LazySequence[Answer]):
 
 
 class Symbolizer(Protocol):
-    """Turns addresses into functions, files and lines.
+    """A plug-in that turns addresses into functions, files and lines.
 
-    Its answers are cached only if it has a `version`: text that changes when its answers do.
+    Answers are cached only if the symbolizer has a `version` string that changes when they do.
     """
 
     def resolve(self, request: Request) -> Sequence[Answer]:
-        """One answer for each address, in order. Raise SymbolFileError to get the next file."""
+        """Answer each address, in order. Raise SymbolFileError to try the next file."""
 
 
 class SourceRecord(NamedTuple):
-    """What a build says of one of its source files."""
+    """The path and the checksum that a build's debug information records for a source file."""
 
     path: str
     md5: bytes = b""

@@ -1,4 +1,4 @@
-"""What the library has to say besides its results."""
+"""The warnings and progress reports that the library gives besides its results."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -12,11 +12,11 @@ NO_EFFECT = "no-effect"
 
 
 class Notice(NamedTuple):
-    """Something that makes a result less complete than it looks.
+    """A warning that a result is less complete than it looks.
 
     code: a stable name for scripts, such as `buffer-overrun`.
     message, fix: what happened, and what to do about it.
-    pid, process: the id and the name of the process concerned. With neither, it concerns them all.
+    pid, process: the id and name of the process concerned. With neither, all are concerned.
     invalidates_totals: the totals cannot be trusted, so no gate passes.
     kind: the kind of profile concerned, or None for every kind.
     """
@@ -33,12 +33,12 @@ class Notice(NamedTuple):
         return Phrase(self.message, " ", self.fix) if self.fix else self.message
 
     def with_prefix(self, prefix: str) -> "Notice":
-        """Return the notice with some words before its message, such as a file's name."""
+        """Return the notice with a prefix, such as a file's name, before its message."""
         return self._replace(message=Phrase(prefix, self.message))
 
 
 Progress: TypeAlias = Callable[[str, int, int], None]
-"""Called during long work with a task's name, the amount done and the total (0 if unknown)."""
+"""A callback for long work, given a task's name, the amount done and the total (0 if unknown)."""
 
 
 def no_progress(task: str, done: int, total: int) -> None:

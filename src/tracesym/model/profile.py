@@ -1,4 +1,4 @@
-"""A profile: what every exporter and report starts from."""
+"""The profile, which every exporter and report takes as its input."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ _WEIGHTS = (HEAP_TYPES[1], SAMPLE_COUNT)
 
 
 def traceconv_types(what: str) -> tuple[ValueType, ...]:
-    """traceconv's names for HEAP_TYPES. `what` is `malloc `, `allocation ` or nothing."""
+    """Return traceconv's names for HEAP_TYPES. `what` is `malloc `, `allocation ` or empty."""
     return tuple(
         ValueType(f"{scope} {what}{measure}", unit)
         for scope in ("Total", "Unreleased")
@@ -53,14 +53,14 @@ HEAP_MEANINGS = {
     for spellings in (HEAP_TYPES, *map(traceconv_types, ("malloc ", "allocation ", "")))
     for spelling, meaning in zip(spellings, HEAP_TYPES, strict=True)
 }
-"""Which of HEAP_TYPES each name of a heap's column stands for."""
+"""The member of HEAP_TYPES that each known name of a heap profile's column stands for."""
 
 
 _OTHER_HEAP_MEANINGS = {
     "objects": HEAP_TYPES[2], "space": HEAP_TYPES[3], "inuse_bytes": HEAP_TYPES[3],
     "allocations": HEAP_TYPES[0], "size": HEAP_TYPES[1], "alloc_bytes": HEAP_TYPES[1],
 }  # fmt: skip
-"""Other profilers' names. They mean this only in a profile that is known to be of a native heap."""
+"""Other profilers' names for HEAP_TYPES. They apply only to a known native heap profile."""
 JAVA_HEAP_PATH = "[java heap]"
 _VERSION_2_DIFF_PATH = "[by function]"
 
@@ -68,9 +68,9 @@ _VERSION_2_DIFF_PATH = "[by function]"
 class ProfileMapping(NamedTuple):
     """A mapping as pprof describes it.
 
-    path, build_id: its file, and that file's id in hex.
-    start, limit, file_offset: its addresses in the process, and the first one's place in the file.
-    has_functions, has_filenames, has_line_numbers, has_inline_frames: pprof need not look those up.
+    path, build_id: the mapped file, and its build id in hex.
+    start, limit, file_offset: the address range in the process, and the file offset of `start`.
+    has_functions, has_filenames, has_line_numbers, has_inline_frames: what is already symbolized.
     """
 
     path: str
@@ -83,25 +83,25 @@ class ProfileMapping(NamedTuple):
     has_line_numbers: bool = False
     has_inline_frames: bool = False
     recorded: Mapping | None = None
-    """The trace's own, which pprof files do not keep."""
+    """The mapping as the trace recorded it. A pprof file does not keep this."""
 
     @property
     def library(self) -> Library:
-        """Its file. That of a pprof file's mapping has no build id."""
+        """The mapped library. Its build id is empty if the mapping came from a pprof file."""
         return self.recorded.library if self.recorded else Library(self.path, b"")
 
     @property
     def load_bias(self) -> int:
-        """As the trace recorded it, or 0."""
+        """The load bias that the trace recorded, or 0 if there is none."""
         return self.recorded.load_bias if self.recorded else 0
 
 
 class Location(NamedTuple):
     """One entry of a profile's stacks.
 
-    mapping, address: the code that it is in, if any, and its address in the process.
-    lines: innermost inlined function first. One with no name has none.
-    is_folded: only carried over from a pprof file.
+    mapping, address: the mapping that holds the code, if any, and the address in the process.
+    lines: the functions at the address, innermost inlined first; empty if the location has no name.
+    is_folded: pprof's flag for identical code folding, set only if read from a pprof file.
     """
 
     mapping: ProfileMapping | None
@@ -111,7 +111,7 @@ class Location(NamedTuple):
 
     @property
     def rel_pc(self) -> int:
-        """The address within the library, as llvm-symbolizer takes it; for pprof, its offset."""
+        """The address in the library, as llvm-symbolizer takes it. For pprof, the file offset."""
         if (mapping := self.mapping) is None:
             return self.address
         return (self.address - mapping.start + mapping.file_offset + mapping.load_bias) % 2**64
@@ -157,12 +157,12 @@ class Sample(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    """A profile's samples as they were taken, before equal ones were added up."""
+    """A profile's individual samples in time, before equal samples were added together."""
 
     times: NDArray[np.float64]
-    """Seconds from the trace's start; for a heap's changes, the numbers of its dumps."""
+    """Each sample's time in seconds from the trace's start, or its dump number for a heap."""
     rows: Ints
-    """The profile's row that each went into."""
+    """The row of the profile that each sample was added to."""
     values: NDArray[np.int64]
     row_count: int
 
@@ -173,7 +173,7 @@ class Timeline(NamedTuple):
         return Timeline(self.times[kept], new_rows[self.rows[kept]], self.values[kept], len(rows))
 
     def buckets(self, count: int) -> Ints:
-        """Which of that many equal stretches of the time span each sample lies in."""
+        """Split the time span into `count` equal buckets, and return each sample's bucket."""
         first, span = self.times.min(), np.ptp(self.times) or 1
         buckets: Ints = np.minimum(((self.times - first) * count / span).astype(int), count - 1)
         return buckets
@@ -181,19 +181,19 @@ class Timeline(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Profile:
-    """Samples as columns: sample `i` has `stacks[i]`, `values[i]` and `label_rows[i]`.
+    """A profile, stored as columns: sample `i` has `stacks[i]`, `values[i]` and `label_rows[i]`.
 
-    name: what sets it apart from its trace's other profiles, such as `heap.libc.malloc`.
-    kind: what it is of. A file does not say, so there it is known by its sample types, or None.
-    sample_types, values: what was measured, and a column for each of those.
-    default_sample_type: the name of the one to show. Empty means the last.
-    mappings: the code that was loaded, the main program's first.
+    name: a name that is unique among the trace's profiles, such as `heap.libc.malloc`.
+    kind: the kind of profile. For a file, the kind is inferred from the sample types, or is None.
+    sample_types, values: what was measured, and a column of values for each sample type.
+    default_sample_type: the name of the sample type to show. Empty means the last sample type.
+    mappings: the code that was loaded, with the main program first.
     locations, stacks: the distinct frames, and each sample's indexes into them, leaf first.
     label_sets, label_rows: the distinct sets of labels, and each sample's index into them.
-    period, period_type: how much lies between two samples, and of what.
-    time_nanos, duration_nanos: when it began in Unix time, or 0 if unknown, and how long it ran.
-    comments, notices: notes for people, and the recording's faults.
-    drop_frames, keep_frames, doc_url: as in a pprof file. `read` applies the first two.
+    period, period_type: the sampling interval, and the quantity that it is measured in.
+    time_nanos, duration_nanos: the profile's start in Unix time (0 if unknown), and its length.
+    comments, notices: free-text notes, and warnings about faults in the recording.
+    drop_frames, keep_frames, doc_url: pprof's fields of those names. `read` applies the first two.
     """
 
     name: str
@@ -217,21 +217,19 @@ class Profile:
     notices: tuple[Notice, ...] = ()
     timeline: Timeline | None = None
     provenance: Provenance | None = None
-    """None if it is not known, as for another program's pprof file."""
+    """How the profile was made, or None if that is unknown, as for another program's pprof file."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind or _kind_of(self.sample_types, self.mappings))
-        if self.timeline and self.values.shape != (
-            self.timeline.row_count,
-            self.timeline.values.shape[1],
-        ):
+        timeline = self.timeline
+        if timeline and self.values.shape != (timeline.row_count, timeline.values.shape[1]):
             object.__setattr__(self, "timeline", None)  # The samples have been replaced.
 
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
 
     def column(self, sample_type: str | None = None) -> NDArray[np.int64]:
-        """Every sample's value of one sample type, by default the profile's own choice."""
+        """Return every sample's value for a sample type, or for the default sample type."""
         column = self.values[:, self.sample_types.index(self.sample_type(sample_type))]
         largest = max(int(column.max(initial=0)), -int(column.min(initial=0)))
         if largest * len(column) >= 2**63 and sum(map(abs, column.tolist())) >= 2**63:
@@ -239,29 +237,29 @@ class Profile:
         return column
 
     def sample_type(self, name: str | None = None) -> ValueType:
-        """The sample type of that name, or the default one."""
+        """Return the sample type with this name, or the default sample type if `name` is None."""
         by_name = {sample_type.name: sample_type for sample_type in self.sample_types}
         if name is None and by_name:
             return by_name.get(self.default_sample_type, self.sample_types[-1])
-        for column in () if name in by_name else self.sample_types:
+        if name in by_name:
+            return by_name[name]
+        for column in self.sample_types:
             if self.meaning_of(column).name == name:
                 return column
-        if name not in by_name:
-            raise UsageError(f"{self.name} has no sample type {name}; it has: {', '.join(by_name)}")
-        return by_name[name]
+        raise UsageError(f"{self.name} has no sample type {name}; it has: {', '.join(by_name)}")
 
     def meaning_of(self, column: ValueType) -> ValueType:
-        """Return our own name for a column that another tool has named."""
+        """Return tracesym's name for a column that another tool has named."""
         others = _OTHER_HEAP_MEANINGS if self.kind is Kind.HEAP else {}
         meaning = HEAP_MEANINGS.get(column.name) or others.get(column.name, column)
         return meaning if meaning.unit == column.unit else column
 
     def total(self, sample_type: str | None = None) -> int:
-        """The sum of one sample type over all samples."""
+        """Return the sum of one sample type over all samples."""
         return int(self.column(sample_type).sum())
 
     def location_shares(self) -> NDArray[np.float64]:
-        """Each location's share of all stack frames, by allocated bytes or by samples."""
+        """Return each location's share of stack frames, weighted by allocated bytes or samples."""
         weights = (t.name for t in self.sample_types if self.meaning_of(t) in _WEIGHTS)
         weight = next(weights, None)
         shares = self.stacks.entry_weights(np.abs(self.column(weight)), len(self.locations))
@@ -269,22 +267,22 @@ class Profile:
         return shares
 
     def named_percent(self) -> float:
-        """Its coverage: the share of stack frames that have a function name."""
+        """Return the profile's coverage: the percentage of stack frames with a function name."""
         is_named = Locations.of(self.locations).lines.have_any(FUNCTION)
         return round(float(100 * self.location_shares()[is_named].sum()), 9)
 
     def labelled(self, key: str) -> list[str | int | None]:
-        """The value of one label in each label set."""
+        """Return the value of one label in each label set, or None where the label is missing."""
         return [next((x.value for x in labels if x.key == key), None) for labels in self.label_sets]
 
     def take(self, rows: Ints) -> "Profile":
-        """The profile with only these samples."""
+        """Return a profile with only the samples at `rows`."""
         stacks, label_rows = self.stacks.take(rows), self.label_rows[rows]
         values, timeline = self.values[rows], self.timeline and self.timeline.of_rows(rows)
         return replace(self, stacks=stacks, values=values, label_rows=label_rows, timeline=timeline)
 
     def samples(self) -> list[Sample]:
-        """The samples as objects, which is handy but slower than the columns."""
+        """Return the samples as objects, which are convenient but slower than the columns."""
         names = [sample_type.name for sample_type in self.sample_types]
         rows = zip(self.stacks, self.values.tolist(), self.label_rows.tolist(), strict=True)
         return [
@@ -306,10 +304,8 @@ def _kind_of(sample_types: Iterable[ValueType], mappings: Iterable[ProfileMappin
     if names & HEAP_MEANINGS.keys():
         return Kind.HEAP
     if tuple(sample_types) == JAVA_HEAP_TYPES:
-        # gperftools' native heaps have the same columns.
-        is_java = any(
-            mapping.path in (JAVA_HEAP_PATH, _VERSION_2_DIFF_PATH) for mapping in mappings
-        )
+        # gperftools' native heap profiles have the same columns as a Java heap profile.
+        is_java = any(it.path in (JAVA_HEAP_PATH, _VERSION_2_DIFF_PATH) for it in mappings)
         return Kind.JAVA_HEAP if is_java else Kind.HEAP
     if SAMPLE_COUNT.name in names:
         return Kind.CPU

@@ -1,4 +1,4 @@
-"""How a profile was made, which decides whether its total compares with another's."""
+"""How a profile was made, which decides whether its total is comparable with another profile's."""
 
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ class Provenance(NamedTuple):
     is_attached: bool = False
     """The profiler attached to a running process, and so missed its earlier allocations."""
     is_difference: bool = False
-    """An earlier dump was subtracted."""
+    """The values of an earlier dump were subtracted from the profile."""
     filters: tuple[str, ...] = ()
-    """A digest of each filter. A pattern itself could give a hidden name away."""
+    """A hash of each filter. The patterns are not stored, since they could reveal hidden names."""
     recording_count: int = 1
     is_process_chosen: bool = False
     is_thread_chosen: bool = False
@@ -22,7 +22,7 @@ class Provenance(NamedTuple):
     has_work_ended: bool = False
     """The sampled work is known to have ended before the recording did."""
     sample_count: int = 0
-    """The samples that were taken, with a stack or without, or 0 if that is not known."""
+    """The number of samples taken, with or without a stack, or 0 if the number is unknown."""
     stackless_count: int = 0
 
     def plus(self, other: "Provenance") -> "Provenance":

@@ -15,16 +15,16 @@ from tracesym.model.stack_table import StackTable
 
 NATIVE_HEAP = "libc.malloc"
 ART_HEAP = "com.android.art"
-"""Java allocations, whose frees mean nothing."""
+"""The heap of Java allocations, for which the counts of frees are meaningless."""
 ALLOC_OBJECTS, ALLOC_BYTES, FREED_OBJECTS, FREED_BYTES = range(4)
 
 CPU_TIME = ValueType("cpu", "nanoseconds")
 WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
-"""An event's weight is a fraction, and a profile's values are whole."""
+"""Event weights are stored in thousandths, since they are fractions and profiles hold integers."""
 NO_CPU = -1
 CLOCK_EVENTS = ("cpu-clock", "task-clock")
 BEARABLE_LOSS = 0.01
-"""Of CPU samples. A heap's lost sample may be of any size."""
+"""The tolerable share of lost CPU samples. Heaps tolerate none, as a sample may be of any size."""
 
 
 class ProcessId(NamedTuple):
@@ -38,10 +38,10 @@ ThreadId: TypeAlias = tuple[ProcessId, int]
 class Process(NamedTuple):
     """A process that was profiled.
 
-    pid: its id on its machine.
-    name: empty if the trace does not give one.
-    threads: names by thread id.
-    machine_id: 0, unless the trace is of several machines.
+    pid: the process id on the machine where the process ran.
+    name: the process name, or empty if the trace does not give one.
+    threads: the thread names, by thread id.
+    machine_id: the machine's id, which is 0 unless the trace covers several machines.
     package: the Android package, if the trace lists packages.
     """
 
@@ -53,11 +53,11 @@ class Process(NamedTuple):
 
 
 class HeapChange(NamedTuple):
-    """What one callstack did between the previous dump and this one.
+    """The allocations and frees of one callstack since the previous heap dump.
 
-    callstack: its frames, leaf first.
-    allocated_objects, freed_objects: numbers of samples, unless every allocation was recorded.
-    allocated_bytes, freed_bytes: estimates of the true amounts.
+    callstack: the frames, leaf first.
+    allocated_objects, freed_objects: counts of samples, unless every allocation was recorded.
+    allocated_bytes, freed_bytes: estimates of the true numbers of bytes.
     """
 
     callstack: tuple[Frame, ...]
@@ -69,16 +69,16 @@ class HeapChange(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HeapDump:
-    """A dump holds what changed since the previous one, so the first N add up to dump N.
+    """A heap's changes since the previous dump. Dumps 1 to N add up to the heap at dump N.
 
-    pid, machine_id: its process.
-    recorded_heap: the heap's name in the trace. Android 10 and 11 give none.
-    time: when it was written, in nanoseconds of trace time.
-    last_activity: when the last allocation was seen. It stands still while the process is idle.
+    pid, machine_id: the process that was dumped.
+    recorded_heap: the heap's name in the trace. Android 10 and 11 record no name.
+    time: when the dump was written, in nanoseconds of trace time.
+    last_activity: when the last allocation was seen. It does not advance while the process is idle.
     sampling_interval: the mean number of bytes between samples.
-    at_max: the totals are those of the heap's peak so far, with nothing freed.
+    at_max: the totals describe the heap at its peak so far, and record no frees.
     from_startup: if false, allocations made before the profiler attached are not seen.
-    disconnected: the process had gone, usually by exiting.
+    disconnected: the process had disconnected from the profiler, usually by exiting.
     """
 
     pid: int
@@ -93,7 +93,7 @@ class HeapDump:
     stack_table: StackTable = field(repr=False)
     stack_indexes: Ints = field(repr=False)
     counters: NDArray[np.int64] = field(repr=False)
-    """A row for each of `stack_indexes`, with the four numbers of a `HeapChange`."""
+    """The four counters of a `HeapChange`, in a row for each entry of `stack_indexes`."""
 
     @property
     def heap(self) -> str:
@@ -102,16 +102,16 @@ class HeapDump:
 
     @property
     def allocated_bytes(self) -> int:
-        """Since the previous dump."""
+        """The bytes allocated since the previous dump."""
         return int(self.counters[:, ALLOC_BYTES].sum())
 
     @property
     def freed_bytes(self) -> int:
-        """Since the previous dump."""
+        """The bytes freed since the previous dump."""
         return int(self.counters[:, FREED_BYTES].sum())
 
     def changes(self) -> list[HeapChange]:
-        """The columns as objects."""
+        """Return the dump's rows as HeapChange objects."""
         rows = zip(self.stack_indexes.tolist(), self.counters.tolist(), strict=True)
         return [HeapChange(self.stack_table.callstack(stack), *counts) for stack, counts in rows]
 
@@ -120,13 +120,13 @@ class HeapDump:
 class Samples:
     """The samples of one event from one writer. Each column has a row for each sample.
 
-    kind: `cpu` or `event`.
-    event: what triggered them, such as `cpu-clock` or `sched_switch`.
-    period: what each sample stands for of the first value type, or 0 if that varies.
-    value_types, values: what was counted, and a column for each of those.
-    times: nanoseconds of trace time.
-    machine_id, pids, tids, cpus: where each was taken. An unknown CPU is -1.
-    is_running: false if the thread was waiting, or had just begun to.
+    kind: the kind of profile that the samples make, `cpu` or `event`.
+    event: what triggered the samples, such as `cpu-clock` or `sched_switch`.
+    period: the amount of the first value type that each sample stands for, or 0 if that varies.
+    value_types, values: what was counted, and a column of values for each value type.
+    times: when each sample was taken, in nanoseconds of trace time.
+    machine_id, pids, tids, cpus: where each sample was taken. An unknown CPU is -1.
+    is_running: false for a sample whose thread was waiting, or had just begun to wait.
     """
 
     kind: Kind
@@ -147,7 +147,7 @@ class Samples:
         return len(self.times)
 
     def callstack(self, row: int) -> tuple[Frame, ...]:
-        """A sample's frames, leaf first."""
+        """Return a sample's frames, leaf first."""
         return self.stack_table.callstack(int(self.stack_indexes[row]))
 
 
@@ -156,7 +156,7 @@ def id_of(holder: Process | HeapDump | HeapGraph) -> ProcessId:
 
 
 def time_spans(samples: Samples) -> list[tuple[int, int, int, int]]:
-    """Each thread's pid and tid, and the times of its first and last samples."""
+    """Return each thread's pid and tid, and the times of its first and last samples."""
     threads, rows = distinct_rows(samples.pids, samples.tids)
     firsts, lasts = np.full(len(threads), 2**63 - 1), np.full(len(threads), -(2**63))
     np.minimum.at(firsts, rows, samples.times)

@@ -1,28 +1,28 @@
-"""What a shrinker did to a Java program's names."""
+"""The renamings that R8 or ProGuard applied to a Java program."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 UNKNOWN_PACKAGE = "unknown"
-"""For a map whose package the trace does not tell. Perfetto ignores a map that has none."""
+"""The placeholder for a map's unknown package. Perfetto ignores a map with no package name."""
 
 
 class Method(NamedTuple):
-    """One line of a map: the original method behind some lines of an obfuscated one."""
+    """One line of an R8 map: the original method behind a line range of an obfuscated method."""
 
     name: str
-    """With its class."""
+    """The original method's name, qualified with its class."""
     first: int | None = None
-    """With `last`, the obfuscated lines. None is open."""
+    """`first` and `last` bound the obfuscated line range. None leaves that end open."""
     last: int | None = None
     source_first: int | None = None
-    """None means that lines kept their numbers."""
+    """The first original line number, or None if the lines kept their numbers."""
     source_last: int | None = None
     file: str = ""
     is_synthesized: bool = False
     is_outline: bool = False
     outline_positions: dict[int, int] | None = None
-    """For a call of an outline: the caller's obfuscated line, by the outline's."""
+    """At a call to an R8 outline, this maps each outline line to the caller's obfuscated line."""
     parameters: str = ""
 
     def covers(self, line: int) -> bool:
@@ -38,7 +38,7 @@ class Method(NamedTuple):
 
 @dataclass
 class RenamedClass:
-    """Members are by obfuscated name. A method's entries are in the map's order."""
+    """A class's original names. Members are keyed by obfuscated name, with entries in map order."""
 
     original: str
     file: str = ""
@@ -47,9 +47,9 @@ class RenamedClass:
 
 
 Renames: TypeAlias = dict[str, RenamedClass]
-"""By obfuscated name."""
+"""Renamed classes, keyed by obfuscated class name."""
 
 
 def qualified(original_class: str, member: str) -> str:
-    """A member that came from another class names it already."""
+    """Return `Class.member`. A member that came from another class is already qualified."""
     return member if "." in member else f"{original_class}.{member}"

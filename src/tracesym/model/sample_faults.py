@@ -12,13 +12,13 @@ class SampleFault(NamedTuple):
     """One thing that can go wrong with a sample."""
 
     template: Notice
-    """Its message has the slots `{count}` and `{total}`."""
+    """The notice to report. Its message has the placeholders `{count}` and `{total}`."""
     bearable_loss: float | None = None
-    """The share of samples that it may cost before totals are invalid. None if it costs none."""
+    """The share of samples that may be lost before totals are invalid. None if none are lost."""
 
 
 class FaultySamples(NamedTuple):
-    """Some samples that have one fault. Each column has a row for each sample."""
+    """A group of samples that have the same fault. Each column has a row for each sample."""
 
     fault: SampleFault
     event: str
@@ -29,7 +29,7 @@ class FaultySamples(NamedTuple):
 
 
 def sample_notices(counts: Iterable[tuple[SampleFault, int]], kept_count: int) -> list[Notice]:
-    """Add up the counts of each fault. `kept_count` is the number of samples that have a stack."""
+    """Return a notice for each fault, with its total count. `kept_count` samples have a stack."""
     sums: Counter[SampleFault] = Counter()
     for fault, count in counts:
         sums[fault] += count

@@ -1,4 +1,4 @@
-"""A trace's distinct frames, and its callstacks in terms of them."""
+"""A trace's distinct frames, and its callstacks as lists of frame indexes."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -17,20 +17,18 @@ from tracesym.model.numbering import Numbering
 from tracesym.model.unwinding import error_marks
 
 Weights: TypeAlias = tuple[Ints, NDArray[Any]]
-"""Indexes of stacks, and the bytes or samples of each."""
+"""A pair of arrays: stack indexes, and the bytes or the sample count of each stack."""
 
 
 class StackTable:
-    """Both tables only grow, so an index stays valid."""
+    """The frames and callstacks of a trace. Both tables only grow, so an index stays valid."""
 
     def __init__(self) -> None:
         self._mappings: Numbering[Mapping | None] = Numbering([None])
         self._namings: Numbering[Naming] = Numbering([Naming()])
         self._rel_pcs, self._contexts, self._frame_indexes = IdMap(), IdMap(), IdMap()
-        """A frame is known by the numbers of its rel_pc, and of its mapping and naming."""
-        self._frame_columns: list[NDArray[Any]] = [
-            np.zeros(0, kind) for kind in (int, np.uint64, int)
-        ]
+        """A frame's key combines the numbers of its rel_pc and its (mapping, naming) pair."""
+        self._frame_columns: list[NDArray[Any]] = [np.zeros(0, t) for t in (int, np.uint64, int)]
         self._spelled_out: dict[tuple[Frame, ...], int] = {}
         self._frame_objects: list[Frame] = []
         self._count = 0
@@ -56,22 +54,25 @@ class StackTable:
         return None if index == MISSING else index
 
     def frame(self, index: int) -> Frame:
-        """Objects are made only once somebody wants one."""
+        """Return the frame at `index`. Frame objects are built on first access."""
         if index >= len(self._frame_objects):
             self._frame_objects += self.frames.take(slice(len(self._frame_objects), None))
         return self._frame_objects[index]
 
     def callstack(self, index: int) -> tuple[Frame, ...]:
-        """A callstack's frames, leaf first."""
+        """Return a callstack's frames, leaf first."""
         return tuple(map(self.frame, self.stacks[index]))
 
     @cached_property
     def canonical(self) -> Ints:
-        """Once all are in: for each stack, the first equal one. A writer may give one many ids."""
+        """The index of the first stack equal to each stack, since a writer may give one many ids.
+
+        Read this only after all the stacks have been added.
+        """
         return self.stacks.first_equal_rows()
 
     def whole_stacks(self, rows: Ints) -> Ragged:
-        """Once all are in: some stacks, without the marks of failure on those that are whole."""
+        """Return the stacks at `rows` without false unwinding errors. Add all stacks beforehand."""
         stacks = self.stacks
         starts = stacks.offsets[rows]
         lengths = stacks.offsets[rows + 1] - starts - self._have_false_marks[rows]
@@ -82,7 +83,7 @@ class StackTable:
         return error_marks(self.stacks, np.arange(self._count), self.frames)[1]
 
     def frame_shares(self, *measures: Iterable[Weights]) -> NDArray[np.float64]:
-        """Each frame's share of all stack frames, 0 only if it is unused. Measures count alike."""
+        """Return each frame's share of stack frames (0 only if unused). Measures weigh equally."""
         stacks = self.stacks
         weights, is_used = np.zeros((2, len(stacks)))
         for measure in measures:
@@ -91,13 +92,14 @@ class StackTable:
                 np.add.at(totals, indexes, amounts.astype(float))
                 is_used[indexes] = 1
             weights += totals / ((totals * stacks.lengths).sum() or 1)
-        # A trifle marks a stack that is used but weighs nothing, as outside a dump_at_max peak.
+        # Give a used stack of weight 0 a tiny weight, so that its frames count as used.
+        # A stack outside a dump_at_max peak has weight 0.
         shares = stacks.entry_weights(np.maximum(weights, is_used * 1e-30), len(self.frames))
         shares /= shares.sum() or 1
         return shares
 
     def add_frames(self, frames: FrameTable) -> Ints:
-        """Their indexes. One that is there already keeps its own."""
+        """Add frames and return their indexes. A frame that is already present keeps its index."""
         columns = (
             frames.by_mapping(self._mappings.__getitem__),
             frames.rel_pcs,
@@ -114,7 +116,7 @@ class StackTable:
         return indexes
 
     def add_stack(self, frames: tuple[Frame, ...]) -> int:
-        """For a stack that is written out in full wherever it is used. Leaf first."""
+        """Return the index of a stack that is given as frames, leaf first. Add the stack if new."""
         if frames not in self._spelled_out:
             indexes = self.add_frames(FrameTable.of(frames))
             stack = Ragged.from_lengths(np.array([len(indexes)]), indexes)
@@ -145,7 +147,7 @@ def _written(array: Ints, position: int, values: Ints) -> Ints:
 
 
 def _with_room(array: Ints, used: int, wanted: int) -> Ints:
-    """Room that is never written to takes no memory."""
+    """Grow the array to hold `wanted` items. Spare capacity takes no memory until it is written."""
     if wanted <= len(array):
         return array
     larger = np.empty(3 * wanted, array.dtype)

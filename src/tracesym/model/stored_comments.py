@@ -1,4 +1,4 @@
-"""What a pprof file or a set of tables can keep only as comments.
+"""Storing notices and provenance as comments, since pprof files and tables have no fields for them.
 
 A notice is `Warning: MESSAGE Fix: FIX {FACTS} [totals unreliable: CODE]`, where FACTS is JSON.
 Files of format version 2 have no FACTS, and their fix follows the message with no `Fix:`.
@@ -34,7 +34,7 @@ class Commented(TypedDict):
 
 
 def stored_comments(profile: Profile) -> list[str]:
-    """Return the comments to write. An option that changed nothing is not worth storing."""
+    """Return the comments to write, leaving out notices about options that changed nothing."""
     idle = FILTER_UNMATCHED, NO_EFFECT
     faults = (it for it in profile.notices if it.invalidates_totals or it.code not in idle)
     comments = [*map(_as_comment, faults), *profile.comments]
@@ -53,7 +53,7 @@ def in_comments(stored: Iterable[str]) -> Commented:
             provenances.append(_as_provenance(comment.removeprefix(_PROVENANCE)))
         else:
             comments.append(comment)
-    # Several mean that another program has merged files, and it is not known how many.
+    # Several provenances mean that another program merged an unknown number of files.
     provenance = provenances[0] if len(provenances) == 1 else None
     return Commented(comments=tuple(comments), notices=tuple(notices), provenance=provenance)
 
@@ -83,4 +83,4 @@ def _as_notice(match: re.Match[str]) -> Notice:
         facts = json.loads(match["facts"] or "{}")
         return notice._replace(**{key: _FACTS[key](facts[key]) for key in facts.keys() & _FACTS})
     except (ValueError, TypeError, OverflowError, RecursionError):
-        return notice  # Someone edited the facts, but the warning still stands.
+        return notice  # The JSON was edited and is invalid, but the warning still applies.

@@ -7,7 +7,7 @@ PAGE_SIZES = (0x1000, 0x4000, 0x10000)
 
 
 class Richness(IntEnum):
-    """How much a file can tell. Among files with one build id, the richest is used."""
+    """How much a symbol file can tell. Among files with one build id, the richest file is used."""
 
     DYNAMIC_SYMBOLS = 1
     PUBLIC_RECORDS = 2
@@ -16,7 +16,7 @@ class Richness(IntEnum):
     SYMBOL_TABLE = 4
     BREAKPAD = 5
     OTHER_FORMAT = 6
-    """A source offered it, for a symbolizer that can read it."""
+    """A file in an unknown format, which a source offered for a symbolizer that can read it."""
     DWARF = 7
 
     @property
@@ -28,7 +28,7 @@ class Richness(IntEnum):
 
 
 class Segment(NamedTuple):
-    """An executable PT_LOAD."""
+    """An executable PT_LOAD segment of an ELF file."""
 
     vaddr: int
     file_offset: int
@@ -37,21 +37,21 @@ class Segment(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where a file's code lies."""
+    """The addresses and file offsets of a symbol file's code."""
 
     code: tuple[Segment, ...]
     is_debug_only: bool
-    """The code was removed, so each `file_offset` is worked out rather than read."""
+    """The file's code was removed, so each segment's `file_offset` is inferred rather than read."""
     base_vaddr: int
-    """That of the first segment, from which Chrome and Breakpad count."""
+    """The address of the first segment. Chrome's and Breakpad's addresses are relative to it."""
     has_offsets: bool = True
-    """False if not even that was possible, for want of program headers."""
+    """False if the file offsets could not even be inferred, since there are no program headers."""
     first_code_vaddr: int | None = None
     text_vaddr: int | None = None
-    """Of the first section of code, and of `.text`. A kernel is placed by one of them."""
+    """The addresses of the first code section and of `.text`. A kernel mapping starts at either."""
 
     def mapping_starts(self) -> set[int]:
-        """The addresses at which a loader may start a mapping of code."""
+        """Return the addresses at which a loader may start a mapping of code."""
         return {
             vaddr - vaddr % page
             for vaddr, _, _, alignment in self.code
@@ -63,14 +63,14 @@ class Layout(NamedTuple):
         return any(0 <= vaddr - segment.vaddr < segment.size for segment in self.code)
 
     def holds_all(self, vaddrs: list[int]) -> bool:
-        """Within one segment, as nearly always."""
+        """Return whether a single code segment holds all the addresses, which is the usual case."""
         low, high = min(vaddrs), max(vaddrs)
         return any(
             start <= low and high < min(start + size, 2**64) for start, _, size, _ in self.code
         )
 
     def vaddr_at(self, file_offset: int) -> int:
-        """An offset outside the code is taken to be shifted as the first segment is."""
+        """Convert a file offset to an address. Outside the code, use the first segment's shift."""
         for vaddr, start, size, _ in self.code:
             if 0 <= file_offset - start < size:
                 return file_offset - start + vaddr
@@ -86,7 +86,7 @@ class Description(NamedTuple):
     richness: Richness
     layout: Layout | None = None
     link: tuple[str, int] | None = None
-    """The name and the CRC of a file that has its debug information."""
+    """The name and the CRC of a separate file that holds the debug information."""
     is_go: bool = False
     functions: range = range(0)
     """For a file with no layout, the addresses from its first function to its last, if known."""

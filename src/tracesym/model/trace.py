@@ -15,14 +15,7 @@ from tracesym.model.frames import Frame, Library, Line, Lines, is_poorer
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import (
-    ALLOC_BYTES,
-    HeapDump,
-    Process,
-    ProcessId,
-    Samples,
-    id_of,
-)
+from tracesym.model.recordings import ALLOC_BYTES, HeapDump, Process, ProcessId, Samples, id_of
 from tracesym.model.renames import Renames
 from tracesym.model.sample_faults import FaultySamples
 from tracesym.model.stack_table import StackTable
@@ -32,9 +25,9 @@ from tracesym.model.stack_table import StackTable
 class KnownSymbols:
     by_frame: dict[Frame, Lines] = field(default_factory=dict)
     by_address: dict[tuple[int, Library, int], Lines] = field(default_factory=dict)
-    """By machine, library and rel_pc."""
+    """The lines that the trace stores for addresses, keyed by machine id, library and rel_pc."""
     renames: dict[str, Renames] = field(default_factory=dict)
-    """By package."""
+    """The Java renamings that the trace stores, keyed by Android package."""
 
     def at_address(self, frame: Frame) -> Lines:
         if not self.by_address or (mapping := frame.mapping) is None:
@@ -42,9 +35,11 @@ class KnownSymbols:
         return self.by_address.get((mapping.machine_id, mapping.library, frame.rel_pc), ())
 
     def of_frames(self, frames: Iterable[Frame]) -> dict[Frame, Lines]:
-        """The address decides, as in the Perfetto UI, unless the frame's own lines say more."""
+        """Prefer lines stored by address, as the Perfetto UI does, unless the frame's say more."""
+        if not self.by_frame and not self.by_address:
+            return {}
         known = {}
-        for frame in frames if self.by_frame or self.by_address else ():
+        for frame in frames:
             at_address, own = self.at_address(frame), self.by_frame.get(frame, ())
             differs = at_address and without_details(own) != at_address
             if differs and not is_poorer(at_address, than=own):
@@ -56,14 +51,14 @@ class KnownSymbols:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Trace:
-    """The profile data of a recording. `load` makes one.
+    """The profile data of a recording, as `load` returns it.
 
-    name: the path it was loaded from, for messages.
-    processes: those that were profiled.
-    heap_dumps, samples, heap_graphs: native heaps; CPU samples and events; Java heaps.
-    notices: faults of the file and of the recording.
-    start_time: in nanoseconds of trace time, which usually counts from boot.
-    is_archive: it came in a zip or a tar, and so is written back as a bundle.
+    name: the path that the trace was loaded from, for use in messages.
+    processes: the processes that were profiled.
+    heap_dumps, samples, heap_graphs: the native heap dumps, CPU and event samples, and Java heaps.
+    notices: warnings about faults in the file and in the recording.
+    start_time: when recording began, in nanoseconds of trace time, which usually counts from boot.
+    is_archive: the trace came in a zip or a tar, and so is written back as a bundle.
     """
 
     name: str
@@ -78,30 +73,30 @@ class Trace:
     """When the recording stopped, in trace time, or 0 if that is unknown."""
     exited_pids: Collection[int] = ()
     missing_heaps: Sequence[str] = ()
-    """The heaps that the config names, and of which there is no dump."""
+    """The heaps that the trace's config names but that have no dump."""
     stack_table: StackTable
     faulty_samples: Sequence[FaultySamples] = ()
-    """The samples that lost all or part of their stacks. `notices` has their whole counts."""
+    """The samples that lost all or part of their stacks. `notices` has the trace-wide counts."""
     stackless_processes: Sequence[Process] = ()
     """The processes that were sampled, but none of whose samples has a stack."""
     known: KnownSymbols = field(default_factory=KnownSymbols)
     unix_times: Sequence[tuple[int, int]] = ()
-    """Pairs of a trace time and the Unix time then, ascending."""
+    """Pairs of a trace time and the matching Unix time, in ascending order."""
     config_text: Callable[[], str] = str
     recording: object | None = None
-    """What an output needs to write the file again with additions, if its format allows that."""
+    """The data needed to rewrite the input file with additions, if its format allows that."""
 
     def __repr__(self) -> str:
         return f"<Trace {self.name}>"
 
     @property
     def config(self) -> str:
-        """The config that recorded it, in protobuf's text form, or nothing."""
+        """The config that recorded the trace, in protobuf's text format, or an empty string."""
         return self.config_text()
 
     @property
     def kinds(self) -> list[Kind]:
-        """The kinds of profile that it holds."""
+        """The kinds of profile that the trace holds."""
         held = {samples.kind for samples in self.samples}
         if any(len(dump.stack_indexes) for dump in self.heap_dumps):
             held.add(Kind.HEAP)
@@ -111,7 +106,7 @@ class Trace:
 
     @property
     def heaps(self) -> list[list[HeapDump]]:
-        """The dumps of each heap of each process. Dump N, as `dump` counts them, is at N - 1."""
+        """The dumps of each heap of each process. `dump=N` selects the dump at index N - 1."""
         heaps: dict[tuple[ProcessId, str], list[HeapDump]] = {}
         for dump in self.heap_dumps:
             heaps.setdefault((id_of(dump), dump.heap), []).append(dump)
@@ -139,13 +134,13 @@ class Trace:
 
 
 def shares_of(trace: Trace, dumps: Iterable[HeapDump], sampled: list[Ints]) -> NDArray[np.float64]:
-    """Each frame's share of what these allocated, and of these samples."""
+    """Return each frame's share of the bytes allocated in `dumps` and of the `sampled` stacks."""
     by_bytes = [(dump.stack_indexes, dump.counters[:, ALLOC_BYTES]) for dump in dumps]
     return trace.stack_table.frame_shares(by_bytes, [(stacks, np.ones(1)) for stacks in sampled])
 
 
 def unix_time(trace: Trace, trace_time: int) -> int:
-    """0 if it is unknown."""
+    """Convert a trace time to Unix time. Return 0 if the trace has no Unix times."""
     if not trace.unix_times:
         return 0
     latest = bisect_right(trace.unix_times, trace_time, key=lambda pair: pair[0]) - 1
@@ -165,5 +160,5 @@ def require_stacks(trace: Trace) -> None:
 
 
 def without_details(lines: Lines) -> Lines:
-    """The lines with only what is kept by address."""
+    """Return the lines with only the fields that are stored by address: function, file and line."""
     return tuple(Line(line.function, line.file, line.line) for line in lines)

@@ -1,4 +1,4 @@
-"""The frame by which a profiler marks a stack that it could not follow to its root."""
+"""The error frame with which a profiler marks a stack that it could not unwind to the root."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ _THREAD_ROOTS = {
 
 
 def error_marks(stacks: Ragged, rows: Ints, frames: FrameTable) -> tuple[NDArray[np.bool_], ...]:
-    """Which of some stacks are truly cut short, and which are marked though they are whole.
+    """Return two masks over `rows`: stacks that are truncated, and whole stacks with an error mark.
 
     Android 10 on 32-bit Arm marks nearly every stack that reaches its thread's start.
     """
@@ -32,7 +32,7 @@ def error_marks(stacks: Ragged, rows: Ints, frames: FrameTable) -> tuple[NDArray
 def _test(
     frames: FrameTable, rows: Ints, test: Callable[[FrameTable], NDArray[np.bool_]]
 ) -> NDArray[np.bool_]:
-    """Stacks have few roots between them, and each is tested once."""
+    """Apply `test` once to each distinct frame in `rows`, since many stacks share a root."""
     distinct, places = first_mentions(rows)
     return test(frames.take(distinct)).take(places)
 
