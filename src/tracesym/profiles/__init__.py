@@ -1,1 +1,1 @@
-"""From a trace to its profiles: choosing samples, drafting a profile, and finishing its names."""
+"""Turning a trace into profiles: selecting samples, drafting a profile, and finishing its names."""

@@ -15,7 +15,7 @@ from tracesym.outputs.pprof import write_pprof
 
 
 class ProfileBuilder:
-    """Add functions, locations and samples, then `serialize` or `build`.
+    """A builder of profiles. Add functions, locations and samples, then `serialize` or `build`.
 
     Adding the same function or location again gives the same id.
     """
@@ -27,7 +27,7 @@ class ProfileBuilder:
         period_type: tuple[str, str] | None = None,
         period: int = 0,
     ) -> None:
-        """Types are pairs of a name and a unit. pprof shows the last one by default."""
+        """Start a profile. Each type is a (name, unit) pair. pprof's default is the last type."""
         self._sample_types = tuple(ValueType(*column) for column in sample_types)
         if not self._sample_types:
             raise UsageError("a profile needs at least one sample type")
@@ -44,7 +44,7 @@ class ProfileBuilder:
     def add_function(
         self, name: str, file: str = "", *, system_name: str = "", start_line: int = 0
     ) -> int:
-        """Returns its id, for `add_location`."""
+        """Add a function and return its id, for use in `add_location`."""
         function = Line(name, file, 0, system_name, start_line)
         self._functions[function_id := self._function_ids[function]] = function
         return function_id
@@ -56,7 +56,7 @@ class ProfileBuilder:
         address: int = 0,
         mapping: ProfileMapping | None = None,
     ) -> int:
-        """`lines` are pairs of a function's id and a line number, innermost inlined first."""
+        """Add a location and return its id. `lines` are (function id, line), innermost first."""
         resolved = []
         for function_id, line in lines:
             if function_id not in self._functions:
@@ -70,7 +70,7 @@ class ProfileBuilder:
         values: Sequence[int],
         labels: Mapping[str, str | int] | None = None,
     ) -> None:
-        """Locations run leaf first, and there is a value for each sample type."""
+        """Add a sample. List its locations leaf first, and give a value for each sample type."""
         stack = [location_id - 1 for location_id in location_ids]
         if unknown := [entry + 1 for entry in stack if not 0 <= entry < len(self._locations)]:
             raise UsageError(f"{unknown[0]!r} is not an id from add_location")
@@ -79,15 +79,15 @@ class ProfileBuilder:
         if not all(-(2**63) <= value < 2**63 and value == int(value) for value in values):
             raise UsageError(f"a sample's values must be 64-bit integers, not {values!r}")
         if not all(isinstance(value, str | int) for value in (labels or {}).values()):
-            raise UsageError(f"a label must be text or an integer, unlike one of {labels!r}")
+            raise UsageError(f"each label must be text or an integer, but got {labels!r}")
         self._stacks.append(stack)
         self._values.append(tuple(values))
         label_set = tuple(Label(*item) for item in (labels or {}).items())
         self._label_rows.append(self._label_sets[label_set])
 
     def build(self, name: str = "profile") -> Profile:
-        """The samples so far, as a Profile."""
-        # pprof warns of a location that has no mapping, and tries to symbolize it.
+        """Return a Profile of the samples added so far."""
+        # pprof warns about a location that has no mapping, and tries to symbolize it.
         named = ProfileMapping("", has_functions=True, has_filenames=True, has_line_numbers=True)
         locations = [place._replace(mapping=place.mapping or named) for place in self._locations]
         mappings = dict.fromkeys(location.mapping for location in locations if location.mapping)
@@ -105,6 +105,6 @@ class ProfileBuilder:
         )
 
     def serialize(self) -> bytes:
-        """The profile as gzipped pprof."""
+        """Return the profile in pprof's gzipped format."""
         write_pprof(self.build(), stream := io.BytesIO())
         return stream.getvalue()

@@ -1,4 +1,4 @@
-"""A profile whose names are not final yet, since its locations still know their frames."""
+"""Drafts: profiles whose locations are still linked to frames, so that their names can change."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -25,15 +25,15 @@ from tracesym.symbols.table import SymbolTable
 class Site(NamedTuple):
     frame: Frame
     is_renamed: bool
-    """An R8 map gave it its lines, which no symbol file can better."""
+    """The frame's lines came from an R8 map, so no symbol file can improve them."""
 
 
 class Sites(NamedTuple):
-    """What each location of a draft stands for, as columns."""
+    """The frame that each location of a draft stands for, stored as columns."""
 
     frames: FrameTable
     are_frames: NDArray[np.bool_]
-    """False for one that stands for no frame, such as a Java class."""
+    """False for a location that stands for no frame, such as a Java class."""
     are_renamed: NDArray[np.bool_]
 
     @staticmethod
@@ -51,7 +51,7 @@ class Sites(NamedTuple):
 
 class Draft(NamedTuple):
     profile: Profile
-    """Its lines are what is known so far: full, and without ART's suffixes."""
+    """The profile with the lines known so far. Its names are in full, with no ART suffixes."""
     sites: Sites
 
     @staticmethod
@@ -61,30 +61,31 @@ class Draft(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A profile that is not drafted until it is wanted, since each may be large."""
+    """A profile that is drafted only on demand, since a profile may be large."""
 
     arguments: Arguments
-    """Those that single it out."""
+    """The keyword arguments that select only this profile."""
     draft: Callable[[], Draft]
     owners: Sequence[Labels]
-    """The labels of its processes or threads, at least if some were chosen."""
+    """The labels of the profile's processes or threads. It may be empty if none was selected."""
     dumps: Sequence[HeapDump] = ()
     sampled_stacks: Sequence[Ints] = ()
-    """With `dumps`, what goes into it."""
+    """`dumps` and `sampled_stacks` are the data that goes into the profile."""
 
 
 def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]) -> Draft:
-    """`profile` has no locations yet: its stacks index the trace's frames."""
+    """Make a draft from a profile with no locations yet, whose stacks index the trace's frames."""
     every = table.trace.stack_table.frames
     stacks = profile.stacks
     rows = stacks.compact(len(every))
     stacks, calls, credited = fold_outlines(stacks, every.take(rows), table.java)
     frames, lines = every.take(rows[calls]), table.unrenamed(rows[calls])
     are_renamed, originals = np.zeros(len(frames), bool), []
-    for place, frame in enumerate(frames if table.java.frames else ()):
-        if original := table.java.lines(frame, credited.get(place)):
-            are_renamed[place] = True
-            originals.append(original)
+    if table.java.frames:
+        for place, frame in enumerate(frames):
+            if original := table.java.lines(frame, credited.get(place)):
+                are_renamed[place] = True
+                originals.append(original)
     lines = lines.replaced(np.flatnonzero(are_renamed), originals)
     used, mapping_rows = np.unique(frames.mapping_rows, return_inverse=True)
     mappings = [mapping and _described(mapping) for mapping in picked(frames.mappings, used)]
@@ -116,7 +117,7 @@ def process_labels(process: Process) -> Labels:
 
 
 def label_rows(counts: Sequence[int]) -> Ints:
-    """For runs of samples that each have the next set of labels."""
+    """Return each sample's label set index, where `counts[i]` consecutive samples use set `i`."""
     return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
 
 
@@ -127,7 +128,7 @@ def _described(mapping: Mapping) -> ProfileMapping:
 
 
 def _load_shift(mapping: ProfileMapping | None) -> int:
-    """From a rel_pc to the address in the process."""
+    """Return the amount to add to a rel_pc to get the address in the process."""
     return (mapping.start - mapping.load_bias - mapping.file_offset) % 2**64 if mapping else 0
 
 

@@ -17,14 +17,14 @@ _Dump = TypeVar("_Dump", HeapDump, HeapGraph)
 
 
 class Series(NamedTuple, Generic[_Dump]):
-    """The dumps of one heap of one process. They count from 1."""
+    """The dumps of one heap of one process. Dumps are numbered from 1."""
 
     process: Process
     dumps: list[_Dump]
 
 
 def heap_series(trace: Trace, choices: Choices) -> dict[str, list[Series[HeapDump]]]:
-    """The selected ones, by heap."""
+    """Return the selected series of native heap dumps, keyed by heap name."""
     every = _of_the_process(trace, trace.heaps, choices, "heap dump")
     labels = [(Label("heap", series.dumps[0].heap),) for series in every]
     by_heap = defaultdict(list)
@@ -41,7 +41,7 @@ def graph_series(trace: Trace, choices: Choices) -> list[Series[HeapGraph]]:
 
 
 def numbers_within(series: Series[_Dump], trace: Trace, choices: Choices) -> list[int]:
-    """Of the dumps in the selected time."""
+    """Return the numbers of the dumps that lie in the selected time range."""
     first, last = window(choices, trace)
     return [number for number, dump in enumerate(series.dumps, 1) if first <= dump.time <= last]
 
@@ -49,7 +49,7 @@ def numbers_within(series: Series[_Dump], trace: Trace, choices: Choices) -> lis
 def chosen_dumps(
     every: Iterable[Series[_Dump]], trace: Trace, choices: Choices
 ) -> dict[int, list[tuple[Series[_Dump], int]]]:
-    """The series and dump numbers that make each profile, by its number; 0 if that is `last`."""
+    """Return each profile's (series, dump number) pairs, keyed by dump number, or 0 for `last`."""
     wanted, since = choices.get("dump", "last"), choices.get("since") or 0
     chosen = defaultdict(list)
     for series in every:
@@ -66,7 +66,7 @@ def no_dump(every: Iterable[Series[_Dump]], trace: Trace, choices: Choices) -> U
     held = f"from 1, at {first:.3f}s, to {len(dumps)}, at {last:.3f}s"
     if since := choices.get("since"):
         held += f", and the chosen one must follow dump {since}"
-    return UsageError(f"no dump is selected: they run {held}")
+    return UsageError(f"no dump is selected: the dumps run {held}")
 
 
 def _of_the_process(

@@ -18,10 +18,10 @@ from tracesym.model.provenance import Provenance
 
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
 PATTERNS = ("focus", "ignore", "hide")
-"""The choices that are regular expressions."""
+"""The names of the keyword arguments that take regular expressions."""
 
 Patterns: TypeAlias = tuple[re.Pattern[str], ...]
-"""A frame matches if any one of them does."""
+"""The regular expressions of one filter. A frame matches if any of them matches."""
 
 
 class Filters(NamedTuple):
@@ -39,7 +39,7 @@ def compiled(argument: str, given: Any) -> Patterns:
 
 def _compiled(argument: str, pattern: str) -> re.Pattern[str]:
     given = Arguments({argument: pattern})
-    if _POSIX_CLASS.search(str(pattern)):  # Python would read it as something else.
+    if _POSIX_CLASS.search(str(pattern)):  # Python would misread a POSIX character class.
         raise UsageError(Phrase(given, " has a POSIX class; write a range such as [A-Za-z]"))
     try:
         return re.compile(pattern)
@@ -48,7 +48,7 @@ def _compiled(argument: str, pattern: str) -> re.Pattern[str]:
 
 
 def filtered(profile: Profile, filters: Filters) -> Profile:
-    """Samples are chosen before any frame is hidden. One with no frame left is dropped."""
+    """Apply focus and ignore, then hide frames. Drop any sample that has no frames left."""
     if filters == ((), (), (), True):
         return profile
     locations, stacks = Locations.of(profile.locations), profile.stacks
@@ -59,7 +59,7 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
         for pattern in getattr(filters, key):
             has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
             has_any_match |= has_match
-            # A stored profile has nothing left to drop if it was made with this very filter.
+            # A profile that was saved with this same filter has nothing left for it to match.
             is_spent = key != "focus" and _digest(key, pattern) in earlier.filters
             if not has_match.any() and not is_spent:
                 notices.append(unmatched(key, pattern))
@@ -84,7 +84,7 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
 def hidden(
     locations: Locations, stacks: Ragged, patterns: Patterns, kernel: bool = True
 ) -> tuple[Locations, Ragged]:
-    """The same stacks, without the frames that match."""
+    """Return the locations and the stacks without the frames that match."""
     is_hidden = np.zeros(len(locations), bool)
     for pattern in patterns:
         is_hit = _hits(locations.lines, pattern)
@@ -124,7 +124,7 @@ def _digest(key: str, pattern: re.Pattern[str]) -> str:
 
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
-    """A function, a source file or the library's path may match."""
+    """Return whether each location's function, source file or library path matches."""
     lines = locations.lines
     return lines.have(_hits(lines, pattern)) | _in_mappings(locations, pattern)
 
@@ -136,7 +136,7 @@ def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.b
 
 
 def _hits(lines: LineColumns, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
-    """Which rows of the table of lines have a function or a file that matches."""
+    """Return whether each row of `lines.cells` has a function or a file that matches."""
     is_hit = np.zeros(len(lines.texts), bool)
     used = distinct(lines.compacted().cells[:, [FUNCTION, FILE]])
     is_hit[used] = [bool(pattern.search(text)) for text in picked(lines.texts, used)]
@@ -145,6 +145,6 @@ def _hits(lines: LineColumns, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
 
 
 def _without_unused(profile: Profile) -> Profile:
-    """What was filtered out must not stay behind in a file that is shared."""
+    """Drop unused locations, so that filtered-out names do not leak into a shared file."""
     locations = Locations.of(profile.locations)
     return replace(profile, locations=locations.take(profile.stacks.compact(len(locations))))

@@ -1,4 +1,4 @@
-"""Giving a draft its final names. Every profile of a trace, or of many, passes through here."""
+"""Giving a draft its final names. Every profile made from traces passes through this module."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from tracesym.symbols.session import Session
 
 
 def finish(draft: Draft, choices: Choices) -> Profile:
-    """The draft is used up: its stacks may be renumbered in place."""
+    """Turn a draft into a profile. Do not reuse the draft: its stacks may change in place."""
     profile = draft.profile
     locations = Locations.of(profile.locations)
     if choices.get("annotations", True):
@@ -39,16 +39,15 @@ def finish(draft: Draft, choices: Choices) -> Profile:
 
 
 def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Draft, Coverage]:
-    """For a draft that was made before its symbols were looked up."""
+    """Look up symbols for a draft that was made without them. Return the draft and its coverage."""
     (frames, are_frames, are_renamed), profile = draft.sites, draft.profile
     locations = Locations.of(profile.locations)
     present = np.flatnonzero(locations.lines.are_present)
     known = dict(zip(present.tolist(), locations.lines.take(present), strict=True))
     named = session.name(frames, np.flatnonzero(are_frames), known)
-    renamed = np.flatnonzero(are_renamed)  # No symbol file betters the lines from an R8 map.
-    lines = named.lines.replaced(
-        renamed, session.source_map.apply_to_all(locations.lines.take(renamed))
-    )
+    renamed = np.flatnonzero(are_renamed)  # No symbol file improves on the lines from an R8 map.
+    from_maps = session.source_map.apply_to_all(locations.lines.take(renamed))
+    lines = named.lines.replaced(renamed, from_maps)
     shares = profile.location_shares()
     profile = replace(profile, locations=replace(locations, lines=lines))
     percent = profile.named_percent() if shares.any() else 100.0
@@ -58,9 +57,10 @@ def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Dr
 def _enclosing(
     mapping: ProfileMapping, addresses: NDArray[np.uint64]
 ) -> tuple[ProfileMapping, int]:
-    """pprof wants every address inside its mapping. Gives one such, and how far they move.
+    """Return a mapping that contains the addresses, and the shift to add to them.
 
-    A trace's need not fit: its offset or its bias may be unknown. Each `rel_pc` stays as it is.
+    pprof requires every address to lie inside its mapping. A trace's addresses may not, if the
+    mapping's offset or load bias is unknown. Each `rel_pc` stays the same.
     """
     if not mapping.recorded:
         return mapping, 0

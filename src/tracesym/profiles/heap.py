@@ -30,14 +30,14 @@ from tracesym.symbols.table import SymbolTable
 
 
 class _RunningTotals:
-    """Of one series. Going through its dumps in order adds each of them only once."""
+    """The running totals of one series of dumps. Asking in ascending order adds each dump once."""
 
     def __init__(self, dumps: list[HeapDump], since: int) -> None:
         self._dumps, self._since = dumps, since
         self._latest: tuple[int, Ints, NDArray[np.int64]] | None = None
 
     def until(self, number: int) -> tuple[Ints, NDArray[np.int64]]:
-        """The stacks that have changed, with a value for each sample type."""
+        """Return the stacks that changed up to dump `number`, and their values by sample type."""
         if self._latest is None or number < self._latest[0]:
             self._latest = self._since, np.zeros(0, np.intp), np.zeros((0, 4), np.int64)
         reached, stacks, counters = self._latest
@@ -52,14 +52,14 @@ class _RunningTotals:
 
 
 def _values(counters: NDArray[np.int64]) -> NDArray[np.int64]:
-    """One for each of HEAP_TYPES, in place of the counters."""
+    """Convert allocated and freed counters, in place, to the columns of HEAP_TYPES."""
     for column in (0, 1):
         counters[:, column + 2] = counters[:, column] - counters[:, column + 2]
     return counters
 
 
 def over_the_dumps(table: SymbolTable, choices: Choices) -> Draft:
-    """The last dump of the one selected heap, with what each dump changed as its timeline."""
+    """Draft the last dump of the selected heap, with each dump's changes as the timeline."""
     ((heap, every),) = heap_series(table.trace, choices).items()
     canonical = table.trace.stack_table.canonical
     parts, numbers, rows, changes, row_count = [], [], [], [], 0
@@ -70,9 +70,8 @@ def over_the_dumps(table: SymbolTable, choices: Choices) -> Draft:
         numbers.append(label_rows([len(dump.counters) for dump in dumps]) + 1.0)
         rows.append(row_count + np.searchsorted(parts[-1][0], changed))
         row_count += len(parts[-1][0])
-    profile = _profile(
-        f"heap.{heap}", [(series, len(series.dumps)) for series in every], parts, table, choices
-    )
+    chosen = [(series, len(series.dumps)) for series in every]
+    profile = _profile(f"heap.{heap}", chosen, parts, table, choices)
     values = np.concatenate(changes)[:, : len(profile.sample_types)]
     timeline = Timeline(np.concatenate(numbers), np.concatenate(rows), values, row_count)
     return drafted(replace(profile, timeline=timeline), table, [series.process for series in every])

@@ -1,4 +1,4 @@
-"""Profiles of Java heap graphs: each live object under its shortest path, or its dominators."""
+"""Profiles of Java heaps. A live object's stack is its shortest path or its chain of dominators."""
 
 from functools import partial
 
@@ -37,19 +37,19 @@ _NAME_BITS = 32
 
 
 class _Tree:
-    """Paths of names. Objects, even of several graphs, share a node if they share a path."""
+    """A tree of class name paths. Objects with the same path share a node, even across graphs."""
 
     def __init__(self, is_by_dominators: bool) -> None:
         self._is_by_dominators = is_by_dominators
         self.names: Numbering[str] = Numbering()
         self._nodes = IdMap()
-        """By parent and name, as `number_paths` packs them."""
+        """The node numbers, keyed by parent and name packed as `number_paths` packs them."""
 
     def child(self, parent: int, name: str) -> int:
         return self._nodes.number((parent + 1) << _NAME_BITS | self.names[name])
 
     def weigh(self, graph: HeapGraph, class_names: list[str]) -> tuple[Ints, NDArray[np.int64]]:
-        """Nodes, which may repeat, and a count and a size for each."""
+        """Return the live objects' nodes, which may be repeated, each with a count and a size."""
         if not graph.roots and not graph.is_complete:
             return np.array([self.child(_NO_NODE, _INCOMPLETE)]), np.ones((1, 2), np.int64)
         nodes = self._place(graph, class_names)
@@ -64,7 +64,7 @@ class _Tree:
         return every, np.column_stack((np.ones_like(sizes), sizes))
 
     def stacks(self, nodes: Ints) -> Ragged:
-        """Each node's path of names, leaf first."""
+        """Return each node's path of names, leaf first."""
         keys = self._nodes.ids().view(np.int64)
         parents, names = (keys >> _NAME_BITS) - 1, keys.astype(np.int32)
         levels, rows = [], np.arange(len(nodes))
@@ -80,7 +80,7 @@ class _Tree:
         return stacks
 
     def _place(self, graph: HeapGraph, class_names: list[str]) -> Ints:
-        """Each object's node."""
+        """Return each object's node in the tree, adding nodes as needed."""
         names = np.array([self.names[name] for name in class_names], np.int32)[graph.class_indexes]
         names[list(graph.roots)] = [
             self.names[self._name(graph, class_names, root)] for root in graph.roots
@@ -89,21 +89,11 @@ class _Tree:
             order, parents = graph.dominators.reachable, graph.dominators.immediate
         else:
             order, parents, *_ = breadth_first(graph)
-        nodes, (depths, holders) = (
-            np.full(len(graph), _NO_NODE, np.int32),
-            np.zeros((2, len(graph)), np.int32),
-        )
+        nodes = np.full(len(graph), _NO_NODE, np.int32)
+        depths, holders = np.zeros((2, len(graph)), np.int32)
         folding = limits.HEAP_GRAPH_DEPTH, self.names[_DEEPER]
-        trees.number_paths(
-            order.data,
-            parents.data,
-            names.data,
-            self._nodes,
-            *folding,
-            depths.data,
-            holders.data,
-            nodes.data,
-        )
+        outputs = depths.data, holders.data, nodes.data
+        trees.number_paths(order.data, parents.data, names.data, self._nodes, *folding, *outputs)
         return nodes
 
     @staticmethod
@@ -167,8 +157,6 @@ def _draft(
         time_nanos=unix_time(table.trace, max(graph.time for graph, _ in pairs)),
         comments=tuple(comments),
         notices=notices_for(table.trace, [Kind.JAVA_HEAP], choices),
-        provenance=Provenance(
-            is_difference=bool(choices.get("since")),
-        ),
+        provenance=Provenance(is_difference=bool(choices.get("since"))),
     )
     return Draft.of_finished(profile)

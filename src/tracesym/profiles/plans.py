@@ -1,4 +1,4 @@
-"""The profiles that some choices pick from a trace."""
+"""Planning which profiles to make from a trace, given the user's selection."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -26,7 +26,7 @@ _KINDS_BY_CHOICE = {"dump": {Kind.HEAP, Kind.JAVA_HEAP}, "tree": {Kind.JAVA_HEAP
 
 
 def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
-    """At least one plan, or an error that says what there is to choose from."""
+    """Return at least one plan, or raise a UsageError that says what can be selected."""
     check(choices)
     require_stacks(table.trace)
     plans: list[Plan] = []

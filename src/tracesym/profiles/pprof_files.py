@@ -1,4 +1,4 @@
-"""Giving a pprof file the meaning that pprof itself gives it."""
+"""Interpreting a pprof file in the same way as pprof itself does."""
 
 import re
 from contextlib import suppress
@@ -9,14 +9,7 @@ from numpy.typing import NDArray
 
 from tracesym.core.ragged import Ragged, only_entries
 from tracesym.model.frame_table import FrameTable, Naming
-from tracesym.model.frames import (
-    AddressKind,
-    Library,
-    Line,
-    Lines,
-    Mapping,
-    is_breakpad_id,
-)
+from tracesym.model.frames import AddressKind, Library, Line, Lines, Mapping, is_breakpad_id
 from tracesym.model.line_columns import FUNCTION, SYSTEM_NAME, LineColumns
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping, is_kernel
@@ -47,7 +40,7 @@ def as_pprof_shows(profile: Profile) -> Profile:
 
 
 def _as_recorded(mapping: ProfileMapping | None) -> Mapping | None:
-    """Return None if a file could not be placed at the mapping's addresses with certainty."""
+    """Convert a pprof mapping. Return None if its addresses cannot be safely matched to a file."""
     if mapping is None or not (mapping.path or mapping.build_id) or is_kernel(mapping):
         return None
     build_id = mapping.build_id.encode()
@@ -57,13 +50,13 @@ def _as_recorded(mapping: ProfileMapping | None) -> Mapping | None:
             build_id = bytes.fromhex(mapping.build_id)
     library = Library(mapping.path, build_id)
     if not mapping.start and not mapping.file_offset:
-        return Mapping(library, address_kind=AddressKind.VADDR)  # So pprof reads it too.
+        return Mapping(library, address_kind=AddressKind.VADDR)  # pprof assumes this too.
     place = mapping.start, mapping.limit, mapping.file_offset
     return Mapping(library, *place, address_kind=AddressKind.FILE_OFFSET)
 
 
 def _demangled(lines: LineColumns) -> LineColumns:
-    """A name is left alone if it differs from the system name, since the producer chose it."""
+    """Demangle function names, except those that the producer set apart from the system name."""
     names, system_names = lines.cells[:, FUNCTION], lines.cells[:, SYSTEM_NAME]
     is_mangled = np.array([text.startswith(_MANGLED_STARTS) for text in lines.texts], bool)
     is_due = np.where(names == 0, system_names != 0, (names == system_names) & is_mangled[names])
@@ -82,19 +75,19 @@ def _readable(lines: Lines) -> Lines:
 
 
 def _pruned(profile: Profile) -> Profile:
-    """Drop each matching frame with all that it calls, unless only such frames lie above it."""
-    import re2  # It has Go's syntax, and no pattern from a file can make it slow.
+    """Drop each `drop_frames` match and its callees, unless all of its callers match too."""
+    import re2  # re2 has Go's syntax, and no pattern from a file can make it slow.
 
     options = re2.Options()
     options.log_errors = False
     try:
         drop, keep = (re2.compile(it, options) for it in (profile.drop_frames, profile.keep_frames))
     except re2.error:
-        message = "Its drop_frames or keep_frames is no regular expression, so no frame is dropped."
+        message = "Its drop_frames or keep_frames pattern is invalid, so no frame is dropped."
         return replace(profile, notices=(*profile.notices, Notice("drop-frames-unread", message)))
 
     def is_dropped(function: str) -> bool:
-        # pprof takes off template arguments and the return type too, before it matches.
+        # Before matching, pprof also removes template arguments and the return type.
         names = {
             _BEFORE_PARAMETERS.findall(it.removeprefix("."))[0]
             for it in (function, shorten(function))
@@ -106,7 +99,7 @@ def _pruned(profile: Profile) -> Profile:
     dropped = set(filter(is_dropped, locations.lines.texts))
 
     def outer_lines(lines: Lines) -> Lines:
-        """If the real function matches, the location goes or stays whole."""
+        """Keep the lines outside the outermost match, or all the lines if the last one matches."""
         hits = [depth for depth, line in enumerate(lines) if line.function in dropped]
         return (lines[hits[-1] + 1 :] or lines) if hits else lines
 
@@ -118,7 +111,7 @@ def _pruned(profile: Profile) -> Profile:
 
 
 def _cut(stacks: Ragged, has_match: NDArray[np.bool_], goes_whole: NDArray[np.bool_]) -> Ragged:
-    """Cut each stack at the outermost matching location that has an ordinary one above it."""
+    """Cut each stack at the outermost matching location that has a non-matching caller."""
     owners, depths = np.repeat(np.arange(len(stacks)), stacks.lengths), stacks.depths
     is_match = has_match[stacks.entries]
     outermost_ordinary, first_kept = np.full(len(stacks), -1), np.zeros(len(stacks), np.int64)

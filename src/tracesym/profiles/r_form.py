@@ -13,16 +13,17 @@ _MOST_PIECES = 1 << 24
 
 
 def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
-    """One column, renamed `samples`, of positive 32-bit values, and a location per inline level.
+    """Return a profile for R: one `samples` column of positive int32s, and no inlined lines.
 
-    The column is `samples` if there is one, and otherwise the default.
+    Each inlined call becomes a location of its own. The values come from `sample_type` if given,
+    or else from `samples` if the profile has that column, or else from the default sample type.
     """
     is_counted = sample_type is None and SAMPLE_COUNT in profile.sample_types
     chosen = SAMPLE_COUNT if is_counted else profile.sample_type(sample_type)
     values = profile.column(chosen.name)
     if (values < 0).any():
         raise UsageError(f"R takes no negative values, and {chosen.name} has some")
-    # A value too large for R becomes several samples, and 0 becomes none.
+    # A value too large for R is split over several samples. A sample of value 0 is dropped.
     pieces = -(-values // _LARGEST_R_INTEGER)
     if pieces.sum() - len(pieces) > _MOST_PIECES:
         raise UsageError(f"{chosen.name} is past the limit of 2^55 that R's form can hold")
@@ -35,7 +36,7 @@ def for_r(profile: Profile, sample_type: str | None = None) -> Profile:
     ]
     sizes = np.array([len(level) for level in levels], np.int64)
     profile = profile.take(rows)
-    note = () if chosen == SAMPLE_COUNT else (f"Each sample is one of {chosen.name}.",)
+    note = () if chosen == SAMPLE_COUNT else (f"The samples column holds {chosen.name}.",)
     return replace(
         profile,
         kind=None,

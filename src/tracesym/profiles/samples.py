@@ -54,7 +54,7 @@ def _owners(chosen: _Chosen, trace: Trace) -> list[Labels]:
 
 
 def _of_event(every: list[Samples], event: str | None) -> list[Samples]:
-    """An event may be given without its modifier, such as `:u`, if only one event then fits."""
+    """Select an event's samples. A modifier such as `:u` may be left out if only one event fits."""
     if event is None:
         return every
     held = list(dict.fromkeys(samples.event for samples in every))
@@ -76,10 +76,8 @@ def _select(every: list[Samples], trace: Trace, choices: Choices) -> _Chosen:
     first, last = window(choices, trace)
     is_chosen = is_wanted[thread_rows] & (first <= times) & (times <= last)
     if not is_chosen.any():
-        nearby = _nearest(
-            times[is_wanted[thread_rows]] - trace.start_time,
-            max(first - trace.start_time, -(2**62)),
-        )
+        wanted_times = times[is_wanted[thread_rows]] - trace.start_time
+        nearby = _nearest(wanted_times, max(first - trace.start_time, -(2**62)))
         raise UsageError(f"no sample lies in that time; {nearby}")
     parts = np.split(is_chosen, np.cumsum([len(samples) for samples in every])[:-1])
     return [(of, np.flatnonzero(part)) for of, part in zip(every, parts, strict=True) if part.any()]
@@ -89,11 +87,9 @@ def _nearest(times: Ints, start: int) -> str:
     before, after = times[times < start] / 1e9, times[times >= start] / 1e9
     if len(before) and len(after):
         return f"it falls in a gap, from {before.max():.3f}s to {after.min():.3f}s"
-    return (
-        f"the last is at {before.max():.3f}s"
-        if len(before)
-        else f"the first is at {after.min():.3f}s"
-    )
+    if len(before):
+        return f"the last is at {before.max():.3f}s"
+    return f"the first is at {after.min():.3f}s"
 
 
 def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> Draft:
@@ -158,7 +154,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
 def _has_work_ended(
     trace: Trace, times: Ints, processes: Iterable[Process], choices: Choices
 ) -> bool:
-    """The processes exited, or the samples stop well before the recording or the selection does."""
+    """Return whether the processes exited, or samples stop well before the time range ends."""
     if choices.get("end") is None and all(it.pid in trace.exited_pids for it in processes):
         return True
     first, last = int(times.min()), int(times.max())

@@ -1,4 +1,4 @@
-"""Choosing samples: which keywords there are, and what each means for a trace and for a profile."""
+"""The keyword arguments that select samples, and their meaning for a trace and for a profile."""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
@@ -22,9 +22,9 @@ from tracesym.objects.demangle import shorten
 from tracesym.profiles.filters import PATTERNS, Filters, compiled, filtered
 
 Wanted: TypeAlias = str | int | Sequence[str | int] | None
-"""A name, a glob or an id, or several."""
+"""A name, a glob or an id that selects a process or a thread, or a list of these."""
 Expressions: TypeAlias = str | Sequence[str] | None
-"""A regular expression, or several."""
+"""A regular expression, or a list of regular expressions."""
 
 
 class Choices(TypedDict, total=False):
@@ -50,11 +50,11 @@ class Choices(TypedDict, total=False):
 
 
 FINISHING = "names", "focus", "ignore", "hide", "kernel"
-"""The choices that go by a frame's final name."""
+"""The keyword arguments that are applied last, because they depend on frames' final names."""
 
 _BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
 _LOOKS_ALIKE = Kind.EVENT, Kind.CPU
-"""In a pprof file, nothing tells events from CPU samples."""
+"""A pprof file does not distinguish event samples from CPU samples."""
 
 
 def check(choices: Choices) -> None:
@@ -86,7 +86,7 @@ def only(choices: Choices, keys: Container[str]) -> Choices:
 
 
 def misfit(choices: Choices, kind: Kind) -> Arguments | None:
-    """The choice, if any, that rules a kind of profile out."""
+    """Return the argument that excludes this kind of profile, or None if no argument does."""
     is_dumped = kind in (Kind.HEAP, Kind.JAVA_HEAP)
     fits = {
         "kind": choices.get("kind") == kind,
@@ -102,14 +102,14 @@ def misfit(choices: Choices, kind: Kind) -> Arguments | None:
 
 
 def window(choices: Choices, trace: Trace) -> tuple[int, int]:
-    """The first and last nanosecond of trace time that is selected."""
+    """Return the first and the last selected nanosecond of trace time."""
     start, end = choices.get("start"), choices.get("end")
     first = -(2**63) if start is None else trace.start_time + round(start * 1e9)
     return first, 2**63 - 1 if end is None else trace.start_time + round(end * 1e9)
 
 
 def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
-    """Which sets of labels are of a wanted process, thread or heap. Some must be."""
+    """Return which label sets match a wanted process, thread or heap. Raise UsageError if none."""
     if not any(matches := are_wanted(wanted, labels, key)) and _patterns(wanted):
         held = listed(filter(None, map(_BY_LABELS[key].title, labels))) or "none"
         asked = " or ".join(_patterns(wanted))
@@ -118,13 +118,13 @@ def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> l
 
 
 def are_wanted(wanted: Wanted, labels: Sequence[Labels], key: str) -> list[bool]:
-    """Like `matching`, except that it is no error if nothing matches."""
+    """Return which label sets match a wanted process, thread or heap, even if none does."""
     if not (patterns := _patterns(wanted)):
         return [True] * len(labels)
     every = [_spellings(its_labels, _BY_LABELS[key]) for its_labels in labels]
     known, found = set().union(*every), set()
     for pattern in patterns:
-        if pattern in known:  # A name with brackets in it is no glob.
+        if pattern in known:  # An exact name is not treated as a glob, even if it has brackets.
             found.add(pattern)
         else:
             found |= {name for name in known if fnmatchcase(name, pattern)}
@@ -132,7 +132,7 @@ def are_wanted(wanted: Wanted, labels: Sequence[Labels], key: str) -> list[bool]
 
 
 def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Notice, ...]:
-    """Report each process or thread that was asked for, and that none of the labels names."""
+    """Report each process or thread that was asked for but appears in none of the labels."""
     return tuple(
         Notice(
             SELECTOR_UNMATCHED,
@@ -180,18 +180,17 @@ def select(
     hide: Expressions = None,
     kernel: bool = True,
 ) -> Profile:
-    """Part of a profile, as `Symbolized.profile` chooses, with `sample_type` as the default."""
+    """Select part of a profile, as `Symbolized.profile` does. `sample_type` sets the default."""
     choices = Choices(process=process, thread=thread, heap=heap, names=names)
-    profile = part_of(
-        profile, choices | Choices(focus=focus, ignore=ignore, hide=hide, kernel=kernel)
-    )
+    choices |= Choices(focus=focus, ignore=ignore, hide=hide, kernel=kernel)
+    profile = part_of(profile, choices)
     if sample_type is None:
         return profile
     return replace(profile, default_sample_type=profile.sample_type(sample_type).name)
 
 
 def part_of(profile: Profile, choices: Choices) -> Profile:
-    """Of a profile that is already made. A choice that its labels cannot answer is refused."""
+    """Select part of a finished profile. Raise UsageError for a choice that needs the trace."""
     check(choices)
     whole = profile
     for key, wanted in choices.items():
@@ -231,7 +230,7 @@ def _narrowed(part: Profile, whole: Profile, choices: Choices) -> Provenance | N
         return None
     provenance = with_choices(whole.provenance, choices)
     if provenance.stackless_count and len(part.stacks) < len(whole.stacks):
-        return provenance._replace(sample_count=0)  # Who lost those stacks is not stored.
+        return provenance._replace(sample_count=0)  # Lost stacks are not stored by thread.
     return provenance
 
 

@@ -22,7 +22,7 @@ _SMALLEST_BACKLOG = 1 << 16
 
 
 class ProfileSum:
-    """Memory grows with the distinct stacks and labels, not with the number of profiles."""
+    """A running sum of profiles. Its memory grows only with the distinct stacks and labels."""
 
     def __init__(self) -> None:
         self._first: Profile | None = None
@@ -34,7 +34,7 @@ class ProfileSum:
         self._grand_total = 0.0
 
     def add(self, profile: Profile, tag: Hashable = None) -> None:
-        """Samples with different tags stay apart."""
+        """Add a profile to the sum. Samples with different tags are not merged."""
         self.add_draft(Draft.of_finished(profile), tag)
 
     def add_draft(self, draft: Draft, tag: Hashable = None) -> None:
@@ -46,7 +46,7 @@ class ProfileSum:
             raise InputError(f"its sample types are {theirs}, where the others have {ours}")
         grand_total = self._grand_total + float(np.abs(profile.values.astype(float)).sum())
         if self._first and grand_total > limits.TOTAL_COUNT:
-            raise InputError("with it, the values add up past the limit of 2^62")
+            raise InputError("with this profile, the values add up past the limit of 2^62")
         self._grand_total = grand_total
         self._first = _joined_headers(self._first, profile)
         homes = {mapping: self._home(mapping) for mapping in profile.mappings}
@@ -62,7 +62,7 @@ class ProfileSum:
 
     @property
     def tags(self) -> list[Hashable]:
-        """For each set of labels."""
+        """The tag of each label set in the summed profile."""
         return [tag for _, tag in self._label_sets]
 
     def draft(self) -> Draft:
@@ -86,7 +86,7 @@ class ProfileSum:
         )
 
     def _home(self, mapping: ProfileMapping) -> ProfileMapping:
-        """Each process loads a library somewhere else. All go by the first such place."""
+        """Return the first equivalent mapping seen, since load addresses vary by process."""
         layout = mapping.file_offset, mapping.limit - mapping.start, mapping.load_bias
         key = mapping.build_id or mapping.path, *layout, mapping.recorded is None
         home = self._mappings.get(key, mapping)
@@ -122,35 +122,34 @@ def _moved(
     address = (location.address - location.mapping.start + home.start) % 2**64
     if site and home.recorded:
         site = site._replace(frame=site.frame._replace(mapping=home.recorded))
-    elif site and site.frame.mapping:  # A pprof file's frame must not tell processes apart either.
+    elif site and site.frame.mapping:  # Move a pprof file's frame too, so that processes merge.
         moved = site.frame.mapping._replace(start=home.start, end=home.limit)
         site = site._replace(frame=site.frame._replace(mapping=moved))
     return location._replace(mapping=home, address=address), site
 
 
 def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
-    """All but the samples, which are dropped so that they can be freed."""
+    """Merge two profiles' metadata. The samples are left out, so that their memory can be freed."""
     if total is None:
         none = np.zeros(0, np.int64)
         empty = Ragged.from_lists([])
         return replace(
             profile, locations=(), stacks=empty, values=none, label_rows=none, timeline=None
         )
+    ours, theirs = total.provenance, profile.provenance
     return replace(
         total,
         period=max(total.period, profile.period),
         time_nanos=min(filter(None, (total.time_nanos, profile.time_nanos)), default=0),
         duration_nanos=total.duration_nanos + profile.duration_nanos,
         comments=tuple(dict.fromkeys(total.comments + profile.comments))[:_MOST_COMMENTS],
-        provenance=total.provenance
-        and profile.provenance
-        and total.provenance.plus(profile.provenance),
+        provenance=ours and theirs and ours.plus(theirs),
         notices=_abridged(total.notices + profile.notices),
     )
 
 
 def _abridged(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
-    """Keep the first few of each fault of each process, which is all that a gate needs."""
+    """Keep the first few notices of each fault of each process, which is all that a gate needs."""
     alike = defaultdict(list)
     for notice in dict.fromkeys(notices):
         alike[notice.code, notice.process, notice.invalidates_totals].append(notice)
