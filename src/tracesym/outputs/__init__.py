@@ -1,1 +1,1 @@
-"""What is written, with a module or a package for each format."""
+"""The writers of output files, with a module or a package for each format."""

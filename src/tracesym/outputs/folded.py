@@ -14,7 +14,7 @@ from tracesym.model.labels import Labels
 from tracesym.model.profile import Location, Profile, library_name, require_profile
 
 _LINE_BREAKERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-# Renderers would take it for the first count of a differential line.
+# Flame graph renderers would read a name's trailing number as a differential line's first count.
 _TRAILING_NUMBER = re.compile(r"\s+(?=[\d.]+$)")
 
 
@@ -27,10 +27,10 @@ def write_folded(
     cold: bool = False,
     style: Literal["plain", "ark"] = "plain",
 ) -> list[Path]:
-    """Write a line for each distinct stack, sorted. Returns the files that `split` made.
+    """Write a sorted line for each distinct stack. Return the files that `threads="split"` made.
 
-    `prefix` makes the thread the root, and `split` writes `NAME.TID.EXT` for each thread. Where
-    samples have no thread, their process stands in. `cold` adds `active` or `suspended`.
+    `threads="prefix"` makes the thread the root frame, and `"split"` writes `NAME.TID.EXT` for each
+    thread. A sample with no thread uses its process. `cold` adds an `active` or `suspended` frame.
     """
     require_profile(profile)
     if threads not in ("merge", "prefix", "split") or style not in ("plain", "ark"):
@@ -49,7 +49,7 @@ def write_folded(
         _write(files[""], before_count, destination)
         return []
     if not isinstance(destination, str | os.PathLike):
-        raise UsageError("a file per thread needs a path to name them after")
+        raise UsageError("a file per thread needs a path to name the files after")
     named = Path(destination)
     paths = {tid: named.with_stem(f"{named.stem}.{tid}") for tid in sorted(files)}
     for tid, path in paths.items():
@@ -75,7 +75,7 @@ def _one_element(name: str) -> str:
 
 
 def _thread(labels: Labels) -> tuple[str, str]:
-    """Its id and its name. A merged profile has no ids, and there the name must do."""
+    """Return a thread's id and name. A merged profile has no ids, so the name serves as the id."""
     known = {label.key: label.value for label in labels}
     name = str(known.get("thread", known.get("process", "all")))
     return re.sub(r"[^A-Za-z0-9_-]", "_", str(known.get("tid", known.get("pid", name))))[:64], name

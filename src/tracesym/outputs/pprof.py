@@ -12,14 +12,7 @@ from tracesym.core import encode
 from tracesym.core.id_map import first_mentions
 from tracesym.core.ragged import first_of_each
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
-from tracesym.model.line_columns import (
-    COLUMN,
-    FILE,
-    FUNCTION,
-    LINE,
-    START_LINE,
-    SYSTEM_NAME,
-)
+from tracesym.model.line_columns import COLUMN, FILE, FUNCTION, LINE, START_LINE, SYSTEM_NAME
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ValueType, require_profile
 from tracesym.model.stored_comments import stored_comments
@@ -28,7 +21,7 @@ from tracesym.model.stored_comments import stored_comments
 def write_pprof(profile: Profile, destination: Destination) -> None:
     """Write gzipped pprof to a path, atomically, or to a binary file.
 
-    The same profile gives the same bytes.
+    The same profile always gives the same bytes.
     """
     require_profile(profile)
     with (
@@ -47,7 +40,7 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
 
 
 def serialized(profile: Profile) -> Iterator[bytes]:
-    """The uncompressed message, in pieces."""
+    """Yield the uncompressed pprof message, in pieces."""
     strings = Numbering([""])
     labels = encode.given([_labels(labels, strings) for labels in profile.label_sets])
     message = pb.Profile(
@@ -132,7 +125,7 @@ def _labels(labels: Labels, strings: Numbering[str]) -> bytes:
         if isinstance(value, str):
             sample.label.add(key=strings[key], str=strings[value])
         else:
-            # pprof drops a 0 that has no unit, and takes a missing unit to be the key.
+            # pprof drops a label of value 0 that has no unit. Its default unit is the key.
             unit = unit or (key if value == 0 else "")
             sample.label.add(key=strings[key], num=_int64(value), num_unit=strings[unit])
     return sample.SerializeToString()

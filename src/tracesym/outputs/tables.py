@@ -32,7 +32,7 @@ _ROWS_AT_A_TIME = 1 << 16
 
 
 def to_tables(profile: Profile) -> dict[str, Table]:
-    """Tables by name, each columns by name, as `pandas.DataFrame` takes them."""
+    """Return a dict of tables by name. Each is a dict of columns, as `pandas.DataFrame` takes."""
     require_profile(profile)
     value_columns = _value_columns(profile)
     sample_ids = np.arange(1, len(profile.stacks) + 1)
@@ -58,7 +58,7 @@ def to_tables(profile: Profile) -> dict[str, Table]:
 def write_tables(
     profile: Profile, folder: StrPath, *, format: Literal["csv", "parquet"] = "csv"
 ) -> None:
-    """Write a file for each table into a folder, which is made if need be."""
+    """Write a file for each table into a folder, creating the folder if needed."""
     if format not in ("csv", "parquet"):
         raise UsageError(f"format must be csv or parquet, not {format!r}")
     pyarrow = import_parquet() if format == "parquet" else None
@@ -66,7 +66,7 @@ def write_tables(
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"{folder}: cannot make the folder: {cause_of(error)}") from error
-    # No table is put in place until all are written, so that old and new are never mixed.
+    # No table is renamed into place until all are written, so old and new tables never mix.
     with ExitStack() as drafts:
         for name, table in to_tables(profile).items():
             output = drafts.enter_context(writing(Path(folder, f"{name}.{format}")))
@@ -99,12 +99,12 @@ def _table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 
 def _clean(cell: object) -> object:
-    """A path may hold bytes that are not UTF-8."""
+    """Replace the bytes that are not valid UTF-8, which a path may contain."""
     return cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
 
 
 def _value_columns(profile: Profile) -> list[str]:
-    """The first is `value`, as in R. The others go by their types' names."""
+    """Name the value columns: the first is `value`, as in R, and the rest follow their types."""
     names = ["value"]
     for number, sample_type in enumerate(profile.sample_types[1:], 2):
         name = re.sub(r"[^a-z0-9]", "_", sample_type.name.lower())

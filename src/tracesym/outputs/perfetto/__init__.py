@@ -1,1 +1,1 @@
-"""A trace with its symbols, in the forms that Perfetto loads."""
+"""Writing a trace with its symbols, in the forms that Perfetto loads."""

@@ -20,7 +20,7 @@ from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packe
 from tracesym.symbols.table import SymbolTable
 
 PacketKinds = Literal["both", "module", "frame"]
-# Each is known by the tag that its first packet starts with.
+# An archive member of symbols or of renamings is recognized by its first packet's first tag.
 _SYMBOLS, _DEOBFUSCATION = b"\xea\x03", b"\x82\x04"
 
 
@@ -51,13 +51,14 @@ def write_symbolized(
         trace_output(recording, destination, keeps_trace=not symbols_only) as output,
         ThreadPoolExecutor(1) as thread,
     ):
-        # They are encoded while the trace is copied.
+        # The symbol packets are encoded in another thread while the trace is copied.
         added = thread.map(lambda encoder: encoder(trace, table.symbols), encoders)
         if not (symbols_only or can_address_frames):
             write_bundle(recording, b"".join(added), renames, output)
             return
-        for part, stream in () if symbols_only else recording.parts():
-            _copy(stream, part.size, output, trace.name)
+        if not symbols_only:
+            for part, stream in recording.parts():
+                _copy(stream, part.size, output, trace.name)
         for piece in chain(added, [renames]):
             output.write(piece)
 
@@ -66,7 +67,7 @@ def write_symbolized(
 def trace_output(
     recording: Recording, destination: Destination, keeps_trace: bool
 ) -> Iterator[IO[bytes]]:
-    """A trace is replaced only by all that it held, and in the same compression."""
+    """Open the destination. Overwrite the input only losslessly, and in the same compression."""
     origin = recording.origin
     is_path = isinstance(destination, str | os.PathLike) and os.path.exists(destination)
     if not (is_path and origin.path and origin.path.samefile(cast(StrPath, destination))):
@@ -101,14 +102,14 @@ def write_bundle(
     output: IO[bytes],
     is_verbatim: bool = False,
 ) -> None:
-    """With `is_verbatim`, a compressed trace stays compressed, as in traceconv's bundles."""
+    """Write a tar of trace and symbols. `is_verbatim` keeps the compression, as traceconv does."""
 
     def add(name: str, size: int, stream: IO[bytes]) -> None:
         entry = tarfile.TarInfo(name)
         entry.size = size
         archive.addfile(entry, stream)
 
-    # Old and new go in one member, so that the newer come last and win.
+    # Existing and new packets go in one member, so that the new packets come last and win.
     earlier = {_SYMBOLS: b"", _DEOBFUSCATION: b""}
     traces = 0
     # Perfetto ignores PAX records, which are Python's default.

@@ -1,11 +1,11 @@
-"""DeobfuscationMapping packets, by which the Perfetto UI shows the original Java names."""
+"""Writing DeobfuscationMapping packets, which make the Perfetto UI show original Java names."""
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.model.renames import RenamedClass, Renames
 
 
 def deobfuscation_packets(by_package: dict[str, Renames], stored: dict[str, Renames]) -> bytes:
-    """A packet for each package, without the classes that the trace's own packets say all of."""
+    """Encode a packet for each package, leaving out classes that the trace already fully maps."""
     trace = pb.Trace()
     for package, renames in by_package.items():
         known = stored.get(package, {})

@@ -1,4 +1,4 @@
-"""The packets that tell a trace's readers what they do not yet know of its frames."""
+"""Writing the packets that give a trace the symbols that it does not already hold."""
 
 from collections import defaultdict
 from operator import ne
@@ -31,17 +31,18 @@ _PACKET = pb.Trace.PACKET_FIELD_NUMBER
 
 
 def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
-    """ModuleSymbols. Nothing may precede field 61, or Perfetto will not know them in an archive.
+    """Encode ModuleSymbols packets. `symbols` has the lines of each frame in the trace's table.
 
-    `symbols` has the lines of each frame of the trace's table.
+    Field 61 must come first in a packet, or Perfetto does not recognize the packets in an archive.
     """
     frames, is_news = trace.stack_table.frames, symbols.are_present
-    for row, frame in enumerate(frames if trace.known.by_address else ()):
-        is_news[row] &= trace.known.at_address(frame) != without_details(symbols[row])
+    if trace.known.by_address:
+        for row, frame in enumerate(frames):
+            is_news[row] &= trace.known.at_address(frame) != without_details(symbols[row])
     modules: dict[tuple[int, Library], list[Ints]] = defaultdict(list)
     for mapping_row, rows in groups(frames.mapping_rows):
         mapping = frames.mappings[mapping_row]
-        # All the kernel's frames have one address.
+        # Kernel frames all have the same address, so they cannot be named by address.
         if mapping and not is_kernel_path(mapping.library.path):
             modules[mapping.machine_id, mapping.library].append(rows[is_news[rows]])
     packets = []
@@ -60,11 +61,12 @@ def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
 
 
 def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
-    """ProfiledFrameSymbols, on the sequences whose frame ids they use."""
+    """Encode ProfiledFrameSymbols packets, each on the sequence that defines its frame id."""
     table, stored = trace.stack_table, trace.known.by_frame
     is_news = symbols.are_present
-    for row, frame in enumerate(table.frames if stored else ()):
-        is_news[row] &= stored.get(frame) != symbols[row]
+    if stored:
+        for row, frame in enumerate(table.frames):
+            is_news[row] &= stored.get(frame) != symbols[row]
     is_unaddressed, packets = is_news.copy(), []
     for (machine_id, sequence_id), history in recording_of(trace).id_histories.items():
         iids, rows = history.frames.items()
@@ -74,7 +76,7 @@ def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
             is_unaddressed[rows] = False
             writer = _SequenceWriter(machine_id, sequence_id, history.largest_string_id + 1)
             packets += writer.packets(iids, symbols.take(rows))
-    # An id that a clear gave another meaning says nothing, so such frames get ids of their own.
+    # A frame id that was reused after a state clear is ambiguous, so such frames get new ids.
     taken = {sequence_id for _, sequence_id in recording_of(trace).id_histories}
     free_id = next(number for number in range(_UINT32, 0, -1) if number not in taken)
     unaddressed = np.flatnonzero(is_unaddressed)
@@ -88,10 +90,10 @@ def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
 
 
 class _SequenceWriter:
-    """Writes one packet of interned data, and then the packets that use it."""
+    """A writer of one packet of interned data, followed by the packets that use that data."""
 
     def __init__(self, machine_id: int, sequence_id: int, first_string_id: int) -> None:
-        # Perfetto's old reader pooled all string tables, so ids are unique across them.
+        # Perfetto's old reader pooled all string tables, so ids must be unique across the tables.
         self._strings: Numbering[tuple[str, str | bytes]] = Numbering(first=first_string_id)
         self._interned = pb.InternedData()
         self._first_packet = pb.TracePacket(
@@ -100,7 +102,7 @@ class _SequenceWriter:
         self._sequence_fields = self._first_packet.SerializeToString()
 
     def define_frames(self, frames: FrameTable) -> None:
-        """Start the sequence afresh with these frames, numbered from 1."""
+        """Clear the sequence's state and define these frames, numbered from 1."""
         self._first_packet.sequence_flags = STATE_CLEARED
         mappings: Numbering[Mapping] = Numbering(first=1)
         for iid, frame in enumerate(frames, 1):
@@ -141,7 +143,7 @@ class _SequenceWriter:
         return [encode.field(_PACKET, self._first_packet.SerializeToString()), packets]
 
     def _frame_lines(self, lines: LineColumns) -> Ragged:
-        """One item of each parallel list. A list's items need not be next to each other."""
+        """Encode each line as one item of each repeated field. Repeated fields may interleave."""
         schema, cells = pb.ProfiledFrameSymbols, lines.cells
         fields = {
             schema.FUNCTION_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines, FUNCTION),
@@ -160,7 +162,7 @@ class _SequenceWriter:
 
 
 def _one_for_each(rel_pcs: Ints, lines: LineColumns) -> Ints:
-    """A row for each address, ascending. Where a JIT has reused one, no one name is right."""
+    """Return a row for each address, ascending. Skip addresses that a JIT reused for other code."""
     firsts, addresses = first_of_each(rel_pcs)
     doubtful = np.flatnonzero(lines.rows != lines.rows[firsts[addresses]])
     differs = list(map(ne, lines.take(doubtful), lines.take(firsts[addresses[doubtful]])))
