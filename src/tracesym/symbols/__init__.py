@@ -1,1 +1,1 @@
-"""From frames to lines: symbolizers, address correction, the symbol table and coverage."""
+"""Turning frames into lines: symbolizers, address correction, the symbol table and coverage."""

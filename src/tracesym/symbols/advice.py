@@ -1,4 +1,4 @@
-"""What to do about a library's missing names or lines, in words that fit that library."""
+"""Advice on how to fix missing names or lines, tailored to each library."""
 
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
@@ -19,11 +19,11 @@ _FIXES = {
     "wrong. Pass the stripped file that ran as well, or record on Android 11 or later.",
     Reason.DAMAGED: "Copy or build the file again.",
     Reason.INCOMPLETE: Phrase("Pass the missing file, or its folder, with ", _SYMBOLS, "."),
-    Reason.NO_SYMBOL: "Nothing, if they are few: linkers add nameless stubs, as in the PLT.",
+    Reason.NO_SYMBOL: "Nothing, if few lack names: linkers add nameless stubs, as in the PLT.",
     Reason.UNAVAILABLE: "Check that the server or disk can be used, and run this again.",
     Reason.UNSUPPORTED: "Pass ELF, Mach-O or Breakpad files, loose or in a zip or a tar, or "
     "choose a symbolizer that reads this one.",
-    Reason.INTERNAL_ERROR: "The file may well be sound. Please report this as a bug in tracesym.",
+    Reason.INTERNAL_ERROR: "The file may be valid. Please report this as a bug in tracesym.",
 }
 _UNITY = "the symbols zip that Unity's Android build creates (Create symbols.zip: Debugging)"
 _CHROME = "the symbols of that release of Chrome or WebView, which only its maker has,"
@@ -74,7 +74,7 @@ def _without_build_id(library: Library, search_summary: SearchSummary) -> str:
 
 
 def _where_its_symbols_are(library: Library, search_summary: SearchSummary) -> str:
-    """Empty unless it is someone else's library."""
+    """Return where to get a third-party or system library's symbols, or "" for other libraries."""
     if where := _WHERE_BY_NAME.get(library.name):
         return Phrase("Pass ", where, " with ", _SYMBOLS, ".")
     if library.name.endswith(JAVA_ENDINGS):

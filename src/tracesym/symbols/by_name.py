@@ -1,6 +1,6 @@
 """Choosing a file for a library that has no build id, when the user has asked for that.
 
-Nothing can prove such a match, so every check that might refute it is made.
+A match by name cannot be proved, so this module makes every check that could disprove the match.
 """
 
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ def can_match(library: Library) -> bool:
 
 
 def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
-    """For frames whose mapping is a bare APK: the same place in the library at that offset."""
+    """Map each frame whose mapping names only an APK to a frame in the library at that offset."""
     bare = {f: f.mapping for f in frames if f.mapping and _is_bare_apk(f.mapping.library)}
     libraries = []
     for apk in Search(sources, []).companions(mapping.library for mapping in bare.values()):
@@ -54,7 +54,7 @@ def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Fra
 def choose(
     files: Sequence[SymbolFile], frames: Sequence[Frame]
 ) -> tuple[list[SymbolFile], list[Rejection]]:
-    """The one file that fits, if there is just one, and why the others will not do."""
+    """Return the files that fit the frames, if all are of one build, and the rejected files."""
     fitting, rejected = [], []
     for file in files:
         try:
@@ -103,7 +103,7 @@ def _plain(name: str) -> str:
 
 
 def _fits(mapping: Mapping, layout: Layout) -> bool:
-    """Whether a loader would have mapped one of the file's segments just so."""
+    """Return whether a loader could have made this mapping from one of the file's segments."""
     size = mapping.end - mapping.start
     for segment in layout.code:
         if mapping.load_bias not in (0, segment.vaddr - segment.file_offset):

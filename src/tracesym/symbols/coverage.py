@@ -1,4 +1,4 @@
-"""How much of a trace has names, and why the rest has none."""
+"""Coverage: the share of a trace's frames that have names, and why the other frames have none."""
 
 from dataclasses import dataclass, field
 from math import fsum
@@ -28,22 +28,22 @@ _ONLY_STRIPPED = Notice(
     "Pass the unstripped files of the same build.",
 )
 _FAULTS = (Reason.INTERNAL_ERROR, Reason.DAMAGED, Reason.UNSUPPORTED, Reason.UNAVAILABLE)
-"""What keeps a file that may be the right one from being used, the most telling first."""
+"""The faults that keep a possibly matching file from being used, the most informative first."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LibraryCoverage:
-    """How well one build of a library is named.
+    """The symbol coverage of one build of a library.
 
-    library: the build.
-    weight, unnamed_weight: its shares of all the stack frames, from 0 to 1.
-    addresses, named_addresses: how many distinct frames it has.
+    library: the build of the library.
+    weight, unnamed_weight: the library's share of all stack frames, and its unnamed share (0 to 1).
+    addresses, named_addresses: how many distinct frames the library has, and how many are named.
     file, file_holds: the symbol file that was used, and what is in it, such as `DWARF`.
     is_unverified: the file's build id could not be checked against the trace's.
-    problem: a fault of the file, such as damage or a missing `.dwo`.
+    problem: a fault in the symbol file, such as damage or a missing `.dwo`.
     rejected: the other files that were considered.
     reason: why some frames have no name, or None if all have one.
-    lacks_lines: it is native code with names but no lines, which a better file would give.
+    lacks_lines: the library is native code with names but no lines, which a better file would give.
     """
 
     library: Library
@@ -63,7 +63,7 @@ class LibraryCoverage:
 
     @property
     def explanation(self) -> str:
-        """The reason, in words."""
+        """A description of why some frames have no name, or an empty string if all have names."""
         alike = [f"{r.file}: {r.reason}" for r in self.rejected if r.cause is self.reason]
         others = [f"{r.file}: {r.reason}" for r in self.rejected if r.cause is None]
         match self.reason:
@@ -80,9 +80,8 @@ class LibraryCoverage:
             case Reason.NO_BUILD_ID if self.library.path == KERNEL_PATH:
                 return "its build id was not recorded"
             case Reason.NO_BUILD_ID:
-                step = (
-                    "no file has its name" if self._was_sought_by_name else Phrase("try ", BY_NAME)
-                )
+                by_name = self._was_sought_by_name
+                step = "no file has its name" if by_name else Phrase("try ", BY_NAME)
                 return Phrase("it has no build id; ", [*others, step][0])
             case Reason.OUTSIDE_CODE:
                 return f"addresses lie outside the code of {self.file}"
@@ -96,19 +95,19 @@ class LibraryCoverage:
 
     @property
     def fix(self) -> str:
-        """What to do about the reason, the problem or the lack of lines."""
+        """Advice on how to fix the missing names, the file's problem or the missing lines."""
         return self._fix
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """How well a trace is named.
+    """The symbol coverage of a trace.
 
     percent: the share of stack frames that have a function name, weighted by bytes or samples.
-    libraries: the most unnamed weight first.
-    symbols_matched: the `symbols` that were passed, as opposed to discovered, served a library.
-    mappings, notices: the R8 and ProGuard maps that were applied, and faults of
-        the maps and symbols.
+    libraries: the coverage of each library, in descending order of unnamed weight.
+    symbols_matched: the `symbols` that were passed (not those discovered) matched some library.
+    mappings: the R8 and ProGuard maps that were applied.
+    notices: warnings about the maps and the symbols.
     unused: the files that were passed but could not be read, or that match no library.
     """
 
@@ -121,7 +120,7 @@ class Coverage:
 
 
 class _Tally(NamedTuple):
-    """Each column has a row for each frame."""
+    """The columns from which coverage is computed. Each column has a row for each frame."""
 
     frames: FrameTable
     shares: NDArray[np.float64]
@@ -130,7 +129,7 @@ class _Tally(NamedTuple):
 
 
 class NamedFrames(NamedTuple):
-    """Some frames with their lines, and the search that found those lines."""
+    """A set of frames with their lines, and the results of the search that found those lines."""
 
     frames: FrameTable
     lines: LineColumns
@@ -180,6 +179,7 @@ def _of_library(
     to_mend = reason or resolution.cause
     if lacks_lines and to_mend in (None, Reason.NO_SYMBOL):
         to_mend = Reason.STRIPPED if file else _reason(library, resolution, unnamed)
+    fix = fix_for(library, to_mend, bool(file and file.is_go), search_summary) if to_mend else ""
     return LibraryCoverage(
         library=library,
         weight=fsum(tally.shares[rows].tolist()),
@@ -193,9 +193,7 @@ def _of_library(
         rejected=tuple(resolution.rejected),
         reason=reason,
         lacks_lines=lacks_lines,
-        _fix=fix_for(library, to_mend, bool(file and file.is_go), search_summary)
-        if to_mend
-        else "",
+        _fix=fix,
         _was_sought_by_name=search_summary.matches_by_name,
     )
 

@@ -24,12 +24,12 @@ from tracesym.symbols.symbolizers import BuiltinSymbolizer
 _PROGRAM = "llvm-symbolizer"
 _MOST_DEATHS = 8
 _TIMEOUT_SECONDS = 1800
-# These would send it to the network, or change what it prints.
+# These variables would make llvm-symbolizer use the network, or change its output.
 _UNSAFE_VARIABLES = ("DEBUGINFOD_URLS", "LLVM_SYMBOLIZER_OPTS")
 
 
 class LlvmSymbolizer:
-    """One process answers a whole batch. If it dies, another carries on past the fatal address."""
+    """One llvm-symbolizer process answers a batch. If it crashes, another skips that address."""
 
     def __init__(self) -> None:
         program = next(filter(None, _installed()), None)
@@ -52,7 +52,8 @@ class LlvmSymbolizer:
             with open_elf(request.file) as elf:
                 symbols = lookup_symbols(elf, request.vaddrs)
                 is_spread = _has_companions(elf)
-            if is_spread:  # It cannot read dwz's file, and says nothing of a missing .dwo.
+            # llvm-symbolizer cannot read dwz files, and does not report a missing .dwo.
+            if is_spread:
                 return symbol_format.lookup(request, request.file)
         answers: list[Answer | None] = []
         died = Answer(problem=f"damaged: {_PROGRAM} died on it", cause=Reason.DAMAGED)
@@ -65,9 +66,8 @@ class LlvmSymbolizer:
                 break
         answers += [died] * (len(symbols) - len(answers))
         unsound = [at for at, answer in zip(request.vaddrs, answers, strict=True) if answer is None]
-        mended = iter(
-            BuiltinSymbolizer().resolve(request._replace(vaddrs=unsound)) if unsound else ()
-        )
+        redone = BuiltinSymbolizer().resolve(request._replace(vaddrs=unsound)) if unsound else ()
+        mended = iter(redone)
         return [answer or next(mended) for answer in answers]
 
     def _replies(self, file: Path, vaddrs: Sequence[int]) -> Iterator[dict[str, Any]]:
@@ -88,7 +88,7 @@ class LlvmSymbolizer:
             try:
                 yield json.loads(text_of(line))
             except ValueError:
-                return  # It died in mid-reply.
+                return  # llvm-symbolizer crashed in the middle of a reply.
 
 
 def _has_companions(elf: Elf) -> bool:
@@ -102,7 +102,7 @@ def _is_sound(real: Line, symbol: Symbol | None) -> bool:
 
 
 def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer | None:
-    """None if it named the function after a label, or after one of several that were folded."""
+    """Parse a reply. Return None if it names a label, or one of several folded functions."""
     if "Error" in reply:
         raise SymbolFileError(f"damaged: {_PROGRAM}: {reply['Error']['Message']}")
     lines = [
@@ -118,7 +118,7 @@ def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer | None:
     ]
     if len(lines) > 1 or any(line.line or line.start_line for line in lines):
         return Answer(lines) if _is_sound(lines[-1], symbol) else None
-    # With no DWARF, llvm-symbolizer lets a symbol of size 0 run on, and ignores MiniDebugInfo.
+    # With no DWARF, llvm-symbolizer treats a size-0 symbol as unbounded, and skips MiniDebugInfo.
     return Answer([Line(demangle(symbol.name), symbol.file, 0, symbol.name)] if symbol else [])
 
 

@@ -1,4 +1,4 @@
-"""What the search for symbols came to, for each library and as a whole."""
+"""The results of the search for symbols, for each library and overall."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,24 +14,24 @@ from tracesym.sources.candidates import Rejection
 
 @dataclass
 class Resolution:
-    """What became of one build of a library."""
+    """The result of symbolizing one build of a library."""
 
     rows: Ints
-    """Which of the frames are its own."""
+    """The rows of the frame table that belong to this library."""
     places: FrameTable
-    """For each of those, the frame to look up, which is nearly always itself."""
+    """The frame to look up for each of `rows`. It is the row's own frame, except inside an APK."""
     lines: LineColumns
     file: SymbolFile | None = None
     is_given: bool = False
-    """The sources that the user named had a file for it."""
+    """The sources that the user named had a file for this library."""
     rejected: list[Rejection] = field(default_factory=list)
     outside_code: Sequence[int] = ()
-    """Those of `rows` that lie outside the file's code."""
+    """The members of `rows` whose addresses lie outside the symbol file's code."""
     problem: str = ""
-    """With `cause`, a fault that cost some of the answers."""
+    """The description of a fault that spoiled some of the answers. `cause` is the kind of fault."""
     cause: Reason | None = None
     checksums: dict[str, bytes] = field(default_factory=dict)
-    """Of source files, by their recorded paths."""
+    """The MD5 checksums of source files, keyed by their recorded paths."""
 
 
 class SearchSummary(NamedTuple):

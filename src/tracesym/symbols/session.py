@@ -1,4 +1,4 @@
-"""Resolving frames: each library's with the best file that works."""
+"""Resolving each library's frames with the best symbol file that works."""
 
 import os
 from collections import abc, defaultdict
@@ -50,7 +50,7 @@ class SymbolOptions(TypedDict, total=False):
 
 
 class Session(ExitStack):
-    """One run's sources, symbolizer and cache. A wrong argument fails here, before a long read."""
+    """One run's sources, symbolizer and cache. Bad arguments fail here, before a trace is read."""
 
     def __init__(
         self, symbolizer: Symbolizer | str | None, symbols: Symbols, options: SymbolOptions
@@ -80,9 +80,9 @@ class Session(ExitStack):
         known: dict[int, Lines],
         only_file: SymbolFile | None = None,
     ) -> NamedFrames:
-        """Name the frames at `rows`. Lines that are `known`, by row, give way only to better ones.
+        """Name the frames at `rows`. Keep the `known` lines of a row if the new lines are poorer.
 
-        With `only_file`, that file names every frame, and no other is sought.
+        If `only_file` is given, that file names every frame, and no other file is searched for.
         """
         resolutions = self._resolve(frames, rows, only_file)
         lines, known_rows = _lines_in(resolutions, len(frames)), np.fromiter(known, int, len(known))
@@ -134,7 +134,7 @@ class Session(ExitStack):
                 continue
             if not attempts[-1].problem:
                 break
-        if not attempts and library.build_id:  # A symbolizer may have a store of its own.
+        if not attempts and library.build_id:  # A symbolizer may find symbols without a file.
             attempts.append(self._attempt(library, blank, None, search))
         best = max(reversed(attempts), key=_worth) if len(attempts) > 1 else [*attempts, blank][0]
         for other in attempts:
@@ -187,9 +187,7 @@ def as_list(symbols: Symbols) -> list[StrPath | SymbolSource]:
 
 
 def _lines_in(resolutions: dict[Library, Resolution], frame_count: int) -> LineColumns:
-    found = [
-        resolution for resolution in resolutions.values() if resolution.lines.chains.entries.size
-    ]
+    found = [it for it in resolutions.values() if it.lines.chains.entries.size]
     if not found:
         return LineColumns.blank(frame_count)
     rows = np.concatenate([resolution.rows for resolution in found])
@@ -202,7 +200,7 @@ def _symbolizer_named(name: str) -> Symbolizer:
         return BuiltinSymbolizer()
     if name == "llvm":
         return LlvmSymbolizer()
-    from importlib.metadata import entry_points  # Importing it takes 25 ms.
+    from importlib.metadata import entry_points  # This import takes 25 ms, so it is deferred.
 
     registered = entry_points(group="tracesym.symbolizers")
     if name not in registered.names:
@@ -216,7 +214,7 @@ def _symbolizer_named(name: str) -> Symbolizer:
 
 
 def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
-    """One build may be loaded from several paths. It goes by the first."""
+    """Group frames by build. A build that was loaded from several paths is keyed by the first."""
     firsts: dict[bytes | str, Library] = {}
     parts: dict[Library, list[Ints]] = defaultdict(list)
     for mapping_row, part in groups(places.mapping_rows):
@@ -233,9 +231,9 @@ def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
 def _addresses(
     places: FrameTable, file: SymbolFile | None
 ) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
-    """Of the frames that lie in the file's code, and which those are."""
+    """Return the addresses of the frames that lie in the file's code and a mask of those frames."""
     addresses: list[int | None] = []
-    for mapping_row, rows in groups(places.mapping_rows):  # A mapping's frames are together.
+    for mapping_row, rows in groups(places.mapping_rows):  # Each mapping's frames are adjacent.
         rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
         if not (file and mapping):
             addresses += rel_pcs

@@ -1,4 +1,4 @@
-"""Rewriting the build machine's source paths to the reader's."""
+"""Rewriting the build machine's source paths to local paths."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ _SEPARATORS = "/\\"
 
 
 class SourceMap(dict[str, str]):
-    """New paths by old. The longest prefix that ends at a folder's end applies."""
+    """New source paths, keyed by old path. The longest prefix of whole path components applies."""
 
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         pairs = ((old.rstrip(_SEPARATORS), new) for old, new in prefixes.items())
@@ -26,7 +26,7 @@ class SourceMap(dict[str, str]):
         return every.changed(self.apply) if self._prefixes else every
 
     def notices(self) -> tuple[Notice, ...]:
-        """Report each prefix that fits none of the paths seen so far, mapped or not."""
+        """Report each prefix that matches none of the paths seen so far, mapped or not."""
         return tuple(
             Notice(
                 NO_EFFECT, Phrase(Arguments(source_map=f"{old}={new}"), " matches no source path.")
@@ -41,7 +41,7 @@ class SourceMap(dict[str, str]):
     def __missing__(self, path: str) -> str:
         for old, new in self._prefixes:
             folder = new.rstrip(_SEPARATORS)
-            # A trace that was symbolized with this map before must not be mapped twice.
+            # A trace that was already symbolized with this map must not be mapped twice.
             is_mapped = _is_under(folder, old) and _is_under(path, folder)
             if path and _is_under(path, old) and not is_mapped:
                 rest = path[len(old) :]

@@ -14,15 +14,15 @@ from tracesym.objects.formats import SymbolFile, catch_internal_errors, format_a
 
 
 class BuiltinSymbolizer:
-    """Reads every symbol format that tracesym knows, and answers as llvm-symbolizer does.
+    """The default symbolizer. It reads every supported format, and answers as llvm-symbolizer does.
 
-    version: changes with tracesym and its demangler, so that an upgrade rebuilds the cache.
+    version: a hash of tracesym and its demangler, so that an upgrade invalidates cached answers.
     """
 
     version = code_version()
 
     def resolve(self, request: Request) -> Sequence[Answer]:
-        """One answer for each address, in order."""
+        """Return an answer for each address, in order."""
         if request.file is None:
             return Answers(LineColumns.blank(len(request.vaddrs)))
         with catch_internal_errors():
@@ -30,14 +30,14 @@ class BuiltinSymbolizer:
 
 
 class Answered(NamedTuple):
-    """What is known of one file's addresses, which ascend."""
+    """The addresses of one symbol file that are already resolved, ascending, with their lines."""
 
     vaddrs: NDArray[np.uint64]
     lines: LineColumns
     checksums: dict[str, bytes]
 
     def with_more(self, vaddrs: NDArray[np.uint64], answers: Answers) -> "Answered":
-        """A line that names no function is left out."""
+        """Return a copy with more answers added, leaving out any line that names no function."""
         named = answers.lines.only(answers.lines.cells[:, FUNCTION] != 0)
         order = np.argsort(every := np.concatenate((self.vaddrs, vaddrs)))
         lines = LineColumns.joined([self.lines, named]).take(order)
@@ -45,23 +45,18 @@ class Answered(NamedTuple):
 
 
 class AnswerCache:
-    """Only a symbolizer with a `version` has one, and only for a file with a build id."""
+    """A cache of one file's answers. It needs a symbolizer `version` and a file with a build id."""
 
     def __init__(self, cache: Cache, symbolizer: Symbolizer, file: SymbolFile | None) -> None:
         self._cache = cache
         self._key: tuple[object, ...] | None = None
         version, kind = getattr(symbolizer, "version", None), type(symbolizer)
         if file and file.build_id and version is not None and cache.is_lasting:
-            # A copy may be damaged, and some builds fix the id and the time, so the file counts.
+            # The key includes the file's signature, since a copy may be damaged, and some builds
+            # use a fixed build id and timestamp.
             identity = file.build_id, signature_of(file.path.stat())
-            self._key = (
-                "lines",
-                code_version(),
-                *identity,
-                kind.__module__,
-                kind.__qualname__,
-                version,
-            )
+            resolver = kind.__module__, kind.__qualname__, version
+            self._key = "lines", code_version(), *identity, *resolver
 
     def load(self) -> Answered:
         if not (record := self._key and self._cache.load(self._key)):

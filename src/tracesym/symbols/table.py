@@ -1,4 +1,4 @@
-"""Each frame's lines."""
+"""The symbol table, which gives the source lines of each frame of a trace."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -46,22 +46,22 @@ class SymbolTable:
             self._named = session.name(frames, used, known_by_row)
         self._source_map = session.source_map
         self.symbols = self._named.lines
-        """What symbols say of each frame of the trace's table, as opposed to the device."""
+        """The lines that symbols give for each frame of the trace, without the device's names."""
         self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
 
     def get(self, frame: Frame) -> Lines:
-        """A frame's lines, innermost first. With no symbols, the device's name, or none."""
+        """Return a frame's lines, innermost first. Fall back to the device's name, if any."""
         row = self.trace.stack_table.index_of(frame)
         own = () if row is None else self.symbols[row]
         return self.java.lines(frame) or own or self._device_lines(Naming(*frame[2:]))
 
     def items(self) -> Iterator[tuple[Frame, Lines]]:
-        """The frames that symbols name, as opposed to the device, with their lines."""
+        """Yield each frame that symbols name, with its lines. The device's names are left out."""
         frame_at = self.trace.stack_table.frame
         return ((frame_at(row), lines) for row, lines in enumerate(self.symbols) if lines)
 
     def unrenamed(self, rows: Ints) -> LineColumns:
-        """The lines of some frames of the trace's table, before any R8 map is applied."""
+        """Return the lines of the trace's frames at `rows`, before any R8 map is applied."""
         every, frames = self.symbols.take(rows), self.trace.stack_table.frames.take(rows)
         only_named = np.flatnonzero(frames.are_named & ~every.are_present)
         namings, naming_rows = np.unique(frames.naming_rows[only_named], return_inverse=True)
@@ -70,7 +70,7 @@ class SymbolTable:
 
     @cached_property
     def source_records(self) -> dict[tuple[str, str], SourceRecord]:
-        """By a build id in hex, and a path as the source map gives it."""
+        """The record of each source file, keyed by hex build id and path after source mapping."""
         records = {}
         for library, resolution in self._named.resolutions.items():
             used = resolution.lines.compacted()
@@ -81,7 +81,7 @@ class SymbolTable:
 
     @cached_property
     def coverage(self) -> Coverage:
-        """Of the whole trace."""
+        """The symbol coverage of the whole trace."""
         return self.coverage_by(self.trace.frame_shares)
 
     def coverage_by(self, shares: NDArray[np.float64]) -> Coverage:
