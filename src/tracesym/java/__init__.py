@@ -1,1 +1,1 @@
-"""Giving obfuscated Java frames, classes and fields their names back."""
+"""Restoring the original names of obfuscated Java frames, classes and fields."""

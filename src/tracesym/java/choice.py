@@ -1,4 +1,4 @@
-"""Reading the map files, and deciding which package each one is for."""
+"""Reading R8 and ProGuard maps, and deciding which Android package each map is for."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,11 +19,11 @@ _MOST_BAD_LINES_LISTED = 10
 
 
 class MapUse(NamedTuple):
-    """What one R8 or ProGuard map did.
+    """The result of applying one R8 or ProGuard map.
 
-    file, package: the map, and the app that it was applied to.
-    renamed: how many distinct frames, classes and fields got another name.
-    is_unverified: it was found, not named, and nothing ties a map to a build.
+    file, package: the map's path, and the app that the map was applied to.
+    renamed: how many distinct frames, classes and fields the map renamed.
+    is_unverified: the map was found by searching, not named, and may be from another build.
     """
 
     file: str
@@ -33,7 +33,7 @@ class MapUse(NamedTuple):
 
     @property
     def has_package(self) -> bool:
-        """False if the input does not say which app it is of."""
+        """Whether the input says which app the map was applied to."""
         return self.package != UNKNOWN_PACKAGE
 
 
@@ -48,7 +48,7 @@ class MapReport:
     uses: list[MapUse] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     symbols_matched: bool = False
-    """A map that was found among the `symbols` changed a name."""
+    """Whether a map that was found in the `symbols` paths changed any name."""
 
     def add(self, other: "MapReport") -> None:
         self.uses = list(dict.fromkeys(self.uses + other.uses))
@@ -57,7 +57,7 @@ class MapReport:
 
 
 class MapChoice:
-    """A map that the user named is used. One that was found is used only if it has no rival."""
+    """The maps to apply: all that the user named, and each found map that no other contradicts."""
 
     def __init__(self, trace: Trace, uses: set[Use], files: Iterable[MapFile]) -> None:
         self.maps: list[R8Map] = []
@@ -119,7 +119,10 @@ class MapChoice:
         return parsed
 
     def _package_for(self, file: MapFile, parsed: ParsedMap) -> str | None:
-        """Each rule narrows down the packages whose names the map knows, if it leaves any."""
+        """Choose a map's package among those whose classes it lists. Return None if ambiguous.
+
+        Prefer packages that contain the map's original classes, and then profiled packages.
+        """
         if file.package:
             return file.package
         owners = (use.owner for use in self._uses if use.java_class in parsed.renames)

@@ -1,4 +1,4 @@
-"""Applying maps, and a trace's own DeobfuscationMapping packets, to the names that it uses."""
+"""Applying R8 maps and a trace's DeobfuscationMapping packets to the trace's Java names."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -29,26 +29,27 @@ class Deobfuscator:
     def __init__(
         self, trace: Trace, recorded: Iterable[tuple[Frame, Lines]], files: Iterable[MapFile]
     ) -> None:
-        """`recorded` has each frame's lines before any renaming."""
+        """`recorded` pairs each frame with its lines before deobfuscation."""
         self._trace = trace
         files, stored = list(dict.fromkeys(files)), trace.known.renames
         self._frames = frame_uses(trace, recorded) if files or stored else {}
         self._uses = set(self._frames.values())
-        for graph in trace.heap_graphs if files else ():
-            self._uses.update(graph_uses(trace, graph))
+        if files:
+            for graph in trace.heap_graphs:
+                self._uses.update(graph_uses(trace, graph))
         self.choice = MapChoice(trace, self._uses, files)
         packets = [R8Map(package, stored[package], is_packet=True) for package in reversed(stored)]
         self._maps = self.choice.maps + packets
 
     def report(self, frames: FrameTable) -> MapReport:
-        """With advice to pass a map, if these frames or a heap graph seem to need one."""
+        """Report the maps used, or advise passing a map if frames or classes look obfuscated."""
         report = self.choice.report
         if self._maps or report.notices or not (files := obfuscated_files(self._trace, frames)):
             return report
         return replace(report, notices=[_no_map(files)])
 
     def lines(self, frame: Frame, line: int | None = None) -> Lines:
-        """A frame's original methods, or nothing if no map has it. `line` overrides its own."""
+        """Return a frame's original methods, or () if no map has it. `line` overrides its line."""
         use = self._frames.get(frame) if self._frames else None
         if not use or not (found := self._find(use)):
             return ()
@@ -57,7 +58,7 @@ class Deobfuscator:
 
     @property
     def frames(self) -> Iterable[Frame]:
-        """Those that a map may rename."""
+        """The Java frames that a map may rename."""
         return self._frames
 
     def class_name(self, graph: HeapGraph, java_class: JavaClass) -> str:
@@ -69,7 +70,7 @@ class Deobfuscator:
         return [self.class_name(graph, listed) or "[unknown]" for listed in graph.classes]
 
     def field_names(self, graph: HeapGraph) -> list[str]:
-        """Each as `Class.field`."""
+        """Return the original name of each of the graph's fields, as `Class.field`."""
         if not self._maps:
             return graph.field_names
         names = []
@@ -81,7 +82,7 @@ class Deobfuscator:
 
     @property
     def outlines(self) -> set[Frame]:
-        """The frames of code that R8 moved out of its callers, where there is a line to go by."""
+        """The frames in R8 outlines (code moved out of its callers) that have a line number."""
         return {
             frame
             for frame, use in self._frames.items()
@@ -96,11 +97,11 @@ class Deobfuscator:
 
     @property
     def needs_packages_list(self) -> bool:
-        """Whether a map renames a frame whose package Perfetto has no way to tell."""
+        """Whether a map renames a frame whose package Perfetto cannot determine from the trace."""
         return any(not use.owner.is_certain and self._find(use) for use in self._frames.values())
 
     def used_renames(self) -> dict[str, Renames]:
-        """By package, what the map files say of this trace's names, in terms that packets hold."""
+        """Return the map files' entries that this trace uses, by package, for writing packets."""
         used: dict[str, Renames] = {}
         for use in sorted(self._uses, key=lambda use: (use.java_class, use.member, use.line or 0)):
             if not (found := self._find(use)) or found[0].is_packet:
@@ -130,7 +131,7 @@ class Deobfuscator:
 
 
 def _add_method(renamed: RenamedClass, method: str, line: int, lines: Lines) -> None:
-    """An entry for each line in use, so that Perfetto need work nothing out."""
+    """Add entries for exactly this line, so that Perfetto need not interpret line ranges."""
     entries = renamed.methods.setdefault(method, [])
     if not any(entry.first == line for entry in entries):
         entries += [Method(call.function, line, line, call.line) for call in lines]

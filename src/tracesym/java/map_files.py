@@ -21,10 +21,10 @@ _IN_A_BUILD_FOLDER = ("outputs/mapping/*/mapping.txt", "outputs/bundle/*/*.aab")
 
 class MapFile(NamedTuple):
     package: str | None
-    """None leaves it to be worked out from the trace."""
+    """The app that the map is for, or None to infer the app from the trace."""
     path: Path
     is_found: bool = False
-    """The user did not name it, so it may be of another build."""
+    """The map was found by searching, not named by the user, so it may be from another build."""
     is_among_symbols: bool = False
 
 
@@ -34,7 +34,7 @@ MapArgument: TypeAlias = StrPath | tuple[str | None, StrPath]
 def gather_maps(
     named: StrPath | Iterable[MapArgument], places: Iterable[Path], discover: bool
 ) -> Iterator[MapFile]:
-    """Those named, and then those in `places` and, on request, in the Gradle project."""
+    """Yield the named maps, then maps in `places`, then (if `discover`) the Gradle project's."""
     for entry in [named] if isinstance(named, str | os.PathLike) else named:
         package, path = entry[:2] if isinstance(entry, tuple) else (None, entry)
         if not os.path.exists(path):
@@ -52,7 +52,7 @@ def gather_maps(
 
 @contextmanager
 def open_map(path: Path) -> Iterator[Iterable[str] | None]:
-    """The map's lines, or None for an archive that holds no map."""
+    """Open a map and yield its lines, or yield None for an archive that holds no map."""
 
     def is_the_map(names: containers.Names) -> bool:
         return names[-1] == _IN_A_BUNDLE or names[-1].endswith("mapping.txt")
@@ -75,7 +75,7 @@ def _built_maps(build_folders: Iterable[Path]) -> Iterator[MapFile]:
 
 
 def _application_ids(build: Path) -> dict[str, str]:
-    """By variant, as Gradle notes them beside each APK."""
+    """Return each build variant's application id, from the metadata beside Gradle's APKs."""
     ids = {}
     for path in build.glob("outputs/apk/**/output-metadata.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):

@@ -55,17 +55,17 @@ def package_of(process: Process) -> str:
 
 
 class Owner(NamedTuple):
-    """What is known of where some code came from."""
+    """What is known about the Android package that some Java code came from."""
 
     packages: frozenset[str]
-    """Empty if unknown."""
+    """The packages that the code may belong to. The set is empty if none is known."""
     is_certain: bool
-    """Its path or its process's uid says so, and not just its process's name."""
+    """The package is known from the code's path or the process's uid, not just the process name."""
     is_system: bool
 
     @staticmethod
     def of(path: str, processes: Iterable[Process], installed: Set[str] = frozenset()) -> "Owner":
-        """`installed` are the packages whose own files are known to lie elsewhere."""
+        """Find the owner of the code at `path`. `installed` packages have their files elsewhere."""
         if package := package_at(path):
             return Owner(frozenset([package]), True, False)
         processes = list(processes)
@@ -75,7 +75,7 @@ class Owner(NamedTuple):
         return Owner(packages, is_certain, is_system_path(path) and not is_their_app)
 
     def takes(self, package: str) -> bool:
-        """Whether that package's map applies. Code of no known owner takes any."""
+        """Return whether a package's map applies to this code. Any map fits an unknown owner."""
         if self.is_system and not self.is_certain:
             return False
         return package in self.packages or not (self.packages or self.is_certain)

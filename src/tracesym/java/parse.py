@@ -1,4 +1,4 @@
-"""R8's and ProGuard's mapping.txt, read as a stream so that its size does not matter."""
+"""Parsing R8's and ProGuard's mapping.txt as a stream, so that a large map needs little memory."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from tracesym.model.renames import Method, RenamedClass, Renames, qualified
 
 _WORD = r"(?:[^\s():\ufffd\0-]++|-(?!>))++"
-_NAME = rf"{_WORD}(?: ++(?!#){_WORD})*+"  # Kotlin allows spaces.
+_NAME = rf"{_WORD}(?: ++(?!#){_WORD})*+"  # Kotlin names may contain spaces.
 _CLASS = re.compile(rf"\s*+({_NAME})\s*+->\s*+({_NAME})\s*+:\s*+(?:#.*)?$")
 _MEMBER = re.compile(
     rf"\s*+(?:(\d{{1,18}}):(\d{{1,18}}):)?+{_WORD}\s++({_NAME})"
@@ -22,27 +22,27 @@ _NO_FILE = "R8$$SyntheticClass"
 
 
 _Fields: TypeAlias = dict[str, set[str]]
-"""Several fields of different types may share an obfuscated name."""
+"""Original field names, by obfuscated name. Fields of different types may share one such name."""
 
 
 class ParsedMap(NamedTuple):
     renames: Renames
     class_count: int
-    """All that it lists, wanted or not."""
+    """The number of classes in the map, including the classes that were not kept."""
     bad_lines: list[int]
     packages: set[str]
-    """The Java packages of all its original classes."""
+    """The Java packages of all the original classes in the map."""
 
 
 def parse_map(lines: Iterable[str], is_wanted: Callable[[str], bool]) -> ParsedMap:
-    """Every line is checked, but only the wanted classes, by obfuscated name, are kept."""
+    """Check every line of a map, but keep only the classes whose obfuscated name is wanted."""
     renames: Renames = {}
     files: dict[str, str] = {}
     class_count, bad_lines, packages = 0, [], set()
     fields: dict[str, _Fields] = defaultdict(lambda: defaultdict(set))
     original = obfuscated = ""
     current: RenamedClass | None = None
-    entries: list[Method] | None = None  # Metadata describes the last of these.
+    entries: list[Method] | None = None  # A metadata comment describes the last of these entries.
     for number, line in enumerate(lines, 1):
         if member := _MEMBER.match(line):
             entries = _add_member(current, fields[obfuscated], member) if current else None
@@ -60,7 +60,7 @@ def parse_map(lines: Iterable[str], is_wanted: Callable[[str], bool]) -> ParsedM
             bad_lines.append(number)
             entries = None
             if not line[0].isspace() and ("->" in text or text.endswith(":")):
-                original, current = "", None  # Its members must not go to the class before.
+                original, current = "", None  # Keep a bad heading's members out of the last class.
     for obfuscated, renamed in renames.items():
         _complete(renamed, fields[obfuscated], files)
     return ParsedMap(renames, class_count, bad_lines, packages)
@@ -94,7 +94,7 @@ def _complete(renamed: RenamedClass, fields: _Fields, files: dict[str, str]) -> 
     renamed.file = files.get(renamed.original, "")
     renamed.fields = {name: " | ".join(sorted(originals)) for name, originals in fields.items()}
     for entries in renamed.methods.values():
-        # R8 marks a method once, however many ranges it has.
+        # R8 marks a method as synthesized only once, even if the method has several line ranges.
         synthesized = {(entry.name, entry.parameters) for entry in entries if entry.is_synthesized}
         for index, entry in enumerate(entries):
             # A method that was inlined from another class is in that class's file.

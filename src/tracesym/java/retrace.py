@@ -1,4 +1,4 @@
-"""From an obfuscated method, and perhaps a line, to the original methods."""
+"""Mapping an obfuscated method, and its line number if known, to the original methods."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -7,21 +7,22 @@ from tracesym.model.frames import Line, Lines
 from tracesym.model.renames import Method, RenamedClass
 
 DEDUPED = " [DEDUPED]"
-"""What dex2oat adds to a method whose code other methods share."""
+"""The suffix that dex2oat adds to a method whose compiled code is shared with other methods."""
 
 
 def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
-    """Innermost first. Several candidates make one name, joined by ` | `, and no line."""
+    """Return the original methods, innermost first. An ambiguous name is `a | b`, with no line."""
     if method.endswith(DEDUPED) and method not in renamed.methods:
         *inlined, outer = retrace(renamed, method.partition(DEDUPED)[0], line)
         return *inlined, outer._replace(function=outer.function + DEDUPED)
-    if not (entries := renamed.methods.get(method)):  # A map may leave out what kept its name.
+    # A map may omit methods that kept their names.
+    if not (entries := renamed.methods.get(method)):
         return (Line(f"{renamed.original}.{method}", renamed.file, line),)
     chains = _covering(entries, line)
     answers = {_lines_of(chain, line) for chain in chains}
     if len(answers) == 1:
         return answers.pop()
-    # With no line, only the method that really exists is known, not what was inlined there.
+    # Without a decisive line number, only the outer method is known, not its inlined calls.
     real = [_written(chain)[-1] for chain in chains or _chains(entries)]
     files = {entry.file for entry in real}
     names = {name for entry in real for name in entry.name.split(" | ")}
@@ -35,7 +36,7 @@ def is_outline(renamed: RenamedClass, method: str) -> bool:
 def line_of_outlined_code(
     renamed: RenamedClass, method: str, line: int, outline_line: int
 ) -> int | None:
-    """The caller's own obfuscated line for code that it had moved into an outline."""
+    """Return the caller's obfuscated line that matches a line in an R8 outline, or None."""
     for entry in renamed.methods.get(method, ()):
         if entry.outline_positions and entry.covers(line):
             return entry.outline_positions.get(outline_line)
@@ -43,7 +44,7 @@ def line_of_outlined_code(
 
 
 def _chains(entries: Iterable[Method]) -> list[list[Method]]:
-    """Consecutive entries with one range are an inline chain. Those with none stand alone."""
+    """Group adjacent entries with the same line range, if they have one, into inline chains."""
     chains = []
     for bounds, run in groupby(entries, key=lambda entry: (entry.first, entry.last)):
         chain = list(run)
@@ -62,5 +63,5 @@ def _lines_of(chain: list[Method], line: int) -> Lines:
 
 
 def _written(chain: list[Method]) -> list[Method]:
-    """Without the method that R8 made up to hold the others."""
+    """Return an inline chain without its outermost method, if R8 synthesized that method."""
     return chain[:-1] if len(chain) > 1 and chain[-1].is_synthesized else chain

@@ -1,4 +1,4 @@
-"""The two ways in which a Java frame's name depends on its neighbours in a stack."""
+"""Java frame names that depend on neighbouring frames: R8 outlines and ART's suffixes."""
 
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -21,7 +21,10 @@ _INTERPRETERS = ("nterp_", "Nterp", "ExecuteNterp", "ExecuteSwitchImpl", "_ZN3ar
 def fold_outlines(
     stacks: Ragged, table: FrameTable, deobfuscator: Deobfuscator
 ) -> tuple[Ragged, Ints, dict[int, int | None]]:
-    """Drop R8's outlines. The new stacks index calls: each a frame, and maybe a line to credit."""
+    """Remove the frames of R8 outlines, and credit their lines to their callers.
+
+    Return stacks of call numbers, each call's frame index, and each call's credited line or None.
+    """
     if not (outlines := deobfuscator.outlines):
         return stacks, np.arange(len(table)), {}
     calls: Numbering[tuple[int, int | None]] = Numbering()
@@ -39,7 +42,7 @@ def fold_outlines(
 
 
 def with_art_suffixes(stacks: Ragged, locations: Locations, frames: FrameTable) -> Locations:
-    """Perfetto's, which tell how ART ran each frame. `stacks` are renumbered to match."""
+    """Add Perfetto's suffixes, such as ` [jit]`, to ART frames. Renumber `stacks` in place."""
     if not (roles := _roles(frames, locations)).any():
         return locations
     for _, block in stacks.blocks():
@@ -58,16 +61,16 @@ def _suffixed(suffix: str, lines: Lines) -> Lines:
 
 
 def split_suffix(function: str) -> tuple[str, str]:
-    """A pprof file has nowhere to keep ART's suffix but in the name."""
+    """Split a function name from its ART suffix, which a pprof file stores as part of the name."""
     name, bracket, rest = function.rpartition(" [")
     return (name, bracket + rest) if bracket and bracket + rest in _SUFFIXES else (function, "")
 
 
 def _suffixes(stacks: Ragged, roles: Ints) -> Ints:
-    """Stacks run leaf first, so an entry's callers are those after it."""
+    """Return each stack entry's index into _SUFFIXES. An entry's callers come after the entry."""
     positions = np.arange(len(roles))
     roots = np.repeat(stacks.offsets[1:] - 1, stacks.lengths)
-    # What a trampoline calls gets no suffix, so in a run of them only every other one counts.
+    # A trampoline's callee gets no suffix, so only every other trampoline in a run counts.
     others = np.where(roles != _TRAMPOLINE, positions, len(roles))
     run_ends = np.minimum(np.minimum.accumulate(others[::-1])[::-1] - 1, roots)
     is_trampoline = (roles == _TRAMPOLINE) & ((run_ends - positions) % 2 == 0)
@@ -84,7 +87,7 @@ def _roles(frames: FrameTable, locations: Locations) -> Ints:
         lambda mapping: _role_of_path(mapping.library.path) if mapping else _NATIVE
     )
     roles = roles.astype(np.int32)
-    # Only a symbol file names a library inside the APK: the device would have named Java.
+    # An APK frame that only a symbol file names is native, since the device names Java frames.
     roles[(roles == _INTERP) & ~frames.are_named & locations.lines.are_present] = _NATIVE
     is_interpreter = frames.by_naming(lambda naming: naming.name.startswith(_INTERPRETERS))
     roles[(roles == _RUNTIME) & is_interpreter] = _RUNTIME_INTERP

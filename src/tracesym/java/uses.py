@@ -27,11 +27,11 @@ class Use(NamedTuple):
     java_class: str
     member: str = ""
     line: int | None = None
-    """None unless it is a method."""
+    """The line number in a method, or None for a class or a field."""
 
 
 def frame_uses(trace: Trace, recorded: Iterable[tuple[Frame, Lines]]) -> dict[Frame, Use]:
-    """`recorded` has each frame's lines before any renaming."""
+    """Return the Java method of each frame, given each frame's lines before deobfuscation."""
     methods = {frame: lines[0] for frame, lines in recorded if _is_java(frame, lines)}
     processes: dict[Frame, list[Process]] = {frame: [] for frame in methods}
     if not all(package_at(_path(frame)) for frame in methods):
@@ -66,20 +66,15 @@ def class_use(trace: Trace, graph: HeapGraph, java_class: JavaClass) -> Use:
 
 
 def obfuscated_files(trace: Trace, frames: FrameTable) -> list[str]:
-    """The apps' files that have classes with names such as R8 gives. Only advice hangs on this."""
+    """Return the app files whose class names look obfuscated. This guess only drives advice."""
     classes = [listed for graph in trace.heap_graphs for listed in graph.classes]
     classes += [
         JavaClass(frame.name.rpartition(".")[0], _path(frame))
         for frame in frames.take(frames.by_naming(lambda naming: "." in naming.name))
         if is_java_code(_path(frame))
     ]
-    return sorted(
-        {
-            location
-            for name, location in classes
-            if _OBFUSCATED.search(unwrap(name)[1]) and not is_system_path(location)
-        }
-    )
+    paths = {path for name, path in classes if _OBFUSCATED.search(unwrap(name)[1])}
+    return sorted(path for path in paths if not is_system_path(path))
 
 
 def is_java_code(path: str) -> bool:
@@ -87,13 +82,13 @@ def is_java_code(path: str) -> bool:
 
 
 def unwrap(name: str) -> tuple[str, str, str]:
-    """A class's name apart from `java.lang.Class<...>` and `[]` around it."""
+    """Split a class name into a `java.lang.Class<` prefix, the bare name and a `[]` or `>` tail."""
     match = _WRAPPED_CLASS.fullmatch(name)
     return (match[1] or "", match[2], match[3]) if match else ("", name, "")
 
 
 def _frames_of(trace: Trace, process: Process) -> set[Frame]:
-    """The frames that one process's samples use."""
+    """Return the frames that one process's samples and heap dumps use."""
     stacks: list[Ints] = [np.zeros(0, np.intp)]
     stacks += [dump.stack_indexes for dump in trace.heap_dumps if id_of(dump) == id_of(process)]
     for samples in trace.samples:
