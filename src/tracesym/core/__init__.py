@@ -1,11 +1,12 @@
-"""The hot loops: bytes and columns in, bytes and columns out.
+"""The hot loops, which take and return bytes and columns of numbers.
 
-They are plain Python. A `.pxd` file beside a module gives its C types, and the build compiles the
-pair with Cython. Without a C compiler the same source runs as it is. So that both forms agree:
+The modules are plain Python. A `.pxd` file beside a module gives its C types, and the build
+compiles the pair with Cython. Without a C compiler, the source runs uncompiled. Three rules keep
+the compiled and uncompiled forms in agreement:
 
-- Whatever comes from a file is read through a `Cursor`, which raises MalformedError at its end.
-- C integers wrap and Python's do not, so a sum that may pass 64 bits is masked.
-- Columns are indexed as memoryviews, whose items are Python's integers and not numpy's.
+- File content is read through a `Cursor`, which raises MalformedError at the end of the data.
+- C integers wrap and Python's do not, so a sum that may exceed 64 bits is masked.
+- Columns are indexed as memoryviews, whose items are Python integers and not numpy integers.
 """
 
 import os
@@ -24,7 +25,7 @@ def is_compiled() -> bool:
 
 
 def _is_stale() -> bool:
-    """Whether a source is newer than its extension. Only a checkout has the `.pxd` files."""
+    """Return whether the compiled modules are out of date. Only a checkout has `.pxd` files."""
     declarations = list(_FOLDER.rglob("*.pxd"))
     extensions = [path.with_suffix(EXTENSION_SUFFIXES[0]) for path in declarations]
     if not any(map(Path.exists, extensions)):

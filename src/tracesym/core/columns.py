@@ -16,19 +16,19 @@ _USUAL_MOST = 1 << 17
 
 
 class Messages:
-    """Serialized messages of one type, within a buffer. Bad bytes raise MalformedError."""
+    """Serialized protobuf messages of one type in a buffer. Bad bytes raise MalformedError."""
 
     def __init__(self, data: Buffer, schema: type[Message]) -> None:
-        """Just one: the whole buffer."""
+        """Treat the whole buffer as a single message."""
         self._data = data
         self._schema = schema
         self._starts: Ints = np.zeros(1, np.int64)
         self._ends: Ints = np.array([len(data)], np.int64)
         self.holders: Ints = self._starts
-        """For those that `inner` gave, the row of the message that each lies in."""
+        """For messages returned by `inner`, the row of the parent message of each."""
         self._singles: tuple[NDArray[np.uint64], NDArray[np.uint8]] | None = None
         self._absent: set[int] = set()
-        """The numbers of the repeated fields that a reading has shown none of them to have."""
+        """The numbers of the repeated fields that are known to be absent from every message."""
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -37,7 +37,7 @@ class Messages:
         return bytes(self._data[self._starts[row] : self._ends[row]])
 
     def inner(self, field: str, schema: type[Message] = Message) -> "Messages":
-        """The messages that all of these hold in one field."""
+        """Return the nested messages stored in `field`, across all of these messages."""
         table = np.empty((3, min(self._size // 2, _USUAL_MOST)), np.int64)
         count = fields.find(*self.places(), self._number(field), *(row.data for row in table))
         if count > table.shape[1]:
@@ -53,7 +53,7 @@ class Messages:
         return part
 
     def rows_with(self, pair: bytes) -> Ints:
-        """Those that hold two bytes side by side, and perhaps some that lie just before such."""
+        """Return the rows that contain the byte pair, or are the last row before a match."""
         data = np.frombuffer(self._data, np.uint8)
         places = np.flatnonzero(data[:-1] == pair[0])
         places = places[data[places + 1] == pair[1]]
@@ -61,11 +61,11 @@ class Messages:
         return distinct(rows[rows >= 0])
 
     def contents(self) -> Ragged:
-        """Each one's bytes."""
+        """Return the serialized bytes of each message."""
         return runs_of(np.frombuffer(self._data, np.uint8), self._starts, self._ends - self._starts)
 
     def single(self, field: str) -> NDArray[np.uint64]:
-        """Each one's value of a numeric field, 0 where it is absent."""
+        """Return each message's value of a numeric field, or 0 where the field is absent."""
         values: NDArray[np.uint64] = self._table()[0][self._column(field)]
         return values
 
@@ -74,7 +74,7 @@ class Messages:
         return is_present
 
     def repeated(self, field: str) -> Ragged:
-        """Each one's values of a repeated numeric field. The single ones are read on the way."""
+        """Return each message's values of a repeated numeric field. Cache the scalar fields."""
         if self._number(field) in self._absent:
             return Ragged(np.zeros(len(self) + 1, np.int64), np.zeros(0, np.uint64))
         return self._read(self._number(field), self._size)
@@ -115,7 +115,7 @@ class Messages:
         return int((self._ends - self._starts).sum())
 
     def places(self) -> tuple[Cursor, memoryview, memoryview]:
-        """A cursor on the buffer, and where each starts and ends."""
+        """Return a cursor on the buffer, and the start and end offsets of the messages."""
         return Cursor(self._data), self._starts.data, self._ends.data
 
     def _number(self, field: str) -> int:
@@ -127,7 +127,7 @@ class Messages:
 
 @cache
 def _columns_by_number(schema: Descriptor) -> NDArray[np.int64]:
-    """A column for each field that is one number, and -1 for the others."""
+    """Map each field number to a column index, or to -1 if the field is not a numeric scalar."""
     no_numbers = FieldDescriptor.TYPE_MESSAGE, FieldDescriptor.TYPE_BYTES
     every = schema.fields
     numbers = [

@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""Reading numbers and strings from bytes, one after another."""
+"""Reading numbers and strings sequentially from a buffer."""
 
 import mmap
 from typing import TypeAlias
@@ -30,7 +30,7 @@ class Cursor:
         self.position = position
 
     def after(self, size: int) -> int:
-        """The position that lies `size` bytes on."""
+        """Return the position `size` bytes ahead, without moving the cursor."""
         if size > self.end - self.position:
             raise MalformedError("something is cut off")
         return self.position + size
@@ -39,12 +39,12 @@ class Cursor:
         self.position = self.after(size)
 
     def narrow(self, end: int) -> int:
-        """Read only as far as `end`, until `widen` is given the result."""
+        """Limit reading to `end`. Return the previous limit, to be passed to `widen`."""
         outer_end, self.end = self.end, end
         return outer_end
 
     def widen(self, outer_end: int) -> None:
-        """Go on after the part that `narrow` marked off."""
+        """Skip to the limit that `narrow` set, and restore the previous limit."""
         self.position, self.end = self.end, outer_end
 
     def byte(self) -> int:
@@ -54,7 +54,7 @@ class Cursor:
         return self.data[self.position - 1]
 
     def fixed(self, size: int) -> int:
-        """A little-endian number of at most eight bytes."""
+        """Read a little-endian number of at most eight bytes."""
         start, value = self.position, 0
         self.skip(size)
         for index in range(size):
@@ -63,7 +63,7 @@ class Cursor:
         return value
 
     def big_endian(self, size: int) -> int:
-        """A number of at most eight bytes."""
+        """Read a big-endian number of at most eight bytes."""
         start, value = self.position, 0
         self.skip(size)
         for index in range(size):
@@ -71,9 +71,9 @@ class Cursor:
         return value
 
     def varint(self) -> int:
-        """Protobuf's varint, which is DWARF's unsigned LEB128."""
+        """Read a protobuf varint, which is the same as DWARF's unsigned LEB128."""
         position = self.position
-        if position < self.end and self.data[position] < 0x80:  # Most are of one byte.
+        if position < self.end and self.data[position] < 0x80:  # Most varints are one byte long.
             self.position = position + 1
             return self.data[position]
         value = shift = 0
@@ -88,7 +88,7 @@ class Cursor:
         raise MalformedError("a number is cut off, or longer than ten bytes")
 
     def signed_varint(self) -> int:
-        """DWARF's signed LEB128, as 64 bits of two's complement."""
+        """Read a signed LEB128 number, and return it as 64-bit two's complement."""
         start = self.position
         value = self.varint()
         bits = 7 * (self.position - start)
@@ -110,30 +110,30 @@ class Cursor:
         self.position = position + 1
 
     def string(self) -> bytes:
-        """The bytes before the next zero."""
+        """Read a NUL-terminated string, and return it without the NUL."""
         start = self.position
         self.skip_string()
         return bytes(self._buffer[start : self.position - 1])
 
     def initial_length(self) -> tuple[int, int]:
-        """The length of a DWARF table, and the size of the offsets in it."""
+        """Read the length of a DWARF table. Return the length and the table's offset size."""
         length = self.fixed(4)
         return (self.fixed(8), 8) if length == _DWARF_64_MARK else (length, 4)
 
     def field_end(self) -> int:
-        """Read the length of a protobuf field, and give the position where the field ends."""
+        """Read the length of a protobuf field, and return the position where the field ends."""
         size = self.varint()
         return self.after(size)
 
     def short_numbers(self, tag: int, numbers: memoryview, count: int) -> int:
-        """Add to a column the values of the next fields with this tag, while they are under 2^14.
+        """Append to `numbers` the values of consecutive fields with this tag, while under 2^14.
 
-        Such fields are most of a heap profile. Returns the column's new length.
+        Such fields make up most of a heap profile. Return the new count of numbers.
         """
         data, position, end = self.data, self.position, self.end
         while position + 3 <= end and data[position] == tag:
             low, high = data[position + 1], data[position + 2]
-            is_long = low >> 7  # Arithmetic, since the processor could not predict a branch.
+            is_long = low >> 7  # Arithmetic avoids a branch that the CPU could not predict.
             if is_long & high >> 7:
                 break
             numbers[count] = low & 0x7F | (high << 7) * is_long
@@ -143,7 +143,7 @@ class Cursor:
         return count
 
     def skip_field(self, tag: int) -> None:
-        """Pass over the value of a protobuf field."""
+        """Skip the value of a protobuf field."""
         wire_type = tag & 7
         if tag < 8:
             raise MalformedError("a field has the number 0")

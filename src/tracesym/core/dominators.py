@@ -1,8 +1,8 @@
 # cython: wraparound=False
 """Dominators, by Lengauer and Tarjan's "A fast algorithm for finding dominators" (1979).
 
-This is their simple form, with loops in place of recursion. Within the algorithm, a vertex goes by
-its number in the depth-first search, and the start is 0.
+This is the paper's simple variant, with loops instead of recursion. The algorithm identifies a
+vertex by its depth-first search number, and the start vertex is 0.
 """
 
 import numpy as np
@@ -13,9 +13,9 @@ _NONE = -1
 
 
 def dominator_tree(successors: Ragged, predecessors: Ragged, roots: Ints) -> tuple[Ints, Ints]:
-    """The reachable vertices, each after its dominators, and each vertex's immediate dominator.
+    """Return the reachable vertices, dominators first, and each vertex's immediate dominator.
 
-    The roots hang from one start, which is no vertex: what only it dominates has -1.
+    The roots are children of a virtual start vertex. A vertex with no other dominator gets -1.
     """
     finder = _Finder(len(successors))
     finder.search(*columns_of(successors), roots.astype(np.int32).data)
@@ -55,7 +55,7 @@ class _Finder:
                     current = self._reach(targets[edge], current)
 
     def _reach(self, vertex: int, parent: int) -> int:
-        """Where the search goes on: at the vertex if it is new, and else at the parent."""
+        """Visit a vertex. Return its search number if it is new, and otherwise the parent's."""
         if self._number[vertex] != _NONE:
             return parent
         number = self.count
@@ -68,7 +68,7 @@ class _Finder:
         buckets = np.full(self.count, _NONE, np.int32).data
         next_in_bucket = np.full(self.count, _NONE, np.int32).data
         for w in range(self.count - 1, 0, -1):
-            # Step 2: the semidominator.
+            # Step 2: compute the semidominator.
             vertex, parent = self.vertex[w], self._parent[w]
             if is_root[vertex]:
                 semi[w] = 0
@@ -78,20 +78,20 @@ class _Finder:
                     semi[w] = min(semi[w], semi[self._evaluate(v)])
             next_in_bucket[w], buckets[semi[w]] = buckets[semi[w]], w
             self._ancestor[w] = parent
-            # Step 3: the dominators of the parent's bucket, or where to look for them.
+            # Step 3: implicitly define the immediate dominator of each vertex in the bucket.
             v = buckets[parent]
             while v != _NONE:
                 u = self._evaluate(v)
                 dom[v] = u if semi[u] < semi[v] else parent
                 v = next_in_bucket[v]
             buckets[parent] = _NONE
-        # Step 4.
+        # Step 4: explicitly define the immediate dominator of each vertex.
         for w in range(1, self.count):
             if dom[w] != semi[w]:
                 dom[w] = dom[dom[w]]
 
     def _evaluate(self, v: int) -> int:
-        """The vertex with the least semidominator on the way up the forest, which it compresses."""
+        """Compress the forest path above `v`, and return its vertex of least semidominator."""
         if self._ancestor[v] == _NONE:
             return v
         depth, above = 0, v

@@ -1,7 +1,7 @@
 """Encoding many protobuf messages at once, from columns.
 
-Each function gives some bytes for each message, as a Ragged, and `joined` and `nested` put those
-side by side.
+Most functions return a Ragged with one row of bytes per message. `joined` and `nested` concatenate
+such Raggeds row by row.
 """
 
 from collections.abc import Sequence
@@ -16,13 +16,13 @@ _LONGEST_VARINT = 10
 
 
 def given(pieces: Sequence[bytes]) -> Ragged:
-    """Bytes that are encoded already."""
+    """Wrap byte strings that are already encoded as a Ragged."""
     sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
     return Ragged.from_lengths(sizes, np.frombuffer(b"".join(pieces), np.uint8))
 
 
 def varints(lists: Ragged) -> Ragged:
-    """Negative numbers wrap, as in an int64."""
+    """Encode each list as packed varints. Negative numbers wrap, as in an int64."""
     offsets = np.zeros(len(lists) + 1, np.int64)
     output = np.empty(_LONGEST_VARINT * len(lists.entries), np.uint8)
     numbers = column(lists.entries, np.uint64)
@@ -32,17 +32,17 @@ def varints(lists: Ragged) -> Ragged:
 
 
 def numbers(columns: dict[int, Ints]) -> Ragged:
-    """Numeric fields, by their numbers."""
+    """Encode numeric fields, given a column of values for each field number."""
     return _after_tags({number << 3: values for number, values in columns.items()})
 
 
 def nonzero_numbers(columns: dict[int, Ints]) -> Ragged:
-    """The same, with each 0 left out."""
+    """Encode numeric fields, given a column for each field number, and omit zero values."""
     return _after_tags({number << 3: values for number, values in columns.items()}, False)
 
 
 def nested(number: int, *parts: Ragged) -> Ragged:
-    """A field that has a length, such as a message, a string or a packed list."""
+    """Encode a length-delimited field, such as a message, a string or a packed list."""
     sizes = sum((part.lengths for part in parts[1:]), parts[0].lengths)
     return joined(_after_tags({number << 3 | _LENGTH: sizes}), *parts)
 
@@ -58,7 +58,7 @@ def joined(*parts: Ragged) -> Ragged:
 
 
 def samples(stacks: Ragged, values: Ints, labels: Ragged, label_rows: Ints) -> bytes:
-    """pprof's. They are most of its bytes, and so are written in one go."""
+    """Encode pprof samples. They are most of a pprof file, so they are written in a single pass."""
     width = values.shape[1]
     most = 5 * len(stacks.entries) + (3 + width) * (1 + _LONGEST_VARINT) * len(stacks)
     most += int((labels.offsets[label_rows + 1] - labels.offsets[label_rows]).sum())
@@ -75,7 +75,7 @@ def samples(stacks: Ragged, values: Ints, labels: Ragged, label_rows: Ints) -> b
 
 
 def field(number: int, content: bytes) -> bytes:
-    """Just one field that has a length."""
+    """Encode a single length-delimited field."""
     return varint(number << 3 | _LENGTH) + varint(len(content)) + content
 
 
@@ -88,7 +88,7 @@ def varint(number: int) -> bytes:
 
 
 def _after_tags(columns: dict[int, Ints], keeps_zeros: bool = True) -> Ragged:
-    """Negative numbers wrap, as in an int64."""
+    """Encode each row as tagged varints. Negative numbers wrap, as in an int64."""
     table = np.stack(list(columns.values()), dtype=np.uint64, casting="unsafe")
     largest = zip(columns, table.max(axis=1, initial=0).tolist(), strict=True)
     longest_row = sum(len(varint(tag) + varint(number)) for tag, number in largest)

@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""The loops behind `Messages`. Message `i` lies from `starts[i]` to `ends[i]`."""
+"""The inner loops of `Messages`. Message `i` runs from `starts[i]` to `ends[i]`."""
 
 from tracesym.core.cursor import Cursor
 
@@ -15,9 +15,9 @@ def find(
     inner_ends: memoryview,
     holders: memoryview,
 ) -> int:
-    """Note where each field of that number lies, and in which message. Returns their count.
+    """Record the extent and the parent message of each field with this number. Return the count.
 
-    Those for which there is no room are only counted.
+    Fields that do not fit in the output columns are counted but not recorded.
     """
     count, room = 0, len(holders)
     for message in range(len(starts)):
@@ -49,10 +49,10 @@ def read(
     entries: memoryview,
     is_skipped: memoryview,
 ) -> None:
-    """Read the single numbers into a table, and one list, packed or not, into a Ragged.
+    """Read scalar fields into `table`, and one repeated field, packed or not, into a Ragged.
 
-    `columns` has each field number's column, or -1. The table is a column after a column.
-    `is_skipped` notes, by number, the other fields that there are.
+    `columns` maps each field number to a column, or to -1. The table is column-major. `is_skipped`
+    is set, by field number, for every other field that occurs.
     """
     count, number_count, entry_count = len(starts), len(columns), 0
     for message in range(count):
@@ -83,7 +83,7 @@ def read(
 
 
 def without(cursor: Cursor, first_number: int, second_number: int) -> bytes:
-    """A message without the fields of two numbers."""
+    """Return a serialized message with the fields of the two given numbers removed."""
     kept = []
     while cursor.position < cursor.end:
         start = cursor.position

@@ -1,12 +1,12 @@
 # cython: wraparound=False, nonecheck=False
-"""Threads' names from ftrace's scheduler events, where a system trace alone has them."""
+"""Thread names from ftrace scheduler events, the only source of them in some system traces."""
 
 from array import array
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 
-# Tags, by message. Each is a field's number and its wire type.
+# Protobuf tags, grouped by message. A tag combines a field number and a wire type.
 _BUNDLE_EVENT, _BUNDLE_COMPACT_SCHED = 2 << 3 | 2, 4 << 3 | 2
 _EVENT_TIMESTAMP = 1 << 3
 _SCHED_SWITCH, _SCHED_WAKING = 4 << 3 | 2, 20 << 3 | 2
@@ -18,13 +18,14 @@ _UINT64 = 0xFFFFFFFFFFFFFFFF
 
 
 class ThreadNames:
-    """The latest name of each wanted thread. CPUs are written apart, so time decides.
+    """The latest name of each requested thread, by timestamp, since CPUs are written out of order.
 
-    A thread that starts after the wanted one was last seen has only inherited its id.
+    A thread that starts after the requested thread was last seen only reuses its tid, and is
+    ignored.
     """
 
     def __init__(self, last_seen: dict[int, int]) -> None:
-        """`last_seen` has a time for each tid."""
+        """`last_seen` maps each requested tid to the time at which the thread was last seen."""
         self._tids = [0] + [tid for tid in last_seen if 0 < tid <= _LARGEST_TID]
         self._slot_count = max(self._tids) + 1
         slots = array("i", bytes(4 * self._slot_count))
@@ -36,31 +37,31 @@ class ThreadNames:
         self.restart()
 
     def restart(self) -> None:
-        """Forget the names, but not when each id was reused."""
+        """Forget the names, but keep the time at which each tid was reused."""
         self._times = array("Q", bytes(8 * len(self._tids)))
         self._names = [b""] * len(self._tids)
         self.must_restart = False
-        """A name was taken from a later thread, before its start had been read."""
+        """True if a name came from a thread that reused a tid, before the reuse was known."""
         self._latest = 0
 
     def take_latest_time(self) -> int:
-        """Of the events that were read since the last call."""
+        """Return the latest timestamp among the events read since the last call."""
         latest, self._latest = self._latest, 0
         return latest
 
     def oldest_name_time(self) -> int:
-        """No event before this time can give a thread a later name."""
+        """Return the time before which no event can give any thread a more recent name."""
         return min(list(self._times)[1:], default=_UINT64)
 
     def earliest_reuse_time(self) -> int:
-        """No thread that starts before this time can have inherited a wanted id."""
+        """Return the time before which no new thread can be reusing a requested tid."""
         return min(list(self._last_seen)[1:], default=_UINT64)
 
     def names(self) -> dict[int, bytes]:
         return dict(zip(self._tids, self._names, strict=True))
 
     def read_bundle(self, cursor: Cursor) -> None:
-        """An FtraceEventBundle."""
+        """Read one FtraceEventBundle."""
         while cursor.position < cursor.end:
             tag = cursor.varint()
             if tag == _BUNDLE_EVENT:
@@ -82,14 +83,14 @@ class ThreadNames:
                 event_end = cursor.narrow(cursor.field_end())
                 self._read_task(
                     cursor, time, 1, 2, False
-                )  # comm and pid, or prev_comm and prev_pid
+                )  # Read comm and pid, or prev_comm and prev_pid.
                 if tag == _SCHED_SWITCH:
-                    self._read_task(cursor, time, 5, 6, False)  # next_comm and next_pid
+                    self._read_task(cursor, time, 5, 6, False)  # Read next_comm and next_pid.
                 cursor.widen(event_end)
             elif tag == _TASK_NEWTASK or tag == _TASK_RENAME:
                 event_end = cursor.narrow(cursor.field_end())
                 is_new = tag == _TASK_NEWTASK
-                self._read_task(cursor, time, 2 if is_new else 3, 1, is_new)  # (new)comm and pid
+                self._read_task(cursor, time, 2 if is_new else 3, 1, is_new)  # Read (new)comm, pid.
                 cursor.widen(event_end)
             else:
                 cursor.skip_field(tag)
@@ -97,7 +98,7 @@ class ThreadNames:
     def _read_task(
         self, cursor: Cursor, time: int, name_field: int, tid_field: int, is_new: bool
     ) -> None:
-        """Read on until both fields have been seen."""
+        """Read a thread's name and tid from an event, stopping once both have been seen."""
         name_start = name_size = tid = seen = 0
         while cursor.position < cursor.end and seen < 2:
             tag = cursor.varint()
@@ -122,7 +123,7 @@ class ThreadNames:
             cursor.seek(resume)
 
     def _read_compact_sched(self, cursor: Cursor) -> None:
-        """Switches and wakings as parallel packed lists, with a table of names."""
+        """Read sched_switch and sched_waking events stored as packed lists with a name table."""
         names, lists = [], {}
         while cursor.position < cursor.end:
             tag = cursor.varint()
@@ -132,7 +133,7 @@ class ThreadNames:
                 lists[tag >> 3] = cursor.take(cursor.varint())
             else:
                 cursor.skip_field(tag)
-        for fields in ((1, 3, 6), (7, 8, 11)):  # Steps of time, tids, and indexes of names.
+        for fields in ((1, 3, 6), (7, 8, 11)):  # The lists are time deltas, tids and name indexes.
             if lists.keys() >= set(fields):
                 steps, tids, indexes = fields
                 self._read_lists(
@@ -157,7 +158,7 @@ class ThreadNames:
 
 
 def read_bundles(finder: ThreadNames, cursor: Cursor, starts: memoryview, ends: memoryview) -> None:
-    """A damaged one is read as far as it is whole."""
+    """Read many FtraceEventBundles. A damaged bundle is read up to the damage."""
     for bundle in range(len(starts)):
         cursor.narrow(ends[bundle])
         cursor.seek(starts[bundle])

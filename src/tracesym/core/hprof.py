@@ -1,4 +1,4 @@
-"""Scanning the records of an HPROF heap dump, a piece of the file at a time."""
+"""Scanning the records of an HPROF heap dump, one chunk of the file at a time."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ _CLASS, _INSTANCE, _OBJECT_ARRAY, _PRIMITIVE_ARRAY = 0x20, 0x21, 0x22, 0x23
 _ARRAY_WITHOUT_DATA, _HEAP_INFO, _UNREACHABLE, _ROOT_JNI_GLOBAL = 0xC3, 0xFE, 0x90, 0x01
 
 INSTANCE, OBJECT_ARRAY = 0, 1
-"""An object's kind is one of these, or else the type of its elements."""
+"""An object's kind is INSTANCE, OBJECT_ARRAY, or the element type of a primitive array."""
 OBJECT, BOOLEAN, LONG = 2, 4, 11
 PRIMITIVES = {
     4: ("boolean", 1), 5: ("char", 2), 6: ("float", 4), 7: ("double", 8),
@@ -26,7 +26,7 @@ ROOTS = {
     0x8A: ("FINALIZING", 0), 0x8B: ("DEBUGGER", 0), 0x8C: ("REFERENCE_CLEANUP", 0),
     0x8D: ("VM_INTERNAL", 0), 0x8E: ("JNI_MONITOR", 8),
 }  # fmt: skip
-"""Each kind's name, and the bytes that follow its object's id."""
+"""For each GC root tag, the root's name and the number of bytes that follow its object id."""
 
 _COLUMNS, _SMALLEST_OBJECT_BYTES, _HEADER_BYTES = 5, 14, 9
 
@@ -36,7 +36,7 @@ class ClassDump(NamedTuple):
     superclass_id: int
     instance_size: int
     statics: list[tuple[int, int, int]]
-    """Each one's name's id, type and value."""
+    """The name id, type and value of each static field."""
     fields: list[tuple[int, int]]
 
 
@@ -48,17 +48,17 @@ class Scanner:
         self.class_names: dict[int, int] = {}
         self.classes: list[ClassDump] = []
         self.roots: list[tuple[int, int]] = []
-        """Each one's object's id, and its tag."""
+        """The object id and the tag of each GC root."""
         self.to_skip = 0
-        """Bytes after the piece that are of no interest, such as the rest of an array."""
+        """The number of bytes to skip after the current chunk, such as the rest of an array."""
         self.segment_left = 0
         self.lacks_end = self.is_damaged = False
         self._count = 0
 
     def scan(self, cursor: Cursor) -> NDArray[np.uint64]:
-        """Read the records that are whole, and leave the cursor after them.
+        """Read the complete records, and leave the cursor after the last of them.
 
-        A row for each object: its id, its class's id, its kind, and its data's place and size.
+        Return a row per object: its id, class id, kind, data offset and data size.
         """
         table = np.empty((cursor.end // _SMALLEST_OBJECT_BYTES + 1) * _COLUMNS, np.uint64)
         self._table, self._count, self.to_skip = table.data, 0, 0
@@ -72,7 +72,7 @@ class Scanner:
         if cursor.end - start < _HEADER_BYTES:
             return False
         tag = cursor.byte()
-        cursor.skip(4)  # Its time.
+        cursor.skip(4)  # Skip the timestamp.
         size = cursor.big_endian(4)
         if tag == _HEAP_DUMP or tag == _HEAP_DUMP_SEGMENT:
             self.segment_left, self.lacks_end = size, tag == _HEAP_DUMP_SEGMENT
@@ -88,15 +88,18 @@ class Scanner:
                 string_id = cursor.big_endian(self._id_size)
                 self.strings[string_id] = cursor.take(cursor.end - cursor.position)
             else:
-                cursor.skip(4)  # Its serial number.
+                cursor.skip(4)  # Skip the class serial number.
                 class_id = cursor.big_endian(self._id_size)
-                cursor.skip(4)  # A stack trace's.
+                cursor.skip(4)  # Skip the stack trace serial number.
                 self.class_names[class_id] = cursor.big_endian(self._id_size)
             cursor.widen(piece_end)
         return True
 
     def _in_segment(self, cursor: Cursor) -> bool:
-        """Read one of a heap's records. They have no length, so a bad one loses its segment."""
+        """Read one record of a heap segment.
+
+        These records have no length field, so a damaged record loses the rest of its segment.
+        """
         start, piece_end = cursor.position, cursor.end
         ends_here = self.segment_left <= piece_end - start
         cursor.narrow(start + self.segment_left if ends_here else piece_end)
@@ -116,14 +119,14 @@ class Scanner:
         return True
 
     def _heap_record(self, cursor: Cursor) -> int:
-        """The size of an array's data that follows, or -1 if the record is of no known kind."""
+        """Read a heap record. Return the size of the array data after it, or -1 if unknown."""
         tag = cursor.byte()
         if tag == _HEAP_INFO:
             cursor.skip(4 + self._id_size)
             return 0
         own_id = cursor.big_endian(self._id_size)
         if tag == _INSTANCE:
-            cursor.skip(4)  # Its stack trace's serial number, as in the others.
+            cursor.skip(4)  # Skip the stack trace serial number, which arrays and classes have too.
             class_id = cursor.big_endian(self._id_size)
             size = cursor.big_endian(4)
             cursor.skip(size)
@@ -155,9 +158,9 @@ class Scanner:
     def _class(self, cursor: Cursor, own_id: int) -> ClassDump:
         cursor.skip(4)
         superclass_id = cursor.big_endian(self._id_size)
-        cursor.skip(5 * self._id_size)  # Its loader, its signers and the like.
+        cursor.skip(5 * self._id_size)  # Skip the class loader, the signers and three more ids.
         instance_size = cursor.big_endian(4)
-        for _ in range(cursor.big_endian(2)):  # The constant pool.
+        for _ in range(cursor.big_endian(2)):  # Skip the constant pool.
             cursor.skip(2)
             cursor.skip(self.sizes[self._type(cursor)])
         statics, fields = [], []

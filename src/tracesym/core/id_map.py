@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""A hash table from a file's 64-bit ids to table indexes, which is asked by the million."""
+"""A hash table from a file's 64-bit ids to table indexes, built for millions of lookups."""
 
 import os
 
@@ -9,14 +9,14 @@ from tracesym.core.ragged import Ints, column
 
 MISSING = -1
 _SPARSEST = 16
-"""The plain table may have this many places for each id."""
+"""The direct-indexed array may have at most this many slots per id."""
 _UINT64 = 0xFFFFFFFFFFFFFFFF
-# Random, so that no file can be made to collide.
+# The hash multiplier is random, so that a file cannot be crafted to cause collisions.
 _MULTIPLIER = int.from_bytes(os.urandom(8)) | 1
 
 
 class IdMap:
-    """Small ids, as writers count them, are places in a plain table. The others are hashed."""
+    """A map from ids to indexes. Small ids index an array directly, and large ids are hashed."""
 
     def __init__(self) -> None:
         self._count = self._hashed_count = 0
@@ -31,13 +31,13 @@ class IdMap:
         return id_map_of, self.items()
 
     def items(self) -> tuple[Ints, Ints]:
-        """The ids, ascending, and their indexes."""
+        """Return the ids in ascending order, and their indexes."""
         ids, indexes = self._unordered_items()
         order = np.argsort(ids, kind="stable")
         return ids[order], indexes[order]
 
     def ids(self) -> Ints:
-        """By index, if `numbers` gave those."""
+        """Return the ids in index order. The indexes must have been assigned by `numbers`."""
         ids, (unordered, indexes) = np.empty(self._count, np.uint64), self._unordered_items()
         ids[indexes] = unordered
         return ids
@@ -48,23 +48,23 @@ class IdMap:
         return self._indexes[self._slot(key)]
 
     def lookup(self, ids: Ints) -> Ints:
-        """Each id's index, or MISSING."""
+        """Return each id's index, or MISSING."""
         found = np.empty(len(ids), np.int32)
         self._look_up(column(ids, np.uint64), found.data)
         return found
 
     def update(self, ids: Ints, indexes: Ints) -> None:
-        """Give ids their indexes, replacing any that they had. No index may be MISSING."""
+        """Set the index of each id, replacing any previous index. No index may be MISSING."""
         self._put_all(self._expect(ids), column(indexes, np.int32))
 
     def numbers(self, ids: Ints) -> Ints:
-        """Each id's index, where a new id gets the next one."""
+        """Return each id's index, assigning the next free index to each new id."""
         found = np.empty(len(ids), np.int32)
         self._number_all(self._expect(ids), found.data)
         return found
 
     def number(self, key: int) -> int:
-        """The id's index, which for a new one is the next."""
+        """Return the id's index, assigning the next free index if the id is new."""
         index = self.get(key)
         if index == -1:
             index = self._count
@@ -99,7 +99,7 @@ class IdMap:
                 self._rehash(self._bits + 1)
 
     def _slot(self, key: int) -> int:
-        """Where a large id is, or else would go."""
+        """Return the hash slot that holds an id, or the empty slot where the id would go."""
         mask = len(self._ids) - 1
         mixed = (key * _MULTIPLIER) & _UINT64
         slot = (((mixed ^ mixed >> 32) * _MULTIPLIER) & _UINT64) >> (64 - self._bits)
@@ -108,7 +108,7 @@ class IdMap:
         return slot
 
     def _expect(self, ids: Ints) -> memoryview:
-        """Lengthen the plain table for those ids that would not leave it too empty."""
+        """Grow the direct-indexed array to cover these ids, as far as it stays dense enough."""
         keys = np.ascontiguousarray(ids, np.uint64)
         is_small = keys < _SPARSEST * (self._count + len(keys))
         size, old = int((keys * is_small).max(initial=0)) + 1, self._by_small_id
@@ -138,7 +138,7 @@ class IdMap:
 
 
 def first_mentions(keys: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys in the order of first mention, and which of those each key is."""
+    """Return the distinct keys in order of first appearance, and each key's index among them."""
     rows = (numbers := IdMap()).numbers(keys)
     return numbers.ids().astype(keys.dtype), rows
 

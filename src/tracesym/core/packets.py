@@ -1,10 +1,10 @@
-"""Walking a Perfetto trace's packets, to tell the few that matter one by one from the many."""
+"""Scanning a Perfetto trace's packets, to separate those that need a full parse from the bulk."""
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 
-# Tags: a field's number and its wire type.
+# Protobuf tags. A tag combines a field number and a wire type.
 _LENGTH = 2
 _PACKET = 1 << 3 | 2
 _FTRACE_EVENTS, _INTERNED_DATA, _PERF_SAMPLE = 1 << 3 | 2, 12 << 3 | 2, 66 << 3 | 2
@@ -17,9 +17,9 @@ _LONGEST_PACKET = limits.PACKET_BYTES
 
 
 class Run:
-    """Neighbouring packets. If it `is_plain`, they are of one sequence, and change no state.
+    """Consecutive packets. If `is_plain` is set, they share a sequence and change no state.
 
-    Plain packets hold nothing of interest but times, interned data, perf samples and ftrace.
+    The only relevant fields of a plain packet are times, interned data, perf samples and ftrace.
     """
 
     def __init__(self, start: int) -> None:
@@ -31,16 +31,16 @@ class Run:
 
 class Walker:
     def __init__(self, is_special: bytes) -> None:
-        """`is_special` says, by its number, whether a field keeps its packet from being plain."""
+        """`is_special[n]` is true if a packet with field number `n` needs a full parse."""
         self._is_special = is_special
         self._packet = Run(0)
         self.is_damaged = False
-        """Whether what follows the last run can be no packet, however much more is read."""
+        """True if the bytes after the last run cannot be a packet, however much more is read."""
         self.missing_bytes = 0
-        """What the packet after the last run lacks, if its length is known."""
+        """The number of bytes missing from the truncated packet after the last run, if known."""
 
     def runs(self, cursor: Cursor) -> list[Run]:
-        """Of the packets that are whole."""
+        """Group the complete packets into runs."""
         runs: list[Run] = []
         run, self.missing_bytes = None, 0
         while cursor.position < cursor.end:
@@ -60,7 +60,7 @@ class Walker:
         return runs
 
     def _read_record(self, cursor: Cursor) -> bool:
-        """False if it is not whole."""
+        """Read one top-level record. Return False if it is truncated or damaged."""
         start = cursor.position
         try:
             tag = cursor.varint()
@@ -79,13 +79,13 @@ class Walker:
         outer_end = cursor.narrow(cursor.position + size)
         try:
             self._packet.is_plain = tag == _PACKET and self._read_packet(cursor)
-        except MalformedError:  # The full parser will say so.
+        except MalformedError:  # The full parser will report the error.
             self._packet.is_plain = False
         cursor.widen(outer_end)
         return True
 
     def _read_packet(self, cursor: Cursor) -> bool:
-        """Whether it is plain."""
+        """Scan one packet, and return whether it is plain, meaning that it can be read in bulk."""
         packet, number_count = self._packet, len(self._is_special)
         packet.machine_id = packet.sequence_id = 0
         packet.has_interned_data = packet.has_samples = packet.has_ftrace = False

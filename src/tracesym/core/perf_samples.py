@@ -13,18 +13,18 @@ EVENT_COLUMNS = ("sample_type", "read_format", "period", "branch_header_words", 
 _COLUMN_COUNT, _EVENT_COLUMN_COUNT = len(COLUMNS), len(EVENT_COLUMNS)
 _SAMPLE, _HEADER_BYTES = 9, 8
 _CPU_MODE, _IN_KERNEL = 7, 1
-# The bits of a sample_type.
+# The bits of perf_event_attr.sample_type.
 _IP, _TID, _TIME, _ADDR, _READ, _CALLCHAIN, _ID, _CPU = (1 << bit for bit in range(8))
 _PERIOD, _STREAM_ID, _RAW, _BRANCHES, _REGISTERS, _STACK = (1 << bit for bit in range(8, 14))
 _IDENTIFIER = 1 << 16
-# Those of a read_format.
+# The bits of perf_event_attr.read_format.
 _TIME_ENABLED, _TIME_RUNNING, _WITH_ID, _GROUP, _WITH_LOST = (1 << bit for bit in range(5))
 _FIRST_CONTEXT, _KERNEL_CONTEXT = 2**64 - 4095, 2**64 - 128
 _UNKNOWN = 0xFFFFFFFF
 
 
 class SampleReader:
-    """A chain's entry is twice the number of its address, plus 1 if that is the kernel's."""
+    """Reads perf samples. A callchain entry is 2 * the address's index, plus 1 if in the kernel."""
 
     def __init__(self, is_simpleperf: bool) -> None:
         self._is_simpleperf = is_simpleperf
@@ -35,7 +35,7 @@ class SampleReader:
         self._chains, self._chains_size = np.empty(0, np.int32).data, 0
 
     def set_events(self, events: NDArray[np.uint64], event_by_id: IdMap) -> None:
-        """A row of EVENT_COLUMNS for each event."""
+        """Set the event descriptions. `events` has one row of EVENT_COLUMNS per event."""
         self._events, self._event_by_id = events.ravel().data, event_by_id
 
     def table(self) -> NDArray[np.uint64]:
@@ -45,7 +45,7 @@ class SampleReader:
         return np.asarray(self._chains)[: self._chains_size]
 
     def read(self, cursor: Cursor) -> None:
-        """Stop before the first record that is no sample, or is not whole."""
+        """Read sample records, stopping before the first truncated or non-sample record."""
         while cursor.end - cursor.position >= _HEADER_BYTES:
             start = cursor.position
             kind = cursor.fixed(4)
@@ -67,7 +67,7 @@ class SampleReader:
             self._sample(cursor, event, misc & _CPU_MODE == _IN_KERNEL)
 
     def _event_of(self, cursor: Cursor) -> int:
-        """All events keep their id in the same place."""
+        """Return the index of a sample's event. All events store their id at the same offset."""
         if not len(self._events):
             raise MalformedError("a sample comes before any event is described")
         start, fields = cursor.position, self._events[0]
@@ -111,7 +111,7 @@ class SampleReader:
                 if self._chains_size == first and address != ip:
                     self._add(ip, ip_in_kernel)
             elif is_return and address:
-                address -= 1  # Into the call, as simpleperf has moved it already.
+                address -= 1  # Point into the call instruction, as simpleperf already does.
             self._add(address, in_kernel)
             is_return = True
         if self._chains_size == first:

@@ -1,4 +1,4 @@
-"""Lists of numbers as two columns, because a trace holds millions of frames."""
+"""Lists of integers stored as two flat arrays, because a trace holds millions of frames."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _Item = TypeVar("_Item")
 
 # Working on this many entries at a time keeps numpy's temporaries in the CPU's cache.
 _BLOCK_ENTRIES = 1 << 18
-# Up to this many possible keys for each row, a table of them all is quicker than sorting.
+# With up to this many possible keys per row, a table of all keys is faster than sorting.
 _DENSE = 4
 
 
@@ -24,8 +24,8 @@ _DENSE = 4
 class Ragged:
     """A sequence of lists of integers, such as stacks: list `i` is `stacks[i]`.
 
-    offsets: where each list starts in `entries`, and then where the last one ends.
-    entries: all the lists, end to end. A stack's are indexes into a table, leaf first.
+    offsets: the start of each list in `entries`, followed by the end of the last list.
+    entries: all the lists, concatenated. A stack's entries are indexes into a table, leaf first.
     """
 
     offsets: Ints
@@ -33,20 +33,20 @@ class Ragged:
 
     @staticmethod
     def from_lengths(lengths: Ints, entries: Ints) -> "Ragged":
-        """From each list's length, and all their entries."""
+        """Build the lists from their lengths and their concatenated entries."""
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
         return Ragged(offsets, entries)
 
     @staticmethod
     def from_lists(stacks: Sequence[Sequence[int]]) -> "Ragged":
-        """From lists of Python integers."""
+        """Build the lists from sequences of Python integers."""
         lengths = np.fromiter(map(len, stacks), np.int64, len(stacks))
         return Ragged.from_lengths(lengths, np.fromiter(chain.from_iterable(stacks), np.int32))
 
     @staticmethod
     def joined(parts: Iterable["Ragged"]) -> "Ragged":
-        """The lists of each part in turn."""
+        """Concatenate the lists of all the parts, in order."""
         parts = list(parts) or [Ragged.from_lists([])]
         lengths = np.concatenate([part.lengths for part in parts])
         return Ragged.from_lengths(lengths, np.concatenate([part.entries for part in parts]))
@@ -67,27 +67,27 @@ class Ragged:
 
     @property
     def lengths(self) -> Ints:
-        """Of each list."""
+        """The length of each list."""
         return np.diff(self.offsets)
 
     @property
     def depths(self) -> Ints:
-        """Each entry's place in its stack, from 0 at the leaf."""
+        """The position of each entry in its stack, where the leaf is 0."""
         return np.arange(len(self.entries)) - np.repeat(self.offsets[:-1], self.lengths)
 
     def blocks(self) -> Iterator[tuple[slice, "Ragged"]]:
-        """The stacks in runs of a modest size, each with the rows that it covers."""
+        """Yield the stacks in cache-sized blocks, each after the slice of rows that it covers."""
         for rows in _block_rows(self.offsets):
             offsets = self.offsets[rows.start : rows.stop + 1]
             yield rows, Ragged(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]])
 
     def take(self, rows: Ints) -> "Ragged":
-        """The stacks at `rows`, in that order."""
+        """Return the stacks at `rows`, in that order."""
         starts = self.offsets[rows]
         return runs_of(self.entries, starts, self.offsets[rows + 1] - starts)
 
     def expanded(self, parts: "Ragged") -> "Ragged":
-        """The stacks with each entry `e` replaced by all of `parts[e]`."""
+        """Return the stacks with each entry `e` replaced by the list `parts[e]`."""
         if len(parts.entries) == len(parts) and (parts.lengths == 1).all():
             return Ragged(self.offsets, parts.entries[self.entries])
         pieces = ((block, parts.take(block.entries)) for _, block in self.blocks())
@@ -96,7 +96,7 @@ class Ragged:
         )
 
     def compact(self, table_size: int) -> Ints:
-        """Renumber the entries in place so that they leave no gaps. Returns their old numbers."""
+        """Renumber the entries in place so that they leave no gaps. Return the old numbers."""
         is_used, entries = np.zeros(table_size, np.uint8), column(self.entries, np.int32)
         loops.mark(entries, is_used.data)
         if not is_used.all():
@@ -106,29 +106,29 @@ class Ragged:
         return np.flatnonzero(is_used)
 
     def sums(self, per_entry: NDArray[Any]) -> NDArray[Any]:
-        """For each stack, the sum of its part of `per_entry`, which lies parallel to `entries`."""
+        """Return each stack's sum of `per_entry`, an array parallel to `entries`."""
         filled = self.lengths > 0
         sums = np.zeros(len(self), np.uint64 if per_entry.dtype == np.uint64 else np.int64)
         sums[filled] = np.add.reduceat(per_entry, self.offsets[:-1][filled], dtype=sums.dtype)
         return sums
 
     def entry_weights(self, weights: NDArray[Any], table_size: int) -> NDArray[np.float64]:
-        """For each table index, the total of `weights` over its occurrences in the stacks."""
+        """Return each table index's total weight, adding a stack's weight for each occurrence."""
         totals = np.zeros(table_size)
         loops.add_weights(*columns_of(self), column(weights, np.float64), column(totals, float))
         return totals
 
     def equal_rows(self, other: "Ragged") -> NDArray[np.bool_]:
-        """Whether each stack equals the one in the same row of `other`."""
+        """Return whether each stack equals the stack in the same row of `other`."""
         rows = np.arange(len(self))
         return are_equal(Ragged.joined([self, other]), rows, rows + len(self))
 
     def first_equal_rows(self) -> Ints:
-        """For each stack, the first row that holds the same stack."""
+        """Return, for each stack, the first row that holds an equal stack."""
         loops.hash_rows(*columns_of(self), (hashes := np.zeros(len(self), np.uint64)).data)
         firsts, groups = first_of_each(hashes)
         first_rows = firsts[groups]
-        # A hash only proposes: stacks that merely collide stay apart.
+        # Compare the contents, so that different stacks with the same hash stay separate.
         repeats = np.flatnonzero(first_rows != np.arange(len(self)))
         collided = repeats[~are_equal(self, repeats, first_rows[repeats])]
         first_rows[collided] = collided
@@ -136,7 +136,7 @@ class Ragged:
 
 
 def column(numbers: NDArray[Any], dtype: DTypeLike = np.int64) -> Any:
-    """As the loops take it: a memoryview, of a copy only if the type or the layout differs."""
+    """Return an array as a memoryview, copying only if the type or the layout must change."""
     return np.ascontiguousarray(numbers, dtype).data
 
 
@@ -145,14 +145,14 @@ def columns_of(lists: Ragged) -> tuple[memoryview, memoryview]:
 
 
 def runs_of(entries: Ints, starts: Ints, lengths: Ints) -> Ragged:
-    """Some stretches of a column, as lists."""
+    """Return the slices of `entries` with the given starts and lengths, as lists."""
     runs = Ragged.from_lengths(lengths, np.empty(lengths.sum(), entries.dtype))
     copy_runs(entries, starts, lengths, runs.entries, runs.offsets[:-1])
     return runs
 
 
 def only_entries(lists: Ragged, is_kept: NDArray[np.bool_]) -> Ragged:
-    """The same lists with only some entries. `is_kept` lies parallel to `entries`."""
+    """Return the lists with only the entries marked in `is_kept`, which parallels `entries`."""
     return Ragged.from_lengths(lists.sums(is_kept), lists.entries[is_kept])
 
 
@@ -166,14 +166,14 @@ def copy_runs(source: Ints, starts: Ints, lengths: Ints, target: Ints, places: I
 
 
 def are_equal(lists: Ragged, rows: Ints, others: Ints) -> NDArray[np.bool_]:
-    """Whether each of `rows` holds the same as the corresponding one of `others`."""
+    """Return whether the list at each of `rows` equals the list at the matching row in `others`."""
     equal = np.zeros(len(rows), np.uint8)
     loops.compare_rows(*columns_of(lists), column(rows), column(others), equal.data)
     return equal.view(bool)
 
 
 def totals_by_entry(lists: Ragged, weights: Ints, table_size: int) -> NDArray[np.int64]:
-    """For each table index, the sum of the weights of the lists that hold it, however often."""
+    """Return each table index's total weight, counting each list that contains the index once."""
     totals, latest_rows = np.zeros(table_size, np.int64), np.full(table_size, -1, np.int64)
     loops.add_once(*columns_of(lists), column(weights), totals.data, latest_rows.data)
     return totals
@@ -186,7 +186,7 @@ def _block_rows(offsets: Ints) -> Iterator[slice]:
 
 
 def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.int64]]:
-    """The distinct keys, ascending, and for each the sum of its rows of `values`."""
+    """Return the distinct keys in ascending order, and the sum of each key's rows of `values`."""
     firsts, rows = first_of_each(keys)
     totals = np.zeros((len(firsts), *values.shape[1:]), np.int64)
     added, sums = (
@@ -198,7 +198,7 @@ def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.
 
 
 def any_in_rows(table: NDArray[Any]) -> NDArray[np.bool_]:
-    """`any(axis=1)`, which numpy does slowly where rows are short."""
+    """Return `table.any(axis=1)`, which numpy computes slowly when rows are short."""
     has_any = np.zeros(len(table), bool)
     for cells in table.T:
         has_any |= cells != 0
@@ -206,13 +206,16 @@ def any_in_rows(table: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def distinct_rows(*columns: Ints) -> tuple[list[tuple[int, ...]], Ints]:
-    """The distinct rows of a table given by columns, and for each row which of them it is."""
+    """Return the distinct rows of a table given as columns, and each row's index among them."""
     firsts, rows = first_of_each(*columns)
     return list(zip(*(numbers[firsts].tolist() for numbers in columns), strict=True)), rows
 
 
 def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
-    """Where each distinct row first is, in their sorted order, and which of them each row is."""
+    """Return where each distinct row first occurs, and each row's index among the distinct rows.
+
+    The distinct rows are in sorted order.
+    """
     keys, count = np.zeros(len(columns[0]), np.int64), 1
     for numbers in columns:
         if not len(numbers):
@@ -233,7 +236,7 @@ def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
 
 
 def stable_order(keys: Ints) -> NDArray[np.int64]:
-    """A stable argsort of indexes. Sorting each with its place in one number is far quicker."""
+    """Return a stable argsort of 32-bit keys. Packing each key with its position is far faster."""
     order = keys.astype(np.int64) << 32
     order |= np.arange(len(order), dtype=np.uint32)
     order.sort()
@@ -246,11 +249,11 @@ def _ranks(numbers: Ints) -> NDArray[np.int64]:
 
 
 Stacks = Ragged
-"""Its public name."""
+"""The public name of `Ragged`."""
 
 
 def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each distinct key, in the order of first mention, with the rows that have it."""
+    """Yield each distinct key, in order of first appearance, with the rows that have the key."""
     order = np.argsort(keys, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
     return ((int(keys[rows[0]]), rows) for rows in sorted(parts, key=lambda rows: rows[0]))
@@ -261,7 +264,7 @@ def picked(items: Sequence[_Item], rows: Ints) -> list[_Item]:
 
 
 def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Ascending. With no other output, np.unique is several times slower, and imports numpy.ma."""
+    """Return the sorted distinct values. np.unique is several times slower and imports numpy.ma."""
     ascending = np.sort(numbers, axis=None)
     is_new = np.ones(len(ascending), bool)
     is_new[1:] = ascending[1:] != ascending[:-1]

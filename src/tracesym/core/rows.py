@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""The loops behind `Ragged`. Row `i` is `entries[offsets[i] : offsets[i + 1]]`."""
+"""The inner loops of `Ragged`. Row `i` is `entries[offsets[i] : offsets[i + 1]]`."""
 
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
@@ -13,13 +13,13 @@ def copy_runs(
     target: memoryview,
     places: memoryview,
 ) -> None:
-    """Copy runs of bytes, each from its start to its place."""
+    """Copy each run of `sizes[i]` bytes from `source[starts[i]]` to `target[places[i]]`."""
     run, count = 0, len(sizes)
     while run < count:
         start, size, place = starts[run], sizes[run], places[run]
         run += 1
         while run < count and starts[run] == start + size and places[run] == place + size:
-            size, run = size + sizes[run], run + 1  # It goes on where this one ends.
+            size, run = size + sizes[run], run + 1  # Merge adjacent runs into one copy.
         if size > _SHORT_RUN:
             target[place : place + size] = source[start : start + size]
         else:
@@ -46,7 +46,7 @@ def renumber(entries: memoryview, numbers: memoryview) -> None:
 
 
 def first_rows(keys: memoryview, firsts: memoryview) -> None:
-    """Note for each key the first row that has it."""
+    """Set `firsts[key]` to the first row that has each key."""
     for row in range(len(keys) - 1, -1, -1):
         firsts[keys[row]] = row
 
@@ -66,7 +66,7 @@ def add_weights(
 
 
 def add_rows(values: memoryview, width: int, keys: memoryview, totals: memoryview) -> None:
-    """Add each row of a table to the row of `totals` that its key gives. Sums wrap."""
+    """Add each row of `values` to the row of `totals` that its key selects. Sums wrap around."""
     for row in range(len(keys)):
         source, target = row * width, keys[row] * width
         for index in range(width):
@@ -80,7 +80,7 @@ def add_once(
     totals: memoryview,
     latest_rows: memoryview,
 ) -> None:
-    """The same, but an entry that a row repeats counts once. `latest_rows` starts as -1."""
+    """Add each row's weight once to each of its distinct entries. `latest_rows` starts as -1."""
     for row in range(len(weights)):
         for index in range(offsets[row], offsets[row + 1]):
             entry = entries[index]
@@ -106,7 +106,7 @@ def compare_rows(
     others: memoryview,
     are_equal: memoryview,
 ) -> None:
-    """Whether each of `rows` equals the corresponding one of `others`."""
+    """Set `are_equal[i]` to whether row `rows[i]` equals row `others[i]`."""
     for pair in range(len(rows)):
         start, other_start = offsets[rows[pair]], offsets[others[pair]]
         length = offsets[rows[pair] + 1] - start
@@ -118,7 +118,7 @@ def compare_rows(
 
 
 def shared_starts(offsets: memoryview, entries: memoryview, lengths: memoryview) -> None:
-    """How many entries each row starts with that the row before it starts with too."""
+    """Set `lengths[i]` to the length of the prefix that row `i` shares with the previous row."""
     for row in range(1, len(lengths)):
         previous, start, end = offsets[row - 1], offsets[row], offsets[row + 1]
         same, most = 0, min(start - previous, end - start)

@@ -16,17 +16,17 @@ from tracesym.core.cursor import Cursor
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-# Large, since for each piece a thread must wait for the GIL, which compiled loops hold.
+# Chunks are large, since a thread waits for the GIL after each one, and compiled loops hold it.
 _INPUT_BYTES = 1 << 21
 _OUTPUT_BYTES = 6 << 20
 _PIECES_AHEAD = 5
 _PREFETCHED_FROM_BYTES = 1 << 19
-# A smaller section is decompressed whole, which also verifies its checksum.
+# A section under this size is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
 
 
 class Section:
-    """A stretch of a buffer. Reading past its end gives fewer bytes, like slicing."""
+    """A byte range of a buffer. Reading past the end returns fewer bytes, as slicing does."""
 
     def __init__(self, buffer: Searchable = b"", start: int = 0, size: int | None = None) -> None:
         self._buffer = buffer
@@ -34,9 +34,9 @@ class Section:
         self.size = len(buffer) if size is None else size
 
     def prefetch(self, thread: Executor, stretches: Sequence[range] = ()) -> None:
-        """Say that it will soon be read, so that `thread` can inflate it meanwhile.
+        """Hint that the section will be read soon, so `thread` can decompress it in advance.
 
-        With `stretches`, which ascend, it will be read in order and only within those.
+        If ascending `stretches` are given, reads will be in order and only within those ranges.
         """
 
     def read(self, offset: int, size: int) -> bytes:
@@ -44,11 +44,11 @@ class Section:
         return bytes(self._buffer[start : start + max(0, min(size, self.size - offset))])
 
     def view(self) -> tuple[Searchable, int]:
-        """For reading here and there: a buffer with the whole section, and where it starts."""
+        """Return a buffer that holds the whole section, and the section's offset in the buffer."""
         return self._buffer, self._start
 
     def cursor(self, offset: int) -> Cursor:
-        """Over all that lies from an offset on."""
+        """Return a cursor over the section from `offset` to the end."""
         if offset > self.size:
             raise MalformedError(f"the offset {offset:#x} lies past the end of a section")
         buffer, start = self.view()
@@ -61,7 +61,7 @@ class Section:
         return int.from_bytes(buffer[start + offset : start + offset + size], "little")
 
     def table_size(self, offset: int) -> int:
-        """Of a DWARF unit or table, with its initial length."""
+        """Return the size of the DWARF unit or table at `offset`, including its length field."""
         cursor = Cursor(self.read(offset, 12))
         return cursor.initial_length()[0] + cursor.position
 
@@ -78,7 +78,7 @@ class Section:
 
 
 class CompressedSection(Section):
-    """While it is read in ascending order, a large one holds only the latest bytes."""
+    """A compressed section. If large and read in order, only its latest chunks stay in memory."""
 
     def __init__(self, compressed: Callable[[], Iterator[bytes]], size: int, decoder: Decoder):
         if size > limits.SECTION_BYTES:
@@ -90,7 +90,7 @@ class CompressedSection(Section):
         self._coming: Future[bytearray] | None = None
         self._pieces: _ReadAhead | None = None
         self._window: deque[tuple[int, bytes]] = deque()
-        """The latest pieces, each with its offset."""
+        """The most recently decompressed chunks, each with its offset."""
         self._latest_offset = 0
 
     def read(self, offset: int, size: int) -> bytes:
@@ -103,7 +103,7 @@ class CompressedSection(Section):
         return super().read(offset, size)
 
     def _streamed(self, offset: int, end: int) -> bytes:
-        """Too few bytes if they were not expected, or if the section ends early."""
+        """Read from the stream. The result is short if the range was skipped or is truncated."""
         self._pieces = self._pieces or _ReadAhead(self._decode(), [range(self.size)])
         window = self._window
         while True:
@@ -127,7 +127,7 @@ class CompressedSection(Section):
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            self._coming = self._coming or _done(self._decode_whole)  # Damage is met only once.
+            self._coming = self._coming or _done(self._decode_whole)  # Cache a failure too.
             self._buffer = self._coming.result()
             self._is_whole, self._window, self._pieces = True, deque(), None
         return self._buffer, 0
@@ -144,7 +144,7 @@ class CompressedSection(Section):
 
 
 def _done(task: Callable[[], bytearray]) -> Future[bytearray]:
-    """Run a task here and now, and keep its result or its failure."""
+    """Run a task synchronously, and return a Future that holds its result or its exception."""
     future: Future[bytearray] = Future()
     try:
         future.set_result(task())
@@ -154,7 +154,7 @@ def _done(task: Callable[[], bytearray]) -> Future[bytearray]:
 
 
 class _ReadAhead:
-    """The decoders release the GIL, so a thread can decompress while the caller parses."""
+    """Decompresses in a thread while the caller parses, since the decoders release the GIL."""
 
     def __init__(self, pieces: Iterator[bytes], stretches: Sequence[range]) -> None:
         self._pieces = _within(pieces, stretches)
@@ -162,7 +162,7 @@ class _ReadAhead:
         self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
     def next(self) -> tuple[int, bytes]:
-        """An offset, and the bytes there, of which there are none at the end."""
+        """Return the offset and the bytes of the next chunk. The bytes are empty at the end."""
         self._coming.append(self._ask())
         return self._coming.popleft().result()
 
@@ -171,7 +171,7 @@ class _ReadAhead:
 
 
 def _within(pieces: Iterator[bytes], stretches: Sequence[range]) -> Iterator[tuple[int, bytes]]:
-    """Those that reach into a stretch, with their offsets. The last stretch ends the decoding."""
+    """Yield the chunks that overlap a range, with their offsets. Stop after the last range."""
     start, waiting = 0, deque(stretches)
     while waiting and (piece := next(pieces, b"")):
         if start + len(piece) > waiting[0].start:
@@ -195,7 +195,7 @@ def decode_zlib(pieces: Iterator[bytes]) -> Iterator[bytes]:
                 yield decoded
             elif not piece and decoder.needs_input:
                 return
-    except igzip_lib.IsalError as error:  # type: ignore[misc]  # Its stub is wrong.
+    except igzip_lib.IsalError as error:  # type: ignore[misc]  # isal's type stub is wrong.
         raise MalformedError(f"a compressed section: {error}") from error
 
 

@@ -1,7 +1,7 @@
 # cython: wraparound=False
-"""Loops over a graph's spanning trees. `order` lists a tree's vertices, each after its parent.
+"""Loops over a graph's spanning trees. `order` lists the vertices, each after its parent.
 
-A vertex at the top has the parent -1.
+A root vertex has the parent -1.
 """
 
 from tracesym.core.id_map import IdMap
@@ -21,9 +21,9 @@ def spread(
     parents: memoryview,
     edges: memoryview,
 ) -> int:
-    """Go on with a breadth-first search that has reached `count` vertices. Returns the new count.
+    """Continue a breadth-first search that has reached `count` vertices. Return the new count.
 
-    A vertex that is not reached has the parent -2.
+    An unreached vertex has the parent -2.
     """
     position = 0
     while position < count:
@@ -38,7 +38,7 @@ def spread(
 
 
 def add_up(order: memoryview, parents: memoryview, totals: memoryview) -> None:
-    """Add to each vertex's total those of all below it."""
+    """Add the totals of each vertex's descendants to the vertex's own total."""
     for position in range(len(order) - 1, -1, -1):
         vertex = order[position]
         if parents[vertex] >= 0:
@@ -48,7 +48,7 @@ def add_up(order: memoryview, parents: memoryview, totals: memoryview) -> None:
 def place(
     order: memoryview, parents: memoryview, counts: memoryview, starts: memoryview, free: memoryview
 ) -> None:
-    """Number the vertices so that the `counts[v]` from `starts[v]` on are v and all below it."""
+    """Number the vertices in preorder. Subtree v gets `counts[v]` numbers from `starts[v]`."""
     free_at_top = 0
     for position in range(len(order)):
         vertex = order[position]
@@ -65,7 +65,7 @@ def place(
 def mark_outermost(
     groups: memoryview, counts: memoryview, ends: memoryview, is_outermost: memoryview
 ) -> None:
-    """Of vertices in the order that `place` gives: those with none of their group above them."""
+    """Mark each vertex that has no ancestor in its own group. The vertices must be in preorder."""
     for position in range(len(groups)):
         if position >= ends[groups[position]]:
             ends[groups[position]] = position + counts[position]
@@ -83,9 +83,10 @@ def number_paths(
     holders: memoryview,
     nodes: memoryview,
 ) -> None:
-    """Give vertices one node if they have one path of names. Its key is its parent's and its name.
+    """Merge vertices with the same path of names into one node, keyed by parent node and name.
 
-    Those past `deepest` all hang from one node, named `deeper`, below their deepest ancestor.
+    Vertices at depth `deepest` or more become children of one placeholder node, named `deeper`,
+    under their ancestor at depth `deepest - 1`.
     """
     for position in range(len(order)):
         vertex = order[position]
@@ -109,9 +110,10 @@ def fold_chains(
     heads: memoryview,
     shapes: memoryview,
 ) -> None:
-    """A vertex that only repeats an ancestor, as in a list, gets that for its head, else itself.
+    """Fold repeating chains, such as linked lists, into the vertex at which each chain starts.
 
-    `labels` are of the edges into them. Paths that read the same once folded get one shape.
+    A vertex's head is the ancestor that it repeats, or else the vertex itself. `labels` holds the
+    label of the edge into each vertex. Paths that are equal after folding get the same shape.
     """
     for position in range(len(order)):
         vertex = order[position]

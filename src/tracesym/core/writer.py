@@ -1,12 +1,12 @@
 # cython: wraparound=False, nonecheck=False
-"""The loops behind `encode`."""
+"""The inner loops of the `encode` module."""
 
 _SAMPLE, _LOCATION_IDS, _VALUES = 2 << 3 | 2, 1 << 3 | 2, 2 << 3 | 2
 """The tags of a pprof Profile's samples, and of a sample's packed lists."""
 
 
 class Writer:
-    """A position in a buffer that is large enough."""
+    """Writes varints into a buffer, which the caller must make large enough."""
 
     def __init__(self, buffer: memoryview) -> None:
         self._buffer = buffer
@@ -22,7 +22,7 @@ class Writer:
         self.size = size + 1
 
     def lists(self, offsets: memoryview, numbers: memoryview, ends: memoryview) -> None:
-        """Write lists of numbers, and note where each ends."""
+        """Write lists of numbers as varints, and record where each list ends."""
         for row in range(len(ends)):
             for index in range(offsets[row], offsets[row + 1]):
                 self.varint(numbers[index])
@@ -31,7 +31,7 @@ class Writer:
     def fields(
         self, tags: memoryview, table: memoryview, keeps_zeros: bool, ends: memoryview
     ) -> None:
-        """Write each row of a table of numbers, and note where it ends. A column has a tag."""
+        """Write each table row as varint fields, one tag per column, and record where it ends."""
         count = len(ends)
         for row in range(count):
             for column in range(len(tags)):
@@ -43,7 +43,7 @@ class Writer:
 
 
 class SampleWriter:
-    """Fills a buffer from its end, so that each field's length is known when it is written."""
+    """Writes pprof samples backwards, so a field's length is known before its header is written."""
 
     def __init__(self, buffer: memoryview) -> None:
         self._buffer = buffer
@@ -59,7 +59,7 @@ class SampleWriter:
         labels: memoryview,
         label_rows: memoryview,
     ) -> None:
-        """pprof's: each has `width` values, labels that are encoded already, and a stack."""
+        """Write pprof samples. Each has `width` values, already encoded labels, and a stack."""
         for row in range(len(label_rows) - 1, -1, -1):
             sample_end = self.start
             self._location_ids(entries, offsets[row], offsets[row + 1])
@@ -74,7 +74,7 @@ class SampleWriter:
             self._header(_SAMPLE, sample_end)
 
     def _location_ids(self, entries: memoryview, first: int, end: int) -> None:
-        """They count from 1."""
+        """Write a stack's entries as pprof location ids, which count from 1."""
         buffer, start = self._buffer, self.start
         for index in range(end - 1, first - 1, -1):
             number = entries[index] + 1
@@ -82,7 +82,7 @@ class SampleWriter:
                 self.start = start
                 self._varint(number)
                 start = self.start
-            else:  # One byte or two, with no branch for the processor to guess wrong.
+            else:  # Write one byte or two, without a branch that the CPU could mispredict.
                 is_long = number > 0x7F
                 buffer[start - 1] = number >> 7
                 start -= 1 + is_long

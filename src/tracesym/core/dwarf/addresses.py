@@ -1,22 +1,22 @@
-"""The addresses that a lookup is about."""
+"""The addresses requested in a DWARF lookup."""
 
 from array import array
 from collections.abc import Sequence
 
 
 class Addresses:
-    """Distinct and ascending, so that those within a range are a run of indexes."""
+    """Distinct addresses in ascending order, so an address range maps to consecutive indexes."""
 
     def __init__(self, vaddrs: Sequence[int], lowest_code_vaddr: int) -> None:
         self.vaddrs = memoryview(array("Q", vaddrs))
         self.count = len(vaddrs)
         self.lowest_code_vaddr = lowest_code_vaddr
-        """A linker moves the code that it discards to 0, where it would overlap real code."""
+        """Ranges below this address are ignored: a linker moves discarded code to address 0."""
         self._covered: list[int] = []
         self._is_covered = bytearray(len(vaddrs))
 
     def first_from(self, vaddr: int) -> int:
-        """The index of the first that is at least `vaddr`, or else their count."""
+        """Return the index of the first address >= `vaddr`, or the address count if none is."""
         low, high = 0, self.count
         while low < high:
             middle = (low + high) // 2
@@ -27,7 +27,7 @@ class Addresses:
         return low
 
     def cover(self, low: int, high: int) -> None:
-        """Note those from `low` to just before `high`."""
+        """Mark the addresses from `low` up to, but excluding, `high` as covered."""
         if low < self.lowest_code_vaddr:
             return
         index = self.first_from(low)
@@ -38,7 +38,7 @@ class Addresses:
             index += 1
 
     def take_covered(self) -> list[int]:
-        """The indexes that were noted since the last call."""
+        """Return the indexes of the addresses marked as covered, and clear the marks."""
         covered, self._covered = self._covered, []
         for index in covered:
             self._is_covered[index] = False

@@ -1,4 +1,4 @@
-"""The chain of calls at each address of a unit: its scopes, joined with its line table's rows."""
+"""The inline call chain at each address of a unit, built from its scopes and its line table."""
 
 import numpy as np
 
@@ -19,18 +19,18 @@ _UNKNOWN_FILE = 0xFFFFFFFFFFFFFFFF
 
 
 class Functions:
-    """The table of the functions that a lookup has met, as columns. Row 0 is the unknown one."""
+    """The functions found by a lookup, stored as columns. Row 0 is the unknown function."""
 
     def __init__(self) -> None:
         self.names = [b""]
-        """The linkage name, or failing that the plain one."""
+        """Each function's linkage name, or its plain name if it has no linkage name."""
         self.start_lines = [0]
         self._rows: dict[tuple[bytes, int], int] = {(b"", 0): 0}
         self._origins: dict[tuple[Unit, int], tuple[bytes, bytes, int]] = {}
         self._rows_by_origin: dict[tuple[int, int], int] = {}
 
     def row_of(self, unit: Unit, entry: Entry) -> int:
-        """Most entries are inlined calls, which say nothing but which function they are of."""
+        """Return the row of an entry's function. Inlined calls, the usual case, are cached."""
         origin = entry.abstract_origin
         is_named = entry.name is not None or entry.linkage_name is not None
         if origin is None or is_named or entry.decl_line or entry.specification is not None:
@@ -54,7 +54,7 @@ class Functions:
         return row
 
     def _describe(self, unit: Unit, entry: Entry, depth: int) -> tuple[bytes, bytes, int]:
-        """What an entry leaves out, its declaration or its abstract origin has (2.13.2, 3.3.8)."""
+        """Return linkage name, name and line, following references for any gaps (2.13.2, 3.3.8)."""
         if depth == _LONGEST_CHAIN:
             raise MalformedError("entries refer to each other in a circle")
         linkage_name = unit.string(entry.linkage_name)
@@ -75,27 +75,27 @@ class Functions:
 
 
 class Calls:
-    """A table of places in functions, for a whole lookup. A place comes after its caller's."""
+    """The source locations ("places") found by a lookup. A caller's row precedes its callee's."""
 
     def __init__(self) -> None:
         self.functions = Functions()
         self.paths = {b"": 0}
-        """Each source file's number."""
+        """The number assigned to each source file path."""
         self.checksums: dict[bytes, bytes] = {}
         self._cells = np.empty(1 << 12, np.int64).data
         self._size = 0
         self._table: LineTable | None = None
         self._path_numbers: dict[int, int] = {}
-        """By the numbers that the current unit has for them."""
+        """The lookup-wide path number for each file number of the current unit."""
 
     def places(self) -> Ints:
-        """A row for each: its function, path, line, discriminator, and caller's place or NONE."""
+        """Return a row per place: function, path, line, discriminator, caller's row or NONE."""
         return np.asarray(self._cells)[: self._size].reshape(-1, _WIDTH)
 
     def find(self, unit: Unit, table: LineTable | None, addresses: Addresses) -> list[int]:
-        """For each address, its innermost place, or NONE."""
+        """Return the row of the innermost source location at each address, or NONE."""
         self._table, self._path_numbers = table, {}
-        self.functions.forget_units()  # First, since a damaged unit ends its search early.
+        self.functions.forget_units()  # Clear first, since a damaged unit raises midway.
         rows = Rows(addresses.count) if table is None else table.rows(addresses)
         scopes = ScopeFinder(unit, addresses).innermost_scopes()
         places = []
@@ -110,7 +110,7 @@ class Calls:
         return places
 
     def chains(self, innermost: memoryview) -> Ragged:
-        """For each of some places, itself and then its callers."""
+        """Return a call chain for each given place: the place itself, and then its callers."""
         offsets = np.zeros(len(innermost) + 1, np.int64).data
         for index in range(len(innermost)):
             place, end = innermost[index], offsets[index]
@@ -125,7 +125,7 @@ class Calls:
         return Ragged(np.asarray(offsets), np.asarray(entries))
 
     def _describe(self, unit: Unit, innermost: Scope | None) -> None:
-        """Neighbouring addresses share most of their callers, which are described only once."""
+        """Record the function and call site of a scope and its callers, once per shared scope."""
         unknown = []
         outer = innermost
         while outer is not None and not outer.is_described:

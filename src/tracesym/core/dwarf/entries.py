@@ -1,4 +1,4 @@
-"""Debugging information entries, and the abbreviations that give their shapes (7.5.3)."""
+"""DWARF debugging information entries, and the abbreviations that define their layout (7.5.3)."""
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
@@ -15,12 +15,12 @@ _AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME = 0x6E, 0x2007
 
 _FORM_IMPLICIT_CONST = 0x21
 _LARGE_CODE = 1 << 12
-"""Compilers count from 1, so the codes below this index a list."""
+"""Abbreviation codes below this limit index a list, since compilers count them from 1."""
 _UNIT_REFERENCE = FormKind.UNIT_REFERENCE
 
 
 class Entry:
-    """The attributes that say what code an entry stands for. One that it lacks is None, or 0."""
+    """The attributes that identify a DWARF entry's code. A missing attribute is None or 0."""
 
     def __init__(self) -> None:
         self.low_pc: Value | None = None
@@ -60,7 +60,7 @@ class Entry:
 
 
 class Specification:
-    """One attribute of an abbreviation. `constant` is the value of an implicit one."""
+    """One attribute of an abbreviation. `constant` is the value of a DW_FORM_implicit_const."""
 
     attribute: int
     form: Form
@@ -73,10 +73,10 @@ class Specification:
 
 
 class Abbreviation:
-    """The shape that many entries share. Its methods start just after an entry's code."""
+    """A layout shared by DWARF entries. Methods expect a cursor just past the entry's code."""
 
     def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
-        """Read a declaration, from just after its code."""
+        """Read an abbreviation declaration, starting just after its code."""
         tag = cursor.varint()
         self.has_children = cursor.byte() != 0
         self.is_function = tag == _TAG_SUBPROGRAM
@@ -113,7 +113,7 @@ class Abbreviation:
         return entry
 
     def read_all(self, cursor: Cursor) -> dict[int, Value]:
-        """Every value, by the number of its attribute."""
+        """Read all of an entry's values, keyed by attribute number."""
         values = {}
         for specification in self._specifications:
             values[specification.attribute] = specification.read(cursor)
@@ -127,7 +127,7 @@ class Abbreviation:
                 specification.form.skip(cursor)
 
     def sibling(self, cursor: Cursor) -> int:
-        """Where the entry's children end, if it `can_be_jumped`."""
+        """Return the position where an entry's children end. Requires `can_be_jumped`."""
         for specification in self._specifications:
             if specification.attribute == _AT_SIBLING:
                 return specification.read(cursor).number
@@ -136,7 +136,7 @@ class Abbreviation:
 
 
 class Abbreviations:
-    """One table. It is searched only as far as it is used, and only what is used is read."""
+    """An abbreviation table. It is scanned lazily, and only abbreviations in use are parsed."""
 
     def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
         self._cursor = cursor
@@ -175,8 +175,8 @@ class Abbreviations:
 
 
 def _skip_declaration(cursor: Cursor) -> None:
-    cursor.varint()  # The tag,
-    cursor.skip(1)  # and whether it has children.
+    cursor.varint()  # Skip the tag.
+    cursor.skip(1)  # Skip the has-children flag.
     attribute = form = 1
     while attribute or form:
         attribute = cursor.varint()

@@ -1,4 +1,4 @@
-"""How attribute values are encoded (7.5.5 and 7.5.6)."""
+"""The encodings of DWARF attribute values (7.5.5 and 7.5.6)."""
 
 from enum import Enum, auto
 from functools import cache
@@ -9,7 +9,7 @@ from tracesym.core.cursor import Cursor
 
 
 class Format(NamedTuple):
-    """What decides the sizes of a unit's values."""
+    """The header fields that determine the sizes of a DWARF unit's values."""
 
     version: int
     address_size: int
@@ -17,7 +17,7 @@ class Format(NamedTuple):
 
 
 class FormKind(Enum):
-    """What a value must be looked up in, if anything."""
+    """The table or section, if any, in which an attribute's value must be looked up."""
 
     CONSTANT = auto()
     ADDRESS = auto()
@@ -34,12 +34,13 @@ class FormKind(Enum):
     RANGE_LIST_INDEX = auto()
 
 
-# Encodings. A fixed number has a size, and so has the length of a block, unless it is a LEB128.
+# The encodings of values. A form's size is the width of a fixed number, or of a block's length
+# prefix. A block with size 0 has a LEB128 length.
 _FIXED, _UNSIGNED, _SIGNED, _STRING, _BLOCK, _INDIRECT, _INDEX_AND_OFFSET = range(7)
 
 
 class Value:
-    """An attribute's value. Only a string that is written in place has `text`."""
+    """The value of a DWARF attribute. `text` is set only for an inline string."""
 
     kind: FormKind
     number: int
@@ -71,7 +72,7 @@ class Form:
             value.number = (cursor.varint() & 0x7FFFFFFF) << 32
             value.number |= cursor.fixed(4)
         else:
-            self.skip(cursor)  # No lookup needs a block, or a number of 16 bytes.
+            self.skip(cursor)  # Lookups never need a block or a 16-byte number.
         return value
 
     def skip(self, cursor: Cursor) -> None:
@@ -101,57 +102,59 @@ def form_in(table: dict[int, Form], number: int) -> Form:
 
 @cache
 def forms_of(unit_format: Format) -> dict[int, Form]:
-    """Table 7.6, and then the forms that GNU and LLVM add."""
+    """Return the DWARF forms by number: those of Table 7.6, and the GNU and LLVM extensions."""
     version, address, offset = unit_format
     rows = {
-        0x01: (FormKind.ADDRESS, _FIXED, address),  # addr
-        0x03: (FormKind.CONSTANT, _BLOCK, 2),  # block2
-        0x04: (FormKind.CONSTANT, _BLOCK, 4),  # block4
-        0x05: (FormKind.CONSTANT, _FIXED, 2),  # data2
-        0x06: (FormKind.CONSTANT, _FIXED, 4),  # data4
-        0x07: (FormKind.CONSTANT, _FIXED, 8),  # data8
-        0x08: (FormKind.STRING, _STRING, 0),  # string
-        0x09: (FormKind.CONSTANT, _BLOCK, 0),  # block
-        0x0A: (FormKind.CONSTANT, _BLOCK, 1),  # block1
-        0x0B: (FormKind.CONSTANT, _FIXED, 1),  # data1
-        0x0C: (FormKind.CONSTANT, _FIXED, 1),  # flag
-        0x0D: (FormKind.CONSTANT, _SIGNED, 0),  # sdata
-        0x0E: (FormKind.STRING_OFFSET, _FIXED, offset),  # strp
-        0x0F: (FormKind.CONSTANT, _UNSIGNED, 0),  # udata
-        0x10: (FormKind.SECTION_REFERENCE, _FIXED, address if version == 2 else offset),  # ref_addr
-        0x11: (FormKind.UNIT_REFERENCE, _FIXED, 1),  # ref1
-        0x12: (FormKind.UNIT_REFERENCE, _FIXED, 2),  # ref2
-        0x13: (FormKind.UNIT_REFERENCE, _FIXED, 4),  # ref4
-        0x14: (FormKind.UNIT_REFERENCE, _FIXED, 8),  # ref8
-        0x15: (FormKind.UNIT_REFERENCE, _UNSIGNED, 0),  # ref_udata
-        0x16: (FormKind.CONSTANT, _INDIRECT, 0),  # indirect
-        0x17: (FormKind.CONSTANT, _FIXED, offset),  # sec_offset
-        0x18: (FormKind.CONSTANT, _BLOCK, 0),  # exprloc
-        0x19: (FormKind.CONSTANT, _FIXED, 0),  # flag_present
-        0x1A: (FormKind.STRING_INDEX, _UNSIGNED, 0),  # strx
-        0x1B: (FormKind.ADDRESS_INDEX, _UNSIGNED, 0),  # addrx
-        0x1C: (FormKind.ALTERNATE_REFERENCE, _FIXED, 4),  # ref_sup4
-        0x1D: (FormKind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # strp_sup
-        0x1E: (FormKind.CONSTANT, _FIXED, 16),  # data16
-        0x1F: (FormKind.LINE_STRING_OFFSET, _FIXED, offset),  # line_strp
-        0x20: (FormKind.CONSTANT, _FIXED, 8),  # ref_sig8
-        0x21: (FormKind.CONSTANT, _FIXED, 0),  # implicit_const
-        0x22: (FormKind.CONSTANT, _UNSIGNED, 0),  # loclistx
-        0x23: (FormKind.RANGE_LIST_INDEX, _UNSIGNED, 0),  # rnglistx
-        0x24: (FormKind.ALTERNATE_REFERENCE, _FIXED, 8),  # ref_sup8
-        0x25: (FormKind.STRING_INDEX, _FIXED, 1),  # strx1
-        0x26: (FormKind.STRING_INDEX, _FIXED, 2),  # strx2
-        0x27: (FormKind.STRING_INDEX, _FIXED, 3),  # strx3
-        0x28: (FormKind.STRING_INDEX, _FIXED, 4),  # strx4
-        0x29: (FormKind.ADDRESS_INDEX, _FIXED, 1),  # addrx1
-        0x2A: (FormKind.ADDRESS_INDEX, _FIXED, 2),  # addrx2
-        0x2B: (FormKind.ADDRESS_INDEX, _FIXED, 3),  # addrx3
-        0x2C: (FormKind.ADDRESS_INDEX, _FIXED, 4),  # addrx4
-        0x1F01: (FormKind.ADDRESS_INDEX, _UNSIGNED, 0),  # GNU_addr_index
-        0x1F02: (FormKind.STRING_INDEX, _UNSIGNED, 0),  # GNU_str_index
-        0x1F20: (FormKind.ALTERNATE_REFERENCE, _FIXED, offset),  # GNU_ref_alt
-        0x1F21: (FormKind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # GNU_strp_alt
-        0x2001: (FormKind.ADDRESS_INDEX_AND_OFFSET, _INDEX_AND_OFFSET, 0),  # LLVM_addrx_offset
+        0x01: (FormKind.ADDRESS, _FIXED, address),  # DW_FORM_addr
+        0x03: (FormKind.CONSTANT, _BLOCK, 2),  # DW_FORM_block2
+        0x04: (FormKind.CONSTANT, _BLOCK, 4),  # DW_FORM_block4
+        0x05: (FormKind.CONSTANT, _FIXED, 2),  # DW_FORM_data2
+        0x06: (FormKind.CONSTANT, _FIXED, 4),  # DW_FORM_data4
+        0x07: (FormKind.CONSTANT, _FIXED, 8),  # DW_FORM_data8
+        0x08: (FormKind.STRING, _STRING, 0),  # DW_FORM_string
+        0x09: (FormKind.CONSTANT, _BLOCK, 0),  # DW_FORM_block
+        0x0A: (FormKind.CONSTANT, _BLOCK, 1),  # DW_FORM_block1
+        0x0B: (FormKind.CONSTANT, _FIXED, 1),  # DW_FORM_data1
+        0x0C: (FormKind.CONSTANT, _FIXED, 1),  # DW_FORM_flag
+        0x0D: (FormKind.CONSTANT, _SIGNED, 0),  # DW_FORM_sdata
+        0x0E: (FormKind.STRING_OFFSET, _FIXED, offset),  # DW_FORM_strp
+        0x0F: (FormKind.CONSTANT, _UNSIGNED, 0),  # DW_FORM_udata
+        # DW_FORM_ref_addr
+        0x10: (FormKind.SECTION_REFERENCE, _FIXED, address if version == 2 else offset),
+        0x11: (FormKind.UNIT_REFERENCE, _FIXED, 1),  # DW_FORM_ref1
+        0x12: (FormKind.UNIT_REFERENCE, _FIXED, 2),  # DW_FORM_ref2
+        0x13: (FormKind.UNIT_REFERENCE, _FIXED, 4),  # DW_FORM_ref4
+        0x14: (FormKind.UNIT_REFERENCE, _FIXED, 8),  # DW_FORM_ref8
+        0x15: (FormKind.UNIT_REFERENCE, _UNSIGNED, 0),  # DW_FORM_ref_udata
+        0x16: (FormKind.CONSTANT, _INDIRECT, 0),  # DW_FORM_indirect
+        0x17: (FormKind.CONSTANT, _FIXED, offset),  # DW_FORM_sec_offset
+        0x18: (FormKind.CONSTANT, _BLOCK, 0),  # DW_FORM_exprloc
+        0x19: (FormKind.CONSTANT, _FIXED, 0),  # DW_FORM_flag_present
+        0x1A: (FormKind.STRING_INDEX, _UNSIGNED, 0),  # DW_FORM_strx
+        0x1B: (FormKind.ADDRESS_INDEX, _UNSIGNED, 0),  # DW_FORM_addrx
+        0x1C: (FormKind.ALTERNATE_REFERENCE, _FIXED, 4),  # DW_FORM_ref_sup4
+        0x1D: (FormKind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # DW_FORM_strp_sup
+        0x1E: (FormKind.CONSTANT, _FIXED, 16),  # DW_FORM_data16
+        0x1F: (FormKind.LINE_STRING_OFFSET, _FIXED, offset),  # DW_FORM_line_strp
+        0x20: (FormKind.CONSTANT, _FIXED, 8),  # DW_FORM_ref_sig8
+        0x21: (FormKind.CONSTANT, _FIXED, 0),  # DW_FORM_implicit_const
+        0x22: (FormKind.CONSTANT, _UNSIGNED, 0),  # DW_FORM_loclistx
+        0x23: (FormKind.RANGE_LIST_INDEX, _UNSIGNED, 0),  # DW_FORM_rnglistx
+        0x24: (FormKind.ALTERNATE_REFERENCE, _FIXED, 8),  # DW_FORM_ref_sup8
+        0x25: (FormKind.STRING_INDEX, _FIXED, 1),  # DW_FORM_strx1
+        0x26: (FormKind.STRING_INDEX, _FIXED, 2),  # DW_FORM_strx2
+        0x27: (FormKind.STRING_INDEX, _FIXED, 3),  # DW_FORM_strx3
+        0x28: (FormKind.STRING_INDEX, _FIXED, 4),  # DW_FORM_strx4
+        0x29: (FormKind.ADDRESS_INDEX, _FIXED, 1),  # DW_FORM_addrx1
+        0x2A: (FormKind.ADDRESS_INDEX, _FIXED, 2),  # DW_FORM_addrx2
+        0x2B: (FormKind.ADDRESS_INDEX, _FIXED, 3),  # DW_FORM_addrx3
+        0x2C: (FormKind.ADDRESS_INDEX, _FIXED, 4),  # DW_FORM_addrx4
+        0x1F01: (FormKind.ADDRESS_INDEX, _UNSIGNED, 0),  # DW_FORM_GNU_addr_index
+        0x1F02: (FormKind.STRING_INDEX, _UNSIGNED, 0),  # DW_FORM_GNU_str_index
+        0x1F20: (FormKind.ALTERNATE_REFERENCE, _FIXED, offset),  # DW_FORM_GNU_ref_alt
+        0x1F21: (FormKind.ALTERNATE_STRING_OFFSET, _FIXED, offset),  # DW_FORM_GNU_strp_alt
+        # DW_FORM_LLVM_addrx_offset
+        0x2001: (FormKind.ADDRESS_INDEX_AND_OFFSET, _INDEX_AND_OFFSET, 0),
     }
     table: dict[int, Form] = {}
     for number, (kind, encoding, size) in rows.items():

@@ -16,7 +16,7 @@ _UINT32, _UINT64 = 0xFFFFFFFF, 0xFFFFFFFFFFFFFFFF
 
 
 class Parameters(NamedTuple):
-    """What a table's header says of its opcodes."""
+    """The fields of a line table's header that define its opcodes."""
 
     minimum_instruction_length: int
     line_base: int
@@ -25,7 +25,7 @@ class Parameters(NamedTuple):
 
 
 class Rows:
-    """For each address, the row of the line table that covers it, if `is_found`."""
+    """The line table row that covers each address. A row is valid only where `is_found` is set."""
 
     def __init__(self, count: int) -> None:
         self.is_found = bytearray(count)
@@ -35,7 +35,7 @@ class Rows:
 
 
 class LineProgram:
-    """No table is built. Each row is given to the addresses before the next row's."""
+    """Runs a line program and assigns each row to the addresses it covers. No table is built."""
 
     def __init__(self, parameters: Parameters, addresses: Addresses) -> None:
         if not parameters.line_range:
@@ -49,7 +49,7 @@ class LineProgram:
         self._rows = Rows(addresses.count)
         self._row_address = self._row_file = self._row_line = self._row_discriminator = 0
         self._next = 0
-        """The first of the addresses that is not below the latest row's."""
+        """The index of the first requested address at or above the latest row's address."""
         self._address = self._file = self._line = self._discriminator = 0
         self._has_row = self._is_discarded = False
         self._start_sequence()
@@ -75,7 +75,7 @@ class LineProgram:
                 self._advance(operations * self._instruction_length)
             elif opcode == _LNS_FIXED_ADVANCE_PC:
                 self._advance(cursor.fixed(2))
-            else:  # It sets a register that no lookup reads, such as the column.
+            else:  # The opcode sets a register that lookups ignore, such as the column.
                 for _ in range(self._operand_counts[opcode - 1]):
                     cursor.varint()
         return self._rows
@@ -118,7 +118,7 @@ class LineProgram:
         self._row_discriminator, self._discriminator = self._discriminator, 0
 
     def _end_row(self) -> None:
-        """Of sequences that overlap, the first holds."""
+        """Assign the pending row to its addresses. If sequences overlap, the first one wins."""
         while self._next < self._addresses.count:
             if self._addresses.vaddrs[self._next] >= self._address:
                 break

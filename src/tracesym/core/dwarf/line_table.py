@@ -1,4 +1,4 @@
-"""The header of a unit's line table, with its folders and files (6.2.4)."""
+"""The header of a DWARF unit's line table, with its directories and files (6.2.4)."""
 
 import re
 
@@ -15,7 +15,7 @@ _ABSOLUTE = re.compile(rb"/|[A-Za-z]:[/\\]|\\\\")
 
 
 class File:
-    """Or a folder. Its name is not fetched until it is needed."""
+    """A file or directory in a line table. The name is not read until it is needed."""
 
     def __init__(self) -> None:
         self.name: Value | None = None
@@ -38,13 +38,13 @@ class LineTable:
         if not 2 <= self._version <= 5:
             raise MalformedError(f"unknown line table version {self._version}")
         if self._version == 5:
-            cursor.skip(2)  # address_size and segment_selector_size
+            cursor.skip(2)  # Skip address_size and segment_selector_size.
         header_length = cursor.fixed(offset_size)
         self._program_start = cursor.after(header_length)
         minimum_instruction_length = cursor.byte()
         if self._version >= 4:
-            cursor.skip(1)  # maximum_operations_per_instruction
-        cursor.skip(1)  # default_is_stmt
+            cursor.skip(1)  # Skip maximum_operations_per_instruction.
+        cursor.skip(1)  # Skip default_is_stmt.
         line_base = int.from_bytes(cursor.take(1), signed=True)
         line_range = cursor.byte()
         opcode_lengths = cursor.take(max(cursor.byte(), 1) - 1)
@@ -64,7 +64,7 @@ class LineTable:
         return LineProgram(self._parameters, addresses).run(self._cursor)
 
     def path(self, number: int) -> bytes:
-        """Joined as llvm-symbolizer joins it. Empty for an unknown number."""
+        """Return a file's path as llvm-symbolizer joins it, or b"" for an unknown file number."""
         name = self._name(self._files, number)
         if not name or _ABSOLUTE.match(name):
             return name
@@ -79,7 +79,7 @@ class LineTable:
         return path
 
     def md5(self, number: int) -> bytes:
-        """Of the file's text when it was compiled, if the compiler noted that."""
+        """Return the MD5 of a source file at compile time, or b"" if none was recorded."""
         return self._files[number].md5 if number < len(self._files) else b""
 
     def _name(self, files: list[File], number: int) -> bytes:
@@ -87,7 +87,7 @@ class LineTable:
 
 
 def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
-    """From version 5, a list starts by saying what its items hold."""
+    """Read a DWARF 5 file or directory list, which starts with the format of its items."""
     contents, item_forms = [], []
     for _ in range(cursor.byte()):
         contents.append(cursor.varint())
@@ -115,7 +115,7 @@ def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
 
 
 def _plain_list(cursor: Cursor, string: Form, is_of_files: bool) -> list[File]:
-    """Before version 5, a list counts from 1 and ends with an empty name."""
+    """Read a DWARF 2 to 4 file or directory list. It counts from 1 and ends with an empty name."""
     files = [File()]
     while True:
         file = File()
@@ -124,6 +124,6 @@ def _plain_list(cursor: Cursor, string: Form, is_of_files: bool) -> list[File]:
             return files
         if is_of_files:
             file.folder = cursor.varint()
-            cursor.varint()  # Its time,
-            cursor.varint()  # and its size.
+            cursor.varint()  # Skip the modification time.
+            cursor.varint()  # Skip the file size.
         files.append(file)

@@ -1,4 +1,4 @@
-"""Which of the wanted addresses an entry or a unit covers (2.17)."""
+"""Finding which of the requested addresses a DWARF entry or unit covers (2.17)."""
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
@@ -15,7 +15,7 @@ _CONSTANT, _RANGE_LIST_INDEX = FormKind.CONSTANT, FormKind.RANGE_LIST_INDEX
 
 
 class Ranges:
-    """Of the entries of one unit."""
+    """A reader for the address ranges of the entries in one DWARF unit."""
 
     def __init__(self, unit: Unit, addresses: Addresses) -> None:
         self._unit = unit
@@ -23,9 +23,9 @@ class Ranges:
         self._lists: Cursor | None = None
 
     def covered(self, entry: Entry) -> list[int]:
-        """The indexes of the addresses that lie in the entry's code."""
+        """Return the indexes of the addresses that lie in the entry's code."""
         unit = self._unit
-        self._addresses.take_covered()  # A damaged list may have left some.
+        self._addresses.take_covered()  # Clear any marks that a damaged range list left behind.
         if entry.low_pc is not None and entry.high_pc is not None:
             low = unit.address(entry.low_pc)
             if entry.high_pc.kind is _CONSTANT:
@@ -61,7 +61,7 @@ class Ranges:
         return self._lists
 
     def _read_pairs(self, cursor: Cursor) -> None:
-        """A list of `.debug_ranges`, as DWARF 4 has it in 2.17.3."""
+        """Read a range list from `.debug_ranges` (section 2.17.3 of DWARF 4)."""
         size, base = self._unit.address_size, self._unit.base_address()
         largest_address = _UINT64 >> (64 - 8 * size)
         while True:
@@ -75,7 +75,7 @@ class Ranges:
                 self._cover_from(base, low, high)
 
     def _read_list(self, cursor: Cursor) -> None:
-        """A list of `.debug_rnglists` (2.17.3 and 7.25)."""
+        """Read a range list from `.debug_rnglists` (2.17.3 and 7.25)."""
         unit = self._unit
         base = unit.base_address()
         while True:
@@ -110,16 +110,16 @@ class Ranges:
 
 
 def listed_units(cursor: Cursor, addresses: Addresses) -> list[tuple[int, list[int]]]:
-    """Each unit's offset, and the indexes that it covers, as `.debug_aranges` has it (6.1.2)."""
+    """Return each unit's offset and the address indexes it covers, per `.debug_aranges` (6.1.2)."""
     listed = []
     while cursor.position < cursor.end:
         start = cursor.position
         length, offset_size = cursor.initial_length()
         section_end = cursor.narrow(cursor.after(length))
-        cursor.skip(2)  # The version.
+        cursor.skip(2)  # Skip the version.
         unit_offset = cursor.fixed(offset_size)
         size = cursor.byte()
-        cursor.skip(1)  # The size of a segment selector.
+        cursor.skip(1)  # Skip the segment selector size.
         if size != 4 and size != 8:
             raise MalformedError(f"addresses of {size} bytes")
         while (cursor.position - start) % (2 * size):

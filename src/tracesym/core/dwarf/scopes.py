@@ -1,4 +1,4 @@
-"""Finding the function and the inlined calls that hold each address of a unit (3.3)."""
+"""Finding the function and the inlined calls that contain each address of a DWARF unit (3.3)."""
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
@@ -19,11 +19,11 @@ class Scope:
         self.caller = caller
         self.is_described = False
         self.function, self.call = 0, -1
-        """Once it is described: its rows in the tables of functions, and of places that call."""
+        """The scope's row in `Functions` and its call site's row in `Calls`, once described."""
 
 
 class ScopeFinder:
-    """Walks a unit's tree once for all its addresses."""
+    """Finds the scopes of all of a unit's addresses in one walk of its tree of entries."""
 
     def __init__(self, unit: Unit, addresses: Addresses) -> None:
         self._unit = unit
@@ -31,19 +31,19 @@ class ScopeFinder:
         self._scopes: list[Scope | None] = [None] * addresses.count
 
     def innermost_scopes(self) -> list[Scope | None]:
-        # Jumping over types and other functions is what makes the walk fast, but gcc defines
-        # lambdas and local classes' methods inside them.
+        # Skipping the children of types and other functions makes the walk fast. But gcc defines
+        # lambdas and methods of local classes there, so walk in full if an address is not found.
         if self._walk_unit(True) and not all(self._scopes):
             self._walk_unit(False)
         return self._scopes
 
     def _walk_unit(self, jumps: bool) -> bool:
-        """Visit each function that has code, at any depth. True if any subtree was jumped over."""
+        """Visit each function that has code, at any depth. Return whether a subtree was skipped."""
         cursor = self._unit.cursor(self._unit.first_child)
         has_jumped = False
         while cursor.position < cursor.end:
             code = cursor.varint()
-            if code == 0:  # The end of a list of children.
+            if code == 0:  # Code 0 ends a list of children.
                 continue
             abbreviation = self._unit.abbreviations.get(code)
             jump = jumps and abbreviation.can_be_jumped
@@ -61,7 +61,7 @@ class ScopeFinder:
         return has_jumped
 
     def _walk_function(self, function: Scope, cursor: Cursor) -> None:
-        """Visit all that lies within a function."""
+        """Visit every entry nested in a function."""
         open_scopes = [function]
         while open_scopes:
             code = cursor.varint()
@@ -83,7 +83,7 @@ class ScopeFinder:
                     raise MalformedError(f"calls nest past the limit of {_DEEPEST:,}")
 
     def _claim(self, scope: Scope) -> bool:
-        """Give a scope its addresses. Inner scopes come later, and so take over theirs."""
+        """Assign a scope to the addresses it covers. Inner scopes come later and overwrite it."""
         covered = self._ranges.covered(scope.entry)
         for index in covered:
             self._scopes[index] = scope

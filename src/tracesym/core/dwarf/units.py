@@ -22,7 +22,7 @@ _ADDRESS_INDEX, _ADDRESS_INDEX_AND_OFFSET = (
     FormKind.ADDRESS_INDEX_AND_OFFSET,
 )
 _STRING_OFFSET, _UNIT_REFERENCE = FormKind.STRING_OFFSET, FormKind.UNIT_REFERENCE
-# Enough for a header and a first entry, unless that has very long strings in place.
+# This size fits a unit's header and first entry, unless the entry has very long inline strings.
 _HEAD_BYTES = 1 << 14
 
 
@@ -31,7 +31,7 @@ def _no_alternate() -> "Units":
 
 
 class Units:
-    """The units of one file. `section` gives a section by the name after `.debug_`."""
+    """The DWARF units of one file. `section(name)` returns the section `.debug_<name>`."""
 
     def __init__(
         self, section: Callable[[str], Section], alternate: Callable[[], "Units"] = _no_alternate
@@ -42,7 +42,7 @@ class Units:
         self._referenced: dict[int, Unit] = {}
 
     def offsets(self) -> Iterator[int]:
-        """Where each unit starts, in order."""
+        """Yield the offset of each unit, in order."""
         index = 0
         while (offset := self._offsets[index]) < self.section("info").size:
             index += 1
@@ -51,7 +51,7 @@ class Units:
             yield offset
 
     def holding(self, offset: int) -> "Unit":
-        """The unit with the entry at an offset of the section."""
+        """Return the unit that contains an offset in `.debug_info`."""
         while self._offsets[-1] <= offset:
             self._find_next()
         start = self._offsets[bisect_right(self._offsets, offset) - 1]
@@ -60,7 +60,7 @@ class Units:
         return self._referenced[start]
 
     def forget(self) -> None:
-        """Free the units that were referred to, and with them this file's sections."""
+        """Drop the cached units, so that this file's sections can be freed."""
         self._referenced.clear()
 
     def _find_next(self) -> None:
@@ -69,13 +69,13 @@ class Units:
 
 
 class Unit:
-    """One unit. Positions count from its start."""
+    """One DWARF unit. Positions are relative to the start of the unit."""
 
     def __init__(self, units: Units, offset: int, skeleton: "Unit | None" = None) -> None:
         self.units = units
         self.offset = offset
         self.skeleton = skeleton
-        """For a split unit, its counterpart in the program, which has the addresses."""
+        """For a split unit, the skeleton unit in the program, which holds the addresses."""
         self.dwo_id: int | None = None
         self._data: bytes | None = None
         self._entries: Cursor | None = None
@@ -128,7 +128,7 @@ class Unit:
         self.stmt_list = numbers.get(_AT_STMT_LIST)
         self.addr_base = numbers.get(_AT_ADDR_BASE, numbers.get(_AT_GNU_ADDR_BASE))
         self.ranges_base = numbers.get(_AT_GNU_RANGES_BASE, 0)
-        # A split unit gives neither base: its tables start just after their headers.
+        # A split unit omits both base attributes: its tables start just after their headers.
         header_size = 2 * self.offset_size if self.version == 5 else 0
         self.str_offsets_base = numbers.get(_AT_STR_OFFSETS_BASE, header_size)
         self.rnglists_base = numbers.get(_AT_RNGLISTS_BASE, header_size + 4)
@@ -145,7 +145,7 @@ class Unit:
         return self.abbreviations.get(self._entries.varint()).read(self._entries)
 
     def target(self, reference: Value) -> tuple["Unit", int]:
-        """The unit and the position of the entry that a value refers to."""
+        """Return the unit and the position of the entry that a reference points to."""
         if reference.kind is _UNIT_REFERENCE:
             return self, reference.number
         if reference.kind is FormKind.SECTION_REFERENCE:
@@ -169,7 +169,7 @@ class Unit:
         return value.number
 
     def address_at(self, index: int) -> int:
-        """An item of the unit's part of `.debug_addr` (7.27)."""
+        """Return an address from the unit's part of `.debug_addr` (7.27)."""
         if self._addresses is None:
             owner = self.skeleton or self
             if owner.addr_base is None:
@@ -203,5 +203,5 @@ class Unit:
         return self._strings.string()
 
     def table_item(self, section: str, base: int, index: int) -> int:
-        """An item of a table of offsets (7.26 and 7.28)."""
+        """Return an item from a table of string or range list offsets (7.26 and 7.28)."""
         return self.units.section(section).number(base + index * self.offset_size, self.offset_size)
