@@ -1,1 +1,1 @@
-"""Recordings and profiles, with a reader for each format."""
+"""Readers for recordings and profiles, one for each input format."""

@@ -1,4 +1,4 @@
-"""The table of input formats. A file is known by its content, whatever its name."""
+"""The table of input formats. A file's format is detected from its content, not its name."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,10 +13,7 @@ from tracesym.inputs import hprof, perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source
 from tracesym.inputs.perf import perf_data, report_sample
 from tracesym.inputs.perfetto.manifest import is_manifest
-from tracesym.inputs.recognize import (
-    is_hidden,
-    why_not_a_trace,
-)
+from tracesym.inputs.recognize import is_hidden, why_not_a_trace
 from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
@@ -24,28 +21,27 @@ from tracesym.model.trace import Trace
 
 class InputFormat(Protocol):
     def recognizes(self, first: Member) -> bool:
-        """Whether a file, or a member of an archive, is of the format."""
+        """Return whether a file, or a member of an archive, is in this format."""
 
     def read(self, opened: Opened) -> Trace | Profile:
-        """A Trace if there are frames to name, or else a finished Profile."""
+        """Return a Trace if the input has frames to symbolize, or else a finished Profile."""
 
 
 FORMATS: list[InputFormat] = [perfetto, hprof, perf_data, report_sample, pprof]
-"""An archive that holds several formats is read as the first of them in this list."""
+"""If an archive holds several formats, only the earliest format in this list is read."""
 
 
 @contextmanager
 def opened_input(
     origin: Origin, progress: Progress = no_progress
 ) -> Iterator[tuple[InputFormat, Opened]]:
-    """Find the input's format, and open the members that are of it."""
+    """Detect the input's format, and open the members that are in that format."""
     with origin.unwrapped(progress) as opened:
         first = next(opened.members, None)
         if first and not first.names:
             if (input_format := _format_of(first)) is None:
-                raise InputError.about(
-                    origin.name, f"not a Perfetto trace: {why_not_a_trace(first)}"
-                )
+                message = f"not a Perfetto trace: {why_not_a_trace(first)}"
+                raise InputError.about(origin.name, message)
             yield input_format, opened._replace(members=iter([first]), listing=[first])
             return
         every = [first, *opened.members] if first else []
@@ -74,8 +70,8 @@ def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Prof
 def load(source: Source, *, progress: Progress = no_progress) -> Trace:
     """Read a trace from a path, bytes, a binary file or a `perfetto` Trace message.
 
-    It may be wrapped in gzip, zstd, zip or tar. One that is cut short loads as far as it is
-    whole, and `notices` says so. Raises InputError if it is no trace.
+    The trace may be wrapped in gzip, zstd, zip or tar. A truncated trace loads up to the cut, and
+    `notices` reports the truncation. Raises InputError if the input is not a trace.
     """
     return as_trace(read_input(origin := Origin(source), progress), origin)
 
@@ -91,7 +87,7 @@ def _format_of(member: Member) -> InputFormat | None:
 
 
 def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]:
-    """A recording that is left out, or a file that is named like one, makes the input partial."""
+    """Yield a notice per skipped member. Skipping a likely recording invalidates the totals."""
     used = [member for member in used if not is_manifest(member)]
     suffixes = {PurePosixPath(member.names[-1]).suffix for member in used}
     read = listed("!".join(member.names) for member in used)
@@ -100,10 +96,9 @@ def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]
         if its_format := _format_of(member):
             message = f"{name} in the archive is of another format than {read}, and is left out."
             fix = "Unpack the archive, and pass each recording on its own."
-            # A pprof file is most likely made from the recording, and has no sure mark either.
-            yield Notice(
-                "member-left-out", message, fix, invalidates_totals=its_format is not pprof
-            )
+            # A pprof file is probably derived from the recording, and has no reliable magic number.
+            is_recording = its_format is not pprof
+            yield Notice("member-left-out", message, fix, invalidates_totals=is_recording)
         elif is_hidden(member):
             continue
         elif (suffix := PurePosixPath(name).suffix) in suffixes and (suffix or not member.head):

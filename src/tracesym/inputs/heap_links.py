@@ -1,4 +1,4 @@
-"""From all the references of a Java heap, those that keep objects alive, and its native bytes."""
+"""Deriving the strong references and the native sizes from a Java heap's references."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _ROOT_PRECEDENCE = {"ROOT_STICKY_CLASS": 3, "ROOT_JNI_GLOBAL": 2, "ROOT_JNI_LOCA
 
 
 class Links(NamedTuple):
-    """A row for each reference that is not null."""
+    """The non-null references of a Java heap, one per row."""
 
     sources: Ints
     targets: Ints
@@ -23,7 +23,7 @@ class Links(NamedTuple):
     field_names: list[str]
 
     def strong(self, is_weak: NDArray[np.bool_]) -> tuple[Ragged, Ints]:
-        """Each object's targets, ascending, and their fields. `is_weak` is by object."""
+        """Return each object's sorted strong targets and their fields. `is_weak` is per object."""
         kept = np.flatnonzero(~(self._are_of(REFERENT) & is_weak[self.sources]))
         for keys in (self.targets, self.sources):
             kept = kept[stable_order(keys[kept])]
@@ -31,7 +31,7 @@ class Links(NamedTuple):
         return Ragged.from_lengths(lengths, self.targets[kept]), self.fields[kept]
 
     def native_sizes(self, count: int, registered: dict[int, int]) -> Ints:
-        """A live Cleaner ties an object to a NativeAllocationRegistry, which knows the size."""
+        """Return each object's native size. A live Cleaner links it to a registry with the size."""
         sizes = np.zeros(count, np.int64)
         if not registered:
             return sizes
@@ -54,7 +54,7 @@ class Links(NamedTuple):
 
 
 def root_reasons(listed: Iterable[tuple[int, str]]) -> dict[int, str]:
-    """One for each root, where several coincide. A negative number is of no object."""
+    """Choose one reason for each GC root that has several. Skip negative (absent) objects."""
     roots: dict[int, str] = {}
     for number, reason in listed:
         is_better = _ROOT_PRECEDENCE.get(reason, 0) > _ROOT_PRECEDENCE.get(roots.get(number, ""), 0)

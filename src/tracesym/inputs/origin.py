@@ -1,4 +1,4 @@
-"""Where an input's bytes come from, in a form that can be read more than once."""
+"""The source of an input's bytes, in a form that can be read more than once."""
 
 import io
 import os
@@ -27,19 +27,19 @@ Source: TypeAlias = StrPath | bytes | bytearray | memoryview | IO[bytes] | _Mess
 
 
 class Opened(NamedTuple):
-    """An input with its compression and archives taken off."""
+    """An input after decompression and unpacking."""
 
     origin: "Origin"
     members: Iterator[Member]
     report: Callable[[], None]
-    """Tells the caller how far the reading has come."""
+    """A callback that reports the progress of the read."""
     listing: Sequence[Member] = ()
-    """The name and the first bytes of each member, before any is read. The streams are spent."""
+    """The name and first bytes of each member, known in advance. The streams cannot be read."""
     notices: Sequence[Notice] = ()
-    """About the members of an archive that are of other formats, and so are left out."""
+    """Notices about archive members that are skipped because they are in other formats."""
 
     def only_member(self) -> Member:
-        """Several recordings are refused, since their pids and times mean nothing to each other."""
+        """Return the only member. Refuse several, since their pids and times are unrelated."""
         if len(self.listing) > 1:
             raise InputError.about(
                 self.origin.name, "holds several recordings; unpack and merge them"
@@ -48,7 +48,7 @@ class Opened(NamedTuple):
 
 
 class _OwnPosition(io.RawIOBase):
-    """One reader's place in a file that other threads may be reading too."""
+    """A view of a shared file with its own position, so that several threads can read at once."""
 
     _lock = threading.Lock()
 
@@ -78,7 +78,7 @@ class _OwnPosition(io.RawIOBase):
 
 
 class Origin:
-    """A file is read where it lies. A stream is copied, since it cannot be read again."""
+    """A re-readable input. A file is read in place, and a stream is copied first."""
 
     def __init__(self, source: Source) -> None:
         self.name = "the trace"

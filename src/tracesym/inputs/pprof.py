@@ -1,4 +1,4 @@
-"""Reading pprof. What pprof itself rejects is rejected."""
+"""Reading pprof files. A file that pprof itself rejects is rejected here too."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -173,7 +173,7 @@ def _label_sets(samples: Messages, strings: _Table[str]) -> tuple[list[Labels], 
 
 
 def _lists(holders: Messages, items: Messages, numbers: Ints) -> tuple[Ragged, Ints]:
-    """The distinct lists of items that some messages hold, and which of those each one holds."""
+    """Return the distinct lists of items in the parent messages, and each parent's list index."""
     lists = Ragged.from_lengths(np.bincount(items.holders, minlength=len(holders)), numbers)
     firsts, rows = np.unique(lists.first_equal_rows(), return_inverse=True)
     return lists.take(firsts), rows

@@ -1,4 +1,4 @@
-"""Telling a trace from the files that people pass in its place."""
+"""Telling a trace apart from the other files that users pass by mistake."""
 
 import re
 
@@ -13,10 +13,10 @@ _PPROF = re.compile(
 )
 _OTHER_FORMATS = {
     b"\x7fELF": "an ELF binary; pass it with -s",
-    PERF_MAGIC: "a perf.data file, which this does not take",
+    PERF_MAGIC: "a perf.data file, which this operation does not accept",
     b"2ELIFREP": "a perf.data file of a big-endian machine, which is not read",
-    REPORT_SAMPLE_MAGIC: "a simpleperf report, which this does not take",
-    b"JAVA PROFILE": "an hprof heap dump, which this does not take",
+    REPORT_SAMPLE_MAGIC: "a simpleperf report, which this operation does not accept",
+    b"JAVA PROFILE": "an hprof heap dump, which this operation does not accept",
     b"\xff\xfe": "UTF-16 text, which is what PowerShell's > makes of a trace; use adb pull",
     b"\r\n": "text with Windows line ends, which is what adb shell makes of a trace; use adb pull",
 }
@@ -28,17 +28,20 @@ def starts_like_trace(head: bytes) -> bool:
 
 
 def is_trace_member(member: Member) -> bool:
-    """In an archive, even a very short text is more likely a stray file than a trace."""
+    """Return whether a member looks like a trace. In an archive, even short text is rejected."""
     return starts_like_trace(member.head) and not (member.names and _is_text(member.head))
 
 
 def starts_like_pprof(head: bytes) -> bool:
-    """Its sample types look like tiny packets, but fields that no trace has soon follow."""
+    """Detect pprof. Its sample types resemble tiny trace packets, but non-trace fields follow."""
     return bool(_PPROF.match(head)) and not _is_text(head)
 
 
 def first_field(head: bytes) -> bytes:
-    """By this, Perfetto knows the symbols in an archive, which it reads after all else."""
+    """Return the tag of the first field of the first packet.
+
+    Perfetto uses this tag to recognize the symbols in an archive, which it reads last.
+    """
     (cursor := Cursor(head, 1)).varint()
     return head[cursor.position :][:2]
 
@@ -54,7 +57,7 @@ def why_not_a_trace(member: Member) -> str:
         if head.startswith(magic):
             return f"it is {description}"
     if starts_like_pprof(head):
-        return "it looks like a pprof profile, which this does not take"
+        return "it looks like a pprof profile, which this operation does not accept"
     if _is_text(head):
         return (
             "it is text, such as a config or a JSON trace, and not the binary recording; "
@@ -68,6 +71,6 @@ def _is_text(head: bytes) -> bool:
 
 
 def is_hidden(member: Member) -> bool:
-    """A hidden member has a name that starts with a dot, like the `._name` files of macOS."""
+    """Return whether any part of a member's path starts with a dot, like macOS's `._name` files."""
     components = [component for name in member.names for component in name.split("/")]
     return any(name.startswith(".") and name not in (".", "..") for name in components)

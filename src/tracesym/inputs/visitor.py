@@ -20,35 +20,35 @@ class ProfileVisitor:
     """
 
     def on_mapping(self, mapping: Mapping) -> None:
-        """A mapping that has a frame, once."""
+        """Receive a mapping. Called once for each mapping that has a frame."""
 
     def on_frame(self, frame: Frame) -> None:
-        """A distinct frame, once."""
+        """Receive a frame. Called once for each distinct frame."""
 
     def on_callstack(self, callstack: tuple[Frame, ...]) -> None:
-        """A callstack, leaf first, once for each id that the trace gives it."""
+        """Receive a callstack, leaf first. Called once for each callstack id in the trace."""
 
     def on_heap_dump(self, dump: HeapDump) -> None:
-        """A complete dump of one heap of one process."""
+        """Receive a complete dump of one heap of one process."""
 
     def on_samples(self, samples: Samples) -> None:
-        """The CPU samples or events of one writer and one event, once the last has been read."""
+        """Receive all the CPU samples or events of one writer and one event, in a single call."""
 
     def on_heap_graph(self, graph: HeapGraph) -> None:
-        """A dump of a Java heap."""
+        """Receive a dump of a Java heap."""
 
     def on_symbols(self, frame: Frame, lines: Lines) -> None:
-        """At the end: a frame that the trace's own symbol packets name."""
+        """Receive, after the whole trace, a frame that the trace's own symbol packets name."""
 
     def on_process(self, process: Process) -> None:
-        """At the end, since names may follow samples: a process that was profiled."""
+        """Receive a profiled process, after the whole trace, since names may follow samples."""
 
     def on_notice(self, notice: Notice) -> None:
-        """At the end: a fault of the file or the recording."""
+        """Receive, after the whole trace, a fault in the file or the recording."""
 
 
 class Announcer:
-    """Tells a visitor of new mappings, frames and callstacks."""
+    """Calls a visitor's hooks for the mappings, frames and callstacks that it has not yet seen."""
 
     def __init__(self, tables: StackTable, visitor: ProfileVisitor) -> None:
         self._tables = tables
@@ -63,7 +63,7 @@ class Announcer:
                 self._mappings.add(frame.mapping)
                 visitor.on_mapping(frame.mapping)
             visitor.on_frame(frame)
-        # Making objects for a hook that ignores them would cost more than the whole read.
+        # Unless the hook is overridden, skip building callstacks: it costs more than the read.
         if getattr(visitor.on_callstack, "__func__", None) is not ProfileVisitor.on_callstack:
             for index in range(self._stack_count, len(tables.stacks)):
                 visitor.on_callstack(tables.callstack(index))

@@ -1,4 +1,4 @@
-"""Java heap dumps, Android's and the desktop JVM's. An archive of several is a series."""
+"""Reading HPROF heap dumps from Android and desktop JVMs. An archive of dumps is a time series."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -77,7 +77,7 @@ def _read(stream: Stream, notices: list[Notice], report: Callable[[], None]) -> 
         raise MalformedError(f"its ids are of {id_size} bytes")
     time = header.big_endian(8) * 10**6 % 2**62
     scanner, pieces, rest, is_cut = Scanner(id_size), [], b"", False
-    # Reading as much as is held keeps a huge array of objects from being copied over and over.
+    # Doubling the read size avoids copying a huge object array over and over.
     while not is_cut and (more := stream.read(max(_PIECE_BYTES, len(rest)))):
         rows = scanner.scan(cursor := Cursor(data := rest + more))
         ids, class_ids, kinds = rows.T[:3]
@@ -92,5 +92,6 @@ def _read(stream: Stream, notices: list[Notice], report: Callable[[], None]) -> 
     if not scanner.classes:
         raise MalformedError("it ends before its first class" if is_cut else "it holds no classes")
     graph = graph_of(scanner, pieces, time, is_cut)
-    notices += [_CUT_OFF] if is_cut else [] if graph.is_complete else [_DAMAGED]
+    if not graph.is_complete:
+        notices.append(_CUT_OFF if is_cut else _DAMAGED)
     return graph

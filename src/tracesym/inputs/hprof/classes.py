@@ -1,4 +1,4 @@
-"""The classes of a heap dump: their names, and where their instances keep each field."""
+"""The classes of a heap dump: their names, and the offset of each field in an instance."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _ARRAY = re.compile(r"(\[+)(?:L(.*);|([ZCFDBSIJ]))", re.DOTALL)
 
 
 class Classes:
-    """The dump's come first. Then comes one for each primitive array's, and one for the unknown."""
+    """The heap dump's classes, then one class per primitive array type, then the unknown class."""
 
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
@@ -59,7 +59,7 @@ class Classes:
         ]
 
     def _lay_out(self) -> None:
-        """An instance has its own class's fields first, and then each ancestor's."""
+        """Compute field offsets. An instance stores its class's fields, then each ancestor's."""
         lists, are_weak, count = [], [], 0
         for dump in self.dumps:
             ancestors = list(self._lineage(dump))
@@ -79,11 +79,12 @@ class Classes:
         kinds = np.array([kind for fields in lists for _, kind in fields], int)
         widths = np.array([self._scanner.sizes.get(kind, 0) for kind in range(LONG + 1)])[kinds]
         self.data_sizes = self.all_fields.sums(widths)
-        """What an instance's record must hold."""
+        """For each class, the number of data bytes that an instance record must hold."""
         before = np.repeat(np.cumsum(self.data_sizes) - self.data_sizes, self.all_fields.lengths)
         self.field_offsets = np.cumsum(widths) - widths - before
-        """Parallel to `all_fields.entries`, which the next three index, by class."""
+        """Each field's offset in its instance, parallel to `all_fields.entries`."""
         is_size = self.all_fields.entries == self.fields.get(_REGISTERED_SIZE, -1)
+        # Each of these lists, per class, the positions of some fields in `all_fields.entries`.
         self.references, self.booleans, self.registered_sizes = (
             Ragged.from_lengths(self.all_fields.sums(is_wanted), np.flatnonzero(is_wanted))
             for is_wanted in (kinds == OBJECT, kinds == BOOLEAN, is_size & (kinds == LONG))
@@ -103,7 +104,7 @@ class Classes:
 
 @lru_cache(maxsize=1 << 12)
 def _spelled(raw: bytes) -> str:
-    """As in source code, which is how Android writes it. The desktop JVM writes descriptors."""
+    """Return a class name as in source code, which Android uses. Desktop JVMs use descriptors."""
     name = text_of(raw)
     if array := _ARRAY.fullmatch(name):
         name = (_DESCRIPTORS[array[3]] if array[3] else array[2]) + "[]" * len(array[1])

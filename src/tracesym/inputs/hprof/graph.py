@@ -1,4 +1,4 @@
-"""From a heap dump's records to its graph. Sizes are counted as ahat counts them."""
+"""Building the object graph from a heap dump's records. Sizes are counted as ahat counts them."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from tracesym.model.heap_graph import NO_FIELD, HeapGraph, JavaClass, Values
 
 
 class Piece(NamedTuple):
-    """Some objects, other than classes. Only instances and arrays of objects have a body."""
+    """A batch of heap objects, excluding classes. Only instances and object arrays have a body."""
 
     ids: Ints
     class_ids: Ints
@@ -23,7 +23,7 @@ class Piece(NamedTuple):
 
 
 def graph_of(scanner: Scanner, pieces: list[Piece], time: int, is_cut: bool) -> HeapGraph:
-    """The pieces are used up."""
+    """Build the heap graph, emptying `pieces` on the way to free memory."""
     classes, numbers = Classes(scanner), IdMap()
     numbers.numbers(np.array([dump.id for dump in classes.dumps], np.uint64))
     numbered = [numbers.numbers(piece.ids) for piece in pieces]
@@ -37,7 +37,7 @@ def graph_of(scanner: Scanner, pieces: list[Piece], time: int, is_cut: bool) -> 
     roots = [
         (numbers.get(own_id), f"ROOT_{ROOTS[tag][0]}") for own_id, tag in scanner.roots if own_id
     ]
-    if is_cut:  # The roots may have been last. Static fields are most of what they lead to.
+    if is_cut:  # The GC roots may be cut off. Static fields reach most of what they would.
         roots += [(number, "ROOT_UNKNOWN") for number in range(len(classes.dumps))]
     statics = [f"java.lang.Class<{name}>" for name in classes.names[: len(classes.dumps)]]
     class_fields = Ragged.joined([classes.all_fields, Ragged.from_lists([[]] * len(statics))])
@@ -60,7 +60,7 @@ def graph_of(scanner: Scanner, pieces: list[Piece], time: int, is_cut: bool) -> 
 
 
 class _Linker:
-    """The classes are the first objects."""
+    """Resolves the references between a heap dump's objects. Classes are numbered first."""
 
     def __init__(self, scanner: Scanner, classes: Classes, numbers: IdMap) -> None:
         self._classes = classes
@@ -100,7 +100,7 @@ class _Linker:
         instances = np.flatnonzero(fits & (kinds == INSTANCE))
 
         def values_of(wanted: Ragged, dtype: np.dtype[Any]) -> tuple[Ints, Ints, Ints]:
-            """Of some fields of each class: the objects, their values, and the fields."""
+            """Read the `wanted` fields of each instance. Return the objects, values and fields."""
             slots = wanted.take(indexes[instances])
             rows = np.repeat(instances, slots.lengths)
             starts = bodies.offsets[rows] + classes.field_offsets[slots.entries]
@@ -114,7 +114,7 @@ class _Linker:
         self.registered_sizes.update(zip(objects.tolist(), values.tolist(), strict=True))
 
     def _link(self, sources: Ints, target_ids: Ints, fields: Ints) -> None:
-        """Id 0 is null, and a field may name an object that is absent."""
+        """Add references, skipping null (id 0) and targets that are absent from the dump."""
         targets = self._numbers.lookup(target_ids)
         is_set = (target_ids != 0) & (targets >= 0)
         self.links.append(

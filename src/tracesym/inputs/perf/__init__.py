@@ -1,1 +1,1 @@
-"""The recordings of Linux perf and of simpleperf."""
+"""Readers for the recordings of Linux perf and simpleperf."""

@@ -1,4 +1,4 @@
-"""What a perf.data file counted: its `perf_event_attr` structures."""
+"""The events that a perf.data file counted, as `perf_event_attr` structures."""
 
 import struct
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _NAMES = {
         "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
     ),
 }  # fmt: skip
-"""By type, and then by config."""
+"""The standard event names, indexed by the event's type and then by its config."""
 _SOFTWARE, _CLOCKS = 1, (0, 1)
 _EXCLUDES_USER, _EXCLUDES_KERNEL, _IS_FREQUENCY, _IDS_ON_ALL = 1 << 4, 1 << 5, 1 << 10, 1 << 18
 _TID, _TIME, _ID, _CPU, _STREAM_ID, _IDENTIFIER = (1 << bit for bit in (1, 2, 6, 7, 9, 16))
@@ -39,7 +39,7 @@ class Event(NamedTuple):
 
     @staticmethod
     def parsed(attr: bytes) -> "Event":
-        """The structure has grown over the years, and what an old one lacks is 0."""
+        """Parse a `perf_event_attr`. Fields that an older, shorter version lacks are set to 0."""
         if len(attr) < _SMALLEST_ATTR_BYTES:
             raise MalformedError("an event's description is cut off")
         size = max(int.from_bytes(attr[4:8], "little"), _SMALLEST_ATTR_BYTES)
@@ -53,11 +53,9 @@ class Event(NamedTuple):
         return name or f"raw.{self.type:#x}.{self.config:#x}"
 
     def full_name(self, recorded: str | None) -> str:
-        """With the `:u` or `:k` that simpleperf leaves out of the file."""
-        name, excluded = (
-            recorded or self.usual_name,
-            self.flags & (_EXCLUDES_USER | _EXCLUDES_KERNEL),
-        )
+        """Return the event's name with the `:u` or `:k` suffix that simpleperf does not store."""
+        name = recorded or self.usual_name
+        excluded = self.flags & (_EXCLUDES_USER | _EXCLUDES_KERNEL)
         modifier = {_EXCLUDES_KERNEL: ":u", _EXCLUDES_USER: ":k"}.get(excluded, "")
         return name if ":" in name or "/" in name else name + modifier
 
@@ -78,13 +76,13 @@ class Event(NamedTuple):
         return self.sample_type >= 1 << _KNOWN_FIELD_COUNT
 
     def columns(self) -> tuple[int, ...]:
-        """As the core's sample reader takes it."""
+        """Return the event as a row of EVENT_COLUMNS for `SampleReader`."""
         period = 1 if self.flags & _IS_FREQUENCY else self.period_or_frequency
         has_index = bool(self.branch_sample_type & _BRANCHES_HAVE_INDEX)
         return self.sample_type, self.read_format, period, has_index, self.register_mask.bit_count()
 
     def time_and_tid(self, body: bytes) -> tuple[int, int]:
-        """From the fields that end a record which is no sample. They are 0 if it has none."""
+        """Return the time and tid from the trailer of a non-sample record, or 0 if absent."""
         fields = self.sample_type if self.flags & _IDS_ON_ALL else 0
         end = len(body) - 8 * (fields & (_ID | _STREAM_ID | _CPU | _IDENTIFIER)).bit_count()
         start = end - 8 * bool(fields & _TIME)

@@ -1,4 +1,4 @@
-"""The tables that a perf.data file keeps apart from its records."""
+"""The feature sections of a perf.data file: tables that are stored apart from the records."""
 
 import re
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Feature(IntEnum):
 class Features:
     build_ids: dict[str, bytes] = field(default_factory=dict)
     names: dict[str, Names] = field(default_factory=dict)
-    """Both by path."""
+    """The symbols of each file, keyed by path, as `build_ids` is."""
     command_line: list[str] = field(default_factory=list)
     event_names: dict[int, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class Features:
     is_part_of_a_folder: bool = False
 
     def statistic(self, name: str) -> int:
-        """Return one of the counts that simpleperf keeps of its recording, or 0."""
+        """Return a counter from simpleperf's recording statistics, or 0 if it is absent."""
         match = re.search(rf"\b{name}=(\d{{1,19}})", self.settings.get("record_stat", ""))
         return int(match[1]) if match else 0
 
@@ -83,5 +83,5 @@ def _sized_text(cursor: Cursor) -> str:
 
 
 def _unpadded(build_id: bytes) -> bytes:
-    """Linkers write 8, 16 or 20 bytes, and the file fills them up with zeros."""
+    """Strip the zero padding from a build id. Linkers write ids of 8, 16 or 20 bytes."""
     return next(build_id[:size] for size in (0, 8, 16, 20) if not any(build_id[size:]))

@@ -1,4 +1,4 @@
-"""From an address in a process's memory to a frame, with the name that the recording has."""
+"""Converting sampled addresses to frames, with the function names that the recording stores."""
 
 import re
 from collections.abc import Callable
@@ -11,13 +11,7 @@ from tracesym.inputs.perf.memory import Memory
 from tracesym.inputs.perf.names import FileKind, Names
 from tracesym.inputs.perf.records import Map, Records
 from tracesym.model.frame_table import FrameTable, Naming
-from tracesym.model.frames import (
-    KERNEL_PATH,
-    AddressKind,
-    Library,
-    Mapping,
-    is_kernel_path,
-)
+from tracesym.model.frames import KERNEL_PATH, AddressKind, Library, Mapping, is_kernel_path
 from tracesym.model.numbering import Numbering
 
 _JIT_FILE = re.compile(r"_jit_(app|zygote)_cache(?::|$)")
@@ -27,12 +21,12 @@ _NO_NAMES = Names([], FileKind.ELF)
 class _Code(NamedTuple):
     mapping: Mapping | None
     shift: int
-    """From an address to its rel_pc."""
+    """The amount to add to an address to get its rel_pc."""
     name_at: Callable[[int], str]
 
 
 def frames_of(memory: Memory, records: Records) -> FrameTable:
-    """One for each place."""
+    """Return one frame for each distinct pair of a memory map and an address."""
     map_numbers, addresses = memory.places()
     mappings: list[Mapping | None] = [None] * len(memory.maps)
     namings = Numbering([Naming()])
@@ -50,13 +44,13 @@ def frames_of(memory: Memory, records: Records) -> FrameTable:
 
 
 def library_path(recorded: str) -> str:
-    """simpleperf gives each piece of JIT code a path of its own, in a file that it deletes."""
+    """Return a library's path, merging simpleperf's temporary JIT paths into one name per cache."""
     jit = _JIT_FILE.search(recorded)
     return f"[JIT {jit[1]} cache]" if jit else recorded
 
 
 def _in_kernel(mapped: Map, records: Records) -> _Code:
-    """perf ends the kernel's name with the symbol at which its map starts."""
+    """Describe a kernel map. perf appends the map's first symbol to the kernel's name."""
     is_image = mapped.path.startswith(KERNEL_PATH)
     path = KERNEL_PATH if is_image else mapped.path
     names = records.features.names.get(path, _NO_NAMES)

@@ -1,4 +1,4 @@
-"""Which map each sampled address lay in, at the time of its sample."""
+"""Finding the memory map that contained each sampled address at the time of its sample."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -14,18 +14,16 @@ from tracesym.model.numbering import Numbering
 
 
 class _Space:
-    """A process's memory. A new map covers whatever was there."""
+    """The address space of a process. A new map replaces whatever it overlaps."""
 
     def __init__(self, original: "_Space | None" = None) -> None:
         self._bounds: array[int] = original._bounds[:] if original else array("Q")
         self._maps: array[int] = original._maps[:] if original else array("q", [0])
-        """The number of the map before each bound, and after the last. 0 is none."""
+        """The number of the map before each bound, and after the last bound. 0 means unmapped."""
 
     def add(self, mapped: Map, number: int) -> None:
-        first, last = (
-            bisect_left(self._bounds, mapped.start),
-            bisect_right(self._bounds, mapped.end),
-        )
+        first = bisect_left(self._bounds, mapped.start)
+        last = bisect_right(self._bounds, mapped.end)
         self._bounds[first:last] = array("Q", (mapped.start, mapped.end))
         self._maps[first : last + 1] = array("q", (self._maps[first], number, self._maps[last]))
 
@@ -35,7 +33,7 @@ class _Space:
 
 
 class Memory:
-    """Turns chains of addresses into stacks of places. A place is a map and an address."""
+    """Converts callchains into stacks of "places". A place is a memory map and an address."""
 
     def __init__(self, addresses: Ints, kernel_maps: Sequence[Map]) -> None:
         self.maps: Numbering[Map | None] = Numbering([None])
@@ -47,14 +45,14 @@ class Memory:
         self.kernel_map_count = len(self.maps) - 1
 
     def places(self) -> tuple[Ints, Ints]:
-        """The number of each one's map, and its address."""
+        """Return the map number and the address of each place."""
         keys = self._places.ids().astype(np.int64)
         return keys >> 32, self._addresses[keys & 0xFFFFFFFF]
 
     def stacks(
         self, chains: Ragged, pids: Ints, times: Ints, changes: Sequence[Mapped | Forked | Named]
     ) -> tuple[Ragged, Ints]:
-        """The stacks, and each sample's. `changes` are in order of time."""
+        """Return the stacks and each sample's stack index. `changes` must be sorted by time."""
         first_equals = chains.first_equal_rows()
         parts, indexes, count = [], np.zeros(len(chains), np.int64), 0
         for space, rows in self._periods(pids, times, changes):
@@ -67,7 +65,7 @@ class Memory:
     def _periods(
         self, pids: Ints, times: Ints, changes: Sequence[Mapped | Forked | Named]
     ) -> Iterator[tuple[_Space, Ints]]:
-        """The samples that a process had between two changes, with its memory as it was then."""
+        """Yield each state of a process's address space, with the samples taken in that state."""
         order = np.argsort(times, kind="stable")
         waiting = {pid: (order[rows], times[order[rows]]) for pid, rows in groups(pids[order])}
         spaces: dict[int, _Space] = defaultdict(_Space)

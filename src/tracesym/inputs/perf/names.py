@@ -1,4 +1,4 @@
-"""The function names that a recording holds. For Java and JIT code there are no others."""
+"""The function names stored in a recording. They are the only names for Java and JIT code."""
 
 import re
 from bisect import bisect_right
@@ -12,7 +12,7 @@ from tracesym.core.cursor import Cursor
 from tracesym.model.frames import text_of
 
 _Symbol: TypeAlias = tuple[int, int, bytes]
-"""Its address, its size and its name."""
+"""A symbol's address, size and name."""
 _KALLSYMS_LINE = re.compile(rb"^([0-9a-f]{1,16}) (\w) (\S+)", re.MULTILINE)
 _UNKNOWN_OFFSET = 2**64 - 1
 
@@ -22,7 +22,7 @@ class FileKind(IntEnum):
 
 
 class Names:
-    """Of one file. `min_vaddr` is where its code starts, and `offset` where that is stored."""
+    """One file's symbols. Its code starts at the address `min_vaddr` and the file `offset`."""
 
     def __init__(
         self, symbols: list[_Symbol], kind: int, min_vaddr: int = 0, offset: int | None = None
@@ -44,7 +44,7 @@ class Names:
 
 
 def in_kallsyms(text: bytes) -> Names:
-    """Each function ends where the next symbol starts. Without privileges, every address is 0."""
+    """Parse kallsyms. A function ends at the next symbol. Without privileges, addresses are 0."""
     listed = [(int(at, 16), kind, name) for at, kind, name in _KALLSYMS_LINE.findall(text)]
     listed.sort(key=lambda symbol: (symbol[0], symbol[1] in b"TtWw"))
     symbols = [
@@ -63,7 +63,7 @@ def in_file_message(message: bytes) -> tuple[str, Names]:
 
 
 def in_file_record(record: bytes) -> tuple[str, Names]:
-    """The form that came before the protobuf one."""
+    """Parse simpleperf's older file record, which predates the protobuf format."""
     cursor = Cursor(record)
     path, kind, min_vaddr = cursor.string(), cursor.fixed(4), cursor.fixed(8)
     symbols = [(cursor.fixed(8), cursor.fixed(4), cursor.string()) for _ in range(cursor.fixed(4))]

@@ -1,4 +1,4 @@
-"""perf.data, as simpleperf and Linux perf write it, to a file or to a pipe."""
+"""Reading perf.data, as simpleperf and Linux perf write it to a file or to a pipe."""
 
 import struct
 from collections.abc import Callable, Iterator
@@ -17,12 +17,7 @@ from tracesym.inputs.perf.features import FIRST_OF_SIMPLEPERF, Feature, Features
 from tracesym.inputs.perf.frames import frames_of
 from tracesym.inputs.perf.memory import Memory
 from tracesym.inputs.perf.records import Forked, LimitError, Mapped, Named, Records, RecordStream
-from tracesym.inputs.perf.sampling import (
-    CUT_OFF,
-    Counted,
-    SampleColumns,
-    Sampling,
-)
+from tracesym.inputs.perf.sampling import CUT_OFF, Counted, SampleColumns, Sampling
 from tracesym.inputs.recognize import PERF_MAGIC
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import BEARABLE_LOSS
@@ -57,7 +52,9 @@ def read(opened: Opened) -> Trace:
             records = reader.pipe() if member.head.startswith(_PIPE_HEADER) else reader.file()
         sampling = _sampling(records)
         is_whole = reader.is_whole and not member.stream.fault and not records.samples.unattributed
-        sampling.notices += [*(() if is_whole else [CUT_OFF]), *_notices(records, is_whole)]
+        if not is_whole:
+            sampling.notices.append(CUT_OFF)
+        sampling.notices += _notices(records, is_whole)
         return sampling.trace(opened.origin.name)
     except MalformedError as error:
         raise InputError.about(opened.origin.name, f"a damaged perf.data file: {error}") from error
@@ -80,7 +77,7 @@ class _Reader:
         if attr_size <= _EXTENT.size:
             raise MalformedError("its header was never filled in, as when the profiler is killed")
         bits = int.from_bytes(feature_bits, "little")
-        # perf gives the size once it has finished, and the features only follow then.
+        # perf writes the data size and the feature sections only when it finishes.
         features = self._features(bits, start + size) if size else Features()
         program = "".join(features.command_line[:1]).rpartition("/")[2]
         records = Records(features, bits >> FIRST_OF_SIMPLEPERF > 0 or "simpleperf" in program)
@@ -156,7 +153,7 @@ def _sampling(records: Records) -> Sampling:
 
 
 def _lost_count(records: Records) -> int:
-    """The kernel's losses are reported in up to three ways. simpleperf's own are in no record."""
+    """Count lost records. The kernel reports them in three ways; simpleperf adds its own."""
     statistic = records.features.statistic
     in_kernel = max(
         records.lost_records, records.lost_samples, statistic("kernelspace_lost_records")
@@ -165,14 +162,14 @@ def _lost_count(records: Records) -> int:
 
 
 def _thread_names(changes: list[Mapped | Forked | Named]) -> dict[tuple[int, int], str]:
-    """The last that each had. A thread starts with its parent's."""
+    """Return the last name of each thread. A new thread inherits its parent's name."""
     names = {(0, 0): "swapper"}
     for change in changes:
         if isinstance(change, Named):
             names[change.pid, change.tid] = change.name
         elif isinstance(change, Forked):
             thread, parent = (change.pid, change.tid), (change.parent_pid, change.parent_tid)
-            if change.time or thread not in names:  # At time 0, its own name may have come first.
+            if change.time or thread not in names:  # An untimed fork must not replace a name.
                 names[thread] = names.get(parent, "")
     return names
 

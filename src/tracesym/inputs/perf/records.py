@@ -1,4 +1,4 @@
-"""Going through the records of a perf.data file."""
+"""Parsing the records of a perf.data file."""
 
 import struct
 from collections import Counter
@@ -26,14 +26,14 @@ _CPU_MODE, _IN_KERNEL, _IS_SWITCH_OUT, _HAS_BUILD_ID = 7, 1, 1 << 13, 1 << 14
 _PROTECTION_OF_JIT = 0x4000
 _WERE_FILTERED_OUT = 1 << 15
 _LONGEST_TICK_NANOSECONDS = 10**7
-"""The kernel resumes sampling at its next tick. If it took longer, the thread was not running."""
+"""The kernel unthrottles at its next tick. A longer pause means that the thread was not running."""
 _NAME_UPDATE = 2
 _COMPRESSED_STEP_BYTES = 1 << 10
-"""zstd expands this to 32 MB at most, so the limit is checked in time."""
+"""zstd expands this many bytes to 32 MB at most, so the expansion limit is checked in time."""
 
 
 class LimitError(MalformedError):
-    """Unlike damage, it leaves nothing to use."""
+    """A limit was exceeded. Unlike other damage, this rejects the whole recording."""
 
 
 class _Type(IntEnum):
@@ -45,9 +45,9 @@ class _Type(IntEnum):
 
 
 _KNOWN_TYPES = frozenset(_Type)
-_WITHOUT_BEARING = {8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
-_WITHOUT_BEARING |= {32775, 32776, 32777, 32778}
-"""The types of record that change the meaning of no sample, such as CPU maps and clock data."""
+_IGNORED_TYPES = {8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
+_IGNORED_TYPES |= {32775, 32776, 32777, 32778}
+"""The record types that do not affect any sample, such as CPU maps and clock data."""
 
 
 class Map(NamedTuple):
@@ -81,7 +81,7 @@ class Named(NamedTuple):
 
 
 class RecordStream:
-    """Records that follow each other, and come in pieces that may end anywhere."""
+    """A parser for consecutive perf records, fed in chunks that may end in mid-record."""
 
     def __init__(self, records: "Records") -> None:
         self._records = records
@@ -107,10 +107,10 @@ class RecordStream:
             if start + size > cursor.end:
                 break
             body = cursor.take(size)[_HEADER.size :]
-            if kind == _Type.AUXTRACE:  # Its content follows it.
+            if kind == _Type.AUXTRACE:  # The payload follows the record.
                 self._to_skip = Cursor(body).fixed(8)
                 self._records.unread_types[kind] += 1
-            elif kind == _Type.TRACING_DATA and len(body) <= 8:  # So too, except in simpleperf.
+            elif kind == _Type.TRACING_DATA and len(body) <= 8:  # Only perf appends a payload.
                 self._to_skip = Cursor(body).fixed(4)
             else:
                 self._records.add(kind, misc, body, self)
@@ -118,7 +118,7 @@ class RecordStream:
 
 
 class Records:
-    """All that the records say."""
+    """Everything collected from the records of a perf.data file."""
 
     def __init__(self, features: Features, is_simpleperf: bool) -> None:
         self.features = features
@@ -128,11 +128,11 @@ class Records:
         self.kernel_maps: list[Map] = []
         self.kallsyms = Names([], FileKind.KERNEL)
         self.resumptions: list[tuple[int, int]] = []
-        """When threads went back onto a CPU: pairs of a tid and a time."""
+        """A (tid, time) pair for each time that a thread was switched back onto a CPU."""
         self.lost_records = self.lost_samples = 0
         self.throttled_nanoseconds = 0
         self._throttle_times: dict[int, int] = {}
-        """When each stream that is paused now was paused."""
+        """The time at which each currently throttled stream was throttled."""
         self.exited_pids: set[int] = set()
         self.unread_types: Counter[int] = Counter()
         self.compressed = RecordStream(self)
@@ -168,7 +168,7 @@ class Records:
                 self.changes.append(Named(time, pid(), pid(), text_of(cursor.string())))
             case _Type.FORK:
                 child, parent, tid, parent_tid = pid(), pid(), pid(), pid()
-                # Where samples have no times, all changes must come before them.
+                # If samples have no timestamps, every fork must sort before the samples.
                 time = word() if self.events and self.events[0].has_times else 0
                 self.changes.append(Forked(time, child, tid, parent, parent_tid))
             case _Type.EXIT:
@@ -198,9 +198,8 @@ class Records:
             case _Type.COMPRESSED | _Type.COMPRESSED_2:
                 if run is self.compressed:
                     raise MalformedError("a compressed record lies in another")
-                for piece in self._expanded(
-                    body if kind == _Type.COMPRESSED else cursor.take(word())
-                ):
+                payload = body if kind == _Type.COMPRESSED else cursor.take(word())
+                for piece in self._expanded(payload):
                     self.compressed.feed(piece)
             case _Type.KALLSYMS:
                 self.kallsyms = in_kallsyms(cursor.take(cursor.fixed(4)))
@@ -213,11 +212,11 @@ class Records:
                 indexes, ids = pairs.reshape(-1, 2).T
                 is_known = indexes < len(self.events)
                 self._event_by_id.update(ids[is_known], indexes[is_known].astype(int))
-            case _ if kind not in _WITHOUT_BEARING and kind not in _KNOWN_TYPES:
+            case _ if kind not in _IGNORED_TYPES and kind not in _KNOWN_TYPES:
                 self.unread_types[kind] += 1
 
     def _add_joined(self, run: RecordStream) -> None:
-        """simpleperf splits a record that is too long for the header's size."""
+        """Reassemble a record that simpleperf split because it overflowed the size field."""
         cursor, self._pieces = Cursor(b"".join(self._pieces)), []
         kind, misc, _ = _HEADER.unpack(cursor.take(_HEADER.size))
         if kind == _Type.SAMPLE:
@@ -233,7 +232,7 @@ class Records:
         return self.events[max(index, 0)].time_and_tid(body)
 
     def _expanded(self, payload: bytes) -> Iterator[bytes]:
-        """All the compressed records together are one stream."""
+        """Decompress a record's payload. All the compressed records form a single zstd stream."""
         self._decoder = self._decoder or zstandard.ZstdDecompressor().decompressobj(
             read_across_frames=True
         )

@@ -1,4 +1,4 @@
-"""What `simpleperf report-sample --protobuf` writes, and Android Studio saves as a `.trace`."""
+"""Reading `simpleperf report-sample --protobuf` output, which Android Studio saves as `.trace`."""
 
 from collections.abc import Iterator
 
@@ -12,12 +12,7 @@ from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perf.frames import library_path
-from tracesym.inputs.perf.sampling import (
-    CUT_OFF,
-    Counted,
-    SampleColumns,
-    Sampling,
-)
+from tracesym.inputs.perf.sampling import CUT_OFF, Counted, SampleColumns, Sampling
 from tracesym.inputs.recognize import REPORT_SAMPLE_MAGIC
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import AddressKind, Frame, Library, Mapping, text_of

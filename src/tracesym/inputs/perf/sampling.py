@@ -1,4 +1,4 @@
-"""Making a trace of sampled stacks, in the same way for both of simpleperf's formats."""
+"""Building a Trace from sampled stacks, for both perf.data and simpleperf's report format."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -33,7 +33,7 @@ class Counted(NamedTuple):
 
 
 class SampleColumns(NamedTuple):
-    """A row for each sample."""
+    """The samples of a recording as columns, with one row per sample."""
 
     events: Ints
     pids: Ints
@@ -53,13 +53,13 @@ class Sampling:
     columns: SampleColumns
     stack_table: StackTable
     thread_names: dict[tuple[int, int], str]
-    """By pid and tid."""
+    """The name of each thread, keyed by pid and tid."""
     package: str
     traces_off_cpu: bool
     resumptions: list[tuple[int, int]]
-    """When threads went back onto a CPU: pairs of a tid and a time."""
+    """A (tid, time) pair for each time that a thread was switched back onto a CPU."""
     keeps_endless_waits: bool = False
-    """As samples that weigh nothing."""
+    """Keep waits that outlast the recording, with weight 0."""
     lost_count: int
     exited_pids: Collection[int] = ()
     notices: list[Notice] = field(default_factory=list)
@@ -92,7 +92,8 @@ class Sampling:
                 part = part._replace(periods=self._times_to_next()[rows])
                 part = part if self.keeps_endless_waits else part.take(np.flatnonzero(part.periods))
             uses[name] += 1
-            name += f"#{uses[name]}" * (uses[name] > 1)  # Two of one name must not be added up.
+            if uses[name] > 1:  # Events with the same name must not be added together.
+                name += f"#{uses[name]}"
             if len(periods := np.minimum(part.periods, 2**63 - 1).astype(np.int64)):
                 yield Samples(
                     kind=Kind.CPU,
@@ -111,7 +112,7 @@ class Sampling:
                 )
 
     def _times_to_next(self) -> Ints:
-        """From each sample until its thread is next seen on a CPU, or 0 if it never is."""
+        """Return the time from each sample until its thread next runs, or 0 if it never does."""
         resumed = [(tid, time % 2**62) for tid, time in self.resumptions]
         more_tids, more_times = np.array(resumed, np.int64).reshape(-1, 2).T
         tids = np.concatenate([self.columns.tids, more_tids])
@@ -128,7 +129,7 @@ class Sampling:
 
     def _process(self, pid: int, threads: dict[int, str]) -> Process:
         name = self.thread_names.get((pid, pid), "")
-        # The kernel keeps only 15 characters of a name, and Android gives it the last ones.
+        # The kernel keeps only 15 characters of a process name, and Android passes the last 15.
         is_the_app = name and (self.package.endswith(name) or name.startswith(f"{self.package}:"))
         named = {tid: thread for tid, thread in threads.items() if thread}
         return Process(pid, name, named, package=self.package if is_the_app else "")

@@ -1,4 +1,4 @@
-"""Perfetto's traces. Intern ids end here: what comes out has frames and callstacks."""
+"""Reading Perfetto traces. Only this package sees intern ids; it returns frames and callstacks."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Converting readings of any clock to the trace's own."""
+"""Converting timestamps from any clock to the trace's primary clock."""
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
@@ -23,7 +23,7 @@ Times: TypeAlias = NDArray[np.int64]
 
 
 class Clocks:
-    """The clock snapshots of a trace, each of which ties several clocks together."""
+    """The clock snapshots of a trace. A snapshot holds simultaneous readings of several clocks."""
 
     def __init__(self) -> None:
         self._primary = BOOTTIME
@@ -45,7 +45,10 @@ class Clocks:
                 self._ties[source].setdefault(target, []).append((source_reading, target_reading))
 
     def add_sync(self, sync: pb.RemoteClockSync, machine_id: int) -> None:
-        """The host read its clocks between each two of the other machine's readings."""
+        """Link a remote machine's clocks to the host's clocks.
+
+        The host read its clocks between each two consecutive readings of the remote machine.
+        """
         for first, second in pairwise(sync.synced_clocks):
             snapshots = first.client_clocks, first.host_clocks, second.client_clocks
             before, host, after = (
@@ -58,15 +61,15 @@ class Clocks:
                 self._ties[remote].setdefault(local, []).append((there, here))
 
     def snapshot_times(self) -> list[int]:
-        """In trace time. The service takes one as it starts."""
+        """Return the trace time of each clock snapshot. The tracing service takes one at start."""
         primary = 0, self._primary
         return sorted(reading for reading, _ in self._ties[primary].get(primary, ()))
 
     def trace_times(self, times: Times, clock_id: int, sequence: PacketSequence) -> Times | None:
-        """Readings of a clock as trace time, or None if no snapshots connect the two."""
+        """Convert a clock's readings to trace time. Return None if no snapshots link the clocks."""
         source = _clock(clock_id or BOOTTIME, sequence)
         nanoseconds = times * np.int64(self._units.get(source, 1) & _INT64_MAX)
-        # Another machine's own trace clock must do, if nothing ties it to the host's.
+        # If nothing links a remote machine to the host, fall back to that machine's trace clock.
         for target in ((0, self._primary), _clock(self._primary, sequence)):
             if (converted := self._convert(nanoseconds, source, target)) is not None:
                 return converted
@@ -82,7 +85,7 @@ class Clocks:
         return self.trace_time(*packet_time(packet, sequence), sequence)
 
     def unix_times(self) -> list[tuple[int, int]]:
-        """The trace time of each snapshot, with the Unix time then."""
+        """Return the trace time and the Unix time of each clock snapshot."""
         moments = self.snapshot_times()
         times = self._convert(np.array(moments, np.int64), (0, self._primary), (0, REALTIME))
         return [] if times is None else list(zip(moments, times.tolist(), strict=True))
@@ -114,7 +117,7 @@ def _clock(clock_id: int, sequence: PacketSequence) -> Clock:
 
 
 def packet_time(packet: pb.TracePacket, sequence: PacketSequence) -> tuple[int, int]:
-    """A packet's time and the id of its clock, where 0 means BOOTTIME."""
+    """Return a packet's timestamp and clock id. Clock id 0 means BOOTTIME."""
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     return sequence.incremental_clocks.get(clock_id, packet.timestamp), clock_id
 

@@ -1,4 +1,4 @@
-"""What a trace's config asked for, and which of that the trace lacks."""
+"""The profiles that a trace's config requested, and which of them are missing from the trace."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -18,18 +18,18 @@ _PROFILERS = {
 }
 _KINDS = {name: kind for kind, name in _PROFILERS.items()}
 _NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
-"""An app that started during the recording may be listed under one of these."""
+"""An app that started during the recording may be listed under one of these process names."""
 
 
 class _Target(NamedTuple):
     kind: Kind
     wanted: str | int
-    """A command line, which may hold a `*`, or a pid."""
+    """The target's pid, or its command line, which may contain a `*` wildcard."""
 
     def matches(self, process: Process) -> bool:
         if isinstance(self.wanted, int):
             return process.pid == self.wanted
-        # A pattern that starts with a slash is for the whole path, and any other for its last part.
+        # A pattern with a leading slash matches the whole path. Others match the last component.
         name = process.name if self.wanted.startswith("/") else process.name.rpartition("/")[2]
         if fnmatchcase(name, self.wanted) or name == self.wanted.partition(" ")[0]:
             return True
@@ -62,14 +62,14 @@ class Config:
 
     @property
     def only_target(self) -> str:
-        """The name of the process to profile, if heapprofd's config names exactly one."""
+        """The name of the process to profile, if heapprofd's config names exactly one, or ""."""
         wanted = self._wanted(Kind.HEAP)
         if len(wanted) != 1 or _PROFILERS[Kind.CPU] in self._data_sources:
             return ""
         return wanted[0] if isinstance(wanted[0], str) and "*" not in wanted[0] else ""
 
     def kinds_in(self, buffer: int) -> list[Kind | None]:
-        """Return the kinds of profile that went to a buffer. With no config, that may be any."""
+        """Return the kinds of profile written to a buffer, or [None] (any) without a config."""
         if not self._data_sources:
             return [None]
         return [kind for index, kind in sorted(self._buffers) if index == buffer]
@@ -86,7 +86,7 @@ class Config:
                 and not any(target.matches(process) for target in targets)
             ]
             names = [target for target in missing if isinstance(target.wanted, str)]
-            if len(names) <= len(unknown):  # The processes of unknown name must be these.
+            if len(names) <= len(unknown):  # Assume that the unnamed processes are these targets.
                 missing = [target for target in missing if target not in names]
             yield from map(_has_no_data, missing)
 
@@ -124,7 +124,7 @@ def _targets_of(source: pb.DataSourceConfig, kind: Kind) -> list[_Target]:
 
 
 def _normalized(command_line: str) -> str:
-    """The heap profilers compare a plain name without its folder, and only up to an `@`."""
+    """Drop the directory and any `@` suffix from a command line, as the heap profilers do."""
     return command_line.partition("@")[0].rpartition("/")[2]
 
 

@@ -1,4 +1,4 @@
-"""What the readers of each kind of profile share, and what the packet walker asks of them."""
+"""The state shared by the readers of each kind of profile, and the interface they implement."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class Context:
 
 
 class SequenceReader(ABC):
-    """Reads one kind of packet on one sequence."""
+    """A reader for one kind of packet on one packet sequence."""
 
     kind: Kind
 
@@ -39,11 +39,11 @@ class SequenceReader(ABC):
     def read(self, packet: pb.TracePacket) -> None: ...
 
     def settle(self) -> None:  # noqa: B027
-        """The sequence's ids or defaults are about to change."""
+        """Process any buffered packets, before the sequence's intern ids or defaults change."""
 
     @abstractmethod
     def finish(self) -> None:
-        """The sequence has ended, and `settle` has been called."""
+        """Emit what remains at the end of the sequence. `settle` has already been called."""
 
     def count(self, fault: Fault, count: int = 1, pid: int | None = None, total: int = 0) -> None:
         """Count a fault of this reader's kind of profile."""
@@ -51,7 +51,7 @@ class SequenceReader(ABC):
         self.context.health.count(fault, self.kind, count, process, total)
 
     def trace_times(self, times: Times, clock_ids: Times) -> Times:
-        """Each time is in its own clock. One that cannot be converted is left as it is."""
+        """Convert each time from its clock to trace time. Keep a time that cannot be converted."""
         converted = times.copy()
         for clock_id in set(clock_ids.tolist()):
             rows = clock_ids == clock_id

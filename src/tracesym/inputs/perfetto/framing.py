@@ -1,4 +1,4 @@
-"""Splitting a stream into packets, and expanding the compressed ones."""
+"""Splitting a stream into trace packets, and decompressing the compressed packets."""
 
 import io
 import zlib
@@ -31,7 +31,7 @@ _IS_SPECIAL = bytes(
 
 
 class Batch(NamedTuple):
-    """Neighbouring packets. Those of a plain run are parsed only by whoever needs to."""
+    """Consecutive packets. A plain run, which is read in bulk, leaves `packets` empty."""
 
     records: memoryview
     run: Run
@@ -39,25 +39,25 @@ class Batch(NamedTuple):
 
 
 class Packets:
-    """Iterates over a stream's packets, a batch at a time, as far as they are whole."""
+    """Iterates over a stream's packets in batches, up to the first truncated or damaged packet."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self.whole_bytes = 0
-        """How much of the stream was good."""
+        """The number of bytes of the stream that held complete, valid packets."""
         self.is_cut = False
         self.is_damaged = False
 
     def __iter__(self) -> Iterator[Batch]:
         rest, walker = b"", Walker(_IS_SPECIAL)
-        # A packet that two chunks share is finished alone, so that no whole chunk is copied.
+        # Read just the rest of a packet that spans two chunks, to avoid copying a whole chunk.
         while more := self._stream.read(walker.missing_bytes or _CHUNK_BYTES):
             data, end = memoryview(rest + more), 0
             for run in walker.runs(Cursor(data)):
                 try:
                     batch = _batch(data, run)
                 except DecodeError:
-                    batch, self.is_damaged = _sound_part(data, run), True
+                    batch, self.is_damaged = _parsable_prefix(data, run), True
                 self.whole_bytes += len(batch.records)
                 yield batch
                 if self.is_damaged:
@@ -71,7 +71,7 @@ class Packets:
 
 
 def batches_in(records: bytes) -> Iterator[Batch]:
-    """Of a compressed packet's content, which must be whole."""
+    """Return the batches in a compressed packet's content, which must be complete packets."""
     runs = Walker(_IS_SPECIAL).runs(Cursor(records))
     if (runs[-1].end if runs else 0) != len(records):
         raise MalformedError("a compressed packet holds more than whole packets")
@@ -83,8 +83,8 @@ def _batch(data: memoryview, run: Run) -> Batch:
     return Batch(records, run, () if run.is_plain else Trace.FromString(bytes(records)).packet)
 
 
-def _sound_part(data: memoryview, run: Run) -> Batch:
-    """The packets before the first that cannot be parsed."""
+def _parsable_prefix(data: memoryview, run: Run) -> Batch:
+    """Return the packets of a run that precede its first unparsable packet."""
     cursor, end = Cursor(data, run.start), run.start
     packets: list[TracePacket] = []
     with suppress(DecodeError):
@@ -104,14 +104,14 @@ def record_of(packet: TracePacket) -> bytes:
 
 
 class Expander:
-    """Expands one input's compressed packets, within one allowance for them all."""
+    """Decompresses an input's compressed packets, under one expansion limit for all of them."""
 
     def __init__(self, input_size: int) -> None:
         self._input_size = input_size
         self._compressed = self._expanded = 0
 
     def expand(self, packet: TracePacket) -> bytes:
-        """The records inside. MalformedError if they cannot be had."""
+        """Return a packet's decompressed records. Raise MalformedError if damaged or too large."""
         data = packet.compressed_packets or packet.zstd_compressed_packets
         self._compressed = min(self._compressed + len(data), self._input_size)
         allowance = limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * self._compressed
@@ -125,7 +125,7 @@ class Expander:
 
 
 def _inflate(data: bytes, most: int) -> bytes:
-    inflater = zlib.decompressobj(wbits=47)  # Either a zlib or a gzip header.
+    inflater = zlib.decompressobj(wbits=47)  # Accept either a zlib or a gzip header.
     try:
         records = inflater.decompress(data, most + 1)
     except zlib.error as error:

@@ -1,4 +1,4 @@
-"""A second pass over a trace, for the threads that only its scheduler events name."""
+"""A second pass over a trace, to name the threads that only its scheduler events name."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -15,13 +15,13 @@ from tracesym.model.recordings import ThreadId
 
 _MOST_PASSES = 8
 _NEW_TASK_TAG = encode.varint(235 << 3 | 2)
-"""Of FtraceEvent.task_newtask."""
+"""The encoded protobuf tag of FtraceEvent.task_newtask."""
 _DISORDER_BYTES = 8 << 20
-"""Events are out of order only within one reading of all the CPUs' buffers."""
+"""The distance over which ftrace events may be out of order: one read of all the CPUs' buffers."""
 
 
 def thread_names(recording: Recording, last_seen: dict[ThreadId, int]) -> dict[ThreadId, str]:
-    """Threads of several processes that had one id in turn take a pass each."""
+    """Return the threads' names. Threads that reused one tid each take a separate pass."""
     names: dict[ThreadId, str] = {}
     waiting = dict(last_seen)
     for _ in range(_MOST_PASSES):
@@ -52,7 +52,7 @@ def _read(recording: Recording, finders: dict[int, ThreadNames]) -> None:
         for _, stream in recording.parts():
             search.read(framing.Packets(stream))
         return
-    # The latest names are wanted, so the end of a long trace is usually enough.
+    # Only the latest names are needed, so reading the end of a long trace is usually enough.
     stretches = recording.backwards()
     search.read_back(stretches, ThreadNames.oldest_name_time)
     search.wants_only_starts = True
@@ -64,7 +64,7 @@ class _Search:
         self._finders = finders
         self._expander = framing.Expander(recording.origin.size)
         self.wants_only_starts = False
-        """Once the names are found, all that can matter is that a thread's id was reused."""
+        """True once the names are found. From then on, only events that reuse a tid matter."""
 
     def read_back(self, stretches: Iterator[bytes], until: Callable[[ThreadNames], int]) -> None:
         bytes_past, finders = 0, self._finders.values()
@@ -90,6 +90,6 @@ class _Search:
 
     def _read_records(self, machine_id: int, records: Buffer) -> None:
         bundles = framing.packets_in(records).inner("ftrace_events")
-        if self.wants_only_starts and len(bundles) > 1:  # The last one is read for its time.
+        if self.wants_only_starts and len(bundles) > 1:  # Keep the last bundle for its timestamp.
             bundles = bundles.part(np.append(bundles.rows_with(_NEW_TASK_TAG), len(bundles) - 1))
         read_bundles(self._finders[machine_id], *bundles.places())

@@ -1,4 +1,4 @@
-"""Faults of the recording, each with the change of config that cures it."""
+"""The faults that a recording can have, each with the config change that fixes it."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -25,7 +25,7 @@ _HIT_TIMEOUT, _INVALID_STACK_BOUNDS = 1, 2
 
 
 class Fault(Enum):
-    """Each is a message and a fix, in the order that they are reported."""
+    """A recording fault, as a message and a fix. Faults are reported in the order listed here."""
 
     UNFINISHED = (
         "The trace ends before its recording did, so the last part is missing.",
@@ -129,9 +129,9 @@ _INVALIDATING = {
     Fault.HEAP_GRAPH_INCOMPLETE, Fault.UNFINISHED, Fault.SEVERAL_RECORDINGS,
 }  # fmt: skip
 _LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST}
-"""These invalidate a heap's totals, and a CPU profile's if they cost more than a few samples."""
+"""These faults invalidate heap totals, and CPU totals if more than a few samples are lost."""
 _BEARABLE_LOSSES = {Fault.UNWINDER_OVERLOADED: BEARABLE_LOSS, Fault.SAMPLES_SKIPPED: 0.5}
-"""Skipped samples are usual, since short-lived and unprofileable processes cannot be read."""
+"""The tolerated share of samples per fault. Short-lived or unprofileable processes cause skips."""
 
 
 class _Key(NamedTuple):
@@ -141,7 +141,7 @@ class _Key(NamedTuple):
 
 
 class Health:
-    """Collects faults while a trace is read, each once for a kind of profile and a process."""
+    """Collects the faults found in a trace, with one count per fault, profile kind and process."""
 
     def __init__(self) -> None:
         self.sample_count = 0
@@ -183,7 +183,7 @@ class Health:
         return [key.process for key in keys if key.process]
 
     def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples, machine_id: int) -> None:
-        """These are repeated in each part and each dump, so the latest replaces the others."""
+        """Record a dump's error flags. Each packet repeats them, so the latest value wins."""
         process = ProcessId(machine_id, dump.pid)
         interval = dump.sampling_interval_bytes
         is_raised = 0 < dump.orig_sampling_interval_bytes < interval
@@ -222,12 +222,12 @@ class Health:
 
 
 class ErrorStacks:
-    """heapprofd counts a stack as failed even if it reached the start of its thread."""
+    """Corrects heapprofd's unwind error count, which includes stacks that were fully unwound."""
 
     def __init__(self, table: StackTable) -> None:
         self._table = table
         self._totals: dict[ProcessId, NDArray[np.int64]] = defaultdict(lambda: np.zeros(2, int))
-        """For each process, the samples that are truly marked and those that are falsely marked."""
+        """For each process, the counts of samples rightly and wrongly marked as unwind errors."""
 
     def add(self, dump: HeapDump) -> None:
         marks = error_marks(self._table.stacks, dump.stack_indexes, self._table.frames)

@@ -1,4 +1,4 @@
-"""Reading heapprofd's chains of ProfilePackets into dumps."""
+"""Assembling heap dumps from heapprofd's chains of ProfilePackets."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _COUNTER_FIELDS = ("alloc_count", "self_allocated", "free_count", "self_freed")
 
 
 class _Part(NamedTuple):
-    """The samples of one dump that came in one packet."""
+    """The samples of a heap dump that arrived in one packet."""
 
     span: Span
     callstack_ids: Ints
@@ -40,7 +40,7 @@ class _OpenDump:
 
 
 class HeapReader(SequenceReader):
-    """Samples precede their callstacks, so nothing is known until a chain of packets ends."""
+    """Reads heap dumps. Samples precede callstacks, so a dump is resolved at its last packet."""
 
     kind = Kind.HEAP
 
@@ -94,7 +94,7 @@ class HeapReader(SequenceReader):
         counters = np.zeros((len(columns), 4), np.int64)
         if at_max := bool(columns.present("self_max").any()):
             counters[:, ALLOC_BYTES] = columns.single("self_max")
-            if samples.orig_sampling_interval_bytes:  # Android 11 and older miscount.
+            if samples.orig_sampling_interval_bytes:  # Android 11 and older miscount objects.
                 counters[:, ALLOC_OBJECTS] = columns.single("self_max_count")
         else:
             for column, name in enumerate(_COUNTER_FIELDS):
@@ -131,18 +131,18 @@ class HeapReader(SequenceReader):
         )
 
     def _resolve(self, dump: _OpenDump) -> tuple[Ints, NDArray[np.int64]]:
-        """The dump's distinct stacks, ascending, with their counters."""
+        """Return the dump's distinct stacks in ascending order, and their counters."""
         stacks = np.concatenate([self._stacks_of(part) for part in dump.parts])
         counters = np.concatenate([part.counters for part in dump.parts])
         if lost := np.count_nonzero(stacks < 0):
             self.count(Fault.CALLSTACKS_LOST, int(lost), dump.header.pid)
-        # A stack listed twice means that a lost packet ran two dumps together: take the later.
+        # A repeated stack means that a lost packet merged two dumps, so keep the later entry.
         latest = len(stacks) - 1 - first_of_each(stacks[::-1])[0]
         latest = latest[stacks[latest] >= 0]
         return stacks[latest], counters.take(latest, axis=0)
 
     def _stacks_of(self, part: _Part) -> Ints:
-        _ = self.sequence.span  # Takes in what was interned since the samples came.
+        _ = self.sequence.span  # Reading `span` parses the data interned since the samples came.
         own = self._android10_span.callstacks(part.callstack_ids)
         return np.where(own >= 0, own, part.span.callstacks(part.callstack_ids))
 
@@ -150,8 +150,8 @@ class HeapReader(SequenceReader):
 class Ledger:
     """The latest counters of each callstack of one heap.
 
-    heapprofd's counters are running totals, but it forgets a callstack that has nothing live and
-    was idle. If that callstack returns, it counts from zero again.
+    heapprofd's counters are running totals, but heapprofd forgets an idle callstack that has no
+    live allocations. If that callstack returns, its counters restart from zero.
     """
 
     def __init__(self) -> None:
@@ -164,7 +164,7 @@ class Ledger:
     def add_totals(
         self, stacks: Ints, counters: NDArray[np.int64], is_complete: bool
     ) -> tuple[Ints, NDArray[np.int64]]:
-        """Record a dump, given with its stacks distinct and ascending, and return the changes."""
+        """Record a dump, and return the changes. `stacks` must be distinct and ascending."""
         rows, is_new = self._admit(stacks)
         changes = counters - self._counters.take(rows, axis=0)
         restarted = self._is_retired[rows] | any_in_rows(changes < 0)
@@ -181,8 +181,8 @@ class Ledger:
     ) -> tuple[Ints, NDArray[np.int64]]:
         """Record a dump_at_max dump, and return the changes.
 
-        A new peak replaces the old. While the peak stands, stacks that were freed since drop out
-        of the dumps, though they were part of it.
+        A new peak replaces the old peak. While the peak is unchanged, later dumps omit the stacks
+        that have been freed since, although those stacks were part of the peak.
         """
         rows, is_new = self._admit(stacks)
         is_same_peak = peak_time != 0 and peak_time == self._peak_time
@@ -195,7 +195,7 @@ class Ledger:
         return self._stacks[kept], changes[kept]
 
     def _admit(self, stacks: Ints) -> tuple[Ints, NDArray[np.bool_]]:
-        """Each stack's row, and whether it is a new one."""
+        """Add any new stacks. Return each stack's row, and whether the stack is new."""
         rows = self._rows.lookup(stacks)
         is_new = rows == MISSING
         if count := int(is_new.sum()):

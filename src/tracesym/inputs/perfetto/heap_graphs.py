@@ -1,4 +1,4 @@
-"""Reading chains of HeapGraph packets."""
+"""Assembling Java heap graphs from chains of HeapGraph packets."""
 
 import itertools
 from collections.abc import Iterator
@@ -26,18 +26,18 @@ _ROOT_TYPES = (
     "DEBUGGER", "REFERENCE_CLEANUP", "VM_INTERNAL", "JNI_MONITOR",
 )  # fmt: skip
 _ZYGOTE_AND_BOOT_IMAGE = (2, 3)
-_KINDS_WITHOUT_FIELDS = (2, 3, 4)  # No references, strings and arrays.
-_WEAK_KINDS = (9, 10, 11)  # Weak, finalizer and phantom references.
+_KINDS_WITHOUT_FIELDS = (2, 3, 4)  # Reference-free classes, strings and arrays.
+_WEAK_KINDS = (9, 10, 11)  # The type kinds of weak, finalizer and phantom references.
 
 
 class _Objects(NamedTuple):
-    """Those of one packet. An object goes by the number of its id's first mention."""
+    """The objects in one HeapGraph packet. Objects are numbered in order of first mention."""
 
     mentions: Ints
     types: Ints
     sizes: Ints
     is_shared: NDArray[np.bool_]
-    """It lies in the zygote's heap or the boot image."""
+    """Whether each object is in the zygote's heap or the boot image."""
     targets: Ragged
     field_ids: Ragged
     internal_ids: Ragged
@@ -62,7 +62,7 @@ class _Chain:
 
     def add_objects(self, objects: Messages) -> None:
         raw = objects.repeated("reference_object_id")
-        # An id is given whole, or as a step from the one before.
+        # An object id is either absolute or a delta from the previous id.
         steps = objects.single("id_delta")
         walked = np.cumsum(steps, dtype=np.uint64)
         ids = walked + _carried(objects.single("id") - walked, steps == 0, self.last_id)
@@ -76,7 +76,7 @@ class _Chain:
         referred = (
             raw.entries + np.repeat(objects.single("reference_field_id_base"), raw.lengths) * is_set
         )
-        # An object is mentioned before its references are, and those before the next object.
+        # Number the ids in file order: an object, then its references, then the next object.
         mentions = self.mentions.numbers(np.insert(referred, raw.offsets[:-1], ids))
         own_places = raw.offsets[:-1] + np.arange(len(ids))
         own, sizes = mentions[own_places], objects.single("self_size").view(np.int64).copy()
@@ -119,7 +119,7 @@ class HeapGraphReader(SequenceReader):
         chain.roots += [
             (root.root_type, np.array(root.object_ids[:], np.uint64)) for root in part.roots
         ]
-        for java_type in part.types:  # A copy, or it would keep its whole packet in memory.
+        for java_type in part.types:  # Copy the type, or it would keep its whole packet in memory.
             chain.types[java_type.id] = pb.HeapGraphType.FromString(java_type.SerializeToString())
         # A field's name may start with its type.
         chain.fields |= {s.iid: text_of(s.str).split(" ", 1)[-1] for s in part.field_names}
@@ -139,12 +139,12 @@ class HeapGraphReader(SequenceReader):
 
 
 class _Linker:
-    """Turns a chain's ids into object numbers. Only what was written out is an object."""
+    """Converts a heap graph's ids to object numbers, skipping ids that are only referenced."""
 
     def __init__(self, chain: _Chain) -> None:
         self._chain = chain
         self._numbers = np.full(len(chain.mentions) + 1, MISSING, np.int32)
-        """By mention. The last is for MISSING."""
+        """The object number of each mentioned id. The extra last item maps MISSING to MISSING."""
         for part in chain.objects:
             self._numbers[part.mentions] = 0
         self._written = np.flatnonzero(self._numbers == 0)
@@ -165,14 +165,11 @@ class _Linker:
 
     def graph(self, machine_id: int) -> HeapGraph:
         chain, count = self._chain, len(self._written)
-        class_indexes, sizes, is_shared = (
-            np.zeros(count, np.int32),
-            np.zeros(count, np.int64),
-            np.zeros(count, bool),
-        )
-        usual_sizes = np.array(
-            [java_type.object_size for java_type in self._types], np.uint64
-        ).view(np.int64)
+        class_indexes = np.zeros(count, np.int32)
+        sizes = np.zeros(count, np.int64)
+        is_shared = np.zeros(count, bool)
+        type_sizes = [java_type.object_size for java_type in self._types]
+        usual_sizes = np.array(type_sizes, np.uint64).view(np.int64)
         columns: list[tuple[Ints, ...]] = [(np.zeros(0, np.int32),) * 3]
         chain.objects.reverse()
         while chain.objects:
@@ -217,15 +214,10 @@ class _Linker:
         targets: Ints = self._numbers[part.targets.entries]
         yield own[rows[targets >= 0]], targets[targets >= 0], fields[targets >= 0]
         if len(part.internal_ids):
-            sources, targets = (
-                np.repeat(own, part.internal_ids.lengths),
-                self._numbers_of(part.internal_ids.entries),
-            )
-            yield (
-                sources[targets >= 0],
-                targets[targets >= 0],
-                np.full((targets >= 0).sum(), NO_FIELD, np.int32),
-            )
+            sources = np.repeat(own, part.internal_ids.lengths)
+            targets = self._numbers_of(part.internal_ids.entries)
+            is_set = targets >= 0
+            yield sources[is_set], targets[is_set], np.full(is_set.sum(), NO_FIELD, np.int32)
 
     def _fields_at(self, field_ids: Ragged, rows: Ints, places: Ints) -> Ints:
         fields: Ints = np.full(len(rows), NO_FIELD, np.int32)
@@ -245,7 +237,7 @@ class _Linker:
         )
 
     def _inherited_fields(self, java_type: pb.HeapGraphType) -> list[int]:
-        """From Android 12, an object leaves its fields' names to its class and superclasses."""
+        """Return a class's own and inherited field ids, which objects omit from Android 12 on."""
         ids: list[int] = []
         ancestor = None if java_type.kind in _KINDS_WITHOUT_FIELDS else java_type
         seen: set[int] = set()
@@ -259,10 +251,10 @@ class _Linker:
 def _carried(
     values: NDArray[np.uint64], is_given: NDArray[np.bool_], first: int
 ) -> NDArray[np.uint64]:
-    """Each given value holds until the next."""
+    """Forward-fill `values` where `is_given` is false, starting from `first`."""
     return np.concatenate((np.array([first], np.uint64), values[is_given]))[np.cumsum(is_given)]
 
 
 def _sparse(lists: Ragged) -> Ragged:
-    """With no rows if all are empty, as they usually are."""
+    """Return the lists, or a Ragged with no rows if all the lists are empty, as is usual."""
     return lists if len(lists.entries) else Ragged.from_lists([])

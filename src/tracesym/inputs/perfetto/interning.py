@@ -1,8 +1,8 @@
-"""Turning intern ids into frames and callstacks.
+"""Resolving intern ids to frames and callstacks.
 
-Ids mean something only within a span: on one sequence from one clear to the next, or, in
-Android 10's layout, within one chain of packets. An entry may arrive after whatever refers to it,
-so a span keeps entries as they came until someone needs a callstack.
+An id is valid only within a span: on one sequence between two clears of the incremental state or,
+in Android 10's layout, within one chain of packets. An entry may arrive after the entries that
+refer to it, so a span keeps entries unresolved until a callstack is needed.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,19 +24,19 @@ REUSED = -2
 
 
 class IdHistory:
-    """What a sequence's ids have meant, over all its spans."""
+    """The meanings that a sequence's intern ids have had, across all clears of its state."""
 
     def __init__(self) -> None:
         self.frames = IdMap()
-        """Each frame id's index, or REUSED if it has stood for several frames."""
+        """Each frame id's index, or REUSED if the id has stood for several frames."""
         self.callstacks = IdMap()
-        """Each callstack id's latest index."""
+        """The latest stack index of each callstack id."""
         self.names: dict[int, bytes] = {}
         self.files: dict[int, bytes] = {}
         self.largest_string_id = 0
 
     def note_strings(self, interned: pb.InternedData) -> None:
-        """Symbols refer to these, and count even where the sequence's state is lost."""
+        """Record the strings that symbols refer to, even if the sequence's state is lost."""
         self.names.update(_strings(interned.function_names))
         self.files.update(_strings(interned.source_paths))
         self.note_string_ids([*interned.function_names, *interned.source_paths])
@@ -50,7 +50,7 @@ _FRAME = "iid", "function_name_id", "mapping_id", "rel_pc", "source_path_iid", "
 
 
 class Span:
-    """One span's ids. Where an id is defined twice, the first definition holds."""
+    """The intern ids between two clears of a sequence. The first definition of an id wins."""
 
     def __init__(self, tables: StackTable, history: IdHistory, machine_id: int) -> None:
         self.tables = tables
@@ -68,7 +68,7 @@ class Span:
         self.counters: dict[int, pb.StackSample.CounterDescriptor] = {}
         self._raw_mappings: dict[int, pb.Mapping] = {}
         self._raw_frames: list[NDArray[np.uint64]] = []
-        """Each has a column for each of _FRAME."""
+        """Batches of unresolved frames. Each batch has one array for each field in _FRAME."""
         self._raw_callstacks: list[tuple[Ints, Ragged]] = []
         self._is_resolved = True
 
@@ -90,12 +90,12 @@ class Span:
         self._add(packet.mappings, Messages(packet.SerializeToString(), pb.ProfilePacket))
 
     def callstacks(self, ids: Ints) -> Ints:
-        """Each id's index in the tables, or -1 if any part of its stack is missing."""
+        """Return each callstack id's stack index, or -1 if any part of the stack is missing."""
         self.resolve()
         return self._callstack_indexes.lookup(ids)
 
     def resolve(self) -> None:
-        """Move every entry whose parts have all arrived into the trace's tables."""
+        """Move every entry whose dependencies have all arrived into the trace's tables."""
         if self._is_resolved:
             return
         self._is_resolved = True
@@ -145,7 +145,7 @@ class Span:
             if iid not in self._paths:
                 break
             path += b"/" + self._paths[iid]
-        # Symbols must echo the path's very bytes, UTF-8 or not.
+        # Symbol packets must repeat the path's exact bytes, even if they are not UTF-8.
         return (path[1:] if path.startswith(b"//") else path).decode(errors="surrogateescape")
 
     def _resolve_frames(self, raw: NDArray[np.uint64]) -> None:
@@ -176,7 +176,7 @@ class Span:
 
     def _resolve_callstacks(self, ids: Ints, raw: Ragged) -> None:
         stacks = Ragged(raw.offsets, self.frames.lookup(raw.entries))
-        loops.reverse_rows(*columns_of(stacks))  # A trace has the root first.
+        loops.reverse_rows(*columns_of(stacks))  # A trace stores callstacks root first.
         has_gaps = stacks.entries.min(initial=0) < 0
         is_new = self._callstack_indexes.lookup(ids) < 0
         is_gapless = stacks.sums(stacks.entries < 0) == 0 if has_gaps else True
@@ -192,7 +192,7 @@ class Span:
         self._history.callstacks.update(ids, indexes)
 
     def _indexes_for(self, ids: Ints, stacks: Ragged) -> Ints:
-        """An id sent again with the same frames keeps its index, so its counters carry on."""
+        """Return stack indexes. An id resent with the same frames keeps its index and counters."""
         indexes = self._history.callstacks.lookup(ids)
         again = np.flatnonzero(indexes >= 0)
         if not len(again):

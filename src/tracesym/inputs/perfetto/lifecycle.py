@@ -1,4 +1,4 @@
-"""What the tracing service says of the recording as a whole: whether and how it ended."""
+"""The tracing service's reports of whether and how the recording ended."""
 
 from enum import Enum, auto
 
@@ -14,7 +14,7 @@ class _Stage(Enum):
 
 
 class Lifecycle:
-    """The service notes the start and the stop, then writes the last data, and then says so."""
+    """Tracks the tracing service's events: started, stopped, and finally all data written."""
 
     def __init__(self) -> None:
         self.end_time = 0
@@ -22,7 +22,7 @@ class Lifecycle:
         """The indexes of the buffers that had to discard new data."""
         self.has_failed_flush = False
         self._has_lost_an_end = False
-        self._stage = _Stage.WRITTEN  # A trace that no service wrote has no such notes.
+        self._stage = _Stage.WRITTEN  # A trace not written by the service has no lifecycle events.
 
     @property
     def is_finished(self) -> bool:
@@ -30,7 +30,7 @@ class Lifecycle:
 
     def add_event(self, event: pb.TracingServiceEvent, time: int) -> None:
         if event.tracing_started:
-            self._has_lost_an_end = not self.is_finished  # An earlier trace may come before it.
+            self._has_lost_an_end = not self.is_finished  # An earlier trace may be concatenated.
             self._stage = _Stage.STARTED
         elif event.tracing_disabled:
             self._stage, self.end_time = _Stage.STOPPED, max(self.end_time, time)

@@ -1,4 +1,4 @@
-"""The manifest of a merged archive, which says on which machine each of its traces was recorded."""
+"""The manifest of a merged archive, which names the machine on which each trace was recorded."""
 
 import json
 from typing import Any
@@ -23,12 +23,12 @@ def is_manifest(member: Member) -> bool:
 
 
 class Manifest:
-    """Numbers the machines that the manifest names. Without a manifest, no id changes."""
+    """Assigns ids to the machines that a manifest names. Without a manifest, ids are unchanged."""
 
     def __init__(self, opened: Opened) -> None:
         self.notices: list[Notice] = []
         self._machine_ids: dict[tuple[str, int], int] = {}
-        """By a member's path, and the id that its packets carry."""
+        """The assigned machine id, keyed by member path and the machine id in the packets."""
         if any(map(is_manifest, opened.listing)):
             try:
                 self._add(_content(opened)[_KEY], opened)
@@ -55,7 +55,7 @@ class Manifest:
             machines = [{"id": 0} | file["machine"]] if "machine" in file else []
             for machine in machines or file.get("machines", ()):
                 names[file["path"], machine["id"]] = machine["name"]
-        # A trace that has no machine's name is the host's, whose id is 0.
+        # A trace with no machine name belongs to the host, whose id is 0.
         traces = (member for member in opened.listing if not is_manifest(member))
         has_host = any((member.names[-1], 0) not in names for member in traces)
         numbers: Numbering[str] = Numbering(first=int(has_host))

@@ -25,7 +25,7 @@ _UNWIND_ERROR_NONE = 1
 _QUEUE_FULL, _NOT_IN_SCOPE = 3, 4
 _GUARDRAIL = 1
 _SHALLOW_FRAMES = 2
-# By PerfEvents.Counter, from 0, in perf's spelling.
+# The names that perf uses for the values of PerfEvents.Counter, starting from 0.
 _COUNTERS = (
     "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations",
     "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles",
@@ -38,14 +38,14 @@ _MODIFIERS = {1: "u", 2: "k", 3: "h"}
 class Counters(NamedTuple):
     event: str
     value_types: tuple[ValueType, ...]
-    """The timebase's, then each follower's."""
+    """The value type of the timebase counter, followed by that of each follower counter."""
     period: int
-    """0 if the kernel varied it to keep to a frequency."""
+    """The sampling period, or 0 if the kernel varied the period to hold a frequency."""
     is_switching_out: bool
 
 
 class _Readings(NamedTuple):
-    """Counter readings, with a stack or without."""
+    """Perf counter readings as columns. A reading may have no stack."""
 
     times: Ints
     cpus: Ints
@@ -73,7 +73,7 @@ class PerfReader(SequenceReader):
         self.read_records(framing.record_of(alone))
 
     def read_records(self, records: Buffer) -> None:
-        """Packets whose times are whole. Some may hold no sample."""
+        """Buffer packets whose timestamps are absolute. Some packets may hold no sample."""
         self._records += records
         if len(self._records) > _BATCH_BYTES:
             self.settle()
@@ -98,7 +98,7 @@ class PerfReader(SequenceReader):
         counter_count = len(stream.value_types)
         packets = framing.packets_in(self._records)
         columns = packets.inner("perf_sample", pb.PerfSample)
-        followers = columns.repeated("follower_counts")  # First, since it reads the rest too.
+        followers = columns.repeated("follower_counts")  # This call also caches the scalar fields.
         has_stack = columns.present("callstack_iid") & ~columns.present("sample_skipped_reason")
         has_timebase = columns.present("timebase_count")
         lost = columns.single("kernel_records_lost")
@@ -114,9 +114,8 @@ class PerfReader(SequenceReader):
             rows = has_counters[:, column] = followers.lengths >= column
             counters[rows, column] = followers.entries[followers.offsets[:-1][rows] + column - 1]
         times = packets.single("timestamp")[columns.holders].view(np.int64)
-        clock_ids = (packets.single("timestamp_clock_id")[columns.holders] & 0xFFFFFFFF).view(
-            np.int64
-        )
+        raw_clock_ids = packets.single("timestamp_clock_id")[columns.holders]
+        clock_ids = (raw_clock_ids & 0xFFFFFFFF).view(np.int64)
         usual_clock_id = self.sequence.defaults.timestamp_clock_id
         times = self.trace_times(times, np.where(clock_ids, clock_ids, usual_clock_id))
         cpus, pids, tids = (columns.single(name).astype(np.int32) for name in ("cpu", "pid", "tid"))
@@ -154,7 +153,7 @@ class PerfReader(SequenceReader):
     def _samples(self, stream: Counters, readings: _Readings) -> Samples:
         values = np.empty_like(readings.counters)
         for column in range(values.shape[1]):
-            # A difference would take in the time that the CPU was idle or ran something else.
+            # Prefer the period: a counter delta includes time spent idle or in other processes.
             is_nominal = column == 0 and stream.period
             values[:, column] = stream.period if is_nominal else self._differences(readings, column)
         rows = np.flatnonzero(readings.stacks >= 0)
@@ -178,7 +177,7 @@ class PerfReader(SequenceReader):
         )
 
     def _differences(self, readings: _Readings, column: int) -> NDArray[np.int64]:
-        """Counters run per CPU, and unwinding delays packets, so file order will not do."""
+        """Return counter deltas per CPU in time order, since unwinding reorders the packets."""
         rows = np.flatnonzero(readings.has_counters[:, column])
         rows = rows[np.lexsort((readings.times[rows], readings.cpus[rows]))]
         steps = np.diff(readings.counters[rows, column]) * (np.diff(readings.cpus[rows]) == 0)
@@ -189,7 +188,7 @@ class PerfReader(SequenceReader):
 
 
 def describe(defaults: pb.PerfSampleDefaults, configured_frequency: int) -> Counters:
-    """Android 11 writes no defaults, and always samples the CPU clock."""
+    """Describe the sampled counters. Android 11 writes no defaults, and samples the CPU clock."""
     timebase = defaults.timebase
     period, value_type = timebase.period, _value_type(timebase)
     event = value_type.name

@@ -11,20 +11,20 @@ _UIDS_PER_USER = 100_000
 
 
 class ProcessNames:
-    """For a process, the process tree beats a descriptor. For a thread it is the reverse.
+    """Process and thread names, merged from their sources. ftrace has the lowest priority.
 
-    ftrace comes last for both.
+    The process tree overrides a descriptor for a process. The reverse holds for a thread.
     """
 
     def __init__(self) -> None:
         self._first_mentions: dict[ProcessId, tuple[int, int]] = {}
         self._uids: dict[ProcessId, int] = {}
         self._packages: dict[tuple[int, int], str] = {}
-        """By machine and uid."""
+        """Package names, keyed by machine id and uid."""
         self._tracks: dict[tuple[int, int], pb.TrackDescriptor] = {}
         self._art_packages: dict[ProcessId, str] = {}
         self._pids: dict[tuple[int, int], int] = {}
-        """By machine and tid."""
+        """The pid of each thread, keyed by machine id and tid."""
         self._listed: dict[ProcessId, str] = {}
         self._described: dict[ProcessId, str] = {}
         self._listed_threads: dict[ProcessId, dict[int, str]] = defaultdict(dict)
@@ -89,7 +89,7 @@ class ProcessNames:
         self.add_thread(track.thread, machine_id)
 
     def owner(self, machine_id: int, track_uuid: int) -> tuple[int, int] | None:
-        """The pid and tid of a track, or of its nearest ancestor that has them."""
+        """Return the pid and tid of a track, or of its nearest ancestor that has them."""
         seen = set()
         while track_uuid not in seen and (track := self._tracks.get((machine_id, track_uuid))):
             if track.HasField("thread"):
@@ -111,7 +111,7 @@ class ProcessNames:
         self._first_mentions[key] = min(mention, self._first_mentions.get(key, mention))
 
     def processes(self, keys: Iterable[ProcessId]) -> list[Process]:
-        """They come in the order of their first mention, as in Perfetto."""
+        """Return the processes in order of first mention, as Perfetto lists them."""
         return [self.process(key) for key in sorted(keys, key=self._first_mentions.__getitem__)]
 
     def process(self, key: ProcessId) -> Process:

@@ -1,4 +1,4 @@
-"""Walking a trace's packets and handing each to the code that understands it."""
+"""Walking a trace's packets and dispatching each packet to its reader."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -46,7 +46,7 @@ from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
 
 _ALWAYS_WITH_STACKS = ("perf_sample", "stack_sample", "streaming_profile_packet")
-_ONLY_DUMP_CUT_OFF = Notice(Fault.DUMP_CUT_OFF.code, "Its only dump is cut off, if it had one.")
+_ONLY_DUMP_CUT_OFF = Notice(Fault.DUMP_CUT_OFF.code, "Any heap dump in the trace is cut off.")
 _PROFILE_READERS: dict[str, type[SequenceReader]] = {
     "heap_graph": HeapGraphReader,
     "perf_sample": PerfReader,
@@ -58,7 +58,7 @@ _PROFILE_READERS: dict[str, type[SequenceReader]] = {
 
 
 class Reader:
-    """One pass over one trace. Each dump and batch of samples goes to `emit` once it is whole."""
+    """One pass over a trace. Each dump or batch of samples is passed to `emit` once complete."""
 
     def __init__(
         self,
@@ -69,29 +69,29 @@ class Reader:
         self._opened = opened
         self._recording = Recording(opened)
         self._machine_of: Callable[[int], int] = int
-        """Gives a machine's id in the whole trace, from that in the member being read."""
+        """Converts a machine id in the current archive member to an id in the whole trace."""
         self.context = Context(self._emit, tables)
         self._pass_on = emit
         self._expander = framing.Expander(opened.origin.size)
         self._sampled_threads: dict[ThreadId, int] = {}
-        """With the time of each one's last sample."""
+        """The time of the last sample of each sampled thread."""
         self._has_ftrace = False
         self._error_stacks = ErrorStacks(tables)
         self._grand_total = 0.0
         self._known = KnownSymbols()
         self._sequences: dict[tuple[int, int], PacketSequence] = {}
-        """By machine and id. Each member of an archive has its own."""
+        """The current archive member's packet sequences, keyed by machine id and sequence id."""
         self._config = b""
         self._profiled: dict[Kind, set[ProcessId]] = defaultdict(set)
         self._lifecycle = Lifecycle()
         self._member_count = 0
         self._recordings_by_heap: dict[tuple[ProcessId, str], set[int]] = defaultdict(set)
-        """For each heap, the numbers of the archive's members that have dumps of it."""
+        """For each heap, the numbers of the archive members that contain dumps of that heap."""
         self._first_times: list[int] = []
         self._readers: dict[PacketSequence, dict[str, SequenceReader]] = {}
 
     def read(self) -> Trace:
-        """The trace, without what has been emitted."""
+        """Read the trace. The result omits the dumps and samples that were passed to `emit`."""
         with blaming(self._recording.origin):
             for member, batches in self._recording.read(self._opened.members):
                 self._machine_of = partial(self._recording.manifest.machine_id, member)
@@ -102,7 +102,7 @@ class Reader:
                 for sequence in self._sequences.values():
                     self._end_sequence(sequence)
             nameless = self.context.names.nameless(self._sampled_threads)
-            # ftrace is searched by the machine ids in the packets, which a manifest overrides.
+            # The ftrace search uses the packets' machine ids, so skip it if a manifest sets others.
             if nameless and self._has_ftrace and not self._recording.manifest.names_machines:
                 last_seen = {thread: self._sampled_threads[thread] for thread in nameless}
                 self.context.names.add_scheduled(thread_names(self._recording, last_seen))
@@ -121,7 +121,7 @@ class Reader:
                 self._read_batch(inner, is_inner=True)
 
     def _read_plain(self, batch: framing.Batch) -> None:
-        """These are nearly all of a large trace's packets, and are taken in bulk."""
+        """Read a run of plain packets in bulk. They are nearly all of a large trace's packets."""
         records, run, _ = batch
         sequence = self._sequence(run.machine_id, run.sequence_id)
         needs_state = run.has_interned_data or run.has_samples
@@ -217,7 +217,7 @@ class Reader:
                 sequence.thread = track.thread if track.HasField("thread") else sequence.thread
 
     def _clear(self, sequence: PacketSequence, is_new_writer: bool) -> None:
-        # After two traces were concatenated, the second counts from zero.
+        # A new writer means that a second trace was concatenated, whose counters start from zero.
         (self._end_sequence if is_new_writer else self._settle)(sequence)
         sequence.clear()
 
@@ -237,7 +237,7 @@ class Reader:
         if sequence.lost_packets:
             kinds: list[Kind | None] = [it.kind for it in readers.values() if it.kind != Kind.EVENT]
             if not kinds and len(sequence.history.frames):
-                kinds = [None]  # It has frames, but nothing is left to say what they were for.
+                kinds = [None]  # The sequence has frames, but their kind of profile is unknown.
             for kind in kinds:
                 self.context.health.count(Fault.PACKETS_LOST, kind)
 
@@ -309,12 +309,12 @@ class Reader:
             is_whole = self._recording.is_whole
             return notices or (config.why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF])
         by_kind = {kind: names.processes(keys) for kind, keys in self._profiled.items()}
-        # A process that was rejected has a notice already.
+        # A process that heapprofd rejected already has a notice, so do not report it as missing.
         by_kind[Kind.HEAP] = [*by_kind.get(Kind.HEAP, ()), *map(names.process, health.rejected)]
         return [*notices, *config.missing_targets(by_kind)]
 
     def _missing_heaps(self) -> list[str]:
-        """Only a process that runs ART has its heap, so that heap is never missed."""
+        """Return the configured heaps with no dump, except ART's, which many processes lack."""
         dumped = {heap for _, heap in self._recordings_by_heap} | {ART_HEAP}
         return [heap for heap in dict.fromkeys(self.context.config.heaps) if heap not in dumped]
 

@@ -1,4 +1,4 @@
-"""A trace file as a whole: which of its bytes are packets, and what had to be left out."""
+"""A trace file as a whole: which of its bytes are valid packets, and which were skipped."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,11 +21,11 @@ _STRETCH_BYTES = 1 << 19
 
 
 class Part(NamedTuple):
-    """A run of whole packets: all of a plain trace, or one member of an archive."""
+    """A run of complete packets: a whole plain trace, or one member of an archive."""
 
     size: int
     first_field: bytes
-    """The tag that its first packet starts with."""
+    """The protobuf tag of the first field in the part's first packet."""
 
 
 class Recording:
@@ -36,15 +36,15 @@ class Recording:
         self.is_archive = any(member.names for member in opened.listing)
         self.is_whole = True
         self.can_be_replaced = not opened.notices and not any(map(is_manifest, opened.listing))
-        """Whether its parts hold everything of value in the file."""
+        """True if the readable packets are all that matters in the file, so it can be rewritten."""
         self.notices = list(self.manifest.notices)
         self.id_histories: dict[tuple[int, int], IdHistory] = {}
-        """Of the last part's sequences, by machine and id."""
+        """The intern id history of each sequence in the last part, by machine and sequence id."""
         self._parts: dict[int, Part] = {}
         self._stretch_ends = [0]
 
     def read(self, members: Iterable[Member]) -> Iterator[tuple[Member, Iterator[Batch]]]:
-        """Yield each trace, with its packets in batches."""
+        """Yield each trace in the input, with its packets in batches."""
         fault = "the archive holds no trace"
         for number, member in enumerate(_traces(members)):
             yield member, self._batches(number, member)
@@ -55,7 +55,7 @@ class Recording:
             raise InputError.about(self.origin.name, f"not a Perfetto trace: {fault}")
 
     def parts(self) -> Iterator[tuple[Part, Stream]]:
-        """The parts again, unwrapped. Only the first `size` bytes of a stream are good."""
+        """Reopen and yield each part. Only the first `size` bytes of its stream are valid."""
         with self.origin.unwrapped() as opened:
             for number, member in enumerate(_traces(opened.members)):
                 if number in self._parts:
@@ -63,12 +63,12 @@ class Recording:
 
     @property
     def is_seekable(self) -> bool:
-        """It is neither compressed as a whole nor in an archive."""
+        """True if the file is neither compressed as a whole nor an archive."""
         with self.origin.opened() as file:
             return kind_of(file.read(HEAD_BYTES)) is None
 
     def backwards(self) -> Iterator[bytes]:
-        """Stretches of whole packets, from the last to the first, if it `is_seekable`."""
+        """Yield chunks of complete packets from last to first. Requires `is_seekable`."""
         with self.origin.opened() as file:
             for start, end in reversed(list(pairwise([*self._stretch_ends, self._parts[0].size]))):
                 file.seek(start)
@@ -90,14 +90,8 @@ class Recording:
                 f"{name} is damaged, or has a packet past the limit on size, "
                 f"at byte {packets.whole_bytes:,}; the rest is left out."
             )
-            self.notices.append(
-                Notice(
-                    "trace-damaged",
-                    message,
-                    "Copy it again with adb pull.",
-                    invalidates_totals=True,
-                )
-            )
+            fix = "Copy it again with adb pull."
+            self.notices.append(Notice("trace-damaged", message, fix, invalidates_totals=True))
         elif packets.is_cut:
             end = packets.whole_bytes
             message = f"{name} is cut short after byte {end:,}, its last whole packet."
@@ -106,10 +100,8 @@ class Recording:
 
     def _note_unreadable(self, member: Member) -> None:
         name, cause = "!".join(member.names), recognize.why_not_a_trace(member)
-        message, fix = (
-            f"{name} in the archive is left out: {cause}.",
-            "Copy it again with adb pull.",
-        )
+        message = f"{name} in the archive is left out: {cause}."
+        fix = "Copy it again with adb pull."
         self.notices.append(Notice("member-left-out", message, fix, invalidates_totals=True))
         self.can_be_replaced = False
 
@@ -130,7 +122,8 @@ def blaming(origin: Origin) -> Iterator[None]:
 
 def recording_of(trace: Trace) -> Recording:
     if not isinstance(trace.recording, Recording):
-        raise UsageError.about(trace.name, "only a Perfetto trace takes symbols; write pprof")
+        cause = "only a Perfetto trace can store symbols; write pprof instead"
+        raise UsageError.about(trace.name, cause)
     if trace.recording.manifest.names_machines:
         cause = "its manifest would be lost; symbolize each trace, and then merge them"
         raise UsageError.about(trace.name, cause)

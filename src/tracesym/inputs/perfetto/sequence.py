@@ -1,4 +1,4 @@
-"""The state that one writer's packets share."""
+"""The incremental state shared by the packets of one trace writer."""
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Messages
@@ -13,7 +13,7 @@ _BATCH_BYTES = 1 << 19
 
 
 class PacketSequence:
-    """A sequence's state is invalid at first, and after lost packets, until a clear."""
+    """A writer's incremental state. It is invalid at first and after packet loss, until cleared."""
 
     def __init__(self, tables: StackTable, machine_id: int) -> None:
         self.machine_id = machine_id
@@ -23,18 +23,18 @@ class PacketSequence:
         self.lost_packets = False
         self.defaults = pb.TracePacketDefaults()
         self.thread = pb.ThreadDescriptor()
-        """Whose packets these are. A clear does not forget it."""
+        """The thread that the packets belong to. It survives a clear of the incremental state."""
         self.incremental_clocks: dict[int, int] = {}
-        """The latest reading of each clock whose packet times are differences."""
+        """The latest reading of each clock whose packet timestamps are deltas."""
         self.frame_symbols: list[tuple[Span, pb.ProfiledFrameSymbols]] = []
-        """ProfiledFrameSymbols that wait for the reader."""
+        """ProfiledFrameSymbols messages that the reader has not processed yet."""
         self._tables = tables
         self._span = self.new_span()
         self._interned = bytearray()
 
     @property
     def span(self) -> Span:
-        """The current span, with everything interned so far."""
+        """The current scope of intern ids, updated with all the data interned so far."""
         self._parse_interned()
         return self._span
 
@@ -49,7 +49,7 @@ class PacketSequence:
 
     def invalidate(self) -> None:
         self._parse_interned()
-        self.lost_packets |= self.has_begun  # The service flags each sequence's first packet too.
+        self.lost_packets |= self.has_begun  # The service also flags a sequence's first packet.
         self.is_valid = False
 
     def intern(self, interned_data: bytes) -> None:
@@ -60,7 +60,7 @@ class PacketSequence:
             self._keep_frame_symbols(interned)
 
     def intern_from(self, records: Buffer) -> None:
-        """Serialized messages merge when they are joined, and one parse of many is far cheaper."""
+        """Buffer interned data. Concatenated messages merge, and a single parse is far cheaper."""
         self._interned += records
         if len(self._interned) > _BATCH_BYTES:
             self._parse_interned()

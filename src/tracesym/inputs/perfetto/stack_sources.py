@@ -40,7 +40,7 @@ class _Row(NamedTuple):
 
 
 class _RowReader(SequenceReader):
-    """Collects samples one by one, and turns them into columns a span at a time."""
+    """Collects samples one by one, and converts them to columns before the intern ids change."""
 
     kind = Kind.CPU
 
@@ -105,7 +105,7 @@ class _RowReader(SequenceReader):
 
 
 class StreamingProfileReader(_RowReader):
-    """Chrome's times are a running sum, which starts anew at each thread descriptor."""
+    """Reads Chrome's sampler, whose delta timestamps restart at each thread descriptor."""
 
     _thread: pb.ThreadDescriptor | None = None
     _microseconds = 0
@@ -173,7 +173,7 @@ class TrackEventReader(_RowReader):
 def _counters(
     sample: pb.StackSample, defaults: pb.StackSampleDefaults, span: Span
 ) -> list[pb.StackSample.CounterDescriptor]:
-    """The primary one, then the followers. Each is inline, else interned, else a default."""
+    """Return the primary and follower counters, preferring inline, then interned, then default."""
     primary = span.counters.get(sample.primary_descriptor_iid, defaults.primary_descriptor)
     unknown = pb.StackSample.CounterDescriptor()
     interned = [span.counters.get(iid, unknown) for iid in sample.follower_descriptor_iids]

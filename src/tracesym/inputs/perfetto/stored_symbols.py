@@ -1,4 +1,4 @@
-"""Reading a trace's own symbol packets. A later entry replaces an earlier one."""
+"""Reading the symbol packets stored in a trace. A later entry replaces an earlier entry."""
 
 from collections.abc import Iterable
 from itertools import zip_longest
@@ -65,7 +65,7 @@ def _frame_lines(symbols: pb.ProfiledFrameSymbols, history: IdHistory) -> Iterab
         symbols.discriminator,
         fillvalue=0,
     ):
-        # Perfetto's own writer stored a text once, in whichever table needed it first.
+        # Perfetto's writer stores a string once, in whichever of the two tables needs it first.
         name = names.get(name_id, files.get(name_id, b""))
         file = files.get(file_id, names.get(file_id, b""))
         if (line := _line(name, file, number)).function:
@@ -74,6 +74,6 @@ def _frame_lines(symbols: pb.ProfiledFrameSymbols, history: IdHistory) -> Iterab
 
 
 def _line(name: bytes, file: bytes, number: int) -> Line:
-    """traceconv writes `??` for what it does not know."""
+    """Build a Line, treating traceconv's `??` as an unknown function or file."""
     function, path = (text_of(b"" if raw == b"??" else raw) for raw in (name, file))
     return Line(function, path, number)

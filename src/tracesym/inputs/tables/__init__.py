@@ -1,1 +1,1 @@
-"""Reading tidy tables, and the schema that their writer shares."""
+"""The reader for tidy tables, and the schema that it shares with the writer."""

@@ -1,4 +1,4 @@
-"""Reading one table's cells, as we, a spreadsheet, R or pandas saved them."""
+"""Reading the cells of one table, as saved by tracesym, a spreadsheet, R or pandas."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ _DELIMITERS = ",;\t| "
 _HEADER_WITHIN_LINES = 20
 _MISSING = ("", "NA", "<NA>", "nan", "NaN", "NULL", "None")
 _BOOLEANS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
-# R writes 1e+05 only when that is exact. A spreadsheet's 1.23457E+11 has lost digits.
+# R writes 1e+05 only when that is exact, but a spreadsheet's 1.23457E+11 has lost digits.
 _EXACT = re.compile(r"[+-]?\d{1,20}(?:\.0{1,2}|\.0{4,}|(?:\.\d{1,20})?e\+?\d{1,2})?")
 _HEX = re.compile(r"0[xX][0-9a-fA-F]+")
 _MOST_DIGITS = 100
@@ -35,7 +35,7 @@ class Cells:
         self._columns = columns
         self._rows = rows
         self.delimiter = ""
-        """Empty unless the cells are a CSV file's text."""
+        """The CSV delimiter, or "" if the cells did not come from a CSV file."""
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -105,7 +105,7 @@ def _boolean(cell: Any) -> bool:
 
 
 def cells_of(table: str, columns: Mapping[str, Iterable[Any]] | None, name: str = "") -> Cells:
-    """From columns in memory, such as a DataFrame's."""
+    """Build Cells from columns in memory, such as those of a DataFrame."""
     name = name or table
     if columns is None:
         if table not in OPTIONAL_TABLES:
@@ -163,7 +163,7 @@ def _read_csv(path: Path, table: str) -> Cells:
         ]
     rows = [row for _, row in numbered]
     if rows and all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
-        header = ["", *header]  # R's write.table gives its row names no heading.
+        header = ["", *header]  # R's write.table writes no header for its column of row names.
     columns: dict[str, Sequence[str]] = dict.fromkeys(header, ("",) * len(rows))
     columns.update(zip(header, zip_longest(*rows, fillvalue=""), strict=False))
     cells = Cells(str(path), columns, [number for number, _ in numbered])
@@ -177,7 +177,7 @@ def _read_csv(path: Path, table: str) -> Cells:
 
 
 def _find_header(lines: Iterable[str], path: Path, table: str) -> tuple[int, str, list[str]]:
-    """The first line with the required columns. It also tells the delimiter."""
+    """Find the first line with the required columns. Return its index, delimiter and names."""
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             rows = csv.reader([line], delimiter=delimiter, skipinitialspace=True)

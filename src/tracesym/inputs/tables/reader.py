@@ -1,4 +1,4 @@
-"""Making a profile from tidy tables, checking R's rules on the way."""
+"""Building a profile from tidy tables, and checking the rules of R's `profile` data model."""
 
 import os
 from collections import defaultdict
@@ -24,9 +24,9 @@ _Item = TypeVar("_Item")
 
 
 def from_tables(source: StrPath | Mapping[str, Any]) -> Profile:
-    """From a folder of CSV or Parquet files, or from tables by name, such as DataFrames.
+    """Build a profile from a folder of CSV or Parquet files, or from a dict of tables by name.
 
-    An InputError names the table, the row and the broken rule.
+    A table may be a DataFrame. An InputError names the table, the row and the broken rule.
     """
     if not isinstance(source, str | os.PathLike):
         tables = {name: cells_of(name, source.get(name)) for name in REQUIRED}
@@ -69,7 +69,7 @@ class _Meta:
         self._keys, self._values = [key.lower() for key in cells.texts("key")], cells.texts("value")
         if "version" not in self._keys:
             raise InputError(f"{cells.name}: no row has the key version")
-        # A spreadsheet turns 1.0 into 1.
+        # Compare only the major version, since a spreadsheet turns 1.0 into 1.
         if self.text("version").replace(",", ".").partition(".")[0] != "1":
             rule = f"version must be 1.0, not {self.text('version')!r}"
             cells.fail(self._keys.index("version"), rule)
@@ -171,7 +171,7 @@ def _stacks(cells: Cells, samples: dict[int, int], locations: dict[int, Location
 
 
 def _in_depth_order(cells: Cells, owners: list[int], what: str) -> NDArray[np.intp]:
-    """R's link table has no depths: its rows run leaf first."""
+    """Return the row order by owner, then depth. R's table has no depths and is leaf first."""
     given = cells.integers("depth", 0) if "depth" in cells else range(len(cells))
     depths = np.array(given, np.int64)
     order = np.lexsort((depths, np.array(owners, np.int64)))
@@ -190,7 +190,7 @@ def _values(
     columns[0] = columns[0] or "value"
     for index, column in enumerate(columns):
         if not column or column not in samples or column in columns[:index]:
-            types.fail(index, f"column must name a column of samples of its own, not {column!r}")
+            types.fail(index, f"column must name a distinct column of samples, not {column!r}")
     least = -(2**63) if meta.text("allows_nonpositive_values").lower() == "true" else 1
     values = [samples.integers(columns[0], least), *map(samples.integers, columns[1:])]
     sample_types = tuple(map(ValueType, types.texts("type"), types.texts("unit")))

@@ -1,18 +1,18 @@
-"""The tidy tables: R's `profile` data model 1.0, and what it lacks."""
+"""The schema of the tidy tables: R's `profile` data model 1.0, with extensions."""
 
 import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 Table: TypeAlias = dict[str, Any]
-"""Columns by name: each a list or a numpy array."""
+"""A table as a dict from column name to a list or a numpy array."""
 
 MODEL_VERSION = "1.0"
 EMPTY_NAME = "<?>"
 MAPPING_PLACES = ("memory_start", "memory_limit", "file_offset")
 MAPPING_FLAGS = ("has_functions", "has_filenames", "has_line_numbers", "has_inline_frames")
 
-# Each table's required columns. The first six are R's; the others may be left out whole.
+# The required columns of each table. The first six tables are R's, and the rest are optional.
 REQUIRED: dict[str, Sequence[str]] = {
     "meta": ("key", "value"),
     "sample_types": ("type", "unit"),
@@ -26,12 +26,12 @@ REQUIRED: dict[str, Sequence[str]] = {
 }
 OPTIONAL_TABLES = ("inline_lines", "mappings", "labels")
 
-# A formula, R's missing value, or digits that a spreadsheet would round or reformat.
+# Text is at risk if it looks like a formula, R's NA, or digits that a spreadsheet would alter.
 _AT_RISK = re.compile(r"'*(?:[=+\-@\s].*|.*\s|NA|0\d+|\d{16,}|\d+[eE]\d+)", re.DOTALL)
 
 
 def protect(text: str) -> str:
-    """An apostrophe in front keeps a CSV cell text in a spreadsheet."""
+    """Prefix an apostrophe where a spreadsheet would otherwise not keep a CSV cell as text."""
     return f"'{text}" if _AT_RISK.fullmatch(text) else text
 
 
