@@ -1,1 +1,1 @@
-"""Symbol files, with a module or a package for each format."""
+"""Readers for symbol files, with a module or a package for each format."""

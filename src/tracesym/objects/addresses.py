@@ -1,8 +1,8 @@
-"""From the `rel_pc` of a trace to the `vaddr` of an ELF file.
+"""Converting a trace's `rel_pc` to an ELF file's `vaddr`.
 
-A profiler records `rel_pc = file_offset + load_bias`, which is the ELF address provided that it
-knew the true bias. Old ones recorded that of the first segment, which is usually 0, in place of the
-code's. A tool such as patchelf changes offsets and bias together, but leaves addresses alone.
+A profiler records `rel_pc = file_offset + load_bias`, which is the ELF address if the profiler knew
+the true bias. Old profilers recorded the first segment's bias, usually 0, instead of the code
+segment's. A tool such as patchelf changes offsets and bias together, but not addresses.
 """
 
 from tracesym.model.frames import AddressKind, Mapping
@@ -12,7 +12,7 @@ _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
 
 
 def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> list[int | None]:
-    """None for an address that lies outside the file's code."""
+    """Return the vaddr for each rel_pc, or None if the address is outside the file's code."""
     if not layout or not layout.code:
         return [None] * len(rel_pcs)
     if mapping.address_kind not in (AddressKind.BIASED_OFFSET, AddressKind.FILE_OFFSET):
@@ -29,20 +29,20 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
 def to_module_offsets(
     rel_pcs: list[int], mapping: Mapping, layout: Layout | None
 ) -> list[int | None]:
-    """The distance from the first segment, by which Breakpad goes. A twin ELF file has `layout`."""
+    """Return Breakpad's offsets from the first segment. `layout` is from a matching ELF file."""
     if layout is not None:
         vaddrs = to_vaddrs(rel_pcs, mapping, layout)
         return [None if vaddr is None else vaddr - layout.base_vaddr for vaddr in vaddrs]
     is_at_fixed_address = mapping.load_bias == mapping.start - (mapping.file_offset or 0)
     if not mapping.load_bias or not is_at_fixed_address:
         return list(rel_pcs)
-    # A program that is not position-independent starts where its linker starts them all.
+    # A program that is not position-independent starts at its linker's default base address.
     bases = [base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000]
     return [next((rel_pc - base for base in bases if rel_pc >= base), None) for rel_pc in rel_pcs]
 
 
 def _known_shift(mapping: Mapping, layout: Layout) -> int | None:
-    """None for a kernel whose place, which changes at each boot, was not recorded."""
+    """Return vaddr - rel_pc, or None for a kernel whose per-boot load address was not recorded."""
     if mapping.address_kind is AddressKind.VADDR:
         return 0
     is_at_text = mapping.address_kind is AddressKind.KERNEL_TEXT
@@ -58,14 +58,14 @@ def _shifted(rel_pcs: list[int], shift: int | None, layout: Layout) -> list[int 
 
 
 def _correction(mapping: Mapping, layout: Layout) -> int | None:
-    """None if it depends on the segment."""
+    """Return the amount to add to a rel_pc to get a vaddr, or None if it depends on the segment."""
     if mapping.library.has_breakpad_id:  # Chrome counts from the library's first byte.
         return layout.base_vaddr
     if _is_whole_image(mapping, layout):
         return layout.base_vaddr
     if mapping.file_offset is not None:
         first_rel_pc, starts = mapping.file_offset + mapping.load_bias, layout.mapping_starts()
-        if mapping.start and mapping.start in starts:  # It was loaded at its own addresses.
+        if mapping.start and mapping.start in starts:  # The file was loaded at its link address.
             return mapping.start - first_rel_pc
         if first_rel_pc in starts:
             return 0
@@ -79,16 +79,16 @@ def _correction(mapping: Mapping, layout: Layout) -> int | None:
 
 
 def _is_whole_image(mapping: Mapping, layout: Layout) -> bool:
-    """pprof joins a file's neighbouring mappings into one, which starts at its first segment."""
+    """Return whether a mapping spans the whole file, as when pprof merges adjacent mappings."""
     code_end = max(segment.vaddr + segment.size for segment in layout.code)
     starts_with_file = mapping.file_offset == 0 and not mapping.load_bias
     return starts_with_file and mapping.end - mapping.start >= code_end - layout.base_vaddr
 
 
 def has_unknown_bias(mapping: Mapping, functions: range) -> bool:
-    """Return whether a Breakpad file's functions lie elsewhere than a mapping's file offsets.
+    """Return whether a Breakpad file's function addresses differ from a mapping's file offsets.
 
-    The two then differ by a load bias, as with lld, and nothing says how large that is.
+    The difference is then a load bias, as lld produces, and nothing records its size.
     """
     if mapping.address_kind is not AddressKind.FILE_OFFSET or not functions:
         return False
@@ -109,7 +109,7 @@ def _is_in_code(vaddr: int, mapping: Mapping, layout: Layout) -> bool:
 
 
 def _is_mapped_whole(vaddr: int, mapping: Mapping, layout: Layout) -> bool:
-    """Where a wrong bias cannot be corrected, it at least shows: the code's end is not mapped."""
+    """Return whether the mapping reaches the end of the code. If not, the load bias is wrong."""
     if mapping.file_offset is None or not mapping.end:
         return True
     end = mapping.file_offset + mapping.load_bias + mapping.end - mapping.start

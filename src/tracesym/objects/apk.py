@@ -17,14 +17,14 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 class StoredLibrary(NamedTuple):
     name: str
     offset: int
-    """Within the APK."""
+    """The offset of the library in the APK."""
     size: int
     build_id: bytes
     layout: Layout
 
 
 def stored_libraries(path: Path) -> list[StoredLibrary]:
-    """Raises SymbolFileError."""
+    """Return the uncompressed `.so` files in an APK. Raises SymbolFileError."""
     libraries = []
     with mapped(path) as (file, content):
         try:

@@ -1,4 +1,4 @@
-"""Breakpad's text symbol files. Only the functions that are hit get parsed."""
+"""Reading Breakpad's text symbol files. Only functions that contain an address are parsed."""
 
 import re
 from bisect import bisect_right
@@ -38,7 +38,7 @@ _NO_NAME = (b"<name omitted>", b"<unknown>")
 
 
 def _module_id(head: bytes) -> bytes | None:
-    """The build id or UUID if the file gives it, else the module id as text."""
+    """Return the build id or UUID if the file has one, or else the module id as text."""
     if not (module := _MODULE.match(head)):
         return None
     module_id = module[1].upper()
@@ -61,13 +61,13 @@ def describe(path: Path) -> list[Description]:
 
 
 def _searchable(content: Searchable) -> Searchable:
-    """A file in UTF-8 is searched where it lies, since it may be gigabytes long."""
+    """Return the content as UTF-8. A UTF-8 file is not copied, since it may be gigabytes long."""
     is_utf16 = content[:16] in magics.UTF16_BREAKPAD
     return decoded(bytes(content)).encode() if is_utf16 else content
 
 
 def _extent(content: Searchable) -> range:
-    """dump_syms lists each kind of record in the order of its addresses."""
+    """Return the range of function addresses. dump_syms sorts each kind of record by address."""
     ends = []
     for record, start in ((_FUNC, b"\nFUNC "), (_PUBLIC, b"\nPUBLIC ")):
         places = content.find(start), content.rfind(start)
@@ -99,7 +99,7 @@ class _Inline(NamedTuple):
 
 class _Body(NamedTuple):
     rows: list[tuple[int, int, int, int]]
-    """Each line record's address, size, line and file, ascending."""
+    """The address, size, line and file of each line record, sorted by address."""
     inlines: list[_Inline]
 
 
@@ -113,7 +113,7 @@ class BreakpadFile:
         self._files = {int(number): text_of(path) for number, path in _FILE.findall(content)}
 
     def lookup(self, offsets: Sequence[int]) -> list[Lines]:
-        """Each offset counts from the module's load address."""
+        """Return the source lines at each offset from the module's load address."""
         answers: list[Lines] = []
         bodies: dict[int, _Body] = {}
         for offset in offsets:
@@ -163,7 +163,7 @@ class BreakpadFile:
     def _public(self, offset: int, after: int) -> Lines:
         before = bisect_right(self._publics, offset, key=lambda public: public[0])
         start, name = self._publics[before - 1] if before else (0, b"")
-        # It has no size, but where another function's unwind record starts, it has ended.
+        # A PUBLIC record has no size, so it ends where the next function's unwind record starts.
         starts = self._unwind_starts
         has_ended = bisect_right(starts, offset) > bisect_right(starts, start + 1)
         return (Line(_name(name)),) if start > max(after, 0) and not has_ended else ()
@@ -184,7 +184,7 @@ class BreakpadFile:
 def _inline(fields: list[bytes]) -> _Inline:
     if not _INLINE_FIELDS.fullmatch(b" ".join(fields)):
         raise MalformedError("an INLINE record cannot be read")
-    has_file = len(fields) % 2 == 0  # An older form has none.
+    has_file = len(fields) % 2 == 0  # An older form of INLINE record has no call file.
     count = 3 + has_file
     numbers = [int(field, 16) for field in fields[count:]]
     ranges = list(zip(numbers[::2], numbers[1::2], strict=True))
@@ -195,7 +195,7 @@ def _inline(fields: list[bytes]) -> _Inline:
 
 
 def _line_number(text: bytes) -> int:
-    """dump_syms prints nonsense from a compiler as it is, signed or not."""
+    """Parse a line number, or return 0 if it is out of range. dump_syms copies invalid numbers."""
     return number if 0 <= (number := int(text)) < 2**31 else 0
 
 

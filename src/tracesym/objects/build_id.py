@@ -6,7 +6,7 @@ _UUID_BYTES = 16
 
 
 def breakpad_id(build_id: bytes) -> bytes:
-    """The 33 characters by which Breakpad and Chrome know a build."""
+    """Return the 33-character id by which Breakpad and Chrome identify a build."""
     if is_breakpad_id(build_id):
         return build_id.upper()
     raw = build_id[:16].ljust(16, b"\0")
@@ -20,7 +20,7 @@ def breakpad_ids(build_id: bytes) -> set[bytes]:
 
 
 def is_same_build(one: bytes, other: bytes) -> bool:
-    """Ids must be equal, unless one is in Breakpad's shorter form."""
+    """Return whether two build ids match, allowing either to be in Breakpad's shorter form."""
     if is_breakpad_id(one) or is_breakpad_id(other):
         return bool(one and other and breakpad_ids(one) & breakpad_ids(other))
     return bool(one) and one == other

@@ -1,4 +1,4 @@
-"""C++ and Rust names made readable."""
+"""Demangling and shortening C++ and Rust names."""
 
 import atexit
 import os
@@ -39,12 +39,12 @@ _QUALIFIERS = re.compile(r"\0(?: (?:const|volatile|restrict|noexcept|&&?))*")
 
 @lru_cache(maxsize=1 << 16)
 def demangle(name: str) -> str:
-    """The name as llvm-symbolizer prints it; unchanged if it is not mangled or past the limit."""
+    """Demangle a name as llvm-symbolizer does. A plain or overly complex name is unchanged."""
     if not name.startswith(("_Z", "_R", "__dl__Z", "__dl__R")) or "@" in name:
-        return name  # It leaves versioned symbols alone.
+        return name  # llvm-symbolizer also leaves versioned symbols unchanged.
     plain = _DECORATION.sub("", name) if "$" in name or name[1] == "_" else name
     if _is_risky(plain):
-        return _apart(os.getpid()).demangle(plain) or name
+        return _subprocess_demangler(os.getpid()).demangle(plain) or name
     try:
         return pycxxfilt.demangle(plain) or name
     except ValueError:
@@ -52,34 +52,34 @@ def demangle(name: str) -> str:
 
 
 def _is_risky(name: str) -> bool:
-    if len(name) > _SAFE_LENGTH or name.count("Dp") > 2:  # Pack expansions multiply.
+    if len(name) > _SAFE_LENGTH or name.count("Dp") > 2:  # Pack expansions multiply the output.
         return True
     most = _SAFE_BACK_REFERENCES
     return name.count("_") > most and len(_BACK_REFERENCE.findall(name)) > most
 
 
 @cache
-def _apart(pid: int) -> Demangler:
-    """One for each process, since a fork must not share its parent's pipes."""
+def _subprocess_demangler(pid: int) -> Demangler:
+    """Return this process's demangler subprocess. A fork must not share its parent's pipes."""
     atexit.register((demangler := Demangler(limits.NAME_BYTES)).close)
     return demangler
 
 
 @lru_cache(maxsize=1 << 16)
 def shorten(name: str) -> str:
-    """A demangled name without parameters, template arguments, or Rust's hashes and escapes."""
+    """Strip parameters, template arguments, and Rust's hashes and escapes from a demangled name."""
     name = _ABI_TAG.sub("", _CLONE_SUFFIX.sub("", name))
     if c_name := _C_NAME_AND_LINKERS_SUFFIX.fullmatch(name):
         return c_name[1]
     if _RUST_HASH.search(name):
         name = _unescape_rust(_RUST_HASH.sub("", name))
     if "::" not in name and not name.endswith(")"):
-        return name  # C, or Java with its <init>.
+        return name  # The name is C, or Java, whose <init> is not a template argument.
     return _without_arguments(name) or name
 
 
 def without_build_details(name: str) -> str:
-    """A name without its clone's suffix or its Rust hash, which change from build to build."""
+    """Strip a name's clone suffix and Rust hash, which change from build to build."""
     name = _ABI_TAG.sub("", _CLONE_SUFFIX.sub("", name))
     if c_name := _C_NAME_AND_SUFFIX.fullmatch(name):
         return c_name[1]
@@ -95,9 +95,9 @@ def _unescape_rust(name: str) -> str:
 
 def _without_arguments(name: str) -> str:
     kept = ""
-    depth = 0  # Of the brackets being dropped.
-    rust_impls = 0  # Open `<Type as Trait>` brackets, which are part of the path.
-    start = 0  # After the return type, which a template function's name begins with.
+    depth = 0  # The nesting depth of the brackets being dropped.
+    rust_impls = 0  # The count of open `<Type as Trait>` brackets, which are part of the path.
+    start = 0  # Where the name starts in `kept`, after a template function's return type.
     is_conversion = has_parameters = False
     last_template = name.rfind("<")
     for token in _TOKEN.finditer(name):

@@ -1,7 +1,7 @@
-"""Demangling in another process, for the few names that might exhaust the stack or the memory.
+"""Demangling in a subprocess, for the few names that might exhaust the stack or the memory.
 
 LLVM's demangler recurses once for each qualifier, and each back reference may double its output.
-Run as a script, this file is that process.
+This file is also the script that the subprocess runs.
 """
 
 import faulthandler
@@ -25,11 +25,11 @@ class Demangler:
         self._process: Popen[bytes] | None = None
         self._deaths = 0
         self._allowance = _SLACK_BYTES
-        """All the names together may grow only so much."""
+        """The number of output bytes still allowed, which caps the total growth of all names."""
         self._lock = threading.Lock()
 
     def demangle(self, name: str) -> str:
-        """Empty if it cannot be done. After a few deaths, no more names are tried."""
+        """Return the demangled name, or "" on failure. Stop trying after repeated crashes."""
         with self._lock:
             if self._deaths == _MOST_DEATHS or not name.isprintable() or _IS_FROZEN:
                 return ""
@@ -66,7 +66,7 @@ def _serve(longest: int) -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(ValueError):  # It is lower already.
+        with suppress(ValueError):  # The hard limit is already lower.
             resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     for line in sys.stdin.buffer:
         faulthandler.dump_traceback_later(_SECONDS, exit=True)

@@ -1,4 +1,4 @@
-"""What a file's DWARF says of a batch of addresses, whatever kind of file holds it."""
+"""Looking up a batch of addresses in a file's DWARF, whatever the format of the file."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -41,7 +41,7 @@ def _no_split_unit(skeleton: Unit, open_files: ExitStack) -> Unit:
 
 
 class DwarfLookup:
-    """The units are visited once, in order, and only those that an address hits are read."""
+    """A DWARF lookup that visits the units once, in order, and reads only the units it needs."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class DwarfLookup:
         self._prefetch()
 
     def answers(self) -> Answers:
-        """One for each address, in order."""
+        """Return one answer for each address, in the order requested."""
         if not self._units.section("info").size and self._units.section("abbrev").size:
             self._unattributed_damage = "damaged: it has DWARF but no .debug_info"
         if self._unrouted:
@@ -76,8 +76,10 @@ class DwarfLookup:
         if self._unattributed_damage:
             failure = Answer((), self._unattributed_damage, (), Reason.DAMAGED)
             self._faults |= dict.fromkeys(self._unrouted, failure)
-        rows = enumerate(self._rows.tolist() if self._faults else ())
-        faults = {row: self._faults[index] for row, index in rows if index in self._faults}
+        faults: dict[int, Answer] = {}
+        if self._faults:
+            rows = enumerate(self._rows.tolist())
+            faults = {row: self._faults[index] for row, index in rows if index in self._faults}
         checksums = {text_of(path): md5 for path, md5 in self._calls.checksums.items()}
         return Answers(self._lines(), faults, checksums)
 
@@ -85,16 +87,16 @@ class DwarfLookup:
         try:
             listed = listed_units(self._units.section("aranges").cursor(0), self._addresses)
         except MalformedError:
-            return {}  # It is only an index.
+            return {}  # `.debug_aranges` is only an index, so the lookup can do without it.
         routes: dict[int, list[int]] = {}
         for offset, indexes in sorted(listed):
             routes.setdefault(offset, []).extend(self._take(indexes))
         return routes
 
     def _prefetch(self) -> None:
-        """The entries take longest, so they have a thread to themselves."""
+        """Start decompressing sections. `.debug_info` takes longest, so it gets its own thread."""
         section, threads = self._units.section, (ThreadPoolExecutor(1), ThreadPoolExecutor(1))
-        with suppress(MalformedError):  # It will be met again where it matters.
+        with suppress(MalformedError):  # The error is raised again when the section is read.
             section("info").prefetch(threads[0], self._wanted_stretches(section("info").size))
             section("abbrev").prefetch(threads[1])
             section("line").prefetch(threads[1], [range(section("line").size)])
@@ -104,14 +106,17 @@ class DwarfLookup:
             thread.shutdown(wait=False)
 
     def _wanted_stretches(self, size: int) -> list[range]:
-        """Of `.debug_info`. A unit ends no later than the next listed one starts."""
+        """Return the needed ranges of `.debug_info`, each up to the next listed unit's start."""
         if self._unrouted:
             return [range(size)]
         bounds = pairwise([*sorted(self._routes), size])
         return [range(start, end) for start, end in bounds if self._routes[start]]
 
     def _route_by_unit_entries(self) -> None:
-        """clang lists no units. Listed ones that are passed on the way are resolved too."""
+        """Scan the units in order, for addresses that `.debug_aranges` omits, as with clang.
+
+        Units that `.debug_aranges` does list are resolved as the scan passes them.
+        """
         try:
             for offset in self._units.offsets():
                 if offset in self._routes:
@@ -132,7 +137,7 @@ class DwarfLookup:
             return []
 
     def _take(self, indexes: list[int]) -> list[int]:
-        """Those that no earlier unit has."""
+        """Claim and return the address indexes that no earlier unit has claimed."""
         taken = self._unrouted.intersection(indexes)
         self._unrouted -= taken
         return list(taken)
@@ -149,7 +154,7 @@ class DwarfLookup:
         except MalformedError as error:
             failure = Answer((), _unit_damage(offset, error), (), Reason.DAMAGED)
             self._faults |= dict.fromkeys(indexes, failure)
-        # Now rather than at the end, since the next units are being inflated meanwhile.
+        # Demangle after each unit, while other threads decompress the next units.
         self._names += map(demangle, map(text_of, self._calls.functions.names[len(self._names) :]))
 
     def _find_in(self, unit: Unit, indexes: list[int], open_files: ExitStack) -> None:
@@ -157,7 +162,7 @@ class DwarfLookup:
         if unit.dwo_name is not None:
             try:
                 unit = self._split_unit(unit, open_files)
-            except MissingCompanionError as missing:  # The skeleton still has lines.
+            except MissingCompanionError as missing:  # The skeleton unit still has line numbers.
                 self._faults |= dict.fromkeys(indexes, _incomplete(missing))
         vaddrs = [self._vaddrs[index] for index in indexes]
         addresses = Addresses(vaddrs, self._addresses.lowest_code_vaddr)

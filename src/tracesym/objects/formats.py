@@ -1,4 +1,4 @@
-"""The table of symbol file formats, and opening a file to see what it is."""
+"""The table of symbol file formats, and the code that identifies and describes a symbol file."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -18,23 +18,23 @@ from tracesym.objects.mapped import mapped
 
 class SymbolFormat(Protocol):
     MAGICS: tuple[bytes, ...]
-    """What its files start with."""
+    """The byte strings that a file of this format may start with."""
     TAKES_ANY_SYMBOLIZER: bool
-    """If not, its files go to the built-in symbolizer whichever one was chosen."""
+    """If false, files of this format use the built-in symbolizer even if another was chosen."""
 
     def build_ids(self, file: IO[bytes]) -> list[bytes]:
-        """Of each build in the file, cheaply. MalformedError if it is cut off before them."""
+        """Cheaply read the id of each build in the file. Raises MalformedError if truncated."""
 
     def describe(self, path: Path) -> list[Description]:
-        """Each build in the file, of which there is at least one. Raises SymbolFileError."""
+        """Describe each build in the file, always at least one. Raises SymbolFileError."""
 
     def addresses_of(
         self, rel_pcs: list[int], mapping: Mapping, layout: Layout | None
     ) -> Sequence[int | None]:
-        """What to look up for each frame, or None if it lies outside the file's code."""
+        """Return the address to look up for each frame, or None if it is outside the code."""
 
     def lookup(self, request: Request, path: Path) -> Sequence[Answer]:
-        """Raises SymbolFileError."""
+        """Return an answer for each requested address. Raises SymbolFileError."""
 
 
 FORMATS: list[SymbolFormat] = [elf, breakpad, macho]
@@ -61,16 +61,16 @@ def format_at(path: Path) -> SymbolFormat:
 
 
 def inspect(path: Path, origin: str, wanted: bytes = b"") -> Iterator[SymbolFile]:
-    """The file, and then the one that its debug link leads to. Raises SymbolFileError.
+    """Yield a symbol file, and then the target of its debug link. Raises SymbolFileError.
 
-    Of several builds in one file, it is that with the `wanted` id, if there is one.
+    If the file holds several builds, prefer the build with the `wanted` id.
     """
     file, link = _describe(path, origin, wanted)
     yield file
     if link and file.richness < Richness.DWARF:
         name, checksum = link
         for folder in (path.parent, path.parent / ".debug"):
-            # The link is a bare name. Whatever it says, it stays in the file's own folder.
+            # Use only the link's base name, so that the link cannot point outside these folders.
             yield from _linked(file, folder / Path(name).name, checksum)
 
 
@@ -81,7 +81,7 @@ def checksum_of(path: Path) -> int:
 
 @contextmanager
 def catch_internal_errors() -> Iterator[None]:
-    """A bug of ours costs one file and no traceback, and is not blamed on the file."""
+    """Report an unexpected exception as a bug in tracesym, and skip this file."""
     try:
         yield
     except (TracesymError, MemoryError):
@@ -106,6 +106,5 @@ def _describe(
         builds = (symbol_format := format_at(path)).describe(path)
     chosen = next((build for build in builds if is_same_build(build.build_id, wanted)), builds[0])
     build_id, richness, layout, link, is_go, functions = chosen
-    return SymbolFile(
-        path, origin, symbol_format, build_id, richness, layout, is_go, functions
-    ), link
+    file = SymbolFile(path, origin, symbol_format, build_id, richness, layout, is_go, functions)
+    return file, link

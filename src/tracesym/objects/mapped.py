@@ -1,4 +1,4 @@
-"""Opening a symbol file, so that what is wrong with it becomes one kind of error."""
+"""Memory-mapping a symbol file, and converting its I/O and format errors to SymbolFileError."""
 
 import mmap
 import os
@@ -13,12 +13,12 @@ from tracesym.base.errors import MalformedError, Reason, SymbolFileError, cause_
 @contextmanager
 def mapped(path: Path) -> Iterator[tuple[IO[bytes], mmap.mmap]]:
     try:
-        if not path.is_file():  # Opening a pipe would wait for ever.
+        if not path.is_file():  # Opening a pipe could block forever.
             raise SymbolFileError("cannot read: not a file")
         if not (before := path.stat()).st_size:
             raise MalformedError("it is empty")
         with path.open("rb") as file:
-            # A cursor may still look into it, so it is left to close with its last user.
+            # A cursor may outlive this block, so the map is closed only when it is unreferenced.
             yield file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             after = os.fstat(file.fileno())
             if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):

@@ -1,4 +1,4 @@
-"""Completing what DWARF says of an address with the file's symbol table."""
+"""Filling the gaps in DWARF's answer for an address from the file's symbol table."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,11 +19,11 @@ class Symbol(NamedTuple):
     """The source file of a local symbol, without its folder."""
     vaddr: int
     others: frozenset[str] = frozenset()
-    """All the names at its address, if the linker may have folded identical functions."""
+    """All the names at the symbol's address, if the linker may have folded identical functions."""
 
 
 class _Naming(NamedTuple):
-    """Of the outermost of an address's lines. The order is that of TEXTS."""
+    """The names in the outermost frame at an address. The fields are in the order of TEXTS."""
 
     function: str
     file: str
@@ -32,7 +32,7 @@ class _Naming(NamedTuple):
 
 
 def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
-    """The symbol table names the real function: it knows clones, and names that DWARF omits."""
+    """Name the outermost function from the symbol table, which has clones and names DWARF lacks."""
     lines, listed = answers.lines, Numbering[Symbol | None]([None])
     symbol_rows = np.fromiter(map(listed.__getitem__, symbols), np.int64, len(symbols))
     rows = np.flatnonzero(symbol_rows)
@@ -57,11 +57,11 @@ def _named(outer: _Naming, symbol: Symbol) -> _Naming:
     if outer.system_name == symbol.name and outer.file:
         return outer
     if outer.system_name in symbol.others and outer.function != demangle(symbol.name):
-        return outer  # Of functions that were folded into one, the lines are this one's.
+        return outer  # Keep DWARF's name: it says which folded function owns the lines.
     is_folded = len(set(map(demangle, symbol.others))) > 1 and not _is_assembly(outer.file)
     if is_folded and not outer.function:
-        outer = _Naming("", "", "", keeps_line=False)  # Nothing says which of them it is of.
-    # Without linkage names, as from -gline-tables-only, only the bare name tells them apart.
+        outer = _Naming("", "", "", keeps_line=False)  # The line could be from any folded function.
+    # Without linkage names (-gline-tables-only), only the bare name tells folded functions apart.
     alike = [other for other in symbol.others if _bare(other) == _bare(outer.system_name)]
     name = symbol.name
     if name not in alike and alike and outer.system_name not in symbol.others:
@@ -74,5 +74,5 @@ def _bare(name: str) -> str:
 
 
 def _is_assembly(file: str) -> bool:
-    """There, one function often has several names."""
+    """Return whether a file is assembly source, where one function often has several names."""
     return file.endswith((".s", ".S", ".asm"))

@@ -1,4 +1,4 @@
-"""A file of no format that tracesym reads, which a plug-in's source may offer to its symbolizer."""
+"""The fallback for files in a format that tracesym cannot read, but that a plug-in may read."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""ELF files."""
+"""Reading ELF symbol files."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What an ELF file says of addresses: its DWARF, completed by its symbol table."""
+"""Looking up addresses in an ELF file's DWARF, with its symbol table filling the gaps."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,5 +17,5 @@ def answers(request: Request, path: Path) -> Answers:
         companions = Companions(elf, path, request.library.name, request.companions, open_files)
         units = Units(lambda name: elf.section(f".debug_{name}"), companions.alternate)
         lookup = DwarfLookup(units, request.vaddrs, elf.lowest_code_vaddr, companions.split_unit)
-        symbols = lookup_symbols(elf, request.vaddrs)  # Meanwhile, the DWARF is being inflated.
+        symbols = lookup_symbols(elf, request.vaddrs)  # The DWARF is decompressed meanwhile.
         return with_symbols(lookup.answers(), symbols)

@@ -1,4 +1,4 @@
-"""The other files that a program's DWARF may be spread over: `.dwo`, `.dwp` and dwz's."""
+"""The other files that may hold a program's DWARF: `.dwo`, `.dwp` and dwz's alternate file."""
 
 import os
 import struct
@@ -15,7 +15,7 @@ from tracesym.model.frames import Library
 from tracesym.objects.dwarf import MissingCompanionError
 from tracesym.objects.elf.file import Elf, open_elf
 
-# The sections that a package's index divides among its units, by the index's version.
+# The sections that a `.dwp` index divides among its units, by index version and section id.
 _PACKAGE_COLUMNS = {
     2: {1: "info", 3: "abbrev", 6: "str_offsets"},
     5: {1: "info", 3: "abbrev", 6: "str_offsets", 8: "rnglists"},
@@ -23,7 +23,7 @@ _PACKAGE_COLUMNS = {
 
 
 class Companions:
-    """Looks where the program's file points, and among `offered`. Each is checked by its id."""
+    """Finds companion DWARF files at the recorded paths or in `offered`, and checks their ids."""
 
     def __init__(
         self, elf: Elf, path: Path, name: str, offered: Sequence[Path], open_files: ExitStack
@@ -35,7 +35,7 @@ class Companions:
         self._open_files = open_files
 
     def alternate(self) -> Units:
-        """The file into which dwz moved what several programs share."""
+        """Return the units of the file into which dwz moved the DWARF that programs share."""
         if (link := _alternate_link(self._elf)) is None:
             raise MalformedError("it refers to an alternate debug file, which it does not name")
         if self._alternate is None:
@@ -43,7 +43,7 @@ class Companions:
         return self._alternate
 
     def split_unit(self, skeleton: Unit, open_files: ExitStack) -> Unit:
-        """The rest of a skeleton unit. A `.dwo` file stays open only as long as `open_files`."""
+        """Return a skeleton's split unit. A `.dwo` file stays open until `open_files` closes."""
         for package in self._packages:
             if skeleton.dwo_id is not None and skeleton.dwo_id in package.rows:
                 return Unit(package.units(skeleton.dwo_id), 0, skeleton)
@@ -79,7 +79,7 @@ class Companions:
     @cached_property
     def _packages(self) -> list["_Package"]:
         folder = self._path.parent
-        # A file that a debug link led to has another name than its package, or another folder.
+        # A file found through a debug link may differ from its `.dwp` in name or in folder.
         folders = [folder, folder.parent] if folder.name == ".debug" else [folder]
         places = [
             *(path for near in folders for path in sorted(near.glob("*.dwp"))),
@@ -90,7 +90,7 @@ class Companions:
 
 
 class _Package:
-    """A `.dwp`: many `.dwo` files' sections end to end, and an index of the parts."""
+    """A `.dwp` file: the concatenated sections of many `.dwo` files, and an index of the parts."""
 
     def __init__(self, elf: Elf) -> None:
         self._whole = _units_of(elf, ".dwo")
@@ -131,7 +131,7 @@ def _units_of(elf: Elf, suffix: str = "") -> Units:
 
 
 def _opened(path: Path, open_files: ExitStack, is_wanted: Callable[[Elf], bool]) -> Elf | None:
-    """The file, kept open on the stack, if it is readable and wanted."""
+    """Return the ELF file, kept open on `open_files`, or None if it is unreadable or unwanted."""
     with suppress(SymbolFileError), ExitStack() as trial:
         if is_wanted(elf := trial.enter_context(open_elf(path))):
             open_files.callback(trial.pop_all().close)
@@ -144,6 +144,6 @@ def _alternate_link(elf: Elf) -> Library | None:
         path, _, build_id = link.read(0, link.size).partition(b"\0")
         return Library(os.fsdecode(path), build_id)
     if (link := elf.section(".debug_sup")).size:
-        cursor = Cursor(link.read(0, link.size), 3)  # Past the version and a flag.
+        cursor = Cursor(link.read(0, link.size), 3)  # Skip the version and a flag.
         return Library(os.fsdecode(cursor.string()), cursor.take(cursor.varint()))
     return None

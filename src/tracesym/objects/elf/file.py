@@ -56,7 +56,7 @@ class Elf:
         layout = Layout(tuple(code), is_debug_only, base, True, self.lowest_code_vaddr, text)
         if all(layout.holds(header.vaddr) for header in self._code_sections):
             return layout
-        # Some tools write debug files whose program headers are missing or say nothing.
+        # Some tools write debug files whose program headers are missing or empty, so use sections.
         code = [Segment(s.vaddr, s.file_offset, s.size, 1) for s in self._code_sections]
         lowest = min(header.vaddr for header in self.headers if header.is_loaded)
         return Layout(tuple(code), is_debug_only, lowest & ~0xFFF, has_offsets=not is_debug_only)
@@ -77,7 +77,7 @@ class Elf:
 
     @property
     def is_from_a_folding_linker(self) -> bool:
-        """lld, mold and gold can fold identical functions into one. GNU ld cannot."""
+        """True if the linker was lld, mold or gold, which can fold identical functions."""
         tools = self.section(".comment").read(0, 1 << 16)
         return b"LLD" in tools or b"mold" in tools or self.has(".note.gnu.gold-version")
 
@@ -87,15 +87,14 @@ class Elf:
 
     @property
     def debug_link(self) -> tuple[str, int] | None:
-        """The name and the CRC of the file that has this one's debug information."""
+        """The name and the CRC of the separate debug file, from `.gnu_debuglink`."""
         if not (link := self.section(".gnu_debuglink")).size:
             return None
-        return os.fsdecode(link.string(0)), int.from_bytes(
-            link.read(max(link.size - 4, 0), 4), "little"
-        )
+        name = os.fsdecode(link.string(0))
+        return name, int.from_bytes(link.read(max(link.size - 4, 0), 4), "little")
 
     def mini_debug_info(self) -> "Elf | None":
-        """The small ELF file of symbols that Android and Fedora embed in a stripped one."""
+        """Return the small ELF file of symbols that Android and Fedora embed in stripped files."""
         if not (packed := self.section(".gnu_debugdata")).size:
             return None
         try:
@@ -113,7 +112,7 @@ class Elf:
         return name in self._by_name
 
     def section(self, name: str) -> Section:
-        """The section of that name, which is empty if the file has none."""
+        """Return the named section, or an empty section if the file has none of that name."""
         if header := self._by_name.get(name):
             return self.section_of(header)
         if header := self._by_name.get(name.replace(".debug_", ".zdebug_")):
@@ -141,7 +140,7 @@ class Elf:
         return CompressedSection(partial(sections.pieces_of, self._read, start, end), size, decoder)
 
     def _read(self, offset: int, size: int) -> bytes:
-        """Unlike the memory map, this leaves nothing resident."""
+        """Read from the file. Unlike the memory map, a read leaves no pages resident."""
         with self._file_lock:
             self._file.seek(offset)
             return self._file.read(size)
@@ -149,6 +148,6 @@ class Elf:
 
 @contextmanager
 def open_elf(path: Path) -> Iterator[Elf]:
-    """Damage that is met while the file is open becomes a SymbolFileError."""
+    """Open an ELF file. Damage found while the file is open raises SymbolFileError."""
     with mapped(path) as (file, content):
         yield Elf(file, content)

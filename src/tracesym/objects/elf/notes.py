@@ -1,6 +1,6 @@
 """Finding an ELF file's build id in its first few kilobytes.
 
-Every file of a folder passes through here, and pyelftools takes 75 times as long for each.
+This code runs on every file in a symbol folder, and pyelftools takes 75 times as long per file.
 """
 
 import os
@@ -17,11 +17,11 @@ _LAYOUTS = {
     magics.ELF + b"\1\1": ("<28xII6xHHHH", "<II8xI", "<4xI8xII"),
     magics.ELF + b"\2\1": ("<32xQQ6xHHHH", "<I4xQ16xQ", "<4xI16xQQ"),
 }
-"""For each word size: the file's header, and a segment's and a section's type, offset and size."""
+"""Per word size: formats for the ELF header, and a segment's and a section's type, offset, size."""
 
 
 def read_build_id(file: IO[bytes]) -> bytes:
-    """Return the build id, or nothing if the file has none. Raises MalformedError."""
+    """Return the build id, or b"" if the file has none. Raises MalformedError."""
     for offset, size in _note_areas(file):
         if build_id := _find_in_notes(_read(file, offset, min(size, _LONGEST_NOTES))):
             return build_id

@@ -65,7 +65,7 @@ def structure_of(file: IO[bytes], content: Searchable) -> Structure:
 
 
 def is_cut_short(file: IO[bytes]) -> bool:
-    """The section headers come last in a file, so a cut takes them first."""
+    """Return whether an ELF file is truncated, judging by its section headers, which come last."""
     try:
         elf = ELFFile(file)
         return bool(elf["e_shoff"] + elf["e_shnum"] * elf["e_shentsize"] > elf.stream_len)

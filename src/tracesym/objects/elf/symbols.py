@@ -18,7 +18,7 @@ _SYMBOL_64 = np.dtype([*_FIELDS.items(), ("value", "<u8"), ("size", "<u8")])
 _SYMBOL_32 = np.dtype([("name", "<u4"), ("value", "<u4"), ("size", "<u4"), *_SYMBOL_64.descr[1:4]])
 _NOTYPE, _OBJECT, _FUNC, _FILE, _GNU_IFUNC = 0, 1, 2, 4, 10
 
-# These mark where code or data begins, and name nothing.
+# Mapping symbols, with these prefixes, mark where code or data begins and name no function.
 _MARKER_PREFIXES: dict[str | int, tuple[bytes, ...]] = {
     "EM_ARM": (b"$a", b"$d", b"$t"),
     "EM_AARCH64": (b"$d", b"$x"),
@@ -27,7 +27,7 @@ _MARKER_PREFIXES: dict[str | int, tuple[bytes, ...]] = {
 
 
 class ElfSymbols:
-    """Of several symbols at one address, the largest and then the last is used, as in LLVM."""
+    """An ELF symbol table. As in LLVM, the largest and then the last symbol at an address wins."""
 
     def __init__(self, elf: Elf) -> None:
         tables = {header.kind: header for header in elf.headers if header.has_bytes}
@@ -56,7 +56,7 @@ class ElfSymbols:
         if elf.machine == "EM_ARM":  # The lowest bit says that a function is Thumb code.
             starts &= ~np.isin(kinds[rows], (_FUNC, _GNU_IFUNC)).astype(np.uint64)
         section_ends = np.array([(s.vaddr + s.size) % 2**64 for s in elf.headers], np.uint64)
-        # If local symbols were stripped, what follows one of size 0 may be any hidden function.
+        # If local symbols were stripped, the code after a size-0 symbol may be another function.
         sizeless_ends = section_ends[self._symbols["section"][rows]]
         if not self._has_static_functions():
             sizeless_ends = starts + 1
@@ -67,7 +67,7 @@ class ElfSymbols:
         self._rows, self._starts, self._ends = rows[order], starts[order], ends[order]
 
     def lookup(self, vaddrs: Sequence[int]) -> list[Symbol | None]:
-        """The symbol that covers each address. One of size 0 runs to the next, in its section."""
+        """Return the symbol at each address. Size 0 means up to the next symbol in the section."""
         if not len(self._rows):
             return [None] * len(vaddrs)
         wanted = np.array(vaddrs, np.uint64)
@@ -77,7 +77,7 @@ class ElfSymbols:
         return picked(self._symbols_at(places[used]), rows)
 
     def names_at(self, start: int) -> set[str]:
-        """All the symbols that start at an address."""
+        """Return the names of all the symbols that start at an address."""
         first, last = self._starts.searchsorted(np.array([start, start + 1], np.uint64))
         return {self._name(int(row)) for row in self._rows[first:last]}
 
@@ -99,7 +99,11 @@ class ElfSymbols:
         return list(map(symbol, *(column.tolist() for column in columns)))
 
     def _has_static_functions(self) -> bool:
-        """Hidden ones are local too, but outlive `-x`. GNU ld lists those under a nameless file."""
+        """Return whether the symbol table kept its local symbols.
+
+        Hidden functions survive `strip -x`, so they do not prove that local symbols were kept. GNU
+        ld lists hidden functions under a file symbol with no name.
+        """
         rows = np.flatnonzero((self._symbols["info"] == _FUNC) & (self._symbols["other"] & 3 == 0))
         counts = set(self._file_rows.searchsorted(rows).tolist())
         return any(self._name(int(self._file_rows[count - 1])) for count in counts if count)
@@ -118,7 +122,7 @@ class ElfSymbols:
 
 
 def _are_labels(starts: Ints, ends: Ints, is_function: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Which of the ascending symbols only mark a place within a function."""
+    """Return which symbols are only labels inside a function. `starts` must be ascending."""
     reach = np.maximum.accumulate(np.where(is_function, ends, 0))
     reach_before = np.concatenate((np.zeros(1, np.uint64), reach))[starts.searchsorted(starts)]
     are_labels: NDArray[np.bool_] = ~is_function & (starts < reach_before)
@@ -126,7 +130,7 @@ def _are_labels(starts: Ints, ends: Ints, is_function: NDArray[np.bool_]) -> NDA
 
 
 def lookup_symbols(elf: Elf, vaddrs: Sequence[int]) -> list[Symbol | None]:
-    """MiniDebugInfo holds just the symbols that `.dynsym` lacks, so both are consulted."""
+    """Look addresses up in the symbol table, and in MiniDebugInfo for what `.dynsym` lacks."""
     own = ElfSymbols(elf).lookup(vaddrs)
     if elf.has(".symtab") or not (embedded := elf.mini_debug_info()):
         return own

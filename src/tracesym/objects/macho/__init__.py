@@ -1,4 +1,4 @@
-"""Mach-O files, thin or universal. A `.dSYM` bundle is a folder that holds one."""
+"""Mach-O files, thin or universal. A `.dSYM` bundle is a folder that holds a Mach-O file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
 
 
 def describe(path: Path) -> list[Description]:
-    """One with nothing that can be read here may still serve a plug-in."""
+    """Describe each image. A file with no readable image is kept, since a plug-in may read it."""
     with mapped(path) as (file, _):
         images = _with_sections(file)
     builds = [Description(image.uuid, image.richness, image.layout) for image in images]
@@ -45,7 +45,7 @@ def lookup(request: Request, path: Path) -> Sequence[Answer]:
         if len(images) > 1:
             images = [it for it in images if is_same_build(it.uuid, request.library.build_id)]
         if not images:
-            message = "only a UUID can say which of its architectures is meant"
+            message = "it holds several architectures, and a matching UUID is needed to choose one"
             raise SymbolFileError(message, cause=Reason.UNSUPPORTED)
         return answers(images[0], content, request.vaddrs)
 

@@ -1,4 +1,4 @@
-"""What a Mach-O image says of addresses: its DWARF, completed by its symbol table."""
+"""Looking up addresses in a Mach-O image's DWARF, with its symbol table filling the gaps."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,7 +23,7 @@ def answers(image: Image, content: Searchable, vaddrs: Sequence[int]) -> Answers
     def dwarf_section(name: str) -> Section:
         if found := image.section(f"__debug_{name}"):
             return _part(image, content, found.offset, found.size)
-        if found := image.section(f"__zdebug_{name}"):  # Go's linker compresses them.
+        if found := image.section(f"__zdebug_{name}"):  # Go's linker compresses DWARF.
             return _decompressed(_part(image, content, found.offset, found.size))
         return Section()
 
@@ -39,13 +39,13 @@ def _part(image: Image, content: Searchable, offset: int, size: int) -> Section:
 
 
 def _decompressed(packed: Section) -> Section:
-    """The section holds `ZLIB`, the size in eight bytes, and then the compressed content."""
+    """Decode a `__zdebug` section: `ZLIB`, an eight-byte size, and then the compressed content."""
     size = int.from_bytes(packed.read(4, 8), "big")
     return CompressedSection(partial(pieces_of, packed.read, 12, packed.size), size, decode_zlib)
 
 
 def _symbols(image: Image, content: Searchable, vaddrs: Sequence[int]) -> list[Symbol | None]:
-    """A symbol has no size. It ends where the next symbol or function starts."""
+    """Return the symbol at each address. A Mach-O symbol ends at the next symbol or function."""
     offset, length, strings_offset, strings_size = image.symbol_table
     entry = np.dtype([*_FIELDS, ("value", "<u8" if image.is_64_bit else "<u4")])
     size = length * entry.itemsize
@@ -73,10 +73,10 @@ def _symbols(image: Image, content: Searchable, vaddrs: Sequence[int]) -> list[S
 
 
 def _function_starts(image: Image, content: Searchable) -> Ints:
-    """0, and then each function's. A stripped file keeps them."""
+    """Return 0 followed by each function's start address. A stripped file keeps these addresses."""
     cursor, starts = _part(image, content, *image.function_starts).cursor(0), [0]
     vaddr = image.base_vaddr
     while cursor.position < cursor.end and (step := cursor.varint()):
         vaddr = min(vaddr + step, 2**64 - 1)
-        starts.append(vaddr if image.is_64_bit else vaddr & ~1)  # The lowest bit marks Thumb.
+        starts.append(vaddr if image.is_64_bit else vaddr & ~1)  # Bit 0 marks Thumb code.
     return np.array(starts, np.uint64)

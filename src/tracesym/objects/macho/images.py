@@ -10,14 +10,14 @@ from tracesym.base.magics import MACHO_32, MACHO_64, UNIVERSAL_32, UNIVERSAL_64
 from tracesym.model.symbol_files import Layout, Richness, Segment
 
 _FIRST_JAVA_VERSION = 45
-"""A Java class file has the same magic, and its version where the count of images would be."""
+"""A Java class file shares the universal magic, with its version in place of the image count."""
 _SLICES = {UNIVERSAL_32: struct.Struct(">8xII4x"), UNIVERSAL_64: struct.Struct(">8xQQ8x")}
 _SYMTAB, _DYSYMTAB, _UUID, _FUNCTION_STARTS = 0x2, 0xB, 0x1B, 0x26
 _SEGMENTS = {
     0x1: (struct.Struct("<8x16sII16xI4x"), struct.Struct("<16s16xIII12xI8x")),
     0x19: (struct.Struct("<8x16sQQ24xI4x"), struct.Struct("<16s16xQQI12xI12x")),
 }
-"""By command: a segment's name, address, size and count of sections; and a SectionHeader."""
+"""For each segment command, the structs of (name, address, size, section count) and a section."""
 _HAS_INSTRUCTIONS = 0x80000400
 _PAGE_BYTES = 0x1000
 
@@ -43,7 +43,7 @@ class SymbolTablePlace(NamedTuple):
 
 @dataclass
 class Image:
-    """One architecture's part of a file. Its offsets count from its `start`."""
+    """One architecture's part of a Mach-O file. Its offsets are relative to `start`."""
 
     start: int
     is_64_bit: bool
@@ -53,22 +53,22 @@ class Image:
     symbol_table: SymbolTablePlace = field(default_factory=SymbolTablePlace)
     local_symbol_count: int = 0
     function_starts: tuple[int, int] = (0, 0)
-    """The offset and the size of their list."""
+    """The offset and the size of the LC_FUNCTION_STARTS data."""
 
     def section(self, name: str) -> SectionHeader | None:
-        """A name is cut to 16 bytes."""
+        """Return the named section, or None. Mach-O truncates section names to 16 bytes."""
         return next((it for it in self.sections if it.name == name.encode()[:16]), None)
 
     @property
     def richness(self) -> Richness:
         if self.section("__debug_info") or self.section("__zdebug_info"):
             return Richness.DWARF
-        # Apple's strip leaves one local symbol as its mark.
+        # Apple's strip leaves one local symbol as a marker.
         return Richness.SYMBOL_TABLE if self.local_symbol_count > 1 else Richness.DYNAMIC_SYMBOLS
 
     @property
     def layout(self) -> Layout:
-        """`__TEXT` is mapped from the image's first byte, which holds for its dSYM too."""
+        """The code layout. `__TEXT` is mapped from the image's first byte, also for a dSYM."""
         code = (it for it in self.sections if it.is_code and it.vaddr >= self.base_vaddr)
         segments = (
             Segment(it.vaddr, it.vaddr - self.base_vaddr, it.size, _PAGE_BYTES) for it in code
