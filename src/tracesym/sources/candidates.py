@@ -1,4 +1,4 @@
-"""The seam for finding symbol files."""
+"""The plug-in interface for finding symbol files."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,13 +10,13 @@ from tracesym.model.lookups import Answer
 
 
 class Candidate(NamedTuple):
-    """A file that may serve a library, or one that looked as if it might.
+    """A file that a source offers for a library, or a file that the source ruled out.
 
-    library, file: what was asked for, and the file, or None if `problem` rules it out. tracesym
-        checks its build id. One of a format that it cannot read goes to the symbolizer unchecked.
-    origin: where it came from, for people, if that is not `file`.
-    problem, cause: what is wrong, in any words, and its kind, such as `Reason.UNAVAILABLE`.
-    build_id: the id that it has instead of the wanted one, if that is the problem.
+    library, file: the library asked for, and the file, or None if `problem` rules the file out.
+        tracesym checks the file's build id. A file in an unknown format is passed on unchecked.
+    origin: where the file came from, for use in messages, if that differs from `file`.
+    problem, cause: what is wrong, in free text, and its kind, such as `Reason.UNAVAILABLE`.
+    build_id: the file's actual build id, if the problem is that the id does not match.
     """
 
     library: Library
@@ -30,9 +30,9 @@ class Candidate(NamedTuple):
 class Rejection(NamedTuple):
     """A file that was considered for a library, and why it was not used.
 
-    file, reason: where it is, and what is wrong with it, in words.
-    build_id: the id that it has, if it is of another build.
-    cause: the kind of fault, if it is of a known kind.
+    file, reason: where the file is, and a description of what is wrong with it.
+    build_id: the file's build id, if the file is from another build.
+    cause: the kind of fault, or None if the fault is of no known kind.
     """
 
     file: str
@@ -45,7 +45,7 @@ class SymbolSource(Protocol):
     """A place that holds symbol files."""
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
-        """Candidates for any of the libraries, in any order. One with no build id goes by name."""
+        """Return candidates in any order. Match a library that has no build id by its name."""
 
 
 def other_build(library: Library, origin: str, found: bytes) -> Candidate:
@@ -59,7 +59,7 @@ def failed(library: Library, origin: str, error: SymbolFileError) -> Candidate:
 
 
 def cause_in(said: Candidate | Answer) -> Reason | None:
-    """Return the cause that a plug-in gave, or else the one that its other fields imply."""
+    """Return the cause that a plug-in gave, or else the cause that its other fields imply."""
     if isinstance(said, Answer):
         return said.cause or (Reason.INCOMPLETE if said.needs else Reason.DAMAGED)
     return said.cause or (None if said.build_id is None else Reason.OTHER_BUILD)

@@ -25,25 +25,26 @@ _TIMEOUT_SECONDS = 30.0
 _NOT_FOUND_SECONDS = 600
 _PATIENCE = 6
 _COSTS = {Failure.REFUSED: _PATIENCE, Failure.TOO_SLOW: 3, Failure.BAD_REPLY: 1}
-"""How much of the patience each failure uses up. An answer restores it."""
+"""How much each failure takes from a server's _PATIENCE. A file or a 404 restores it in full."""
 
 
 def servers_in(entries: Iterable[str], cache: Cache) -> Iterator["Debuginfod"]:
-    """The entries are as in DEBUGINFOD_URLS, where `ima:POLICY` is no server."""
+    """Yield a client for each entry of DEBUGINFOD_URLS, skipping `ima:POLICY` entries."""
     for entry in dict.fromkeys(entries):
         if not entry.startswith("ima:"):
             yield Debuginfod(entry if "://" in entry else f"http://{entry}", cache)
 
 
 class Debuginfod:
-    """One server. Once it has failed again and again, it is not asked any more in this run."""
+    """A debuginfod server. After repeated failures, it is skipped for the rest of the run."""
 
     def __init__(self, url: str, cache: Cache) -> None:
         scheme, _, rest = url.partition("://")
         login, _, place = rest.rpartition("@") if scheme != "file" else ("", "", rest)
-        self._url = f"{scheme.lower()}://{place}".rstrip("/")  # This is shown, so it has no login.
+        # This URL appears in messages, so it leaves out the login.
+        self._url = f"{scheme.lower()}://{place}".rstrip("/")
         if not self._url.startswith(("http://", "https://", "file://")):
-            raise UsageError(f"a debuginfod URL is of http, https or file, unlike {self._url}")
+            raise UsageError(f"a debuginfod URL must be http, https or file, not {self._url}")
         headers = _headers() | ({"Authorization": basic_login(login)} if login else {})
         self._client = Client(headers, _timeout())
         self._cache = cache
@@ -53,20 +54,19 @@ class Debuginfod:
         for library in libraries:
             if library.build_id and not library.has_breakpad_id:
                 candidate = self._offer(library, "debuginfo")
-                if candidate.cause is Reason.NO_FILE:  # The program itself may have symbols.
+                if candidate.cause is Reason.NO_FILE:  # The executable may have symbols.
                     program = self._offer(library, "executable")
                     candidate = candidate if program.cause is Reason.NO_FILE else program
                 yield candidate
 
     def source(self, build_id: str, path: str) -> bytes | None:
-        """A source file's text, by its recorded path. SymbolFileError if the server fails."""
+        """Download a source file, or return None if absent. Raise SymbolFileError on a failure."""
         escaped = quote(posixpath.normpath(path), errors="replace")
         url = f"{self._url}/buildid/{build_id}/source{escaped}"
         if url.startswith("file:") or not path.startswith("/") or not build_id.isalnum():
             return None
-        failure, problem = self._client.download(
-            url, text := io.BytesIO(), limits.SOURCE_FILE_BYTES
-        )
+        text = io.BytesIO()
+        failure, problem = self._client.download(url, text, limits.SOURCE_FILE_BYTES)
         if failure not in (None, Failure.NOT_FOUND):
             raise SymbolFileError(f"{self._url}: {problem}", cause=Reason.UNAVAILABLE)
         return None if failure else text.getvalue()
@@ -102,9 +102,8 @@ class Debuginfod:
             sent = f"build id {found.hex()}" if found else "no build id"
             raise SymbolFileError(f"damaged: the server sent a file with {sent}")
         if is_cut_short(output):
-            raise SymbolFileError(
-                "cannot read: the download is cut short", cause=Reason.UNAVAILABLE
-            )
+            problem = "cannot read: the download is cut short"
+            raise SymbolFileError(problem, cause=Reason.UNAVAILABLE)
 
 
 def _not_found() -> SymbolFileError:

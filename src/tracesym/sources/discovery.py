@@ -1,4 +1,4 @@
-"""The places where builds and systems leave symbols."""
+"""Finding the folders where build tools and operating systems leave symbols."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,12 +16,12 @@ _INTERMEDIATES = ("cxx", "cmake", "merged_native_libs")
 _GRADLE_OUTPUTS = [f"intermediates/{name}" for name in _INTERMEDIATES] + ["outputs"]
 _NOT_MODULES = {"build", "node_modules", "src"}
 _BESIDE_ANDROID = ("build/*/", "node_modules/*/android/build", "node_modules/@*/*/android/build")
-"""Where Flutter builds its modules, and React Native its packages."""
+"""The build folders of Flutter modules and React Native packages, which lie beside `android`."""
 _DEEPEST_MODULE = 6
 
 
 def usual_folders() -> list[Path]:
-    """Those that exist, the project's first."""
+    """Return the usual symbol folders that exist, with the current project's folders first."""
     folders = [build / output for build in gradle_build_folders() for output in _GRADLE_OUTPUTS]
     if product := os.environ.get("ANDROID_PRODUCT_OUT"):
         folders.append(Path(product, "symbols"))
@@ -30,20 +30,16 @@ def usual_folders() -> list[Path]:
 
 
 def gradle_build_folders() -> Iterator[Path]:
-    """The `build` folder of each module of the Gradle project around the working directory."""
+    """Yield each module's `build` folder in the Gradle project around the working directory."""
     around = [place for folder in (Path.cwd(), *Path.cwd().parents) for place in _roots_in(folder)]
     roots = [root for script in ("settings", "build") for root in around if _has(root, script)]
     return _build_folders(roots[0]) if roots else iter(())
 
 
 def build_folders_under(place: Path) -> Iterator[Path]:
-    """For a folder that the user named: a project, a module, or a build folder itself."""
-    yield from (
-        place,
-        place / "build",
-        *sorted(place.glob("*/build")),
-        *sorted(place.glob("build/*/")),
-    )
+    """Yield possible build folders for a user's path: a project, a module or a build folder."""
+    yield from (place, place / "build")
+    yield from sorted(place.glob("*/build")) + sorted(place.glob("build/*/"))
     for root in _roots_in(place):
         if _has(root, "settings") or _has(root, "build"):
             yield from _build_folders(root)
@@ -61,8 +57,9 @@ def _build_folders(root: Path) -> Iterator[Path]:
         is_deepest = len(Path(folder).parts) - len(root.parts) >= _DEEPEST_MODULE
         modules = (name for name in children if name not in _NOT_MODULES and name[0] != ".")
         children[:] = [] if is_deepest else sorted(modules)
-    for pattern in _BESIDE_ANDROID if root.name == "android" else ():
-        yield from sorted(root.parent.glob(pattern))
+    if root.name == "android":
+        for pattern in _BESIDE_ANDROID:
+            yield from sorted(root.parent.glob(pattern))
 
 
 def _has(folder: Path, script: str) -> bool:
@@ -70,11 +67,11 @@ def _has(folder: Path, script: str) -> bool:
 
 
 class RecordedPaths:
-    """The file at a mapping's own path, for a trace recorded on this machine."""
+    """A source that offers the file at each library's recorded path, for a local recording."""
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
         for library in libraries:
-            # On Windows, two slashes would name another machine.
+            # On Windows, a path that starts with two slashes names another machine.
             if library.build_id and not library.path.startswith(("//", "/\\")):
                 try:
                     with mapped(path := Path(library.path)) as (file, _):

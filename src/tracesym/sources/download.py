@@ -1,4 +1,4 @@
-"""Fetching one file over HTTP: whole, or not at all, and never for ever."""
+"""Downloading one file over HTTP, with retries, a timeout and a check for truncation."""
 
 import time
 import urllib.request
@@ -39,9 +39,9 @@ class Client:
     def download(
         self, url: str, output: IO[bytes], most: int | None = None
     ) -> tuple[Failure | None, str]:
-        """The failure, if any, and its cause in words."""
+        """Download `url` to `output`. Return the failure (None on success) and its cause."""
         problem = ""
-        for _ in range(_ATTEMPTS):  # urllib3 retries by itself only until the body begins.
+        for _ in range(_ATTEMPTS):  # urllib3's own retries stop once the body begins.
             output.seek(0)
             output.truncate()
             try:
@@ -84,7 +84,7 @@ class Client:
         )
 
     def _body(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-        """A socket's timeout never ends a trickle, so the clock is checked after each piece."""
+        """Yield the body, checking the clock, since a slow trickle evades the socket's timeout."""
         size, checked_size, checked_time = 0, 0, time.monotonic()
         while piece := response.read1(1 << 20):
             size += len(piece)
@@ -109,7 +109,7 @@ class Client:
 
 
 def basic_login(user_and_password: str) -> str:
-    """They are as a URL spells them."""
+    """Return the Basic authorization header for a URL's percent-encoded `user:password`."""
     user, _, password = user_and_password.partition(":")
     headers = urllib3.make_headers(basic_auth=unquote(f"{user}:{password}", "latin-1"))
     return headers["authorization"]

@@ -1,4 +1,4 @@
-"""Symbol files on disk or in archives, in any layout and under any names."""
+"""Finding symbol files on disk or in archives, in any layout and under any names."""
 
 import re
 from collections import defaultdict
@@ -15,13 +15,13 @@ from tracesym.objects.build_id import breakpad_ids, is_same_build
 from tracesym.sources.candidates import Candidate, Rejection, other_build
 from tracesym.sources.index import Listed, copy_member, index
 
-# What Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
+# The suffixes that Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
 _DECORATION = re.compile(r"(\.(so|dbg|sym|debug|symbols))+$")
 _SPLIT_DWARF = (".dwo", ".dwp")
 
 
 class PathSource:
-    """A file, an archive, or a folder and everything below it."""
+    """A symbol source that is a file, an archive, or a folder with everything below it."""
 
     def __init__(self, root: Path, cache: Cache) -> None:
         self.root = root
@@ -31,25 +31,24 @@ class PathSource:
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
         for library in libraries:
             yield from self._by_build_id(library) if library.build_id else self._by_name(library)
-        # With nothing else to go on, this is the likely cause.
+        # If the named file itself is unreadable, report that as the likely cause for each library.
         for entry in self._entries:
             if entry.problem and Path(entry.path) == self.root and not entry.members:
                 yield from (self._offer(library, entry) for library in libraries)
 
     def unused(self, libraries: Sequence[Library]) -> Iterator[Rejection]:
-        """What could not be read; and its other files, if it serves none of the libraries."""
+        """Yield the unreadable files, and also the other files if none matches any library."""
         for entry in self._entries:
             if entry.problem:
                 yield Rejection(entry.origin, entry.problem, None, Reason(entry.cause))
         sound = [entry for entry in self._entries if not entry.problem]
         if not self._entries:
-            yield Rejection(
-                str(self.root), "it is no symbol file, and holds none", None, Reason.NO_FILE
-            )
+            reason = "it is no symbol file, and holds none"
+            yield Rejection(str(self.root), reason, None, Reason.NO_FILE)
         elif not any(self._serves(library) for library in libraries):
             for entry in sound:
                 if entry.name.endswith(_SPLIT_DWARF) or entry in self._offered:
-                    continue  # Another file may have needed it.
+                    continue  # Another symbol file may have needed this file.
                 found = build_id_text(entry.build_id)
                 reason = f"it has build id {found}" if found else "it has no build id"
                 yield Rejection(entry.origin, reason, found, Reason.OTHER_BUILD)
@@ -60,16 +59,15 @@ class PathSource:
         return bool(self._of_build(library.build_id))
 
     def _of_build(self, build_id: bytes) -> list[Listed]:
-        alike = (
-            entry for key in sorted(breakpad_ids(build_id)) for entry in self._ids.get(key, ())
-        )
+        keys = sorted(breakpad_ids(build_id))
+        alike = (entry for key in keys for entry in self._ids.get(key, ()))
         return [entry for entry in dict.fromkeys(alike) if is_same_build(entry.build_id, build_id)]
 
     def _by_build_id(self, library: Library) -> Iterator[Candidate]:
         for entry in self._of_build(library.build_id):
             yield self._offer(library, entry)
         namesakes = self._names.get(_plain(library.name), ())
-        # A universal file is listed once for each of its builds.
+        # A universal Mach-O file is listed once for each of its architectures.
         matching = {it.origin for it in namesakes if is_same_build(it.build_id, library.build_id)}
         for entry in namesakes:
             if entry.problem:
@@ -114,7 +112,7 @@ class PathSource:
 
 
 def _plain(name: str) -> str:
-    """Whatever an APK was called when it was built, it is installed as base.apk."""
+    """Strip a file name's suffixes. All APKs match, since Android installs each as base.apk."""
     return ".apk" if _is_apk(name) else _DECORATION.sub("", name)
 
 
@@ -123,7 +121,7 @@ def _is_apk(name: str) -> bool:
 
 
 def _extract(entry: Listed, output: IO[bytes]) -> None:
-    """The output is the cache's own file, so a member's name never becomes a path."""
+    """Copy an archive member to a cache file. The member's name is never used as a path."""
 
     def is_on_the_way(names: containers.Names) -> bool:
         return names == entry.members[: len(names)]
@@ -133,8 +131,7 @@ def _extract(entry: Listed, output: IO[bytes]) -> None:
     except OSError as error:
         raise SymbolFileError(f"cannot read: {cause_of(error)}") from error
     with file:
-        for member in containers.members(
-            file, entry.path, is_on_the_way, limits.SYMBOL_EXPANSION_RATIO
-        ):
+        ratio = limits.SYMBOL_EXPANSION_RATIO
+        for member in containers.members(file, entry.path, is_on_the_way, ratio):
             return copy_member(member, output)
     raise SymbolFileError("cannot read: it is no longer in the archive")

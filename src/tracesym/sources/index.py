@@ -1,4 +1,4 @@
-"""What each file under a folder is, remembered from one run to the next."""
+"""An index of the symbol files under a folder, which is cached between runs."""
 
 import io
 import os
@@ -24,13 +24,13 @@ from tracesym.objects.formats import format_of
 
 Signature: TypeAlias = tuple[int, ...]
 _Content: TypeAlias = tuple[Names, bytes, str, str]
-"""A file's or a member's names within its archives, its build id, and any problem and its cause."""
+"""What the index stores for a file: its path within archives, build id, problem and cause."""
 
 _NOTHING_KNOWN: tuple[dict[str, Signature], dict[str, list[_Content]]] = {}, {}
 _HEAD_BYTES = 2048
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _ENOUGH_FOR_A_BUILD_ID = 1 << 16
-# An APK or a jar has thousands of these, and opening a member is slow.
+# Members with these endings are skipped: an APK or a jar has thousands, and opening each is slow.
 _NEVER_SYMBOLS = (".class", ".dex", ".flat", ".java", ".kt", ".png", ".webp", ".xml")
 _UNREAD = {
     b"7z\xbc\xaf\x27\x1c": "a 7z archive; unpack it first",
@@ -50,7 +50,7 @@ class Listed(NamedTuple):
     build_id: bytes
     problem: str
     cause: str
-    """A Reason's value, which the cache can hold."""
+    """The kind of problem, as a Reason's string value, because the cache cannot store an enum."""
 
     @property
     def origin(self) -> str:
@@ -62,9 +62,9 @@ class Listed(NamedTuple):
 
 
 def index(root: Path, cache: Cache) -> list[Listed]:
-    """A file is read only if it is new or has changed."""
+    """List the symbol files under `root`. Only files that are new or have changed are read."""
     key = "index", code_version(), os.fspath(root), os.path.abspath(root)
-    # Most files are of no interest, and for them only a signature is kept.
+    # Most files are not symbol files, and the index keeps only their signatures.
     old_signatures, old_contents = cache.load(key) or _NOTHING_KNOWN
     signatures: dict[str, Signature] = {}
     contents: dict[str, list[_Content]] = {}
@@ -73,7 +73,8 @@ def index(root: Path, cache: Cache) -> list[Listed]:
         is_unchanged = old_signatures.get(path) == signature
         if found := old_contents.get(path) if is_unchanged else _identify(path):
             contents[path] = found
-            if any(problem for _, _, problem, _ in found):  # It may pass, as a full disk does.
+            # The problem may be temporary, like a full disk, so read the file again next time.
+            if any(problem for _, _, problem, _ in found):
                 signatures[path] += (0,)
     if signatures != old_signatures:
         cache.store(key, (signatures, contents))
@@ -82,7 +83,7 @@ def index(root: Path, cache: Cache) -> list[Listed]:
 
 
 def copy_member(member: Member, output: IO[bytes], start: bytes = b"") -> None:
-    """`start` is what has been read of it already."""
+    """Copy an archive member to `output`. `start` holds the bytes already read from the member."""
     size = output.write(start)
     while piece := member.stream.read(1 << 20):
         check_size(size := size + len(piece))
@@ -98,7 +99,7 @@ def check_size(size: int) -> None:
 
 
 def _files(root: str) -> list[tuple[str, Signature]]:
-    """Links are followed, but no folder is entered twice."""
+    """List the files under `root`. Symlinks are followed, but no folder is entered twice."""
     if os.path.isfile(root):
         return [(root, signature_of(os.stat(root)))]
     files, folders, seen = [], [root], set()
@@ -125,7 +126,7 @@ def _files(root: str) -> list[tuple[str, Signature]]:
 
 def _identify(path: str) -> list[_Content]:
     try:
-        descriptor = os.open(path, _OPEN_FLAGS)  # Most files need no more than this.
+        descriptor = os.open(path, _OPEN_FLAGS)  # Most files need only one unbuffered read.
         try:
             head = os.read(descriptor, _HEAD_BYTES)
 
@@ -151,7 +152,7 @@ def _members(path: str, file: IO[bytes]) -> Iterator[_Content]:
             yield from _unread(member.names, member.head)
             if format_of(member.head):
                 start = member.stream.read(_ENOUGH_FOR_A_BUILD_ID)
-                # A file that is merely compressed has no name inside, but must be extracted too.
+                # A compressed file has no member name, but needs one in order to be extracted.
                 names = member.names or (Path(path).stem,)
                 yield from _symbol_file(
                     names, start, partial(temporary_copy, partial(copy_member, member, start=start))
@@ -174,7 +175,7 @@ def _unread(names: Names, head: bytes) -> list[_Content]:
 def _symbol_file(
     names: Names, start: bytes, whole: Callable[[], AbstractContextManager[IO[bytes]]]
 ) -> list[_Content]:
-    """Build ids nearly always lie within the `start` of a file."""
+    """Read build ids from a file's `start`, which usually has them, or else the whole file."""
     if (symbol_format := format_of(start)) is None:
         return []
     with suppress(MalformedError):

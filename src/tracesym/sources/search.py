@@ -1,4 +1,4 @@
-"""Asking the sources in order, checking what they offer, and ranking it."""
+"""Asking the symbol sources in order, and checking and ranking the files that they offer."""
 
 import os
 from collections import defaultdict
@@ -28,9 +28,9 @@ from tracesym.sources.folders import PathSource
 class Sources(NamedTuple):
     given: list[SymbolSource]
     further: list[SymbolSource]
-    """Those discovered, and then servers."""
+    """The sources that the user did not name: discovered places, and then debuginfod servers."""
     paths: list[PathSource]
-    """Of those given."""
+    """The sources in `given` that are files or folders."""
 
     @property
     def all(self) -> list[SymbolSource]:
@@ -41,7 +41,7 @@ Choice: TypeAlias = Callable[[list[SymbolFile]], tuple[list[SymbolFile], list[Re
 
 
 class Search:
-    """Sources are asked in order, each only for what still has no file with DWARF."""
+    """A search that asks each source in turn for the libraries that still have no DWARF file."""
 
     def __init__(self, sources: Sources, libraries: Sequence[Library]) -> None:
         self.rejected: dict[Library, list[Rejection]] = defaultdict(list)
@@ -58,12 +58,12 @@ class Search:
         self.rejected[library] += refuted
 
     def files(self, library: Library) -> Iterator[SymbolFile]:
-        """The library's files, richest first. Taking another asks further sources if need be."""
+        """Yield the library's files, richest first, asking further sources as needed."""
         untried = self._untried[library]
         while untried:
             best = max(untried, key=lambda file: file.richness)
             untried.remove(best)
-            # A stripped twin knows the offsets that a debug-only or Breakpad file has lost.
+            # A stripped copy of the build has the offsets that a debug-only or Breakpad file lacks.
             layouts = [file.layout for file in (best, *untried) if file.layout]
             layouts.sort(key=lambda layout: (layout.is_debug_only, not layout.has_offsets))
             yield best._replace(layout=next(iter(layouts), None))
@@ -73,10 +73,12 @@ class Search:
         return [file for file in self._untried[library] if file.richness < used.richness]
 
     def companions(self, wanted: Iterable[Library]) -> list[Path]:
-        """Files that a symbol file needs beside it. Whoever reads them checks them."""
+        """Find a symbol file's companions, such as a `.dwo`. Their reader must verify them."""
         missing, paths = list(dict.fromkeys(wanted)), []
         for source in self._sources.all:
-            found = [offer for offer in (source.find(missing) if missing else ()) if offer.file]
+            if not missing:
+                break
+            found = [offer for offer in source.find(missing) if offer.file]
             paths += [Path(offer.file) for offer in found if offer.file]
             certain = {offer.library for offer in found if offer.library.build_id}
             missing = [library for library in missing if library not in certain]
@@ -90,17 +92,19 @@ class Search:
                 if self._asked[library] == number and not self._is_satisfied(library, number)
             ]
             self._asked.update(dict.fromkeys(wanted, number + 1))
-            for candidate in source.find(wanted) if wanted else ():
-                self._consider(candidate)
+            if wanted:
+                for candidate in source.find(wanted):
+                    self._consider(candidate)
             if number < len(self._sources.given):
                 self.given.update(library for library in wanted if self._untried[library])
 
     def _is_satisfied(self, library: Library, source_number: int) -> bool:
-        """A match by name must be the only one, so for that every source is asked."""
+        """Return whether to stop searching. A match by name needs every source's files."""
         files = self._untried[library]
         has_dwarf = any(file.richness == Richness.DWARF for file in files)
         has_offsets = any(file.layout and not file.layout.is_debug_only for file in files)
-        is_given = source_number < len(self._sources.given)  # It may hold a stripped twin.
+        # A given source may hold a stripped copy, which has the file offsets.
+        is_given = source_number < len(self._sources.given)
         return has_dwarf and bool(library.build_id) and (has_offsets or not is_given)
 
     def _consider(self, candidate: Candidate) -> None:

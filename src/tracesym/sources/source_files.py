@@ -1,4 +1,4 @@
-"""Finding a source file's text. Its path comes from a trace, and so is not trusted."""
+"""Finding the text of source files. Their paths come from a trace, and so are not trusted."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +29,9 @@ _MOST_FOLDERS = 50_000
 class Found(NamedTuple):
     content: bytes | None
     origin: str = ""
-    """Where it was found."""
+    """The path or the server where the source file was found."""
     doubt: str = ""
-    """Why it is missing, or may not be the text that was compiled."""
+    """Why the source file is missing, or why it may differ from the text that was compiled."""
     is_changed: bool = False
 
 
@@ -45,7 +45,7 @@ class SourceFiles:
         self._servers = list(servers)
 
     def find(self, path: str, record: SourceRecord, build_id: str) -> Found:
-        """The first that has the right checksum, or else the first at all."""
+        """Return the first file that has the right checksum, or else the first file found."""
         offers = []
         for offer in self._offers(path, record, build_id):
             content = offer.content
@@ -59,7 +59,7 @@ class SourceFiles:
     def _offers(self, path: str, record: SourceRecord, build_id: str) -> Iterator[Found]:
         for tree in self._given:
             yield from tree.offers(path, is_checked=bool(record.md5))
-        # On Windows, two slashes would name another machine.
+        # On Windows, a path that starts with two slashes names another machine.
         if "\0" not in path and not path.startswith(("//", "\\\\")) and _is_source(Path(path)):
             yield from _read(Path(path))
         for tree in self._project:
@@ -76,14 +76,14 @@ class SourceFiles:
 
 
 class _Tree:
-    """Any file in a folder that the user named may be shown; elsewhere, only plain source."""
+    """A folder of source files. Unless the user named it, only source file types are shown."""
 
     def __init__(self, root: Path, is_given: bool) -> None:
         self.root = root
         self._is_given = is_given
 
     def offers(self, path: str, is_checked: bool) -> Iterator[Found]:
-        """The files whose paths end most like this one. Without a checksum, a tie is not broken."""
+        """Yield the files whose paths end most like `path`. Only a checksum can break a tie."""
         parts = re.split(r"[/\\]", path)[::-1]
         files = [file for file in self._by_name.get(parts[0], ()) if self._may_show(file)]
         lengths = {file: _common_length(parts, file.absolute().parts[::-1]) for file in files}
@@ -93,7 +93,9 @@ class _Tree:
             yield Found(None, doubt=f"{best[0]} and {best[1]} fit equally well")
             return
         is_doubtful = not self._is_given and longest == 1 < len(parts)
-        for file in sorted(files, key=lambda file: -lengths[file]) if is_checked else best:
+        if is_checked:
+            best = sorted(files, key=lambda file: -lengths[file])
+        for file in best:
             yield from _read(file, "only its name matches" if is_doubtful else "")
 
     def _may_show(self, file: Path) -> bool:
@@ -102,12 +104,8 @@ class _Tree:
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
         files = defaultdict(list)
-        for (folder, children, names), _ in zip(
-            os.walk(self.root), range(_MOST_FOLDERS), strict=False
-        ):
-            children[:] = sorted(
-                name for name in children if name[0] != "." and name != "node_modules"
-            )
+        for folder, children, names in islice(os.walk(self.root), _MOST_FOLDERS):
+            children[:] = sorted(it for it in children if it[0] != "." and it != "node_modules")
             for name in names:
                 files[name].append(Path(folder, name))
         return files
@@ -130,7 +128,7 @@ def _real(file: Path) -> Path:
 
 
 def _is_source(file: Path) -> bool:
-    """A link is judged by what it leads to."""
+    """Return whether a path looks like source code. A symlink is judged by its target."""
     return bool(_PLAINLY_SOURCE.fullmatch(_real(file).as_posix()))
 
 
@@ -139,9 +137,8 @@ def _read(file: Path, doubt: str = "") -> Iterator[Found]:
         if not file.is_file():
             return
         if file.stat().st_size > limits.SOURCE_FILE_BYTES:
-            yield Found(
-                None, doubt=f"{file} is past the limit of {limits.SOURCE_FILE_BYTES >> 20} MiB"
-            )
+            limit = limits.SOURCE_FILE_BYTES >> 20
+            yield Found(None, doubt=f"{file} is past the limit of {limit} MiB")
         elif b"\0" in (content := file.read_bytes()):
             yield Found(None, doubt=f"{file} is not UTF-8 text")
         else:
@@ -149,7 +146,7 @@ def _read(file: Path, doubt: str = "") -> Iterator[Found]:
 
 
 def _has_md5(content: bytes, md5: bytes) -> bool:
-    """A checkout may have other line ends than the build machine's."""
+    """Compare an MD5, allowing for a checkout with other line endings or a byte order mark."""
     unix = content.replace(b"\r\n", b"\n")
     forms = content, unix, unix.replace(b"\n", b"\r\n"), unix.removeprefix(b"\xef\xbb\xbf")
     return any(hashlib.md5(form, usedforsecurity=False).digest() == md5 for form in forms)
