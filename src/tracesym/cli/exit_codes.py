@@ -1,4 +1,4 @@
-"""Scripts rely on these."""
+"""The exit codes. Users' scripts rely on their values."""
 
 DONE = 0
 GATE_FAILED = 1

@@ -1,4 +1,4 @@
-"""Reports that a CI job reads: their formats, their verdict, and their faults."""
+"""The output formats, verdict and warnings of `leaks` and `diff`, which can gate a CI job."""
 
 from __future__ import annotations
 
@@ -11,19 +11,15 @@ import tracesym
 from tracesym.base.phrases import listed, spelled
 from tracesym.cli import exit_codes, summary, terminal
 
-_BY_EXTENSION = {
-    ".md": "markdown",
-    ".json": "json",
-    ".gz": "pprof",
-    ".pb": "pprof",
-    ".pprof": "pprof",
-}
+_BY_EXTENSION = {".md": "markdown", ".json": "json"}
+_BY_EXTENSION |= dict.fromkeys((".gz", ".pb", ".pprof"), "pprof")
 
 
 def add_arguments(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
     add = parser.add_argument
-    add("-o", "--output", default="-", metavar="FILE", help="default: stdout")
-    add("--format", choices=formats, help="default: by the output's extension, else table")
+    add("-o", "--output", default="-", metavar="FILE", help="the file to write (default: stdout)")
+    about = "the output format (default: chosen by the output file's extension, or else table)"
+    add("--format", choices=formats, help=about)
 
 
 def format_of(arguments: argparse.Namespace, formats: Sequence[str]) -> str:
@@ -54,16 +50,16 @@ def describe_gate(gate: tracesym.Gate) -> dict[str, object]:
 
 
 def coverage_faults(code: int, arguments: argparse.Namespace) -> tuple[tracesym.Notice, ...]:
-    """A report must not say that it passed while --min-coverage fails the job."""
+    """Return a notice if --min-coverage failed, so that the report does not claim a pass."""
     if code != exit_codes.GATE_FAILED:
         return ()
     message = f"Under {arguments.min_coverage:g}% of the stack frames have a name."
-    fix = "Pass the symbols; `tracesym doctor` says which."
+    fix = "Pass the missing symbols; `tracesym doctor` lists them."
     return (tracesym.Notice("low-coverage", message, fix, invalidates_totals=True),)
 
 
 def warn_unless_shown(notices: Iterable[tracesym.Notice], format: str, output: str) -> None:
-    """A report for people that goes to stdout shows the warnings itself."""
+    """Print the warnings, unless a table or Markdown report on stdout already includes them."""
     if output != "-" or format not in ("table", "markdown"):
         summary.warn_of(notices)
 
@@ -108,10 +104,10 @@ def code(name: str) -> str:
 
 
 def code_in_cell(name: str) -> str:
-    """In a table, even a code span needs its pipes escaped."""
+    """Return a code span for a Markdown table cell, where even code needs its pipes escaped."""
     return code(name).replace("|", "\\|")
 
 
 def escaped(text: str) -> str:
-    """Words in which names from a trace stay text, in Markdown."""
+    """Escape text for Markdown, so that names from a trace cannot add markup or links."""
     return re.sub(r"([\\`*<\[|~&@]|(?<!\w)_|_(?!\w)|:(?=//))", r"\\\1", terminal.printable(text))

@@ -1,4 +1,4 @@
-"""Turning each way that a command can fail into a message and an exit code."""
+"""The handler that turns a command's failures into messages and exit codes."""
 
 import io
 import os
@@ -20,7 +20,7 @@ _UNCOMPILED = (
 
 
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
-    """`failure_code` stands in for the codes of wrong usage and unusable input."""
+    """Run a command and return its exit code. `failure_code`, if given, replaces codes 2 and 3."""
     tune_process()
     _prepare_streams()
     try:
@@ -67,7 +67,7 @@ class _Signalled(BaseException):
 
 @contextmanager
 def _ending_tidily() -> Iterator[None]:
-    """SIGTERM and SIGHUP unwind the stack, as Ctrl-C does, so that no temporary file is left."""
+    """Make SIGTERM and SIGHUP unwind the stack like Ctrl-C, so temporary files are removed."""
 
     def interrupt(number: int, frame: object) -> None:
         raise _Signalled(number)
@@ -76,17 +76,17 @@ def _ending_tidily() -> Iterator[None]:
         for name in ("SIGTERM", "SIGHUP"):
             number = getattr(signal, name, None)
             if number and signal.getsignal(number) is signal.SIG_DFL:  # nohup ignores SIGHUP.
-                with suppress(ValueError):  # Only the main thread may.
+                with suppress(ValueError):  # Only the main thread may set a signal handler.
                     stack.callback(signal.signal, number, signal.signal(number, interrupt))
         yield
 
 
 def _prepare_streams() -> None:
-    """Python makes a closed stream None. Each gets a stand-in whose use fails with an OSError."""
+    """Set UTF-8 output. Replace each closed stream (None) with a stream that raises OSError."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             opposite = os.O_WRONLY if mode == "r" else os.O_RDONLY
             setattr(sys, name, os.fdopen(os.open(os.devnull, opposite), mode))
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe would get a legacy code page.
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives pipes a legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -10,7 +10,8 @@ import tracesym
 from tracesym.base.phrases import Arguments, Phrase, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
-_ANY_INPUT = "a Perfetto trace, or a perf.data, .hprof or pprof file; - is stdin"
+ANY_RECORDING = "a Perfetto trace, or a perf.data or .hprof file; use - for stdin"
+_ANY_INPUT = "a Perfetto trace, or a perf.data, .hprof or pprof file; use - for stdin"
 _FILTERS = "focus", "ignore", "hide", "kernel"
 
 
@@ -26,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()
     symbol_options.add_rare(parser, without)
 
 
-def add_row_count(parser: argparse.ArgumentParser) -> None:
-    about = "how many to show (default: 20)"
+def add_row_count(parser: argparse.ArgumentParser, what: str = "rows") -> None:
+    about = f"how many {what} to show (default: 20)"
     parser.add_argument("-n", type=symbol_options.positive, default=20, help=about)
 
 
@@ -50,7 +51,7 @@ class Input:
         return self._used(self.content.profile(**self._arguments.choices), may_be_empty)
 
     def profiles(self) -> Iterator[tracesym.Profile]:
-        """Those that have the sample type, if one is asked for."""
+        """Yield each selected profile, skipping any that lacks the requested sample type."""
         refusals, count = [], 0
         for profile in self.content.profiles(**self._arguments.choices):
             try:
@@ -60,12 +61,12 @@ class Input:
                 continue
             count += 1
             yield profile
-            del profile  # So that two large ones are never held at once.
+            del profile  # Free this profile before the next one is built.
         if not count:
             raise tracesym.UsageError("; ".join(refusals))
 
     def outputs(self, output: str, extension: str) -> Iterator[tuple[tracesym.Profile, str]]:
-        """The one profile for a file; otherwise each profile, with a path of its own."""
+        """Yield profiles with their output paths: just one for a file, or all for a folder."""
         if output and not paths.is_folder(output):
             yield self.profile(), output
             return
@@ -76,9 +77,9 @@ class Input:
             del profile
 
     def conclude(self, notices: Iterable[tracesym.Notice] | None = None, **overrides: Any) -> int:
-        """Give the warnings and the summary of what was selected, and return the exit code.
+        """Print the warnings and the selection's coverage summary, and return the exit code.
 
-        The warnings are `notices`, or by default those of the profiles that were made.
+        The warnings are `notices`, or by default the notices of the profiles that were built.
         """
         content, arguments = self.content, self._arguments
         choices = arguments.choices | overrides
@@ -94,7 +95,7 @@ class Input:
         return summary.conclude_coverage(coverage, arguments, least_named)
 
     def _sum_up_symbols(self, coverage: tracesym.Coverage | None) -> None:
-        """Say what the symbols did for a pprof file. They may be meant for the other input."""
+        """Report what the symbols named in a pprof file. Unused symbols only cause a warning."""
         if coverage and any(row.file for row in coverage.libraries):
             summary.summarize(coverage)
         elif self._arguments.symbols and coverage:
@@ -110,18 +111,18 @@ class Input:
             raise tracesym.UsageError(f"{self.name}: no sample is left after {self.filters}")
         self._notices |= dict.fromkeys(profile.notices)
         if getattr(self._arguments, "no_charge", False) and profile.kind is not tracesym.Kind.HEAP:
-            summary.warn(f"--no-charge has no effect on {self.name}, which is no native heap.")
+            summary.warn(f"--no-charge has no effect on {self.name}, which is not a native heap.")
         self._measure(profile)
         return profile
 
     def _measure(self, profile: tracesym.Profile) -> None:
-        """--min-coverage judges each profile that is used. An empty one passes."""
+        """Record a profile's coverage for --min-coverage. An empty profile passes."""
         if self._arguments.min_coverage is not None and len(profile.stacks.entries):
             self._named_percents.append(profile.named_percent())
 
 
 def conclude_all(inputs: Sequence[Input]) -> int:
-    """Give each summary, but no notices. A failed gate outranks symbols that match nothing."""
+    """Print each input's summary without its notices, and return the lowest non-zero exit code."""
     codes = []
     for source in inputs:
         if len(inputs) > 1 and isinstance(source.content, tracesym.Symbolized):

@@ -22,7 +22,7 @@ _COMMANDS_BY_JOB = {
         "symbolize", "to-pprof", "merge", "to-folded", "to-autofdo", "to-tables", "from-tables",
     ),
 }  # fmt: skip
-"""Each command is a module of `commands`, with `add_arguments` and `run`."""
+"""Each command is a module in `cli.commands` that defines `add_arguments` and `run`."""
 _COMMANDS = [name for names in _COMMANDS_BY_JOB.values() for name in names]
 _FOR_A_STRAY_PATH = (
     "; pass each symbol file or folder with its own -s, and a series of .hprof files in one zip"
@@ -33,9 +33,8 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from tracesym.core import is_compiled
 
-        print(
-            f"tracesym {tracesym.__version__} ({'compiled' if is_compiled() else 'not compiled'})"
-        )
+        build = "compiled" if is_compiled() else "not compiled"
+        print(f"tracesym {tracesym.__version__} ({build})")
         parser.exit()
 
 
@@ -50,13 +49,13 @@ def build_parser(argv: Sequence[str] = ()) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    about = "one of those below; `tracesym COMMAND --help` lists its flags"
+    about = "one of the commands below; `tracesym COMMAND --help` lists its flags"
     commands = parser.add_subparsers(metavar="COMMAND", required=True, help=about)
     for name in argv[:1] if is_chosen else _COMMANDS:
         module = _module_of(name)
         command = commands.add_parser(name, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
-        about = "print no messages but warnings and errors"
+        about = "hide progress and summaries; still print results, warnings and errors"
         command.add_argument("-q", "--quiet", action="store_true", help=about)
         command.set_defaults(run=module.run)
     return parser
@@ -74,7 +73,8 @@ def _overview() -> Iterator[str]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    if list(argv[:1]) == ["traceconv"]:  # Its flags may stand anywhere, which a subparser forbids.
+    # traceconv's flags may come between its positional arguments, which a subparser forbids.
+    if list(argv[:1]) == ["traceconv"]:
         return traceconv.main(argv[1:])
     parser = build_parser(argv)
     arguments, unknown = parser.parse_known_args(argv)

@@ -1,4 +1,4 @@
-"""What `stack` and `addr` print of frames, and of the files behind them."""
+"""The output of `stack` and `addr`: the frames, and messages about their symbol files."""
 
 from __future__ import annotations
 
@@ -20,13 +20,12 @@ def describe(frames: Iterable[tracesym.NativeFrame]) -> dict[str, object]:
 def calls(frame: tracesym.NativeFrame) -> Iterator[str]:
     for number, line in enumerate(frame.lines, 1):
         place = f" at {line.file}:{line.line}" if line.file else ""
-        yield terminal.printable(
-            f"{line.function}{place}{' (inlined)' * (number < len(frame.lines))}"
-        )
+        inlined = " (inlined)" if number < len(frame.lines) else ""
+        yield terminal.printable(f"{line.function}{place}{inlined}")
 
 
 def _why_and_fix(row: tracesym.LibraryCoverage) -> str:
-    """In words that fit a log, where a trace's would speak of recording."""
+    """Explain why a library's frames have no name, and give a fix that suits a crash log."""
     refusals = [f"{other.file}: {other.reason}" for other in row.rejected if other.cause is None]
     match row.reason:
         case tracesym.Reason.NO_BUILD_ID:
@@ -37,12 +36,13 @@ def _why_and_fix(row: tracesym.LibraryCoverage) -> str:
             ids = f"it has build id {other.build_id or 'none'}, not {row.library.build_id_text}"
             return f"{other.file} is another build: {ids}. Pass the symbols of the build that ran."
         case tracesym.Reason.OUTSIDE_CODE:
-            return f"{row.explanation}. An address must be the file's own, as `objdump -d` shows."
+            fix = "Give addresses within the file, as `objdump -d` shows them."
+            return f"{row.explanation}. {fix}"
     return f"{spelled(row.explanation or row.problem)}. {spelled(row.fix)}"
 
 
 class Commentary:
-    """Says each thing once, as soon as it is known, since a live log has no end."""
+    """The messages about a log's symbols. Each is printed once, early, as a log may never end."""
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
@@ -55,17 +55,17 @@ class Commentary:
         self._named_count += sum(bool(frame.lines) for frame in part.frames)
         self._has_matched |= part.coverage.symbols_matched
         for row in part.coverage.libraries:
-            name, is_fault = row.library.name, bool(row.problem or (row.reason and row.rejected))
+            name = row.library.name
+            is_fault = bool(row.problem or (row.reason and row.rejected))
+            is_app_file = not row.library.is_system and not row.library.is_anonymous
             if row.is_unverified and row.file != row.library.path:
                 self._once(f"{name} was matched by name alone, unverified, to {row.file}.", True)
-            elif is_fault or (
-                row.reason and not row.library.is_system and not row.library.is_anonymous
-            ):
+            elif is_fault or (row.reason and is_app_file):
                 self._once(f"{name}: {_why_and_fix(row)}", is_fault)
 
     def conclude(self) -> int:
         if not self._frame_count:
-            summary.warn("there is no native frame in it, such as `#00 pc 00012345  /lib.so`.")
+            summary.warn("the input has no native frame, such as `#00 pc 00012345  /lib.so`.")
             return summary.gate(0, self._arguments)
         counted = terminal.counted(self._frame_count, "frame")
         terminal.tell(f"Found symbols for {self._named_count:,} of {counted}.")

@@ -1,4 +1,4 @@
-"""Inputs and outputs as the command line names them, where `-` is stdin or stdout."""
+"""The input and output paths on the command line, where `-` means stdin or stdout."""
 
 from __future__ import annotations
 
@@ -32,16 +32,16 @@ def one_match(name: str) -> str:
 
 
 MANY: dict[str, Any] = {"action": "extend", "type": matches, "default": []}
-"""The options of a flag that takes a path or a wildcard, and may be repeated."""
+"""The argparse options for a flag that takes a path or a wildcard and may be repeated."""
 
 
 def add_output_argument(parser: argparse.ArgumentParser) -> None:
-    about = "one file, or a folder for a file per profile (default: the working directory)"
+    about = "the file to write, or a folder to get one file per profile (default: current folder)"
     parser.add_argument("-o", "--output", default="", metavar="FILE|DIR/", help=about)
 
 
 def show_made(paths: Iterable[str], asked_for: str) -> None:
-    """Print the paths that the user could not know."""
+    """Print each output path, except the path that the user gave with -o."""
     for path in paths:
         if path != asked_for:
             terminal.show(path)
@@ -56,7 +56,7 @@ def source(name: str) -> str | IO[bytes]:
 
 
 def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) -> str | IO[bytes]:
-    """Where to write. It may not be one of the `inputs`."""
+    """Return the path or stream to write to. Raise an error if it is one of the `inputs`."""
     if name == "-":
         if sys.stdout.isatty() and not is_text:
             raise tracesym.UsageError("stdout is a terminal and the output is binary; use -o FILE")
@@ -69,7 +69,7 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
 
 
 def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
-    """Either may be `-`, which the shell may have pointed at a file."""
+    """Raise an error if the output is also an input, even through a redirected stdin or stdout."""
     if (target := _file_status(output, sys.stdout)) is None:
         return
     for source in inputs:
@@ -78,7 +78,7 @@ def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
 
 
 def refuse_to_replace_symbols(output: str, coverage: tracesym.Coverage) -> None:
-    """Those in use, whether they were named, lay in a folder or were discovered."""
+    """Raise an error if the output is a symbol file or an R8 map in use, however it was found."""
     files = [use.file for use in coverage.mappings]
     files += [row.file for row in coverage.libraries if row.file]
     refuse_to_replace(output, (part for file in files for part in (file, file.partition("!")[0])))
@@ -91,7 +91,7 @@ def is_stdout(name: str) -> bool:
 
 
 def _file_status(name: str, standard: IO[str]) -> os.stat_result | None:
-    """None unless it is a regular file."""
+    """Return the status of a regular file, or else None. The name `-` means `standard`."""
     with suppress(OSError, ValueError):
         status = os.fstat(standard.fileno()) if name == "-" else os.stat(name)
         return status if stat.S_ISREG(status.st_mode) else None
@@ -103,7 +103,7 @@ def is_folder(name: str) -> bool:
 
 
 def split_name(trace: str) -> tuple[str, str]:
-    """A trace's file name and its extension, without that of any wrapper."""
+    """Return a trace's file stem and extension, ignoring archive and compression suffixes."""
     name = _WRAPPER_SUFFIXES.sub("", os.path.basename(trace))
     return ("trace", ".pftrace") if trace == "-" else os.path.splitext(name)
 
@@ -113,7 +113,7 @@ def beside(trace: str, name: str) -> str:
 
 
 class Folder:
-    """Hands out distinct paths within a folder, for names that come from a trace."""
+    """An output folder, which turns names from a trace into safe and distinct file paths."""
 
     def __init__(self, path: str) -> None:
         self._path = path

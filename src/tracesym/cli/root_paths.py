@@ -1,4 +1,4 @@
-"""Paths through a Java heap, as text and as JSON."""
+"""Paths from GC roots to Java objects, formatted as text and as JSON."""
 
 from __future__ import annotations
 
@@ -25,20 +25,13 @@ def describe(paths: Sequence[tracesym.RootPath]) -> dict[str, object]:
 
 
 def lines(paths: Sequence[tracesym.RootPath], count: int) -> Iterator[str]:
-    """Each from its last static field. `count` is of all the objects that they lead to."""
+    """Yield each path's lines, from its last static field on. `count` is the total of objects."""
     for root, steps, its_count in paths:
-        whom = (
-            "also held"
-            if not its_count
-            else "held"
-            if its_count == count
-            else f"{its_count:,} held"
-        )
+        whom = "held" if its_count == count else f"{its_count:,} held"
+        whom = whom if its_count else "also held"
         kind = root.removeprefix("ROOT_").replace("_", " ").lower()
         kind = kind.replace("jni", "JNI").replace("vm", "VM")
-        statics = [
-            place for place, step in enumerate(steps[:-1]) if _STATIC.fullmatch(step.java_class)
-        ]
+        statics = [at for at, step in enumerate(steps[:-1]) if _STATIC.fullmatch(step.java_class)]
         if len(steps) == 1:
             yield f"{whom} as a root ({kind})"
         else:

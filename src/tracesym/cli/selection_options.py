@@ -13,7 +13,7 @@ _SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min":
 
 
 class _Choose(argparse.Action):
-    """Gathers the flags that were given in `choices`, as the library's keywords."""
+    """An argparse action that stores a flag's value in `choices`, as a keyword for the API."""
 
     def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
         value = self.const if self.nargs == 0 else value
@@ -21,7 +21,7 @@ class _Choose(argparse.Action):
 
 
 class _ChooseMore(_Choose):
-    """For a flag that repeats."""
+    """An argparse action that collects a repeated flag's values as a list in `choices`."""
 
     def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
         super().__call__(parser, arguments, [*arguments.choices.get(self.dest, ()), value])
@@ -30,23 +30,23 @@ class _ChooseMore(_Choose):
 def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     parser.set_defaults(choices={})
     add = flag_groups.group(parser, "selection", without, action=_Choose)
-    about = "only this process; may be repeated"
+    about = "use only the processes with this name or pid; may be repeated"
     add("--process", action=_ChooseMore, metavar="GLOB|PID", help=about)
-    about = "only this thread; may be repeated"
+    about = "use only the threads with this name or tid; may be repeated"
     add("--thread", action=_ChooseMore, metavar="GLOB|TID", help=about)
     about = "which kind of profile to use, if the trace has several"
     add("--kind", choices=["heap", "cpu", "java-heap", "event"], help=about)
     about = "which heap dump to use, counting from 1 (default: last)"
     add("--dump", type=_dump, metavar="last|all|N", help=about)
-    add("--since", type=int, metavar="N", help="show only what changed after dump N")
-    about = "only from this time after the trace's start, such as 1.5s or 200ms"
+    add("--since", type=int, metavar="N", help="show only what changed after heap dump N")
+    about = "use only data from this time on, counted from the trace's start, such as 1.5s or 200ms"
     add("--from", dest="start", type=_seconds, metavar="TIME", help=about)
-    add("--to", dest="end", type=_seconds, metavar="TIME", help="only up to this time")
-    add("--event", metavar="NAME", help="only samples of this event, such as cpu-clock")
-    add("--heap", metavar="NAME", help="only this heap, such as libc.malloc")
-    about = "short drops parameters and template arguments from names (default: full)"
+    add("--to", dest="end", type=_seconds, metavar="TIME", help="use only data up to this time")
+    add("--event", metavar="NAME", help="use only the samples of this event, such as cpu-clock")
+    add("--heap", metavar="NAME", help="use only this heap, such as libc.malloc")
+    about = "with short, drop parameters and template arguments from function names (default: full)"
     add("--names", choices=["full", "short"], help=about)
-    about = "put Java objects under their shortest paths (the default), or under their dominators"
+    about = "arrange Java objects by their shortest paths from a root (the default) or by dominator"
     add("--tree", choices=["paths", "dominators"], help=about)
     about = "do not add [jit], [interp], [aot] or [common-frame] to the names of ART's frames"
     add("--no-annotations", dest="annotations", nargs=0, const=False, help=about)
@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()
 
 def add_filters(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     parser.set_defaults(choices={})
-    about = "RE is a regular expression. It is matched against functions, files and libraries."
+    about = "RE is a regular expression, matched against each frame's function, file and library."
     add = flag_groups.group(parser, "filters", without, about, action=_ChooseMore)
     add("--focus", metavar="RE", help="keep only the samples that have a matching frame")
     add("--ignore", metavar="RE", help="drop the samples that have a matching frame")
@@ -66,11 +66,12 @@ def add_filters(parser: argparse.ArgumentParser, without: Collection[str] = ()) 
 
 
 def add_sample_type(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sample-type", metavar="NAME", help="the column, such as alloc_space")
+    about = "which value of the samples to use, such as alloc_space or inuse_space"
+    parser.add_argument("--sample-type", metavar="NAME", help=about)
 
 
 def add_charging(parser: argparse.ArgumentParser) -> None:
-    about = "leave allocations with malloc, not with its caller"
+    about = "attribute allocations to the allocator (such as malloc) instead of its caller"
     parser.add_argument("--no-charge", action="store_true", help=about)
 
 

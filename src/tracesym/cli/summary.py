@@ -1,4 +1,4 @@
-"""What a command says about its symbols when it is done."""
+"""The warnings and the symbol coverage summary that a command prints when it finishes."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def summarize(coverage: tracesym.Coverage) -> None:
 def conclude_coverage(
     coverage: tracesym.Coverage, arguments: argparse.Namespace, least_named: float | None = None
 ) -> int:
-    """`least_named` is the percentage of the worst profile, if some were made."""
+    """Print the summary and return the exit code. `least_named` is the worst profile's coverage."""
     summarize(coverage)
     code = gate(coverage.percent if least_named is None else least_named, arguments)
     if arguments.symbols and not coverage.symbols_matched:
@@ -76,7 +76,7 @@ def gate(named_percent: float, arguments: argparse.Namespace) -> int:
 
 
 def describe_map(use: tracesym.MapUse) -> str:
-    caveat = " (found, not named: unverified)" if use.is_unverified else ""
+    caveat = " (found automatically, unverified)" if use.is_unverified else ""
     owner = f" of {use.package}" if use.has_package else ""
     return f"Deobfuscated {counted(use.renamed, 'name')}{owner} with {use.file}{caveat}."
 
@@ -84,14 +84,13 @@ def describe_map(use: tracesym.MapUse) -> str:
 def describe_unused(coverage: tracesym.Coverage) -> list[str]:
     lines = [f"{other.file}: {other.reason}" for other in coverage.unused[:_MOST_UNUSED]]
     if more := coverage.unused[_MOST_UNUSED:]:
-        lines.append(
-            f"And {counted(len(more), 'more file')}, which `tracesym doctor --json` lists."
-        )
+        files = counted(len(more), "more file")
+        lines.append(f"And {files}, which `tracesym doctor --json` lists.")
     lacking = [row for row in coverage.libraries if row.library.build_id and not row.file]
     wanted = [row.library for row in lacking if not row.library.is_system][:_MOST_LISTED]
     if wanted and any(other.build_id is not None for other in coverage.unused):
         ids = ", ".join(f"{library.build_id_text} for {library.name}" for library in wanted)
-        lines.append(f"The trace wants {ids}.")
+        lines.append(f"The trace needs these build ids: {ids}.")
     return lines
 
 
@@ -111,19 +110,19 @@ def _file_faults(coverage: tracesym.Coverage) -> list[tracesym.Notice]:
             faults.append((row.file, "names none of the trace's addresses"))
         elif row.reason == kinds.OTHER_BUILD and not row.library.is_system:
             file = next(other.file for other in row.rejected if other.cause == row.reason)
-            faults.append((file, "has the right name, but is of another build"))
+            faults.append((file, "has the right name, but is from another build"))
         faults += [(other.file, other.reason) for other in row.rejected if other.cause in of_a_file]
-    # A server that is down fails alike for every library, and those are counted, not listed.
+    # The fault is the notice's code, so that repeats (a server that is down) are only counted.
     return [tracesym.Notice(fault, f"{file}: {fault}") for file, fault in dict.fromkeys(faults)]
 
 
 def percent(value: float) -> str:
-    """Never rounded to none or all unless it is."""
+    """Format a percentage. Only exactly 0 and exactly 100 are shown as 0% and 100%."""
     return f"{value:.0f}%" if value in (0, 100) else f"{min(max(value, 0.1), 99.9):.1f}%"
 
 
 def _list_libraries(libraries: Sequence[tracesym.LibraryCoverage]) -> None:
-    """The few that the user can do something about. `doctor` has them all."""
+    """Print a few of the app's libraries, which the user can fix. `doctor` lists every library."""
     own = [row for row in libraries if not row.library.is_system]
     files = [row for row in own if row.reason is not tracesym.Reason.ANONYMOUS]
     lacking = [row for row in files if row.reason and not row.file]

@@ -1,4 +1,4 @@
-"""The flags that say where symbols are, and the work that every reading command starts with."""
+"""The flags that say where symbols are, and reading an input with those symbols."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()
 def add_common(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
     parser.set_defaults(mapping=[], min_coverage=None)
     add = flag_groups.group(parser, "symbols", without)
-    about = "a symbol file, archive or folder, besides PERFETTO_BINARY_PATH; may be repeated"
+    about = "a symbol file, archive or folder; may be repeated; adds to $PERFETTO_BINARY_PATH"
     add("-s", "--symbols", **paths.MANY, metavar="PATH", help=about)
-    about = "an R8 or ProGuard map, or an .aab, besides PERFETTO_PROGUARD_MAP; may be repeated"
+    about = "an R8 or ProGuard map, or an .aab; may be repeated; adds to $PERFETTO_PROGUARD_MAP"
     add("--mapping", action="append", type=package_and_file, metavar="[PACKAGE=]FILE", help=about)
     about = "exit 1 if under PERCENT of the stack frames have a function name"
     add("--min-coverage", type=_percent, metavar="PERCENT", help=about)
@@ -32,18 +32,18 @@ def add_common(parser: argparse.ArgumentParser, without: Collection[str]) -> Non
 def add_rare(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
     parser.set_defaults(match_by_name=False, debuginfod=[], symbolizer="builtin", source_map=[])
     add = flag_groups.group(parser, "rarely needed", without)
-    about = "do not search the Gradle project or the system's debug folders"
+    about = "do not search for symbols in the current Gradle project or the system's debug folders"
     add("--no-discover", action="store_true", help=about)
     about = "match a library that has no build id to the symbol file of the same name"
     add("--match-by-name", action="store_true", help=about)
-    about = "download symbols from this server, or with no URL from those in DEBUGINFOD_URLS"
+    about = "download symbols from this debuginfod server (with no URL: from $DEBUGINFOD_URLS)"
     add("--debuginfod", action="append", nargs="?", metavar="URL", help=about)
-    about = "what looks up the addresses: builtin (the default), llvm, or a plug-in's name"
+    about = "the symbolizer to use: builtin (the default), llvm, or a plug-in's name"
     add("--symbolizer", metavar="NAME", help=about)
     about = "replace the prefix OLD of source paths with NEW; may be repeated"
     add("--source-map", action="append", type=_prefix_pair, metavar="OLD=NEW", help=about)
-    add("--no-cache", action="store_true", help="neither read nor write the cache")
-    about = "the most processes that merge uses (default: one for each core, up to 8)"
+    add("--no-cache", action="store_true", help="do not read or write the symbol cache")
+    about = "the number of worker processes; affects only merge (default: one per core, up to 8)"
     add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 
@@ -65,7 +65,7 @@ def symbolized(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
 
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The flags and the environment, as the keywords of `symbolize`."""
+    """Return the keyword arguments for `symbolize`, from the flags and the environment."""
     return {
         "symbols": arguments.symbols + binary_path(),
         "symbolizer": arguments.symbolizer,
@@ -87,7 +87,7 @@ def servers(arguments: argparse.Namespace) -> str:
 
 
 def binary_path() -> list[str]:
-    """The entries of PERFETTO_BINARY_PATH that exist."""
+    """Return the entries of PERFETTO_BINARY_PATH that exist, and warn about the others."""
     value = os.environ.get("PERFETTO_BINARY_PATH", "")
     return existing(value.split(";" if ";" in value else os.pathsep), "PERFETTO_BINARY_PATH")
 
@@ -100,7 +100,7 @@ def existing(places: list[str], listed_in: str) -> list[str]:
 
 
 def proguard_maps() -> list[tuple[str | None, str]]:
-    """The entries of PERFETTO_PROGUARD_MAP. They are parted by colons, which a drive's is not."""
+    """Split PERFETTO_PROGUARD_MAP at colons and semicolons, but not after a drive letter."""
     value = os.environ.get("PERFETTO_PROGUARD_MAP", "")
     entries = re.findall(r"(?:(?:[^:;=]*=)?[A-Za-z]:(?=[\\/]))?[^:;]+", value)
     return [package_and_file(entry) for entry in entries]
@@ -113,7 +113,7 @@ def package_and_file(text: str) -> tuple[str | None, str]:
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
     return int(text)
 
 

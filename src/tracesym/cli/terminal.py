@@ -1,4 +1,4 @@
-"""Text for people. Names from a trace pass through here, so that they stay text."""
+"""Terminal output. Names from a trace are escaped here, so they cannot control the terminal."""
 
 from __future__ import annotations
 
@@ -21,19 +21,19 @@ _is_quiet = ContextVar("is_quiet", default=False)
 
 
 def printable(text: str) -> str:
-    """The text with control characters, such as a terminal's escapes, spelled out."""
+    """Return the text with control characters, such as terminal escapes, spelled out."""
     if (text := spelled(text)).isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def show(line: str = "") -> None:
-    """A line of the result."""
+    """Print a line of the command's result to stdout."""
     print(printable(line))
 
 
 def say(line: str = "") -> None:
-    """A line of a message. A stderr that cannot be written does not change the result."""
+    """Print a message to stderr. A failure to write it does not change the command's result."""
     try:
         print(printable(line), file=sys.stderr, flush=True)
     except OSError:
@@ -41,7 +41,7 @@ def say(line: str = "") -> None:
 
 
 def tell(line: str = "") -> None:
-    """A line of a message that is neither a warning nor an error."""
+    """Print an informational message to stderr, unless --quiet was given."""
     if not _is_quiet.get():
         say(line)
 
@@ -63,7 +63,7 @@ def say_error(message: str) -> None:
 
 
 def abandon(stream: TextIO) -> None:
-    """Point a stream that failed at nothing. Python would otherwise fail again as it exits."""
+    """Redirect a failed stream to the null device, or Python would fail again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -72,7 +72,7 @@ def show_json(document: object) -> None:
 
 
 def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") -> Iterator[str]:
-    """Lines of a table. `alignments` has a `<` or a `>` for each column."""
+    """Yield the lines of a table. `alignments` has `<` (left) or `>` (right) for each column."""
     if not (rows := list(rows)):
         return
     from rich.console import Console
@@ -83,13 +83,13 @@ def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") 
     table = Table.grid(*sides, padding=(0, 2))
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    # Nothing is wrapped or cut here, since a pipe must get whole names.
+    # Nothing is wrapped or truncated here, since a pipe must get whole names.
     for segments in Console(width=1 << 24).render_lines(table, pad=False):
         yield (indent + "".join(segment.text for segment in segments)).rstrip()
 
 
 def fitted(line: str) -> str:
-    """On a terminal, the line cut to its width. Elsewhere nothing is lost."""
+    """Truncate a line to the terminal's width. If stdout is not a terminal, keep the line whole."""
     if not sys.stdout.isatty():
         return line
     from rich.cells import cell_len, set_cell_size
@@ -104,7 +104,7 @@ def show_table(rows: Iterable[Sequence[str]], alignments: str) -> None:
 
 
 def sparkline(values: Sequence[int], low: int = 0) -> str:
-    """From `low` to the largest of them."""
+    """Return a bar character for each value, on a scale from `low` to the largest value."""
     span = max(values) - low or 1
     return "".join(_BARS[max(value - low, 0) * (len(_BARS) - 1) // span] for value in values)
 
@@ -119,7 +119,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A progress callback, which shows a bar on a terminal once work has taken a while."""
+    """Yield a progress callback that shows a bar on a terminal once the work has taken a while."""
     is_wanted = sys.stderr.isatty() and not _is_quiet.get()
     due = time.monotonic() + _PROGRESS_AFTER_SECONDS if is_wanted else float("inf")
     update = None
@@ -127,11 +127,9 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
         def report(task: str, done: int, total: int) -> None:
             nonlocal update
-            # A task that reports no progress may be long, and will not report again.
-            if (
-                update is None
-                and time.monotonic() + (0 if done else _PROGRESS_AFTER_SECONDS) >= due
-            ):
+            # Show the bar at once for a task with nothing done, which may never report again.
+            head_start = 0 if done else _PROGRESS_AFTER_SECONDS
+            if update is None and time.monotonic() + head_start >= due:
                 update = stack.enter_context(_bar())
             if update:
                 update(task, done, total)

@@ -1,1 +1,1 @@
-"""A module for each command. They use the public API alone."""
+"""One module for each command. Commands use only the public API."""

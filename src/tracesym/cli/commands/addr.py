@@ -1,4 +1,4 @@
-"""Look up addresses in a file, or in the build with an id."""
+"""Look up the function and source line of addresses in a binary."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from tracesym.cli import native_frames, symbol_options, terminal
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("target", metavar="FILE|BUILD_ID")
-    add("addresses", metavar="ADDRESS", nargs="+", type=_address, help="the file's own, in hex")
-    add("--json", action="store_true", help="print JSON")
+    about = "a binary or symbol file, or a build id in hex to look for among the symbols"
+    add("target", metavar="FILE|BUILD_ID", help=about)
+    about = "a hex address within the file, as `objdump -d` shows it"
+    add("addresses", metavar="ADDRESS", nargs="+", type=_address, help=about)
+    add("--json", action="store_true", help="print the result as JSON")
     symbol_options.add_arguments(parser, without=["--mapping", "--match-by-name"])
 
 
@@ -22,10 +24,11 @@ def run(arguments: argparse.Namespace) -> int:
     found = tracesym.addr(arguments.target, arguments.addresses, **options)
     if arguments.json:
         terminal.show_json(native_frames.describe(found.frames))
-    for frame in () if arguments.json else found.frames:
-        terminal.show(f"{frame.pc:#x}")
-        for call in list(native_frames.calls(frame)) or [f"no name ({frame.reason})"]:
-            terminal.show(f"  {call}")
+    else:
+        for frame in found.frames:
+            terminal.show(f"{frame.pc:#x}")
+            for call in list(native_frames.calls(frame)) or [f"no name ({frame.reason})"]:
+                terminal.show(f"  {call}")
     (commentary := native_frames.Commentary(arguments)).add(found)
     return commentary.conclude()
 

@@ -14,10 +14,10 @@ _MOST_FUNCTIONS = 10
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser)
-    add("function", metavar="FUNCTION", help="an exact name, or else a regular expression")
-    inputs.add_row_count(parser)
+    add("function", metavar="FUNCTION", help="the function's exact name, or a regular expression")
+    inputs.add_row_count(parser, "callers and callees")
     selection_options.add_sample_type(parser)
-    add("--json", action="store_true", help="print JSON, with every row")
+    add("--json", action="store_true", help="print every caller and callee as JSON")
     inputs.add_arguments(parser)
 
 
@@ -28,9 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     name, unit = found.sample_type
     if arguments.json:
         functions = list(map(_describe, found.functions))
-        terminal.show_json(
-            {"sample_type": name, "unit": unit, "total": found.total, "functions": functions}
-        )
+        heading = {"sample_type": name, "unit": unit, "total": found.total}
+        terminal.show_json(heading | {"functions": functions})
         return code
     terminal.show(f"{name}: {amount(found.total, unit)} in all")
     for function in found.functions[:_MOST_FUNCTIONS]:
@@ -56,9 +55,8 @@ def _show(function: tracesym.Neighbourhood, found: tracesym.Callers, most: int) 
     for title, calls in (("called by", function.callers), ("calls", function.callees)):
         for place, call in enumerate(calls[:most]):
             figures = amount(call.total, unit), share(call.total, function.total)
-            rows.append(
-                ("" if place else title, *figures, terminal.marked(call.name, call.is_kernel))
-            )
+            name = terminal.marked(call.name, call.is_kernel)
+            rows.append(("" if place else title, *figures, name))
         if len(calls) > most:
             rows.append(("", "", "", f"and {len(calls) - most:,} more; see -n"))
     terminal.show_table(rows, "<>><")

@@ -15,17 +15,14 @@ _NOISE = "~ is within sampling noise."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    inputs.add_input(parser, "old", "the baseline: a recording, or a stored pprof file")
-    inputs.add_input(parser, "new", "the recording or the pprof file to compare with it")
-    gated.add_arguments(parser, _FORMATS)
-    add("--json", dest="format", action="store_const", const="json", help="--format json")
-    add(
-        "--max-increase",
-        metavar="5%|2MB",
-        help="exit 1 if the total grew by more, or if a recording is broken",
-    )
+    inputs.add_input(parser, "old", "the baseline: a trace, or a stored pprof file")
+    inputs.add_input(parser, "new", "the trace or pprof file to compare with the baseline")
+    about = "exit 1 if the total grew by more than this, or if the recordings cannot be compared"
+    add("--max-increase", metavar="5%|2MB", help=about)
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
+    gated.add_arguments(parser, _FORMATS)
+    add("--json", dest="format", action="store_const", const="json", help="same as --format json")
     selection_options.add_charging(parser)
     inputs.add_arguments(parser)
 
@@ -70,19 +67,14 @@ def _footer(diff: tracesym.Diff, most: int) -> list[str]:
 
 def _table(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
     rows = _rows(diff, arguments.n)
-    table = (
-        terminal.columns([("change", "old", "new", arguments.noun), *rows], ">>><") if rows else ()
-    )
+    titles = "change", "old", "new", arguments.noun
+    table = terminal.columns([titles, *rows], ">>><") if rows else ()
     heading = [f"{diff.summary}."]
     if diff.gate:
         verdict = gated.verdict_lines(diff.gate, f"{arguments.new} against {arguments.old}")
         heading = verdict + heading if diff.gate.doubts else verdict
-    return [
-        *heading,
-        *table,
-        *_footer(diff, arguments.n),
-        *gated.warnings(diff.faults + diff.notices, diff.gate),
-    ]
+    warnings = gated.warnings(diff.faults + diff.notices, diff.gate)
+    return [*heading, *table, *_footer(diff, arguments.n), *warnings]
 
 
 def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
@@ -90,11 +82,8 @@ def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
         f"| {' | '.join(row[:3])} | {gated.code_in_cell(row[3])} |"
         for row in _rows(diff, arguments.n)
     ]
-    table = (
-        ["", f"| Change | Old | New | {arguments.noun.title()} |", "|--:|--:|--:|:--|", *rows]
-        if rows
-        else []
-    )
+    titles = f"| Change | Old | New | {arguments.noun.title()} |"
+    table = ["", titles, "|--:|--:|--:|:--|", *rows] if rows else []
     name = diff.sample_type.name
     heading = [f"**{diff.summary.replace(name, gated.code(name), 1)}.**"]
     if diff.gate:
@@ -102,12 +91,8 @@ def _markdown(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:
         rest = ["", *heading] if diff.gate.doubts else []
         heading = [*gated.verdict_lines(diff.gate, sides, is_markdown=True), *rest]
     footer = [line for note in _footer(diff, arguments.n) for line in ("", note)]
-    return [
-        *heading,
-        *gated.warnings(diff.faults + diff.notices, diff.gate, is_markdown=True),
-        *table,
-        *footer,
-    ]
+    warnings = gated.warnings(diff.faults + diff.notices, diff.gate, is_markdown=True)
+    return [*heading, *warnings, *table, *footer]
 
 
 def _json(diff: tracesym.Diff, arguments: argparse.Namespace) -> list[str]:

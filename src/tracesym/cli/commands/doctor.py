@@ -1,4 +1,4 @@
-"""Say why frames have no name, worst first, each with its fix."""
+"""Explain why frames have no function name, and how to fix it."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ _MOST_FAULTS_OF_A_KIND = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    inputs.add_input(parser, about="a Perfetto trace, or a perf.data or .hprof file; - is stdin")
-    parser.add_argument("--json", action="store_true", help="print JSON, with every library")
+    inputs.add_input(parser, about=inputs.ANY_RECORDING)
+    parser.add_argument("--json", action="store_true", help="print JSON that lists every library")
     symbol_options.add_arguments(parser, without=["--source-map"])
 
 
@@ -47,9 +47,7 @@ def _describe_library(row: tracesym.LibraryCoverage) -> dict[str, object]:
         "path": row.library.path,
         "build_id": row.library.build_id_text,
         "is_system": row.library.is_system,
-        **{
-            name: value for name, value in vars(row).items() if name != "library" and name[0] != "_"
-        },
+        **{key: value for key, value in vars(row).items() if key != "library" and key[0] != "_"},
         "rejected": list(map(_describe_rejection, row.rejected)),
         "explanation": spelled(row.explanation),
         "fix": spelled(row.fix),
@@ -106,7 +104,7 @@ def _show_faults(title: str, notices: Sequence[tracesym.Notice]) -> None:
 
 
 def _libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> Iterator[str]:
-    """Those that have one fix stand together, and it is said once."""
+    """Yield the lines for some libraries, grouped by fix so that each fix is printed once."""
     by_fix: dict[str, list[tracesym.LibraryCoverage]] = {}
     for row in group[:most]:
         by_fix.setdefault(spelled(row.fix), []).append(row)

@@ -10,8 +10,10 @@ from tracesym.cli import inputs, paths, selection_options, summary, terminal
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser)
-    add("-o", "--output", default="", metavar="FILE.html", help="default: NAME.html")
-    add("--base", metavar="OLD", help="show what grew since this in red, and what shrank in blue")
+    about = "the file to write (default: the trace's name with .html, in the current folder)"
+    add("-o", "--output", default="", metavar="FILE.html", help=about)
+    about = "a baseline trace or pprof file to compare with; what grew is red, what shrank is blue"
+    add("--base", metavar="OLD", help=about)
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print the output's path as JSON")
     inputs.add_arguments(parser)
@@ -45,6 +47,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _title(path: str, other: str) -> str:
-    """The file's name, with its folder's only if the other side has the same name."""
+    """Return a file's name, prefixed with its folder's name if `other` has the same file name."""
     folder, name = os.path.split(os.path.abspath(path))
     return f"{os.path.basename(folder)}/{name}" if name == os.path.basename(other) else name

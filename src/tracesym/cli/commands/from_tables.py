@@ -1,4 +1,4 @@
-"""Check tidy tables and write them as pprof."""
+"""Check tables in the format of to-tables, and write them as pprof."""
 
 import argparse
 
@@ -7,8 +7,9 @@ from tracesym.cli import exit_codes, paths, selection_options, summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE")
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="a folder of tables, in the format that to-tables writes")
+    add("-o", "--output", required=True, metavar="FILE", help="the pprof file to write")
     selection_options.add_filters(parser)
 
 

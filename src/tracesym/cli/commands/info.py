@@ -1,4 +1,4 @@
-"""Show what a trace holds, and the faults of its recording."""
+"""Show what a trace holds, and any problems with its recording."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ _MOST_ROWS = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    inputs.add_input(parser, about="a Perfetto trace, or a perf.data or .hprof file; - is stdin")
-    parser.add_argument("--json", action="store_true", help="print JSON, with everything")
+    inputs.add_input(parser, about=inputs.ANY_RECORDING)
     parser.add_argument("--all", action="store_true", help="list every process, dump and library")
+    parser.add_argument("--json", action="store_true", help="print all the details as JSON")
     symbol_options.add_arguments(parser, without=["--source-map", "--mapping"])
 
 

@@ -1,4 +1,4 @@
-"""Show what keeps growing over a heap's dumps."""
+"""Show what keeps growing from one heap dump to the next."""
 
 from __future__ import annotations
 
@@ -18,15 +18,18 @@ _WIDEST_SPARKLINE = 24
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser)
-    about = "the libraries, files or functions to blame; repeats (default: all but the system's)"
-    add("--mine", action="append", default=[], metavar="GLOB", help=about)
-    about = "a LeakSanitizer suppression file; may be repeated"
-    add("--suppressions", **paths.MANY, metavar="FILE", help=about)
-    add("--all", action="store_true", help="also list caches, one-offs, sawtooths and noise")
-    inputs.add_row_count(parser)
-    add("--fail", action="store_true", help="exit 1 on a leak, or if the recording cannot show one")
+    about = "exit 1 if there is a leak, or if the recording could not have shown a leak"
+    add("--fail", action="store_true", help=about)
+    about = "also list memory that does not leak: caches, one-off growth, sawtooths and noise"
+    add("--all", action="store_true", help=about)
+    inputs.add_row_count(parser, "entries")
     gated.add_arguments(parser, _FORMATS)
-    add("--json", action="store_true", help="--format json")
+    add("--json", action="store_true", help="same as --format json")
+    about = "blame leaks on the libraries, source files or functions that match; may be repeated"
+    about += " (default: all but system code)"
+    add("--mine", action="append", default=[], metavar="GLOB", help=about)
+    about = "a LeakSanitizer suppression file that lists leaks to ignore; may be repeated"
+    add("--suppressions", **paths.MANY, metavar="FILE", help=about)
     inputs.add_arguments(parser, without=["--thread", "--event", "--no-kernel", "--tree"])
 
 
@@ -83,12 +86,8 @@ def _describe(entry: tracesym.Growth) -> dict[str, object]:
     ]
     line = entry.line or tracesym.Line("")
     place = {"file": line.file, "line": line.line, "stack": stack}
-    return (
-        vars(entry)
-        | place
-        | ({"class": entry.function} if entry.counts else {})
-        | root_paths.describe(entry.paths)
-    )
+    java_class = {"class": entry.function} if entry.counts else {}
+    return vars(entry) | place | java_class | root_paths.describe(entry.paths)
 
 
 def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
@@ -109,11 +108,10 @@ def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]
     lines = gated.verdict_lines(found.gate, gated.code(arguments.trace), is_markdown=True)
     lines += gated.warnings(found.faults + found.notices, found.gate, is_markdown=True)
     for entry in found.entries[: arguments.n]:
-        places = (
-            f"{'  ' * line.startswith(' ')}  - {gated.code(line.strip())}"
-            for line in _places(entry)
-        )
-        lines += ["", f"- {gated.escaped(_figures(entry, found))}", *places]
+        lines += ["", f"- {gated.escaped(_figures(entry, found))}"]
+        for line in _places(entry):
+            indent = "    " if line.startswith(" ") else "  "
+            lines.append(f"{indent}- {gated.code(line.strip())}")
     return lines + _footer(found, arguments.n)
 
 
@@ -140,14 +138,13 @@ def _footer(found: tracesym.Leaks, most: int) -> list[str]:
 
 def _places(entry: tracesym.Growth) -> list[str]:
     if entry.counts:
-        before = f", from {entry.counts[0]:,}" if len(entry.counts) > 1 else ""
-        return [
-            f"{entry.counts[-1]:,} x {entry.function}{before}",
-            *root_paths.lines(entry.paths, entry.counts[-1]),
-        ]
-    is_in_a_file = any(
-        at.mapping and at.mapping.library.name == entry.library for at in entry.stack
-    )
+        first, last = entry.counts[0], entry.counts[-1]
+        heading = f"{last:,} x {entry.function}"
+        if len(entry.counts) > 1:
+            verb, objects = "grew" if last > first else "went", terminal.counted(last, "object")
+            heading = f"{entry.function} {verb} from {first:,} to {objects}"
+        return [heading, *root_paths.lines(entry.paths, last)]
+    is_in_a_file = entry.library in (at.mapping.library.name for at in entry.stack if at.mapping)
     lines = [f"{entry.function} in {entry.library}" if is_in_a_file else entry.function]
     if (line := entry.line) and line.file:
         inlined = f", in the inlined {line.function}" if line.function != entry.function else ""

@@ -1,4 +1,4 @@
-"""Add many traces into one pprof file."""
+"""Add up many traces into one pprof file."""
 
 from __future__ import annotations
 
@@ -23,16 +23,17 @@ _CONNECT_SECONDS, _WORKER_SECONDS = 10, 5
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("traces", nargs="+", metavar="TRACE", help="a trace, a pprof file, or a folder of them")
-    add("-o", "--output", required=True, metavar="FILE")
+    add("-o", "--output", required=True, metavar="FILE", help="the pprof file to write")
     add("--label-source", action="store_true", help="label each sample with its trace's path")
-    add("--scheduler", metavar="ADDRESS", help="read on a Dask cluster that sees the paths")
     add("--json", action="store_true", help="print what was merged and skipped as JSON")
+    about = "read the traces on this Dask cluster, whose workers must see the same file paths"
+    add("--scheduler", metavar="ADDRESS", help=about)
     inputs.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.output == "-":
-        raise tracesym.UsageError("stdout cannot take both the pprof and --json")
+        raise tracesym.UsageError("--json and -o - cannot be combined: both write to stdout")
     traces = list(_files(arguments.traces, arguments.output))
     destination = paths.destination(arguments.output, traces)
     options = symbol_options.keywords(arguments) | arguments.choices
@@ -50,17 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
     code = summary.conclude_coverage(merged.coverage, arguments)
     if arguments.json:
         skips = [{"source": source, "reason": spelled(why)} for source, why in merged.skipped]
-        report = {
-            "merged": merged.count,
-            "skipped": skips,
-            "coverage_percent": merged.coverage.percent,
-        }
-        terminal.show_json({"output": arguments.output} | report)
+        report = {"output": arguments.output, "merged": merged.count, "skipped": skips}
+        terminal.show_json(report | {"coverage_percent": merged.coverage.percent})
     return code or (exit_codes.INCOMPLETE if merged.skipped else exit_codes.DONE)
 
 
 def _files(names: list[str], output: str) -> Iterator[str]:
-    """In a folder, an earlier output or a symbolized copy would count twice, and is passed over."""
+    """Yield the input files. In folders, skip hidden files, symbolized copies and the output."""
     earlier = os.path.abspath(output) if output.endswith(".pb.gz") else None
     for name in chain.from_iterable(map(paths.matches, names)):
         if not os.path.isdir(name):
@@ -94,7 +91,7 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
 
 
 def _check_workers(client: Any, address: str) -> None:
-    """Dask would wait for ever for a worker that can run a task."""
+    """Raise an error if workers are missing or lack this tracesym, as Dask would wait forever."""
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError as error:

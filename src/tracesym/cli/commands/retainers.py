@@ -17,16 +17,10 @@ _NOT_FOR_OBJECTS = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser, "input", "an .hprof file, or a trace with a Java heap graph")
-    add(
-        "--class",
-        dest="classes",
-        action="append",
-        default=[],
-        metavar="GLOB",
-        help="only these; repeats",
-    )
-    add("-n", type=_count, default=10, help="how many to show, or 0 for all (default: 10)")
-    add("--json", action="store_true", help="print JSON")
+    about = "show only the classes that match, with or without their package; may be repeated"
+    add("--class", dest="classes", action="append", default=[], metavar="GLOB", help=about)
+    add("-n", type=_count, default=10, help="how many classes to show, or 0 for all (default: 10)")
+    add("--json", action="store_true", help="print the result as JSON")
     inputs.add_arguments(parser, without=_NOT_FOR_OBJECTS)
 
 

@@ -12,12 +12,12 @@ from tracesym.cli import inputs, selection_options, summary, symbol_options, ter
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser)
-    add("function", metavar="FUNCTION", help="an exact name, or else a regular expression")
-    about = "a folder to seek source files in, by the ends of their paths; repeats"
+    add("function", metavar="FUNCTION", help="the function's exact name, or a regular expression")
+    about = "a folder to search for source files, matched by path suffix; may be repeated"
     add("--source-dir", action="append", default=[], metavar="DIR", help=about)
-    inputs.add_row_count(parser)
+    inputs.add_row_count(parser, "matching functions")
     selection_options.add_sample_type(parser)
-    add("--json", action="store_true", help="print JSON, with every function")
+    add("--json", action="store_true", help="print every matching function as JSON")
     inputs.add_arguments(parser)
 
 
@@ -59,9 +59,8 @@ def _show(function: tracesym.SourceFunction, listing: tracesym.Listing) -> None:
     terminal.show()
     terminal.show(terminal.fitted(function.name))
     whole = f"{cost(function.total)} ({share(function.total, listing.total)} of all)"
-    terminal.show(
-        f"  total {whole}, in {function.shown_file or function.file or 'an unknown file'}"
-    )
+    file = function.shown_file or function.file or "an unknown file"
+    terminal.show(f"  total {whole}, in {file}")
     rows, previous = [("self", "total", "line", "")], 0
     for number, own, total, text in function.lines:
         if text is not None and previous and number > previous + 1:

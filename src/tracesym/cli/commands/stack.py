@@ -1,4 +1,4 @@
-"""Copy a log or a tombstone, with the source lines of each native frame."""
+"""Print a crash log with each native frame's function and line."""
 
 from __future__ import annotations
 
@@ -12,11 +12,10 @@ _INDENT = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     about = "a tombstone, a log or a sanitizer's report (default: stdin)"
-    parser.add_argument(
-        "log", type=paths.one_match, metavar="FILE", nargs="?", default="-", help=about
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON, of the frames alone")
+    add("log", type=paths.one_match, metavar="FILE", nargs="?", default="-", help=about)
+    add("--json", action="store_true", help="print only the frames, as JSON")
     symbol_options.add_arguments(parser, without=["--mapping"])
 
 

@@ -7,27 +7,28 @@ from tracesym.cli import inputs, paths, summary, symbol_options, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    inputs.add_input(parser, about="a Perfetto trace; - is stdin")
+    inputs.add_input(parser, about="a Perfetto trace; use - for stdin")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("-o", "--output", metavar="OUT", help="default: NAME.symbolized.EXT beside the trace")
-    add("--in-place", action="store_true", help="replace the trace")
+    about = "the file or folder to write to (default: NAME.symbolized.EXT beside the trace)"
+    add("-o", "--output", metavar="OUT", help=about)
+    add("--in-place", action="store_true", help="overwrite the trace instead of writing a new file")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--symbols-only", action="store_true", help="write only the new packets")
-    add("--bundle", action="store_true", help="write a tar of the trace and its symbols")
-    about = "ModuleSymbols, which the Perfetto UI reads, ProfiledFrameSymbols, or both (default)"
-    parser.add_argument(
-        "--packets", choices=["both", "module", "frame"], default="both", help=about
-    )
+    add("--bundle", action="store_true", help="write a tar archive of the trace and its symbols")
+    add("--symbols-only", action="store_true", help="write only the symbol packets, not the trace")
+    about = "which symbol packets to write: module (ModuleSymbols, which the Perfetto UI reads), "
+    about += "frame (ProfiledFrameSymbols), or both (the default)"
+    add = parser.add_argument
+    add("--packets", choices=["both", "module", "frame"], default="both", help=about)
     symbol_options.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.in_place and (arguments.trace == "-" or arguments.symbols_only):
-        raise tracesym.UsageError("--in-place goes with neither stdin nor --symbols-only")
+        raise tracesym.UsageError("--in-place cannot be used with stdin or with --symbols-only")
     result = symbol_options.symbolized(arguments.trace, arguments)
     if result.trace.recording is None:
-        advice = "so there is none to add symbols to; use `tracesym to-pprof`"
-        raise tracesym.InputError(f"{arguments.trace}: is no Perfetto trace, {advice}")
+        advice = "so symbols cannot be appended to it; use `tracesym to-pprof`"
+        raise tracesym.InputError(f"{arguments.trace}: is not a Perfetto trace, {advice}")
     output = _output_name(arguments, result.trace.is_archive)
     notices = result.write(
         paths.destination(output, [arguments.trace] if "-" in (arguments.trace, output) else []),

@@ -6,25 +6,19 @@ import os
 import tracesym
 from tracesym.cli import exit_codes, inputs, paths, selection_options
 
-_NOT_FOR_CPU_SAMPLES = (
-    "--kind",
-    "--heap",
-    "--dump",
-    "--since",
-    "--names",
-    "--no-annotations",
-    "--tree",
-)
+_NOT_FOR_CPU = "--kind", "--heap", "--dump", "--since", "--names", "--no-annotations", "--tree"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    inputs.add_input(parser, "input", "a trace of CPU samples, or AutoFDO's text of counts")
-    add("--binary", required=True, metavar="FILE", help="the unstripped program or library")
-    add("-o", "--output", default="", metavar="FILE", help="default: BINARY.prof")
-    about = "LLVM's text (default), or the text that AutoFDO's own tools read"
+    inputs.add_input(parser, "input", "a trace with CPU samples, or an AutoFDO text profile")
+    about = "the unstripped program or library to write the profile for"
+    add("--binary", required=True, metavar="FILE", help=about)
+    about = "the file to write (default: the binary's name plus .prof, in the current folder)"
+    add("-o", "--output", default="", metavar="FILE", help=about)
+    about = "llvm (the default) is for clang; autofdo is the input format of AutoFDO's own tools"
     add("--format", choices=["llvm", "autofdo"], default="llvm", help=about)
-    selection_options.add_arguments(parser, without=_NOT_FOR_CPU_SAMPLES)
+    selection_options.add_arguments(parser, without=_NOT_FOR_CPU)
 
 
 def run(arguments: argparse.Namespace) -> int:

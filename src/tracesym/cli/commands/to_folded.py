@@ -11,10 +11,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_input(parser)
     paths.add_output_argument(parser)
     selection_options.add_sample_type(parser)
-    about = "add them up (default), make each a root, or write NAME.TID.EXT for each"
+    about = "merge adds all threads together (the default); prefix starts each stack with its "
+    about += "thread; split writes one NAME.TID.EXT file per thread"
     add("--threads", choices=["merge", "prefix", "split"], default="merge", help=about)
-    add("--cold", action="store_true", help="add each thread's status, active or suspended")
-    add("--style", choices=["plain", "ark"], default="plain", help="ark is ArkCompiler's form")
+    about = "add the thread's status (active or suspended) as a frame at the root of each stack"
+    add("--cold", action="store_true", help=about)
+    about = "the line format: plain (the default), or ark for ArkCompiler's variant"
+    add("--style", choices=["plain", "ark"], default="plain", help=about)
     inputs.add_arguments(parser)
 
 

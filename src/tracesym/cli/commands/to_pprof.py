@@ -10,7 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_input(parser)
     paths.add_output_argument(parser)
     selection_options.add_sample_type(parser)
-    parser.add_argument("--for-r", action="store_true", help="the form that R's read_pprof takes")
+    about = "write the restricted form of pprof that R's read_pprof accepts"
+    parser.add_argument("--for-r", action="store_true", help=about)
     inputs.add_arguments(parser)
 
 
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
                 profile = tracesym.for_r(profile, arguments.sample_type)
             tracesym.write_pprof(profile, paths.destination(path, [arguments.trace]))
             written.append(path)
-            del profile  # So that two large ones are never held at once.
+            del profile  # Free this profile before the next one is built.
     code = source.conclude()
     paths.show_made(written, arguments.output)
     return code

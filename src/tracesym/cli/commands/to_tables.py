@@ -1,4 +1,4 @@
-"""Write tidy tables, for pandas, DuckDB and R."""
+"""Write a profile as tables, for pandas, DuckDB and R."""
 
 import argparse
 
@@ -8,8 +8,10 @@ from tracesym.cli import inputs
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_input(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="made if need be")
-    parser.add_argument("--format", choices=["csv", "parquet"], default="csv", help="default: csv")
+    about = "the folder to write the tables to; it is created if it does not exist"
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help=about)
+    about = "the file format of the tables (default: csv)"
+    parser.add_argument("--format", choices=["csv", "parquet"], default="csv", help=about)
     inputs.add_arguments(parser)
 
 

@@ -15,32 +15,31 @@ _DETAILS = {
     "thread": ("process", "timeline"),
     "process": ("process", "timeline"),
 }
-"""For each way to group, the further fields of a row that JSON has."""
+"""The extra fields that a JSON row has for each value of --by."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser)
-    add("--by", choices=list(_DETAILS), default="function")
+    about = "what to group the cost by (default: function)"
+    add("--by", choices=list(_DETAILS), default="function", help=about)
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
+    add("--json", action="store_true", help="print the result as JSON")
     selection_options.add_charging(parser)
-    add("--json", action="store_true", help="print JSON")
     inputs.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     source = inputs.Input(arguments.trace, arguments)
-    top = tracesym.top(
-        profile := source.profile(), arguments.by, charge_callers=not arguments.no_charge
-    )
+    profile = source.profile()
+    top = tracesym.top(profile, arguments.by, charge_callers=not arguments.no_charge)
     code = source.conclude()
     if arguments.json:
         _show_json(top, arguments)
     else:
-        _show(
-            top, arguments, inputs.noun_for(profile) if arguments.by == "function" else arguments.by
-        )
+        noun = inputs.noun_for(profile) if arguments.by == "function" else arguments.by
+        _show(top, arguments, noun)
     return code
 
 
@@ -72,24 +71,15 @@ def _show(top: tracesym.Top, arguments: argparse.Namespace, noun: str) -> None:
         return
     table = [["total", "", arguments.by], *([*figures(row.total), row.name] for row in rows)]
     if arguments.by == "thread" and any(row.process for row in rows):
-        table = [
-            [*line, owner]
-            for line, owner in zip(table, ["process", *(row.process for row in rows)], strict=True)
-        ]
+        owners = ["process", *(row.process for row in rows)]
+        table = [[*line, owner] for line, owner in zip(table, owners, strict=True)]
     if top.span:
-        timelines = [
-            "{:.1f}s to {:.1f}s".format(*top.span),
-            *(_activity(row.timeline) for row in rows),
-        ]
-        table = [
-            [*line[:2], timeline, *line[2:]]
-            for line, timeline in zip(table, timelines, strict=True)
-        ]
+        bars = ["{:.1f}s to {:.1f}s".format(*top.span), *(_activity(row.timeline) for row in rows)]
+        table = [[*line[:2], bar, *line[2:]] for line, bar in zip(table, bars, strict=True)]
     terminal.show_table(table, ">>" + "<" * (len(table[0]) - 2))
 
 
 def _activity(costs: tuple[int, ...]) -> str:
-    """Blank where there was none."""
-    return "".join(
-        bar if cost else " " for bar, cost in zip(terminal.sparkline(costs), costs, strict=True)
-    )
+    """Return a sparkline of the costs, with a blank wherever the cost is 0."""
+    bars = terminal.sparkline(costs)
+    return "".join(bar if cost else " " for bar, cost in zip(bars, costs, strict=True))

@@ -1,1 +1,1 @@
-"""The stand-in for Perfetto's traceconv."""
+"""A replacement for Perfetto's traceconv program."""

@@ -1,4 +1,4 @@
-"""Stand in for Perfetto's traceconv, with its own command line."""
+"""Replace Perfetto's traceconv, taking the same arguments."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import tracesym
 from tracesym.base.pool import default_jobs
 from tracesym.cli import paths, summary, symbol_options, terminal
 from tracesym.cli.guard import guarded
+from tracesym.cli.symbol_options import package_and_file
 
 _FAILED = 1
 _KIND_FLAGS = {"heap": "--alloc", "cpu": "--perf", "java-heap": "--java-heap"}
@@ -27,23 +28,38 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="tracesym traceconv", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("mode", help=", ".join(_MODES))
-    add("input", nargs="?", default="-")
-    add("output", nargs="?")
-    add("-v", "--version", action="version", version=f"tracesym {tracesym.__version__}")
-    add("--verbose", action="store_true", help="list the files that were rejected")
+    add("mode", help=f"what to do: {', '.join(_MODES)}")
+    add("input", nargs="?", default="-", help="the trace to read (default: stdin)")
+    about = "the file to write (default: stdout); required for bundle, not allowed for profiles"
+    add("output", nargs="?", help=about)
+    add("--verbose", action="store_true", help="list the symbol files that were rejected, and why")
+    version, about = f"tracesym {tracesym.__version__}", "show the version and exit"
+    add("-v", "--version", action="version", version=version, help=about)
     add = parser.add_argument_group("profile").add_argument
+    about = "the folder to write the pprof files to (default: a new temporary folder)"
+    add("--output-dir", metavar="DIR", help=about)
     for kind, flag in _KIND_FLAGS.items():
-        add(flag, dest="kind", action="store_const", const=kind)
-    add("--pid", type=int)
-    add("--timestamps", type=lambda text: {int(time) for time in text.split(",")}, metavar="T1,T2")
-    add("--output-dir", metavar="DIR")
-    add("--no-annotations", action="store_true")
+        about = f"convert the trace's {kind} profiles; needed if it has several kinds"
+        add(flag, dest="kind", action="store_const", const=kind, help=about)
+    add("--pid", type=int, help="convert only the profiles of this process")
+    about = "convert only the heap dumps with these timestamps, in nanoseconds"
+    add(
+        "--timestamps",
+        type=lambda text: set(map(int, text.split(","))),
+        metavar="T1,T2",
+        help=about,
+    )
+    about = "do not add suffixes such as [jit] to the names of ART's frames"
+    add("--no-annotations", action="store_true", help=about)
     add = parser.add_argument_group("bundle").add_argument
-    add("--symbol-paths", default="", metavar="A,B")
-    add("--no-auto-symbol-paths", action="store_true")
-    add("--proguard-map", action="append", default=[], type=symbol_options.package_and_file)
-    add("--no-auto-proguard-maps", action="store_true")
+    about = "symbol files, archives or folders to search, separated by commas"
+    add("--symbol-paths", default="", metavar="A,B", help=about)
+    about = "an R8 or ProGuard map, as FILE or PACKAGE=FILE; may be repeated"
+    add("--proguard-map", action="append", default=[], type=package_and_file, help=about)
+    about = "do not search the Gradle project, the system's debug folders or the recorded paths"
+    add("--no-auto-symbol-paths", action="store_true", help=about)
+    about = "do not use the maps in the Gradle project or in $PERFETTO_PROGUARD_MAP"
+    add("--no-auto-proguard-maps", action="store_true", help=about)
     return parser
 
 
@@ -59,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     for_profiles = arguments.pid, arguments.timestamps, arguments.output_dir
     if not arguments.mode.endswith("profile") and for_profiles != (None, None, None):
-        parser.error("--pid, --timestamps and --output-dir go with the profile modes only")
+        parser.error("--pid, --timestamps and --output-dir apply only to the profile modes")
 
     def run() -> int:
         _MODES[arguments.mode](arguments)
@@ -86,7 +102,7 @@ def _deobfuscate(arguments: argparse.Namespace) -> None:
         raise tracesym.UsageError("set PERFETTO_PROGUARD_MAP to PACKAGE=FILE")
     try:
         trace = tracesym.load(paths.source(arguments.input))
-    except tracesym.InputError:  # traceconv never reads it, so scripts may pass anything.
+    except tracesym.InputError:  # traceconv ignores this input, so scripts may pass anything.
         trace = None
     summary.warn_of(packets.write_maps(maps, trace, _destination(arguments)))
 
@@ -111,7 +127,7 @@ def _profile(arguments: argparse.Namespace) -> None:
     for name, profile in profiles.named_profiles(result, kind, *selection):
         profiles.write_plain_pprof(profile, folder.new_file(name, ".pb"))
         has_written = True
-    if has_written:  # Perfetto's scripts take the last word that names such a folder.
+    if has_written:  # Perfetto's scripts find the output folder by parsing this line.
         terminal.show(f"Wrote profiles to {place}")
 
 
@@ -156,9 +172,10 @@ def _symbolized(
     summary.warn_of(trace.notices)
     if symbols or maps:
         summary.summarize(result.coverage)
-    for row in result.coverage.libraries if arguments.verbose else ():
-        for rejection in row.rejected:
-            terminal.say(f"{row.library.path}: rejected {rejection.file}: {rejection.reason}")
+    if arguments.verbose:
+        for row in result.coverage.libraries:
+            for rejection in row.rejected:
+                terminal.say(f"{row.library.path}: rejected {rejection.file}: {rejection.reason}")
     return result
 
 

@@ -1,4 +1,4 @@
-"""traceconv's modes that write packets."""
+"""The traceconv modes that write trace packets."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -46,7 +46,7 @@ def write_module_symbols(result: Symbolized, destination: Destination) -> None:
 def write_maps(
     maps: Iterable[tuple[str | None, str]], trace: Trace | None, destination: Destination
 ) -> list[Notice]:
-    """Each map whole. What a trace uses is spelled out, so that Perfetto gets it right."""
+    """Write each R8 map in full, with exact entries added for the methods that the trace uses."""
     packets, notices = b"", []
     for file in gather_maps(maps, (), discover=False):
         parsed = read_map(file, lambda name: True)
@@ -64,7 +64,7 @@ def write_maps(
 
 
 def write_any_bundle(result: Symbolized, destination: Destination) -> None:
-    """Even of a trace that holds no profile."""
+    """Write a bundle of a trace and its symbols, even if the trace holds no profile."""
     trace = result.trace
     symbols = module_packets(trace, result.table.symbols)
     used = result.table.java.used_renames()
@@ -90,7 +90,7 @@ def write_decompressed(source: Source, destination: Destination) -> list[Notice]
 def _expanded(batch: framing.Batch, expander: framing.Expander) -> Iterator[Buffer]:
     if batch.run.is_plain:
         yield batch.records
-    for packet in batch.packets:  # The fields that our schema lacks are kept as they came.
+    for packet in batch.packets:  # Fields that our schema lacks are copied unchanged.
         if packet.WhichOneof("data") in framing.COMPRESSED:
             yield expander.expand(packet)
         else:

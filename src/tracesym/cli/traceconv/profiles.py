@@ -1,4 +1,4 @@
-"""traceconv's pprof files: their names, their sample types, and which dumps get one."""
+"""The pprof files that traceconv writes: their names, sample types and choice of dumps."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ from tracesym.profiles.sum import ProfileSum
 def named_profiles(
     result: Symbolized, kind: str, pid: int | None, times: Collection[int], annotations: bool
 ) -> Iterator[tuple[str, Profile]]:
-    """Each file's name, without `.pb`, and its profile. No `times` means all."""
+    """Yield each file's name (without `.pb`) and profile. Empty `times` selects every dump."""
     style = Choices(annotations=annotations, all_error_marks=True)
     if kind == "cpu":
         chosen = _perf_profiles(result, pid, style)
@@ -42,7 +42,7 @@ def _heap_profiles(
     changed = []
     for dumps in result.trace.heaps:
         for _, run in groupby(enumerate(dumps, 1), key=lambda pair: pair[1].last_activity):
-            # Dumps of one moment are one dump.
+            # Consecutive dumps with no activity between them count as one dump.
             alike = list(run)
             if any(dump.counters.any() for _, dump in alike):
                 changed.append(alike[-1])
@@ -52,7 +52,7 @@ def _heap_profiles(
             profile = result.heap(**style | Choices(process=dump.pid, heap=dump.heap, dump=number))
             what = {NATIVE_HEAP: "malloc ", ART_HEAP: "allocation "}.get(dump.recorded_heap, "")
             name = f"heap_dump.#.{dump.pid}.{dump.recorded_heap or 'unknown'}"
-            yield name, _with_peers_types(profile, what)
+            yield name, _with_traceconv_types(profile, what)
 
 
 def _perf_profiles(
@@ -65,10 +65,9 @@ def _perf_profiles(
             total = ProfileSum()
             for profile in result.profiles(**style | Choices(kind="cpu", process=its_pid)):
                 types, counts = profile.sample_types[:1], profile.values[:, :1]
-                counted = replace(
-                    profile, sample_types=types, values=counts, default_sample_type=""
+                total.add(
+                    replace(profile, sample_types=types, values=counts, default_sample_type="")
                 )
-                total.add(counted)
             yield f"profile.#.pid.{its_pid}", total.profile()
 
 
@@ -80,9 +79,9 @@ def _java_heap_profiles(
     for number, graph in sorted(numbered, key=lambda pair: (pair[1].time, pair[1].pid)):
         if pid in (None, graph.pid) and (not times or graph.time in times):
             profile = result.profile(kind="java-heap", process=graph.pid, dump=number)
-            yield f"java_heap_dump.#.{graph.pid}", _with_peers_types(profile, "allocation ")
+            yield f"java_heap_dump.#.{graph.pid}", _with_traceconv_types(profile, "allocation ")
 
 
-def _with_peers_types(profile: Profile, what: str) -> Profile:
+def _with_traceconv_types(profile: Profile, what: str) -> Profile:
     sample_types = traceconv_types(what)[: len(profile.sample_types)]
     return replace(profile, sample_types=sample_types, default_sample_type="")
