@@ -1,1 +1,1 @@
-"""Answers to questions about profiles."""
+"""The reports that analyze profiles, such as `top`, `diff` and `leaks`."""

@@ -1,4 +1,4 @@
-"""Telling the code that hands out memory from the code that asked for it."""
+"""Recognition of allocator frames, so that memory is attributed to the code that asked for it."""
 
 import re
 from functools import lru_cache
@@ -29,7 +29,7 @@ _CXX_RUNTIMES = re.compile(r"lib(?:std)?c\+\+")
 
 
 def is_allocator(location: Location, line: Line | None) -> bool:
-    """The allocator itself, or a standard container that grows on its user's behalf."""
+    """Return whether a frame is in an allocator, or in a standard container that calls one."""
     return _is_allocator(library_name(location), line and line.function)
 
 

@@ -1,4 +1,4 @@
-"""Who calls a function and what it calls, as pprof's -peek counts them."""
+"""A function's callers and callees, counted as pprof's -peek counts them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from tracesym.reports.grouping import function_of, functions_matching, group, ke
 
 
 class Call(NamedTuple):
-    """The other function's `name`, whether it `is_kernel`, and the `total` of the calls."""
+    """A caller or callee: its `name`, whether it `is_kernel`, and the `total` cost of the calls."""
 
     name: str
     total: int
@@ -20,11 +20,11 @@ class Call(NamedTuple):
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """One function.
+    """One function with its callers and callees.
 
-    name, is_kernel: which it is.
-    self, total: its own cost, and that with all that it calls.
-    callers, callees: the heaviest first. A sample counts once for each, and recursion not at all.
+    name, is_kernel: the function's name, and whether it is kernel code.
+    self, total: the function's own cost, and its cost including its callees.
+    callers, callees: the calls, heaviest first. A sample counts once each. Self-calls are omitted.
     """
 
     name: str
@@ -37,7 +37,7 @@ class Neighbourhood:
 
 @dataclass(frozen=True)
 class Callers:
-    """The `functions` that matched, the heaviest first, and the `total` of the `sample_type`."""
+    """The result of `callers`: matching `functions`, heaviest first, and the profile's `total`."""
 
     sample_type: ValueType
     total: int
@@ -45,18 +45,18 @@ class Callers:
 
 
 def callers(profile: Profile, function: str, *, sample_type: str | None = None) -> Callers:
-    """`function` is an exact name, or else a regular expression. Inlined calls count as calls."""
+    """Return the callers and callees of each matching function. Inlined calls count as calls.
+
+    `function` is an exact name, or else a regular expression.
+    """
     require_profile(profile)
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     grouped, values = group(profile, function_of), profile.column(sample_type)
     names, own, total = grouped.keys, grouped.own(values).tolist(), grouped.total(values).tolist()
-    wanted = functions_matching(
-        function, {name for name, cost in zip(names, total, strict=True) if cost}
-    )
-    is_wanted, kernels = (
-        np.array([name in wanted for name in names], bool),
-        kernel_functions(profile),
-    )
+    costly = {name for name, cost in zip(names, total, strict=True) if cost}
+    wanted = functions_matching(function, costly)
+    is_wanted = np.array([name in wanted for name in names], bool)
+    kernels = kernel_functions(profile)
     incoming: list[list[Call]] = [[] for _ in names]
     outgoing: list[list[Call]] = [[] for _ in names]
     for caller, callee, weight in _edges(grouped.stacks, values, is_wanted):
@@ -74,14 +74,13 @@ def callers(profile: Profile, function: str, *, sample_type: str | None = None) 
 
 
 def _edges(stacks: Ragged, values: Ints, is_wanted: np.ndarray) -> list[tuple[int, int, int]]:
-    """Each caller and callee of which one is wanted, with the weight of their samples."""
+    """Return (caller, callee, weight) for each call from or to a wanted function."""
     callees, their_callers = stacks.entries, np.roll(stacks.entries, -1)
     is_edge = (is_wanted[callees] | is_wanted[their_callers]) & (callees != their_callers)
     is_edge[stacks.offsets[1:][stacks.lengths > 0] - 1] = False  # A root has no caller.
     pairs, numbers = distinct_rows(their_callers[is_edge], callees[is_edge])
-    weights = totals_by_entry(
-        Ragged.from_lengths(stacks.sums(is_edge), numbers), values, len(pairs)
-    )
+    edges_by_stack = Ragged.from_lengths(stacks.sums(is_edge), numbers)
+    weights = totals_by_entry(edges_by_stack, values, len(pairs))
     edges = zip(pairs, weights.tolist(), strict=True)
     return [(caller, callee, weight) for (caller, callee), weight in edges if weight]
 

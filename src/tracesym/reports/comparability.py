@@ -1,4 +1,4 @@
-"""What makes two profiles hard to compare, or unfit for a gate."""
+"""Checks for anything that makes two profiles hard to compare, or unfit for a CI gate."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,21 +23,21 @@ _LEAST_SHARE_OF_WORK = 0.01
 _BUSY_SHARE, _MOST_OF_ONE_CPU = 0.92, 1.1
 _SAME_LENGTH_TOLERANCE, _TOLERANCE_WITH_A_HOT_SPOT = 0.02, 0.1
 _METHODS = {
-    "source": "one is of {}, and the other of {}",
+    "source": "one measures {}, and the other {}",
     "is_peak": "only one was recorded with dump_at_max",
     "is_attached": "only one was recorded from the start of its process",
     "is_difference": "only one is the difference of two dumps",
     "filters": "they were filtered differently",
-    "is_thread_chosen": "only one is of chosen threads",
-    "is_time_chosen": "only one is of a chosen time",
-    "unmatched_count": "a chosen process or thread is missing from more recordings in one",
+    "is_thread_chosen": "only one is limited to chosen threads",
+    "is_time_chosen": "only one is limited to a time range",
+    "unmatched_count": "one has more recordings that lack a chosen process or thread",
     "recording_count": "they add up different numbers of recordings",
 }
-"""The fields of a Provenance that must be equal, and what it means if they are not."""
+"""The fields of a Provenance that must be equal in both profiles, each with its message."""
 
 
 class Sides(NamedTuple):
-    """The two profiles of a gate, the column that it compares, and how much that may grow."""
+    """The two profiles that a gate compares, the sample type, and the growth that is allowed."""
 
     old: Profile
     new: Profile
@@ -54,7 +54,7 @@ def comparison_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
 
 
 def unlike_methods(sides: Sides) -> Iterator[Notice]:
-    """Report that the two sides were made in ways that give different totals for the same run."""
+    """Report profiles that were made in ways that give different totals for the same run."""
     old, new, causes = sides.old, sides.new, []
     if old.provenance and new.provenance:
         before, after = old.provenance._asdict(), new.provenance._asdict()
@@ -72,10 +72,10 @@ def unlike_methods(sides: Sides) -> Iterator[Notice]:
 
 
 def next_to_no_work(sides: Sides) -> Iterator[Notice]:
-    """Report a new side that hardly ran or allocated, as when a test crashes at once."""
+    """Report a new profile that hardly ran or allocated, as when a test crashes at once."""
     column = "alloc_space" if sides.new.kind is Kind.HEAP else sides.sample_type
     if _provenance(sides.new).is_difference:
-        return  # No change between two dumps is the best result.
+        return  # In a difference of two dumps, an empty profile is the best result.
     if not all(column in dict(side.sample_types) for side in (sides.old, sides.new)):
         return
     before, after = sides.old.total(column), sides.new.total(column)
@@ -89,25 +89,25 @@ def next_to_no_work(sides: Sides) -> Iterator[Notice]:
 
 
 def missing_processes(sides: Sides) -> Iterator[Notice]:
-    """Report the processes that only one side has, if they weigh enough to change the verdict."""
+    """Report the processes that only one profile has, if they cost enough to change the verdict."""
     before, after = (_by_process(side, sides.sample_type) for side in (sides.old, sides.new))
     if not any(before) or not any(after):
-        return  # One side does not name its processes.
+        return  # One of the profiles does not name its processes.
     if len(before) == len(after) == 1 and _provenance(sides.new).is_process_chosen:
-        return  # The user's pattern has paired them, though their names may differ.
+        return  # The user's pattern pairs the two processes, even if their names differ.
     old_total, new_total = sides.totals()
     room = sides.allowed - (new_total - old_total)
     for lacking, has, lacks in (("new", before, after), ("old", after, before)):
         names = [name for name, _ in has.most_common() if name not in lacks]
         weight = sum(has[name] for name in names)
-        # A process that the new side lacks would use up room; one that it gained has done so.
+        # A process that the new profile lacks may hide growth, and an added process may cause it.
         changes_verdict = 0 <= room < weight if lacking == "new" else -weight <= room < 0
         if changes_verdict or (weight > sides.allowed and room >= 0):
             size = amount(weight, sides.new.sample_type(sides.sample_type).unit)
             missing = listed(name or "a process with no name" for name in names)
             yield Notice(
                 "process-missing",
-                f"The {lacking} recording has no data of {missing}; the other has {size}.",
+                f"The {lacking} recording has no data for {missing}; the other has {size}.",
                 Phrase(
                     "Record the same processes, or choose those that both have with ",
                     Arguments(process=...),
@@ -118,7 +118,7 @@ def missing_processes(sides: Sides) -> Iterator[Notice]:
 
 
 def unequal_losses(sides: Sides) -> Iterator[Notice]:
-    """Report that one side lost far more stacks, or enough more to change the verdict."""
+    """Report that one profile lost far more callstacks, or enough more to change the verdict."""
     losses = list(map(_stackless_share, (sides.old, sides.new)))
     old_loss, new_loss = (loss or 0 for loss in losses)
     old_total, new_total = sides.totals()
@@ -135,7 +135,7 @@ def unequal_losses(sides: Sides) -> Iterator[Notice]:
             Phrase(
                 "Record both in the same way, or choose a process that could be read with ",
                 Arguments(process=...),
-                ". Make a stored profile again from its recording, with the same choice.",
+                ". Rebuild any stored profile from its recording, with the same selection.",
             ),
             invalidates_totals=True,
         )
@@ -144,8 +144,8 @@ def unequal_losses(sides: Sides) -> Iterator[Notice]:
 def fixed_cpu_total(sides: Sides, has_hot_spot: bool) -> Iterator[Notice]:
     """Report a thread that was always busy, so that only the recording's length set its total.
 
-    If the work ended by itself, equal lengths do show equal cost. A loop on a timer ends by itself
-    too, though, so the lengths are not trusted if a function has grown past the limit.
+    If the work ended before the recording did, equal lengths do show equal cost. But a loop on a
+    timer also ends early, so the lengths are not trusted if a function has grown past the limit.
     """
     old, new = sides.old, sides.new
     if (_provenance(new).has_work_ended and not has_hot_spot) or _is_one_recording(old, new):
@@ -182,7 +182,7 @@ def _is_one_recording(old: Profile, new: Profile) -> bool:
 
 
 def _always_busy(sides: Sides) -> str:
-    """Name a thread, or the CPU, that had no time left for the growth that the limit allows."""
+    """Name a thread or CPU too busy for its time to grow past the limit, or return "" if none."""
     profile = sides.new
     timebase = profile.period_type.name if profile.period_type else ""
     if sides.sample_type not in (SAMPLE_COUNT.name, CPU_TIME.name, timebase):
@@ -199,7 +199,7 @@ def _always_busy(sides: Sides) -> str:
     least = _BUSY_SHARE / min(1 + sides.allowed / max(sides.totals()[0], 1), _MOST_OF_ONE_CPU)
     by_thread = list(zip(threads, running, strict=True))
     if len(cpus := set(profile.labelled(CPU_KEY))) == 1 and None not in cpus:
-        by_thread.append(("", sum(running)))  # Threads that share one CPU are bounded together.
+        by_thread.append(("", sum(running)))  # Threads that share one CPU share its time limit.
     for name, nanoseconds in by_thread:
         if least <= nanoseconds / profile.duration_nanos <= _MOST_OF_ONE_CPU:
             return f"the thread {name}" if name else "one CPU"
@@ -207,7 +207,7 @@ def _always_busy(sides: Sides) -> str:
 
 
 def _sampled_nanoseconds(profile: Profile, thread_rows: Ints, count: int) -> list[float]:
-    """Estimate how long each thread ran, from its samples and the usual time between two."""
+    """Estimate how long each thread ran, from its samples and the median gap between them."""
     running = [0.0] * count
     if timeline := profile.timeline:
         for thread, rows in groups(thread_rows[timeline.rows]):
@@ -217,7 +217,7 @@ def _sampled_nanoseconds(profile: Profile, thread_rows: Ints, count: int) -> lis
 
 
 def _by_process(profile: Profile, sample_type: str | None = None) -> Counter[str]:
-    """Add up a column by the name of each process. Those with no name share the empty one."""
+    """Sum a sample type by process name. Unnamed processes are summed under the empty string."""
     sums = np.bincount(profile.label_rows, profile.column(sample_type), len(profile.label_sets))
     weights: Counter[str] = Counter()
     for labels, weight in zip(profile.label_sets, sums.tolist(), strict=True):
@@ -242,8 +242,7 @@ def _unequal_names(old: Profile, new: Profile) -> Iterator[Notice]:
     shares = f"Names cover {before:.0f}% of the old frames and {after:.0f}% of the new"
     fix = "Pass the symbols of both builds."
     if abs(after - before) >= _WIDE_COVERAGE_GAP:
-        yield Notice(
-            "coverage-differs", f"{shares}, so functions may only seem to come and go.", fix
-        )
+        message = f"{shares}, so functions may only seem to come and go."
+        yield Notice("coverage-differs", message, fix)
     elif max(before, after) < _HARDLY_NAMED_PERCENT:
         yield Notice("no-names", f"{shares}, so only whole libraries are compared.", fix)

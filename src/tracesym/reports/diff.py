@@ -1,4 +1,4 @@
-"""What changed between two profiles, by function, so that two builds compare."""
+"""The difference between two profiles. It is by function, so different builds can be compared."""
 
 import math
 import re
@@ -49,18 +49,19 @@ _TOO_FEW_SAMPLES = Notice(
     invalidates_totals=True,
 )
 _MATCH_ON_BOTH = (
-    "It matches on the other side only. Pass the symbols of both builds, give a pattern that "
-    "matches on both, or record the old side again."
+    "The filter matches in only one recording. Pass the symbols of both builds, give a pattern "
+    "that matches in both, or record the baseline again."
 )
 _ROOT_MARK = re.compile(r" \[ROOT_[A-Z_]+\]$")
 
 
 class Change(NamedTuple):
-    """How one function, or the whole, differs between two profiles.
+    """How the cost of one function, or the total cost, differs between two profiles.
 
-    name: the function's, without what changes from build to build.
-    old, new, old_total, new_total: its own cost on each side, and with what it calls.
-    is_noise: sampling alone would often make a difference this large between `old` and `new`.
+    name: the function's name, without the parts that change from build to build.
+    old, new: the function's own cost in each profile.
+    old_total, new_total: the function's cost in each profile, including its callees.
+    is_noise: whether sampling alone would often make `old` and `new` differ this much.
     """
 
     name: str
@@ -72,7 +73,7 @@ class Change(NamedTuple):
 
     @property
     def change(self) -> int:
-        """`new` less `old`."""
+        """The change in own cost: `new` minus `old`."""
         return self.new - self.old
 
 
@@ -80,10 +81,11 @@ class Change(NamedTuple):
 class Diff:
     """What changed between two profiles.
 
-    sample_type, total: what was compared, and how its sum changed.
-    rows: every function of either side, the largest change first.
-    notices, faults: what makes the two hard to compare, and the faults of each recording.
-    gate: the verdict, if there is a `max_increase`.
+    sample_type, total: the sample type that was compared, and how its sum changed.
+    rows: every function in either profile, the largest change first.
+    notices: anything that makes the two profiles hard to compare.
+    faults: the problems with each of the two recordings.
+    gate: the verdict on `max_increase`, or None if no limit was given.
     """
 
     sample_type: ValueType
@@ -96,22 +98,19 @@ class Diff:
 
     @property
     def summary(self) -> str:
-        """How the total changed, in words."""
+        """A sentence that says how the total changed."""
         return headline(self.sample_type, self.total)
 
     @property
     def kernel_functions(self) -> set[str]:
-        """The names among `rows` that are the kernel's."""
+        """The names in `rows` that are kernel functions."""
         names = kernel_functions(self._sides[0]) | kernel_functions(self._sides[1])
         return set(map(without_build_details, names))
 
     def profile(self) -> Profile:
-        """The new profile less the old, with stacks matched by function."""
-        common = [
-            column
-            for column in self._sides[1].sample_types
-            if column in self._sides[0].sample_types
-        ]
+        """Return the new profile minus the old profile, with callstacks matched by function."""
+        old, new = self._sides
+        common = [column for column in new.sample_types if column in old.sample_types]
         difference = ProfileSum()
         for side, sign in zip(self._sides, (-1, 1), strict=True):
             keys, stacks = group(side, stable_name)
@@ -133,9 +132,8 @@ class Diff:
                     period=side.period,
                 )
             )
-        whole = replace(
-            difference.profile(), default_sample_type=self.sample_type.name, notices=self.faults
-        )
+        default = self.sample_type.name
+        whole = replace(difference.profile(), default_sample_type=default, notices=self.faults)
         return whole.take(np.flatnonzero(whole.values.any(axis=1)))
 
 
@@ -147,9 +145,10 @@ def diff(
     charge_callers: bool = True,
     max_increase: str | int | None = None,
 ) -> Diff:
-    """Compare one column, by default the new profile's own. `charge_callers` is as for `top`.
+    """Compare two profiles in one sample type, by default the new profile's default type.
 
-    `max_increase` bounds the growth of the total, as `5%`, `2MB` or a number in the column's unit.
+    `max_increase` limits the growth of the total: `5%`, `2MB`, or a number in the type's unit.
+    `charge_callers` has the same meaning as in `top`.
     """
     require_profile(old)
     require_profile(new)
@@ -161,7 +160,7 @@ def diff(
     if chosen not in old.sample_types:
         held = ", ".join(f"{name} in {unit}" for name, unit in old.sample_types)
         wanted = f"{chosen.name} in {chosen.unit}"
-        raise UsageError(f"the two are not of one kind: the new has {wanted}, the old {held}")
+        raise UsageError(f"the profiles differ in kind: the new has {wanted}, the old {held}")
     before, old_whole = _by_function(old, chosen.name, charge_callers)
     after, new_whole = _by_function(new, chosen.name, charge_callers)
     names = before | after
@@ -190,7 +189,7 @@ def headline(sample_type: ValueType, total: Change) -> str:
 def _gate(
     threshold: str, found: Diff, old: Profile, new: Profile, noise: float
 ) -> tuple[Gate, tuple[Notice, ...]]:
-    """Return the verdict, and the notices about what makes the two sides unfit for one."""
+    """Return the verdict, and notices about anything that makes the comparison unreliable."""
     column, total = found.sample_type, found.total
     limit = _allowed_growth(threshold, column, total.old)
     sides = Sides(old, new, column.name, allowed=max(limit, noise))
@@ -202,7 +201,7 @@ def _gate(
         if total.change > max(limit, _LARGEST_GROWTH_PUT_DOWN_TO_NOISE * abs(total.old)):
             unlike += (_TOO_FEW_SAMPLES,)
     finding = found.summary + (f", which is more than {threshold}" if is_exceeded else "")
-    # Growth proves nothing either if a side is broken, or if the two are not alike.
+    # Growth does not prove a failure if a recording is broken, or if the two are not comparable.
     notices = found.faults + unlike
     has_failed = is_exceeded and not any(notice.invalidates_totals for notice in notices)
     return decide(threshold, finding, _judged(new), has_failed, notices), unlike
@@ -214,12 +213,12 @@ def _allowed_growth(threshold: str, sample_type: ValueType, old_total: int) -> f
         return abs(old_total) * percent / 100
     if (allowed := parse_amount(threshold, unit)) is None:
         given = Arguments(max_increase=threshold)
-        raise UsageError(Phrase(given, f" is no percentage or amount of {name}, in {unit}"))
+        raise UsageError(Phrase(given, f" is not a percentage or an amount of {name}, in {unit}"))
     return allowed
 
 
 def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
-    """Return each side's notices, once. A filter must match on both sides for them to compare."""
+    """Return both profiles' notices without repeats. An unmatched filter invalidates the totals."""
     faults = []
     for notice in dict.fromkeys(old.notices + new.notices):
         side = "the new recording" if notice in new.notices else "the old recording"
@@ -234,7 +233,7 @@ def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
 
 def _judged(profile: Profile) -> Iterator[Judged]:
     owners = list(zip(profile.label_sets, profile.labelled("heap"), strict=True))
-    # A difference of dumps has no sample of a process that was judged and did not change.
+    # A difference of dumps has no samples for an unchanged process, but that process was judged.
     if not (profile.provenance and profile.provenance.is_difference):
         owners = picked(owners, distinct(profile.label_rows))
     for labels, heap in owners:
@@ -248,7 +247,7 @@ def _in_our_terms(profile: Profile) -> Profile:
 
 
 def stable_name(location: Location, line: Line | None) -> str:
-    """A Java class is the same whether or not its object is a root."""
+    """Return a frame's function name without build-specific parts or a Java GC root's mark."""
     return _ROOT_MARK.sub("", without_build_details(function_of(location, line)))
 
 
@@ -280,7 +279,7 @@ def _change(name: str, old: _Figures, new: _Figures) -> Change:
 
 
 def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
-    """Samples arrive as a Poisson process, so n of them, each worth w, vary by n w^2."""
+    """Estimate each row's sampling variance: n Poisson samples of weight w have variance n w^2."""
     values: NDArray[np.float64] = np.abs(profile.column(sample_type)).astype(float)
     names = [column.name for column in profile.sample_types]
     if profile.kind is Kind.HEAP:
@@ -288,7 +287,7 @@ def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
         if profile.period <= 1 or not {f"{scope}_objects", f"{scope}_space"} <= set(names):
             return values * 0
         counts, sizes = (np.abs(profile.column(f"{scope}_{what}")) for what in ("objects", "space"))
-        # An allocation as large as the interval is always seen, at its true size.
+        # An allocation as large as the sampling interval is always recorded, at its true size.
         is_sampled = sizes < 2 * profile.period * np.maximum(counts, 1)
         worth: NDArray[np.float64] | int = profile.period
         if not sample_type.endswith("space"):  # Go scales its counts up, and heapprofd does not.

@@ -1,4 +1,4 @@
-"""Verdicts for CI. A gate passes only on evidence."""
+"""Verdicts for CI. A gate passes only if the recording could have shown a failure."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -16,7 +16,7 @@ _NOTHING_JUDGED = Notice(
 
 
 class GateVerdict(StrEnum):
-    """What a gate decided. Each is equal to its text."""
+    """The verdict of a CI gate. Each member compares equal to its string value."""
 
     PASSED = "passed"
     FAILED = "failed"
@@ -24,7 +24,7 @@ class GateVerdict(StrEnum):
 
 
 class Judged(NamedTuple):
-    """One thing that a gate looked at: a `process`, a `kind` of profile, and its `heap`, if any."""
+    """A profile that a gate checked, given by its `process`, its `kind` and its `heap`, if any."""
 
     process: str
     kind: Kind | None
@@ -32,12 +32,12 @@ class Judged(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """A gate's decision.
+    """The decision of a CI gate.
 
-    verdict, passed: the decision, and whether it is a pass.
-    threshold, reason: the limit that was applied, and the grounds for the verdict in words.
-    judged: what was looked at.
-    doubts: the notices that make the verdict inconclusive. `reason` is the first one's message.
+    verdict, passed: the gate's verdict, and whether that verdict is a pass.
+    threshold, reason: the limit that was applied, and a sentence that explains the verdict.
+    judged: the profiles that the gate checked.
+    doubts: the notices that make the verdict inconclusive. The first supplies `reason`.
     """
 
     passed: bool
@@ -49,11 +49,11 @@ class Gate(NamedTuple):
 
     @property
     def fix(self) -> str:
-        """How to get a verdict, if this one is inconclusive."""
+        """Advice on how to get a verdict if the gate is inconclusive, or else an empty string."""
         return self.doubts[0].fix if self.doubts else ""
 
     def considering(self, notices: Sequence[Notice]) -> "Gate":
-        """Decide again with more notices, which can only take a pass away."""
+        """Decide again with more notices, which can only turn a pass into inconclusive."""
         if not self.passed:
             return self
         return decide(self.threshold, self.reason, self.judged, False, notices)
@@ -66,7 +66,7 @@ def decide(
     has_failed: bool,
     notices: Iterable[Notice],
 ) -> Gate:
-    """A proven failure stands. Otherwise, any notice that invalidates totals rules out a pass."""
+    """Return a verdict. Short of a failure, a notice that invalidates totals rules out a pass."""
     judged = tuple(dict.fromkeys(judged))
     if has_failed:
         return Gate(False, threshold, finding, GateVerdict.FAILED, judged)

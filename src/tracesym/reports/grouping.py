@@ -1,4 +1,4 @@
-"""A profile's stacks in terms of functions, lines or libraries, and the totals of each."""
+"""Callstacks regrouped by function, line or library, and the total cost of each group."""
 
 import difflib
 import re
@@ -28,16 +28,16 @@ _Other = TypeVar("_Other", bound=Hashable)
 class Grouped(NamedTuple, Generic[_Key]):
     keys: list[_Key]
     stacks: Ragged
-    """Indexes into `keys`, with an entry for each inlined call."""
+    """Each sample's callstack as indexes into `keys`. Every inlined call has its own entry."""
 
     def own(self, values: NDArray[Any]) -> NDArray[Any]:
-        """For each key, the sum of the values of the samples that end in it."""
+        """Return each key's own cost: the sum of the samples that have the key as their leaf."""
         own, filled = np.zeros(len(self.keys), values.dtype), self.stacks.lengths > 0
         np.add.at(own, self.stacks.entries[self.stacks.offsets[:-1][filled]], values[filled])
         return own
 
     def total(self, values: Ints) -> NDArray[np.int64]:
-        """For each key, the sum of the values of the samples that hold it, however often."""
+        """Return each key's total cost: the sum of the samples that contain it, counted once."""
         return totals_by_entry(self.stacks, values, len(self.keys))
 
     def regrouped(self, key_of: Callable[[_Key], _Other]) -> "Grouped[_Other]":
@@ -49,7 +49,7 @@ class Grouped(NamedTuple, Generic[_Key]):
 def group(
     profile: Profile, key_of: Callable[[Location, Line | None], _Key], charge_callers: bool = False
 ) -> Grouped[_Key]:
-    """With `charge_callers`, a heap's stacks end at their first frame outside the allocator."""
+    """Map every frame to a key. `charge_callers` drops allocator frames from a heap's leaves."""
     alike, rows = alike_locations(Locations.of(profile.locations))
     sites = [[(location, line) for line in named_lines(location)] for location in alike]
     sizes = np.array([len(lines) for lines in sites], np.int64)
@@ -65,7 +65,7 @@ def group(
 
 
 def function_of(location: Location, line: Line | None) -> str:
-    """A frame with no name goes by its library, as in pprof."""
+    """Return a frame's function name, or `[library]` for an unnamed frame, as pprof does."""
     return line.function if line else f"[{library_of(location, line)}]"
 
 
@@ -80,7 +80,7 @@ def line_of(location: Location, line: Line | None) -> str:
 
 
 def alike_locations(locations: Locations) -> tuple[Locations, Ints]:
-    """One of each set that only their addresses tell apart, and each location's among those."""
+    """Merge named locations that differ only in address. Also return each location's new index."""
     lines = locations.lines
     chains, is_bare = first_mentions(lines.rows)[1], ~lines.have_any(FUNCTION)
     firsts, rows = first_of_each(locations.mapping_rows, chains, locations.addresses * is_bare)
@@ -92,7 +92,7 @@ def named_lines(location: Location) -> list[Line | None]:
 
 
 def _from_first_kept(stacks: Ragged, is_skipped: NDArray[np.bool_]) -> Ragged:
-    """A stack that is all skipped stays whole."""
+    """Drop the skipped frames at each stack's leaf end, unless all its frames are skipped."""
     kept_so_far = np.concatenate(([0], np.cumsum(~is_skipped[stacks.entries])))
     before, after = kept_so_far[stacks.offsets[:-1]], kept_so_far[stacks.offsets[1:]]
     stays = kept_so_far[1:] > np.repeat(np.where(after > before, before, -1), stacks.lengths)
@@ -100,7 +100,7 @@ def _from_first_kept(stacks: Ragged, is_skipped: NDArray[np.bool_]) -> Ragged:
 
 
 def kernel_functions(profile: Profile) -> set[str]:
-    """The names that only the kernel's code has."""
+    """Return the function names that occur only in kernel code."""
     locations = Locations.of(profile.locations)
     in_kernel = np.array(list(map(is_kernel, locations.mappings)), bool)[locations.mapping_rows]
 
@@ -112,7 +112,7 @@ def kernel_functions(profile: Profile) -> set[str]:
 
 
 def functions_matching(wanted: str, names: Collection[str]) -> set[str]:
-    """The exact name, or else all that a regular expression or a part of a name finds."""
+    """Return the names that match `wanted` exactly, or else as a regex, or else as a substring."""
     if (exact := wanted.removesuffix(KERNEL_MARK)) in names:
         return {exact}
     found = set()

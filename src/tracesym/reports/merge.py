@@ -1,4 +1,4 @@
-"""Adding many traces into one profile."""
+"""The `merge` report, which adds up many traces into one profile."""
 
 import os
 from collections import Counter, deque
@@ -47,7 +47,7 @@ class MergeOptions(SymbolOptions, Choices, total=False):
 
 
 class Skipped(NamedTuple):
-    """An input that was left out: its path (`source`), and the `reason` in words."""
+    """An input that `merge` left out: its path (`source`), and the `reason` in words."""
 
     source: str
     reason: str
@@ -55,11 +55,11 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True)
 class Merged:
-    """The sum of many recordings.
+    """The result of `merge`: the sum of many recordings.
 
-    profile, count: the sum, and how many inputs are in it.
-    skipped: the others.
-    coverage, notices: how well it is named, and the faults of the recordings that are in it.
+    profile, count: the summed profile, and the number of inputs that it includes.
+    skipped: the inputs that were left out.
+    coverage, notices: the sum's symbol coverage, and the problems with the included recordings.
     """
 
     profile: Profile
@@ -72,17 +72,17 @@ class Merged:
 class _Input(NamedTuple):
     name: str
     path: str
-    """Absolute, since a worker has another working directory."""
+    """The input's absolute path, since a worker may have another working directory."""
 
 
 class _Subtotal(NamedTuple):
     sums: list[tuple[Draft, list[str]]]
-    """One for each heap and set of sample types, with the inputs in it."""
+    """A sum for each heap and set of sample types, with the names of the inputs in that sum."""
     skipped: list[Skipped]
     notices: list[Notice]
     maps: MapReport
     unmatched: list[set[Notice]]
-    """For each input, the notices about the selectors that match nothing in it."""
+    """Each input's notices about process or thread selectors that match nothing in the input."""
 
 
 def merge(
@@ -94,17 +94,17 @@ def merge(
     label_source: bool = False,
     **options: Unpack[MergeOptions],
 ) -> Merged:
-    """Add up traces and pprof files. One that is bad, or of another kind, is skipped.
+    """Add up traces and pprof files. An input that is unusable, or of another kind, is skipped.
 
-    The executor, by default local processes, only reads: each address is resolved once, here.
-    `options` are those of `symbolize` and of `Symbolized.profile`.
+    The `executor` (by default, local processes) only reads the inputs. The calling process then
+    resolves each address once. `options` are the keywords of `symbolize` and `Symbolized.profile`.
     """
     choices: Choices = {k: options.pop(k) for k in Choices.__annotations__ if k in options}  # type: ignore[assignment, misc]
-    check(choices)  # A wrong choice is the caller's fault, not each trace's.
+    check(choices)  # Raise an error for an invalid choice here, rather than skip every trace.
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
     if (jobs := options.setdefault("jobs", default_jobs())) < 1:
-        raise UsageError(f"jobs must be a number from 1, not {jobs!r}")
+        raise UsageError(f"jobs must be a positive integer, not {jobs!r}")
     total, count, skipped, notices = ProfileSum(), 0, [], list[Notice]()
     maps, heap, unmatched = MapReport(), "", list[set[Notice]]()
     with Session(symbolizer, symbols, options) as session:
@@ -130,9 +130,9 @@ def merge(
             raise InputError(Phrase(f"none of the {len(inputs)} inputs can be merged.", *first))
         draft, coverage = with_symbols(total.draft(), session, maps)
     if draft.profile.drop_frames and draft.sites.are_frames.any():
-        # The frames to drop may have had no names until now.
+        # drop_frames matches function names, so apply it again after symbolizing.
         draft = draft._replace(profile=as_pprof_shows(draft.profile))
-    total = ProfileSum()  # Locations that differed only in what was known of them are now one.
+    total = ProfileSum()  # Summing again merges the locations that symbolizing made equal.
     finished = finish(draft, choices)
     missed = list(_missed_selectors(unmatched))
     total.add(replace(finished, notices=(*finished.notices, *missed)))
@@ -141,7 +141,7 @@ def merge(
 
 
 def _missed_selectors(unmatched: list[set[Notice]]) -> Iterator[Notice]:
-    """A selector that matches in some of the inputs has data, but its misses are still counted."""
+    """Report unmatched selectors. Only a selector that matches in no input invalidates totals."""
     counts = Counter(notice for notices in unmatched for notice in sorted(notices, key=str))
     for notice, count in counts.items():
         in_some = notice.with_prefix(f"In {count} of {len(unmatched)} inputs, ")
@@ -154,7 +154,7 @@ def _subtotals(
     executor: Executor | None,
     jobs: int,
 ) -> Iterator[_Subtotal]:
-    """Yield in the order of the inputs, so that the result does not depend on timing."""
+    """Yield the batches' subtotals in input order, so the result does not depend on timing."""
     size = max(1, min(_LARGEST_BATCH, len(inputs) // (8 * jobs)))
     batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
     if executor is None and min(jobs, len(batches)) <= 1:
@@ -169,7 +169,7 @@ def _subtotals(
                 if len(under_way) == most_under_way:
                     yield under_way.popleft().result()
             yield from (future.result() for future in under_way)
-    except Exception as error:  # Each kind of executor has errors of its own.
+    except Exception as error:  # Each kind of executor raises its own exception types.
         advice = Phrase("to read in this process, use ", Arguments(jobs=1))
         raise TracesymError(Phrase(f"a worker failed ({error!r}); ", advice)) from error
 
@@ -195,7 +195,7 @@ def _add_up(
         source = (Label("source", name),) if label_source else ()
         kind = (profile.sample_types, _heap_of(profile))
         total, names = sums.setdefault(kind, (ProfileSum(), []))
-        # With their ids, the sum would grow with the number of traces.
+        # Drop pids and tids, or the sum's size would grow with the number of traces.
         label_sets = [without_ids(labels) + source for labels in profile.label_sets]
         total.add_draft(Draft(replace(profile, label_sets=label_sets, notices=faults), sites))
         names.append(name)

@@ -30,7 +30,7 @@ _SUPPLY = Phrase(
 
 
 class SourceLine(NamedTuple):
-    """A `line`'s number and `text`, or None, with its own cost (`self`) and its `total`."""
+    """A source line: its number (`line`), own cost (`self`), `total` cost, and `text` if known."""
 
     line: int
     self: int
@@ -40,12 +40,12 @@ class SourceLine(NamedTuple):
 
 @dataclass(frozen=True)
 class SourceFunction:
-    """The part of one function that lies in one file, wherever it was inlined.
+    """The part of one function that is in one source file, including its inlined copies.
 
-    name, file: the function, and its file as the profile has it.
-    shown_file: where the text is from, or None.
-    self, total: its own cost, and that with all that it calls or inlines.
-    lines: ascending. Line 0 has the cost of code that has no line.
+    name, file: the function's name, and the path of its source file as the profile records it.
+    shown_file: the file or URL that the text was read from, or None if no source was found.
+    self, total: the function's own cost, and its cost including all that it calls or inlines.
+    lines: the source lines in ascending order. Line 0 has the cost of code with no line number.
     """
 
     name: str
@@ -58,9 +58,9 @@ class SourceFunction:
 
 @dataclass(frozen=True)
 class Listing:
-    """The `functions` that matched, the heaviest first, and the `total` of the `sample_type`.
+    """The result of `source`: matching `functions`, heaviest first, and the profile's `total`.
 
-    notices: the recording's faults, and files that are missing or may not be what was compiled.
+    notices: problems with the recording, and source files that are missing or may have changed.
     """
 
     sample_type: ValueType
@@ -85,15 +85,15 @@ def source(
     sample_type: str | None = None,
     **choices: Unpack[Choices],
 ) -> Listing:
-    """`function` is an exact name, or else a regular expression. `content` is what `read` gives.
+    """Return the source of each matching function, with the cost of each line.
 
-    A file is sought under `source_dirs`, at its own path, with `discover` in the project around the
-    working directory, and then on the `debuginfod` servers.
+    `content` is the result of `read`. `function` is an exact name, or else a regular expression.
+    A source file is looked for under `source_dirs`, at its recorded path, in the project around
+    the working directory (with `discover`), and then on the `debuginfod` servers.
     """
     folders = [source_dirs] if isinstance(source_dirs, str | os.PathLike) else source_dirs
-    files = SourceFiles(
-        folders, discover, debuginfod.split() if isinstance(debuginfod, str) else debuginfod
-    )
+    servers = debuginfod.split() if isinstance(debuginfod, str) else debuginfod
+    files = SourceFiles(folders, discover, servers)
     records = content.table.source_records if isinstance(content, Symbolized) else {}
     profile = profile_of(content, choices)
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
@@ -101,9 +101,8 @@ def source(
 
     def place_of(location: Location, line: Line | None) -> _Place:
         name, (_, file, number, _, start, *_) = function_of(location, line), line or Line("")
-        origins.setdefault(
-            (name, file), (start, location.mapping.build_id if location.mapping else "")
-        )
+        build_id = location.mapping.build_id if location.mapping else ""
+        origins.setdefault((name, file), (start, build_id))
         return _Place(name, file, number)
 
     by_line, values = group(profile, place_of), profile.column(sample_type)
@@ -122,40 +121,34 @@ def source(
         texts = _texts(found)
         notices += _notices(name, file, found, is_too_short=max(lines[name, file]) > len(texts))
         listed = tuple(_listed(lines[name, file], start, texts))
-        functions.append(
-            SourceFunction(
-                name, file, found.origin or None, *totals.get((name, file), (0, 0)), listed
-            )
-        )
-    total = profile.total(sample_type)
-    return Listing(
-        profile.sample_type(sample_type), total, tuple(functions), tuple(dict.fromkeys(notices))
-    )
+        own, total = totals.get((name, file), (0, 0))
+        functions.append(SourceFunction(name, file, found.origin or None, own, total, listed))
+    chosen, total = profile.sample_type(sample_type), profile.total(sample_type)
+    return Listing(chosen, total, tuple(functions), tuple(dict.fromkeys(notices)))
 
 
 def _costs(grouped: Grouped[_Key], values: Ints) -> dict[_Key, tuple[int, int]]:
-    rows = zip(
-        grouped.keys, grouped.own(values).tolist(), grouped.total(values).tolist(), strict=True
-    )
+    owns, totals = grouped.own(values).tolist(), grouped.total(values).tolist()
+    rows = zip(grouped.keys, owns, totals, strict=True)
     return {key: (own, total) for key, own, total in rows if own or total}
 
 
 def _in_package(function: str, file: str) -> str:
-    """Java records a bare file name, but a method's name says which folder that lies in."""
+    """Prefix a bare Java or Kotlin file name with the folders of its method's package."""
     if "/" in file or not file.endswith((".java", ".kt")):
         return file
     return "/".join([*function.partition(" ")[0].split(".")[:-2], file])
 
 
 def _texts(found: Found) -> list[str]:
-    """Compilers count lines by line ends alone, unlike `str.splitlines`."""
+    """Split a file only at line ends, as compilers do. `str.splitlines` splits at more places."""
     return list(decoded_lines([found.content or b""]))
 
 
 def _listed(
     costs: dict[int, tuple[int, int]], start: int, texts: list[str]
 ) -> Iterator[SourceLine]:
-    """From the declaration to just past the last line that costs, without long idle stretches."""
+    """Yield lines from the declaration to just past the last cost, skipping long costless runs."""
     numbers = set(costs)
     marks = sorted(number for number in (*costs, start) if 0 < number <= len(texts))
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
@@ -177,14 +170,10 @@ def _notices(function: str, file: str, found: Found, is_too_short: bool) -> list
         return [Notice("no-source", f"{file} was not found{why}.", _SUPPLY)]
     if found.is_changed or is_too_short:
         why = "its checksum differs" if found.is_changed else "it is too short"
-        message = (
-            f"{found.origin} has changed since it was compiled: {why}. Costs may be misplaced."
-        )
+        message = f"{found.origin} has changed since it was compiled: {why}."
+        message += " Costs may be misplaced."
         return [Notice("source-changed", message, "Check out the version that was built.")]
     if found.doubt:
-        return [
-            Notice(
-                "source-unsure", f"{found.origin} is shown for {file}, but {found.doubt}.", _SUPPLY
-            )
-        ]
+        message = f"{found.origin} is shown for {file}, but {found.doubt}."
+        return [Notice("source-unsure", message, _SUPPLY)]
     return []

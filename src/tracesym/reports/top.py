@@ -20,12 +20,12 @@ _MOMENTS = 24
 
 @dataclass(frozen=True)
 class TopRow:
-    """What one `name` costs on its own (`self`), and in `total` with all that it calls.
+    """One row of `top`: the cost of `name` alone (`self`), and with its callees (`total`).
 
-    function, file, line: the parts of a line's name.
-    is_kernel: it is the kernel's code.
-    process: a thread's.
-    timeline: for a thread or a process, its cost in equal parts of the samples' time span.
+    function, file, line: the parts of `name`, when the rows are source lines.
+    is_kernel: whether the row is kernel code.
+    process: the process that the row's thread belongs to.
+    timeline: a thread's or a process's cost in each equal slice of the samples' time span.
     """
 
     name: str
@@ -41,9 +41,9 @@ class TopRow:
 
 @dataclass(frozen=True)
 class Top:
-    """The `total` of one `sample_type`, and all its `rows`, the largest `self` first.
+    """The result of `top`: the `total` of a `sample_type`, and its `rows`, largest `self` first.
 
-    span: the seconds of the first and last samples, if they are timed.
+    span: the times of the first and last samples in seconds, or None if samples have no times.
     """
 
     sample_type: ValueType
@@ -59,7 +59,10 @@ def top(
     sample_type: str | None = None,
     charge_callers: bool = True,
 ) -> Top:
-    """With `charge_callers`, an allocation goes to its first frame outside the allocator."""
+    """Rank a profile's functions, lines, libraries, threads or processes by their own cost.
+
+    With `charge_callers`, an allocation is attributed to its first frame outside the allocator.
+    """
     require_profile(profile)
     if by not in (*_KEYS, "thread", "process"):
         raise UsageError(f"by must be function, line, library, thread or process, not {by!r}")
@@ -89,11 +92,8 @@ def _by_code(
             details[name] = {"is_kernel": True}
             if name_of is line_of:
                 file, number = (line.file, line.line) if line else ("", 0)
-                details[name] |= {
-                    "function": function_of(location, line),
-                    "file": file,
-                    "line": number,
-                }
+                function = function_of(location, line)
+                details[name] |= {"function": function, "file": file, "line": number}
         details[name]["is_kernel"] &= is_kernel(location.mapping)
         return name
 
@@ -107,22 +107,18 @@ def _by_owner(
     processes = list(map(PROCESS.title, profile.label_sets))
     titles = list(map(THREAD.title, profile.label_sets)) if by == "thread" else processes
     if titles and not any(titles):
-        raise UsageError(f"{profile.name} does not say which {by} each sample is of")
+        raise UsageError(f"{profile.name} does not say which {by} each sample belongs to")
     owners: Numbering[tuple[str, str]] = Numbering()
-    numbers = [
-        owners[title or "unknown", process]
-        for title, process in zip(titles, processes, strict=True)
-    ]
+    pairs = zip(titles, processes, strict=True)
+    numbers = [owners[title or "unknown", process] for title, process in pairs]
     entries = np.array(numbers, np.int32)[profile.label_rows]
     details: list[dict[str, Any]] = [{"process": process} for _, process in owners]
     if (timeline := profile.timeline) and len(timeline.rows):
         column = profile.sample_types.index(profile.sample_type(sample_type))
         table = np.zeros((len(owners), _MOMENTS), np.int64)
-        np.add.at(
-            table, (entries[timeline.rows], timeline.buckets(_MOMENTS)), timeline.values[:, column]
-        )
+        cells = entries[timeline.rows], timeline.buckets(_MOMENTS)
+        np.add.at(table, cells, timeline.values[:, column])
         for its_details, costs in zip(details, table.tolist(), strict=True):
             its_details["timeline"] = tuple(costs)
-    return Grouped(
-        [title for title, _ in owners], Ragged(np.arange(len(entries) + 1), entries)
-    ), details
+    stacks = Ragged(np.arange(len(entries) + 1), entries)
+    return Grouped([title for title, _ in owners], stacks), details

@@ -1,11 +1,11 @@
-"""A profile as the columns of numbers that the page's script unpacks. `script/data.js` reads them.
+"""A profile encoded as columns of numbers for the flame graph page. `script/data.js` decodes them.
 
-The stacks run root first and are sorted, so that each is given by how much it shares with the one
-before it, and the rest.
+Callstacks are root first, sorted and front coded: each is stored as the length of the prefix that
+it shares with the previous callstack, and its remaining frames.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +27,12 @@ _CODE, _ALLOCATOR, _KERNEL, _OWNER = range(4)
 class Columns(NamedTuple):
     texts: list[str]
     owners: list[tuple[str, str]]
-    """Each process and thread."""
+    """The titles of each (process, thread) pair in the profile."""
     numbers: dict[str, Ints]
 
 
 class _Site(NamedTuple):
-    """A line of a function, or else a process or a thread. The first three are texts' numbers."""
+    """A function's line, a process or a thread. The first three fields are indexes into `texts`."""
 
     function: int
     file: int
@@ -56,15 +56,11 @@ def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str
 
     alike, location_rows = alike_locations(Locations.of(profile.locations))
     chains = [[site_of(at, line) for line in reversed(named_lines(at))] for at in alike]
-    owner_rows = [
-        owners[PROCESS.title(labels), THREAD.title(labels)] for labels in profile.label_sets
-    ]
+    owner_rows = [owners[PROCESS.title(it), THREAD.title(it)] for it in profile.label_sets]
     owner_of_stack = np.array(owner_rows, np.int32)[profile.label_rows]
     are_several = [len(set(titles)) > 1 for titles in zip(*owners, strict=True)]
-    for titles in owners:  # Each is a location too, at the root of its stacks.
-        shown = [
-            title for title, is_shown in zip(titles, are_several, strict=True) if is_shown and title
-        ]
+    for titles in owners:  # Each process and thread pair is the root location of its callstacks.
+        shown = filter(None, compress(titles, are_several))
         chains.append([sites[_Site(texts[title], 0, 0, 0, _OWNER)] for title in shown])
     stacks = _from_the_root(profile.stacks, location_rows, owner_of_stack + len(alike))
     stack_rows, stack_columns = _front_coded(stacks)
@@ -80,17 +76,15 @@ def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str
 
 
 def packed(numbers: Ints) -> bytes:
-    """As varints, with the sign in the lowest bit."""
+    """Encode numbers as zigzag varints, which have the sign in the lowest bit."""
     signed = numbers.astype(np.int64)
-    return encode.varints(
-        Ragged(np.array([0, len(signed)]), signed << 1 ^ signed >> 63)
-    ).entries.tobytes()
+    zigzag = Ragged(np.array([0, len(signed)]), signed << 1 ^ signed >> 63)
+    return encode.varints(zigzag).entries.tobytes()
 
 
 def _from_the_root(stacks: Ragged, location_rows: Ints, roots: Ints) -> Ragged:
-    turned = Ragged.from_lengths(
-        stacks.lengths + 1, np.empty(len(stacks.entries) + len(stacks), np.int32)
-    )
+    size = len(stacks.entries) + len(stacks)
+    turned = Ragged.from_lengths(stacks.lengths + 1, np.empty(size, np.int32))
     for rows, block in stacks.blocks():
         entries = np.insert(location_rows[block.entries], block.offsets[1:], roots[rows])
         turned.entries[turned.offsets[rows.start] : turned.offsets[rows.stop]] = entries
@@ -99,13 +93,13 @@ def _from_the_root(stacks: Ragged, location_rows: Ints, roots: Ints) -> Ragged:
 
 
 def _front_coded(stacks: Ragged) -> tuple[Ints, dict[str, Ints]]:
-    """Each stack's place among the distinct ones, and those."""
+    """Return each stack's index among the distinct stacks, and the distinct stacks front coded."""
     keys = [stacks.entries[start:end].tobytes() for start, end in pairwise(stacks.offsets.tolist())]
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
     del keys
     stacks, shared = stacks.take(order), np.zeros(len(order), np.int64)
     loops.shared_starts(*columns_of(stacks), shared.data)
-    is_new = shared < stacks.lengths  # A stack sorts before those that it is the start of.
+    is_new = shared < stacks.lengths  # A prefix sorts first, so only a duplicate is fully shared.
     rests = runs_of(stacks.entries, stacks.offsets[:-1] + shared, stacks.lengths - shared)
     places = np.empty(len(order), np.int64)
     places[order] = np.cumsum(is_new) - 1
@@ -117,7 +111,7 @@ def _front_coded(stacks: Ragged) -> tuple[Ints, dict[str, Ints]]:
 
 
 def _changes(steps: Ints, stack_rows: Ints, values: Ints) -> dict[str, Ints]:
-    """What was added to each stack at each step of the axis."""
+    """Return the columns that hold the cost added to each stack at each step of the axis."""
     count = int(steps.max(initial=0)) + 1
     keys, sums = sum_by_key(stack_rows * count + steps, values.astype(np.int64, copy=False))
     if not (has_values := any_in_rows(sums)).all():

@@ -1,4 +1,4 @@
-"""Gathering what a flame graph shows: one profile, all of a heap's dumps, or two sides."""
+"""The data that a flame graph shows: one profile, all of a heap's dumps, or two profiles."""
 
 import os
 from dataclasses import replace
@@ -37,19 +37,17 @@ def write_flamegraph(
     base_title: str | None = None,
     **choices: Unpack[Choices],
 ) -> tuple[Notice, ...]:
-    """Write one HTML page that works offline. It offers every dump unless one is chosen.
+    """Write a flame graph as one offline HTML page, which offers every dump unless one is chosen.
 
-    With `base`, what grew since that is red and what shrank is blue. A title is by default the name
-    of the trace's file, or of the profile. Returns the notices that the page shows.
+    With `base`, what grew since the base is red and what shrank is blue. A title defaults to the
+    trace's file name, or to the profile's name. Return the notices that the page shows.
     """
     if choices.get("dump") == "all":
         del choices["dump"]
     seconds: list[float] = []
     if base is not None:
-        axis, profile = (
-            Axis.SIDES,
-            _both_sides(profile_of(base, choices), profile_of(source, choices)),
-        )
+        axis = Axis.SIDES
+        profile = _both_sides(profile_of(base, choices), profile_of(source, choices))
     elif isinstance(source, Symbolized) and (seconds := _dump_seconds(source, choices)):
         axis, profile = Axis.DUMPS, _every_dump(source, len(seconds), choices)
     elif (
@@ -57,13 +55,10 @@ def write_flamegraph(
         and len(timeline.times)
         and np.ptp(timeline.times)
     ):
-        axis, seconds = (
-            Axis.TIME,
-            [float(timeline.times.min()), float(timeline.times.max()), _TIME_STEPS],
-        )
-        profile = replace(
-            profile, timeline=timeline._replace(times=timeline.buckets(_TIME_STEPS).astype(float))
-        )
+        axis = Axis.TIME
+        seconds = [float(timeline.times.min()), float(timeline.times.max()), _TIME_STEPS]
+        steps = timeline.buckets(_TIME_STEPS).astype(float)
+        profile = replace(profile, timeline=timeline._replace(times=steps))
     else:
         axis, profile = Axis.NONE, _at(profile, np.zeros(len(profile.values)))
     titles = title or _title(source), "" if base is None else base_title or _title(base)
@@ -72,15 +67,14 @@ def write_flamegraph(
 
 
 def _title(source: Symbolized | Profile) -> str:
-    """A page is passed around, so it has no folder of its author's."""
+    """Return the default title. It omits the trace's folder, since pages get shared."""
     return source.name if isinstance(source, Profile) else os.path.basename(source.trace.name)
 
 
 def _at(profile: Profile, steps: np.ndarray) -> Profile:
-    """With each sample at one step of the axis."""
-    return replace(
-        profile, timeline=Timeline(steps, np.arange(len(steps)), profile.values, len(steps))
-    )
+    """Return the profile with a timeline that puts each sample at the given step of the axis."""
+    timeline = Timeline(steps, np.arange(len(steps)), profile.values, len(steps))
+    return replace(profile, timeline=timeline)
 
 
 def _tagged(total: ProfileSum) -> Profile:
@@ -102,7 +96,7 @@ def _both_sides(old: Profile, new: Profile) -> Profile:
 
 
 def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
-    """When each dump of the longest series was made, if there are several and none is chosen."""
+    """Return the longest series' dump times, or [] if there is only one dump or one is chosen."""
     if any(choices.get(key) is not None for key in ("dump", "since", "start", "end")):
         return []
     trace, kind, times = result.trace, only_plan(result.table, choices).arguments["kind"], [[0]]
@@ -116,7 +110,7 @@ def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
 
 
 def _every_dump(result: Symbolized, count: int, choices: Choices) -> Profile:
-    """As each one's changes, which are far fewer than its totals."""
+    """Return all dumps as one profile of per-dump changes, which is far smaller than totals."""
     if only_plan(result.table, choices).arguments["kind"] is Kind.HEAP:
         return finish(over_the_dumps(result.table, choices), choices)
     total = ProfileSum()

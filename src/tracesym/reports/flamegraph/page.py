@@ -1,4 +1,4 @@
-"""A flame graph as one HTML file: page.html, with its style, its data and its script put in."""
+"""A flame graph as one HTML file: page.html, with its style, data and script inlined."""
 
 import base64
 import json
@@ -21,17 +21,17 @@ _MODULES = (
     "data", "words", "calls", "boxes", "functions", "search", "state", "elements",
     "graph", "strip", "details", "table", "controls", "main",
 )  # fmt: skip
-"""Each comes after those that it imports."""
+"""The page's script modules. Each module comes after the modules that it imports."""
 
 
 class Axis(StrEnum):
-    """What the steps of a profile's timeline are."""
+    """The meaning of the steps on a flame graph's timeline."""
 
     NONE = auto()
     DUMPS = auto()
     TIME = auto()
     SIDES = auto()
-    """0 is the base, and 1 the new."""
+    """Step 0 is the base profile, and step 1 is the new profile."""
 
 
 class Page(NamedTuple):
@@ -40,14 +40,13 @@ class Page(NamedTuple):
     profile: Profile
     axis: Axis
     seconds: Sequence[float]
-    """Of each dump; or of the first and last samples, and then the number of steps between."""
+    """Each dump's time; or, on a time axis, the first and last sample times and the step count."""
 
 
 def write_page(content: Page, destination: Destination) -> None:
     title, base_title, profile, axis, seconds = content
-    texts, owners, numbers = columns_for(
-        profile, stable_name if axis is Axis.SIDES else function_of
-    )
+    name_of = stable_name if axis is Axis.SIDES else function_of
+    texts, owners, numbers = columns_for(profile, name_of)
     raw = b"".join(map(packed, numbers.values()))
     warnings = [f"Warning: {spelled(str(notice))}" for notice in profile.notices]
     data = {
@@ -67,17 +66,16 @@ def write_page(content: Page, destination: Destination) -> None:
     parts = {
         "STYLE": _read("page.css"),
         "SCRIPT": _script(),
-        # With no `<` in it, no name can end the element that it is in.
+        # Escape `<`, so that no name in the data can close the script element.
         "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     }
+    page = re.sub(r"/\*([A-Z]+)\*/", lambda slot: parts[slot[1]], _read("page.html"))
     with writing(destination) as output:
-        output.write(
-            re.sub(r"/\*([A-Z]+)\*/", lambda slot: parts[slot[1]], _read("page.html")).encode()
-        )
+        output.write(page.encode())
 
 
 def _script() -> str:
-    """The modules as one, since a page in a file may import nothing."""
+    """Join the script modules into one, since a page opened from a file cannot import modules."""
     joined = "\n".join(_read(f"script/{name}.js") for name in _MODULES)
     return re.sub(r"^(import [^;]+;\n|export )", "", joined, flags=re.MULTILINE)
 

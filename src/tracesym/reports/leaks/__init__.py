@@ -1,1 +1,1 @@
-"""Finding what keeps growing."""
+"""The `leaks` report, which finds memory that keeps growing."""

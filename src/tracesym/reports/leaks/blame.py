@@ -1,4 +1,4 @@
-"""Which line of a stack is the user's own, and which stacks the user does not want to hear of."""
+"""The choice of the line to blame for a leak, and LeakSanitizer suppressions."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ _PLATFORM_FILES = re.compile(r"/usr/include/|/include/c\+\+/|^/rustc/")
 
 
 def own_line(location: Location, mine: Sequence[str]) -> int | None:
-    """The index of the location's innermost line that is the user's; 0 if it is unnamed but is."""
+    """Return the index of a location's innermost line of user code (0 if unnamed), or None."""
     library = location.mapping.library if location.mapping else None
     for index, line in enumerate(location.lines or [None]):
         if is_allocator(location, line):
@@ -58,7 +58,7 @@ def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bo
 
 
 def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
-    """A pattern matches any part of a name. `*` is a wildcard, and `^` and `$` anchor it."""
+    """Read `leak:` patterns, which match substrings. `*` is a wildcard; `^` and `$` are anchors."""
     with reading(path):
         text = decoded(Path(path).read_bytes())
     patterns = []
@@ -73,7 +73,7 @@ def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
 
 
 def callers_of(culprit: Location, stack: Sequence[Location]) -> tuple[str, ...]:
-    """The nearest few, and then the app's own Java code if that lies further up."""
+    """Name the culprit's nearest callers, then the app's first Java caller if it is further up."""
     above = stack[stack.index(culprit) + 1 :] if culprit in stack else ()
     if java := [place for place, location in enumerate(above) if _is_java(location)]:
         above = [at for place, at in enumerate(above) if place > java[-1] or not _is_plumbing(at)]
@@ -92,6 +92,6 @@ def _is_java(location: Location) -> bool:
 
 
 def _is_plumbing(location: Location) -> bool:
-    """ART's interpreter and trampolines, which lie between any two Java frames."""
+    """Return whether a frame is ART's interpreter or a trampoline, as found between Java frames."""
     name = location.lines[-1].function if location.lines else ""
     return library_name(location).startswith("libart") or name.startswith("art_jni_trampoline")

@@ -1,4 +1,4 @@
-"""The reasons why finding no leak may not mean that there is none."""
+"""Notices about recordings that could have missed a leak."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -45,9 +45,8 @@ JAVA_HEAP_NOT_JUDGED = Notice(
 def doubts_about(every: Sequence[Findings]) -> Iterator[Notice]:
     yield from _too_few_dumps(every)
     yield from _idle_processes(every)
-    unclear = [
-        it.function for found in every for it in found.entries if it.verdict is Verdict.UNCLEAR
-    ]
+    entries = (entry for found in every for entry in found.entries)
+    unclear = [entry.function for entry in entries if entry.verdict is Verdict.UNCLEAR]
     if unclear:
         yield Notice(
             "too-short",
@@ -69,12 +68,11 @@ def _too_few_dumps(every: Sequence[Findings]) -> Iterator[Notice]:
 
 
 def _idle_processes(every: Sequence[Findings]) -> Iterator[Notice]:
-    """A process was idle if none of its heaps shows that it worked."""
+    """Report the processes that show no activity in any of their heaps."""
     series = [found for found in every if found.dump_count >= FEWEST_DUMPS]
     active = {found.owner for found in series if not found.is_idle}
-    if idle := [
-        found.judged.process or "the process" for found in series if found.owner not in active
-    ]:
+    idle = [found.judged.process or "the process" for found in series if found.owner not in active]
+    if idle:
         yield Notice(
             "process-idle",
             f"Next to nothing was allocated between the dumps of {listed(idle)}, "

@@ -1,4 +1,4 @@
-"""Telling a leak from the other shapes that live bytes take over a series of dumps."""
+"""Classification of live bytes over a series of dumps, as a leak or as another shape."""
 
 from enum import StrEnum
 
@@ -12,7 +12,7 @@ FEWEST_DUMPS = 3
 
 
 class Verdict(StrEnum):
-    """The shape that live bytes take.
+    """The shape of a callstack's or a Java class's live bytes over a series of dumps.
 
     UNCLEAR means that only a longer recording can tell whether it is a leak.
     LIVE means that there are too few dumps to see any shape.
@@ -34,12 +34,13 @@ REPORTED = Verdict.LEAK, Verdict.UNCLEAR, Verdict.LIVE
 def classify(
     live: NDArray[np.int64], freed: NDArray[np.int64], interval: int, has_exited: bool = False
 ) -> list[Verdict]:
-    """`live` has a row for each stack and a column for each dump; `freed` is over all of them.
+    """Return a verdict for each row of `live`, whose rows are callstacks and columns are dumps.
 
-    With `has_exited`, the last dump was written as the process ended.
+    `freed` is each callstack's freed bytes over all the dumps. With `has_exited`, the last dump
+    was written as the process ended.
     """
     size, live_bytes = interval if interval > 1 else 0, live.astype(float)
-    # A row wanders only as far as its samples come and go.
+    # Sampling noise comes only from samples that are freed, so it scales with the freed bytes.
     sampling = SamplingNoise(size, size * freed.astype(float)).capped_by(live_bytes)
     trend = Trend(live_bytes, sampling)
     is_leak, may_be_leak = np.zeros((2, len(live)), bool)
@@ -60,7 +61,7 @@ def classify(
 
 
 def bytes_per_minute(live: NDArray[np.int64], seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The slope of each row's least-squares line."""
+    """Return each row's growth in bytes per minute: the slope of its least-squares line."""
     centred = seconds - seconds.mean()
     slopes: NDArray[np.float64] = 60 * (live @ centred) / (centred @ centred or np.inf)
     return slopes

@@ -1,4 +1,4 @@
-"""Which heaps and dumps `leaks` looks at."""
+"""The selection of the heaps and dumps that `leaks` judges."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
@@ -19,14 +19,14 @@ _Dump = TypeVar("_Dump", HeapDump, HeapGraph)
 
 
 class Heaps(NamedTuple):
-    """The selected series, each with the numbers of its selected dumps."""
+    """The selected series of heap dumps, each with the numbers of its selected dumps."""
 
     kinds: list[Kind]
-    """The kinds that the choices allow, whether or not the trace has them."""
+    """The kinds of heap that the choices allow, whether or not the trace has them."""
     native: list[tuple[Series[HeapDump], list[int]]]
     java: list[tuple[Series[HeapGraph], list[int]]]
     notices: list[Notice]
-    """About the selected heaps that cannot be judged."""
+    """Notices about the selected heaps that cannot be judged."""
 
     @property
     def processes(self) -> list[tuple[Process, bool]]:
@@ -42,7 +42,7 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
     kinds = [kind for kind in (Kind.HEAP, Kind.JAVA_HEAP) if not misfit(choices, kind)]
     if not kinds:
         ruling = misfit(choices, Kind.HEAP) or ""
-        raise UsageError(Phrase("leaks are sought in heaps, which ", ruling, " rules out"))
+        raise UsageError(Phrase("finding leaks needs a heap, which ", ruling, " rules out"))
     objections: list[str] = []
 
     def series_of(kind: Kind, select: Callable[[], list[Series[_Dump]]]) -> list[Series[_Dump]]:
@@ -61,16 +61,14 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
     if Kind.HEAP in kinds and not choices.get("heap") and not choices.get("process"):
         notices += map(_heap_without_data, trace.missing_heaps)
     if java and (filters := only(choices, PATTERNS)):
-        objections.append(
-            Phrase(Arguments(dict.fromkeys(filters, ...)), " does not apply to objects")
-        )
+        flags = Arguments(dict.fromkeys(filters, ...))
+        objections.append(Phrase(flags, " does not apply to objects"))
         java = []
         notices.append(JAVA_HEAP_NOT_JUDGED)
     if not native and not java:
         raise UsageError(joined("; ", objections)) if objections else _no_heap(trace, choices)
-    heaps = Heaps(
-        kinds, _numbered(native, trace, choices), _numbered(java, trace, choices), notices
-    )
+    numbered = _numbered(native, trace, choices), _numbered(java, trace, choices)
+    heaps = Heaps(kinds, *numbered, notices)
     if not any(has_dumps for _, has_dumps in heaps.processes):
         raise no_dump(native, trace, choices) if native else no_dump(java, trace, choices)
     return heaps
@@ -92,7 +90,7 @@ def _joined(groups: Iterable[list[Series[HeapDump]]]) -> list[Series[HeapDump]]:
 def _numbered(
     every: list[Series[_Dump]], trace: Trace, choices: Choices
 ) -> list[tuple[Series[_Dump], list[int]]]:
-    """The dumps from `since` up to the chosen one count."""
+    """Pair each series with the numbers of its selected dumps, from `since` up to `dump`."""
     first, last = choices.get("since") or 1, choices.get("dump")
 
     def is_counted(number: int) -> bool:

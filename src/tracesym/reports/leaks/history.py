@@ -34,7 +34,7 @@ class History(NamedTuple):
     freed: NDArray[np.int64]
     seconds: NDArray[np.float64]
     is_active: NDArray[np.bool_]
-    """Whether the process allocated or freed anything since the dump before."""
+    """Whether the process allocated or freed anything between each dump and the previous dump."""
     interval: int
     unmatched: tuple[Notice, ...]
     """These notices report the filters that match nothing in this heap."""
@@ -48,16 +48,16 @@ class History(NamedTuple):
 def history_of(
     series: Series[HeapDump], numbers: list[int], symbols: SymbolTable, choices: Choices
 ) -> History:
-    """At the dumps with these numbers, or at an even choice of them."""
+    """Return a heap's history at the numbered dumps, using at most 120 evenly spaced dumps."""
     numbers = numbers[:: -math.ceil(len(numbers) / _MOST_DUMPS)][::-1]
     dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
     nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
     changed = [dump.stack_indexes[net != 0] for dump, net in zip(dumps, nets, strict=True)]
-    # A filter must also find a function that frees all that it takes.
+    # A filter must also be able to match a function that frees everything it allocates.
     if choices.get("focus") or choices.get("ignore"):
         changed = [dump.stack_indexes for dump in dumps]
     stacks = distinct(np.concatenate(changed))
-    table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column: what was freed.
+    table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column is bytes freed.
     for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
         places = np.searchsorted(stacks, dump.stack_indexes)
         is_known = np.append(stacks, -1)[places] == dump.stack_indexes
@@ -108,7 +108,7 @@ def with_hidden(history: History, patterns: Patterns) -> History:
 
 
 def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:
-    """Stacks that read the same are one, though a compiler may have copied a call."""
+    """Map each stack to the first with the same source lines, as compilers duplicate calls."""
     numbers: Numbering[object] = Numbering()
     renumbered = np.array([numbers[_place_of(location)] for location in locations], np.int32)
     return Ragged(stacks.offsets, renumbered[stacks.entries]).first_equal_rows()

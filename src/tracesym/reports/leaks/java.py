@@ -1,4 +1,4 @@
-"""Leaks in Java heaps: classes that keep growing, and screens that outlive their end."""
+"""Leaks in Java heaps: growing classes, destroyed Activities and detached Fragments."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ _DRIFTING = re.compile(
     r"[a-z]+(\[\])+|java\.lang\.(String|Object(\[\])+|(invoke|ref|reflect)\..*)|java\.util\..*\$.*"
 )
 _DRIFT_UNIT = 8
-"""A runtime keeps gaining a few strings, arrays and map entries, so those count in eights."""
+"""A runtime keeps gaining a few strings, arrays and map entries, so 8 of them count as 1 sample."""
 _ARRAY_BYTES_PER_OBJECT = 256
 _DESTROYED = "android.app.Activity.mDestroyed"
 _FRAGMENTS = (
@@ -72,7 +72,7 @@ def _has_same_objects(one: HeapGraph, other: HeapGraph) -> bool:
 
 
 class JavaLeaks:
-    """Of one process's graphs."""
+    """The leak finder for the Java heap graphs of one process."""
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class JavaLeaks:
 
     @property
     def judges_growth(self) -> bool:
-        """Not if there is one graph, and that alone can show a leak."""
+        """Whether growth is judged: False for a single dump that records destroyed Activities."""
         last = self._censuses[-1]
         knows_screens = last.graph.recorded is not None and _DESTROYED in last.field_names
         return len(self._censuses) > 1 or not knows_screens
@@ -102,42 +102,36 @@ class JavaLeaks:
         return [*ended, *(self._growing(everything) if self.judges_growth else ())]
 
     def _ended(self) -> Iterator[Growth]:
-        """Destroyed Activities and detached Fragments that are still strongly held."""
+        """Yield the destroyed Activities and detached Fragments that are still strongly held."""
         last = self._censuses[-1]
         if last.graph.recorded is None:
             return
         is_detached = np.zeros(len(last.graph), bool)
         for fragment in _FRAGMENTS:
             manager, called = f"{fragment}.mFragmentManager", f"{fragment}.mCalled"
-            # One that is only new has no manager either, but none of its methods was called yet.
+            # A new Fragment has no manager either, but its mCalled field is still false.
             has_begun = _are_true(last, called) | ~_have(last, called)
             is_detached |= _have(last, manager) & ~_are_set(last, manager) & has_begun
         is_held = self._paths.is_strongly_held & self._are_counted[-1]
-        for state, is_ended in (
-            ("destroyed", _are_true(last, _DESTROYED)),
-            ("detached", is_detached),
-        ):
+        is_destroyed = _are_true(last, _DESTROYED)
+        for state, is_ended in (("destroyed", is_destroyed), ("detached", is_detached)):
             for name, sums in last.by_class(is_ended & is_held).items():
                 yield self._entry(name, Verdict.LEAK, [sums], state)
 
     def _growing(self, everything: bool) -> Iterator[Growth]:
-        """The app's own first. The platform's count only what the app's leaks do not retain."""
+        """Yield growing app classes, then platform classes without what the app's leaks retain."""
         every = list(map(Census.by_class, self._censuses, self._are_counted))
         own = self._verdicts(every, is_own=True)
         leaking = [name for name, verdict in own.items() if verdict is Verdict.LEAK]
         rest = every
         if leaking:
-            rest = list(
-                map(partial(_apart_from, leaking), self._censuses, every, self._are_counted)
-            )
+            apart = partial(_apart_from, leaking)
+            rest = list(map(apart, self._censuses, every, self._are_counted))
         for verdicts, sums in ((own, every), (self._verdicts(rest, is_own=False), rest)):
-            wanted = [
-                name
+            entries = [
+                self._entry(name, verdict, [of.get(name) for of in sums])
                 for name, verdict in verdicts.items()
                 if everything or verdict in growth.REPORTED
-            ]
-            entries = [
-                self._entry(name, verdicts[name], [of.get(name) for of in sums]) for name in wanted
             ]
             yield from sorted(
                 entries,
@@ -188,7 +182,7 @@ class JavaLeaks:
 
 
 def _amount(name: str, by_class: dict[str, Sums]) -> int:
-    """Count a class's objects. One array that keeps growing leaks too, so size counts as well."""
+    """Count a class's objects. Arrays also count by size, as a single growing array is a leak."""
     if name not in by_class:
         return 0
     sums = by_class[name]
@@ -211,9 +205,8 @@ def _fields_named(census: Census, name: str) -> NDArray[np.bool_]:
 def _have(census: Census, field: str) -> NDArray[np.bool_]:
     assert census.graph.recorded
     class_fields = census.graph.recorded.class_fields
-    have: NDArray[np.bool_] = (
-        class_fields.sums(_fields_named(census, field)[class_fields.entries]) > 0
-    )
+    is_wanted = _fields_named(census, field)[class_fields.entries]
+    have: NDArray[np.bool_] = class_fields.sums(is_wanted) > 0
     return have[census.graph.class_indexes]
 
 

@@ -1,4 +1,4 @@
-"""Ranking a heap's stacks by sustained growth."""
+"""The ranking of a heap's callstacks by sustained growth."""
 
 import re
 from collections import defaultdict
@@ -29,19 +29,20 @@ _FEWEST_CREEPING_STACKS = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Growth:
-    """One stack over the dumps, or several small ones that grow only when added up.
+    """An entry of `leaks`: one callstack, or several small callstacks that grow only as a sum.
 
-    verdict, bytes_per_minute, live_bytes: its shape, its slope, and what was live at each dump.
-    function, library: the real function that holds the line to blame, and where that is.
-    line: the line to blame, which may be of a function inlined there. None if it has no name.
-    process, heap: whose memory it is.
-    stack_count, stack: how many stacks it stands for, and the heaviest of them, leaf first.
-    callers: the names of the functions above `function`, without ART's own plumbing.
+    verdict, bytes_per_minute: the shape of the growth, and its rate.
+    live_bytes: the bytes that were live at each dump.
+    function, library: the non-inlined function that contains the line to blame, and its library.
+    line: the line to blame, which may be in an inlined function, or None if the frame is unnamed.
+    process, heap: the process and the heap that the memory belongs to.
+    stack_count, stack: the number of callstacks in the entry, and the heaviest one, leaf first.
+    callers: the names of the callers of `function`, without ART's interpreter and trampolines.
 
-    In a Java heap it is a class, whose name is `function` and whose `live_bytes` are retained ones.
+    In a Java heap an entry is a class: `function` is its name, and `live_bytes` are retained bytes.
 
-    counts, paths: its instances at each dump, and how the last ones are held.
-    state: `destroyed` for Activities and `detached` for Fragments that should be gone.
+    counts, paths: the class's instance count at each dump, and root paths in the last dump.
+    state: `destroyed` for Activities and `detached` for Fragments that should have been freed.
     """
 
     verdict: Verdict
@@ -62,13 +63,13 @@ class Growth:
 
 @dataclass(frozen=True)
 class Leaks:
-    """What `leaks` found.
+    """The result of `leaks`.
 
     kind: `java-heap` if only Java heaps were judged, and otherwise `heap`.
-    judged: each heap that was looked at.
-    entries: leaks first, the fastest first.
-    dump_count, suppressed: how many dumps were judged, and how many entries were left out.
-    notices, faults: what makes the verdicts less certain, and the faults of the recording.
+    judged: the heaps that were checked.
+    entries: the growing callstacks and classes, with leaks first and the fastest leak on top.
+    dump_count, suppressed: how many dumps were judged, and how many entries were suppressed.
+    notices, faults: anything that makes the verdicts less certain, and problems with the recording.
     """
 
     entries: tuple[Growth, ...]
@@ -81,7 +82,7 @@ class Leaks:
 
     @property
     def summary(self) -> str:
-        """Such as `2 leaks over 17 dumps`."""
+        """A short description of the result, such as `2 leaks over 17 dumps`."""
         count = sum(entry.verdict is Verdict.LEAK for entry in self.entries)
         found = {0: "no leak", 1: "1 leak"}.get(count, f"{count:,} leaks")
         if not count and any(entry.verdict is Verdict.UNCLEAR for entry in self.entries):
@@ -89,23 +90,22 @@ class Leaks:
         is_doubtful = any(notice.invalidates_totals for notice in self.notices)
         if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or is_doubtful):
             found = "no destroyed Activity or detached Fragment"
-        return (
-            f"{found} over {self.dump_count} dumps" if self.dump_count > 1 else f"{found} in 1 dump"
-        )
+        dumps = f"over {self.dump_count} dumps" if self.dump_count > 1 else "in 1 dump"
+        return f"{found} {dumps}"
 
     @property
     def gate(self) -> Gate:
-        """It passes if nothing leaks, and the recording could have shown it."""
+        """The CI verdict. It passes if nothing leaks and the recording could have shown a leak."""
         has_failed = any(entry.verdict is Verdict.LEAK for entry in self.entries)
         return decide(_THRESHOLD, self.summary, self.judged, has_failed, self.faults + self.notices)
 
 
 class Findings(NamedTuple):
-    """What was found in one heap of one process."""
+    """The result of the search for leaks in one heap of one process."""
 
     judged: Judged
     owner: Labels
-    """The labels of its process."""
+    """The labels of the process that owns the heap."""
     entries: list[Growth]
     suppressed: int
     dump_count: int
@@ -156,8 +156,8 @@ class _Judge:
         changing = np.flatnonzero(np.ptp(live, axis=1) > 0)
         shapes = self._classify(live[changing], freed[changing])
         verdicts = dict(zip(changing.tolist(), shapes, strict=True))
-        # Sampling can spread a leak over so many stacks that none stands out, so those get a
-        # second hearing together.
+        # Sampling can spread a leak over so many callstacks that none stands out. Callstacks that
+        # blame the same location are therefore summed and judged again.
         pools: dict[object, list[int]] = defaultdict(list)
         for row, verdict in verdicts.items():
             if verdict in (Verdict.NOISE, Verdict.ONE_OFF) and not is_muted[row]:
@@ -179,7 +179,7 @@ class _Judge:
         heaviest = max(rows, key=lambda row: history.live[row, -1])
         location, index = self._culprit(heaviest)
         live = history.live[rows].sum(axis=0)
-        # A leak that follows a start-up peak is as fast as its floor rises.
+        # For a leak that follows a start-up peak, measure the rate at which its floor rises.
         is_falling = verdict is Verdict.LEAK and live[-1] < live[0]
         rising = np.minimum.accumulate(live[::-1])[::-1] if is_falling else live
         stack = tuple(history.locations[entry] for entry in history.stacks[heaviest])
@@ -206,7 +206,7 @@ class _Judge:
         grown = [row for row in rows if live[row, -1] > live[row, 0]]
         total = live[rows].sum(axis=0, keepdims=True)
         if total[0, -1] < FEWEST_SAMPLES * interval:
-            # The heap is so small beside the interval that sampling would hide any leak.
+            # The heap is so small compared with the interval that sampling would hide any leak.
             steps = np.diff(total[0])
             is_rising = (steps > 0).sum() >= growth.FEWEST_DUMPS and (steps >= 0).all()
             return grown if is_rising and steps[-len(steps) // 3 :].any() else []
@@ -214,13 +214,13 @@ class _Judge:
         return grown if verdict is Verdict.LEAK and len(grown) >= _FEWEST_CREEPING_STACKS else []
 
     def _classify(self, live: NDArray[np.int64], freed: NDArray[np.int64]) -> list[Verdict]:
-        """A leak pauses while its process is idle, which must not look like levelling off."""
+        """Classify rows without the idle dumps, so a paused leak does not seem to level off."""
         is_active = self._history.is_active
         shape = live[:, is_active] if is_active.sum() >= growth.FEWEST_DUMPS else live
         return growth.classify(shape, freed, self._history.interval, self._history.has_exited)
 
     def _culprit(self, row: int) -> tuple[Location, int]:
-        """The user's own innermost line; failing that, the allocator's caller."""
+        """Return the line to blame: the innermost user code, or else the allocator's caller."""
         stack = self._history.stacks[row]
         for find_line in self._finders:
             for entry in stack:

@@ -1,4 +1,4 @@
-"""Finding what keeps growing, in every selected heap."""
+"""The `leaks` function, which judges every selected heap and combines the findings."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,19 +34,19 @@ def leaks(
     everything: bool = False,
     **choices: Unpack[Choices],
 ) -> Leaks:
-    """The stacks that grow steadily over a trace's dumps; with `everything`, all that change.
+    """Find the callstacks that grow steadily over a trace's dumps, in every selected heap.
 
-    Every selected heap is judged, native and Java.
-    `mine` has globs for the libraries, source files or functions that may be blamed. By default
-    that is whatever is not the system's. In a Java heap it is classes that grow, and in an .hprof
-    also the Activities and Fragments that should be gone. `suppressions` are LeakSanitizer's files.
+    In a Java heap, find the classes that grow, and in an .hprof file also the destroyed Activities
+    and detached Fragments that are still held. With `everything`, list everything that changes.
+    `mine` has globs for the libraries, source files or functions that may be blamed; the default is
+    all but system code. `suppressions` are the paths of LeakSanitizer suppression files.
     """
     if not isinstance(source, Symbolized | Profile):
-        raise TypeError(f"what `read` gives is needed, not a {type(source).__name__}")
+        raise TypeError(f"expected the result of `read`, not a {type(source).__name__}")
     files = [suppressions] if isinstance(suppressions, str | os.PathLike) else suppressions
     patterns = [pattern for path in files for pattern in read_suppressions(path)]
     globs = [mine] if isinstance(mine, str) else list(mine)
-    # Hiding comes last, since it would merge a leak with the stacks that then read the same.
+    # Hide frames last, since hiding could merge a leaking callstack with other callstacks.
     unhidden = only(choices, choices.keys() - {"hide"})
     java: list[Findings] = []
     if isinstance(source, Profile):
@@ -61,11 +61,8 @@ def leaks(
         owners = [process_labels(process) for process, _ in heaps.processes]
         faults = notices_for(source.trace, heaps.kinds, choices)
         faults += unmatched_selectors(choices, owners)
-        notices = [
-            *heaps.notices,
-            *_outside_the_selection(heaps),
-            *_early_ends(heaps, source.trace),
-        ]
+        notices = [*heaps.notices, *_outside_the_selection(heaps)]
+        notices += _early_ends(heaps, source.trace)
     filters = only(choices, ("focus", "ignore"))
     if filters and not any(len(history.stacks) for history in histories):
         raise UsageError(Phrase("no allocation is left after ", Arguments(dict(filters))))
@@ -101,14 +98,13 @@ def _histories(heaps: Heaps, table: SymbolTable, choices: Choices) -> list[Histo
     for series, numbers in heaps.native:
         if numbers:
             is_peak = any(dump.at_max for dump in series.dumps)
-            histories.append(
-                history_of(series, numbers[-1:] if is_peak else numbers, table, choices)
-            )
+            judged = numbers[-1:] if is_peak else numbers
+            histories.append(history_of(series, judged, table, choices))
     return histories
 
 
 def _ranked(native: list[Findings], java: list[Findings]) -> tuple[Growth, ...]:
-    """Within a verdict, stacks come first, the fastest first. Classes keep their own order."""
+    """Sort by verdict. Within each, callstacks come fastest first, then Java classes in order."""
     stacks = [entry for found in native for entry in found.entries]
     stacks.sort(key=lambda it: (-it.bytes_per_minute, -it.live_bytes[-1], it.function))
     classes = [entry for found in java for entry in found.entries]
@@ -125,7 +121,7 @@ def _outside_the_selection(heaps: Heaps) -> Iterator[Notice]:
 
 
 def _early_ends(heaps: Heaps, trace: Trace) -> Iterator[Notice]:
-    """A test may end by design, so this is no reason to withhold a verdict."""
+    """Warn of heaps whose dumps end early. A test may end by design, so the verdict stands."""
     for (process, dumps), _ in heaps.native:
         seen, whole = ((end - trace.start_time) / 1e9 for end in (dumps[-1].time, trace.end_time))
         if seen < whole / 2:
@@ -135,7 +131,7 @@ def _early_ends(heaps: Heaps, trace: Trace) -> Iterator[Notice]:
 
 
 def _unmatched_everywhere(histories: Sequence[History]) -> Iterator[Notice]:
-    """A filter has data if it matches in any one heap."""
+    """Yield a notice for each filter that matches in none of the heaps."""
     for notice in dict.fromkeys(notice for history in histories for notice in history.unmatched):
         if all(notice in history.unmatched for history in histories):
             yield notice

@@ -11,28 +11,28 @@ from tracesym.reports.leaks.trend import FEWEST_SAMPLES, SLOWEST_TAIL, Flags, Fl
 
 _FEWEST_DUMPS_TO_RULE_OUT = 6
 _STEADY_PACE, _FADING_PACE = 0.5, 0.6
-"""Bounds on the gain in the second half of some dumps, as a share of that in the first half."""
+"""Thresholds for the gain in the second half of some dumps, as a share of the first half's gain."""
 _MANY_SAMPLES = 4 * FEWEST_SAMPLES
 _REAL_FALL, _SLIGHT_FALL = 3, 1.5
-"""In deviations of sampling."""
+"""The sizes of a real and a slight fall in live bytes, in standard deviations of sampling."""
 _MANY_TROUGHS = 4
 _MOST_FALLS = 0.2
-"""A leak with odd dumps falls in at most this share of its steps."""
+"""A leak with outlier dumps falls in at most this share of its steps."""
 _SMALLEST_DOUBLING = 1 / 12
-"""A step counts as a doubling if it is this share of the largest, which allows for four of them."""
+"""A step counts as a doubling from this share of the largest step, which allows four doublings."""
 _LEAST_STEP_RATIO, _MOST_STEP_RATIO = 1.4, 6
 _LEAST_SHARE_KEPT = 0.25
 
 
 class Evidence(NamedTuple):
-    """What one rule makes of each row."""
+    """One leak rule's conclusion about each callstack."""
 
     is_leak: Flags
     may_be_leak: Flags
 
 
 def evidence_in(trend: Trend, has_exited: bool) -> Evidence:
-    """Apply every rule. With `has_exited`, the last dump was written as the process ended."""
+    """Apply every leak rule. With `has_exited`, the last dump was written as the process ended."""
     found = [_steady(trend), _doubling(trend), _accelerating(trend)]
     found.append(_before_a_final_dip(trend, has_exited))
     if trend.live.shape[1] < _FEWEST_DUMPS_TO_RULE_OUT:
@@ -43,7 +43,7 @@ def evidence_in(trend: Trend, has_exited: bool) -> Evidence:
 
 
 def _steady(trend: Trend) -> Evidence:
-    """The floor rises in several steps. If it has lately faded or paused, it may be a cache."""
+    """Detect a floor that rises in several steps. A recent slowdown or pause may mean a cache."""
     has_risen, dumps = trend.floor_steps > 0, np.arange(trend.steps.shape[1])
     latest_rises = np.maximum.accumulate(np.where(has_risen, dumps, -1), axis=1)
     pauses = np.where(has_risen[:, 1:] & (latest_rises[:, :-1] >= 0), np.diff(latest_rises), 0)
@@ -57,18 +57,17 @@ def _steady(trend: Trend) -> Evidence:
 
 
 def _accelerating(trend: Trend) -> Evidence:
-    """Each of the last dumps adds about as much as the one before it, or more."""
+    """Detect growth in which each of the last dumps adds at least as much as the previous dump."""
     last = trend.floor_steps[:, -3:]
     is_real = last > np.maximum(trend.least_real_gain, FEWEST_SAMPLES)[:, None]
-    goes_on = (
-        is_real[:, :-1] & (np.diff(last) >= 0) & (last[:, 1:] < _MOST_STEP_RATIO * last[:, :-1])
-    )
+    goes_on = is_real[:, :-1] & (np.diff(last) >= 0)
+    goes_on &= last[:, 1:] < _MOST_STEP_RATIO * last[:, :-1]
     goes_on &= trend.live[:, -1:] > trend.live[:, :-1].max(axis=1, keepdims=True)
     return Evidence(goes_on.all(axis=1), goes_on[:, -1])
 
 
 def _beside_outliers(trend: Trend) -> Evidence:
-    """The growth is steady, apart from a few large allocations, or single dumps that stand out."""
+    """Detect growth that is steady apart from a few large allocations or single outlier dumps."""
     live = trend.live.copy()
     before, middle, after = trend.live[:, :-2], trend.live[:, 1:-1], trend.live[:, 2:]
     live[:, 1:-1] = np.where(before <= after, np.clip(middle, before, after), middle)
@@ -85,7 +84,7 @@ def _beside_outliers(trend: Trend) -> Evidence:
 
 
 def _after_warming_up(trend: Trend) -> Evidence:
-    """The growth has slowed, but goes on at a pace that no longer fades."""
+    """Detect growth that slows after a warm-up, and then continues at a constant rate."""
     is_leak, may_be_leak = np.zeros((2, len(trend.live)), bool)
     step_count = trend.steps.shape[1]
     for start in {step_count // 4, step_count // 3, step_count // 2}:
@@ -97,10 +96,10 @@ def _after_warming_up(trend: Trend) -> Evidence:
 
 
 def _doubling(trend: Trend) -> Evidence:
-    """A container grows in ever rarer and larger steps, and its next step is not yet due.
+    """Detect a container that grows in ever rarer and larger steps, and whose next step is not due.
 
-    Each step makes room that lasts until the next. The earlier steps thus give the rate at which
-    room is used up, and so the time at which the last step's room will be.
+    Each step adds capacity that lasts until the next step. The earlier steps thus give the rate at
+    which capacity is used up, which predicts when the next step is due.
     """
     steps, rows = trend.floor_steps, np.arange(len(trend.live))
     least_step = np.maximum(_SMALLEST_DOUBLING * steps.max(axis=1), 2 * trend.usual_fall)
@@ -113,13 +112,12 @@ def _doubling(trend: Trend) -> Evidence:
     last_size, previous_size = sizes[rows, last], np.maximum(sizes[rows, previous], 1)
     earlier_size = np.maximum(sizes.sum(axis=1) - last_size, 1)
 
-    is_large = last_size > 2 * np.maximum(
-        4 * trend.usual_fall, FEWEST_SAMPLES * trend.sampling.size
-    )
+    least_size = np.maximum(4 * trend.usual_fall, FEWEST_SAMPLES * trend.sampling.size)
+    is_large = last_size > 2 * least_size
     fits = is_large & (count >= 2) & (last - previous >= 2)
     fits &= last_size < _MOST_STEP_RATIO * previous_size
     is_regular = (count >= 3) & (last - previous <= 4 * (previous - first) + 1)
-    # A step is seen only at the next dump, so the time between two is known to within a dump.
+    # A step is seen only at the next dump, so the time between steps is known to within a dump.
     due, latest_due = ((last - first + slack) * last_size / earlier_size for slack in (0.5, 1))
     waited = steps.shape[1] - 1 - last
     return Evidence(
@@ -129,21 +127,21 @@ def _doubling(trend: Trend) -> Evidence:
 
 
 def _under_a_sawtooth(trend: Trend) -> Evidence:
-    """Memory is freed in batches, but both the troughs and the peaks keep getting higher."""
+    """Detect memory that is freed in batches, while both its troughs and its peaks keep rising."""
     fall_count, rises = trend.falls(_SLIGHT_FALL).sum(axis=1), np.maximum(trend.steps, 0)
     usual_rise = rises.sum(axis=1) / np.maximum((rises > 0).sum(axis=1), 1)
 
     def least_rise(part_count: int) -> Floats:
-        """Return the smallest rise, of the lowest or the highest level, from a part to the next."""
+        """Split the dumps into parts, and return the least rise in their minimum or maximum."""
         parts = np.array_split(trend.live, part_count, axis=1)
         extremes = np.array([[part.min(axis=1), part.max(axis=1)] for part in parts])
         least: Floats = np.diff(extremes, axis=0).min(axis=(0, 1))
         return least
 
-    # A sawtooth alone drifts by up to one dump's rise, as dumps fall at other points of a batch.
+    # A sawtooth with no leak drifts by up to one dump's rise, as dumps hit other parts of a batch.
     is_past_drift = (fall_count > 0) & (least_rise(2) > usual_rise + 2 * trend.noise)
     is_steady = (fall_count > 1) & (least_rise(3) > (usual_rise + trend.noise) / 2)
-    # Drift does not raise every one of many troughs, though.
+    # A sawtooth's drift cannot explain many troughs that each lie above the previous trough.
     always_rises = _every_trough_rises(trend) & (least_rise(3) > trend.noise)
     return Evidence(
         is_leak=(is_past_drift & is_steady) | (always_rises & (fall_count > _MANY_TROUGHS)),
@@ -159,7 +157,7 @@ def _every_trough_rises(trend: Trend) -> Flags:
 
 
 def _before_a_final_dip(trend: Trend, has_exited: bool) -> Evidence:
-    """The growth is steady until the last dump or two, which give only some of it back."""
+    """Detect growth that is steady until the last dump or two, which free only part of it."""
     is_leak, may_be_leak = np.zeros((2, len(trend.live)), bool)
     for dipped in (1, 2):
         if trend.live.shape[1] - dipped < 2 * dipped + 2:
@@ -173,13 +171,13 @@ def _before_a_final_dip(trend: Trend, has_exited: bool) -> Evidence:
         is_kept = kept > np.maximum(before.least_real_gain, 1.5 * usual_rise)
         is_leak |= has_dipped & is_kept & (kept > _LEAST_SHARE_KEPT * before.growth)
         may_be_leak |= has_dipped & is_kept
-        if has_exited and dipped == 1:  # What a process frees as it ends has leaked until then.
+        if has_exited and dipped == 1:  # Memory that is freed only at exit still counts as a leak.
             is_leak |= has_dipped
     return Evidence(is_leak, may_be_leak)
 
 
 def _too_soon_to_tell(trend: Trend, has_exited: bool) -> Evidence:
-    """In a very short series, the floor has risen, and has not yet stayed level for two dumps."""
+    """Flag a very short series whose floor has risen and has not stayed level for two dumps."""
     least_gain = np.maximum(trend.least_real_gain, FEWEST_SAMPLES)
     may_be_leak = (trend.growth >= least_gain) & (trend.quiet_count < 2)
     is_one_allocation = trend.floor_steps.max(axis=1) == trend.floor[:, -1]

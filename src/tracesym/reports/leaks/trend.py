@@ -1,7 +1,7 @@
 """The basic measures of how live bytes move over a series of dumps.
 
-Every array has a row for each stack. A row's floor at a dump is the least that it holds from then
-on. Only the floor can be a leak, since the rest is given back.
+Every array has a row for each callstack. A row's floor at a dump is its minimum from that dump
+on. Only the floor can be a leak, since the bytes above the floor are freed later.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -23,15 +23,15 @@ class SamplingNoise(NamedTuple):
     size: int
     """The bytes that one sample stands for, or 0 if every allocation was recorded."""
     variances: Floats
-    """How far sampling alone makes each row wander."""
+    """The variance of each callstack's live bytes that sampling alone would cause."""
 
     def capped_by(self, live: Floats) -> "SamplingNoise":
-        """A row wanders by Poisson's law, so by no more than its mean level allows."""
+        """Cap each row's variance at the Poisson variance of its mean live bytes."""
         return self._replace(variances=np.clip(self.size * live.mean(axis=1), 0, self.variances))
 
 
 class Trend:
-    """The basic measures of some rows of live bytes, over all their dumps."""
+    """The basic measures of how each callstack's live bytes move over a series of dumps."""
 
     def __init__(self, live: Floats, sampling: SamplingNoise) -> None:
         self.live, self.sampling, self.steps = live, sampling, np.diff(live)
@@ -42,12 +42,11 @@ class Trend:
         self.noise = np.sqrt(sampling.variances)
         self.usual_fall = np.sqrt(by_falls)
         self.deviation = np.sqrt(np.maximum(sampling.variances, by_falls))
-        self.least_real_gain = np.maximum(
-            _DEVIATIONS * self.deviation, FEWEST_SAMPLES * sampling.size
-        )
+        least_sampled = FEWEST_SAMPLES * sampling.size
+        self.least_real_gain = np.maximum(_DEVIATIONS * self.deviation, least_sampled)
         first, middle, last = (part.mean(axis=1) for part in np.array_split(live, 3, axis=1))
         self.is_real = last - first > _DEVIATIONS * self.deviation
-        self.is_real &= self.growth >= FEWEST_SAMPLES * sampling.size
+        self.is_real &= self.growth >= least_sampled
         self.swings = ~self.is_real & (by_falls > 4 * sampling.variances)
 
         step_count = self.steps.shape[1]
@@ -66,14 +65,14 @@ class Trend:
         return counts
 
     def falls(self, deviations: float) -> Flags:
-        """Return which steps are falls by more than that many deviations of sampling."""
+        """Return which steps fall by more than `deviations` standard deviations of sampling."""
         falls: Flags = -self.steps > deviations * self.noise[:, None]
         return falls
 
     def pace(self, start: int, share: float) -> Floats:
-        """Return by how many deviations the later gain exceeds a share of the earlier gain.
+        """Return by how many standard deviations the later gain exceeds `share` of the earlier.
 
-        The two gains are those in the halves of the dumps from `start` on.
+        The dumps from `start` on are split in half, which gives the earlier and the later gain.
         """
         if not (half := (self.steps.shape[1] - start) // 2):
             return np.zeros(len(self.live))

@@ -1,1 +1,1 @@
-"""What keeps a Java heap's memory alive."""
+"""The `retainers` report, which shows what keeps a Java heap's memory alive."""

@@ -1,4 +1,4 @@
-"""A heap graph's objects by class, under their original names."""
+"""A heap graph's objects grouped by class, with deobfuscated class names."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from tracesym.model.numbering import Numbering
 
 
 class Sums(NamedTuple):
-    """Some objects of one class. What another of them dominates is retained only once."""
+    """Some objects of one class and their sizes. Bytes that several of them retain count once."""
 
     objects: Ints
     self_bytes: int
@@ -26,14 +26,13 @@ class Census:
     def __init__(self, graph: HeapGraph, java: Deobfuscator) -> None:
         self.graph = graph
         self._java = java
-        names: Numbering[str] = Numbering()  # Several loaders may have a class of one name.
-        self.classes = np.array([names[name] for name in java.class_names(graph)], np.int32)[
-            graph.class_indexes
-        ]
+        names: Numbering[str] = Numbering()  # Classes from different loaders may share a name.
+        name_indexes = np.array([names[name] for name in java.class_names(graph)], np.int32)
+        self.classes = name_indexes[graph.class_indexes]
         self.class_names = list(names)
         order, parents = graph.dominators.reachable.data, graph.dominators.immediate.data
         self._counts = np.ones(len(graph), np.int64)
-        """Of the objects that each dominates, itself too."""
+        """The number of objects that each object dominates, including itself."""
         trees.add_up(order, parents, self._counts.data)
         self._starts, free = np.full(len(graph), -1, np.int32), np.zeros(len(graph), np.int32)
         trees.place(order, parents, self._counts.data, self._starts.data, free.data)
@@ -43,31 +42,25 @@ class Census:
         return self._java.field_names(self.graph)
 
     def by_class(self, is_counted: NDArray[np.bool_] | None = None) -> dict[str, Sums]:
-        """Of the reachable objects, or of some of them."""
+        """Sum the reachable objects by class name. If given, `is_counted` selects the objects."""
         dominators = self.graph.dominators
         placed = np.empty(len(dominators.reachable), np.int32)
         placed[self._starts[dominators.reachable]] = dominators.reachable
         others = len(self.class_names)
-        classes = (
-            self.classes[placed]
-            if is_counted is None
-            else np.where(is_counted[placed], self.classes[placed], others)
-        )
+        classes = self.classes[placed]
+        if is_counted is not None:
+            classes = np.where(is_counted[placed], classes, others)
         ends, is_outermost = np.zeros(others + 1, np.int64), np.zeros(len(placed), np.uint8)
-        trees.mark_outermost(
-            column(classes, np.int32), self._counts[placed].data, ends.data, is_outermost.data
-        )
+        counts = self._counts[placed]
+        trees.mark_outermost(column(classes, np.int32), counts.data, ends.data, is_outermost.data)
         sums = {}
         for index, rows in groups(classes.astype(np.min_scalar_type(others))):
             if index != others:
                 objects, outermost = placed[rows], placed[rows[is_outermost[rows] != 0]]
-                retained = (
-                    int(sizes[outermost].sum())
-                    for sizes in (dominators.retained_sizes, dominators.retained_native_sizes)
-                )
-                sums[self.class_names[index]] = Sums(
-                    objects, int(self.graph.sizes[objects].sum()), *retained
-                )
+                own = int(self.graph.sizes[objects].sum())
+                retained = int(dominators.retained_sizes[outermost].sum())
+                native = int(dominators.retained_native_sizes[outermost].sum())
+                sums[self.class_names[index]] = Sums(objects, own, retained, native)
         return sums
 
     def are_within(self, objects: Ints, dominator: int) -> NDArray[np.bool_]:
@@ -76,10 +69,9 @@ class Census:
         return within
 
     def are_under(self, dominators: Ints) -> NDArray[np.bool_]:
-        """Whether each object is dominated by any of these, other than itself."""
+        """Return whether each object is dominated by one of `dominators`, other than itself."""
         starts, size = self._starts[dominators], len(self.graph) + 1
-        steps = np.bincount(starts + 1, minlength=size) - np.bincount(
-            starts + self._counts[dominators], minlength=size
-        )
+        ends = starts + self._counts[dominators]
+        steps = np.bincount(starts + 1, minlength=size) - np.bincount(ends, minlength=size)
         under: NDArray[np.bool_] = np.cumsum(steps)[self._starts] > 0
         return under

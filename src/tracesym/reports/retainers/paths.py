@@ -1,4 +1,4 @@
-"""The paths by which roots hold some objects, field by field."""
+"""The paths by which GC roots hold Java objects, field by field."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -20,12 +20,12 @@ _LINKS_READ = 1000
 
 
 class Step(NamedTuple):
-    """An object on a path.
+    """An object on a path from a GC root.
 
-    java_class: its class. A class with its static fields is `java.lang.Class<NAME>`.
-    field: by which it holds the next: `[]` in an array, and empty at the end or if unknown.
-        A folded chain may have several, as `left|right`.
-    is_repeated: a chain of such steps, such as a linked list, is folded into this one.
+    java_class: the object's class. `java.lang.Class<NAME>` holds the static fields of NAME.
+    field: the field that holds the next object: `[]` in an array, and empty at the path's end or
+        if unknown. A folded chain may have several fields, such as `left|right`.
+    is_repeated: whether this step stands for a chain of similar steps, such as a linked list.
     """
 
     java_class: str
@@ -34,9 +34,9 @@ class Step(NamedTuple):
 
 
 class RootPath(NamedTuple):
-    """The `steps` from a `root`, such as `ROOT_JNI_GLOBAL`, to an object.
+    """The `steps` from a GC `root`, such as `ROOT_JNI_GLOBAL`, to an object.
 
-    object_count: how many objects have this for their shortest path. A longer one has 0.
+    object_count: how many objects have this path as their shortest, or 0 for an alternative path.
     """
 
     root: str
@@ -50,28 +50,19 @@ def is_static(java_class: str) -> bool:
 
 class Paths:
     def __init__(self, census: Census, avoided: NDArray[np.bool_] | bool = False) -> None:
-        """The `avoided` references, like weak ones, are followed only if nothing else leads on."""
+        """Find the shortest paths. Weak and `avoided` references are used only as a last resort."""
         self._census, graph = census, census.graph
         is_referent = np.array([*(name == REFERENT for name in graph.field_names), False], bool)
-        self._search = order, parents, edges, _ = breadth_first(
-            graph, is_referent[graph.field_indexes] | avoided
-        )
-        self._fields = np.append(graph.field_indexes, NO_FIELD).astype(np.int32)[
-            np.where(parents >= 0, edges, -1)
-        ]
-        """By which each object is reached."""
+        self._search = breadth_first(graph, is_referent[graph.field_indexes] | avoided)
+        order, parents, edges, _ = self._search
+        fields = np.append(graph.field_indexes, NO_FIELD).astype(np.int32)
+        self._fields = fields[np.where(parents >= 0, edges, -1)]
+        """The field by which each object is reached on its shortest path."""
         self._depths, self._heads = np.zeros((2, len(graph)), np.int32)
         self._shapes = np.zeros(len(graph), np.uint64)
-        columns = (
-            order,
-            parents,
-            census.classes,
-            self._fields,
-            self._depths,
-            self._heads,
-            self._shapes,
-        )
-        trees.fold_chains(*(column.data for column in columns))
+        inputs = order, parents, census.classes, self._fields
+        outputs = self._depths, self._heads, self._shapes
+        trees.fold_chains(*(column.data for column in (*inputs, *outputs)))
 
     @cached_property
     def is_strongly_held(self) -> NDArray[np.bool_]:
@@ -80,13 +71,15 @@ class Paths:
         return is_held
 
     def to(self, objects: Ints) -> list[RootPath]:
-        """The commonest few, the heaviest, and others, since the shortest may hide the leak."""
-        objects = objects[
-            np.argsort(-self._census.graph.dominators.retained_sizes[objects], kind="stable")
-        ]
+        """Return the most common paths to the objects, and the path to the heaviest object.
+
+        A few longer paths follow, since the shortest path may not be the cause of a leak.
+        """
+        retained = self._census.graph.dominators.retained_sizes[objects]
+        objects = objects[np.argsort(-retained, kind="stable")]
         _, firsts, counts = np.unique(self._shapes[objects], return_index=True, return_counts=True)
         commonest = np.lexsort((firsts, -counts))[:_COMMONEST]
-        if firsts[commonest].all():  # The heaviest object comes first, and is held another way.
+        if firsts[commonest].all():  # None of these paths leads to object 0, the heaviest.
             commonest = np.append(commonest, firsts.argmin())
         examples = objects[firsts[commonest]].tolist()
         paths = {
@@ -100,7 +93,7 @@ class Paths:
         return [RootPath(root, steps, count) for (root, steps), count in paths.items()]
 
     def _links_to(self, target: int) -> list[tuple[int, int, bool]]:
-        """From the root: each object, the field by which it is reached, and if that repeats."""
+        """Return a path from its root on, as (object, field that reaches it, is a chain) links."""
         parents, links = self._search.parents, []
         while target >= 0:
             head = int(self._heads[target])
@@ -116,18 +109,15 @@ class Paths:
         for (holder, _, _), (held, field, is_repeated) in pairwise([*links, (0, NO_FIELD, False)]):
             name = census.class_names[census.classes[holder]]
             is_element = name.endswith("[]") and len(steps) + 1 < len(links)
-            fields = (
-                self._fields_of_chain(holder, held)
-                if is_repeated and field != NO_FIELD
-                else [field]
-            )
+            is_chain = is_repeated and field != NO_FIELD
+            fields = self._fields_of_chain(holder, held) if is_chain else [field]
             labels = (census.field_names[it].rpartition(".")[2] for it in fields if it != NO_FIELD)
             label = "|".join(sorted(set(labels)))
             steps.append(Step(name, "[]" if is_element else label, is_repeated))
         return census.graph.roots[links[0][0]], tuple(steps)
 
     def _fields_of_chain(self, head: int, last: int) -> list[int]:
-        """Those by which objects of the head's class hold the next, near the chain's end."""
+        """Return the fields by which objects of the head's class link a chain, near its end."""
         classes, fields = self._census.classes, []
         for _ in range(_LINKS_READ):
             if last == head or (holder := int(self._search.parents[last])) < 0:
@@ -137,7 +127,7 @@ class Paths:
         return fields
 
     def _detours(self, target: int) -> Iterator[list[tuple[int, int, bool]]]:
-        """Paths that join the shortest one by another reference, those that join it last first."""
+        """Yield other paths that join the shortest path, the joins nearest `target` first."""
         links, (holders, edges), graph = self._links_to(target), self._holders, self._census.graph
         for place in reversed(range(len(links))):
             joint, ahead = links[place][0], {link[0] for link in links[place:]}
@@ -146,19 +136,14 @@ class Paths:
             rows = np.arange(holders.offsets[joint], holders.offsets[joint + 1])
             sources, parents = holders.entries[rows], self._search.parents
             is_usable = (parents[sources] > -2) & ~self._census.are_within(sources, joint)
-            rows = rows[
-                is_usable & ((edges[rows] != self._search.edges[joint]) | (parents[joint] < 0))
-            ]
-            for row in rows[np.argsort(self._depths[holders.entries[rows]], kind="stable")][
-                :_HOLDERS_TRIED
-            ]:
+            is_other = (edges[rows] != self._search.edges[joint]) | (parents[joint] < 0)
+            rows = rows[is_usable & is_other]
+            nearest_first = np.argsort(self._depths[holders.entries[rows]], kind="stable")
+            for row in rows[nearest_first][:_HOLDERS_TRIED]:
                 before = self._links_to(int(holders.entries[row]))
                 if ahead.isdisjoint(link[0] for link in before):
-                    yield [
-                        *before,
-                        (joint, int(graph.field_indexes[edges[row]]), False),
-                        *links[place + 1 :],
-                    ]
+                    joining = joint, int(graph.field_indexes[edges[row]]), False
+                    yield [*before, joining, *links[place + 1 :]]
 
     @cached_property
     def _holders(self) -> tuple[Ragged, Ints]:
@@ -166,7 +151,7 @@ class Paths:
 
     @cached_property
     def _roots(self) -> Ints:
-        """Each object's. Every round doubles how far up it has looked."""
+        """The GC root of each object, found by pointer jumping: each round doubles the distance."""
         parents = self._search.parents
         roots: Ints = np.where(parents >= 0, parents, np.arange(len(parents), dtype=np.int32))
         for _ in range(int(self._depths.max()).bit_length()):

@@ -1,4 +1,4 @@
-"""Which classes keep a Java heap's memory alive, and through which fields."""
+"""The classes that keep a Java heap's memory alive, and the fields that hold their objects."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -26,9 +26,9 @@ from tracesym.symbolized import Symbolized
 class Retainer:
     """The reachable instances of one `java_class`.
 
-    count, self_bytes: how many there are, and their own size.
-    retained_bytes, retained_native_bytes: what would be freed with them.
-    paths: the commonest few from a root, and then some longer ones.
+    count, self_bytes: the number of instances, and their total shallow size.
+    retained_bytes, retained_native_bytes: the Java and native memory that the instances retain.
+    paths: the most common paths from a GC root to the instances, followed by some longer paths.
     """
 
     java_class: str
@@ -41,10 +41,10 @@ class Retainer:
 
 @dataclass(frozen=True)
 class Retainers:
-    """The `rows`, largest first, of `class_count` classes that were selected.
+    """The result of `retainers`: `rows`, largest first, out of `class_count` selected classes.
 
-    reachable_objects, reachable_bytes: of the whole heap, without native bytes.
-    notices: the faults of the recording.
+    reachable_objects, reachable_bytes: the totals of the whole heap, excluding native bytes.
+    notices: the problems with the recording.
     """
 
     reachable_objects: int
@@ -61,13 +61,15 @@ def retainers(
     limit: int | None = None,
     **choices: Unpack[Choices],
 ) -> Retainers:
-    """`classes` are globs, with their packages or without. `limit` is the most rows to give."""
+    """Rank a Java heap's classes by the memory that they retain.
+
+    `classes` are globs, with or without the package. `limit` is the maximum number of rows.
+    """
     if not isinstance(content, Symbolized):
         raise NoProfileError("a pprof file has no objects or fields; pass the trace or the .hprof")
     if unusable := only(choices, (*FINISHING, "since")):
-        raise UsageError(
-            Phrase(Arguments(dict.fromkeys(unusable, ...)), " does not apply to objects")
-        )
+        flags = Arguments(dict.fromkeys(unusable, ...))
+        raise UsageError(Phrase(flags, " does not apply to objects"))
     chosen = chosen_dumps(every := selected_series(content.trace, choices), content.trace, choices)
     if len(chosen) != 1:
         raise UsageError("choose one dump") if chosen else no_dump(every, content.trace, choices)
@@ -80,18 +82,10 @@ def retainers(
     names = _matching(totals, [classes] if isinstance(classes, str) else list(classes))
     names.sort(key=lambda name: (-sum(totals[name][2:]), name))
     paths_of = cache(Paths)
-    rows = [
-        Retainer(
-            name,
-            *totals[name],
-            tuple(
-                path
-                for census, sums in by_class[name]
-                for path in paths_of(census).to(sums.objects)
-            ),
-        )
-        for name in names[:limit]
-    ]
+    rows = []
+    for name in names[:limit]:
+        paths = (path for census, of in by_class[name] for path in paths_of(census).to(of.objects))
+        rows.append(Retainer(name, *totals[name], tuple(paths)))
     count, size, _, _ = map(sum, zip((0, 0, 0, 0), *totals.values(), strict=True))
     owners = [process_labels(series.process) for series in every]
     notices = notices_for(content.trace, [Kind.JAVA_HEAP], choices)
@@ -110,14 +104,13 @@ def selected_series(trace: Trace, choices: Choices) -> list[Series[HeapGraph]]:
 
 
 def _totals(parts: Iterable[Sums]) -> tuple[int, int, int, int]:
-    count, own, retained, native = map(
-        sum, zip(*((len(sums.objects), *sums[1:]) for sums in parts), strict=True)
-    )
+    rows = ((len(sums.objects), *sums[1:]) for sums in parts)
+    count, own, retained, native = map(sum, zip(*rows, strict=True))
     return count, own, retained, native
 
 
 def is_named(name: str, pattern: str) -> bool:
-    """Brackets are an array's, and no part of a glob."""
+    """Return whether a glob matches a class, with or without its package. `[]` is literal."""
     pattern = pattern.replace("[]", "[[]]")
     return fnmatchcase(name, pattern) or (
         not name.endswith(">") and fnmatchcase(name.rpartition(".")[2], pattern)
@@ -125,9 +118,7 @@ def is_named(name: str, pattern: str) -> bool:
 
 
 def _matching(names: Iterable[str], patterns: list[str]) -> list[str]:
-    found = [
-        name for name in names if not patterns or any(is_named(name, glob) for glob in patterns)
-    ]
+    found = [name for name in names if not patterns or any(is_named(name, it) for it in patterns)]
     if patterns and not found:
         raise UsageError(f"no reachable object is of a class that matches {' or '.join(patterns)}")
     return found

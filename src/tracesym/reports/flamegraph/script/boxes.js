@@ -1,15 +1,15 @@
-// The boxes of the graph. A box joins the nodes that have one path of names. It finds its children
-// only when they are wanted, since most are too narrow ever to be drawn.
+// The boxes of the graph. A box merges the call tree nodes that have the same path of names.
+// Its children are computed on demand, since most boxes are too narrow ever to be drawn.
 
 import { addNode, addStack, calls, costAt, heaviestFirst, isOwner, newCost } from "./calls.js";
 import { sites } from "./data.js";
 
 export class Box {
-  /** `graph` is `{ stacks, nodes, isBottomUp, isMerged }`. */
+  /** Create an empty box. `graph` is `{ stacks, nodes, isBottomUp, isMerged }`. */
   constructor(graph, parent = null, site = -1) {
     Object.assign(this, newCost(), { graph, parent, site, depth: parent ? parent.depth + 1 : 0 });
     this.nodes = [];
-    this.stacks = []; // Bottom up: the stack that led to each node.
+    this.stacks = []; // In the bottom-up view, this holds the stack that led to each node.
   }
 
   static root(graph) {
@@ -68,20 +68,20 @@ export class Box {
     else calls.leaves.forEach((leaf, stack) => { if (stacks.now[stack] || stacks.old[stack]) addShown(leaf, stack); });
   }
 
-  /** Its cost by line and binary. */
+  /** The box's cost, split by source line and library. */
   get lines() {
     const bySite = new Map();
     this.nodes.forEach((node, index) => this.addCost(costAt(bySite, calls.site[node], calls.site[node]), index));
     return this.parent && !isOwner(this.nodes[0]) ? heaviestFirst(bySite.values()) : [];
   }
 
-  /** What none of its children has. */
+  /** The box's own cost: its total minus the cost of its children. */
   get self() {
     const rest = (side) => this.children.reduce((sum, child) => sum - child[side], this[side]);
     return { now: rest("now"), old: rest("old") };
   }
 
-  /** The box as far along a path as this selection has one. */
+  /** Follow a path of names down from this box, and return the deepest box that exists. */
   follow(path) {
     let box = this;
     for (const name of path) {
@@ -99,7 +99,7 @@ export class Box {
   }
 }
 
-/** The path to a function's heaviest call. */
+/** Return the path of names from the root to a function's heaviest call. */
 export function pathTo(name, { nodes, isBottomUp, isMerged }) {
   if (isBottomUp) return [name];
   let heaviest = 0;

@@ -1,5 +1,5 @@
-// The tree of every call, with a node for each line. Nodes are numbered depth first from the root,
-// 0, so a node's descendants are those from it to its `end`.
+// The call tree, with a node for each source line. Nodes are numbered depth first from the root, 0,
+// so a node's descendants have the numbers between the node's own number and its `end`.
 
 import { ALLOCATOR, OWNER, columns, data, hasBase, sites } from "./data.js";
 
@@ -40,14 +40,14 @@ export function isOwner(node) {
   return sites.role[calls.site[node]] === OWNER;
 }
 
-/** Calls `visit(stack, step, value)` for all that was added to any stack. */
+/** Call `visit(stack, step, value)` for each cost that was added to a stack at some step. */
 export function eachChange(type, visit) {
   const { stackGaps, steps, values } = columns;
   const first = data.sampleTypes.indexOf(type) * steps.length;
   for (let row = 0, stack = 0; row < steps.length; row++) visit(stack += stackGaps[row], steps[row], values[first + row]);
 }
 
-/** Each stack's cost in a selection, and in its base. */
+/** Return each stack's cost in a selection (`now`), and in the base profile (`old`). */
 export function stackCosts({ type, isChosenOwner, firstStep, lastStep }) {
   const now = new Float64Array(calls.leaves.length), old = new Float64Array(calls.leaves.length);
   eachChange(type, (stack, step, value) => {
@@ -56,7 +56,7 @@ export function stackCosts({ type, isChosenOwner, firstStep, lastStep }) {
   return { now, old };
 }
 
-/** Each node's cost with all that it calls. `size` is its width, in which nothing cancels out. */
+/** Return each node's total cost. `size`, the node's width, is a sum of absolute values. */
 export function nodeCosts(stacks) {
   const { count, parent, leaves } = calls;
   const now = new Float64Array(count), size = new Float64Array(count), old = new Float64Array(hasBase ? count : 0);
@@ -74,7 +74,7 @@ export function nodeCosts(stacks) {
   return { now, old, size };
 }
 
-/** The first caller outside the allocator, as `top` has it, or the leaf if there is none. */
+/** Return the first caller outside the allocator, as `top` does, or the leaf if there is none. */
 export function chargedNode(leaf) {
   let node = leaf;
   while (sites.role[calls.site[node]] === ALLOCATOR) node = calls.parent[node];
@@ -97,7 +97,7 @@ export function addStack(cost, stacks, stack) {
   cost.size += Math.abs(stacks.now[stack]) + Math.abs(stacks.old[stack]);
 }
 
-/** The entry of a Map for a key, which starts as a cost of nothing at a site. */
+/** Return the cost that a Map holds for a key, first adding a zero cost if the key is new. */
 export function costAt(costs, key, site) {
   if (!costs.has(key)) costs.set(key, { now: 0, old: 0, size: 0, site });
   return costs.get(key);

@@ -10,7 +10,7 @@ import { amount, describe } from "./words.js";
 
 let stepThroughMatches = () => {};
 
-/** The lists of processes and threads, the costliest first. */
+/** Fill the process and thread menus, with the costliest first. */
 export function showOwners() {
   const chosen = selection(), stacks = stackCosts({ ...chosen, isChosenOwner: data.owners.map(() => true) });
   const costs = data.owners.map(() => 0);
@@ -32,7 +32,7 @@ export function showControls({ root, selected, search, type }) {
     if (element(key).value !== state[key]) element(key).value = state[key];
   }
   element("merged").checked = Boolean(state.merged);
-  const legend = ` Against ${data.baseTitle}: red grew and blue shrank, and a box is as wide as both sides together.`;
+  const legend = ` Against ${data.baseTitle}: red grew and blue shrank, and a box's width is the sum of both profiles.`;
   element("status").textContent = `Total ${describe(root, type)}.${hasBase ? legend : ""}`;
 
   const boxes = search?.boxes ?? [], place = boxes.indexOf(selected);
@@ -45,7 +45,7 @@ export function showControls({ root, selected, search, type }) {
 
 function describeSearch({ hasAny, boxes, cost }, place, type, root) {
   if (!hasAny) return "No match.";
-  if (!boxes.length) return `What matches holds ${amount(0, type)} in this selection.`;
+  if (!boxes.length) return `The matching code holds ${amount(0, type)} in this selection.`;
   const count = boxes.length.toLocaleString("en") + (boxes.length === MOST_MATCHES ? " or more" : "");
   const matches = place >= 0 ? `Match ${place + 1} of ${count}` : `${count} ${boxes.length > 1 ? "matches" : "match"}`;
   return `${matches}. Together: ${describe(cost, type, root.now)}.`;

@@ -1,4 +1,4 @@
-// What columns.py wrote, unpacked.
+// The profile's data, decoded from the columns that columns.py wrote.
 
 export const data = JSON.parse(document.getElementById("data").textContent);
 export const columns = await unpack();
@@ -7,7 +7,7 @@ export const hasBase = data.axis === "sides";
 export const ALLOCATOR = 1, KERNEL = 2, OWNER = 3;
 export const siteCount = columns.sites.length / 5;
 
-/** A site is a line of a function, or else a process or a thread. Names are indexes of `texts`. */
+/** A site is a function's line, a process or a thread. Its strings are indexes into `texts`. */
 export const sites = Object.fromEntries(["name", "file", "library", "line", "role"].map(
   (field, index) => [field, columns.sites.subarray(index * siteCount, (index + 1) * siteCount)]));
 

@@ -28,7 +28,7 @@ export function showDetails({ root, selected, selectedName, type }) {
   panel.append(make("h2", [nameOf(site)], { tabIndex: -1 }));
   if (selected) {
     const total = root.graph.isBottomUp ? make("p", [cost(selected)]) : figures(selected, selected);
-    panel.append(make("h3", ["This box"]), total, ...list("Its lines", selected.lines, placeOf));
+    panel.append(make("h3", ["This box"]), total, ...list("Lines in this box", selected.lines, placeOf));
   }
   if (whole.total) {
     panel.append(
@@ -41,7 +41,7 @@ export function showDetails({ root, selected, selectedName, type }) {
   if (hadFocus) panel.firstChild.focus();
 }
 
-/** A button that selects a function's heaviest box. Dragging over its text only selects that. */
+/** Return a button that selects a function's heaviest box. Dragging only highlights its text. */
 export function functionLink(site, root) {
   return button(nameOf(site), (event) => {
     if (event.detail && !getSelection().isCollapsed) return;

@@ -1,4 +1,4 @@
-// Names reach the page as text nodes and through fillText alone, so they stay text.
+// DOM helpers. Names reach the page only as text nodes or through fillText, never as HTML.
 
 export function element(id) {
   return document.getElementById(id);

@@ -1,9 +1,9 @@
-// What each function costs over the whole selection. A stack counts once, however often it recurses.
+// The cost of each function over the whole selection. A recursive stack counts only once.
 
 import { addNode, addStack, calls, chargedNode, costAt, heaviestFirst, isOwner, newCost } from "./calls.js";
 import { OWNER, data, sites } from "./data.js";
 
-/** Calls `visit(node, site)` for each node of code that has a cost. */
+/** Call `visit(node, site)` for each node that has a cost, except processes and threads. */
 function eachNode(nodes, visit) {
   for (let node = 1; node < calls.count;) {
     if (!nodes.size[node]) {
@@ -15,7 +15,7 @@ function eachNode(nodes, visit) {
   }
 }
 
-/** Adds a node to the cost for a key, unless it lies under one that was added already. */
+/** Add a node's cost to a key, unless an ancestor of the node was already added to that key. */
 function addOnce(costs, key, site, nodes, node) {
   const cost = costAt(costs, key, site);
   if (node < cost.addedUntil) return;
@@ -23,7 +23,7 @@ function addOnce(costs, key, site, nodes, node) {
   addNode(cost, nodes, node);
 }
 
-/** The rows of `tracesym top`: `{ site, self, total }`. */
+/** Return the same rows as `tracesym top`, each as `{ site, self, total }`. */
 export function functionRows({ stacks, nodes }) {
   const rows = new Array(data.texts.length), addedUntil = new Int32Array(data.texts.length);
   eachNode(nodes, (node, site) => {
@@ -47,7 +47,7 @@ export function functionRows({ stacks, nodes }) {
 
 let outermost;
 
-/** Whether no caller has the node's name. */
+/** Return whether none of a node's ancestors has the same name as the node. */
 function isOutermost(node) {
   if (!outermost) {
     const until = new Int32Array(data.texts.length);
@@ -60,7 +60,7 @@ function isOutermost(node) {
   return outermost[node];
 }
 
-/** One function, as `tracesym callers` and `tracesym source` count it. */
+/** Return a function's costs, counted as `tracesym callers` and `tracesym source` count them. */
 export function neighbourhood(name, { stacks, nodes }) {
   const [whole, lines, callers, callees] = [new Map(), new Map(), new Map(), new Map()];
   eachNode(nodes, (node, site) => {

@@ -1,4 +1,4 @@
-// Laying the boxes out, drawing them, and what the mouse and the keys do to them.
+// The layout and drawing of the boxes, and their mouse and keyboard handlers.
 
 import { isOwner } from "./calls.js";
 import { hasBase, sites } from "./data.js";
@@ -10,7 +10,7 @@ const ROW_HEIGHT = 18, NARROWEST = 1, LEGIBLE = 24, LINES_IN_TIP = 4;
 const HUES = [34, 95, 14, 190, 52, 150];
 const scroller = element("scroller"), tip = element("tip");
 
-let shown; // What main.js worked out: the boxes, the search and the sample type.
+let shown; // The current view from main.js: the boxes, the search and the sample type.
 let levels = [];
 
 export function showGraph(view) {
@@ -24,7 +24,7 @@ export function showGraph(view) {
   draw();
 }
 
-/** Selects a box, and zooms just enough for it to be seen. */
+/** Select a box, and zoom just enough to make it visible. */
 export function reveal(box, options) {
   let zoomed = box.isWithin(shown.zoomed) || shown.zoomed.isWithin(box) ? shown.zoomed : shown.root;
   if (scroller.clientWidth * box.size / zoomed.size < LEGIBLE) {
@@ -68,7 +68,7 @@ function draw() {
   const first = Math.floor(scrollTop / ROW_HEIGHT);
   for (const { box, x, width } of levels.slice(first, first + clientHeight / ROW_HEIGHT + 2).flat()) {
     const y = box.depth * ROW_HEIGHT - scrollTop, isMatch = search?.matches(box);
-    // A match keeps its colour, which may mean growth, and the others fade.
+    // A search match keeps its colour, which may show growth, and the other boxes fade.
     context.globalAlpha = search?.hasAny && !isMatch ? 0.25 : box.depth < zoomed.depth ? 0.55 : 1;
     context.fillStyle = colourOf(box);
     context.fillRect(x, y, Math.max(width - 1, 0.6), ROW_HEIGHT - 1);

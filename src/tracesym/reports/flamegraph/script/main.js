@@ -1,4 +1,4 @@
-// From the state to the page. Each part is redone only when what it depends on has changed.
+// This module renders the page from the state. Each part is redone only when its inputs change.
 
 import { Box } from "./boxes.js";
 import { nodeCosts, stackCosts } from "./calls.js";
@@ -47,7 +47,7 @@ function showAll() {
     showTable(whenChanged("rows", [costs], () => functionRows(costs)), view)));
 }
 
-/** The table takes a pass over every call, for which the graph need not wait. */
+/** Delay the table's work until the graph is painted, since the table visits every call. */
 function afterPainting(work) {
   element("table").ariaBusy = "true";
   clearTimeout(waitingWork);

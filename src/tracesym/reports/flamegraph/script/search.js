@@ -1,4 +1,4 @@
-// Finding the sites, the cost and the boxes that some text matches.
+// The search, which finds the sites and boxes that match some text, and their total cost.
 
 import { addNode, calls, newCost } from "./calls.js";
 import { data, siteCount, sites } from "./data.js";
@@ -31,9 +31,9 @@ export class Search {
     return cost;
   }
 
-  /** From left to right, and outermost first. */
+  /** Return the matching boxes from left to right, with parents before their children. */
   boxesUnder(root) {
-    const leadsToMatch = this.nodesThatLeadToOne(root.graph), found = [], waiting = [root];
+    const leadsToMatch = this.nodesThatLeadToAMatch(root.graph), found = [], waiting = [root];
     while (waiting.length && found.length < MOST_MATCHES) {
       const box = waiting.pop();
       if (this.matches(box)) found.push(box);
@@ -42,7 +42,7 @@ export class Search {
     return found;
   }
 
-  nodesThatLeadToOne({ nodes, isBottomUp }) {
+  nodesThatLeadToAMatch({ nodes, isBottomUp }) {
     const leads = calls.site.map((site, node) => nodes.size[node] && this.isSiteMatch[site]);
     if (isBottomUp) for (let node = 1; node < calls.count; node++) leads[node] |= leads[calls.parent[node]];
     else for (let node = calls.count - 1; node > 0; node--) leads[calls.parent[node]] |= leads[node];
@@ -50,8 +50,8 @@ export class Search {
   }
 }
 
-/** A pasted name such as `f(int)` must find itself, so the text counts literally too.
- * One such as `[vdso]` would match nearly everything as an expression, and counts only literally. */
+/** Return a test for the search text, both as a regex and literally, so `f(int)` finds itself.
+ * A name such as `[vdso]` is matched only literally, as its regex would match almost anything. */
 function tester(wanted) {
   const lowerCase = wanted.toLowerCase();
   const isBracketedName = /^\[[^\]]{3,}\]$/.test(wanted) && data.texts.some((text) => text.toLowerCase().includes(lowerCase));
@@ -59,7 +59,7 @@ function tester(wanted) {
   try {
     if (!isBracketedName) expression = new RegExp(wanted, "i");
   } catch {
-    // It is no regular expression.
+    // The text is not a valid regular expression, so it is matched only literally.
   }
   return (text) => text !== "" && (text.toLowerCase().includes(lowerCase) || Boolean(expression?.test(text)));
 }

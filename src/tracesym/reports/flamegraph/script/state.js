@@ -1,4 +1,4 @@
-// The whole view lives in the address, so that reload, Back and a sent link keep it.
+// The page's URL stores the current view, so that reloading, Back and shared links keep it.
 
 import { data, hasBase } from "./data.js";
 
@@ -13,11 +13,11 @@ let onChange;
 
 export function watchState(listener) {
   onChange = listener;
-  addEventListener("popstate", readAddress);
-  readAddress();
+  addEventListener("popstate", readUrl);
+  readUrl();
 }
 
-/** A change that `isStep` is one that Back undoes. */
+/** Update the state and the URL. With `isStep`, add a history entry that Back can undo. */
 export function change(changes, { isStep = true } = {}) {
   Object.assign(state, changes);
   const hash = `#${new URLSearchParams(Object.entries(state).filter(([key, value]) => value !== DEFAULTS[key]))}`;
@@ -25,7 +25,7 @@ export function change(changes, { isStep = true } = {}) {
   onChange();
 }
 
-function readAddress() {
+function readUrl() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const key of Object.keys(DEFAULTS)) state[key] = given.get(key) ?? DEFAULTS[key];
   onChange();
@@ -39,13 +39,13 @@ export function pathIn(text) {
   return text ? text.split(".").map((name) => parseInt(name, 36)) : [];
 }
 
-/** The seconds at which a step of the time axis starts. */
+/** Return the time in seconds at which a step of the time axis starts. */
 export function secondsAt(step) {
   const [first, last, count] = data.seconds;
   return first + (last - first) * step / count;
 }
 
-/** Which changes count. An address may have been typed, so nothing in it is relied on. */
+/** Return the selected sample type, owners and steps. Values from the URL may be invalid. */
 export function selection() {
   const type = data.sampleTypes.find(({ name }) => name === state.type) ?? data.sampleTypes.at(-1);
   const isChosenOwner = data.owners.map(({ process, thread }) =>

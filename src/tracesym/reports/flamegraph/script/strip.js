@@ -1,4 +1,4 @@
-// The strip above the graph: a bar for each dump, or the cost over time, on which to choose.
+// The strip above the graph: a bar chart on which the user picks a dump or a time range.
 
 import { calls, eachChange } from "./calls.js";
 import { data } from "./data.js";
@@ -20,7 +20,7 @@ export function showStrip() {
   });
   for (let bar = 1; isOfDumps && bar < barCount; bar++) heights[bar] += heights[bar - 1];
   element("caption").textContent = isOfDumps
-    ? `${type.name} by dump, up to ${amount(Math.max(...heights), type)}. Click to choose one.`
+    ? `${type.name} by dump, up to ${amount(Math.max(...heights), type)}. Click a bar to choose a dump.`
     : `${type.name} from ${data.seconds[0].toFixed(2)} s to ${data.seconds[1].toFixed(2)} s. Drag to choose a range, and click to clear it.`;
   element("timeline").hidden = false;
   drawStrip(selection());

@@ -1,4 +1,4 @@
-// Amounts and names as people read them.
+// The formatting of amounts and names for display.
 
 import { KERNEL, data, hasBase, sites } from "./data.js";
 
@@ -21,7 +21,7 @@ export function signed(value, type) {
   return (value > 0 ? "+" : "") + amount(value, type);
 }
 
-/** A cost is `{ now, old }`. It is given beside its base, or else as a share of `whole`. */
+/** Format a `{ now, old }` cost, with its base if there is one, or else its share of `whole`. */
 export function describe({ now, old }, type, whole) {
   if (hasBase) return `${amount(now, type)}, was ${amount(old, type)} (${signed(now - old, type)})`;
   return amount(now, type) + (whole ? ` (${(100 * now / whole).toFixed(1)}%)` : "");
