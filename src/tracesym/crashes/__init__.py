@@ -1,1 +1,1 @@
-"""Reading crash logs, and naming their frames."""
+"""The parsing of crash logs, and the symbolization of their native frames."""

@@ -1,4 +1,4 @@
-"""The native frames in a line of a tombstone, a log, an ANR dump or a sanitizer's report."""
+"""The parser for a native frame in a line of a tombstone, log, ANR dump or sanitizer report."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class LoggedFrame(NamedTuple):
 
     @property
     def frame(self) -> Frame:
-        """The pc is the file's own address, and already lies within the call."""
+        """The Frame to look up. A logged pc is an ELF virtual address already inside the call."""
         build_id = bytes.fromhex(self.build_id.zfill(len(self.build_id) + len(self.build_id) % 2))
         is_memory = not self.path or self.path.startswith("<")
         library = Library(f"[{self.path}]" if is_memory else self.path, build_id)
@@ -39,32 +39,32 @@ def frame_in(line: str) -> LoggedFrame | None:
         line, build_id = line[: stated.start()], stated[1].lower()
     if found := _UNWINDERS.search(line):
         return _of_unwinder(int(found[1], 16), line[found.end() :].strip(), build_id)
-    if _SANITIZERS.search(line) and (
-        found := _MODULE_AND_OFFSET.fullmatch(_peeled(line.strip())[1])
-    ):
-        return LoggedFrame(int(found[2], 16), found[1], build_id)
-    return None
+    if not _SANITIZERS.search(line):
+        return None
+    found = _MODULE_AND_OFFSET.fullmatch(_peeled(line.strip())[1])
+    return LoggedFrame(int(found[2], 16), found[1], build_id) if found else None
 
 
 def _of_unwinder(pc: int, text: str, build_id: str) -> LoggedFrame:
-    """Paths and names both hold spaces and parentheses, so parts come off from the right."""
+    """Parse a frame from the right, since paths and names may contain spaces and parentheses."""
     before, name = _peeled(text)
     if name == "deleted" or _OFFSET.fullmatch(name):
         before, name = text, ""
-    elif not name and text.count("(") > text.count(")"):  # logcat cuts long lines.
+    elif not name and text.count("(") > text.count(")"):  # logcat truncates long lines.
         before = text.partition(" (")[0]
     path, last = _peeled(before)
     offset = _OFFSET.fullmatch(last)
     name = "" if name == "???" else re.sub(r"\+\d+$", "", name)
-    return LoggedFrame(
-        pc, path if offset else before, build_id, name, int(offset[1], 16) if offset else 0
-    )
+    path, offset_in_apk = (path, int(offset[1], 16)) if offset else (before, 0)
+    return LoggedFrame(pc, path, build_id, name, offset_in_apk)
 
 
 def _peeled(text: str) -> tuple[str, str]:
-    """What comes before the parenthesis that ends the text, and what is in it, if there is one."""
+    """Split `before (inside)` into its two parts. Return (text, "") if it does not end that way."""
+    if not text.endswith(")"):
+        return text, ""
     depth = 0
-    for place in reversed(range(len(text))) if text.endswith(")") else ():
+    for place in reversed(range(len(text))):
         depth += {")": 1, "(": -1}.get(text[place], 0)
         if not depth:
             if text[place - 1 : place] in ("", " ", "\t"):

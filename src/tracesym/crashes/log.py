@@ -1,4 +1,4 @@
-"""Reading a log as it comes, with the native frame that each line holds."""
+"""A streaming reader for logs, which pairs each line with the native frame that it holds."""
 
 import io
 import os
@@ -20,14 +20,14 @@ from tracesym.model.frames import text_of
 
 Log: TypeAlias = StrPath | bytes | IO[bytes]
 Batch: TypeAlias = list[tuple[bytes, LoggedFrame | None]]
-"""Lines with their ends."""
+"""Some lines of a log, including their line ends, each with its native frame or None."""
 
 _PIECE_BYTES = 1 << 20
 _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r+)|[^\r\n]+")
 
 
 def batches(log: Log, demangle: tombstone.Demangle) -> Iterator[Batch]:
-    """Each has the lines that could be read without waiting."""
+    """Yield a log in batches, each with the lines that could be read without blocking."""
     is_path = isinstance(log, str | os.PathLike)
     name = str(log if is_path else getattr(log, "name", "the log"))
     if isinstance(log, io.TextIOBase):
@@ -63,7 +63,7 @@ def _batches(first: bytes, rest: Iterable[bytes], demangle: tombstone.Demangle) 
         for piece in pieces:
             content += piece
             if len(content) > limits.PACKET_BYTES:
-                raise MalformedError("a protobuf tombstone past the limit on size")
+                raise MalformedError("a protobuf tombstone that exceeds the limit on size")
         lines = tombstone.lines_of(bytes(content), demangle)
         yield [(_one_line(text).encode() + b"\n", frame) for text, frame in lines]
         return

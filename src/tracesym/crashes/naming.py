@@ -1,4 +1,4 @@
-"""Naming the native frames of a crash, and single addresses."""
+"""The symbolization of a crash's native frames, and of single addresses."""
 
 import os
 import re
@@ -29,12 +29,12 @@ _BUILD_ID = re.compile(r"(?:[0-9a-fA-F]{2}-?){8,}")
 
 
 class NativeFrame(NamedTuple):
-    """A frame of a backtrace, and what symbols say of it.
+    """A frame of a backtrace, with the result of its symbol lookup.
 
-    pc: the address within its file.
-    path, build_id: as the log gives them. The id is in hex, or empty.
-    lines: innermost inlined function first. The name that the log has is not among them.
-    reason: why there are no lines, or else None.
+    pc: the frame's address within its file.
+    path, build_id: the library's path and hex build id, as logged. The id may be empty.
+    lines: the source lines, innermost inlined function first. The log's own name is not included.
+    reason: why the frame has no lines, or None if it has some.
     """
 
     pc: int
@@ -48,9 +48,9 @@ class NativeFrame(NamedTuple):
 class Backtrace:
     """Some lines of a log, or some addresses, with their frames named.
 
-    text: the log's lines, with their ends, each with its frame or None. `addr` has none.
-    frames: in the order of the input.
-    coverage: for each library, the file that was used or why none was.
+    text: the log's lines with their line ends, each with its frame or None. It is empty for `addr`.
+    frames: the native frames, in the order of the input.
+    coverage: the symbol file that was used for each library, or the reason why none was.
     """
 
     text: tuple[tuple[bytes, NativeFrame | None], ...]
@@ -67,8 +67,8 @@ def stack(
 ) -> Iterator[Backtrace]:
     """Name the native frames of a tombstone, a log, an ANR dump or a sanitizer's report.
 
-    `log` is a path, bytes or a binary file. Each result has the lines that had come by then, so a
-    live log works. The options are those of `symbolize`.
+    `log` is a path, bytes or a binary file. Each result holds the lines that have arrived since the
+    previous result, so a live log works. The options are the same as for `symbolize`.
     """
     with Session(symbolizer, symbols, options) as session:
         for batch in batches(log, demangle):
@@ -86,9 +86,9 @@ def addr(
     symbolizer: Symbolizer | str = "builtin",
     **options: Unpack[SymbolOptions],
 ) -> Backtrace:
-    """Look up a file's own addresses, as llvm-symbolizer takes them.
+    """Look up virtual addresses within a file, the same addresses that llvm-symbolizer takes.
 
-    `target` is a symbol file, a `.dSYM`, or a build id in hex that is sought among `symbols`.
+    `target` is a symbol file, a `.dSYM`, or a build id in hex to look for among `symbols`.
     """
     path, places, only_file = os.path.normpath(target), as_list(symbols), None
     addresses = list(addresses)
@@ -101,7 +101,7 @@ def addr(
     elif _BUILD_ID.fullmatch(path):
         path = build_id = path.replace("-", "").lower()
     else:
-        raise InputError.about(path, "no such file, and no build id in hex")
+        raise InputError.about(path, "no such file, and not a build id in hex")
     with Session(symbolizer, places, options) as session:
         logged = [LoggedFrame(address, path, build_id) for address in addresses]
         return Backtrace((), *_named(logged, session, only_file))
@@ -116,7 +116,7 @@ def _only_build_id(path: Path) -> str:
         ids = ", ".join(sorted(map(build_id_text, filter(None, builds)))[:8])
         advice = Phrase("name one by its id, and pass the file with ", Arguments(symbols=...))
         raise UsageError(Phrase(f"{path} holds several builds; ", advice, f": {ids}"))
-    # Breakpad's form is text, and a frame holds the hex of whatever an id is.
+    # A LoggedFrame holds every build id as hex, even a Breakpad id, which is itself text.
     return builds.pop().hex()
 
 

@@ -1,4 +1,4 @@
-"""Android's protobuf tombstone, as the text that the device would have written."""
+"""The conversion of Android's protobuf tombstone to the text that the device would have written."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,7 @@ from tracesym.crashes.backtrace import LoggedFrame, frame_in
 from tracesym.model.frames import text_of
 
 _START = re.compile(rb"(?:\x08[\x00-\x07])?\x12")
-"""It has no magic. Its first fields are the architecture, unless that is arm, and a fingerprint."""
+"""A tombstone has no magic. It starts with the architecture (omitted for arm) and a fingerprint."""
 Demangle = Callable[[str], str]
 _Line = tuple[str, LoggedFrame | None]
 
@@ -38,12 +38,11 @@ def lines_of(content: bytes, demangle: Demangle) -> Iterator[_Line]:
         if tid == tombstone.tid:
             yield from ((line, frame_in(line)) for line in _reasons(tombstone))
         yield from _stack("backtrace:", tombstone.threads[tid].frames, demangle)
-        for cause in tombstone.causes if tid == tombstone.tid else ():
-            heap = cause.memory_error.heap
-            yield from _stack(f"deallocated by thread {heap.freeing_tid}:", heap.free, demangle)
-            yield from _stack(
-                f"allocated by thread {heap.allocating_tid}:", heap.allocation, demangle
-            )
+        if tid == tombstone.tid:
+            for heap in (cause.memory_error.heap for cause in tombstone.causes):
+                yield from _stack(f"deallocated by thread {heap.freeing_tid}:", heap.free, demangle)
+                heading = f"allocated by thread {heap.allocating_tid}:"
+                yield from _stack(heading, heap.allocation, demangle)
 
 
 def _reasons(tombstone: Tombstone) -> Iterator[str]:
@@ -67,9 +66,9 @@ def _stack(heading: str, frames: Iterable[Tombstone.Frame], demangle: Demangle) 
             frame.offset_in_apk,
         )
         parts = (
-            f" (offset {logged.offset_in_apk:#x})" * bool(logged.offset_in_apk),
-            f" ({logged.name}+{frame.function_offset})" * bool(logged.name),
-            f" (BuildId: {logged.build_id})" * bool(logged.build_id),
+            f" (offset {logged.offset_in_apk:#x})" if logged.offset_in_apk else "",
+            f" ({logged.name}+{frame.function_offset})" if logged.name else "",
+            f" (BuildId: {logged.build_id})" if logged.build_id else "",
         )
         if not number:
             yield heading, None
