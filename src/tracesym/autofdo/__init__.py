@@ -1,1 +1,1 @@
-"""Sample profiles for a compiler to optimize by."""
+"""Sample profiles for a compiler's profile-guided optimization (AutoFDO)."""

@@ -1,4 +1,4 @@
-"""AutoFDO's text of address, range and branch counts, as `simpleperf inject` writes it."""
+"""AutoFDO's text format for address, range and branch counts, as `simpleperf inject` writes it."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _BUILD_ID = re.compile(r"//\s*build_id:\s*(?:0x)?((?:[0-9a-fA-F]{2})*)")
 
 @dataclass
 class Counts:
-    """Of one binary. Addresses are file offsets, and a range includes both its ends."""
+    """The counts for one binary. Addresses are file offsets, and a range includes both its ends."""
 
     ranges: Counter[tuple[int, ...]] = field(default_factory=Counter)
     addresses: Counter[tuple[int, ...]] = field(default_factory=Counter)
@@ -36,7 +36,7 @@ def starts_like_counts(head: bytes) -> bool:
 
 
 def parse_counts(text: str, name: str) -> list[Counts]:
-    """One for each binary. simpleperf follows each with comments that say which it is."""
+    """Return the counts for each binary. simpleperf names the binary in comments after them."""
     numbered = ((number, line.strip()) for number, line in enumerate(text.splitlines(), 1))
     lines = ((number, line) for number, line in numbered if line)
     blocks: list[Counts] = []

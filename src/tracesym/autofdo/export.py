@@ -1,4 +1,4 @@
-"""Gathering one binary's counts from a trace or from AutoFDO's text, and writing its profile."""
+"""The export of one binary's sample profile, from a trace or from counts in AutoFDO's format."""
 
 from pathlib import Path
 from typing import Literal, Unpack
@@ -34,9 +34,9 @@ def write_autofdo(
     format: Literal["llvm", "autofdo"] = "llvm",
     **choices: Unpack[Choices],
 ) -> None:
-    """Write a profile for `clang -fprofile-sample-use`, or with `autofdo` AutoFDO's own input.
+    """Write a profile for `clang -fprofile-sample-use`, or with format `autofdo`, for AutoFDO.
 
-    The source is CPU samples, of which the leaves in `binary` count, or AutoFDO's text.
+    `source` is AutoFDO's text format, or CPU samples. Only samples with a leaf in `binary` count.
     """
     if format not in ("llvm", "autofdo"):
         raise UsageError(f"format must be llvm or autofdo, not {format!r}")
@@ -68,7 +68,7 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
 
 
 def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
-    """simpleperf pads or cuts a build id to 20 bytes."""
+    """Sum the blocks that belong to a file. simpleperf pads or truncates build ids to 20 bytes."""
     ids, name = (file.build_id, file.build_id[:20].ljust(20, b"\0")), Path(file.origin).name
     total, has_any = Counts(), False
     for block in blocks:
@@ -114,6 +114,6 @@ def _leaf_counts(profile: Profile, file: SymbolFile) -> Counts:
 def _wrong_build(file: SymbolFile, wanted: list[str]) -> SymbolFileError:
     has = f"build id {file.build_id.hex()}" if file.build_id else "no build id"
     return SymbolFileError(
-        f"it has {has}, but the counts are of {listed(wanted)}. Pass the unstripped file of the "
+        f"it has {has}, but the counts are for {listed(wanted)}. Pass the unstripped file of the "
         "build that was recorded, made with -g -fdebug-info-for-profiling -Wl,--build-id"
     )

@@ -1,4 +1,4 @@
-"""From counts at a binary's addresses to LLVM's source-level sample profile."""
+"""The conversion of counts at a binary's addresses to LLVM's source-level sample profile."""
 
 import re
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ _FLAGS = "build it with -g, or with -gline-tables-only -fdebug-info-for-profilin
 
 @dataclass
 class _Instance:
-    """A function, or one place where it was inlined."""
+    """The counts of a function, or of one inlined copy of a function."""
 
     total: int = 0
     head: int = 0
@@ -41,7 +41,7 @@ class _Instance:
 
 
 class SourceProfile:
-    """The steps are those of AutoFDO's create_llvm_prof."""
+    """An LLVM sample profile, built by the same steps as in AutoFDO's create_llvm_prof."""
 
     def __init__(self, counts: Counts, binary: Path) -> None:
         self._functions: dict[str, _Instance] = defaultdict(_Instance)
@@ -58,7 +58,7 @@ class SourceProfile:
             self._symbols = dict(zip(ends, lookup_symbols(elf, ends), strict=True))
         per_address, branches = self._of_hot_functions(counts)
         if not per_address:
-            raise InputError(f"{binary}: no function of it has more than 10 samples")
+            raise InputError(f"{binary}: no function in it has more than 10 samples")
         self._lines = _resolve(binary, sorted({*per_address, *(source for source, _ in branches)}))
         if not any(lines and lines[-1].start_line for lines in self._lines.values()):
             raise InputError(f"{binary}: does not say where its functions start; {_FLAGS}")
@@ -74,7 +74,7 @@ class SourceProfile:
                 yield from _body(function, " ")
 
     def _of_hot_functions(self, counts: Counts) -> tuple[Counter[int], Counter[tuple[int, ...]]]:
-        """A count for each address, from ranges if there are any, and the branches."""
+        """Return the hot functions' counts by address (from ranges, if any) and by branch."""
         runs = counts.ranges or Counter({(at, at): n for (at,), n in counts.addresses.items()})
         runs = Counter({run: n for run, n in runs.items() if self._is_straight_code(*run)})
         totals: Counter[str] = Counter()
@@ -109,7 +109,7 @@ class SourceProfile:
                 instance.targets[key][_base_name(callee)] += count
 
     def _descend(self, lines: Lines, count: int) -> tuple[_Instance, _Key] | None:
-        """Add to each total from the real function inward, and give the innermost line."""
+        """Add `count` to each total down an inline chain. Return the innermost instance and key."""
         instance = self._functions[_VARIANT_SUFFIX.sub("", lines[-1].system_name)]
         for depth in reversed(range(len(lines))):
             instance.total += count
@@ -121,7 +121,7 @@ class SourceProfile:
         return instance, key
 
     def _discriminator(self, line: Line) -> tuple[int, int]:
-        """The base discriminator and the duplication factor, which LLVM packs into one number."""
+        """Unpack a line's base discriminator and duplication factor from LLVM's single number."""
         packed = line.discriminator
         if self._has_plain_discriminators:
             return packed, 1
@@ -130,17 +130,16 @@ class SourceProfile:
 
 
 def _refuse_other_encodings(elf: Elf, binary: Path) -> None:
-    """These flags give discriminators another meaning, so the counts would be nonsense."""
-    names = b"".join(
-        table.read(0, table.size) for table in map(elf.section, (".strtab", ".dynstr"))
-    )
+    """Reject a binary built with a flag that redefines discriminators and so spoils the counts."""
+    tables = map(elf.section, (".strtab", ".dynstr"))
+    names = b"".join(table.read(0, table.size) for table in tables)
     if elf.has(".pseudo_probe") or elf.has(".pseudo_probe_desc"):
         flag = "-fpseudo-probe-for-profiling"
     elif b"__llvm_fs_discriminator__\0" in names:
         flag = "-mllvm -enable-fs-discriminator"
     else:
         return
-    raise InputError(f"{binary}: was built with {flag}; build it without, or use llvm-profgen")
+    raise InputError(f"{binary}: was built with {flag}; rebuild without it, or use llvm-profgen")
 
 
 def _first_part(packed: int) -> int:
