@@ -1,4 +1,4 @@
-"""The public names, and the two calls that wire the layers together."""
+"""The public API, and the two functions that connect the layers: `symbolize` and `read`."""
 
 from typing import Unpack
 
@@ -77,19 +77,19 @@ def symbolize(
     symbolizer: Symbolizer | str = "builtin",
     **options: Unpack[SymbolOptions],
 ) -> Symbolized:
-    """Name a trace's frames from `symbols`: files, archives, folders or sources.
+    """Name a trace's frames from `symbols`: files, archives, folders or SymbolSources.
 
-    Files match by build id. A library with no file is no error: see `coverage`. Each option is off
-    unless it is given, so by default nothing else is searched, downloaded or cached.
+    Files are matched by build id. A library with no file is not an error: see `coverage`. Every
+    option is off by default, so nothing else is searched, downloaded or cached unless you ask.
 
-    discover: also search the project around the working directory, and the usual folders.
-    debuginfod: servers to download from.
-    match_by_name: for a library with no build id, use the one file of its name that fits.
-    mappings: R8 or ProGuard maps, each a path or a pair of a package and a path.
-    source_map: new prefixes of source paths, by old.
-    cache: True for the user's cache folder, or another folder.
-    jobs: the most processes to use. One trace needs only one, so it bears on `merge` alone.
-    progress: called with a task's name, the amount done and the total.
+    discover: also search the project around the working directory, and the usual debug folders.
+    debuginfod: the URLs of debuginfod servers to download symbols from.
+    match_by_name: for a library with no build id, use the only suitable file with the same name.
+    mappings: R8 or ProGuard maps, each a path or a (package, path) pair.
+    source_map: a dict from old prefixes of source paths to their replacements.
+    cache: True to use the user's cache folder, or the path of another cache folder.
+    jobs: the maximum number of processes. Only `merge` uses more than one.
+    progress: a function that is called with a task's name, the amount done and the total.
     """
     return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))
 
@@ -101,7 +101,7 @@ def read(
     symbolizer: Symbolizer | str = "builtin",
     **options: Unpack[SymbolOptions],
 ) -> Symbolized | PprofFile:
-    """`load` and `symbolize` in one call, which also takes a pprof file."""
+    """Load and symbolize a trace in one call. Unlike `load`, this also accepts a pprof file."""
     with Session(symbolizer, symbols, options) as session:
         content = read_input(Origin(source), session.progress)
         if isinstance(content, Profile):

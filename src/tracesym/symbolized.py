@@ -1,4 +1,4 @@
-"""What reading and symbolizing give, and what can be made of it."""
+"""The results of `read` and `symbolize`, from which profiles are built."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,14 +21,14 @@ from tracesym.symbols.table import SymbolTable
 
 _NO_PACKAGES = Notice(
     "no-packages-list",
-    "Perfetto will show the Java names only if packages_list is recorded: it cannot tell whose "
-    "code some frames are. tracesym's own reports show them.",
+    "Perfetto will show the Java names only if packages_list is recorded: it cannot tell which "
+    "package some frames belong to. tracesym's own reports do show the names.",
     "Add the data source android.packages_list to the config.",
 )
 
 
 class Symbolized:
-    """A `trace` with its symbol `table`. `symbolize` makes one."""
+    """A `trace` with its symbol `table`. `symbolize` and `read` return this class."""
 
     def __init__(self, trace: Trace, table: SymbolTable) -> None:
         self.trace = trace
@@ -36,11 +36,11 @@ class Symbolized:
 
     @property
     def coverage(self) -> Coverage:
-        """Of the whole trace."""
+        """How much of the whole trace is named, and from which symbol files."""
         return self.table.coverage
 
     def coverage_of(self, **choices: Unpack[Choices]) -> Coverage:
-        """Of just the selected profiles."""
+        """Return the symbol coverage of only the profiles that `choices` select."""
         plans = plan_profiles(self.table, choices)
         dumps = dict.fromkeys(dump for plan in plans for dump in plan.dumps)
         sampled = [stacks for plan in plans for stacks in plan.sampled_stacks]
@@ -54,64 +54,65 @@ class Symbolized:
         symbols_only: bool = False,
         bundle: bool = False,
     ) -> list[Notice]:
-        """Write the trace, unwrapped, and after it the symbols that it does not hold yet.
+        """Write the unpacked trace, followed by the symbols that it does not hold yet.
 
-        A path is written atomically, and may be the trace's own. A trace from an archive is
+        A path is written atomically, and may be the trace's own path. A trace from an archive is
         always written as a bundle: a tar of the trace and its ModuleSymbols.
-        Returns what will keep Perfetto from showing some of the names.
+        Return notices about anything that will keep Perfetto from showing some of the names.
         """
         write_symbolized(self.table, destination, packets, symbols_only, bundle)
         return [_NO_PACKAGES] if self.table.java.needs_packages_list else []
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
-        """Each selected profile, made when it is reached. There is at least one."""
+        """Yield each selected profile, building it on demand. There is always at least one."""
         return (finish(plan.draft(), choices) for plan in plan_profiles(self.table, choices))
 
     def profile(self, **choices: Unpack[Choices]) -> Profile:
-        """The one selected profile. If there are several, a UsageError says how to choose.
+        """Return the selected profile. If several match, a UsageError says how to choose.
 
-        kind: `heap`, `cpu`, `java-heap` or `event`.
-        process, thread: a name, a glob or an id, or a list of those.
-        heap, event: a heap's name, or what triggered the samples, such as `cpu-clock`.
-        dump: `last`, `all`, or a number from 1 for each process and heap.
-        since: the dump to subtract from the chosen one.
-        tree: what a Java heap's objects hang under: their shortest `paths`, or their `dominators`.
-        start, end: seconds from the trace's start.
-        names: `short` drops parameters and template arguments.
-        annotations: whether ART's frames get a suffix such as ` [jit]`. They do by default.
-        all_error_marks: keep an `ERROR` root even on a stack that is whole, as traceconv does.
-        focus, ignore: regular expressions; keep only, or drop, the samples with such a frame.
-        hide, kernel: drop the frames that match a regular expression; if False, the kernel's.
+        kind: the kind of profile: `heap`, `cpu`, `java-heap` or `event`.
+        process, thread: the name, glob or id of a process or thread, or a list of them.
+        heap, event: a heap's name, or the event that triggered the samples, such as `cpu-clock`.
+        dump: `last`, `all`, or a dump's number, counted from 1 for each process and heap.
+        since: the number of a dump to subtract from the chosen dump.
+        tree: how to arrange Java objects: by shortest `paths` from a root, or by `dominators`.
+        start, end: the time range to use, in seconds from the trace's start.
+        names: `short` drops parameters and template arguments from function names.
+        annotations: whether ART's frames get a suffix such as ` [jit]`. The default is True.
+        all_error_marks: keep an `ERROR` root even on a complete callstack, as traceconv does.
+        focus, ignore: regular expressions; keep only, or drop, the samples with a matching frame.
+        hide: regular expressions; drop the frames that match.
+        kernel: if False, drop the kernel's frames.
         """
         return only_profile(self.table, choices)
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:
-        """`profile(kind="heap")`: by default, the last dump of every process."""
+        """Return `profile(kind="heap")`, which by default holds the last dump of every process."""
         return self.profile(**choices | {"kind": Kind.HEAP})
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PprofFile(Profile):
-    """The Profile that `read` makes of a pprof file. It selects as a Symbolized does, by labels."""
+    """A pprof file that `read` loaded. It has Symbolized's selection methods, which use labels."""
 
     bare_coverage: Coverage | None = None
-    """How well the addresses that had no name in the file are named now, if it had any."""
+    """The symbol coverage of the addresses that the file left unnamed, or None if it had none."""
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
-        """Just `profile`."""
+        """Yield the result of `profile`, since a pprof file holds only one profile."""
         return iter([self.profile(**choices)])
 
     def profile(self, **choices: Unpack[Choices]) -> Profile:
-        """The samples of a `process`, a `thread` or a `heap`, with `names` and the filters."""
+        """Select samples by `process`, `thread` or `heap`, and apply `names` and the filters."""
         return part_of(self, choices)
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:
-        """`profile`, provided that it is of a heap."""
+        """Return the same as `profile`, but raise an error unless this is a heap profile."""
         return self.profile(**choices | {"kind": Kind.HEAP})
 
 
 def pprof_file(profile: Profile, session: Session) -> PprofFile:
-    """Name the bare addresses of a pprof file, and then read it as pprof does."""
+    """Symbolize a pprof file's unnamed addresses, then interpret the file as pprof does."""
     coverage = None
     if (draft := draft_of(profile)).sites.are_frames.any():
         (profile, _), coverage = with_symbols(draft, session, MapReport())
