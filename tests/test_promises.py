@@ -9,7 +9,7 @@ import tracesym
 from tests.support.data import ROOT, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.graphs import graph_trace
 from tests.support.java import MAP, java_trace
-from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
+from tests.support.pprof import SHOP_STACKS, Pprof
 
 HERE = Path(__file__).parent
 
@@ -55,7 +55,7 @@ def json_surface(cli):
 
 def test_the_json_keys_are_those_listed(cli):
     listed, actual = (
-        set((HERE / "public_json.txt").read_text().splitlines()),
+        set((HERE / "public_json.txt").read_text("utf-8").splitlines()),
         set(json_surface(cli)),
     )
     assert sorted(listed - actual) == [], "these are promised and must stay"
@@ -68,13 +68,34 @@ def test_stacks_are_a_sequence_of_lists():
     assert stacks[0] == stacks.entries[: stacks.offsets[1]].tolist()
 
 
-@pytest.mark.parametrize("name", ["both.pftrace", "frame.pftrace", "bundle.tar"])
-def test_stored_traces_open(name):
-    assert heap_of(HERE / "stored" / name).stacks() == SHOP_STACKS
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_stored_files_open_whole(version):
+    folder = HERE / "stored" / version
+    for name in ("both.pftrace", "frame.pftrace", "bundle.tar", "heap.pb.gz"):
+        assert Pprof(tracesym.read(folder / name).heap()).stacks() == SHOP_STACKS
+    assert Pprof(tracesym.from_tables(folder / "tables")).stacks() == SHOP_STACKS
 
 
-def test_stored_tables_open():
-    assert Pprof(tracesym.from_tables(HERE / "stored/tables")).stacks() == SHOP_STACKS
+@pytest.mark.parametrize(
+    ("baseline", "recording"),
+    [
+        ("v1/heap.pb.gz", "shop/trace.pftrace"),
+        ("v2/heap.pb.gz", "shop/trace.pftrace"),
+        ("v2/cpu.pb.gz", "cpu/trace.pftrace"),
+        ("v2/java.pb.gz", "activity/dump.hprof.gz"),
+    ],
+)
+def test_a_stored_baseline_equals_the_recording_that_it_was_made_from(cli, baseline, recording):
+    new = ROOT / "examples" / recording
+    symbols = [f"--symbols={folder}" for folder in new.parent.glob("symbols")]
+    outcome = cli("diff", HERE / "stored" / baseline, new, *symbols, "--max-increase", "0%")
+    assert (outcome.code, "is unchanged" in outcome.out) == (0, True)
+    assert "warning" not in outcome.err
+
+
+def test_stored_tables_keep_their_recordings_fault():
+    profile = tracesym.from_tables(HERE / "stored/v2/overrun-tables")
+    assert [notice.code for notice in profile.notices] == ["buffer-overrun"]
 
 
 @pytest.mark.parametrize("name", tracesym.__all__)

@@ -1,8 +1,11 @@
 """The results of `read` and `symbolize`, from which profiles are built."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Unpack
+
+import numpy as np
 
 from tracesym.base.files import Destination
 from tracesym.java.choice import MapReport
@@ -11,6 +14,7 @@ from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, require_profile
 from tracesym.model.trace import Trace, shares_of
 from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
+from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
 from tracesym.profiles.plans import only_profile, plan_profiles
 from tracesym.profiles.pprof_files import as_pprof_shows, draft_of
@@ -116,12 +120,24 @@ def pprof_file(profile: Profile, session: Session) -> PprofFile:
     coverage = None
     if (draft := draft_of(profile)).sites.are_frames.any():
         (profile, _), coverage = with_symbols(draft, session, MapReport())
+        coverage = _counting_named(coverage, draft)
     else:
         locations = Locations.of(profile.locations)
         lines = session.source_map.apply_to_all(locations.lines)
         profile = replace(profile, locations=replace(locations, lines=lines))
     profile = replace(profile, notices=profile.notices + session.source_map.notices())
     return PprofFile(**vars(as_pprof_shows(profile)), bare_coverage=coverage)
+
+
+def _counting_named(coverage: Coverage, draft: Draft) -> Coverage:
+    """Add the addresses that a pprof file had already named to each library's counts."""
+    frames = draft.sites.frames.take(np.flatnonzero(~draft.sites.are_frames))
+    named = Counter(frame.mapping.library for frame in frames if frame.mapping)
+    rows = []
+    for row in coverage.libraries:
+        total, with_name = (n + named[row.library] for n in (row.addresses, row.named_addresses))
+        rows.append(replace(row, addresses=total, named_addresses=with_name))
+    return replace(coverage, libraries=tuple(rows))
 
 
 def profile_of(source: Symbolized | Profile, choices: Choices) -> Profile:
