@@ -10,7 +10,7 @@ The names in `__all__` are the public API. The modules are private.
 import importlib
 import typing
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if typing.TYPE_CHECKING:
     from tracesym.api import *  # noqa: F403
