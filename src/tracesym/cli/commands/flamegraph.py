@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "the file to write (default: the trace's name with .html, in the current folder)"
     add("-o", "--output", default="", metavar="FILE.html", help=about)
     about = "a baseline trace or pprof file to compare with; what grew is red, what shrank is blue"
-    add("--base", metavar="OLD", help=about)
+    add("--base", type=paths.one_match, metavar="OLD", help=about)
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print the output's path as JSON")
     inputs.add_arguments(parser)

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     inputs.add_input(parser, "input", "a trace with CPU samples, or an AutoFDO text profile")
     about = "the unstripped program or library to write the profile for"
-    add("--binary", required=True, metavar="FILE", help=about)
+    add("--binary", required=True, type=paths.one_match, metavar="FILE", help=about)
     about = "the file to write (default: the binary's name plus .prof, in the current folder)"
     add("-o", "--output", default="", metavar="FILE", help=about)
     about = "llvm (the default) is for clang; autofdo is the input format of AutoFDO's own tools"
