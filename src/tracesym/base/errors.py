@@ -1,5 +1,7 @@
 """The errors that tracesym raises on purpose, and the reasons why a frame may have no name."""
 
+import errno
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -74,6 +76,12 @@ class MalformedError(Exception):
 def cause_of(error: BaseException) -> str:
     """Return an error's message, without the errno and the path that OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Return whether a write failed because the reader has left. Windows reports that as EINVAL."""
+    is_invalid = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and is_invalid)
 
 
 @contextmanager

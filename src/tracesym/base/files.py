@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from tracesym.base import magics
-from tracesym.base.errors import OutputError, cause_of
+from tracesym.base.errors import OutputError, cause_of, is_closed_pipe
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Destination: TypeAlias = StrPath | IO[bytes]
@@ -36,10 +36,10 @@ def writing(
         else:
             with replacing(Path(os.path.realpath(path)), last_check) as stream:
                 yield stream
-    except BrokenPipeError:
-        raise  # The reader closed the pipe, which is not an output error.
     except OSError as error:
         is_path = isinstance(destination, str | os.PathLike)
+        if isinstance(error, BrokenPipeError) or (is_closed_pipe(error) and not is_path):
+            raise  # The reader closed the pipe, which is not an output error.
         name = destination if is_path else getattr(destination, "name", "the output")
         raise OutputError(f"{name}: cannot write: {cause_of(error)}") from error
 

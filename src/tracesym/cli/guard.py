@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import tracesym
+from tracesym.base.errors import is_closed_pipe
 from tracesym.base.pool import tune_process
 from tracesym.cli import exit_codes, terminal
 
@@ -29,16 +30,15 @@ def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return exit_codes.INTERRUPTED
-    except BrokenPipeError:
-        terminal.abandon(sys.stdout)
-        return exit_codes.PIPE_CLOSED
     except tracesym.TracesymError as error:
         terminal.say_error(str(error))
         is_usage = isinstance(error, tracesym.UsageError)
         return failure_code or (exit_codes.WRONG_USAGE if is_usage else exit_codes.UNUSABLE)
     except OSError as error:
-        terminal.say(f"tracesym: error: {error.filename or 'cannot write'}: {error.strerror}")
         terminal.abandon(sys.stdout)
+        if is_closed_pipe(error):
+            return exit_codes.PIPE_CLOSED
+        terminal.say(f"tracesym: error: {error.filename or 'cannot write'}: {error.strerror}")
         return failure_code or exit_codes.UNUSABLE
     except _Signalled as signalled:
         return 128 + int(signalled.args[0])
