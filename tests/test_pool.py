@@ -1,10 +1,11 @@
 import os
-import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 import tracesym
@@ -29,37 +30,33 @@ def test_a_worker_that_dies_is_an_error_that_says_what_to_do():
 
 
 SCRIPT = """
-import multiprocessing, os, time
+import multiprocessing, os, signal, sys, time
 from tracesym.base.pool import worker_pool
 multiprocessing.set_start_method("spawn")
 print("started", flush=True)
 with worker_pool(1) as pool:
     print(pool.submit(os.getpid).result(), flush=True)
-    pool.submit(time.sleep, 600).result()
+    pool.submit(time.sleep, 600)
+    sys.stdin.read()
+    raise KeyboardInterrupt
 """
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_script_with_no_guard_runs_once_and_leaves_no_worker(how):
+@pytest.mark.parametrize("is_killed", [False, True], ids=["interrupted", "killed"])
+def test_a_script_with_no_guard_runs_once_and_leaves_no_worker(is_killed):
     Path("script.py").write_text(SCRIPT)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-
-    def allow_interrupts():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        [sys.executable, "script.py"], preexec_fn=allow_interrupts, **pipes
-    ) as script:
-        assert script.stdout.readline() == b"started\n"
-        worker = int(script.stdout.readline())
-        script.send_signal(how)
-        assert script.stdout.read() == b""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "script.py"], text=True, **pipes) as script:
+        assert script.stdout.readline() == "started\n"
+        worker = psutil.Process(int(script.stdout.readline()))
+        if is_killed:
+            script.kill()
+        else:
+            script.stdin.close()
 
     def is_running():
-        state = subprocess.run(
-            ["ps", "-o", "stat=", "-p", str(worker)], capture_output=True, text=True
-        )
-        return state.stdout.strip()[:1] not in ("", "Z")
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() != psutil.STATUS_ZOMBIE
 
     deadline = time.monotonic() + 20
     while is_running() and time.monotonic() < deadline:

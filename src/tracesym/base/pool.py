@@ -8,8 +8,7 @@ import os
 import signal
 import sys
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
@@ -41,22 +40,26 @@ def tune_process() -> None:
 @contextmanager
 def worker_pool(size: int) -> Iterator[Executor]:
     """Start worker processes. With loky, the calling script needs no `__main__` guard."""
+    from multiprocessing import Pipe
+
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(size, initializer=_become_worker, initargs=(os.getpid(),))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
+    # The workers hold the reading end, which reports end of file when this process dies.
+    lifeline, our_end = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(size, initializer=_become_worker, initargs=(lifeline.recv,))
+    with lifeline, our_end:
+        try:
+            yield pool
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
-def _become_worker(parent: int) -> None:
+def _become_worker(wait_for_parent: Callable[[], object]) -> None:
     def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(EOFError, OSError):
+            wait_for_parent()
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    if os.getppid() == parent:  # On Windows, the direct parent may be a venv's launcher.
-        threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     tune_process()
