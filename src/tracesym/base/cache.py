@@ -134,8 +134,16 @@ def code_version() -> str:
 
 
 def signature_of(status: os.stat_result) -> tuple[int, ...]:
-    """Return a value that changes when a file is edited, even if its size and mtime are kept."""
+    """Return a value that changes with any edit. On Windows, an edit must change size or mtime."""
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def content_signature(path: Path) -> tuple[object, ...]:
+    """Return a value that changes with a file's content, even if its size and mtime are kept."""
+    if sys.platform != "win32":
+        return signature_of(path.stat())
+    with path.open("rb") as file:  # On Windows, st_ctime is only the time of creation.
+        return (hashlib.file_digest(file, "sha1").digest(),)
 
 
 def _name(key: tuple[object, ...]) -> str:

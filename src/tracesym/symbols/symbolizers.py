@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.base.cache import Cache, code_version, signature_of
+from tracesym.base.cache import Cache, code_version, content_signature
 from tracesym.core.ragged import Ragged
 from tracesym.model.line_columns import FIELDS, FUNCTION, LineColumns
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
@@ -54,7 +54,7 @@ class AnswerCache:
         if file and file.build_id and version is not None and cache.is_lasting:
             # The key includes the file's signature, since a copy may be damaged, and some builds
             # use a fixed build id and timestamp.
-            identity = file.build_id, signature_of(file.path.stat())
+            identity = file.build_id, content_signature(file.path)
             resolver = kind.__module__, kind.__qualname__, version
             self._key = "lines", code_version(), *identity, *resolver
 
