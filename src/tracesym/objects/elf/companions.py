@@ -73,7 +73,9 @@ class Companions:
 
         for place in (self._path.parent / link.path, self._path.parent / link.name, *self._offered):
             if elf := _opened(place, self._open_files, is_linked):
-                return _units_of(elf)
+                units = _units_of(elf)
+                self._open_files.callback(units.forget)  # A cached unit would keep the file mapped.
+                return units
         return None
 
     @cached_property
