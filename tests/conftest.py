@@ -17,7 +17,7 @@ class Outcome(NamedTuple):
 
     @property
     def out(self):
-        return self.raw.decode()
+        return self.raw.decode().replace(os.linesep, "\n")
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,9 @@ def _own_folder_and_environment(tmp_path, tmp_path_factory, monkeypatch):
         if name.startswith(("ANDROID_", "BREAKPAD_", "DEBUGINFOD_", "PERFETTO_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TRACESYM_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    home = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("tracesym.sources.discovery._SYSTEM_DEBUG_FOLDER", tmp_path / "debug")
 

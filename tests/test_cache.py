@@ -9,6 +9,7 @@ import tracesym
 from tests.support.archives import contents, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
+from tests.support.systems import link
 from tracesym.base.cache import Cache
 
 
@@ -91,7 +92,7 @@ def test_no_cache_leaves_it_alone(cli):
 
 def test_pruning_passes_over_an_entry_that_another_run_has_just_taken_away():
     Path("entries").mkdir()
-    Path("entries/gone.tmp").symlink_to("nowhere")  # It is listed, and then is not there.
+    link("entries/gone.tmp", "nowhere")  # It is listed, and then is not there.
     with Cache.opened(".") as cache:
         cache.store(("key",), 7)
     with Cache.opened(".") as cache:

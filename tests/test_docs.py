@@ -1,6 +1,7 @@
 """Every command and Python example in the docs runs, and prints what the docs show."""
 
 import inspect
+import os
 import re
 import shlex
 import shutil
@@ -23,7 +24,7 @@ BLOCKS = [
     pytest.param(language, code, id=f"{page.name}-{number}")
     for page in PAGES
     for number, (language, code) in enumerate(
-        re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
+        re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     )
     if language in ("sh", "console", "python")
 ]
@@ -35,10 +36,10 @@ def page(name):
 
 @pytest.fixture(autouse=True)
 def _files_that_the_docs_name(_own_folder_and_environment, monkeypatch):
-    Path("examples").symlink_to(ROOT / "examples")
+    shutil.copytree(ROOT / "examples", "examples")
     for name, folder in {"old": "c-gcc", "new": "c-clang", "cpu": "cpu"}.items():
         shutil.copyfile(trace_of(folder), f"{name}.pftrace")
-        Path(f"{name}-symbols").symlink_to(case(folder) / "symbols")
+        shutil.copytree(case(folder) / "symbols", f"{name}-symbols")
     shutil.copyfile(SHOP_TRACE, "trace.pftrace")
     for folder in ("build/symbols", "out/target/product/panther/symbols"):
         shutil.copytree(SHOP_SYMBOLS, folder)
@@ -77,14 +78,14 @@ def test_example(language, code, cli, monkeypatch):
         assert words[0] == "tracesym"
         outcome = cli(*words[1:], discover=True)
         assert outcome.code == ("FAILED" in code or "INCONCLUSIVE" in code), outcome.err
-        printed = iter(outcome.out.splitlines())
+        printed = iter(outcome.out.replace(os.sep, "/").splitlines())
         assert [line for line in shown if line.strip() != "..." and line not in printed] == []
 
 
 def test_the_readmes_first_command_and_its_test_command(cli):
-    first, tests = re.findall(r"```bash\n(.*)\n", (ROOT / "README.md").read_text())
+    first, tests = re.findall(r"```bash\n(.*)\n", (ROOT / "README.md").read_text("utf-8"))
     assert cli(*shlex.split(first.partition("bin/tracesym ")[2])).code == 0
-    assert tests in (ROOT / ".ci/run").read_text()
+    assert tests in (ROOT / ".ci/run").read_text("utf-8")
 
 
 def flags_by_command():
@@ -151,5 +152,5 @@ def test_every_limit_is_stated_in_its_own_row(name):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
         assert [each for each in targets if not (page.parent / each).exists()] == []

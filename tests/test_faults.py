@@ -21,6 +21,7 @@ from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
 from tests.support.processes import cap, finish, start
 from tests.support.programs import llvm, run
+from tests.support.systems import needs_posix
 from tracesym.cli import paths, symbol_options
 from tracesym.objects.elf.file import open_elf
 from tracesym.symbols.source_map import SourceMap
@@ -42,7 +43,7 @@ def test_a_write_that_stops_anywhere_leaves_everything_as_it_was(size, is_killed
     code, _, err = finish(
         start("symbolize", "t", "-s", SHOP_SYMBOLS, "--no-cache", *output, setup=setup)
     )
-    assert (Path("t").read_bytes(), Path("old").read_text()) == (RAW, "old")
+    assert (Path("t").read_bytes(), Path("old").read_text("utf-8")) == (RAW, "old")
     assert code == (-signal.SIGXFSZ if is_killed else 3)
     assert is_killed or ("cannot write" in err and sorted(os.listdir()) == ["old", "t"])
 
@@ -50,8 +51,8 @@ def test_a_write_that_stops_anywhere_leaves_everything_as_it_was(size, is_killed
 def test_eight_runs_share_a_cache_that_a_kill_has_been_through():
     Path("s.zip").write_bytes(zipped(contents(SHOP_SYMBOLS)))
     arguments = "to-pprof", SHOP_TRACE, "-s", "s.zip", "-o", "-"
-    kill = cap("FSIZE", 20_000) + DIE_AT_THE_CAP
-    assert finish(start(*arguments, setup=kill))[0] == -signal.SIGXFSZ
+    kill = "import os; os.fsync = lambda _: os._exit(9)"
+    assert finish(start(*arguments, setup=kill))[0] == 9
     for process in [start(*arguments) for _ in range(8)]:
         code, out, _ = finish(process)
         assert (code, Pprof(out).stacks()) == (0, SHOP_STACKS)
@@ -104,7 +105,7 @@ def test_a_damaged_debug_file_costs_only_its_own_library(cli, seed):
     Path("symbols/shop").write_bytes(damaged)
     outcome = cli("to-pprof", SHOP_TRACE, "-s", "symbols", "-o", "-")
     assert Pprof(outcome.raw).by_function()["catalog::Index::Index(unsigned long)"] == 1024
-    assert "warning: symbols/shop" in outcome.err
+    assert f"warning: {Path('symbols/shop')}" in outcome.err
 
 
 def test_a_damaged_unit_costs_only_its_own_addresses():
@@ -112,10 +113,9 @@ def test_a_damaged_unit_costs_only_its_own_addresses():
     whole = builtin(path, vaddrs := addresses(path))
     with open_elf(path) as elf:
         start = next(each.file_offset for each in elf.headers if each.name == ".debug_info")
-    path.write_bytes(
-        (data := path.read_bytes())[: start + 40] + b"\xff" * 400 + data[start + 440 :]
-    )
-    pairs = list(zip(whole, builtin(path, vaddrs), strict=True))
+    data, damaged = path.read_bytes(), Path("damaged")
+    damaged.write_bytes(data[: start + 40] + b"\xff" * 400 + data[start + 440 :])
+    pairs = list(zip(whole, builtin(damaged, vaddrs), strict=True))
     assert {
         before == after for before, after in pairs if before and "other.c" in before[-1][1]
     } == {True}
@@ -135,9 +135,9 @@ def test_entries_that_refer_to_each_other_in_a_circle():
         if "DW_TAG_inlined_subroutine" in line:  # Its first attribute is its origin.
             offset = int(line.partition(":")[0], 16)
             struct.pack_into("<I", data, start + offset + 1, offset)
-    library.write_bytes(data)
+    (circular := Path("circular.so")).write_bytes(data)
     answers = tracesym.BuiltinSymbolizer().resolve(
-        tracesym.Request(tracesym.Library("", b""), library, addresses(library))
+        tracesym.Request(tracesym.Library("", b""), circular, addresses(library))
     )
     assert any("circle" in answer.problem for answer in answers)
 
@@ -210,6 +210,7 @@ def test_windows_path_rules(monkeypatch):
         assert path.name.partition(".")[0].upper() not in ("NUL", "COM1")
 
 
+@needs_posix("builds of Python without ctypes")
 def test_a_python_without_ctypes():
     process = start("top", SHOP_TRACE, "-s", SHOP_SYMBOLS, setup="sys.modules['_ctypes'] = None")
     code, out, _ = finish(process)

@@ -20,6 +20,7 @@ from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, heap_of
 from tests.support.processes import cap, finish, start
 from tests.support.programs import program, run
+from tests.support.systems import needs_posix
 
 RAW = SHOP_TRACE.read_bytes()
 
@@ -29,6 +30,7 @@ def at_fsync(action):
     return f"import os\nos.fsync = lambda _: {action}\n"
 
 
+@needs_posix("paths for open files")
 @pytest.mark.parametrize("command", ["to-folded", "symbolize"])
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
 def test_stdout_by_its_path_is_appended_to(cli, command, name):
@@ -106,8 +108,9 @@ def test_builds_with_one_id_size_and_time_are_told_apart():
         assert made.totals(tracesym.read(trace, "l.so", cache="cache").heap()) == {name: 1}
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_leaves_no_temporary_file(number):
+@pytest.mark.parametrize("name", ["SIGTERM", pytest.param("SIGHUP", marks=needs_posix("SIGHUP"))])
+def test_a_signal_leaves_no_temporary_file(name):
+    number = getattr(signal, name)
     Path("t").write_bytes(RAW)
     setup = f"signal.signal({number.value}, signal.SIG_DFL)\n"  # nohup would have it ignored.
     setup += at_fsync(f"signal.raise_signal({number.value})")

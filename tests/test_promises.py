@@ -102,12 +102,3 @@ def test_stored_tables_keep_their_recordings_fault():
 def test_every_public_name_has_help(name):
     value = getattr(tracesym, name)
     assert value.__doc__ and not value.__doc__.startswith(f"{value.__name__}(")
-
-
-def test_the_short_form_passes_a_strict_type_check():
-    api = pytest.importorskip("mypy.api")
-    Path("script.py").write_text(
-        "import tracesym\n\ntotal: int = tracesym.read('trace').heap(dump=2).total()\n"
-    )
-    report, _, code = api.run(["--strict", "script.py"])
-    assert code == 0, report

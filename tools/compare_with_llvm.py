@@ -6,7 +6,6 @@ Exits 1 if any file agrees on fewer than 99.9%.
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -31,15 +30,19 @@ def random_code_addresses(path: Path, count: int, seed: int) -> list[int]:
     return sorted(random.Random(seed).sample(addresses, min(count, len(addresses))))
 
 
+def llvm_command(program: str, path: Path) -> list[str]:
+    """Return a command that reads addresses, and uses no debug file other than `path`."""
+    alone = "--debug-file-directory=/nonexistent", "--no-debuginfod"
+    return [program, "--output-style=JSON", *alone, f"--obj={path}"]
+
+
 def llvm_chains(program: str, path: Path, vaddrs: Sequence[int], fields: int = 3) -> list[Chain]:
-    output = subprocess.run(
-        # Left alone, it would also read debug files that the built-in one was not given.
-        [program, "--output-style=JSON", "--debug-file-directory=/nonexistent", f"--obj={path}"],
-        input="".join(f"{vaddr:#x}\n" for vaddr in vaddrs).encode(),
-        env=os.environ | {"DEBUGINFOD_URLS": ""},
-        capture_output=True,
-        check=True,
-    ).stdout
+    asked = "".join(f"{vaddr:#x}\n" for vaddr in vaddrs)
+    output = subprocess.check_output(llvm_command(program, path), input=asked, encoding="utf-8")
+    return chains_in(output, fields)
+
+
+def chains_in(output: str, fields: int) -> list[Chain]:
     keys = ("FunctionName", "FileName", "Line", "StartLine", "Discriminator")[:fields]
     return [
         _known([tuple(frame[key] for key in keys) for frame in json.loads(line)["Symbol"]])

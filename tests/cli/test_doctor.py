@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -94,9 +95,9 @@ def test_names_from_the_trace_make_safe_file_names(cli):
     dumps = [made.dump({1: 1}, heap_name=name) for name in names]
     Path("t").write_bytes(made.trace(made.interned({1: "a"}), *dumps))
     written = cli("to-pprof", "t", "-o", "out/").out.splitlines()
-    assert sorted(written) == sorted(str(path) for path in Path("out").iterdir())
+    assert sorted(map(Path, written)) == sorted(Path("out").iterdir())
     assert len({name.lower() for name in written}) == len(names)
-    assert not [name for name in written if ".." in name or ":" in name or "\\" in name]
+    assert not [name for name in os.listdir("out") if ".." in name or ":" in name or "\\" in name]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import shutil
 import tarfile
 from pathlib import Path
@@ -75,7 +76,7 @@ def test_the_output_may_be_the_input(cli, trace):
 
 @pytest.mark.parametrize("command", [("symbolize", "--symbols-only"), ("to-pprof",)])
 def test_nothing_else_may_replace_the_input(cli, trace, command):
-    Path("link").symlink_to(trace)
+    os.link(trace, "link")
     assert cli(*command, trace, "-o", "link", "-s", SHOP_SYMBOLS).code == 3
     assert trace.read_bytes() == RAW
 
@@ -135,7 +136,7 @@ def test_a_trace_that_changed_since_it_was_loaded_is_not_copied(trace):
 def test_a_symbol_file_or_a_map_is_not_replaced_either(cli, trace, flag):
     Path("aid").write_text("a.B -> c:\n")
     assert cli("symbolize", trace, flag, "aid", "-o", "aid").code == 3
-    assert Path("aid").read_text() == "a.B -> c:\n"
+    assert Path("aid").read_text("utf-8") == "a.B -> c:\n"
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("xz", lzma), ("bz2", bz2)])

@@ -102,7 +102,7 @@ def test_it_needs_no_other_program_and_gives_the_same_bytes_each_time(cli):
         (["missing.pb", "-o", "out"], "missing.pb: cannot read"),
         ([".", "-o", "out"], ".: cannot read"),
         ([SHOP_SYMBOLS / "shop", "-o", "out"], "not a Perfetto trace"),
-        (["cut.pb", "-o", "out"], "dump is cut off"),
+        (["cut.pb", "-o", "out"], "dump in the trace is cut off"),
         ([trace_of("no-match"), "-o", "out"], "no process matched"),
         ([SHOP_TRACE, "-o", "no/such/out"], "no/such/out: cannot write"),
         ([SHOP_TRACE, "-o", "out", "-s", "typo"], "typo: no such file"),

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import tarfile
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -18,13 +19,17 @@ MAP = "a.B -> c:\n    1:1:void a.I.inlined():5 -> d\n    1:1:void real():9 -> d\
 
 def test_the_steps_of_perfettos_heap_profile_script(tmp_path):
     def traceconv(*arguments):
-        program = Path(sys.executable).with_name("tracesym-traceconv")
+        (script,) = entry_points(group="console_scripts", name="tracesym-traceconv")
+        launch = f"import sys, {script.module} as module; sys.exit(module.{script.attr}())"
         environment = os.environ | {
             "PERFETTO_BINARY_PATH": str(SHOP_SYMBOLS),
             "TMPDIR": str(tmp_path),
         }
         return subprocess.run(
-            [program, *arguments], env=environment, capture_output=True, check=True
+            [sys.executable, "-c", launch, *arguments],
+            env=environment,
+            capture_output=True,
+            check=True,
         )
 
     symbols = traceconv("symbolize", SHOP_TRACE).stdout

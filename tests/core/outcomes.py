@@ -37,7 +37,8 @@ def damaged(seeds, schema, generator):
 
 
 def of_symbols(data):
-    with tempfile.TemporaryDirectory() as folder:
+    # On Windows, the file cannot be deleted while an exception still refers to its memory map.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         (path := Path(folder, "l.so")).write_bytes(data)
         request = tracesym.Request(tracesym.Library("l.so", b""), path, range(0x1000, 0x2000, 8))
         return repr(tracesym.BuiltinSymbolizer().resolve(request)).encode()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -11,7 +10,8 @@ import pytest
 import tracesym
 from tests.support.binaries import address_of
 from tests.support.perf_data import recording
-from tests.support.programs import program, run
+from tests.support.programs import execute, program, run
+from tests.support.systems import needs_posix
 
 WORK = """\
 #include <sys/wait.h>
@@ -28,7 +28,7 @@ def record(*flags, linking="-pie", launcher=()):
     Path("work.c").write_text(WORK)
     run(program("gcc"), "-g", "-O0", linking, "-Wl,--build-id", "work.c", "-o", "work")
     command = [*launcher, program("perf"), "record", "-N", "-e", "cpu-clock:u", *flags, "./work"]
-    done = subprocess.run(command, capture_output=True)
+    done = execute(*command)
     if done.returncode:
         pytest.skip("perf may not record here")
     if "-" in flags:
@@ -66,6 +66,7 @@ def test_raw_stacks_give_their_leaves_and_a_warning(cli):
     assert "never unwound" in outcome.err
 
 
+@needs_posix("CPU affinity masks in Python")
 def test_a_forked_child_has_names_even_with_no_timestamps():
     # Each CPU has its own buffer, so with no times only one CPU's records have a sure order.
     one_cpu = program("taskset"), "-c", str(min(os.sched_getaffinity(0)))

@@ -193,7 +193,7 @@ def test_arts_suffixes_and_its_allocations(cli):
 
 @pytest.mark.parametrize("name", ["callback", "inlines", "outline-complex", "r8", "zero-line-info"])
 def test_real_maps_load_whole(name):
-    text = shared(f"public/r8/mapping-{name}.txt").read_text()
+    text = shared(f"public/r8/mapping-{name}.txt").read_text("utf-8")
     parsed = parse_map(text.splitlines(), lambda name: True)
     assert parsed.bad_lines == []
     assert parsed.class_count == len(re.findall(r"^[^#\s].*:\s*$", text, re.MULTILINE))

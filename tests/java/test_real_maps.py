@@ -34,7 +34,7 @@ def test_kotlin_names_with_spaces():
 
 @pytest.mark.parametrize("line", [1, 9])
 def test_one_synthesized_marker_covers_the_whole_method(line):
-    text = shared("public/r8/mapping-outline-complex.txt").read_text()
+    text = shared("public/r8/mapping-outline-complex.txt").read_text("utf-8")
     assert (
         renamed(f"uu0.k.f:{line}", text)[-1]
         == "com.example.MapAnnotations.createProjectionPolyline"

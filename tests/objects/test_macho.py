@@ -9,6 +9,7 @@ import tracesym
 from tests.support import made
 from tests.support.binaries import SOURCE, address_of
 from tests.support.programs import llvm, program, run
+from tests.support.wine import host_form
 
 
 def linked(arch, *flags):
@@ -113,9 +114,9 @@ def test_go_compresses_its_dwarf():
         "package main\n\n//go:noinline\nfunc work() { println() }\nfunc main() { work() }\n"
     )
     target = {"GOOS": "darwin", "GOARCH": "arm64", "GOCACHE": os.path.abspath("cache")}
-    run(program("go"), "build", "-o", "app", "m.go", env=os.environ | target)
+    run(program("go"), "build", "-o", "app", "m.go", variables=target)
     assert "__zdebug_info" in run(llvm("llvm-objdump"), "-h", "app").stdout
     vaddr = int(
         re.search(r"(\w+) T main.work", run(program("go"), "tool", "nm", "app").stdout)[1], 16
     )
-    assert ours("app", [vaddr]) == [[("main.work", os.path.abspath("m.go"), 4)]]
+    assert ours("app", [vaddr]) == [[("main.work", host_form(Path("m.go").absolute()), 4)]]

@@ -6,7 +6,7 @@ import pytest
 
 import tracesym
 from tests.support.binaries import address_of, recorded
-from tests.support.programs import llvm, program, run
+from tests.support.programs import both_symbolizers, llvm, program, run
 from tracesym.objects.build_id import breakpad_id
 from tracesym.objects.elf.file import open_elf
 
@@ -15,7 +15,6 @@ __asm__(".text\\n.globl stub\\nstub: ret\\n");
 __attribute__((visibility("hidden"))) int hidden(int x) { return x * 3; }
 int exported(int x) { return hidden(x); }
 """
-both_symbolizers = pytest.mark.parametrize("symbolizer", ["builtin", "llvm"])
 
 
 def link(*flags, **sources):

@@ -38,7 +38,7 @@ def test_clang_applies_spins_samples_to_its_hot_lines(cli):
 
 def test_autofdos_own_text_gives_the_same_profile(cli):
     cli("to-autofdo", trace_of("cpu"), "--binary", SPIN, "--format", "autofdo", "-o", "counts")
-    assert Path("counts").read_text().startswith("0\n")
+    assert Path("counts").read_text("utf-8").startswith("0\n")
     direct, indirect = (
         cli("to-autofdo", x, "--binary", SPIN, "-o", "-").out for x in (trace_of("cpu"), "counts")
     )
@@ -113,7 +113,7 @@ def test_bad_counts_name_the_line(cli, text, message):
     [("etm_perf_inject.txt", [10, 0, 9]), ("test_kernel_module.textprof", [340, 0, 297])],
 )
 def test_real_counts_parse(name, sizes):
-    (counts,) = parse_counts(shared(f"public/autofdo/{name}").read_text(), name)
+    (counts,) = parse_counts(shared(f"public/autofdo/{name}").read_text("utf-8"), name)
     assert list(map(len, counts.sections)) == sizes
 
 

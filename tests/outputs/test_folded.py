@@ -47,7 +47,7 @@ def test_the_line_forms():
 @pytest.mark.parametrize(("threads", "files"), [("merge", 1), ("prefix", 1), ("split", 3)])
 def test_totals_equal_the_pprofs_and_flamegraph_pl_draws_them(cli, threads, files):
     paths = cli("to-folded", *SPIN, "--threads", threads).out.splitlines()
-    text = "".join(Path(path).read_text() for path in paths)
+    text = "".join(Path(path).read_text("utf-8") for path in paths)
     assert (len(paths), total(text)) == (
         files,
         Pprof(cli("to-pprof", *SPIN, "-o", "-").raw).total(),

@@ -10,7 +10,7 @@ import pytest
 import tracesym
 from tests.support import made
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, shared, trace_of
-from tests.support.programs import program
+from tests.support.programs import native_program, program
 
 ROW = 18
 SYSTEM = "public/android/sched-switch-cpu/trace.pftrace"
@@ -265,7 +265,7 @@ def test_growth_is_red_and_shrinkage_blue(show, address):
 
 def test_the_title_has_no_folder(cli, show):
     assert open_shop(cli, show).title() == "trace.pftrace: heap.libc.malloc"
-    assert str(SHOP_TRACE.parent) not in Path("f.html").read_text()
+    assert str(SHOP_TRACE.parent) not in Path("f.html").read_text("utf-8")
 
 
 def test_firefox_draws_it(cli):
@@ -274,7 +274,7 @@ def test_firefox_draws_it(cli):
     report = """<script>setInterval(() => { const cell = document.querySelector('#table td');
       const total = document.getElementById('status').textContent;
       if (cell) location = `/?${total}${cell.textContent}`; }, 200)</script>"""
-    page, reports = (Path("f.html").read_text() + report).encode(), queue.Queue()
+    page, reports = (Path("f.html").read_text("utf-8") + report).encode(), queue.Queue()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -288,7 +288,7 @@ def test_firefox_draws_it(cli):
     )  # It stays local.
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = [program("firefox-esr"), "--headless", "--profile", "profile"]
+        command = [native_program("firefox-esr"), "--headless", "--profile", "profile"]
         with subprocess.Popen([*command, f"http://127.0.0.1:{server.server_port}/"]) as firefox:
             try:
                 assert reports.get(timeout=120) == "/?Total 188.8 KB.117.2 KB"

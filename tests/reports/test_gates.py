@@ -62,7 +62,7 @@ def test_sides_with_no_process_in_common_are_warned_of_in_the_report(cli):
 def test_leaks_fails_on_a_leak_and_writes_markdown(cli):
     assert cli("leaks", *PLATEAU).code == 0
     assert cli("leaks", *PLATEAU, "--fail", "-o", "r.md").code == 1
-    first, *rest = Path("r.md").read_text().splitlines()
+    first, *rest = Path("r.md").read_text("utf-8").splitlines()
     assert first == f"**FAILED** (limit: no leak) for `{PLATEAU[0]}`: 1 leak over 17 dumps."
     assert "  - `at /src/demo/plateau.c:5`" in rest
     Path("accepted").write_text("leak:drip\n")

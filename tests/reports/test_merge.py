@@ -63,11 +63,12 @@ def test_bad_traces_are_skipped_and_sources_are_labelled(cli):
     )
     assert outcome.code == 4
     assert sorted(each["source"] for each in json.loads(outcome.out)["skipped"]) == [
-        "lab/c",
-        "lab/d",
+        str(Path("lab/c")),
+        str(Path("lab/d")),
         "missing",
     ]
-    assert Pprof("m").stacks(source="lab/a") == Pprof("m").stacks(source="lab/b") == SHOP_STACKS
+    for name in "ab":
+        assert Pprof("m").stacks(source=str(Path("lab", name))) == SHOP_STACKS
     assert cli("merge", "missing", "-o", "none").code == 3
 
 

@@ -10,6 +10,7 @@ from tests.support.binaries import address_of, recorded
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import go_pprof
 from tests.support.programs import llvm, run
+from tests.support.systems import link
 
 TEXT = "// one\nint work(int x) { return x * 7; }\n"
 
@@ -99,8 +100,8 @@ def test_the_project_around_the_working_directory_is_searched(cli, monkeypatch):
 def test_a_path_from_a_trace_shows_only_source(cli, name):
     write("secret", "\npassword\n")
     write("src/.keep")
-    for link in ("link.c", "src/link.txt"):
-        Path(link).symlink_to(Path("secret").absolute())
+    if "link" in name:
+        link(name, Path("secret").absolute())
     arguments = made_up(Path(name).absolute())
     assert listing(cli, *arguments, "--source-dir", "src", discover=True) == (
         {2: None},

@@ -12,7 +12,7 @@ from tests.support.archives import zipped
 from tests.support.binaries import addresses, build
 from tests.support.data import SHARED, shared
 from tests.support.processes import start
-from tests.support.programs import llvm, program, run
+from tests.support.programs import execute, llvm, program, run
 
 LOGS = sorted(
     str(path.relative_to(SHARED))
@@ -53,7 +53,7 @@ def library():
 
 @pytest.mark.parametrize("name", LOGS)
 def test_every_frame_of_a_real_log_is_parsed_and_the_log_is_copied(name, cli):
-    text = shared(name).read_text()
+    text = shared(name).read_text("utf-8")
     pattern = r"#\d+ (?:pc (\w+) +(\S+)|0x\w+ +\((\S+)\+0x(\w+)\))(?:.*BuildId: (\w+))?"
     expected = [
         (int(pc or offset, 16), path or module, build_id)
@@ -108,7 +108,7 @@ def test_a_real_crash_gets_llvms_lines(cli):
         "-o",
         "crash",
     )
-    crashed = subprocess.run(["./crash"], capture_output=True, env={"ASAN_OPTIONS": "symbolize=0"})
+    crashed = execute("./crash", variables={"ASAN_OPTIONS": "symbolize=0"})
     Path("report").write_bytes(crashed.stderr)
     outcome = cli("stack", "report", "-s", "crash", "--match-by-name", "--json")
     ours = [it for it in json.loads(outcome.out)["frames"] if it["path"].endswith("/crash")][:2]

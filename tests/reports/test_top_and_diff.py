@@ -112,7 +112,7 @@ def test_noise_markdown_and_the_pprof_of_the_difference(cli):
     write("old", {"main a": 10_000, "main b|`c": 10_000, "main gone": 3000}, interval=100)
     write("new", {"main a": 11_000, "main b|`c": 20_000}, interval=100)
     cli("diff", "old", "new", "-o", "d.md")
-    assert Path("d.md").read_text().splitlines()[4:7] == [
+    assert Path("d.md").read_text("utf-8").splitlines()[4:7] == [
         "| +9.77 KB | 9.77 KB | 19.5 KB | `` b\\|`c `` |",
         "| -2.93 KB | 2.93 KB | 0 | `gone` |",
         "| ~+1,000 B | 9.77 KB | 10.7 KB | `a` |",

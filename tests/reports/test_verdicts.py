@@ -1,7 +1,6 @@
 """Both gates pass only on evidence, and say what they judged."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -136,7 +135,7 @@ def test_a_rejected_process_is_in_the_report(cli):
     rejected = made.dump({}, sequence=3, pid=8, rejected_concurrent=True)
     trace = saved("t", [*heap({"f": FLAT}), rejected])
     assert cli("leaks", trace, "--fail", "-o", "r.md").code == 1
-    assert Path("r.md").read_text().count("Process 8: It was not profiled") == 1
+    assert Path("r.md").read_text("utf-8").count("Process 8: It was not profiled") == 1
     assert cli("leaks", trace, "--fail", "--process", "app").code == 0
 
 
@@ -285,11 +284,10 @@ def test_a_flag_with_no_effect_is_reported(cli, flags):
     assert (result.code, f"warning: {flags[0]}" in result.err) == (0, True)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 @pytest.mark.parametrize(
     ("setup", "code"),
     [
-        ("os.dup2(os.open('/dev/full', os.O_WRONLY), 2)", 0),
+        ("os.dup2(os.pipe()[0], 2)", 0),
         ("os.close(2); sys.stderr = None", 0),
         ("os.close(1); sys.stdout = None", 3),
     ],

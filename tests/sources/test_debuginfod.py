@@ -15,7 +15,7 @@ import pytest
 import tracesym
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case
 from tests.support.pprof import SHOP_STACKS, Pprof
-from tests.support.programs import llvm, program
+from tests.support.programs import native_program
 
 SHOP_ID = "466b4b1829114a28ba11ed370c7d6db93d01a2d9"
 SHOP_FILE = (SHOP_SYMBOLS / "shop").read_bytes()
@@ -27,7 +27,7 @@ def real_server():
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     served = shutil.copytree(SHOP_SYMBOLS, "served")
-    command = [program("debuginfod"), "-F", "-d", "index.sqlite", "-p", str(port), served]
+    command = [native_program("debuginfod"), "-F", "-d", "index.sqlite", "-p", str(port), served]
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
@@ -105,7 +105,7 @@ def test_the_real_server_gives_the_same_lines(cli, real_server, monkeypatch):
 
 @pytest.mark.parametrize("symbolizer", ["builtin", "llvm"])
 def test_nothing_is_requested_without_the_flag(cli, mock, monkeypatch, symbolizer):
-    llvm("llvm-symbolizer")
+    native_program("llvm-symbolizer-19")
     monkeypatch.setenv("DEBUGINFOD_URLS", mock.url)
     outcome = cli("to-pprof", SHOP_TRACE, "-s", SHOP / "stripped", "--symbolizer", symbolizer)
     assert (outcome.code, mock.requests) == (0, [])
@@ -156,13 +156,15 @@ def test_a_404_is_remembered_only_for_a_while(mock, monkeypatch):
     assert shop_through(mock).file is not None
 
 
-@pytest.mark.parametrize("urls", ["ima:enforcing {url} ima:ignore", "{place}", "file://{folder}"])
+@pytest.mark.parametrize("urls", ["ima:enforcing {url} ima:ignore", "{place}", "{folder}"])
 def test_the_forms_of_the_variable(cli, mock, monkeypatch, tmp_path, urls):
     (folder := tmp_path / "buildid" / SHOP_ID).mkdir(parents=True)
     (folder / "debuginfo").write_bytes(SHOP_FILE)
     mock.replies.append(SHOP_FILE)
     place = mock.url.removeprefix("http://")
-    monkeypatch.setenv("DEBUGINFOD_URLS", urls.format(url=mock.url, place=place, folder=tmp_path))
+    monkeypatch.setenv(
+        "DEBUGINFOD_URLS", urls.format(url=mock.url, place=place, folder=tmp_path.as_uri())
+    )
     assert "shop::Card::Settle" in cli("top", SHOP_TRACE, "--debuginfod").out
 
 

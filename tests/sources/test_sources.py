@@ -12,6 +12,7 @@ from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
 from tests.support.programs import program, run
+from tests.support.systems import IS_WINDOWS
 
 AAB_SYMBOLS = "BUNDLE-METADATA/com.android.tools.build.debugsymbols/arm64-v8a/{}.dbg"
 ARCHIVES = {
@@ -56,14 +57,15 @@ def test_only_what_is_wanted_is_extracted():
 
 def test_a_messy_tree():
     tree = Path(shutil.copytree(SHOP_SYMBOLS, "tree/a/b")).parents[1]
-    (tree / "a/loop").symlink_to(tree.absolute())
-    (tree / "self").symlink_to("self")
-    (tree / "broken.so").symlink_to("nowhere")
+    if not IS_WINDOWS:
+        (tree / "a/loop").symlink_to(tree.absolute())
+        (tree / "self").symlink_to("self")
+        (tree / "broken.so").symlink_to("nowhere")
+        os.mkfifo(tree / "pipe")
     (tree / "empty.so").touch()
     (tree / "shop").write_bytes((SHOP_SYMBOLS / "shop").read_bytes()[:5000])
     (tree / "bad.zip").write_bytes(ARCHIVES["zip"][:-50])
     (tree / "unreadable.so").touch(mode=0)
-    os.mkfifo(tree / "pipe")
     assert heap_of(SHOP_TRACE, tree).stacks() == SHOP_STACKS
 
 
@@ -110,7 +112,8 @@ def test_discovery(cli, place, tmp_path, monkeypatch):
     Path("project/settings.gradle.kts").touch()
     Path("project/app/build.gradle").touch()
     monkeypatch.setenv("ANDROID_PRODUCT_OUT", str(tmp_path / "product"))
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.chdir("project/app/src")
     for discover, expected in ((True, 7001), (False, 0)):
         profile = Pprof(cli("to-pprof", SHOP_TRACE, "-o", "-", discover=discover).raw)
@@ -118,7 +121,8 @@ def test_discovery(cli, place, tmp_path, monkeypatch):
 
 
 def test_a_mappings_own_path_counts_only_with_the_right_build_id(shapes_trace):
-    trace = shapes_trace(SHOP_SYMBOLS / "shop", path=str(Path("program").absolute()))
+    path = Path("program").absolute()
+    trace = shapes_trace(SHOP_SYMBOLS / "shop", path=path.as_posix().removeprefix(path.drive))
     for symbols, is_used in ((SHOP_SYMBOLS, True), (case("cpp-gcc") / "symbols", False)):
         shutil.copyfile(symbols / "shop", "program")
         coverage = tracesym.symbolize(trace, discover=True).coverage
@@ -127,10 +131,11 @@ def test_a_mappings_own_path_counts_only_with_the_right_build_id(shapes_trace):
 
 
 def test_two_windows_folders_in_the_variable(cli, monkeypatch):
-    for folder, name in ((r"E:\a", "shop"), (r"F:\b", "libplugin.so")):
+    folders = [os.path.abspath(name) for name in "ab"] if IS_WINDOWS else [r"E:\a", r"F:\b"]
+    for folder, name in zip(folders, ("shop", "libplugin.so"), strict=True):
         Path(folder).mkdir()
         shutil.copy(SHOP_SYMBOLS / name, folder)
-    monkeypatch.setenv("PERFETTO_BINARY_PATH", r"E:\a;F:\b")
+    monkeypatch.setenv("PERFETTO_BINARY_PATH", ";".join(folders))
     totals = Pprof(cli("to-pprof", SHOP_TRACE, "-o", "-").raw).by_function()
     assert (totals["shop::Card::Settle() const"], totals["_GLOBAL__sub_I_plugin.cc"]) == (
         7001,

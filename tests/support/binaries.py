@@ -5,7 +5,7 @@ from pathlib import Path
 from tests.support import made
 from tests.support.data import ROOT
 from tests.support.programs import llvm, program, run
-from tools.compare_with_llvm import builtin_chains, llvm_chains, random_code_addresses
+from tools.compare_with_llvm import builtin_chains, chains_in, llvm_command, random_code_addresses
 from tracesym.objects.elf.file import open_elf
 
 SOURCE = ROOT / "tests/objects/source/shapes.cc"
@@ -26,7 +26,8 @@ def addresses(path):
 
 
 def oracle(path, vaddrs):
-    return llvm_chains(llvm("llvm-symbolizer"), path, vaddrs, fields=5)
+    asked = "".join(f"{vaddr:#x}\n" for vaddr in vaddrs)
+    return chains_in(run(*llvm_command(llvm("llvm-symbolizer"), path), input=asked).stdout, 5)
 
 
 def builtin(path, vaddrs):

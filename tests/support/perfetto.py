@@ -4,7 +4,6 @@ tools/fetch_perfetto.py puts it in place. It is v52, which reads neither zstd pa
 that holds `deobfuscation.pb`.
 """
 
-import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from perfetto.trace_processor.platform import PlatformDelegate
 from perfetto.trace_processor.protos import ProtoFactory
 
 from tests.support.data import ROOT
-from tests.support.programs import missing, program
+from tests.support.programs import execute, missing, program
 
 ENGINE = ROOT / "build" / "perfetto"
 IMPORT_ERRORS = "select name, value from stats where value > 0 and severity != 'info'"
@@ -35,12 +34,8 @@ def query(trace, *statements):
         call(request=call.TPM_FINALIZE_TRACE_DATA),
         *(call(request=call.TPM_QUERY_STREAMING, query_args={"sql_query": s}) for s in statements),
     ]
-    done = subprocess.run(
-        [program("node"), Path(__file__).with_suffix(".js"), ENGINE],
-        input=stream(msg=calls).SerializeToString(),
-        capture_output=True,
-        timeout=300,
-    )
+    script = Path(__file__).with_suffix(".js")
+    done = execute(program("node"), script, ENGINE, input=stream(msg=calls).SerializeToString())
     assert done.returncode == 0, done.stderr[-2000:]
     tables, columns, batches = [], [], []
     for reply in stream.FromString(done.stdout).msg:

@@ -9,7 +9,7 @@ import tracesym
 from tests.support.archives import zipped
 from tests.support.binaries import build, oracle
 from tests.support.data import case
-from tests.support.programs import llvm, program, run
+from tests.support.programs import both_symbolizers, llvm, program, run
 
 
 def chains(trace, *symbols, **options):
@@ -46,13 +46,13 @@ def test_split_dwarf(shapes_trace, compiler, version, kept):
         Path("s.zip").write_bytes(zipped({path.name: path.read_bytes() for path in (library, dwo)}))
         symbols = ["s.zip"]
     elif kept == "in a dwp":
-        run(llvm("llvm-dwp"), dwo, "-o", f"{library}.dwp", timeout=20)
+        run(llvm("llvm-dwp"), dwo, "-o", f"{library}.dwp")
     if kept in ("in a zip", "in a dwp"):
         dwo.unlink()
     assert chains(trace, *symbols) == expected(trace, plain)
 
 
-@pytest.mark.parametrize("symbolizer", ["builtin", "llvm"])
+@both_symbolizers
 def test_a_missing_dwo_is_reported_and_does_not_poison_the_cache(shapes_trace, symbolizer):
     library = build("clang", "-gsplit-dwarf")
     trace, (dwo,) = shapes_trace(library), Path().glob("*.dwo")
@@ -121,7 +121,7 @@ def test_a_dwp_beside_a_file_with_a_debug_link(shapes_trace, folder):
     library, objcopy = build("clang", "-gsplit-dwarf", output="built.so"), program("objcopy")
     trace, (dwo,) = shapes_trace(library), Path().glob("*.dwo")
     truth = expected(trace, library)
-    run(llvm("llvm-dwp"), dwo, "-o", "built.so.dwp", timeout=20)
+    run(llvm("llvm-dwp"), dwo, "-o", "built.so.dwp")
     dwo.unlink()
     Path(".debug").mkdir()
     run(objcopy, "--only-keep-debug", library, f"{folder}/linked")

@@ -7,7 +7,7 @@ import pytest
 import tracesym
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
-from tests.support.programs import llvm
+from tests.support.programs import native_program
 
 
 def install(path, script):
@@ -21,7 +21,7 @@ def shop_pprof(cli, *flags):
 
 
 def test_llvm_gives_the_same_bytes_as_builtin(cli):
-    llvm("llvm-symbolizer")
+    native_program("llvm-symbolizer-19")
     raw = shop_pprof(cli, "--symbolizer", "llvm").raw
     assert Pprof(raw).stacks() == SHOP_STACKS
     assert raw == shop_pprof(cli).raw
@@ -32,7 +32,7 @@ def test_llvm_is_found_in_the_newest_ndk_and_its_death_costs_one_address(cli, mo
 import subprocess, sys
 wanted = sys.stdin.readlines()
 fatal = len(wanted) > 20
-subprocess.run([{llvm("llvm-symbolizer")!r}, *sys.argv[1:]], text=True,
+subprocess.run([{native_program("llvm-symbolizer-19")!r}, *sys.argv[1:]], text=True,
                input="".join(wanted[:10] if fatal else wanted))
 if fatal:
     print('{{"Address":', end="")
