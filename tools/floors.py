@@ -1,9 +1,0 @@
-"""Print each dependency, pinned to the oldest version that pyproject.toml allows."""
-
-import tomllib
-from pathlib import Path
-
-project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-extras = project["optional-dependencies"]
-for requirement in project["dependencies"] + extras["dask"] + extras["parquet"] + extras["test"]:
-    print(requirement.replace(">=", "=="))
