@@ -11,6 +11,7 @@ from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import go_pprof
 from tests.support.programs import llvm, run
 from tests.support.systems import link
+from tests.support.wine import host_form
 
 TEXT = "// one\nint work(int x) { return x * 7; }\n"
 
@@ -75,7 +76,7 @@ def test_the_checksum_picks_the_file_however_it_was_checked_out(cli, built, text
 
 def test_a_changed_file_is_warned_of(cli, built):
     write("here/work.c", "// new\n" + TEXT)
-    mapped = "--source-map", f"{Path('made/lib').absolute()}=here"
+    mapped = "--source-map", f"{host_form(Path('made/lib').absolute())}=here"
     texts, notices = listing(cli, *built, *mapped)
     assert (texts[2], notices) == ("// one", ["source-changed"])
 
