@@ -1,12 +1,14 @@
 """Compiles each module of the core that has a `.pxd` file. With no C compiler, none is."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 from setuptools.errors import BaseError, CCompilerError
 
 SHARED = "tracesym.core._cython"
@@ -21,6 +23,14 @@ DIRECTIVES = {
     "auto_pickle": False,
     "binding": False,
 }
+
+
+class Fresh(build_py):
+    """setuptools reuses build/lib, where modules that an upgrade deleted would otherwise remain."""
+
+    def run(self) -> None:
+        shutil.rmtree(Path(self.build_lib, "tracesym"), ignore_errors=True)
+        super().run()
 
 
 class AllOrNone(build_ext):
@@ -50,7 +60,7 @@ modules = [
     for path in sorted(Path("src").rglob("*.pxd"))
 ]
 setup(
-    cmdclass={"build_ext": AllOrNone},
+    cmdclass={"build_ext": AllOrNone, "build_py": Fresh},
     ext_modules=cythonize(
         [Extension(SHARED, ["src/tracesym/core/_cython.c"]), *modules],
         build_dir="build/cython",

@@ -38,6 +38,18 @@ def main() -> None:
                 answers.add(output("venv/bin/tracesym", "top", SHOP / "trace.pftrace", *flags))
                 if not version.endswith(form) or len(answers) > 1:
                     sys.exit(f"expected the same answers, {form}")
+        check_upgrade_in_a_clone()
+
+
+def check_upgrade_in_a_clone() -> None:
+    """Check that a module which an earlier build left in the clone is not installed."""
+    install = "venv/bin/pip", "install", "-q", "./clone"
+    output(*install, CC="/no/compiler")
+    for package in Path("clone/build").glob("lib*/tracesym"):
+        (package / "deleted.py").touch()
+    output(*install, CC="/no/compiler")
+    if any(Path("venv").rglob("tracesym/deleted.py")):
+        sys.exit("a module of an earlier build was installed")
 
 
 if __name__ == "__main__":
