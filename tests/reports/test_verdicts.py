@@ -368,7 +368,36 @@ def test_both_sides_must_be_recorded_in_the_same_way(new):
 def test_a_stored_profile_remembers_how_it_was_made(cli, making):
     trace = saved("t", heap({"f": FLAT, "g": FLAT}))
     cli(making[0], trace, *making[1:], "-o", "made.pb.gz")
-    assert "totals do not compare" in cli("diff", "made.pb.gz", trace, "--max-increase", "5%").out
+    assert (
+        "totals cannot be compared" in cli("diff", "made.pb.gz", trace, "--max-increase", "5%").out
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("--to=3.9s", "--to=2s"), ("--thread=14", "--thread=15")], ids=str
+)
+def test_profiles_of_different_times_or_threads_are_not_compared(cli, old, new):
+    for name, flag in (("old", old), ("new", new)):
+        cli("to-pprof", trace_of("cpu"), flag, "-o", name)
+    assert "totals cannot be compared" in cli("diff", "old", "new", "--max-increase", "5%").out
+    assert cli("diff", "old", "old", "--max-increase", "5%").code == 0
+
+
+def test_differences_over_unequal_numbers_of_dumps_are_not_compared(cli):
+    trace = saved("t", heap({"f": FLAT}))
+    for since in "25":
+        cli("to-pprof", trace, "--dump", "8", "--since", since, "-o", since)
+    assert "totals cannot be compared" in cli("diff", "2", "5", "--max-increase", "5%").out
+
+
+def test_a_merge_of_recordings_that_were_filtered_differently(cli):
+    trace = saved("t", heap({"f": FLAT, "g": FLAT, "h": FLAT}))
+    for name, flag in (("no-g", "--ignore=^g"), ("only-f", "--focus=^f")):
+        cli("to-pprof", trace, flag, "-o", name)
+        cli("merge", name, trace, "-o", f"with-{name}")
+    cli("merge", trace, trace, "-o", "twice")
+    assert cli("diff", "with-no-g", "with-only-f", "--max-increase", "5%").code == 1
+    assert cli("diff", "with-no-g", "twice", "--ignore=^g", "--max-increase", "5%").code == 0
 
 
 def test_a_baseline_may_be_stored_with_the_filters_of_the_gate(cli):

@@ -1,6 +1,12 @@
 """How a profile was made, which decides whether its total is comparable with another profile's."""
 
-from typing import NamedTuple
+import zlib
+from typing import Any, NamedTuple
+
+
+def digest(choice: str, value: str) -> str:
+    """Return a hash of a choice's value. The value is not stored, as it may reveal hidden names."""
+    return f"{choice} {zlib.crc32(value.encode(errors='replace')):08x}"
 
 
 class Provenance(NamedTuple):
@@ -12,11 +18,13 @@ class Provenance(NamedTuple):
     is_difference: bool = False
     """The values of an earlier dump were subtracted from the profile."""
     filters: tuple[str, ...] = ()
-    """A hash of each filter. The patterns are not stored, since they could reveal hidden names."""
+    threads: tuple[str, ...] = ()
+    times: tuple[str, ...] = ()
+    """`filters`, `threads` and `times` hold a `digest` of each choice that narrowed the profile."""
+    uneven: tuple[str, ...] = ()
+    """The digests of the choices that narrowed only some of the recordings that were merged."""
     recording_count: int = 1
     is_process_chosen: bool = False
-    is_thread_chosen: bool = False
-    is_time_chosen: bool = False
     unmatched_count: int = 0
     """How often a chosen process or thread was missing from a recording that was merged."""
     has_work_ended: bool = False
@@ -25,16 +33,20 @@ class Provenance(NamedTuple):
     """The number of samples taken, with or without a stack, or 0 if the number is unknown."""
     stackless_count: int = 0
 
+    def narrowed(self, field: str, digests: set[str]) -> "Provenance":
+        """Return the provenance after more choices were applied to the whole profile."""
+        more: dict[str, Any] = {field: tuple(sorted(digests.union(getattr(self, field))))}
+        return self._replace(uneven=tuple(sorted({*self.uneven} - digests)), **more)
+
     def plus(self, other: "Provenance") -> "Provenance":
         """Return the provenance of the sum of two profiles."""
         is_counted = self.sample_count and other.sample_count
+        ours, theirs = ({*it.filters, *it.threads, *it.times} for it in (self, other))
         return self._replace(
             is_peak=self.is_peak or other.is_peak,
             is_attached=self.is_attached or other.is_attached,
             is_difference=self.is_difference or other.is_difference,
-            filters=self.filters if self.filters == other.filters else ("mixed",),
-            is_thread_chosen=self.is_thread_chosen or other.is_thread_chosen,
-            is_time_chosen=self.is_time_chosen or other.is_time_chosen,
+            uneven=tuple(sorted({*self.uneven, *other.uneven} | (ours ^ theirs))),
             unmatched_count=self.unmatched_count + other.unmatched_count,
             recording_count=self.recording_count + other.recording_count,
             has_work_ended=self.has_work_ended and other.has_work_ended,

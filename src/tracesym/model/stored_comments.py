@@ -62,7 +62,8 @@ def _as_provenance(text: str) -> Provenance | None:
     try:
         facts, defaults = json.loads(text), Provenance()._asdict()
         typed = {name: type(usual)(facts.get(name, usual)) for name, usual in defaults.items()}
-        typed["filters"] = tuple(map(str, typed["filters"]))
+        for name in ("filters", "threads", "times", "uneven"):
+            typed[name] = tuple(map(str, typed[name]))
         return Provenance(**typed)
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return None

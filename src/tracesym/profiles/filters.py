@@ -1,7 +1,6 @@
 """Keeping samples and hiding frames by name, as pprof's -focus, -ignore and -hide do."""
 
 import re
-import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,7 +13,7 @@ from tracesym.core.ragged import Ragged, distinct, only_entries, picked
 from tracesym.model.line_columns import FILE, FUNCTION, LineColumns
 from tracesym.model.notices import FILTER_UNMATCHED, NO_EFFECT, Notice
 from tracesym.model.profile import Locations, Profile, is_kernel
-from tracesym.model.provenance import Provenance
+from tracesym.model.provenance import Provenance, digest
 
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]+:\]")
 PATTERNS = ("focus", "ignore", "hide")
@@ -60,7 +59,7 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
             has_match = stacks.sums(_match(locations, pattern)[stacks.entries]) > 0
             has_any_match |= has_match
             # A profile that was saved with this same filter has nothing left for it to match.
-            is_spent = key != "focus" and _digest(key, pattern) in earlier.filters
+            is_spent = key != "focus" and digest(key, pattern.pattern) in earlier.filters
             if not has_match.any() and not is_spent:
                 notices.append(unmatched(key, pattern))
         if key == "focus" and filters.focus:
@@ -113,14 +112,10 @@ def matches_any(locations: Locations, pattern: re.Pattern[str]) -> bool:
 
 
 def _with_filters(provenance: Provenance, filters: Filters) -> Provenance:
-    digests = {_digest(key, pattern) for key in PATTERNS for pattern in getattr(filters, key)}
+    digests = {digest(key, it.pattern) for key in PATTERNS for it in getattr(filters, key)}
     if not filters.kernel:
-        digests.add("no kernel")
-    return provenance._replace(filters=tuple(sorted({*provenance.filters, *digests})))
-
-
-def _digest(key: str, pattern: re.Pattern[str]) -> str:
-    return f"{key} {zlib.crc32(pattern.pattern.encode(errors='replace')):08x}"
+        digests.add(digest("kernel", "false"))
+    return provenance.narrowed("filters", digests)
 
 
 def _match(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD, Labels, Task
 from tracesym.model.notices import SELECTOR_UNMATCHED, Notice
 from tracesym.model.profile import Locations, Profile
-from tracesym.model.provenance import Provenance
+from tracesym.model.provenance import Provenance, digest
 from tracesym.model.trace import Trace
 from tracesym.objects.demangle import shorten
 from tracesym.profiles.filters import PATTERNS, Filters, compiled, filtered
@@ -200,7 +200,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
             matches = matching(cast(Wanted, wanted), profile.label_sets, key, "sample")
             profile = profile.take(np.flatnonzero(np.array(matches)[profile.label_rows]))
         elif key != "kind":
-            cause = " does not apply to a pprof file or a finished profile"
+            cause = " does not apply to a pprof file or a Profile. Apply it to the trace"
             raise UsageError(Phrase(Arguments({key: ...}), cause))
         elif profile.kind not in (None, wanted) and (wanted, profile.kind) != _LOOKS_ALIKE:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
@@ -217,12 +217,20 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
 
 
 def with_choices(provenance: Provenance, choices: Choices) -> Provenance:
-    is_time_chosen = choices.get("start") is not None or choices.get("end") is not None
-    return provenance._replace(
-        is_process_chosen=provenance.is_process_chosen or bool(choices.get("process")),
-        is_thread_chosen=provenance.is_thread_chosen or bool(choices.get("thread")),
-        is_time_chosen=provenance.is_time_chosen or is_time_chosen,
-    )
+    """Record the choices in a form that is the same for two runs that were narrowed alike."""
+    threads = {digest("thread", pattern) for pattern in _patterns(choices.get("thread"))}
+    provenance = provenance.narrowed("threads", threads)
+    start, end = choices.get("start"), choices.get("end")
+    if end is not None:
+        provenance = provenance.narrowed("times", {digest("length", f"{end - (start or 0):.6f}")})
+    elif start:
+        provenance = provenance.narrowed("times", {digest("start", f"{start:.6f}")})
+    if since := choices.get("since"):
+        last = choices.get("dump")
+        dumps = str(last - since) if isinstance(last, int) else f"after {since}"
+        provenance = provenance.narrowed("times", {digest("dumps", dumps)})
+    is_process_chosen = provenance.is_process_chosen or bool(choices.get("process"))
+    return provenance._replace(is_process_chosen=is_process_chosen)
 
 
 def _narrowed(part: Profile, whole: Profile, choices: Choices) -> Provenance | None:

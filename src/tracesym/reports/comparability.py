@@ -28,8 +28,8 @@ _METHODS = {
     "is_attached": "only one was recorded from the start of its process",
     "is_difference": "only one is the difference of two dumps",
     "filters": "they were filtered differently",
-    "is_thread_chosen": "only one is limited to chosen threads",
-    "is_time_chosen": "only one is limited to a time range",
+    "threads": "they are not limited to the same threads",
+    "times": "they are not limited to equally long ranges of time or of dumps",
     "unmatched_count": "one has more recordings that lack a chosen process or thread",
     "recording_count": "they add up different numbers of recordings",
 }
@@ -60,13 +60,15 @@ def unlike_methods(sides: Sides) -> Iterator[Notice]:
         before, after = old.provenance._asdict(), new.provenance._asdict()
         differing = (name for name in _METHODS if before[name] != after[name])
         causes = [_METHODS[name].format(before[name], after[name]) for name in differing]
+    if _provenance(old).uneven or _provenance(new).uneven:
+        causes.append("one adds up recordings that were filtered differently")
     counts_samples = sides.sample_type == SAMPLE_COUNT.name or (
         new.provenance and new.kind is Kind.HEAP and sides.sample_type.endswith("objects")
     )
     if counts_samples and old.period != new.period and min(old.period, new.period) > 1:
         causes.append("they count samples that were taken at different rates")
     if causes:
-        message = f"The two totals do not compare: {', and '.join(causes)}."
+        message = f"The two totals cannot be compared: {', and '.join(causes)}."
         fix = "Record and convert both sides in the same way."
         yield Notice("methods-differ", message, fix, invalidates_totals=True)
 
