@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
 
 @pytest.fixture(autouse=True)
 def _own_folder_and_environment(tmp_path, tmp_path_factory, monkeypatch):
-    """So that nothing of this machine's is discovered, cached or changed."""
+    """Keep a test from discovering, caching or changing any of this machine's files."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
         if name.startswith(("ANDROID_", "BREAKPAD_", "DEBUGINFOD_", "PERFETTO_")):

@@ -1,6 +1,7 @@
+import builtins
+import io
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -40,14 +41,20 @@ def test_a_poor_answer_does_not_hide_a_better_one():
     assert stacks(SHOP_SYMBOLS) == SHOP_STACKS
 
 
-def test_only_changed_files_are_read_again():
+def test_only_changed_files_are_read_again(monkeypatch):
     shutil.copytree(SHOP_SYMBOLS, "tree")
     shutil.copyfile(SHOP / "stripped/libplugin.so", "tree/shop")
     Path("tree/notes.txt").touch()
     stacks("tree")
     shutil.copyfile(SHOP_SYMBOLS / "shop", "tree/shop")
-    opened = []
-    sys.addaudithook(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
+    opened, real_open = [], open
+
+    def recording_open(path, *arguments, **options):
+        opened.append(str(path))
+        return real_open(path, *arguments, **options)
+
+    for module in (builtins, io):
+        monkeypatch.setattr(module, "open", recording_open)
     assert stacks("tree") == SHOP_STACKS
     names = {os.path.basename(path) for path in opened}
     assert "shop" in names and "notes.txt" not in names

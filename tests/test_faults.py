@@ -21,7 +21,7 @@ from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case
 from tests.support.pprof import SHOP_STACKS, Pprof, heap_of
 from tests.support.processes import cap, finish, start
 from tests.support.programs import llvm, run
-from tests.support.systems import needs_posix
+from tests.support.systems import IS_WINDOWS
 from tracesym.cli import paths, symbol_options
 from tracesym.objects.elf.file import open_elf
 from tracesym.symbols.source_map import SourceMap
@@ -210,7 +210,7 @@ def test_windows_path_rules(monkeypatch):
         assert path.name.partition(".")[0].upper() not in ("NUL", "COM1")
 
 
-@needs_posix("builds of Python without ctypes")
+@pytest.mark.skipif(IS_WINDOWS, reason="Python on Windows always has ctypes")
 def test_a_python_without_ctypes():
     process = start("top", SHOP_TRACE, "-s", SHOP_SYMBOLS, setup="sys.modules['_ctypes'] = None")
     code, out, _ = finish(process)

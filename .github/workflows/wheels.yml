@@ -41,6 +41,8 @@ jobs:
         with:
           persist-credentials: false
       - run: pipx run build --sdist
+      - run: pipx install dist/*.tar.gz
+      - run: tracesym top examples/shop/trace.pftrace -s examples/shop/symbols
       - uses: actions/upload-artifact@v4
         with:
           name: source

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -11,6 +12,9 @@ from tests.support import wine
 
 def program(*names):
     """Return the first of these on PATH. A test that lacks it is skipped, except in CI."""
+    is_on_linux = sys.platform == "linux" or wine.HOST_PATH
+    if os.environ.get("TRACESYM_TEST_NO_PROGRAMS") or not is_on_linux:
+        pytest.skip(f"needs Debian's {names[0]}")
     find = wine.find_on_host if wine.HOST_PATH else shutil.which
     return next(filter(None, map(find, names)), None) or missing(names[0])
 
