@@ -130,3 +130,16 @@ def test_info(cli):
     assert live == [520_000, 530_000, 40_000, 57_777, 57_777]
     assert "dump_interval_ms: 1000" in info["config"]
     assert "shmem_size_bytes or" in cli("info", trace_of("buffer-overrun")).out
+
+
+def test_an_output_is_named_after_its_trace_in_any_script(cli):
+    for name in ("旧版", "新版"):
+        Path(f"{name}.pftrace").write_bytes(SHOP_TRACE.read_bytes())
+        cli("to-pprof", f"{name}.pftrace", "-o", "out/")
+    assert sorted(path.name[:2] for path in Path("out").iterdir()) == ["新版", "旧版"]
+
+
+def test_a_wildcard_below_a_folder_with_brackets(cli):
+    Path("run[1]").mkdir()
+    Path("run[1]/t.pftrace").write_bytes(SHOP_TRACE.read_bytes())
+    assert cli("to-pprof", "run[1]/*.pftrace", "-o", "out").code == 0

@@ -134,7 +134,7 @@ def code_version() -> str:
 
 
 def signature_of(status: os.stat_result) -> tuple[int, ...]:
-    """Return a value that changes with any edit. On Windows, an edit must change size or mtime."""
+    """Return a file's size, times and inode. On Windows, an edit may leave them all unchanged."""
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 

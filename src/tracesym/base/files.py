@@ -53,7 +53,7 @@ def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iter
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if path.exists():
+        if path.exists() and os.name != "nt":  # Windows cannot delete a read-only draft.
             shutil.copymode(path, draft)
         last_check()
         draft.replace(path)
@@ -73,6 +73,16 @@ def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
         except OSError as error:
             raise OutputError(f"cannot write a temporary file: {cause_of(error)}") from error
         yield copy
+
+
+def is_same_file(one: StrPath | int, other: StrPath | int) -> bool:
+    """Return whether two paths or descriptors name one file. Raises OSError."""
+    first, second = os.stat(one), os.stat(other)
+    if first.st_ino:
+        return os.path.samestat(first, second)
+    if isinstance(one, int) or isinstance(other, int):
+        return False
+    return Path(one).resolve() == Path(other).resolve()  # Some Windows drives number no files.
 
 
 def _close_quietly(file: IO[bytes]) -> None:

@@ -85,8 +85,9 @@ def _prepare_streams() -> None:
     """Set UTF-8 output. Replace each closed stream (None) with a stream that raises OSError."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
-            reader, writer = os.pipe()
-            setattr(sys, name, os.fdopen(writer if mode == "r" else reader, mode))
+            reader, writer = os.pipe()  # The null device would pass for a terminal on Windows.
+            os.close(writer)
+            setattr(sys, name, os.fdopen(reader, mode))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives pipes a legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 import tracesym
-from tracesym.base.files import writing
+from tracesym.base.files import is_same_file, writing
 from tracesym.cli import terminal
 
 _BEFORE_A_WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))")
@@ -22,7 +22,13 @@ _WRAPPER_SUFFIXES = re.compile(r"(\.(gz|zstd?|xz|bz2|zip|tar|tgz|txz|tbz2?|tzst)
 
 def matches(name: str) -> list[str]:
     """Expand wildcards, which cmd and PowerShell leave to the program."""
-    return [name] if os.path.lexists(name) else sorted(glob.glob(name)) or [name]
+    if os.path.lexists(name):
+        return [name]
+    return sorted(glob.glob(name) or glob.glob(name.replace("[", "[[]"))) or [name]
+
+
+def folders(name: str) -> list[str]:
+    return list(filter(os.path.isdir, matches(name))) or [name]
 
 
 def one_match(name: str) -> str:
@@ -70,10 +76,9 @@ def destination(name: str, inputs: Iterable[str] = (), is_text: bool = False) ->
 
 def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
     """Raise an error if the output is also an input, even through a redirected stdin or stdout."""
-    if (target := _file_status(output, sys.stdout)) is None:
-        return
+    target = sys.stdout if output == "-" else output
     for source in inputs:
-        if (status := _file_status(source, sys.stdin)) and os.path.samestat(status, target):
+        if _is_same_regular_file(sys.stdin if source == "-" else source, target):
             raise tracesym.OutputError(f"{output}: is an input, which will not be overwritten")
 
 
@@ -86,16 +91,15 @@ def refuse_to_replace_symbols(output: str, coverage: tracesym.Coverage) -> None:
 
 def is_stdout(name: str) -> bool:
     with suppress(OSError, ValueError):
-        return name == "-" or os.path.samestat(os.stat(name), os.fstat(sys.stdout.fileno()))
+        return name == "-" or is_same_file(name, sys.stdout.fileno())
     return False
 
 
-def _file_status(name: str, standard: IO[str]) -> os.stat_result | None:
-    """Return the status of a regular file, or else None. The name `-` means `standard`."""
+def _is_same_regular_file(*files: str | IO[str]) -> bool:
     with suppress(OSError, ValueError):
-        status = os.fstat(standard.fileno()) if name == "-" else os.stat(name)
-        return status if stat.S_ISREG(status.st_mode) else None
-    return None
+        one, other = (file if isinstance(file, str) else file.fileno() for file in files)
+        return stat.S_ISREG(os.stat(one).st_mode) and is_same_file(one, other)
+    return False
 
 
 def is_folder(name: str) -> bool:
@@ -125,7 +129,8 @@ class Folder:
         except OSError as error:
             message = f"{self._path}: cannot make the folder: {error.strerror}"
             raise tracesym.OutputError(message) from error
-        safe = re.sub(r"[^A-Za-z0-9_.+-]|\.(?=\.)|^[.-]", "_", name)[:200]
+        safe = re.sub(r"[^\w.+-]|\.(?=\.)|^[.-]", "_", name)
+        safe = safe.encode()[:200].decode(errors="ignore")
         safe = _BEFORE_A_WINDOWS_DEVICE.sub("_", safe)
         free = next(variant for variant in _variations(safe) if variant.lower() not in self._taken)
         self._taken.add(free.lower())

@@ -12,7 +12,7 @@ from typing import NamedTuple, Unpack, cast
 from tracesym.base.errors import InputError, TracesymError, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, on_one_line
-from tracesym.base.pool import default_jobs, worker_pool
+from tracesym.base.pool import default_jobs, result_of, worker_pool
 from tracesym.inputs.formats import read_input
 from tracesym.inputs.origin import Origin
 from tracesym.java.choice import MapReport
@@ -167,10 +167,11 @@ def _subtotals(
             for batch in batches:
                 under_way.append(pool.submit(add_up, batch))
                 if len(under_way) == most_under_way:
-                    yield under_way.popleft().result()
-            yield from (future.result() for future in under_way)
+                    yield result_of(under_way.popleft())
+            yield from map(result_of, under_way)
     except Exception as error:  # Each kind of executor raises its own exception types.
-        advice = Phrase("to read in this process, use ", Arguments(jobs=1))
+        instead = "leave out the cluster or executor, and use " if executor else "use "
+        advice = Phrase(f"to read in this process, {instead}", Arguments(jobs=1))
         raise TracesymError(Phrase(f"a worker failed ({error!r}); ", advice)) from error
 
 

@@ -11,7 +11,7 @@ from typing import IO, Literal, cast
 
 from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
-from tracesym.base.files import Destination, StrPath, writing
+from tracesym.base.files import Destination, StrPath, is_same_file, writing
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.inputs.perfetto.recording import Recording, recording_of
 from tracesym.model.trace import require_stacks
@@ -70,7 +70,7 @@ def trace_output(
     """Open the destination. Overwrite the input only losslessly, and in the same compression."""
     origin = recording.origin
     is_path = isinstance(destination, str | os.PathLike) and os.path.exists(destination)
-    if not (is_path and origin.path and origin.path.samefile(cast(StrPath, destination))):
+    if not (is_path and origin.path and is_same_file(origin.path, cast(StrPath, destination))):
         with writing(destination) as output:
             yield output
         return
