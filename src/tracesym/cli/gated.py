@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser, formats: Sequence[str]) -> No
     add = parser.add_argument
     add("-o", "--output", default="-", metavar="FILE", help="the file to write (default: stdout)")
     about = "the output format (default: chosen by the output file's extension, or else table)"
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--format", choices=formats, help=about)
+    add("--json", dest="format", action="store_const", const="json", help="same as --format json")
 
 
 def format_of(arguments: argparse.Namespace, formats: Sequence[str]) -> str:

@@ -99,7 +99,7 @@ class Input:
         if coverage and any(row.file for row in coverage.libraries):
             summary.summarize(coverage)
         elif self._arguments.symbols and coverage:
-            if not all(row.library.is_system for row in coverage.libraries):
+            if any(not (it.library.is_system or it.named_addresses) for it in coverage.libraries):
                 summary.warn(f"no symbol file matches the unnamed addresses in {self.name}.")
         elif self._arguments.symbols:
             summary.warn(f"{self.name} is a pprof file, so it keeps the names that it has.")

@@ -24,7 +24,7 @@ def add_common(parser: argparse.ArgumentParser, without: Collection[str]) -> Non
     about = "a symbol file, archive or folder; may be repeated; adds to $PERFETTO_BINARY_PATH"
     add("-s", "--symbols", **paths.MANY, metavar="PATH", help=about)
     about = "an R8 or ProGuard map, or an .aab; may be repeated; adds to $PERFETTO_PROGUARD_MAP"
-    add("--mapping", action="append", type=package_and_file, metavar="[PACKAGE=]FILE", help=about)
+    add("--mapping", action="extend", type=_map_files, metavar="[PACKAGE=]FILE", help=about)
     about = "exit 1 if under PERCENT of the stack frames have a function name"
     add("--min-coverage", type=_percent, metavar="PERCENT", help=about)
 
@@ -109,6 +109,11 @@ def proguard_maps() -> list[tuple[str | None, str]]:
 def package_and_file(text: str) -> tuple[str | None, str]:
     package, equals, file = text.partition("=")
     return (package or None, file) if equals and not os.path.exists(text) else (None, text)
+
+
+def _map_files(text: str) -> list[tuple[str | None, str]]:
+    package, pattern = package_and_file(text)
+    return [(package, file) for file in paths.matches(pattern)]
 
 
 def positive(text: str) -> int:

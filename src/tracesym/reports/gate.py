@@ -50,7 +50,7 @@ class Gate(NamedTuple):
     @property
     def fix(self) -> str:
         """Advice on how to get a verdict if the gate is inconclusive, or else an empty string."""
-        return self.doubts[0].fix if self.doubts else ""
+        return (self.doubts[0].fix or "Record again, without that fault.") if self.doubts else ""
 
     def considering(self, notices: Sequence[Notice]) -> "Gate":
         """Decide again with more notices, which can only turn a pass into inconclusive."""

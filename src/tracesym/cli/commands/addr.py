@@ -6,13 +6,13 @@ import argparse
 import re
 
 import tracesym
-from tracesym.cli import native_frames, symbol_options, terminal
+from tracesym.cli import native_frames, paths, symbol_options, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     about = "a binary or symbol file, or a build id in hex to look for among the symbols"
-    add("target", metavar="FILE|BUILD_ID", help=about)
+    add("target", type=paths.one_match, metavar="FILE|BUILD_ID", help=about)
     about = "a hex address within the file, as `objdump -d` shows it"
     add("addresses", metavar="ADDRESS", nargs="+", type=_address, help=about)
     add("--json", action="store_true", help="print the result as JSON")

@@ -22,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
     gated.add_arguments(parser, _FORMATS)
-    add("--json", dest="format", action="store_const", const="json", help="same as --format json")
     selection_options.add_charging(parser)
     inputs.add_arguments(parser)
 

@@ -8,7 +8,8 @@ from tracesym.cli import exit_codes, paths, selection_options, summary
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", metavar="DIR", help="a folder of tables, in the format that to-tables writes")
+    about = "a folder of tables, in the format that to-tables writes"
+    add("folder", type=paths.one_match, metavar="DIR", help=about)
     add("-o", "--output", required=True, metavar="FILE", help="the pprof file to write")
     selection_options.add_filters(parser)
 

@@ -24,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help=about)
     inputs.add_row_count(parser, "entries")
     gated.add_arguments(parser, _FORMATS)
-    add("--json", action="store_true", help="same as --format json")
     about = "blame leaks on the libraries, source files or functions that match; may be repeated"
     about += " (default: all but system code)"
     add("--mine", action="append", default=[], metavar="GLOB", help=about)
@@ -44,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     code = source.conclude(notices=(), **_heaps_of(found, source))
     found = replace(found, faults=found.faults + gated.coverage_faults(code, arguments))
-    format = "json" if arguments.json else gated.format_of(arguments, _FORMATS)
+    format = gated.format_of(arguments, _FORMATS)
     gated.warn_unless_shown(found.faults + found.notices, format, arguments.output)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
     paths.destination(arguments.output, [source.name], is_text=True)

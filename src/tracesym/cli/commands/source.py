@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_input(parser)
     add("function", metavar="FUNCTION", help="the function's exact name, or a regular expression")
     about = "a folder to search for source files, matched by path suffix; may be repeated"
-    add("--source-dir", metavar="DIR", help=about, **paths.MANY)
+    add("--source-dir", action="extend", type=paths.folders, default=[], metavar="DIR", help=about)
     inputs.add_row_count(parser, "matching functions")
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print every matching function as JSON")

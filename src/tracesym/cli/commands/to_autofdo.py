@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", default="", metavar="FILE", help=about)
     about = "llvm (the default) is for clang; autofdo is the input format of AutoFDO's own tools"
     add("--format", choices=["llvm", "autofdo"], default="llvm", help=about)
-    selection_options.add_arguments(parser, without=_NOT_FOR_CPU)
+    selection_options.add_arguments(parser, without=[*_NOT_FOR_CPU, "--hide"])
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -13,11 +13,12 @@ from tracesym.base.errors import MalformedError
 
 _PT_NOTE, _SHT_NOTE, _NT_GNU_BUILD_ID = 4, 7, 3
 _LONGEST_NOTES, _LONGEST_HEADER = 1 << 16, 1024
+_MOST_SECTIONS = 1 << 20
 _LAYOUTS = {
     magics.ELF + b"\1\1": ("<28xII6xHHHH", "<II8xI", "<4xI8xII"),
     magics.ELF + b"\2\1": ("<32xQQ6xHHHH", "<I4xQ16xQ", "<4xI16xQQ"),
 }
-"""Per word size: formats for the ELF header, and a segment's and a section's type, offset, size."""
+"""The struct formats of an ELF file's header, program headers and section headers, by word size."""
 
 
 def read_build_id(file: IO[bytes]) -> bytes:
@@ -35,6 +36,9 @@ def _note_areas(file: IO[bytes]) -> Iterator[tuple[int, int]]:
     header, segment, section = _LAYOUTS[head[:6]]
     segments_at, sections_at, *sizes = struct.unpack_from(header, head)
     yield from _notes_in_table(file, segment, _PT_NOTE, segments_at, *sizes[:2])
+    if sections_at and not sizes[3]:  # A count past 65,279 is stored as the first section's size.
+        first = _read(file, sections_at, length := struct.calcsize(section)).ljust(length, b"\0")
+        sizes[3] = min(struct.unpack(section, first)[2], _MOST_SECTIONS)
     yield from _notes_in_table(file, section, _SHT_NOTE, sections_at, *sizes[2:])
 
 

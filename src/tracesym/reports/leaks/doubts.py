@@ -12,14 +12,14 @@ from tracesym.reports.leaks.ranking import Findings
 _TOO_FEW_DUMPS = Notice(
     "too-few-dumps",
     f"With fewer than {FEWEST_DUMPS} dumps, a leak cannot be told from memory in use.",
-    "Select more, or record ten or more: heap_profile -c 5000, or "
+    "Record or select ten dumps or more: heap_profile -c 5000, or "
     "continuous_dump_config { dump_interval_ms: 5000 }.",
     invalidates_totals=True,
 )
 _TOO_FEW_GRAPHS = _TOO_FEW_DUMPS._replace(
     message=f"With fewer than {FEWEST_DUMPS} Java heap graphs, growth cannot be told from "
     "memory in use.",
-    fix="Select more, or record five or more: use continuous_dump_config, or put several .hprof "
+    fix="Record or select five graphs or more: use continuous_dump_config, or put several .hprof "
     "files in one zip.",
 )
 _ONLY_THE_PEAK = _TOO_FEW_DUMPS._replace(

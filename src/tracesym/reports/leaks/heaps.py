@@ -62,9 +62,11 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
         notices += map(_heap_without_data, trace.missing_heaps)
     if java and (filters := only(choices, PATTERNS)):
         flags = Arguments(dict.fromkeys(filters, ...))
-        objections.append(Phrase(flags, " does not apply to objects"))
+        objections.append(Phrase(flags, " matches stack frames, and Java objects have none"))
         java = []
         notices.append(JAVA_HEAP_NOT_JUDGED)
+    if not dumped and choices.get("heap") and Kind.JAVA_HEAP in trace.kinds and not objections:
+        objections.append(Phrase(Arguments(heap=...), " chooses a native heap, and there is none"))
     if not native and not java:
         raise UsageError(joined("; ", objections)) if objections else _no_heap(trace, choices)
     numbered = _numbered(native, trace, choices), _numbered(java, trace, choices)

@@ -60,7 +60,7 @@ def history_of(
     table = np.zeros((len(stacks), len(numbers) + 1), np.int64)  # The last column is bytes freed.
     for number, (dump, net) in enumerate(zip(dumps, nets, strict=True), 1):
         places = np.searchsorted(stacks, dump.stack_indexes)
-        is_known = np.append(stacks, -1)[places] == dump.stack_indexes
+        is_known = np.append(stacks, np.int32(-1))[places] == dump.stack_indexes
         table[places[is_known], np.searchsorted(numbers, number)] += net[is_known]
         if number > numbers[0]:
             table[places[is_known], -1] += dump.counters[is_known, FREED_BYTES]

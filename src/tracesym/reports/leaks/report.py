@@ -70,6 +70,8 @@ def leaks(
     if hide := compiled("hide", choices.get("hide")):
         notices += _unmatched_hidings(histories, hide)
         histories = [with_hidden(history, hide) for history in histories]
+        if not any(history.stacks.entries.size for history in histories):
+            raise UsageError(Phrase("no frame is left after ", Arguments(hide=choices["hide"])))
     native = [native_findings(history, globs, patterns, everything) for history in histories]
     every = native + java
     suppressed = sum(found.suppressed for found in every)

@@ -55,7 +55,7 @@ class Paths:
         is_referent = np.array([*(name == REFERENT for name in graph.field_names), False], bool)
         self._search = breadth_first(graph, is_referent[graph.field_indexes] | avoided)
         order, parents, edges, _ = self._search
-        fields = np.append(graph.field_indexes, NO_FIELD).astype(np.int32)
+        fields = np.append(graph.field_indexes, np.int32(NO_FIELD)).astype(np.int32)
         self._fields = fields[np.where(parents >= 0, edges, -1)]
         """The field by which each object is reached on its shortest path."""
         self._depths, self._heads = np.zeros((2, len(graph)), np.int32)
