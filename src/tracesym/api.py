@@ -13,7 +13,7 @@ from tracesym.base.errors import (
     UsageError,
 )
 from tracesym.core.ragged import Stacks
-from tracesym.crashes.naming import Backtrace, NativeFrame, addr, stack
+from tracesym.crashlogs.naming import Backtrace, NativeFrame, addr, stack
 from tracesym.inputs.formats import load, read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.tables.reader import from_tables

@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError
 
 from tracesym._proto.tombstone_pb2 import Tombstone
 from tracesym.base.errors import MalformedError
-from tracesym.crashes.backtrace import LoggedFrame, frame_in
+from tracesym.crashlogs.backtrace import LoggedFrame, frame_in
 from tracesym.model.frames import text_of
 
 _START = re.compile(rb"(?:\x08[\x00-\x07])?\x12")

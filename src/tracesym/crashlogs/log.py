@@ -14,8 +14,8 @@ from tracesym.base import containers, limits
 from tracesym.base.errors import InputError, MalformedError, reading
 from tracesym.base.files import StrPath, temporary_copy
 from tracesym.base.text import as_utf8
-from tracesym.crashes import tombstone
-from tracesym.crashes.backtrace import LoggedFrame, frame_in
+from tracesym.crashlogs import tombstone
+from tracesym.crashlogs.backtrace import LoggedFrame, frame_in
 from tracesym.model.frames import text_of
 
 Log: TypeAlias = StrPath | bytes | IO[bytes]

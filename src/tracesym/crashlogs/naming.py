@@ -13,8 +13,8 @@ from tracesym.base.cache import Cache
 from tracesym.base.errors import InputError, Reason, UsageError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.crashes.backtrace import LoggedFrame
-from tracesym.crashes.log import Log, batches
+from tracesym.crashlogs.backtrace import LoggedFrame
+from tracesym.crashlogs.log import Log, batches
 from tracesym.java.choice import MapReport
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Lines, build_id_text
