@@ -12,7 +12,7 @@ def group(
     description: str | None = None,
     **usual: Any,
 ) -> Callable[..., None]:
-    """Return a function that adds a flag to a new help group, unless `without` lists the flag."""
+    """Start a section of --help. Return a function that adds a flag to it, unless in `without`."""
     flags = parser.add_argument_group(title, description)
 
     def add(*names: str, **options: Any) -> None:

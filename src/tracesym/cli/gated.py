@@ -30,7 +30,7 @@ def format_of(arguments: argparse.Namespace, formats: Sequence[str]) -> str:
 
 
 def verdict_lines(gate: tracesym.Gate, inputs: str, is_markdown: bool = False) -> list[str]:
-    """Return the verdict, what was judged, and how to get a verdict if there is none."""
+    """Format a CI verdict: the outcome, the profiles checked, and advice if it is inconclusive."""
     word, reason = gate.verdict.upper(), spelled(gate.reason).rstrip(".")
     details = [f"To get a verdict: {spelled(gate.fix)}"] if gate.fix else []
     if gate.judged:
@@ -79,7 +79,7 @@ def exit_code(gate: tracesym.Gate | None, otherwise: int) -> int:
 def warnings(
     notices: Iterable[tracesym.Notice], gate: tracesym.Gate | None, is_markdown: bool = False
 ) -> list[str]:
-    """Return a line for each notice, except the one that the gate's verdict has quoted."""
+    """Return a warning line for each notice, except one that the CI verdict already quotes."""
     quoted = gate.doubts[:1] if gate else ()
     lines = [f"Warning: {spelled(str(notice))}" for notice in notices if notice not in quoted]
     return _paragraphs(lines) if is_markdown else lines
@@ -99,7 +99,7 @@ def json_lines(document: dict[str, object]) -> list[str]:
 
 
 def code(name: str) -> str:
-    """Return a Markdown code span that nothing in the name can end."""
+    """Return the name as a Markdown code span, which backticks in the name cannot close."""
     fence = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
     text = terminal.printable(name)
     return f"{fence} {text} {fence}" if "`" in name else f"`{text}`"

@@ -21,7 +21,7 @@ _UNCOMPILED = (
 
 
 def guarded(run: Callable[[], int], failure_code: int | None = None) -> int:
-    """Run a command and return its exit code. `failure_code`, if given, replaces codes 2 and 3."""
+    """Run a command and return its exit code. `failure_code` replaces the error codes 2 and 3."""
     tune_process()
     _prepare_streams()
     try:

@@ -66,7 +66,7 @@ class Input:
             raise tracesym.UsageError("; ".join(refusals))
 
     def outputs(self, output: str, extension: str) -> Iterator[tuple[tracesym.Profile, str]]:
-        """Yield profiles with their output paths: just one for a file, or all for a folder."""
+        """Yield (profile, output path): one pair for an output file, or all for a folder."""
         if output and not paths.is_folder(output):
             yield self.profile(), output
             return
@@ -77,7 +77,7 @@ class Input:
             del profile
 
     def conclude(self, notices: Iterable[tracesym.Notice] | None = None, **overrides: Any) -> int:
-        """Print the warnings and the selection's coverage summary, and return the exit code.
+        """Print the warnings and how many selected frames are named, and return the exit code.
 
         The warnings are `notices`, or by default the notices of the profiles that were built.
         """
@@ -95,7 +95,7 @@ class Input:
         return summary.conclude_coverage(coverage, arguments, least_named)
 
     def _sum_up_symbols(self, coverage: tracesym.Coverage | None) -> None:
-        """Report what the symbols named in a pprof file. Unused symbols only cause a warning."""
+        """Report how a pprof file was symbolized. Unused symbol files only cause a warning."""
         if coverage and any(row.file for row in coverage.libraries):
             summary.summarize(coverage)
         elif self._arguments.symbols and coverage:
@@ -117,13 +117,13 @@ class Input:
         return profile
 
     def _measure(self, profile: tracesym.Profile) -> None:
-        """Record a profile's coverage for --min-coverage. An empty profile passes."""
+        """Record a profile's share of named frames for --min-coverage. An empty profile passes."""
         if self._arguments.min_coverage is not None and len(profile.stacks.entries):
             self._named_percents.append(profile.named_percent())
 
 
 def conclude_all(inputs: Sequence[Input]) -> int:
-    """Print each input's summary without its notices, and return the lowest non-zero exit code."""
+    """Print each input's symbol coverage but no notices. Return the lowest non-zero exit code."""
     codes = []
     for source in inputs:
         if len(inputs) > 1 and isinstance(source.content, tracesym.Symbolized):

@@ -83,7 +83,7 @@ def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
 
 
 def refuse_to_replace_symbols(output: str, coverage: tracesym.Coverage) -> None:
-    """Raise an error if the output is a symbol file or an R8 map in use, however it was found."""
+    """Raise an error if the output would overwrite a symbol file or R8 mapping file in use."""
     files = [use.file for use in coverage.mappings]
     files += [row.file for row in coverage.libraries if row.file]
     refuse_to_replace(output, (part for file in files for part in (file, file.partition("!")[0])))

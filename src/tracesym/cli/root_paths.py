@@ -25,7 +25,7 @@ def describe(paths: Sequence[tracesym.RootPath]) -> dict[str, object]:
 
 
 def lines(paths: Sequence[tracesym.RootPath], count: int) -> Iterator[str]:
-    """Yield each path's lines, from its last static field on. `count` is the total of objects."""
+    """Format GC root paths, each from its last static field on. They lead to `count` objects."""
     for root, steps, its_count in paths:
         whom = "held" if its_count == count else f"{its_count:,} held"
         whom = whom if its_count else "also held"

@@ -13,7 +13,7 @@ _SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "min":
 
 
 class _Choose(argparse.Action):
-    """An argparse action that stores a flag's value in `choices`, as a keyword for the API."""
+    """An argparse action that stores a flag's value in `choices`, the API's keyword arguments."""
 
     def __call__(self, parser: object, arguments: Any, value: object, flag: object = None) -> None:
         value = self.const if self.nargs == 0 else value

@@ -1,4 +1,4 @@
-"""The warnings and the symbol coverage summary that a command prints when it finishes."""
+"""The last output of a command: warnings, and how many frames got a function name."""
 
 from __future__ import annotations
 
@@ -57,7 +57,10 @@ def summarize(coverage: tracesym.Coverage) -> None:
 def conclude_coverage(
     coverage: tracesym.Coverage, arguments: argparse.Namespace, least_named: float | None = None
 ) -> int:
-    """Print the summary and return the exit code. `least_named` is the worst profile's coverage."""
+    """Print how many frames are named, and return the exit code.
+
+    `least_named` is the lowest percentage of named frames in any profile, for --min-coverage.
+    """
     summarize(coverage)
     code = gate(coverage.percent if least_named is None else least_named, arguments)
     if arguments.symbols and not coverage.symbols_matched:

@@ -1,4 +1,4 @@
-"""The flags that say where symbols are, and reading an input with those symbols."""
+"""The flags that say where to find symbols, and the functions that symbolize an input with them."""
 
 from __future__ import annotations
 

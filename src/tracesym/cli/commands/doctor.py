@@ -104,7 +104,7 @@ def _show_faults(title: str, notices: Sequence[tracesym.Notice]) -> None:
 
 
 def _libraries(group: Sequence[tracesym.LibraryCoverage], most: int) -> Iterator[str]:
-    """Yield the lines for some libraries, grouped by fix so that each fix is printed once."""
+    """Yield a diagnosis of each library. Libraries that need the same fix share one line for it."""
     by_fix: dict[str, list[tracesym.LibraryCoverage]] = {}
     for row in group[:most]:
         by_fix.setdefault(spelled(row.fix), []).append(row)

@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _heaps_of(found: tracesym.Leaks, source: inputs.Input) -> dict[str, object]:
-    """Return the choices that select the judged kind of heap, in order to measure its coverage."""
+    """Return options that select the kind of heap checked for leaks, to count its named frames."""
     if isinstance(source.content, tracesym.PprofFile):
         return {}
     return {"kind": found.kind, "since": None}

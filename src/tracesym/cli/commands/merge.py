@@ -91,7 +91,7 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
 
 
 def _check_workers(client: Any, address: str) -> None:
-    """Raise an error if workers are missing or lack this tracesym, as Dask would wait forever."""
+    """Require Dask workers that have this tracesym version. With none, Dask would wait forever."""
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError as error:

@@ -1,4 +1,4 @@
-"""The traceconv modes that write trace packets."""
+"""The modes of the traceconv command that output a Perfetto trace's packets."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -19,7 +19,7 @@ from tracesym.profiles.sum import ProfileSum
 def named_profiles(
     result: Symbolized, kind: str, pid: int | None, times: Collection[int], annotations: bool
 ) -> Iterator[tuple[str, Profile]]:
-    """Yield each file's name (without `.pb`) and profile. Empty `times` selects every dump."""
+    """Yield each pprof file's name (no `.pb`) and profile. Empty `times` means all heap dumps."""
     style = Choices(annotations=annotations, all_error_marks=True)
     if kind == "cpu":
         chosen = _perf_profiles(result, pid, style)
