@@ -24,7 +24,7 @@ class Neighbourhood:
 
     name, is_kernel: the function's name, and whether it is kernel code.
     self, total: the function's own cost, and its cost including its callees.
-    callers, callees: the calls, heaviest first. A sample counts once each. Self-calls are omitted.
+    callers, callees: heaviest first, without self-calls. A sample counts once per caller or callee.
     """
 
     name: str
@@ -74,7 +74,7 @@ def callers(profile: Profile, function: str, *, sample_type: str | None = None) 
 
 
 def _edges(stacks: Ragged, values: Ints, is_wanted: np.ndarray) -> list[tuple[int, int, int]]:
-    """Return (caller, callee, weight) for each call from or to a wanted function."""
+    """Return (caller, callee, cost) for each call from or to a function that `is_wanted`."""
     callees, their_callers = stacks.entries, np.roll(stacks.entries, -1)
     is_edge = (is_wanted[callees] | is_wanted[their_callers]) & (callees != their_callers)
     is_edge[stacks.offsets[1:][stacks.lengths > 0] - 1] = False  # A root has no caller.

@@ -1,4 +1,4 @@
-"""Checks for anything that makes two profiles hard to compare, or unfit for a CI gate."""
+"""Checks for anything that makes two profiles hard to compare, or unfit to decide a CI job."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -33,11 +33,11 @@ _METHODS = {
     "unmatched_count": "one has more recordings that lack a chosen process or thread",
     "recording_count": "they add up different numbers of recordings",
 }
-"""The fields of a Provenance that must be equal in both profiles, each with its message."""
+"""Recording and selection settings that two profiles must share, each with its mismatch message."""
 
 
 class Sides(NamedTuple):
-    """The two profiles that a gate compares, the sample type, and the growth that is allowed."""
+    """Two profiles to compare in CI, the sample type to compare, and the growth that is allowed."""
 
     old: Profile
     new: Profile
@@ -49,12 +49,12 @@ class Sides(NamedTuple):
 
 
 def comparison_notices(old: Profile, new: Profile) -> tuple[Notice, ...]:
-    """Return the notices that any comparison gets, whether or not it has a gate."""
+    """Warn if two profiles share no process, or if either lacks many function names."""
     return *_unequal_names(old, new), *_no_common_process(old, new)
 
 
 def unlike_methods(sides: Sides) -> Iterator[Notice]:
-    """Report profiles that were made in ways that give different totals for the same run."""
+    """Warn if two profiles were recorded or filtered so differently that totals cannot compare."""
     old, new, causes = sides.old, sides.new, []
     if old.provenance and new.provenance:
         before, after = old.provenance._asdict(), new.provenance._asdict()
@@ -74,7 +74,7 @@ def unlike_methods(sides: Sides) -> Iterator[Notice]:
 
 
 def next_to_no_work(sides: Sides) -> Iterator[Notice]:
-    """Report a new profile that hardly ran or allocated, as when a test crashes at once."""
+    """Warn if the new profile shows almost no work, as when a test crashes at once."""
     column = "alloc_space" if sides.new.kind is Kind.HEAP else sides.sample_type
     if _provenance(sides.new).is_difference:
         return  # In a difference of two dumps, an empty profile is the best result.
@@ -91,7 +91,7 @@ def next_to_no_work(sides: Sides) -> Iterator[Notice]:
 
 
 def missing_processes(sides: Sides) -> Iterator[Notice]:
-    """Report the processes that only one profile has, if they cost enough to change the verdict."""
+    """Warn of processes that only one profile has, if they cost enough to change the CI verdict."""
     before, after = (_by_process(side, sides.sample_type) for side in (sides.old, sides.new))
     if not any(before) or not any(after):
         return  # One of the profiles does not name its processes.
@@ -120,7 +120,10 @@ def missing_processes(sides: Sides) -> Iterator[Notice]:
 
 
 def unequal_losses(sides: Sides) -> Iterator[Notice]:
-    """Report that one profile lost far more callstacks, or enough more to change the verdict."""
+    """Warn if the profiles lack callstacks for unequal shares of their samples.
+
+    The gap must be wide, or be enough to change the CI verdict.
+    """
     losses = list(map(_stackless_share, (sides.old, sides.new)))
     old_loss, new_loss = (loss or 0 for loss in losses)
     old_total, new_total = sides.totals()
@@ -144,10 +147,11 @@ def unequal_losses(sides: Sides) -> Iterator[Notice]:
 
 
 def fixed_cpu_total(sides: Sides, has_hot_spot: bool) -> Iterator[Notice]:
-    """Report a thread that was always busy, so that only the recording's length set its total.
+    """Warn if a thread was always busy, so that its CPU time only reflects the recording's length.
 
-    If the work ended before the recording did, equal lengths do show equal cost. But a loop on a
-    timer also ends early, so the lengths are not trusted if a function has grown past the limit.
+    There is no warning if the work ended before the recording did, as equal lengths then do show
+    equal cost. But a loop on a timer also ends early, so `has_hot_spot` (a function grew past the
+    CI limit) cancels that exception.
     """
     old, new = sides.old, sides.new
     if (_provenance(new).has_work_ended and not has_hot_spot) or _is_one_recording(old, new):
@@ -184,7 +188,7 @@ def _is_one_recording(old: Profile, new: Profile) -> bool:
 
 
 def _always_busy(sides: Sides) -> str:
-    """Name a thread or CPU too busy for its time to grow past the limit, or return "" if none."""
+    """Name a thread or CPU that was too busy for its time to exceed the CI limit, or return ""."""
     profile = sides.new
     timebase = profile.period_type.name if profile.period_type else ""
     if sides.sample_type not in (SAMPLE_COUNT.name, CPU_TIME.name, timebase):

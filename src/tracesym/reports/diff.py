@@ -1,4 +1,4 @@
-"""The difference between two profiles. It is by function, so different builds can be compared."""
+"""A comparison of two profiles. It matches functions by name, so the builds may differ."""
 
 import math
 import re
@@ -73,7 +73,7 @@ class Change(NamedTuple):
 
     @property
     def change(self) -> int:
-        """The change in own cost: `new` minus `old`."""
+        """The change in the function's cost, excluding its callees: `new` minus `old`."""
         return self.new - self.old
 
 
@@ -85,7 +85,7 @@ class Diff:
     rows: every function in either profile, the largest change first.
     notices: anything that makes the two profiles hard to compare.
     faults: the problems with each of the two recordings.
-    gate: the verdict on `max_increase`, or None if no limit was given.
+    gate: whether the total's growth is within `max_increase`, or None if no limit was given.
     """
 
     sample_type: ValueType
@@ -98,12 +98,12 @@ class Diff:
 
     @property
     def summary(self) -> str:
-        """A sentence that says how the total changed."""
+        """A sentence that says how the total cost changed from the old profile to the new."""
         return headline(self.sample_type, self.total)
 
     @property
     def kernel_functions(self) -> set[str]:
-        """The names in `rows` that are kernel functions."""
+        """The names of the kernel functions among the compared functions."""
         names = kernel_functions(self._sides[0]) | kernel_functions(self._sides[1])
         return set(map(without_build_details, names))
 
@@ -189,7 +189,7 @@ def headline(sample_type: ValueType, total: Change) -> str:
 def _gate(
     threshold: str, found: Diff, old: Profile, new: Profile, noise: float
 ) -> tuple[Gate, tuple[Notice, ...]]:
-    """Return the verdict, and notices about anything that makes the comparison unreliable."""
+    """Decide if the total grew past `threshold`. Also return reasons to doubt the comparison."""
     column, total = found.sample_type, found.total
     limit = _allowed_growth(threshold, column, total.old)
     sides = Sides(old, new, column.name, allowed=max(limit, noise))
@@ -218,7 +218,7 @@ def _allowed_growth(threshold: str, sample_type: ValueType, old_total: int) -> f
 
 
 def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
-    """Return both profiles' notices without repeats. An unmatched filter invalidates the totals."""
+    """Return both profiles' warnings, once each. A filter that matches nothing blocks a CI pass."""
     faults = []
     for notice in dict.fromkeys(old.notices + new.notices):
         side = "the new recording" if notice in new.notices else "the old recording"
@@ -247,7 +247,7 @@ def _in_our_terms(profile: Profile) -> Profile:
 
 
 def stable_name(location: Location, line: Line | None) -> str:
-    """Return a frame's function name without build-specific parts or a Java GC root's mark."""
+    """Return a frame's function name without build-specific parts or a `[ROOT_...]` suffix."""
     return _ROOT_MARK.sub("", without_build_details(function_of(location, line)))
 
 
@@ -279,7 +279,7 @@ def _change(name: str, old: _Figures, new: _Figures) -> Change:
 
 
 def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
-    """Estimate each row's sampling variance: n Poisson samples of weight w have variance n w^2."""
+    """Estimate each callstack's variance: n Poisson samples of weight w have variance n w^2."""
     values: NDArray[np.float64] = np.abs(profile.column(sample_type)).astype(float)
     names = [column.name for column in profile.sample_types]
     if profile.kind is Kind.HEAP:

@@ -1,4 +1,4 @@
-"""Verdicts for CI. A gate passes only if the recording could have shown a failure."""
+"""Pass or fail decisions for CI. A pass requires a recording that could have shown a failure."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -16,7 +16,7 @@ _NOTHING_JUDGED = Notice(
 
 
 class GateVerdict(StrEnum):
-    """The verdict of a CI gate. Each member compares equal to its string value."""
+    """Whether a CI check passed, failed or was inconclusive. Members equal their string values."""
 
     PASSED = "passed"
     FAILED = "failed"
@@ -24,7 +24,7 @@ class GateVerdict(StrEnum):
 
 
 class Judged(NamedTuple):
-    """A profile that a gate checked, given by its `process`, its `kind` and its `heap`, if any."""
+    """A profile that a CI check examined, identified by `process`, `kind` and `heap` (if any)."""
 
     process: str
     kind: Kind | None
@@ -32,11 +32,11 @@ class Judged(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """The decision of a CI gate.
+    """The outcome of a CI check for leaks or for growth in cost.
 
-    verdict, passed: the gate's verdict, and whether that verdict is a pass.
+    verdict, passed: passed, failed or inconclusive, and whether the check passed.
     threshold, reason: the limit that was applied, and a sentence that explains the verdict.
-    judged: the profiles that the gate checked.
+    judged: the profiles that were checked.
     doubts: the notices that make the verdict inconclusive. The first supplies `reason`.
     """
 
@@ -49,11 +49,11 @@ class Gate(NamedTuple):
 
     @property
     def fix(self) -> str:
-        """Advice on how to get a verdict if the gate is inconclusive, or else an empty string."""
+        """Advice on how to get a pass or a fail if the CI check is inconclusive, or else ""."""
         return (self.doubts[0].fix or "Record again, without that fault.") if self.doubts else ""
 
     def considering(self, notices: Sequence[Notice]) -> "Gate":
-        """Decide again with more notices, which can only turn a pass into inconclusive."""
+        """Return this CI verdict given more warnings, which can only make a pass inconclusive."""
         if not self.passed:
             return self
         return decide(self.threshold, self.reason, self.judged, False, notices)
@@ -66,7 +66,7 @@ def decide(
     has_failed: bool,
     notices: Iterable[Notice],
 ) -> Gate:
-    """Return a verdict. Short of a failure, a notice that invalidates totals rules out a pass."""
+    """Return a CI verdict. A warning that the totals are unreliable makes a pass inconclusive."""
     judged = tuple(dict.fromkeys(judged))
     if has_failed:
         return Gate(False, threshold, finding, GateVerdict.FAILED, judged)

@@ -28,16 +28,16 @@ _Other = TypeVar("_Other", bound=Hashable)
 class Grouped(NamedTuple, Generic[_Key]):
     keys: list[_Key]
     stacks: Ragged
-    """Each sample's callstack as indexes into `keys`. Every inlined call has its own entry."""
+    """Each sample's callstack, with each frame (even an inlined one) as an index into `keys`."""
 
     def own(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Return each key's own cost: the sum of the samples that have the key as their leaf."""
+        """Return each group's own cost: the sum of the samples whose leaf frame is in the group."""
         own, filled = np.zeros(len(self.keys), values.dtype), self.stacks.lengths > 0
         np.add.at(own, self.stacks.entries[self.stacks.offsets[:-1][filled]], values[filled])
         return own
 
     def total(self, values: Ints) -> NDArray[np.int64]:
-        """Return each key's total cost: the sum of the samples that contain it, counted once."""
+        """Return each group's total cost. A sample counts once, even if the group recurs in it."""
         return totals_by_entry(self.stacks, values, len(self.keys))
 
     def regrouped(self, key_of: Callable[[_Key], _Other]) -> "Grouped[_Other]":
@@ -49,7 +49,10 @@ class Grouped(NamedTuple, Generic[_Key]):
 def group(
     profile: Profile, key_of: Callable[[Location, Line | None], _Key], charge_callers: bool = False
 ) -> Grouped[_Key]:
-    """Map every frame to a key. `charge_callers` drops allocator frames from a heap's leaves."""
+    """Group a profile's frames by `key_of`, such as by function or by library.
+
+    With `charge_callers`, a heap profile's callstacks lose the allocator frames at their leaf end.
+    """
     alike, rows = alike_locations(Locations.of(profile.locations))
     sites = [[(location, line) for line in named_lines(location)] for location in alike]
     sizes = np.array([len(lines) for lines in sites], np.int64)
@@ -80,7 +83,7 @@ def line_of(location: Location, line: Line | None) -> str:
 
 
 def alike_locations(locations: Locations) -> tuple[Locations, Ints]:
-    """Merge named locations that differ only in address. Also return each location's new index."""
+    """Merge symbolized frames that differ only in address. Also return each frame's new index."""
     lines = locations.lines
     chains, is_bare = first_mentions(lines.rows)[1], ~lines.have_any(FUNCTION)
     firsts, rows = first_of_each(locations.mapping_rows, chains, locations.addresses * is_bare)
@@ -92,7 +95,7 @@ def named_lines(location: Location) -> list[Line | None]:
 
 
 def _from_first_kept(stacks: Ragged, is_skipped: NDArray[np.bool_]) -> Ragged:
-    """Drop the skipped frames at each stack's leaf end, unless all its frames are skipped."""
+    """Drop `is_skipped` frames from each callstack's leaf end, unless that would drop them all."""
     kept_so_far = np.concatenate(([0], np.cumsum(~is_skipped[stacks.entries])))
     before, after = kept_so_far[stacks.offsets[:-1]], kept_so_far[stacks.offsets[1:]]
     stays = kept_so_far[1:] > np.repeat(np.where(after > before, before, -1), stacks.lengths)

@@ -59,7 +59,7 @@ class Merged:
 
     profile, count: the summed profile, and the number of inputs that it includes.
     skipped: the inputs that were left out.
-    coverage, notices: the sum's symbol coverage, and the problems with the included recordings.
+    coverage, notices: how many frames are named, and the problems with the included recordings.
     """
 
     profile: Profile
@@ -77,12 +77,12 @@ class _Input(NamedTuple):
 
 class _Subtotal(NamedTuple):
     sums: list[tuple[Draft, list[str]]]
-    """A sum for each heap and set of sample types, with the names of the inputs in that sum."""
+    """(summed profile, names of its inputs), for each combination of heap and sample types."""
     skipped: list[Skipped]
     notices: list[Notice]
     maps: MapReport
     unmatched: list[set[Notice]]
-    """Each input's notices about process or thread selectors that match nothing in the input."""
+    """For each input, warnings about the `process` or `thread` options that match nothing in it."""
 
 
 def merge(
@@ -141,7 +141,10 @@ def merge(
 
 
 def _missed_selectors(unmatched: list[set[Notice]]) -> Iterator[Notice]:
-    """Report unmatched selectors. Only a selector that matches in no input invalidates totals."""
+    """Report process and thread options that match nothing in some of the merged inputs.
+
+    The totals become invalid only if an option matches in no input at all.
+    """
     counts = Counter(notice for notices in unmatched for notice in sorted(notices, key=str))
     for notice, count in counts.items():
         in_some = notice.with_prefix(f"In {count} of {len(unmatched)} inputs, ")
@@ -154,7 +157,7 @@ def _subtotals(
     executor: Executor | None,
     jobs: int,
 ) -> Iterator[_Subtotal]:
-    """Yield the batches' subtotals in input order, so the result does not depend on timing."""
+    """Sum the inputs in batches. Yield the sums in input order, so the result is deterministic."""
     size = max(1, min(_LARGEST_BATCH, len(inputs) // (8 * jobs)))
     batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
     if executor is None and min(jobs, len(batches)) <= 1:

@@ -148,7 +148,7 @@ def _texts(found: Found) -> list[str]:
 def _listed(
     costs: dict[int, tuple[int, int]], start: int, texts: list[str]
 ) -> Iterator[SourceLine]:
-    """Yield lines from the declaration to just past the last cost, skipping long costless runs."""
+    """Yield a function's source up to just past its last sampled line, skipping long gaps."""
     numbers = set(costs)
     marks = sorted(number for number in (*costs, start) if 0 < number <= len(texts))
     for mark, following in zip(marks, [*marks[1:], None], strict=False):

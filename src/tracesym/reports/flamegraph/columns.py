@@ -27,12 +27,12 @@ _CODE, _ALLOCATOR, _KERNEL, _OWNER = range(4)
 class Columns(NamedTuple):
     texts: list[str]
     owners: list[tuple[str, str]]
-    """The titles of each (process, thread) pair in the profile."""
+    """The display names of each (process, thread) pair in the profile."""
     numbers: dict[str, Ints]
 
 
 class _Site(NamedTuple):
-    """A function's line, a process or a thread. The first three fields are indexes into `texts`."""
+    """A flame graph frame: a source line, a process or a thread. Names are string table indexes."""
 
     function: int
     file: int
@@ -93,7 +93,7 @@ def _from_the_root(stacks: Ragged, location_rows: Ints, roots: Ints) -> Ragged:
 
 
 def _front_coded(stacks: Ragged) -> tuple[Ints, dict[str, Ints]]:
-    """Return each stack's index among the distinct stacks, and the distinct stacks front coded."""
+    """Sort, deduplicate and prefix-compress callstacks. Return their new indexes, and the data."""
     keys = [stacks.entries[start:end].tobytes() for start, end in pairwise(stacks.offsets.tolist())]
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
     del keys
@@ -111,7 +111,7 @@ def _front_coded(stacks: Ragged) -> tuple[Ints, dict[str, Ints]]:
 
 
 def _changes(steps: Ints, stack_rows: Ints, values: Ints) -> dict[str, Ints]:
-    """Return the columns that hold the cost added to each stack at each step of the axis."""
+    """Return arrays of the cost that each callstack gains at each step of the page's timeline."""
     count = int(steps.max(initial=0)) + 1
     keys, sums = sum_by_key(stack_rows * count + steps, values.astype(np.int64, copy=False))
     if not (has_values := any_in_rows(sums)).all():

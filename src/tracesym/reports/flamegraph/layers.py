@@ -37,7 +37,7 @@ def write_flamegraph(
     base_title: str | None = None,
     **choices: Unpack[Choices],
 ) -> tuple[Notice, ...]:
-    """Write a flame graph as one offline HTML page, which offers every dump unless one is chosen.
+    """Write a flame graph as one offline HTML page. By default it includes every heap dump.
 
     With `base`, what grew since the base is red and what shrank is blue. A title defaults to the
     trace's file name, or to the profile's name. Return the notices that the page shows.
@@ -67,12 +67,12 @@ def write_flamegraph(
 
 
 def _title(source: Symbolized | Profile) -> str:
-    """Return the default title. It omits the trace's folder, since pages get shared."""
+    """Return the flame graph's default title. It omits the trace's folder, as pages get shared."""
     return source.name if isinstance(source, Profile) else os.path.basename(source.trace.name)
 
 
 def _at(profile: Profile, steps: np.ndarray) -> Profile:
-    """Return the profile with a timeline that puts each sample at the given step of the axis."""
+    """Return the profile with each sample at its given step of the flame graph's timeline."""
     timeline = Timeline(steps, np.arange(len(steps)), profile.values, len(steps))
     return replace(profile, timeline=timeline)
 
@@ -96,7 +96,7 @@ def _both_sides(old: Profile, new: Profile) -> Profile:
 
 
 def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
-    """Return the longest series' dump times, or [] if there is only one dump or one is chosen."""
+    """Return the dump times of the heap with the most dumps, or [] if just one dump is shown."""
     if any(choices.get(key) is not None for key in ("dump", "since", "start", "end")):
         return []
     trace, kind, times = result.trace, only_plan(result.table, choices).arguments["kind"], [[0]]
@@ -110,7 +110,7 @@ def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
 
 
 def _every_dump(result: Symbolized, count: int, choices: Choices) -> Profile:
-    """Return all dumps as one profile of per-dump changes, which is far smaller than totals."""
+    """Return one profile that holds each heap dump's change, which is far smaller than totals."""
     if only_plan(result.table, choices).arguments["kind"] is Kind.HEAP:
         return finish(over_the_dumps(result.table, choices), choices)
     total = ProfileSum()

@@ -21,17 +21,17 @@ _MODULES = (
     "data", "words", "calls", "boxes", "functions", "search", "state", "elements",
     "graph", "strip", "details", "table", "controls", "main",
 )  # fmt: skip
-"""The page's script modules. Each module comes after the modules that it imports."""
+"""The flame graph's JavaScript modules. Each comes after the modules that it imports."""
 
 
 class Axis(StrEnum):
-    """The meaning of the steps on a flame graph's timeline."""
+    """What a flame graph's timeline runs over: heap dumps, time, or two compared profiles."""
 
     NONE = auto()
     DUMPS = auto()
     TIME = auto()
     SIDES = auto()
-    """Step 0 is the base profile, and step 1 is the new profile."""
+    """The timeline compares two profiles: step 0 is the baseline, and step 1 the new profile."""
 
 
 class Page(NamedTuple):
@@ -40,7 +40,7 @@ class Page(NamedTuple):
     profile: Profile
     axis: Axis
     seconds: Sequence[float]
-    """Each dump's time; or, on a time axis, the first and last sample times and the step count."""
+    """Each heap dump's time in seconds. For Axis.TIME: [first time, last time, number of steps]."""
 
 
 def write_page(content: Page, destination: Destination) -> None:

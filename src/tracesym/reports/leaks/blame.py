@@ -1,4 +1,4 @@
-"""The choice of the line to blame for a leak, and LeakSanitizer suppressions."""
+"""Chooses the source line to blame for a leak, and applies LeakSanitizer suppressions."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,10 @@ _PLATFORM_FILES = re.compile(r"/usr/include/|/include/c\+\+/|^/rustc/")
 
 
 def own_line(location: Location, mine: Sequence[str]) -> int | None:
-    """Return the index of a location's innermost line of user code (0 if unnamed), or None."""
+    """Return which of a frame's inlined lines is the innermost user code, or None if none is.
+
+    An unnamed frame in the user's code gives 0.
+    """
     library = location.mapping.library if location.mapping else None
     for index, line in enumerate(location.lines or [None]):
         if is_allocator(location, line):
@@ -58,7 +61,7 @@ def is_suppressed(location: Location, patterns: Sequence[re.Pattern[str]]) -> bo
 
 
 def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
-    """Read `leak:` patterns, which match substrings. `*` is a wildcard; `^` and `$` are anchors."""
+    """Read LeakSanitizer's `leak:` patterns: substrings, with wildcard `*` and anchors `^`, `$`."""
     with reading(path):
         text = decoded(Path(path).read_bytes())
     patterns = []
@@ -73,7 +76,7 @@ def read_suppressions(path: StrPath) -> list[re.Pattern[str]]:
 
 
 def callers_of(culprit: Location, stack: Sequence[Location]) -> tuple[str, ...]:
-    """Name the culprit's nearest callers, then the app's first Java caller if it is further up."""
+    """Name the blamed frame's nearest callers, and also the app's nearest Java caller."""
     above = stack[stack.index(culprit) + 1 :] if culprit in stack else ()
     if java := [place for place, location in enumerate(above) if _is_java(location)]:
         above = [at for place, at in enumerate(above) if place > java[-1] or not _is_plumbing(at)]

@@ -1,4 +1,4 @@
-"""Classification of live bytes over a series of dumps, as a leak or as another shape."""
+"""Decides from a series of heap dumps whether memory leaks, levels off or only fluctuates."""
 
 from enum import StrEnum
 
@@ -12,10 +12,10 @@ FEWEST_DUMPS = 3
 
 
 class Verdict(StrEnum):
-    """The shape of a callstack's or a Java class's live bytes over a series of dumps.
+    """How a callstack's or a Java class's live bytes behave over a series of heap dumps.
 
     UNCLEAR means that only a longer recording can tell whether it is a leak.
-    LIVE means that there are too few dumps to see any shape.
+    LIVE means that there are too few dumps to see any trend.
     """
 
     LEAK = "leak"
@@ -28,13 +28,13 @@ class Verdict(StrEnum):
 
 
 REPORTED = Verdict.LEAK, Verdict.UNCLEAR, Verdict.LIVE
-"""The verdicts that are listed by default."""
+"""By default, `leaks` lists only the callstacks and classes that get these verdicts."""
 
 
 def classify(
     live: NDArray[np.int64], freed: NDArray[np.int64], interval: int, has_exited: bool = False
 ) -> list[Verdict]:
-    """Return a verdict for each row of `live`, whose rows are callstacks and columns are dumps.
+    """Decide whether each callstack leaks. `live` has bytes by callstack (row) and dump (column).
 
     `freed` is each callstack's freed bytes over all the dumps. With `has_exited`, the last dump
     was written as the process ended.
@@ -61,7 +61,7 @@ def classify(
 
 
 def bytes_per_minute(live: NDArray[np.int64], seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return each row's growth in bytes per minute: the slope of its least-squares line."""
+    """Return each callstack's growth in bytes per minute: the slope of a least-squares fit."""
     centred = seconds - seconds.mean()
     slopes: NDArray[np.float64] = 60 * (live @ centred) / (centred @ centred or np.inf)
     return slopes

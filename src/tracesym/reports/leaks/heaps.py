@@ -1,4 +1,4 @@
-"""The selection of the heaps and dumps that `leaks` judges."""
+"""Selects the heaps and heap dumps to check for leaks."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
@@ -19,24 +19,24 @@ _Dump = TypeVar("_Dump", HeapDump, HeapGraph)
 
 
 class Heaps(NamedTuple):
-    """The selected series of heap dumps, each with the numbers of its selected dumps."""
+    """The native and Java heaps to check for leaks, each with the numbers of the dumps to use."""
 
     kinds: list[Kind]
-    """The kinds of heap that the choices allow, whether or not the trace has them."""
+    """The heap kinds (native, Java) that the user's options allow, even if the trace has none."""
     native: list[tuple[Series[HeapDump], list[int]]]
     java: list[tuple[Series[HeapGraph], list[int]]]
     notices: list[Notice]
-    """Notices about the selected heaps that cannot be judged."""
+    """Warnings about the heaps that were selected but cannot be checked for leaks."""
 
     @property
     def processes(self) -> list[tuple[Process, bool]]:
-        """Each heap's process, and whether any dump of that heap is selected."""
+        """The process of each heap, and whether the user's options select any dump of the heap."""
         native = [(series.process, bool(numbers)) for series, numbers in self.native]
         return native + [(series.process, bool(numbers)) for series, numbers in self.java]
 
 
 def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
-    """Return at least one heap, or raise an error that says why there is none."""
+    """Return the heaps to check for leaks. If there are none, raise an error that says why."""
     check(choices)
     require_stacks(trace)
     kinds = [kind for kind in (Kind.HEAP, Kind.JAVA_HEAP) if not misfit(choices, kind)]
@@ -92,7 +92,7 @@ def _joined(groups: Iterable[list[Series[HeapDump]]]) -> list[Series[HeapDump]]:
 def _numbered(
     every: list[Series[_Dump]], trace: Trace, choices: Choices
 ) -> list[tuple[Series[_Dump], list[int]]]:
-    """Pair each series with the numbers of its selected dumps, from `since` up to `dump`."""
+    """Pair each heap with the numbers of its dumps that lie between options `since` and `dump`."""
     first, last = choices.get("since") or 1, choices.get("dump")
 
     def is_counted(number: int) -> bool:

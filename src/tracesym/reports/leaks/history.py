@@ -1,4 +1,4 @@
-"""The live bytes of each of a heap's stacks, dump by dump."""
+"""The live bytes of each callstack at each dump of a heap."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _MOST_DUMPS = 120
 
 
 class History(NamedTuple):
-    """The stacks of one heap of one process, with a row of live bytes for each."""
+    """The callstacks of one heap of one process, and their live bytes at each heap dump."""
 
     process: str
     heap: str
@@ -34,10 +34,10 @@ class History(NamedTuple):
     freed: NDArray[np.int64]
     seconds: NDArray[np.float64]
     is_active: NDArray[np.bool_]
-    """Whether the process allocated or freed anything between each dump and the previous dump."""
+    """For each heap dump, whether the process allocated or freed anything since the dump before."""
     interval: int
     unmatched: tuple[Notice, ...]
-    """These notices report the filters that match nothing in this heap."""
+    """A warning for each frame filter, such as `focus`, that matches nothing in this heap."""
     owner: Labels = ()
     has_changed: bool = False
     """Whether any sampled allocation was made or freed after the first dump."""
@@ -48,7 +48,7 @@ class History(NamedTuple):
 def history_of(
     series: Series[HeapDump], numbers: list[int], symbols: SymbolTable, choices: Choices
 ) -> History:
-    """Return a heap's history at the numbered dumps, using at most 120 evenly spaced dumps."""
+    """Return each callstack's live bytes at the given heap dumps, thinned evenly to at most 120."""
     numbers = numbers[:: -math.ceil(len(numbers) / _MOST_DUMPS)][::-1]
     dumps, chosen = series.dumps[: numbers[-1]], [series.dumps[number - 1] for number in numbers]
     nets = [dump.counters[:, ALLOC_BYTES] - dump.counters[:, FREED_BYTES] for dump in dumps]
@@ -108,7 +108,7 @@ def with_hidden(history: History, patterns: Patterns) -> History:
 
 
 def _first_alike(locations: Sequence[Location], stacks: Ragged) -> Ints:
-    """Map each stack to the first with the same source lines, as compilers duplicate calls."""
+    """Map each callstack to the first that has the same source lines. Compilers duplicate calls."""
     numbers: Numbering[object] = Numbering()
     renumbered = np.array([numbers[_place_of(location)] for location in locations], np.int32)
     return Ragged(stacks.offsets, renumbered[stacks.entries]).first_equal_rows()

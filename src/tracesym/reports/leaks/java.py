@@ -30,7 +30,7 @@ _DRIFTING = re.compile(
     r"[a-z]+(\[\])+|java\.lang\.(String|Object(\[\])+|(invoke|ref|reflect)\..*)|java\.util\..*\$.*"
 )
 _DRIFT_UNIT = 8
-"""A runtime keeps gaining a few strings, arrays and map entries, so 8 of them count as 1 sample."""
+"""Strings, arrays and map entries grow even without a leak, so 8 such Java objects count as 1."""
 _ARRAY_BYTES_PER_OBJECT = 256
 _DESTROYED = "android.app.Activity.mDestroyed"
 _FRAGMENTS = (
@@ -92,7 +92,7 @@ class JavaLeaks:
 
     @property
     def judges_growth(self) -> bool:
-        """Whether growth is judged: False for a single dump that records destroyed Activities."""
+        """Whether to look for growing classes: not in a lone dump that has Activity.mDestroyed."""
         last = self._censuses[-1]
         knows_screens = last.graph.recorded is not None and _DESTROYED in last.field_names
         return len(self._censuses) > 1 or not knows_screens
@@ -102,7 +102,7 @@ class JavaLeaks:
         return [*ended, *(self._growing(everything) if self.judges_growth else ())]
 
     def _ended(self) -> Iterator[Growth]:
-        """Yield the destroyed Activities and detached Fragments that are still strongly held."""
+        """Yield destroyed Android Activities and detached Fragments that are strongly held."""
         last = self._censuses[-1]
         if last.graph.recorded is None:
             return
@@ -119,7 +119,10 @@ class JavaLeaks:
                 yield self._entry(name, Verdict.LEAK, [sums], state)
 
     def _growing(self, everything: bool) -> Iterator[Growth]:
-        """Yield growing app classes, then platform classes without what the app's leaks retain."""
+        """Yield the app's growing Java classes, then the platform's.
+
+        A platform class's figures exclude the objects that the app's leaking classes retain.
+        """
         every = list(map(Census.by_class, self._censuses, self._are_counted))
         own = self._verdicts(every, is_own=True)
         leaking = [name for name, verdict in own.items() if verdict is Verdict.LEAK]
@@ -182,7 +185,7 @@ class JavaLeaks:
 
 
 def _amount(name: str, by_class: dict[str, Sums]) -> int:
-    """Count a class's objects. Arrays also count by size, as a single growing array is a leak."""
+    """Count a Java class's objects. Arrays also count by size, since one growing array can leak."""
     if name not in by_class:
         return 0
     sums = by_class[name]

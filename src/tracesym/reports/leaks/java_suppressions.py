@@ -1,4 +1,4 @@
-"""Suppressions in a Java heap. An object is still reported if an unsuppressed path holds it."""
+"""Leak suppressions for Java heaps. An object is reported if any unsuppressed path holds it."""
 
 import re
 from collections.abc import Sequence
@@ -16,11 +16,11 @@ from tracesym.reports.retainers.census import Census
 class Cut(NamedTuple):
     references: NDArray[np.bool_]
     are_held: NDArray[np.bool_]
-    """Whether each object has an unsuppressed class and an unsuppressed path from a GC root."""
+    """Whether each Java object has an unsuppressed class and an unsuppressed GC root path."""
 
 
 def cut_by(patterns: Sequence[re.Pattern[str]], census: Census) -> Cut:
-    """Find the suppressed references. A pattern matches a class, or a field as `Class.field`."""
+    """Apply leak suppressions to a Java heap. A pattern matches a class, or a `Class.field`."""
     graph = census.graph
     if not patterns:
         return Cut(np.zeros(len(graph.field_indexes), bool), np.ones(len(graph), bool))

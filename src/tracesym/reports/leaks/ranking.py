@@ -31,7 +31,7 @@ _FEWEST_CREEPING_STACKS = 8
 class Growth:
     """An entry of `leaks`: one callstack, or several small callstacks that grow only as a sum.
 
-    verdict, bytes_per_minute: the shape of the growth, and its rate.
+    verdict, bytes_per_minute: whether the growth is a leak, and its rate.
     live_bytes: the bytes that were live at each dump.
     function, library: the non-inlined function that contains the line to blame, and its library.
     line: the line to blame, which may be in an inlined function, or None if the frame is unnamed.
@@ -69,7 +69,7 @@ class Leaks:
     judged: the heaps that were checked.
     entries: the growing callstacks and classes, with leaks first and the fastest leak on top.
     dump_count, suppressed: how many dumps were judged, and how many entries were suppressed.
-    notices, faults: anything that makes the verdicts less certain, and problems with the recording.
+    notices, faults: reasons to doubt the leak analysis, and problems with the recording.
     """
 
     entries: tuple[Growth, ...]
@@ -101,11 +101,11 @@ class Leaks:
 
 
 class Findings(NamedTuple):
-    """The result of the search for leaks in one heap of one process."""
+    """The leaks and other growth that were found in one heap of one process."""
 
     judged: Judged
     owner: Labels
-    """The labels of the process that owns the heap."""
+    """The pprof labels that identify the process that the heap belongs to."""
     entries: list[Growth]
     suppressed: int
     dump_count: int
@@ -198,7 +198,7 @@ class _Judge:
         )
 
     def _creeping(self, verdicts: dict[int, Verdict], is_muted: NDArray[np.bool_]) -> list[int]:
-        """Return the stacks that make the whole heap rise steadily, though none does so alone."""
+        """Return callstacks that together make the heap grow steadily, though none leaks alone."""
         live, freed, interval = self._history.live, self._history.freed, self._history.interval
         rows = [row for row in verdicts if not is_muted[row]]
         if any(verdicts[row] in growth.REPORTED for row in rows):
@@ -214,13 +214,13 @@ class _Judge:
         return grown if verdict is Verdict.LEAK and len(grown) >= _FEWEST_CREEPING_STACKS else []
 
     def _classify(self, live: NDArray[np.int64], freed: NDArray[np.int64]) -> list[Verdict]:
-        """Classify rows without the idle dumps, so a paused leak does not seem to level off."""
+        """Judge growth, skipping dumps of an idle process so a paused leak does not look level."""
         is_active = self._history.is_active
         shape = live[:, is_active] if is_active.sum() >= growth.FEWEST_DUMPS else live
         return growth.classify(shape, freed, self._history.interval, self._history.has_exited)
 
     def _culprit(self, row: int) -> tuple[Location, int]:
-        """Return the line to blame: the innermost user code, or else the allocator's caller."""
+        """Return a leak's line to blame: the innermost user code, or the allocator's caller."""
         stack = self._history.stacks[row]
         for find_line in self._finders:
             for entry in stack:

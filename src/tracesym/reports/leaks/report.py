@@ -106,7 +106,7 @@ def _histories(heaps: Heaps, table: SymbolTable, choices: Choices) -> list[Histo
 
 
 def _ranked(native: list[Findings], java: list[Findings]) -> tuple[Growth, ...]:
-    """Sort by verdict. Within each, callstacks come fastest first, then Java classes in order."""
+    """Sort by verdict, leaks first. Within each come callstacks, fastest first, then classes."""
     stacks = [entry for found in native for entry in found.entries]
     stacks.sort(key=lambda it: (-it.bytes_per_minute, -it.live_bytes[-1], it.function))
     classes = [entry for found in java for entry in found.entries]
@@ -123,7 +123,7 @@ def _outside_the_selection(heaps: Heaps) -> Iterator[Notice]:
 
 
 def _early_ends(heaps: Heaps, trace: Trace) -> Iterator[Notice]:
-    """Warn of heaps whose dumps end early. A test may end by design, so the verdict stands."""
+    """Warn if a heap's dumps stop early. A test may exit on purpose, so CI can still pass."""
     for (process, dumps), _ in heaps.native:
         seen, whole = ((end - trace.start_time) / 1e9 for end in (dumps[-1].time, trace.end_time))
         if seen < whole / 2:
@@ -133,7 +133,7 @@ def _early_ends(heaps: Heaps, trace: Trace) -> Iterator[Notice]:
 
 
 def _unmatched_everywhere(histories: Sequence[History]) -> Iterator[Notice]:
-    """Yield a notice for each filter that matches in none of the heaps."""
+    """Yield a warning for each frame filter, such as `focus`, that matches in none of the heaps."""
     for notice in dict.fromkeys(notice for history in histories for notice in history.unmatched):
         if all(notice in history.unmatched for history in histories):
             yield notice

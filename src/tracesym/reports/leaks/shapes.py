@@ -1,4 +1,4 @@
-"""The shapes that a leak can take, with one rule for each.
+"""Rules that detect leaks in a series of heap dumps. Each rule knows one pattern of growth.
 
 The thresholds were set with `tools/measure_leaks.py`, which measures the effect of a change.
 """
@@ -11,28 +11,28 @@ from tracesym.reports.leaks.trend import FEWEST_SAMPLES, SLOWEST_TAIL, Flags, Fl
 
 _FEWEST_DUMPS_TO_RULE_OUT = 6
 _STEADY_PACE, _FADING_PACE = 0.5, 0.6
-"""Thresholds for the gain in the second half of some dumps, as a share of the first half's gain."""
+"""Limits on later growth divided by earlier growth, which tell a leak from a filling cache."""
 _MANY_SAMPLES = 4 * FEWEST_SAMPLES
 _REAL_FALL, _SLIGHT_FALL = 3, 1.5
-"""The sizes of a real and a slight fall in live bytes, in standard deviations of sampling."""
+"""How far live bytes must drop for a real or a slight fall, in standard deviations of sampling."""
 _MANY_TROUGHS = 4
 _MOST_FALLS = 0.2
-"""A leak with outlier dumps falls in at most this share of its steps."""
+"""Growth with outliers is a leak only if live bytes fall in at most this share of heap dumps."""
 _SMALLEST_DOUBLING = 1 / 12
-"""A step counts as a doubling from this share of the largest step, which allows four doublings."""
+"""A container's resizing counts if above this share of its largest, which spans four doublings."""
 _LEAST_STEP_RATIO, _MOST_STEP_RATIO = 1.4, 6
 _LEAST_SHARE_KEPT = 0.25
 
 
 class Evidence(NamedTuple):
-    """One leak rule's conclusion about each callstack."""
+    """Whether each callstack surely leaks, and whether it may leak, according to one detector."""
 
     is_leak: Flags
     may_be_leak: Flags
 
 
 def evidence_in(trend: Trend, has_exited: bool) -> Evidence:
-    """Apply every leak rule. With `has_exited`, the last dump was written as the process ended."""
+    """Run every leak detector. `has_exited` means the last heap dump was taken at process exit."""
     found = [_steady(trend), _doubling(trend), _accelerating(trend)]
     found.append(_before_a_final_dip(trend, has_exited))
     if trend.live.shape[1] < _FEWEST_DUMPS_TO_RULE_OUT:
@@ -43,7 +43,7 @@ def evidence_in(trend: Trend, has_exited: bool) -> Evidence:
 
 
 def _steady(trend: Trend) -> Evidence:
-    """Detect a floor that rises in several steps. A recent slowdown or pause may mean a cache."""
+    """Detect memory that rises repeatedly and is never freed. If it slows, it may be a cache."""
     has_risen, dumps = trend.floor_steps > 0, np.arange(trend.steps.shape[1])
     latest_rises = np.maximum.accumulate(np.where(has_risen, dumps, -1), axis=1)
     pauses = np.where(has_risen[:, 1:] & (latest_rises[:, :-1] >= 0), np.diff(latest_rises), 0)
@@ -57,7 +57,7 @@ def _steady(trend: Trend) -> Evidence:
 
 
 def _accelerating(trend: Trend) -> Evidence:
-    """Detect growth in which each of the last dumps adds at least as much as the previous dump."""
+    """Detect accelerating growth: in the last few heap dumps, the gain per dump never shrinks."""
     last = trend.floor_steps[:, -3:]
     is_real = last > np.maximum(trend.least_real_gain, FEWEST_SAMPLES)[:, None]
     goes_on = is_real[:, :-1] & (np.diff(last) >= 0)
@@ -67,7 +67,7 @@ def _accelerating(trend: Trend) -> Evidence:
 
 
 def _beside_outliers(trend: Trend) -> Evidence:
-    """Detect growth that is steady apart from a few large allocations or single outlier dumps."""
+    """Detect memory that grows steadily, apart from a few large allocations or outlier dumps."""
     live = trend.live.copy()
     before, middle, after = trend.live[:, :-2], trend.live[:, 1:-1], trend.live[:, 2:]
     live[:, 1:-1] = np.where(before <= after, np.clip(middle, before, after), middle)
@@ -84,7 +84,7 @@ def _beside_outliers(trend: Trend) -> Evidence:
 
 
 def _after_warming_up(trend: Trend) -> Evidence:
-    """Detect growth that slows after a warm-up, and then continues at a constant rate."""
+    """Detect memory growth that slows after a warm-up, and then continues at a constant rate."""
     is_leak, may_be_leak = np.zeros((2, len(trend.live)), bool)
     step_count = trend.steps.shape[1]
     for start in {step_count // 4, step_count // 3, step_count // 2}:
@@ -96,10 +96,10 @@ def _after_warming_up(trend: Trend) -> Evidence:
 
 
 def _doubling(trend: Trend) -> Evidence:
-    """Detect a container that grows in ever rarer and larger steps, and whose next step is not due.
+    """Detect a leaking container, such as a vector, that grows in ever rarer and larger jumps.
 
-    Each step adds capacity that lasts until the next step. The earlier steps thus give the rate at
-    which capacity is used up, which predicts when the next step is due.
+    Each jump adds capacity that lasts until the next jump, so earlier jumps predict when the next
+    is due. The container counts as leaking until that jump is overdue.
     """
     steps, rows = trend.floor_steps, np.arange(len(trend.live))
     least_step = np.maximum(_SMALLEST_DOUBLING * steps.max(axis=1), 2 * trend.usual_fall)
@@ -127,12 +127,12 @@ def _doubling(trend: Trend) -> Evidence:
 
 
 def _under_a_sawtooth(trend: Trend) -> Evidence:
-    """Detect memory that is freed in batches, while both its troughs and its peaks keep rising."""
+    """Detect memory that is freed in batches, but leaks since its troughs and peaks keep rising."""
     fall_count, rises = trend.falls(_SLIGHT_FALL).sum(axis=1), np.maximum(trend.steps, 0)
     usual_rise = rises.sum(axis=1) / np.maximum((rises > 0).sum(axis=1), 1)
 
     def least_rise(part_count: int) -> Floats:
-        """Split the dumps into parts, and return the least rise in their minimum or maximum."""
+        """Split the dumps into periods. Return the least rise in a period's minimum or maximum."""
         parts = np.array_split(trend.live, part_count, axis=1)
         extremes = np.array([[part.min(axis=1), part.max(axis=1)] for part in parts])
         least: Floats = np.diff(extremes, axis=0).min(axis=(0, 1))
@@ -157,7 +157,7 @@ def _every_trough_rises(trend: Trend) -> Flags:
 
 
 def _before_a_final_dip(trend: Trend, has_exited: bool) -> Evidence:
-    """Detect growth that is steady until the last dump or two, which free only part of it."""
+    """Detect memory that grows steadily, and is only partly freed in the last heap dump or two."""
     is_leak, may_be_leak = np.zeros((2, len(trend.live)), bool)
     for dipped in (1, 2):
         if trend.live.shape[1] - dipped < 2 * dipped + 2:
@@ -177,7 +177,7 @@ def _before_a_final_dip(trend: Trend, has_exited: bool) -> Evidence:
 
 
 def _too_soon_to_tell(trend: Trend, has_exited: bool) -> Evidence:
-    """Flag a very short series whose floor has risen and has not stayed level for two dumps."""
+    """With very few heap dumps, mark memory as a possible leak if it grew in the last two dumps."""
     least_gain = np.maximum(trend.least_real_gain, FEWEST_SAMPLES)
     may_be_leak = (trend.growth >= least_gain) & (trend.quiet_count < 2)
     is_one_allocation = trend.floor_steps.max(axis=1) == trend.floor[:, -1]

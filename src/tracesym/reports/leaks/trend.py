@@ -1,4 +1,4 @@
-"""The basic measures of how live bytes move over a series of dumps.
+"""Statistics on how live bytes change over a series of heap dumps.
 
 Every array has a row for each callstack. A row's floor at a dump is its minimum from that dump
 on. Only the floor can be a leak, since the bytes above the floor are freed later.
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 FEWEST_SAMPLES = 5
 SLOWEST_TAIL = 0.3
-"""A leak's rate in the last third of the dumps is at least this share of its average rate."""
+"""A leak must keep this share of its average growth rate in the last third of the heap dumps."""
 _DEVIATIONS = 4
 _DOMINANT_SHARE = 0.67
 
@@ -26,12 +26,12 @@ class SamplingNoise(NamedTuple):
     """The variance of each callstack's live bytes that sampling alone would cause."""
 
     def capped_by(self, live: Floats) -> "SamplingNoise":
-        """Cap each row's variance at the Poisson variance of its mean live bytes."""
+        """Cap each callstack's sampling variance at the Poisson variance of its mean live bytes."""
         return self._replace(variances=np.clip(self.size * live.mean(axis=1), 0, self.variances))
 
 
 class Trend:
-    """The basic measures of how each callstack's live bytes move over a series of dumps."""
+    """Statistics on each callstack's live bytes across heap dumps, such as growth and noise."""
 
     def __init__(self, live: Floats, sampling: SamplingNoise) -> None:
         self.live, self.sampling, self.steps = live, sampling, np.diff(live)
@@ -60,19 +60,19 @@ class Trend:
 
     @property
     def quiet_count(self) -> NDArray[np.intp]:
-        """The number of dumps since each row's floor last rose."""
+        """The number of heap dumps since each callstack last gained bytes that it never frees."""
         counts: NDArray[np.intp] = np.argmax(self.floor_steps[:, ::-1] > 0, axis=1)
         return counts
 
     def falls(self, deviations: float) -> Flags:
-        """Return which steps fall by more than `deviations` standard deviations of sampling."""
+        """Return where live bytes drop between dumps by over `deviations` times sampling noise."""
         falls: Flags = -self.steps > deviations * self.noise[:, None]
         return falls
 
     def pace(self, start: int, share: float) -> Floats:
-        """Return by how many standard deviations the later gain exceeds `share` of the earlier.
+        """Split the heap dumps from `start` on in half, and compare the halves' growth in bytes.
 
-        The dumps from `start` on are split in half, which gives the earlier and the later gain.
+        Return (later growth - `share` * earlier growth), in standard deviations.
         """
         if not (half := (self.steps.shape[1] - start) // 2):
             return np.zeros(len(self.live))

@@ -1,4 +1,4 @@
-"""A heap graph's objects grouped by class, with deobfuscated class names."""
+"""The objects of a Java heap dump grouped by class, with deobfuscated class names."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from tracesym.model.numbering import Numbering
 
 
 class Sums(NamedTuple):
-    """Some objects of one class and their sizes. Bytes that several of them retain count once."""
+    """Java objects of one class, and their total sizes. Jointly retained bytes count once."""
 
     objects: Ints
     self_bytes: int
@@ -32,7 +32,7 @@ class Census:
         self.class_names = list(names)
         order, parents = graph.dominators.reachable.data, graph.dominators.immediate.data
         self._counts = np.ones(len(graph), np.int64)
-        """The number of objects that each object dominates, including itself."""
+        """The size of each Java object's subtree in the dominator tree, including the object."""
         trees.add_up(order, parents, self._counts.data)
         self._starts, free = np.full(len(graph), -1, np.int32), np.zeros(len(graph), np.int32)
         trees.place(order, parents, self._counts.data, self._starts.data, free.data)
@@ -42,7 +42,7 @@ class Census:
         return self._java.field_names(self.graph)
 
     def by_class(self, is_counted: NDArray[np.bool_] | None = None) -> dict[str, Sums]:
-        """Sum the reachable objects by class name. If given, `is_counted` selects the objects."""
+        """Sum the sizes of reachable Java objects by class. `is_counted` can limit the objects."""
         dominators = self.graph.dominators
         placed = np.empty(len(dominators.reachable), np.int32)
         placed[self._starts[dominators.reachable]] = dominators.reachable
@@ -69,7 +69,7 @@ class Census:
         return within
 
     def are_under(self, dominators: Ints) -> NDArray[np.bool_]:
-        """Return whether each object is dominated by one of `dominators`, other than itself."""
+        """Return whether each Java object lies below one of `dominators` in the dominator tree."""
         starts, size = self._starts[dominators], len(self.graph) + 1
         ends = starts + self._counts[dominators]
         steps = np.bincount(starts + 1, minlength=size) - np.bincount(ends, minlength=size)

@@ -24,7 +24,7 @@ class Step(NamedTuple):
 
     java_class: the object's class. `java.lang.Class<NAME>` holds the static fields of NAME.
     field: the field that holds the next object: `[]` in an array, and empty at the path's end or
-        if unknown. A folded chain may have several fields, such as `left|right`.
+        if unknown. A repeated step may have several fields, such as `left|right`.
     is_repeated: whether this step stands for a chain of similar steps, such as a linked list.
     """
 
@@ -36,7 +36,7 @@ class Step(NamedTuple):
 class RootPath(NamedTuple):
     """The `steps` from a GC `root`, such as `ROOT_JNI_GLOBAL`, to an object.
 
-    object_count: how many objects have this path as their shortest, or 0 for an alternative path.
+    object_count: how many objects have this as their shortest path; 0 for a longer alternative.
     """
 
     root: str
@@ -50,14 +50,14 @@ def is_static(java_class: str) -> bool:
 
 class Paths:
     def __init__(self, census: Census, avoided: NDArray[np.bool_] | bool = False) -> None:
-        """Find the shortest paths. Weak and `avoided` references are used only as a last resort."""
+        """Find shortest GC root paths, using weak and `avoided` references as a last resort."""
         self._census, graph = census, census.graph
         is_referent = np.array([*(name == REFERENT for name in graph.field_names), False], bool)
         self._search = breadth_first(graph, is_referent[graph.field_indexes] | avoided)
         order, parents, edges, _ = self._search
         fields = np.append(graph.field_indexes, np.int32(NO_FIELD)).astype(np.int32)
         self._fields = fields[np.where(parents >= 0, edges, -1)]
-        """The field by which each object is reached on its shortest path."""
+        """For each Java object, the field that refers to it on its shortest path from a GC root."""
         self._depths, self._heads = np.zeros((2, len(graph)), np.int32)
         self._shapes = np.zeros(len(graph), np.uint64)
         inputs = order, parents, census.classes, self._fields
@@ -71,7 +71,7 @@ class Paths:
         return is_held
 
     def to(self, objects: Ints) -> list[RootPath]:
-        """Return the most common paths to the objects, and the path to the heaviest object.
+        """Return the commonest GC root paths to `objects`, and one to the object that retains most.
 
         A few longer paths follow, since the shortest path may not be the cause of a leak.
         """
@@ -93,7 +93,7 @@ class Paths:
         return [RootPath(root, steps, count) for (root, steps), count in paths.items()]
 
     def _links_to(self, target: int) -> list[tuple[int, int, bool]]:
-        """Return a path from its root on, as (object, field that reaches it, is a chain) links."""
+        """Return a GC root path, root first, as (object, field to it, whether it ends a chain)."""
         parents, links = self._search.parents, []
         while target >= 0:
             head = int(self._heads[target])
@@ -117,7 +117,10 @@ class Paths:
         return census.graph.roots[links[0][0]], tuple(steps)
 
     def _fields_of_chain(self, head: int, last: int) -> list[int]:
-        """Return the fields by which objects of the head's class link a chain, near its end."""
+        """Return the fields that link a chain of Java objects, such as a list's `next`.
+
+        Only links near `last` are read, and only those from objects of the same class as `head`.
+        """
         classes, fields = self._census.classes, []
         for _ in range(_LINKS_READ):
             if last == head or (holder := int(self._search.parents[last])) < 0:
@@ -127,7 +130,7 @@ class Paths:
         return fields
 
     def _detours(self, target: int) -> Iterator[list[tuple[int, int, bool]]]:
-        """Yield other paths that join the shortest path, the joins nearest `target` first."""
+        """Yield other GC root paths to `target`, ordered by how near it they join the shortest."""
         links, (holders, edges), graph = self._links_to(target), self._holders, self._census.graph
         for place in reversed(range(len(links))):
             joint, ahead = links[place][0], {link[0] for link in links[place:]}
@@ -151,7 +154,7 @@ class Paths:
 
     @cached_property
     def _roots(self) -> Ints:
-        """The GC root of each object, found by pointer jumping: each round doubles the distance."""
+        """Each Java object's GC root, found by pointer jumping: each round doubles the reach."""
         parents = self._search.parents
         roots: Ints = np.where(parents >= 0, parents, np.arange(len(parents), dtype=np.int32))
         for _ in range(int(self._depths.max()).bit_length()):

@@ -41,7 +41,7 @@ class Retainer:
 
 @dataclass(frozen=True)
 class Retainers:
-    """The result of `retainers`: `rows`, largest first, out of `class_count` selected classes.
+    """The result of `retainers`: `rows`, largest first, out of `class_count` matching classes.
 
     reachable_objects, reachable_bytes: the totals of the whole heap, excluding native bytes.
     notices: the problems with the recording.
