@@ -18,7 +18,7 @@ _BUILD_ID = re.compile(r"//\s*build_id:\s*(?:0x)?((?:[0-9a-fA-F]{2})*)")
 
 @dataclass
 class Counts:
-    """The counts for one binary. Addresses are file offsets, and a range includes both its ends."""
+    """One binary's AutoFDO counts. Addresses are file offsets, and a range includes both ends."""
 
     ranges: Counter[tuple[int, ...]] = field(default_factory=Counter)
     addresses: Counter[tuple[int, ...]] = field(default_factory=Counter)
@@ -36,7 +36,7 @@ def starts_like_counts(head: bytes) -> bool:
 
 
 def parse_counts(text: str, name: str) -> list[Counts]:
-    """Return the counts for each binary. simpleperf names the binary in comments after them."""
+    """Parse AutoFDO's text into counts per binary. simpleperf names each in a trailing comment."""
     numbered = ((number, line.strip()) for number, line in enumerate(text.splitlines(), 1))
     lines = ((number, line) for number, line in numbered if line)
     blocks: list[Counts] = []

@@ -1,4 +1,4 @@
-"""The export of one binary's sample profile, from a trace or from counts in AutoFDO's format."""
+"""Exports a binary's profile for profile-guided optimization, from a trace or AutoFDO's text."""
 
 from pathlib import Path
 from typing import Literal, Unpack
@@ -34,7 +34,7 @@ def write_autofdo(
     format: Literal["llvm", "autofdo"] = "llvm",
     **choices: Unpack[Choices],
 ) -> None:
-    """Write a profile for `clang -fprofile-sample-use`, or with format `autofdo`, for AutoFDO.
+    """Write a profile for `clang -fprofile-sample-use`. `format="autofdo"` writes AutoFDO's text.
 
     `source` is AutoFDO's text format, or CPU samples. Only samples with a leaf in `binary` count.
     """
@@ -68,7 +68,7 @@ def _counts(source: Source | Trace | Profile, file: SymbolFile, choices: Choices
 
 
 def _counts_for(file: SymbolFile, blocks: list[Counts]) -> Counts:
-    """Sum the blocks that belong to a file. simpleperf pads or truncates build ids to 20 bytes."""
+    """Sum the AutoFDO counts for one binary. simpleperf pads or truncates build ids to 20 bytes."""
     ids, name = (file.build_id, file.build_id[:20].ljust(20, b"\0")), Path(file.origin).name
     total, has_any = Counts(), False
     for block in blocks:

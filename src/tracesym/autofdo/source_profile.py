@@ -1,4 +1,4 @@
-"""The conversion of counts at a binary's addresses to LLVM's source-level sample profile."""
+"""Converts execution counts by address into LLVM's sample profile, which counts by source line."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from tracesym.objects.symbol_names import Symbol
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 _Key: TypeAlias = tuple[int, int]
-"""A line's offset from its function's first line, and its base discriminator."""
+"""A position in an LLVM sample profile: (lines from the function's start, base discriminator)."""
 
 _SMALLEST_TOTAL = 11
 _LONGEST_RANGE = 1 << 20
@@ -29,7 +29,7 @@ _FLAGS = "build it with -g, or with -gline-tables-only -fdebug-info-for-profilin
 
 @dataclass
 class _Instance:
-    """The counts of a function, or of one inlined copy of a function."""
+    """The AutoFDO sample counts of a function, or of one inlined copy of a function."""
 
     total: int = 0
     head: int = 0
@@ -41,7 +41,7 @@ class _Instance:
 
 
 class SourceProfile:
-    """An LLVM sample profile, built by the same steps as in AutoFDO's create_llvm_prof."""
+    """An LLVM sample profile. The algorithm follows AutoFDO's create_llvm_prof."""
 
     def __init__(self, counts: Counts, binary: Path) -> None:
         self._functions: dict[str, _Instance] = defaultdict(_Instance)
@@ -74,7 +74,10 @@ class SourceProfile:
                 yield from _body(function, " ")
 
     def _of_hot_functions(self, counts: Counts) -> tuple[Counter[int], Counter[tuple[int, ...]]]:
-        """Return the hot functions' counts by address (from ranges, if any) and by branch."""
+        """Return execution counts by address and by branch, omitting rarely sampled functions.
+
+        If the input has counts for address ranges, they replace its counts for single addresses.
+        """
         runs = counts.ranges or Counter({(at, at): n for (at,), n in counts.addresses.items()})
         runs = Counter({run: n for run, n in runs.items() if self._is_straight_code(*run)})
         totals: Counter[str] = Counter()
@@ -109,7 +112,10 @@ class SourceProfile:
                 instance.targets[key][_base_name(callee)] += count
 
     def _descend(self, lines: Lines, count: int) -> tuple[_Instance, _Key] | None:
-        """Add `count` to each total down an inline chain. Return the innermost instance and key."""
+        """Add `count` to the totals of an address's function and of the calls inlined there.
+
+        Return the innermost function's counts, and the address's source position in that function.
+        """
         instance = self._functions[_VARIANT_SUFFIX.sub("", lines[-1].system_name)]
         for depth in reversed(range(len(lines))):
             instance.total += count
@@ -121,7 +127,7 @@ class SourceProfile:
         return instance, key
 
     def _discriminator(self, line: Line) -> tuple[int, int]:
-        """Unpack a line's base discriminator and duplication factor from LLVM's single number."""
+        """Decode LLVM's DWARF discriminator into (base discriminator, duplication factor)."""
         packed = line.discriminator
         if self._has_plain_discriminators:
             return packed, 1
@@ -130,7 +136,7 @@ class SourceProfile:
 
 
 def _refuse_other_encodings(elf: Elf, binary: Path) -> None:
-    """Reject a binary built with a flag that redefines discriminators and so spoils the counts."""
+    """Reject a binary whose compiler flags redefine DWARF discriminators, which spoils counts."""
     tables = map(elf.section, (".strtab", ".dynstr"))
     names = b"".join(table.read(0, table.size) for table in tables)
     if elf.has(".pseudo_probe") or elf.has(".pseudo_probe_desc"):
