@@ -32,7 +32,7 @@ _NO_PACKAGES = Notice(
 
 
 class Symbolized:
-    """A `trace` with its symbol `table`. `symbolize` and `read` return this class."""
+    """A `trace`, and the `table` of symbols for its frames. `symbolize` and `read` return this."""
 
     def __init__(self, trace: Trace, table: SymbolTable) -> None:
         self.trace = trace
@@ -40,11 +40,11 @@ class Symbolized:
 
     @property
     def coverage(self) -> Coverage:
-        """How much of the whole trace is named, and from which symbol files."""
+        """The share of the trace's frames that have a function name, and the symbol files used."""
         return self.table.coverage
 
     def coverage_of(self, **choices: Unpack[Choices]) -> Coverage:
-        """Return the symbol coverage of only the profiles that `choices` select."""
+        """Return the share of frames with a function name, in the profiles `choices` select."""
         plans = plan_profiles(self.table, choices)
         dumps = dict.fromkeys(dump for plan in plans for dump in plan.dumps)
         sampled = [stacks for plan in plans for stacks in plan.sampled_stacks]
@@ -58,7 +58,7 @@ class Symbolized:
         symbols_only: bool = False,
         bundle: bool = False,
     ) -> list[Notice]:
-        """Write the unpacked trace, followed by the symbols that it does not hold yet.
+        """Write the decompressed Perfetto trace, then the symbols that the trace does not hold yet.
 
         A path is written atomically, and may be the trace's own path. A trace from an archive is
         always written as a bundle: a tar of the trace and its ModuleSymbols.
@@ -97,26 +97,32 @@ class Symbolized:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PprofFile(Profile):
-    """A pprof file that `read` loaded. It has Symbolized's selection methods, which use labels."""
+    """A loaded pprof file. Like Symbolized, it has `profile`, `profiles` and `heap` methods.
+
+    These methods select samples by their pprof labels, such as the process name.
+    """
 
     bare_coverage: Coverage | None = None
-    """The symbol coverage of the addresses that the file left unnamed, or None if it had none."""
+    """How well the pprof file's unnamed addresses were symbolized, or None if it had none."""
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
-        """Yield the result of `profile`, since a pprof file holds only one profile."""
+        """Yield the pprof file's only profile, narrowed to the samples that `choices` select."""
         return iter([self.profile(**choices)])
 
     def profile(self, **choices: Unpack[Choices]) -> Profile:
-        """Select samples by `process`, `thread` or `heap`, and apply `names` and the filters."""
+        """Return the samples of a `process`, `thread` or `heap`, as Symbolized.profile does.
+
+        `names` and the frame filters, such as `focus` and `hide`, also apply.
+        """
         return part_of(self, choices)
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:
-        """Return the same as `profile`, but raise an error unless this is a heap profile."""
+        """Return the samples that `choices` select. Raise an error if this is no heap profile."""
         return self.profile(**choices | {"kind": Kind.HEAP})
 
 
 def pprof_file(profile: Profile, session: Session) -> PprofFile:
-    """Symbolize a pprof file's unnamed addresses, then interpret the file as pprof does."""
+    """Symbolize a pprof file's unnamed addresses, then demangle and prune frames as pprof does."""
     coverage = None
     if (draft := draft_of(profile)).sites.are_frames.any():
         (profile, _), coverage = with_symbols(draft, session, MapReport())
@@ -130,7 +136,7 @@ def pprof_file(profile: Profile, session: Session) -> PprofFile:
 
 
 def _counting_named(coverage: Coverage, draft: Draft) -> Coverage:
-    """Add the addresses that a pprof file had already named to each library's counts."""
+    """Add the addresses that the pprof file already named to each library's symbol statistics."""
     frames = draft.sites.frames.take(np.flatnonzero(~draft.sites.are_frames))
     named = Counter(frame.mapping.library for frame in frames if frame.mapping)
     rows = []
