@@ -28,7 +28,7 @@ _CHECKSUM_BYTES = 32
 
 
 class Cache:
-    """A store keyed by tuples of plain values. With no folder, nothing outlasts the run."""
+    """A disk cache keyed by tuples of simple values. With no folder, nothing outlasts the run."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -85,7 +85,7 @@ class Cache:
                 stream.write(content)
 
     def file(self, key: tuple[object, ...], fill: Callable[[IO[bytes]], None]) -> Path:
-        """Return the cached file, which `fill` writes if absent. A failed write is discarded."""
+        """Return a cached file's path. If absent, `fill` writes it. No partial file is kept."""
         name = f"{_name(key)}.file"
         if self._folder is not None:
             with suppress(OSError):

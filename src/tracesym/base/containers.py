@@ -33,7 +33,7 @@ _MEMBER_COST_BYTES, _CONTAINER_COST_BYTES = 1 << 11, 1 << 15
 
 Names: TypeAlias = tuple[str, ...]
 _Entries: TypeAlias = Iterator[tuple[str, Callable[[], Any]]]
-"""Each entry is a member's name, and a function that opens the member."""
+"""An archive's members, as pairs of a name and a function that opens the member."""
 _Errors: TypeAlias = tuple[type[Exception], ...]
 
 
@@ -57,7 +57,7 @@ class Member(NamedTuple):
 
 
 class Stream(io.RawIOBase):
-    """A decoder's output. Reading stops at truncated or damaged data, and `fault` then says why."""
+    """A stream of unpacked bytes. It ends at truncated or damaged data, and `fault` says why."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Stream(io.RawIOBase):
         errors: _Errors = (OSError,),
         check: Callable[[int], None] | None = None,
     ) -> None:
-        """Catch the decoder's `errors`. Call `check`, which may raise, with each piece's size."""
+        """Wrap `source`, catching `errors`. Each read's size goes to `check`, which may raise."""
         self._errors = errors
         self._check = check
         self.fault = ""
@@ -82,7 +82,7 @@ class Stream(io.RawIOBase):
         return True
 
     def skip(self, size: int) -> bool:
-        """Skip `size` bytes; return False if too few. They count 1/4 toward the expansion limit."""
+        """Skip `size` bytes, or return False at EOF. The decompression limit counts 1/4 of them."""
         size, self._unread = size - len(self._unread[:size]), self._unread[size:]
         if self._file:
             position, end = self._file.tell(), self._file.seek(0, io.SEEK_END)

@@ -41,7 +41,7 @@ class TracesymError(Exception):
 
     @property
     def detail(self) -> str:
-        """The message without the name of the file."""
+        """The error message without its leading file name."""
         return self._detail or str(self)
 
 
@@ -70,7 +70,7 @@ class UsageError(TracesymError, ValueError):
 
 
 class MalformedError(Exception):
-    """A parser met bytes that its format forbids. The code that opened the file adds its name."""
+    """A parser met invalid bytes. The caller that opened the file adds the file's name."""
 
 
 def cause_of(error: BaseException) -> str:
@@ -79,7 +79,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def is_closed_pipe(error: OSError) -> bool:
-    """Return whether a write failed because the reader has left. Windows reports that as EINVAL."""
+    """Return whether a write failed because a pipe's reader closed it. Windows reports EINVAL."""
     is_invalid = error.errno == errno.EINVAL and error.filename is None
     return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and is_invalid)
 

@@ -19,7 +19,7 @@ Destination: TypeAlias = StrPath | IO[bytes]
 def writing(
     destination: Destination, last_check: Callable[[], None] = lambda: None
 ) -> Iterator[IO[bytes]]:
-    """Open a destination. A path gets its new content only if the block and the check succeed."""
+    """Open an output. A path is replaced only if the `with` block and `last_check` succeed."""
     try:
         if not isinstance(destination, str | os.PathLike):
             yield destination
@@ -63,7 +63,7 @@ def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iter
 
 @contextmanager
 def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
-    """Yield a temporary file that `fill` wrote. A full disk is an OutputError, not a bad input."""
+    """Yield a temporary file written by `fill`. Raise OutputError if, say, the disk is full."""
     with ExitStack() as stack:
         try:
             copy = tempfile.TemporaryFile()  # noqa: SIM115

@@ -5,13 +5,13 @@ PACKET_BYTES = 256 << 20
 
 EXPANSION_RATIO = 500
 EXPANSION_SLACK_BYTES = 4 << 20
-"""Compressed data may expand EXPANSION_RATIO-fold plus this slack. Real traces stay under 50x."""
+"""Data may expand to EXPANSION_RATIO times its size plus this. Real traces expand under 50-fold."""
 
 SYMBOL_EXPANSION_RATIO = 1100
-"""The expansion limit for a symbol file in an archive. Deflate shrinks padding up to 1,032-fold."""
+"""The highest compression ratio allowed for a symbol file. Deflate shrinks padding 1,032-fold."""
 
 PERF_EXPANSION_RATIO = 5000
-"""The expansion limit for `perf record -z` data, whose raw stacks are mostly zeros and repeats."""
+"""The highest compression ratio allowed for `perf record -z`, whose raw stacks are repetitive."""
 
 PERF_EVENTS = 1024
 """The maximum number of event types in one perf.data file."""
@@ -38,7 +38,7 @@ SECTION_BYTES = 8 << 30
 """The maximum size of one section of a symbol file after decompression."""
 
 MINI_DEBUG_INFO_BYTES = 256 << 20
-"""The maximum decompressed size of the symbols that are embedded in a stripped file."""
+"""The maximum decompressed size of MiniDebugInfo, the symbols embedded in a stripped ELF file."""
 
 SYMBOL_FILE_BYTES = 16 << 30
 """The maximum size of a symbol file that is extracted or downloaded."""

@@ -20,7 +20,7 @@ _FLAGS = {
 
 
 class Arguments(dict[str, object]):
-    """Keyword arguments that a message mentions. A value of `...` shows the name alone."""
+    """Keyword arguments to quote in a message. If a value is `...`, only its name is printed."""
 
     def __str__(self) -> str:
         return ", ".join(f"`{k}`" if v is ... else f"{k}={v!r}" for k, v in self.items())
@@ -31,11 +31,11 @@ class _LineBreak(str):
 
 
 LINE_BREAK = _LineBreak("\n  ")
-"""A part of a Phrase that starts a new, indented line."""
+"""A marker that starts a new, indented line within a Phrase message."""
 
 
 class Phrase(str):
-    """A message that remembers which of its parts are keyword arguments."""
+    """A message that tracks the keyword arguments in it, so they can be printed as CLI flags."""
 
     parts: list[str | Arguments]
 
@@ -53,7 +53,7 @@ def on_one_line(text: str) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Split a message at its LINE_BREAKs only, not at newlines in names that came from an input."""
+    """Split a message at its LINE_BREAK markers, ignoring newlines in names from an input file."""
     if not isinstance(text, Phrase):
         return [text]
     lines: list[str] = [""]

@@ -1,4 +1,4 @@
-"""Worker processes that are safe to start from any script, and settings for our own processes."""
+"""Worker processes that any script can safely start, and tuning for tracesym's own processes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 _MOST_JOBS = 8
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _MALLOC_SETTINGS = {_TRIM_THRESHOLD: 60 << 20, _MMAP_THRESHOLD: 30 << 20, _ARENA_MAX: 1}
-"""These settings make glibc keep freed memory for any thread to reuse, which avoids page faults."""
+"""glibc `mallopt` settings that keep freed memory for any thread to reuse, avoiding page faults."""
 
 
 def default_jobs() -> int:
@@ -26,7 +26,7 @@ def default_jobs() -> int:
 
 
 def tune_process() -> None:
-    """Tune the runtime of a process that tracesym owns. Call this before numpy is imported."""
+    """Tune GC, malloc and threads in tracesym's own processes. Call this before importing numpy."""
     gc.set_threshold(1_000_000)  # A profile is millions of small objects with no cycles.
     atexit.register(gc.freeze)  # This skips the garbage collection that Python runs at exit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting BLAS threads is slow.
@@ -41,7 +41,7 @@ def tune_process() -> None:
 
 @contextmanager
 def worker_pool(size: int) -> Iterator[Executor]:
-    """Start worker processes. With loky, the calling script needs no `__main__` guard."""
+    """Start a pool of workers. It uses loky, so the calling script needs no `__main__` guard."""
     from multiprocessing import Pipe
 
     from loky import ProcessPoolExecutor
