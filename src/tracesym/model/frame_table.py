@@ -13,7 +13,7 @@ from tracesym.model.numbering import Numbering
 
 
 class Naming(NamedTuple):
-    """The function name, file and line that the device recorded for a frame."""
+    """The function name, file and line that the profiled device recorded for a frame."""
 
     name: str = ""
     file: str = ""
@@ -69,7 +69,7 @@ class FrameTable:
 
     @property
     def are_named(self) -> NDArray[np.bool_]:
-        """Whether the device recorded a name for each frame."""
+        """Whether the profiled device recorded a function name for each frame."""
         return self.by_naming(lambda naming: bool(naming.name)).astype(bool)
 
 

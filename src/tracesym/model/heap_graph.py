@@ -27,7 +27,7 @@ class JavaClass(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """A reference to the object `target` from a `field` (`Class.field`, or empty in an array)."""
+    """A Java reference to object `target`. `field` is `Class.field`, or empty for an array slot."""
 
     target: int
     field: str
@@ -55,7 +55,7 @@ class Values(NamedTuple):
     """Each class's fields, including inherited fields, as indexes into `field_names`."""
     true_objects: Ints
     true_fields: Ints
-    """With `true_objects`, the (object, field) pairs for all the boolean fields that are true."""
+    """The boolean fields that are true: field `true_fields[i]` of object `true_objects[i]`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -103,7 +103,7 @@ class HeapGraph:
 
     @cached_property
     def dominators(self) -> Dominators:
-        """The dominator tree, which follows soft references but not weak, phantom or finalizer."""
+        """The dominator tree. It follows Java's soft references, not weak, phantom or finalizer."""
         roots = np.fromiter(self.roots, np.int32, len(self.roots))
         reachable, immediate = dominator_tree(self.references, holders_of(self)[0], roots)
         totals = np.zeros((2, len(self)), np.int64)
@@ -121,9 +121,9 @@ class Traversal(NamedTuple):
     parents: Ints
     """Each object's predecessor on its shortest path, or -1 for a root."""
     edges: Ints
-    """The index of the reference that leads to each object on its shortest path."""
+    """For each object, the index of the last reference on its shortest path from a GC root."""
     first_count: int
-    """The number of objects reached before any deferred reference was followed."""
+    """How many objects the traversal reached without following a reference marked `deferred`."""
 
 
 def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -> Traversal:

@@ -24,11 +24,11 @@ class Task(NamedTuple):
     id_key: str
 
     def labels(self, name: str, number: int) -> Labels:
-        """Return the name and id labels. The id fills in for a missing name, for grouping."""
+        """Label a process or thread with its name and id. A missing name becomes, say, `pid 7`."""
         return Label(self.name_key, name or f"{self.id_key} {number}"), Label(self.id_key, number)
 
     def of(self, labels: Labels) -> tuple[str, str | int | None]:
-        """Return the name and id in `labels`. A placeholder name such as `pid 7` becomes empty."""
+        """Return a process's or thread's name and id. A placeholder like `pid 7` becomes empty."""
         known = {label.key: label.value for label in labels}
         name, number = str(known.get(self.name_key, "")), known.get(self.id_key)
         return "" if name == f"{self.id_key} {number}" else name, number

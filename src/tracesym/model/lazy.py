@@ -1,4 +1,4 @@
-"""Sequences that are stored as columns."""
+"""A base class for sequences that store their items as columns."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence

@@ -17,7 +17,7 @@ from tracesym.model.lazy import LazySequence
 from tracesym.model.numbering import Numbering
 
 FUNCTION, FILE, LINE, SYSTEM_NAME, START_LINE, DISCRIMINATOR, COLUMN = FIELDS = range(7)
-"""The column numbers of the fields of a Line."""
+"""The column number of each Line field in `LineColumns.cells`."""
 TEXTS = [FUNCTION, FILE, SYSTEM_NAME]
 
 _Item = TypeVar("_Item")
@@ -26,8 +26,9 @@ _line_of = partial(tuple.__new__, Line)  # This is several times as fast as call
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LineColumns(LazySequence[Lines]):
-    """A sequence of Lines. Item `i` consists of the rows of `cells` that `chains[rows[i]]` lists.
+    """The source lines of many addresses, as columns. Inlining gives an address several lines.
 
+    chains, rows: address `i` has the rows of `cells` that `chains[rows[i]]` lists.
     texts: the distinct strings, starting with the empty string.
     cells: a row for each line, and a column for each of FIELDS. The TEXTS columns index `texts`.
     """
@@ -59,7 +60,7 @@ class LineColumns(LazySequence[Lines]):
 
     @staticmethod
     def joined(parts: Iterable["LineColumns"]) -> "LineColumns":
-        """Concatenate the parts. If only one part has lines, its cells are shared, not copied."""
+        """Concatenate LineColumns. If only one has lines, the result shares its `cells` array."""
         parts = list(parts)
         # The largest part's strings keep their indexes.
         largest = max(parts, key=lambda part: len(part.cells))
@@ -84,7 +85,7 @@ class LineColumns(LazySequence[Lines]):
         return replace(self, rows=self.rows[rows])
 
     def replaced(self, rows: Ints, others: Sequence[Lines]) -> "LineColumns":
-        """Return a copy in which `others` replace the items at `rows`."""
+        """Return a copy in which the addresses at `rows` have the source lines in `others`."""
         if not len(rows):
             return self
         sources = np.arange(len(self))
@@ -92,18 +93,18 @@ class LineColumns(LazySequence[Lines]):
         return LineColumns.joined([self, LineColumns.of(others)]).take(sources)
 
     def changed(self, change: Callable[[Lines], Lines]) -> "LineColumns":
-        """Return a copy with `change` applied to each item, once for items that share lines."""
+        """Return a copy with `change` applied to each address's lines, once if they are shared."""
         distinct, rows = first_mentions(self.rows)
         return LineColumns.of(list(map(change, replace(self, rows=distinct)))).take(rows)
 
     def only(self, is_kept: NDArray[np.bool_]) -> "LineColumns":
-        """Return a copy with only the lines marked in `is_kept`, a flag for each row of `cells`."""
+        """Return a copy with only the source lines that `is_kept`, a mask over `cells`, marks."""
         if is_kept.all():
             return self
         return replace(self, chains=only_entries(self.chains, is_kept[self.chains.entries]))
 
     def compacted(self) -> "LineColumns":
-        """Return a copy without unused chains and lines. The rest are in order of first use."""
+        """Return a copy without the source lines that no address uses, ordered by first use."""
         used_chains, rows = first_mentions(self.rows)
         chains = self.chains.take(used_chains)
         used_lines, entries = first_mentions(chains.entries)
@@ -112,29 +113,29 @@ class LineColumns(LazySequence[Lines]):
 
     @property
     def are_present(self) -> NDArray[np.bool_]:
-        """Whether each item has any line."""
+        """Whether each address has at least one source line."""
         are_present: NDArray[np.bool_] = (self.chains.lengths > 0)[self.rows]
         return are_present
 
     def have(self, is_wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Return whether each item has a line marked in `is_wanted`, a flag per row of `cells`."""
+        """Return whether each address has a source line in `is_wanted`, a mask over `cells`."""
         have: NDArray[np.bool_] = (self.chains.sums(is_wanted[self.chains.entries]) > 0)[self.rows]
         return have
 
     def have_any(self, field: int) -> NDArray[np.bool_]:
-        """Return whether each item has a line with a nonzero value in `field`."""
+        """Return whether each address has a source line with a nonzero value in `field`."""
         return self.have(self.cells[:, field] != 0)
 
     def innermost(self, field: int) -> Ints:
-        """Return one field of each item's innermost line, or 0 for an item with no lines."""
+        """Return one field of each address's innermost inlined line, or 0 if it has no lines."""
         return self._at(self.chains.offsets[:-1], self.cells[:, field])
 
     def outermost(self) -> NDArray[np.int64]:
-        """Return the cells of each item's outermost line, or zeros for an item with no lines."""
+        """Return the fields of each address's outermost line, or zeros if it has no lines."""
         return self._at(self.chains.offsets[1:] - 1, self.cells)
 
     def with_outermost(self, rows: Ints, cells: NDArray[np.int64]) -> "LineColumns":
-        """Return a copy where `cells` replace, or become, the last lines of the items at `rows`."""
+        """Return a copy in which `cells` set the outermost line of each address at `rows`."""
         chains = self.rows[rows]
         lengths = np.maximum(self.chains.lengths[chains] - 1, 0)
         inner = runs_of(self.chains.entries, self.chains.offsets[chains], lengths)
@@ -146,11 +147,11 @@ class LineColumns(LazySequence[Lines]):
         return LineColumns(self.texts, np.concatenate((self.cells, cells)), every, new_rows)
 
     def spread(self, encoded: Ragged) -> Ragged:
-        """Return each item's bytes, joined from the `encoded` bytes of each row of `cells`."""
+        """Given the `encoded` bytes of each source line, concatenate them for each address."""
         return self.chains.take(self.rows).expanded(encoded)
 
     def _at(self, places: Ints, cells: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Return the cells of one line per item. `places` picks one entry from each chain."""
+        """Return one source line's fields per address. `places` indexes `chains.entries`."""
         values, present = np.zeros((len(self), *cells.shape[1:]), np.int64), self.are_present
         values[present] = cells[self.chains.entries[places[self.rows[present]]]]
         return values
@@ -170,7 +171,7 @@ def have_lines(every: LineColumns) -> NDArray[np.bool_]:
 
 
 def _by_identity(items: Sequence[_Item]) -> tuple[list[_Item], Ints]:
-    """Deduplicate items by identity, since hashing lines would cost as much as encoding them."""
+    """Deduplicate by identity, since hashing source lines would cost as much as encoding them."""
     rows = IdMap().numbers(np.fromiter(map(id, items), np.uint64, len(items)))
     is_first = np.diff(np.maximum.accumulate(rows), prepend=-1) > 0
     return picked(items, np.flatnonzero(is_first)), rows

@@ -15,12 +15,12 @@ from tracesym.model.line_columns import LineColumns
 
 
 class Request(NamedTuple):
-    """A request to resolve all the addresses of one build of a library.
+    """A request to a symbolizer to resolve all the addresses of one build of a library.
 
     library, file: the build, and its symbol file or None if no source had one.
     vaddrs: the distinct addresses, ascending. They are virtual addresses for an ELF file, and
         otherwise as recorded. A return address has already been moved into its call instruction.
-    companions: the files that the sources found for an earlier answer's `needs`.
+    companions: extra debug files, such as a `.dwo`, that an earlier Answer listed in `needs`.
     """
 
     library: Library
@@ -48,7 +48,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answers(LazySequence[Answer]):
-    """Answers as columns. `faults` holds each answer with a problem or needs, without its lines."""
+    """Symbolizer results as columns. `faults` holds the Answers that report a problem or a need."""
 
     lines: LineColumns
     faults: dict[int, Answer] = field(default_factory=dict)
@@ -92,7 +92,7 @@ class Symbolizer(Protocol):
     """
 
     def resolve(self, request: Request) -> Sequence[Answer]:
-        """Answer each address, in order. Raise SymbolFileError to try the next file."""
+        """Return an Answer per address, in order. Raise SymbolFileError to try the next file."""
 
 
 class SourceRecord(NamedTuple):

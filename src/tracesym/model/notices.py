@@ -17,7 +17,7 @@ class Notice(NamedTuple):
     code: a stable name for scripts, such as `buffer-overrun`.
     message, fix: what happened, and what to do about it.
     pid, process: the id and name of the process concerned. With neither, all are concerned.
-    invalidates_totals: the totals cannot be trusted, so no gate passes.
+    invalidates_totals: the totals cannot be trusted, so any pass/fail check on them fails.
     kind: the kind of profile concerned, or None for every kind.
     """
 

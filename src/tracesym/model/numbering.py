@@ -7,9 +7,9 @@ _Value = TypeVar("_Value", bound=Hashable)
 
 
 class Numbering(dict[_Value, int]):
-    """`numbering[value]` is the value's number, and a new value gets the next one.
+    """A dict that numbers its keys: looking up a new key gives it the next number.
 
-    `in_order` lists the values by their numbers. The `initial` values must be distinct.
+    `in_order` lists the keys by their numbers. The `initial` keys must be distinct.
     """
 
     def __init__(self, initial: Iterable[_Value] = (), *, first: int = 0) -> None:

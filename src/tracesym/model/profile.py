@@ -40,7 +40,7 @@ _WEIGHTS = (HEAP_TYPES[1], SAMPLE_COUNT)
 
 
 def traceconv_types(what: str) -> tuple[ValueType, ...]:
-    """Return traceconv's names for HEAP_TYPES. `what` is `malloc `, `allocation ` or empty."""
+    """Return traceconv's four heap sample types. Their names include `what`, such as `malloc `."""
     return tuple(
         ValueType(f"{scope} {what}{measure}", unit)
         for scope in ("Total", "Unreleased")
@@ -53,14 +53,14 @@ HEAP_MEANINGS = {
     for spellings in (HEAP_TYPES, *map(traceconv_types, ("malloc ", "allocation ", "")))
     for spelling, meaning in zip(spellings, HEAP_TYPES, strict=True)
 }
-"""The member of HEAP_TYPES that each known name of a heap profile's column stands for."""
+"""Maps tracesym's and traceconv's names for heap sample types to the types in HEAP_TYPES."""
 
 
 _OTHER_HEAP_MEANINGS = {
     "objects": HEAP_TYPES[2], "space": HEAP_TYPES[3], "inuse_bytes": HEAP_TYPES[3],
     "allocations": HEAP_TYPES[0], "size": HEAP_TYPES[1], "alloc_bytes": HEAP_TYPES[1],
 }  # fmt: skip
-"""Other profilers' names for HEAP_TYPES. They apply only to a known native heap profile."""
+"""Other profilers' names for heap sample types, used only if a profile is of a native heap."""
 JAVA_HEAP_PATH = "[java heap]"
 _VERSION_2_DIFF_PATH = "[by function]"
 
@@ -83,7 +83,7 @@ class ProfileMapping(NamedTuple):
     has_line_numbers: bool = False
     has_inline_frames: bool = False
     recorded: Mapping | None = None
-    """The mapping as the trace recorded it. A pprof file does not keep this."""
+    """The memory mapping as the trace recorded it, or None if it was read from a pprof file."""
 
     @property
     def library(self) -> Library:
@@ -111,7 +111,7 @@ class Location(NamedTuple):
 
     @property
     def rel_pc(self) -> int:
-        """The address in the library, as llvm-symbolizer takes it. For pprof, the file offset."""
+        """The address in the library, as llvm-symbolizer takes it. In pprof, the file offset."""
         if (mapping := self.mapping) is None:
             return self.address
         return (self.address - mapping.start + mapping.file_offset + mapping.load_bias) % 2**64
@@ -160,9 +160,9 @@ class Timeline(NamedTuple):
     """A profile's individual samples in time, before equal samples were added together."""
 
     times: NDArray[np.float64]
-    """Each sample's time in seconds from the trace's start, or its dump number for a heap."""
+    """Each sample's time: seconds since the trace began, or the dump number in a heap profile."""
     rows: Ints
-    """The row of the profile that each sample was added to."""
+    """For each individual sample, the index of the profile's summed sample that includes it."""
     values: NDArray[np.int64]
     row_count: int
 
@@ -249,7 +249,7 @@ class Profile:
         raise UsageError(f"{self.name} has no sample type {name}; it has: {', '.join(by_name)}")
 
     def meaning_of(self, column: ValueType) -> ValueType:
-        """Return tracesym's name for a column that another tool has named."""
+        """Return tracesym's equivalent of another tool's sample type, or else the same type."""
         others = _OTHER_HEAP_MEANINGS if self.kind is Kind.HEAP else {}
         meaning = HEAP_MEANINGS.get(column.name) or others.get(column.name, column)
         return meaning if meaning.unit == column.unit else column
@@ -272,7 +272,7 @@ class Profile:
         return round(float(100 * self.location_shares()[is_named].sum()), 9)
 
     def labelled(self, key: str) -> list[str | int | None]:
-        """Return the value of one label in each label set, or None where the label is missing."""
+        """Return the value of label `key` in each of `label_sets`, or None where it is missing."""
         return [next((x.value for x in labels if x.key == key), None) for labels in self.label_sets]
 
     def take(self, rows: Ints) -> "Profile":

@@ -5,41 +5,41 @@ from typing import Any, NamedTuple
 
 
 def digest(choice: str, value: str) -> str:
-    """Return a hash of a choice's value. The value is not stored, as it may reveal hidden names."""
+    """Return an option's name and a hash of its value, which itself could reveal hidden names."""
     return f"{choice} {zlib.crc32(value.encode(errors='replace')):08x}"
 
 
 class Provenance(NamedTuple):
     source: str = ""
-    """The name of the heap, or of the event that was sampled."""
+    """The name of the profiled heap, or of the event that was sampled."""
     is_peak: bool = False
     is_attached: bool = False
     """The profiler attached to a running process, and so missed its earlier allocations."""
     is_difference: bool = False
-    """The values of an earlier dump were subtracted from the profile."""
+    """The values of an earlier heap dump were subtracted from the profile."""
     filters: tuple[str, ...] = ()
     threads: tuple[str, ...] = ()
     times: tuple[str, ...] = ()
-    """`filters`, `threads` and `times` hold a `digest` of each choice that narrowed the profile."""
+    """Hashes of the frame filters, thread selectors and time ranges that narrowed the profile."""
     uneven: tuple[str, ...] = ()
-    """The digests of the choices that narrowed only some of the recordings that were merged."""
+    """Hashes of the selection options that applied to only some of the merged recordings."""
     recording_count: int = 1
     is_process_chosen: bool = False
     unmatched_count: int = 0
-    """How often a chosen process or thread was missing from a recording that was merged."""
+    """The number of times that a selected process or thread was absent from a merged recording."""
     has_work_ended: bool = False
-    """The sampled work is known to have ended before the recording did."""
+    """The profiled processes are known to have exited or gone idle before the recording ended."""
     sample_count: int = 0
     """The number of samples taken, with or without a stack, or 0 if the number is unknown."""
     stackless_count: int = 0
 
     def narrowed(self, field: str, digests: set[str]) -> "Provenance":
-        """Return the provenance after more choices were applied to the whole profile."""
+        """Return a copy that records more selection options, as hashes, for the whole profile."""
         more: dict[str, Any] = {field: tuple(sorted(digests.union(getattr(self, field))))}
         return self._replace(uneven=tuple(sorted({*self.uneven} - digests)), **more)
 
     def plus(self, other: "Provenance") -> "Provenance":
-        """Return the provenance of the sum of two profiles."""
+        """Return the description of how the sum of two profiles was made."""
         is_counted = self.sample_count and other.sample_count
         ours, theirs = ({*it.filters, *it.threads, *it.times} for it in (self, other))
         return self._replace(

@@ -15,7 +15,7 @@ from tracesym.model.stack_table import StackTable
 
 NATIVE_HEAP = "libc.malloc"
 ART_HEAP = "com.android.art"
-"""The heap of Java allocations, for which the counts of frees are meaningless."""
+"""The name of Android's heap of Java allocations. Its counts of frees are meaningless."""
 ALLOC_OBJECTS, ALLOC_BYTES, FREED_OBJECTS, FREED_BYTES = range(4)
 
 CPU_TIME = ValueType("cpu", "nanoseconds")
@@ -24,7 +24,7 @@ WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
 NO_CPU = -1
 CLOCK_EVENTS = ("cpu-clock", "task-clock")
 BEARABLE_LOSS = 0.01
-"""The tolerable share of lost CPU samples. Heaps tolerate none, as a sample may be of any size."""
+"""Up to this share of CPU samples may be lost. Heaps allow no loss: any sample may be huge."""
 
 
 class ProcessId(NamedTuple):
@@ -93,7 +93,7 @@ class HeapDump:
     stack_table: StackTable = field(repr=False)
     stack_indexes: Ints = field(repr=False)
     counters: NDArray[np.int64] = field(repr=False)
-    """The four counters of a `HeapChange`, in a row for each entry of `stack_indexes`."""
+    """For each of `stack_indexes`: allocated objects and bytes, then freed objects and bytes."""
 
     @property
     def heap(self) -> str:
@@ -111,14 +111,14 @@ class HeapDump:
         return int(self.counters[:, FREED_BYTES].sum())
 
     def changes(self) -> list[HeapChange]:
-        """Return the dump's rows as HeapChange objects."""
+        """Return each callstack's allocations and frees since the previous dump."""
         rows = zip(self.stack_indexes.tolist(), self.counters.tolist(), strict=True)
         return [HeapChange(self.stack_table.callstack(stack), *counts) for stack, counts in rows]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Samples:
-    """The samples of one event from one writer. Each column has a row for each sample.
+    """One producer's samples of one event, such as a CPU timer. Each column has a row per sample.
 
     kind: the kind of profile that the samples make, `cpu` or `event`.
     event: what triggered the samples, such as `cpu-clock` or `sched_switch`.

@@ -1,4 +1,4 @@
-"""Faults of single samples, with their threads and times, so that a selection can count them."""
+"""Samples with lost or broken stacks, kept with thread and time to be counted after filtering."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,12 +9,12 @@ from tracesym.model.notices import Notice
 
 
 class SampleFault(NamedTuple):
-    """One thing that can go wrong with a sample."""
+    """A kind of fault that a sample can have, such as a lost or truncated stack."""
 
     template: Notice
-    """The notice to report. Its message has the placeholders `{count}` and `{total}`."""
+    """The warning for this fault. Its message has `{count}` and `{total}` placeholders."""
     bearable_loss: float | None = None
-    """The share of samples that may be lost before totals are invalid. None if none are lost."""
+    """The share of samples this fault may lose before totals are invalid. None if it loses none."""
 
 
 class FaultySamples(NamedTuple):
@@ -29,7 +29,7 @@ class FaultySamples(NamedTuple):
 
 
 def sample_notices(counts: Iterable[tuple[SampleFault, int]], kept_count: int) -> list[Notice]:
-    """Return a notice for each fault, with its total count. `kept_count` samples have a stack."""
+    """Return one warning for each kind of sample fault. `kept_count` samples still have a stack."""
     sums: Counter[SampleFault] = Counter()
     for fault, count in counts:
         sums[fault] += count

@@ -27,7 +27,7 @@ class StackTable:
         self._mappings: Numbering[Mapping | None] = Numbering([None])
         self._namings: Numbering[Naming] = Numbering([Naming()])
         self._rel_pcs, self._contexts, self._frame_indexes = IdMap(), IdMap(), IdMap()
-        """A frame's key combines the numbers of its rel_pc and its (mapping, naming) pair."""
+        """Tables to deduplicate frames, by the ids of the address and the (mapping, name) pair."""
         self._frame_columns: list[NDArray[Any]] = [np.zeros(0, t) for t in (int, np.uint64, int)]
         self._spelled_out: dict[tuple[Frame, ...], int] = {}
         self._frame_objects: list[Frame] = []
@@ -65,14 +65,14 @@ class StackTable:
 
     @cached_property
     def canonical(self) -> Ints:
-        """The index of the first stack equal to each stack, since a writer may give one many ids.
+        """For each stack, the index of the first equal stack. A trace may give a stack many ids.
 
         Read this only after all the stacks have been added.
         """
         return self.stacks.first_equal_rows()
 
     def whole_stacks(self, rows: Ints) -> Ragged:
-        """Return the stacks at `rows` without false unwinding errors. Add all stacks beforehand."""
+        """Return stacks, minus the ERROR frame of any that unwound fully. Add all stacks first."""
         stacks = self.stacks
         starts = stacks.offsets[rows]
         lengths = stacks.offsets[rows + 1] - starts - self._have_false_marks[rows]
@@ -83,7 +83,10 @@ class StackTable:
         return error_marks(self.stacks, np.arange(self._count), self.frames)[1]
 
     def frame_shares(self, *measures: Iterable[Weights]) -> NDArray[np.float64]:
-        """Return each frame's share of stack frames (0 only if unused). Measures weigh equally."""
+        """Return each frame's weighted share of all stack frames, which is 0 only if it is unused.
+
+        Each of `measures`, such as bytes or sample counts, has an equal part in the result.
+        """
         stacks = self.stacks
         weights, is_used = np.zeros((2, len(stacks)))
         for measure in measures:

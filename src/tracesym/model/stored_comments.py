@@ -26,7 +26,7 @@ _WARNING = re.compile(
 
 
 class Commented(TypedDict):
-    """The fields of a Profile that are stored as comments."""
+    """The fields of a Profile that a pprof file stores in its comments."""
 
     comments: tuple[str, ...]
     notices: tuple[Notice, ...]
@@ -34,7 +34,7 @@ class Commented(TypedDict):
 
 
 def stored_comments(profile: Profile) -> list[str]:
-    """Return the comments to write, leaving out notices about options that changed nothing."""
+    """Encode notes, warnings and provenance as pprof comments. Omit warnings of no-op options."""
     idle = FILTER_UNMATCHED, NO_EFFECT
     faults = (it for it in profile.notices if it.invalidates_totals or it.code not in idle)
     comments = [*map(_as_comment, faults), *profile.comments]

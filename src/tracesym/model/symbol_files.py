@@ -1,4 +1,4 @@
-"""What is known of a symbol file before any address is looked up in it."""
+"""The facts about a symbol file that are known before any address is looked up in it."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,11 +7,11 @@ PAGE_SIZES = (0x1000, 0x4000, 0x10000)
 
 
 class Richness(IntEnum):
-    """How much a symbol file can tell. Among files with one build id, the richest file is used."""
+    """How much detail a symbol file has. Among files with one build id, the most detailed wins."""
 
     DYNAMIC_SYMBOLS = 1
     PUBLIC_RECORDS = 2
-    """A Breakpad file of names without sizes, and perhaps of the exported ones only."""
+    """A Breakpad file with only PUBLIC records, which lack sizes and may cover only exports."""
     MINI_DEBUG_INFO = 3
     SYMBOL_TABLE = 4
     BREAKPAD = 5
@@ -48,7 +48,7 @@ class Layout(NamedTuple):
     """False if the file offsets could not even be inferred, since there are no program headers."""
     first_code_vaddr: int | None = None
     text_vaddr: int | None = None
-    """The addresses of the first code section and of `.text`. A kernel mapping starts at either."""
+    """The addresses of the first code section and `.text`. A kernel mapping starts at either."""
 
     def mapping_starts(self) -> set[int]:
         """Return the addresses at which a loader may start a mapping of code."""
@@ -70,7 +70,7 @@ class Layout(NamedTuple):
         )
 
     def vaddr_at(self, file_offset: int) -> int:
-        """Convert a file offset to an address. Outside the code, use the first segment's shift."""
+        """Convert a file offset to an address. Outside all code, use the first code segment."""
         for vaddr, start, size, _ in self.code:
             if 0 <= file_offset - start < size:
                 return file_offset - start + vaddr
@@ -89,4 +89,4 @@ class Description(NamedTuple):
     """The name and the CRC of a separate file that holds the debug information."""
     is_go: bool = False
     functions: range = range(0)
-    """For a file with no layout, the addresses from its first function to its last, if known."""
+    """The address range that the file's functions span, if it is known and `layout` is None."""

@@ -25,9 +25,9 @@ from tracesym.model.stack_table import StackTable
 class KnownSymbols:
     by_frame: dict[Frame, Lines] = field(default_factory=dict)
     by_address: dict[tuple[int, Library, int], Lines] = field(default_factory=dict)
-    """The lines that the trace stores for addresses, keyed by machine id, library and rel_pc."""
+    """Source lines stored in the trace, keyed by machine id, library and relative address."""
     renames: dict[str, Renames] = field(default_factory=dict)
-    """The Java renamings that the trace stores, keyed by Android package."""
+    """The original names of obfuscated Java code that the trace stores, by Android package."""
 
     def at_address(self, frame: Frame) -> Lines:
         if not self.by_address or (mapping := frame.mapping) is None:
@@ -35,7 +35,10 @@ class KnownSymbols:
         return self.by_address.get((mapping.machine_id, mapping.library, frame.rel_pc), ())
 
     def of_frames(self, frames: Iterable[Frame]) -> dict[Frame, Lines]:
-        """Prefer lines stored by address, as the Perfetto UI does, unless the frame's say more."""
+        """Return the source lines that the trace stores for each frame.
+
+        Lines stored by address win, as in the Perfetto UI, unless those stored by frame say more.
+        """
         if not self.by_frame and not self.by_address:
             return {}
         known = {}
@@ -58,7 +61,7 @@ class Trace:
     heap_dumps, samples, heap_graphs: the native heap dumps, CPU and event samples, and Java heaps.
     notices: warnings about faults in the file and in the recording.
     start_time: when recording began, in nanoseconds of trace time, which usually counts from boot.
-    is_archive: the trace came in a zip or a tar, and so is written back as a bundle.
+    is_archive: the trace came in a zip or a tar, and so is written back as a tar with its symbols.
     """
 
     name: str
@@ -73,10 +76,10 @@ class Trace:
     """When the recording stopped, in trace time, or 0 if that is unknown."""
     exited_pids: Collection[int] = ()
     missing_heaps: Sequence[str] = ()
-    """The heaps that the trace's config names but that have no dump."""
+    """The heaps that the Perfetto config asked to profile, but that have no dump in the trace."""
     stack_table: StackTable
     faulty_samples: Sequence[FaultySamples] = ()
-    """The samples that lost all or part of their stacks. `notices` has the trace-wide counts."""
+    """The samples that lost all or part of their stacks. `notices` gives their total counts."""
     stackless_processes: Sequence[Process] = ()
     """The processes that were sampled, but none of whose samples has a stack."""
     known: KnownSymbols = field(default_factory=KnownSymbols)
@@ -84,7 +87,7 @@ class Trace:
     """Pairs of a trace time and the matching Unix time, in ascending order."""
     config_text: Callable[[], str] = str
     recording: object | None = None
-    """The data needed to rewrite the input file with additions, if its format allows that."""
+    """The data needed to copy the input file and append symbols, if its format allows that."""
 
     def __repr__(self) -> str:
         return f"<Trace {self.name}>"
@@ -134,7 +137,7 @@ class Trace:
 
 
 def shares_of(trace: Trace, dumps: Iterable[HeapDump], sampled: list[Ints]) -> NDArray[np.float64]:
-    """Return each frame's share of the bytes allocated in `dumps` and of the `sampled` stacks."""
+    """Return each frame's share of stack frames, by bytes in `dumps` and by count in `sampled`."""
     by_bytes = [(dump.stack_indexes, dump.counters[:, ALLOC_BYTES]) for dump in dumps]
     return trace.stack_table.frame_shares(by_bytes, [(stacks, np.ones(1)) for stacks in sampled])
 
@@ -160,5 +163,5 @@ def require_stacks(trace: Trace) -> None:
 
 
 def without_details(lines: Lines) -> Lines:
-    """Return the lines with only the fields that are stored by address: function, file and line."""
+    """Reduce source lines to the fields of Perfetto's ModuleSymbols: function, file and line."""
     return tuple(Line(line.function, line.file, line.line) for line in lines)

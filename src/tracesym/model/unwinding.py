@@ -16,7 +16,7 @@ _THREAD_ROOTS = {
 
 
 def error_marks(stacks: Ragged, rows: Ints, frames: FrameTable) -> tuple[NDArray[np.bool_], ...]:
-    """Return two masks over `rows`: stacks that are truncated, and whole stacks with an error mark.
+    """Return two masks of the stacks that end in an ERROR frame: truncated ones, and whole ones.
 
     Android 10 on 32-bit Arm marks nearly every stack that reaches its thread's start.
     """
@@ -32,7 +32,7 @@ def error_marks(stacks: Ragged, rows: Ints, frames: FrameTable) -> tuple[NDArray
 def _test(
     frames: FrameTable, rows: Ints, test: Callable[[FrameTable], NDArray[np.bool_]]
 ) -> NDArray[np.bool_]:
-    """Apply `test` once to each distinct frame in `rows`, since many stacks share a root."""
+    """Run `test` once per distinct frame and return a result per row. Many stacks share a root."""
     distinct, places = first_mentions(rows)
     return test(frames.take(distinct)).take(places)
 
