@@ -1,1 +1,1 @@
-"""Turning a trace into profiles: selecting samples, drafting a profile, and finishing its names."""
+"""Turning a trace into profiles: selecting samples, summing them, and naming their frames."""

@@ -27,7 +27,7 @@ class ProfileBuilder:
         period_type: tuple[str, str] | None = None,
         period: int = 0,
     ) -> None:
-        """Start a profile. Each type is a (name, unit) pair. pprof's default is the last type."""
+        """Start a profile. Types are (name, unit) pairs. The last sample type is the default."""
         self._sample_types = tuple(ValueType(*column) for column in sample_types)
         if not self._sample_types:
             raise UsageError("a profile needs at least one sample type")

@@ -1,4 +1,4 @@
-"""Drafts: profiles whose locations are still linked to frames, so that their names can change."""
+"""Drafts: unfinished profiles that keep each location's raw frame, for later symbolization."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ class Site(NamedTuple):
 
 
 class Sites(NamedTuple):
-    """The frame that each location of a draft stands for, stored as columns."""
+    """The raw frame behind each location of an unfinished profile, stored as columns."""
 
     frames: FrameTable
     are_frames: NDArray[np.bool_]
@@ -51,7 +51,7 @@ class Sites(NamedTuple):
 
 class Draft(NamedTuple):
     profile: Profile
-    """The profile with the lines known so far. Its names are in full, with no ART suffixes."""
+    """The profile so far. Its names are not shortened, and lack Android runtime (ART) suffixes."""
     sites: Sites
 
     @staticmethod
@@ -61,20 +61,20 @@ class Draft(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A profile that is drafted only on demand, since a profile may be large."""
+    """A profile that a trace can yield. It may be large, so it is not built until `draft` runs."""
 
     arguments: Arguments
-    """The keyword arguments that select only this profile."""
+    """The keyword arguments that would select this profile alone from the trace."""
     draft: Callable[[], Draft]
     owners: Sequence[Labels]
-    """The labels of the profile's processes or threads. It may be empty if none was selected."""
+    """The labels of the processes or threads in the profile. May be empty if none was requested."""
     dumps: Sequence[HeapDump] = ()
     sampled_stacks: Sequence[Ints] = ()
-    """`dumps` and `sampled_stacks` are the data that goes into the profile."""
+    """The heap dumps and the sampled stacks' indexes that the profile will be built from."""
 
 
 def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]) -> Draft:
-    """Make a draft from a profile with no locations yet, whose stacks index the trace's frames."""
+    """Give a profile its locations and mappings. Its stacks must still index the trace's frames."""
     every = table.trace.stack_table.frames
     stacks = profile.stacks
     rows = stacks.compact(len(every))
@@ -107,7 +107,7 @@ def stacks_at(rows: Ints, table: SymbolTable, choices: Choices) -> Ragged:
 
 
 def notices_for(trace: Trace, kinds: Collection[Kind], choices: Choices) -> tuple[Notice, ...]:
-    """Return the trace's notices that concern these kinds of profile, and the chosen processes."""
+    """Return the trace's warnings about these kinds of profile and the selected processes."""
     return of_chosen_processes((it for it in trace.notices if it.kind in (None, *kinds)), choices)
 
 
@@ -117,7 +117,7 @@ def process_labels(process: Process) -> Labels:
 
 
 def label_rows(counts: Sequence[int]) -> Ints:
-    """Return each sample's label set index, where `counts[i]` consecutive samples use set `i`."""
+    """Return each index `i` repeated `counts[i]` times, to assign samples to their label sets."""
     return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
 
 
@@ -128,7 +128,7 @@ def _described(mapping: Mapping) -> ProfileMapping:
 
 
 def _load_shift(mapping: ProfileMapping | None) -> int:
-    """Return the amount to add to a rel_pc to get the address in the process."""
+    """Return the amount to add to a library-relative address to get the address in the process."""
     return (mapping.start - mapping.load_bias - mapping.file_offset) % 2**64 if mapping else 0
 
 

@@ -24,7 +24,7 @@ class Series(NamedTuple, Generic[_Dump]):
 
 
 def heap_series(trace: Trace, choices: Choices) -> dict[str, list[Series[HeapDump]]]:
-    """Return the selected series of native heap dumps, keyed by heap name."""
+    """Return the selected native heap dumps, grouped by heap name and then by process."""
     every = _of_the_process(trace, trace.heaps, choices, "heap dump")
     labels = [(Label("heap", series.dumps[0].heap),) for series in every]
     by_heap = defaultdict(list)
@@ -41,7 +41,7 @@ def graph_series(trace: Trace, choices: Choices) -> list[Series[HeapGraph]]:
 
 
 def numbers_within(series: Series[_Dump], trace: Trace, choices: Choices) -> list[int]:
-    """Return the numbers of the dumps that lie in the selected time range."""
+    """Return the 1-based numbers of the heap dumps that lie in the selected time range."""
     first, last = window(choices, trace)
     return [number for number, dump in enumerate(series.dumps, 1) if first <= dump.time <= last]
 
@@ -49,7 +49,7 @@ def numbers_within(series: Series[_Dump], trace: Trace, choices: Choices) -> lis
 def chosen_dumps(
     every: Iterable[Series[_Dump]], trace: Trace, choices: Choices
 ) -> dict[int, list[tuple[Series[_Dump], int]]]:
-    """Return each profile's (series, dump number) pairs, keyed by dump number, or 0 for `last`."""
+    """Group the selected heap dumps by profile. The key is the dump number, or 0 for `last`."""
     wanted, since = choices.get("dump", "last"), choices.get("since") or 0
     chosen = defaultdict(list)
     for series in every:

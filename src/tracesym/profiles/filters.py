@@ -20,7 +20,7 @@ PATTERNS = ("focus", "ignore", "hide")
 """The names of the keyword arguments that take regular expressions."""
 
 Patterns: TypeAlias = tuple[re.Pattern[str], ...]
-"""The regular expressions of one filter. A frame matches if any of them matches."""
+"""The regular expressions of one frame filter, such as `focus`. Any one of them may match."""
 
 
 class Filters(NamedTuple):
@@ -47,7 +47,7 @@ def _compiled(argument: str, pattern: str) -> re.Pattern[str]:
 
 
 def filtered(profile: Profile, filters: Filters) -> Profile:
-    """Apply focus and ignore, then hide frames. Drop any sample that has no frames left."""
+    """Filter samples by `focus` and `ignore`, then hide frames. Drop samples with no frame left."""
     if filters == ((), (), (), True):
         return profile
     locations, stacks = Locations.of(profile.locations), profile.stacks
@@ -83,7 +83,7 @@ def filtered(profile: Profile, filters: Filters) -> Profile:
 def hidden(
     locations: Locations, stacks: Ragged, patterns: Patterns, kernel: bool = True
 ) -> tuple[Locations, Ragged]:
-    """Return the locations and the stacks without the frames that match."""
+    """Remove the frames that match `patterns`, and kernel frames too unless `kernel` is set."""
     is_hidden = np.zeros(len(locations), bool)
     for pattern in patterns:
         is_hit = _hits(locations.lines, pattern)
@@ -131,7 +131,7 @@ def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.b
 
 
 def _hits(lines: LineColumns, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
-    """Return whether each row of `lines.cells` has a function or a file that matches."""
+    """Return whether `pattern` matches the function or file of each source line in `lines`."""
     is_hit = np.zeros(len(lines.texts), bool)
     used = distinct(lines.compacted().cells[:, [FUNCTION, FILE]])
     is_hit[used] = [bool(pattern.search(text)) for text in picked(lines.texts, used)]

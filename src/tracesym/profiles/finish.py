@@ -1,4 +1,4 @@
-"""Giving a draft its final names. Every profile made from traces passes through this module."""
+"""Giving a profile its final function names and mappings. Every profile from a trace needs this."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from tracesym.symbols.session import Session
 
 
 def finish(draft: Draft, choices: Choices) -> Profile:
-    """Turn a draft into a profile. Do not reuse the draft: its stacks may change in place."""
+    """Give a Draft its final names and apply filters. Its stacks may change, so do not reuse it."""
     profile = draft.profile
     locations = Locations.of(profile.locations)
     if choices.get("annotations", True):
@@ -39,7 +39,7 @@ def finish(draft: Draft, choices: Choices) -> Profile:
 
 
 def with_symbols(draft: Draft, session: Session, r8_maps: MapReport) -> tuple[Draft, Coverage]:
-    """Look up symbols for a draft that was made without them. Return the draft and its coverage."""
+    """Symbolize a Draft. Return the new Draft, and a report of how many frames have names."""
     (frames, are_frames, are_renamed), profile = draft.sites, draft.profile
     locations = Locations.of(profile.locations)
     present = np.flatnonzero(locations.lines.are_present)

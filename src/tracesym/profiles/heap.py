@@ -1,4 +1,4 @@
-"""Profiles of heap dumps."""
+"""Building profiles from native heap dumps."""
 
 from dataclasses import replace
 from functools import partial
@@ -30,14 +30,14 @@ from tracesym.symbols.table import SymbolTable
 
 
 class _RunningTotals:
-    """The running totals of one series of dumps. Asking in ascending order adds each dump once."""
+    """Cumulative totals over a heap's dumps. Queries in ascending order add each dump only once."""
 
     def __init__(self, dumps: list[HeapDump], since: int) -> None:
         self._dumps, self._since = dumps, since
         self._latest: tuple[int, Ints, NDArray[np.int64]] | None = None
 
     def until(self, number: int) -> tuple[Ints, NDArray[np.int64]]:
-        """Return the stacks that changed up to dump `number`, and their values by sample type."""
+        """Sum the heap dumps up to `number`. Return the stacks and their totals, if nonzero."""
         if self._latest is None or number < self._latest[0]:
             self._latest = self._since, np.zeros(0, np.intp), np.zeros((0, 4), np.int64)
         reached, stacks, counters = self._latest
@@ -52,14 +52,14 @@ class _RunningTotals:
 
 
 def _values(counters: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Convert allocated and freed counters, in place, to the columns of HEAP_TYPES."""
+    """Turn the counts of freed objects and bytes into counts of those still in use, in place."""
     for column in (0, 1):
         counters[:, column + 2] = counters[:, column] - counters[:, column + 2]
     return counters
 
 
 def over_the_dumps(table: SymbolTable, choices: Choices) -> Draft:
-    """Draft the last dump of the selected heap, with each dump's changes as the timeline."""
+    """Build an unfinished profile of a heap's last dump, with a timeline of each dump's changes."""
     ((heap, every),) = heap_series(table.trace, choices).items()
     canonical = table.trace.stack_table.canonical
     parts, numbers, rows, changes, row_count = [], [], [], [], 0

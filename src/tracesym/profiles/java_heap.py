@@ -1,4 +1,4 @@
-"""Profiles of Java heaps. A live object's stack is its shortest path or its chain of dominators."""
+"""Profiles of Java heaps. An object's stack is its shortest path from a root, or its dominators."""
 
 from functools import partial
 
@@ -37,19 +37,19 @@ _NAME_BITS = 32
 
 
 class _Tree:
-    """A tree of class name paths. Objects with the same path share a node, even across graphs."""
+    """A prefix tree of Java reference paths, by class name. Several heap dumps can share it."""
 
     def __init__(self, is_by_dominators: bool) -> None:
         self._is_by_dominators = is_by_dominators
         self.names: Numbering[str] = Numbering()
         self._nodes = IdMap()
-        """The node numbers, keyed by parent and name packed as `number_paths` packs them."""
+        """The tree's node numbers, keyed by parent and name, packed as in `number_paths`."""
 
     def child(self, parent: int, name: str) -> int:
         return self._nodes.number((parent + 1) << _NAME_BITS | self.names[name])
 
     def weigh(self, graph: HeapGraph, class_names: list[str]) -> tuple[Ints, NDArray[np.int64]]:
-        """Return the live objects' nodes, which may be repeated, each with a count and a size."""
+        """Return a tree node, a count and a size for each live Java object. Nodes may repeat."""
         if not graph.roots and not graph.is_complete:
             return np.array([self.child(_NO_NODE, _INCOMPLETE)]), np.ones((1, 2), np.int64)
         nodes = self._place(graph, class_names)
@@ -64,7 +64,7 @@ class _Tree:
         return every, np.column_stack((np.ones_like(sizes), sizes))
 
     def stacks(self, nodes: Ints) -> Ragged:
-        """Return each node's path of names, leaf first."""
+        """Return the class names on the path from each tree node to its root, leaf first."""
         keys = self._nodes.ids().view(np.int64)
         parents, names = (keys >> _NAME_BITS) - 1, keys.astype(np.int32)
         levels, rows = [], np.arange(len(nodes))
@@ -80,7 +80,7 @@ class _Tree:
         return stacks
 
     def _place(self, graph: HeapGraph, class_names: list[str]) -> Ints:
-        """Return each object's node in the tree, adding nodes as needed."""
+        """Return each Java object's node in the tree of reference paths, adding nodes as needed."""
         names = np.array([self.names[name] for name in class_names], np.int32)[graph.class_indexes]
         names[list(graph.roots)] = [
             self.names[self._name(graph, class_names, root)] for root in graph.roots

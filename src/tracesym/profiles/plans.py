@@ -1,4 +1,4 @@
-"""Planning which profiles to make from a trace, given the user's selection."""
+"""Working out which profiles a trace yields for the user's selection, before building any."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -26,7 +26,7 @@ _KINDS_BY_CHOICE = {"dump": {Kind.HEAP, Kind.JAVA_HEAP}, "tree": {Kind.JAVA_HEAP
 
 
 def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
-    """Return at least one plan, or raise a UsageError that says what can be selected."""
+    """List the profiles that `choices` select. If none, raise a UsageError listing the options."""
     check(choices)
     require_stacks(table.trace)
     plans: list[Plan] = []

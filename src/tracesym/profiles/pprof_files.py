@@ -21,7 +21,7 @@ _BEFORE_PARAMETERS = re.compile(r"(?:\(anonymous namespace\)|operator\(\)|[^(])*
 
 
 def draft_of(profile: Profile) -> Draft:
-    """Return the profile as a draft, in which each bare address is a frame to look up."""
+    """Wrap a pprof profile in a Draft, marking its unnamed addresses for symbol lookup."""
     locations = Locations.of(profile.locations)
     mappings = list(map(_as_recorded, locations.mappings))
     shifts = [(it.file_offset - it.start) % 2**64 if it else 0 for it in locations.mappings]
@@ -33,14 +33,14 @@ def draft_of(profile: Profile) -> Draft:
 
 
 def as_pprof_shows(profile: Profile) -> Profile:
-    """Demangle the names, and then cut off the frames that `drop_frames` names."""
+    """Demangle function names, and then remove the frames that match pprof's `drop_frames`."""
     locations = Locations.of(profile.locations)
     profile = replace(profile, locations=replace(locations, lines=_demangled(locations.lines)))
     return _pruned(profile) if profile.drop_frames else profile
 
 
 def _as_recorded(mapping: ProfileMapping | None) -> Mapping | None:
-    """Convert a pprof mapping. Return None if its addresses cannot be safely matched to a file."""
+    """Convert a pprof mapping to a trace's Mapping, or to None if it is unsafe to symbolize."""
     if mapping is None or not (mapping.path or mapping.build_id) or is_kernel(mapping):
         return None
     build_id = mapping.build_id.encode()
@@ -56,7 +56,7 @@ def _as_recorded(mapping: ProfileMapping | None) -> Mapping | None:
 
 
 def _demangled(lines: LineColumns) -> LineColumns:
-    """Demangle function names, except those that the producer set apart from the system name."""
+    """Demangle pprof function names, except any that already differs from its `system_name`."""
     names, system_names = lines.cells[:, FUNCTION], lines.cells[:, SYSTEM_NAME]
     is_mangled = np.array([text.startswith(_MANGLED_STARTS) for text in lines.texts], bool)
     is_due = np.where(names == 0, system_names != 0, (names == system_names) & is_mangled[names])
@@ -75,7 +75,7 @@ def _readable(lines: Lines) -> Lines:
 
 
 def _pruned(profile: Profile) -> Profile:
-    """Drop each `drop_frames` match and its callees, unless all of its callers match too."""
+    """Drop frames that match pprof's `drop_frames`, with callees, unless all callers match too."""
     import re2  # re2 has Go's syntax, and no pattern from a file can make it slow.
 
     options = re2.Options()
@@ -99,7 +99,7 @@ def _pruned(profile: Profile) -> Profile:
     dropped = set(filter(is_dropped, locations.lines.texts))
 
     def outer_lines(lines: Lines) -> Lines:
-        """Keep the lines outside the outermost match, or all the lines if the last one matches."""
+        """Drop the outermost `drop_frames` match and its inlinees, unless no line would remain."""
         hits = [depth for depth, line in enumerate(lines) if line.function in dropped]
         return (lines[hits[-1] + 1 :] or lines) if hits else lines
 
@@ -111,7 +111,7 @@ def _pruned(profile: Profile) -> Profile:
 
 
 def _cut(stacks: Ragged, has_match: NDArray[np.bool_], goes_whole: NDArray[np.bool_]) -> Ragged:
-    """Cut each stack at the outermost matching location that has a non-matching caller."""
+    """Cut the leaf end off each stack, at the outermost match that has a non-matching caller."""
     owners, depths = np.repeat(np.arange(len(stacks)), stacks.lengths), stacks.depths
     is_match = has_match[stacks.entries]
     outermost_ordinary, first_kept = np.full(len(stacks), -1), np.zeros(len(stacks), np.int64)

@@ -54,7 +54,7 @@ def _owners(chosen: _Chosen, trace: Trace) -> list[Labels]:
 
 
 def _of_event(every: list[Samples], event: str | None) -> list[Samples]:
-    """Select an event's samples. A modifier such as `:u` may be left out if only one event fits."""
+    """Select a perf event's samples. Its name may omit a modifier such as `:u` if unambiguous."""
     if event is None:
         return every
     held = list(dict.fromkeys(samples.event for samples in every))
@@ -154,7 +154,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
 def _has_work_ended(
     trace: Trace, times: Ints, processes: Iterable[Process], choices: Choices
 ) -> bool:
-    """Return whether the processes exited, or samples stop well before the time range ends."""
+    """Return whether the processes exited, or their samples stop well before the range's end."""
     if choices.get("end") is None and all(it.pid in trace.exited_pids for it in processes):
         return True
     first, last = int(times.min()), int(times.max())
@@ -165,7 +165,7 @@ def _has_work_ended(
 def _notices(
     trace: Trace, kind: Kind, choices: Choices, counts: list[tuple[SampleFault, int]], kept: int
 ) -> tuple[Notice, ...]:
-    """Return the trace's notices, with the faults of single samples counted over the selection."""
+    """Return the trace's warnings, with faulty samples counted only within the selection."""
     recounted = {faulty.fault.template.code for faulty in trace.faulty_samples}
     others = (it for it in notices_for(trace, [kind], choices) if it.code not in recounted)
     return *others, *sample_notices(counts, kept)

@@ -28,7 +28,7 @@ Expressions: TypeAlias = str | Sequence[str] | None
 
 
 class Choices(TypedDict, total=False):
-    """The keywords that `Symbolized.profile` describes."""
+    """The keyword arguments that select and filter samples. `Symbolized.profile` documents them."""
 
     kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None
     process: Wanted
@@ -50,11 +50,11 @@ class Choices(TypedDict, total=False):
 
 
 FINISHING = "names", "focus", "ignore", "hide", "kernel"
-"""The keyword arguments that are applied last, because they depend on frames' final names."""
+"""The selection options that apply last, because they depend on the frames' final names."""
 
 _BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
 _LOOKS_ALIKE = Kind.EVENT, Kind.CPU
-"""A pprof file does not distinguish event samples from CPU samples."""
+"""The (wanted, found) kinds that may differ: pprof files do not tell event from CPU samples."""
 
 
 def check(choices: Choices) -> None:
@@ -86,7 +86,7 @@ def only(choices: Choices, keys: Container[str]) -> Choices:
 
 
 def misfit(choices: Choices, kind: Kind) -> Arguments | None:
-    """Return the argument that excludes this kind of profile, or None if no argument does."""
+    """Return the selection option that rules out this kind of profile, or None."""
     is_dumped = kind in (Kind.HEAP, Kind.JAVA_HEAP)
     fits = {
         "kind": choices.get("kind") == kind,
@@ -102,14 +102,14 @@ def misfit(choices: Choices, kind: Kind) -> Arguments | None:
 
 
 def window(choices: Choices, trace: Trace) -> tuple[int, int]:
-    """Return the first and the last selected nanosecond of trace time."""
+    """Return the first and last timestamps of the selected time range, in trace nanoseconds."""
     start, end = choices.get("start"), choices.get("end")
     first = -(2**63) if start is None else trace.start_time + round(start * 1e9)
     return first, 2**63 - 1 if end is None else trace.start_time + round(end * 1e9)
 
 
 def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
-    """Return which label sets match a wanted process, thread or heap. Raise UsageError if none."""
+    """Return which label sets match a `wanted` process, thread or heap. UsageError if none does."""
     if not any(matches := are_wanted(wanted, labels, key)) and _patterns(wanted):
         held = listed(filter(None, map(_BY_LABELS[key].title, labels))) or "none"
         asked = " or ".join(_patterns(wanted))
@@ -118,7 +118,7 @@ def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> l
 
 
 def are_wanted(wanted: Wanted, labels: Sequence[Labels], key: str) -> list[bool]:
-    """Return which label sets match a wanted process, thread or heap, even if none does."""
+    """Return whether each set of sample labels matches the `wanted` process, thread or heap."""
     if not (patterns := _patterns(wanted)):
         return [True] * len(labels)
     every = [_spellings(its_labels, _BY_LABELS[key]) for its_labels in labels]
@@ -132,7 +132,7 @@ def are_wanted(wanted: Wanted, labels: Sequence[Labels], key: str) -> list[bool]
 
 
 def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Notice, ...]:
-    """Report each process or thread that was asked for but appears in none of the labels."""
+    """Warn about each requested process or thread that appears in none of the sample labels."""
     return tuple(
         Notice(
             SELECTOR_UNMATCHED,
@@ -147,7 +147,7 @@ def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Not
 
 
 def of_chosen_processes(notices: Iterable[Notice], choices: Choices) -> tuple[Notice, ...]:
-    """Leave out the notices about processes that were not chosen."""
+    """Drop the warnings about processes that the user did not select."""
 
     def is_chosen(notice: Notice) -> bool:
         if notice.pid is None and not notice.process:
@@ -180,7 +180,7 @@ def select(
     hide: Expressions = None,
     kernel: bool = True,
 ) -> Profile:
-    """Select part of a profile, as `Symbolized.profile` does. `sample_type` sets the default."""
+    """Select samples as `Symbolized.profile` does. `sample_type` sets the default sample type."""
     choices = Choices(process=process, thread=thread, heap=heap, names=names)
     choices |= Choices(focus=focus, ignore=ignore, hide=hide, kernel=kernel)
     profile = part_of(profile, choices)
@@ -190,7 +190,7 @@ def select(
 
 
 def part_of(profile: Profile, choices: Choices) -> Profile:
-    """Select part of a finished profile. Raise UsageError for a choice that needs the trace."""
+    """Apply selection options to a Profile. Raise UsageError for an option that needs the trace."""
     check(choices)
     whole = profile
     for key, wanted in choices.items():
@@ -217,7 +217,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
 
 
 def with_choices(provenance: Provenance, choices: Choices) -> Provenance:
-    """Record the choices in a form that is the same for two runs that were narrowed alike."""
+    """Record hashes of the thread and time selections, so that like selections compare equal."""
     threads = {digest("thread", pattern) for pattern in _patterns(choices.get("thread"))}
     provenance = provenance.narrowed("threads", threads)
     start, end = choices.get("start"), choices.get("end")

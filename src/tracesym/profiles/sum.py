@@ -34,7 +34,7 @@ class ProfileSum:
         self._grand_total = 0.0
 
     def add(self, profile: Profile, tag: Hashable = None) -> None:
-        """Add a profile to the sum. Samples with different tags are not merged."""
+        """Add a profile to the sum. Its samples merge only with those added with an equal `tag`."""
         self.add_draft(Draft.of_finished(profile), tag)
 
     def add_draft(self, draft: Draft, tag: Hashable = None) -> None:
@@ -62,7 +62,7 @@ class ProfileSum:
 
     @property
     def tags(self) -> list[Hashable]:
-        """The tag of each label set in the summed profile."""
+        """For each label set of the sum, the `tag` argument that its profile was added with."""
         return [tag for _, tag in self._label_sets]
 
     def draft(self) -> Draft:
@@ -86,7 +86,7 @@ class ProfileSum:
         )
 
     def _home(self, mapping: ProfileMapping) -> ProfileMapping:
-        """Return the first equivalent mapping seen, since load addresses vary by process."""
+        """Return the first mapping seen with the same file and layout, at any load address."""
         layout = mapping.file_offset, mapping.limit - mapping.start, mapping.load_bias
         key = mapping.build_id or mapping.path, *layout, mapping.recorded is None
         home = self._mappings.get(key, mapping)
@@ -149,7 +149,7 @@ def _joined_headers(total: Profile | None, profile: Profile) -> Profile:
 
 
 def _abridged(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
-    """Keep the first few notices of each fault of each process, which is all that a gate needs."""
+    """Keep the first few warnings per code and process, which is enough for a pass/fail check."""
     alike = defaultdict(list)
     for notice in dict.fromkeys(notices):
         alike[notice.code, notice.process, notice.invalidates_totals].append(notice)
