@@ -75,7 +75,7 @@ def _one_element(name: str) -> str:
 
 
 def _thread(labels: Labels) -> tuple[str, str]:
-    """Return a thread's id and name. A merged profile has no ids, so the name serves as the id."""
+    """Return a thread's id and name. In a merged profile, which has no ids, both are the name."""
     known = {label.key: label.value for label in labels}
     name = str(known.get("thread", known.get("process", "all")))
     return re.sub(r"[^A-Za-z0-9_-]", "_", str(known.get("tid", known.get("pid", name))))[:64], name

@@ -64,7 +64,7 @@ def serialized(profile: Profile) -> Iterator[bytes]:
 
 
 def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> bytes:
-    """Add the mappings and functions, and return the locations, encoded."""
+    """Add the mappings and functions to a pprof `message`, and return the encoded locations."""
     mapping_ids = {mapping: number for number, mapping in enumerate(profile.mappings, 1)}
     for mapping, number in mapping_ids.items():
         message.mapping.add(

@@ -32,7 +32,7 @@ _ROWS_AT_A_TIME = 1 << 16
 
 
 def to_tables(profile: Profile) -> dict[str, Table]:
-    """Return a dict of tables by name. Each is a dict of columns, as `pandas.DataFrame` takes."""
+    """Return a profile as named tables. Each is a dict of columns, as `pandas.DataFrame` takes."""
     require_profile(profile)
     value_columns = _value_columns(profile)
     sample_ids = np.arange(1, len(profile.stacks) + 1)
@@ -104,7 +104,7 @@ def _clean(cell: object) -> object:
 
 
 def _value_columns(profile: Profile) -> list[str]:
-    """Name the value columns: the first is `value`, as in R, and the rest follow their types."""
+    """Name a column for each sample type. The first is always `value`, as R expects."""
     names = ["value"]
     for number, sample_type in enumerate(profile.sample_types[1:], 2):
         name = re.sub(r"[^a-z0-9]", "_", sample_type.name.lower())

@@ -67,7 +67,7 @@ def write_symbolized(
 def trace_output(
     recording: Recording, destination: Destination, keeps_trace: bool
 ) -> Iterator[IO[bytes]]:
-    """Open the destination. Overwrite the input only losslessly, and in the same compression."""
+    """Open a trace's output. Overwrite the input only if no data is lost, keeping compression."""
     origin = recording.origin
     is_path = isinstance(destination, str | os.PathLike) and os.path.exists(destination)
     if not (is_path and origin.path and is_same_file(origin.path, cast(StrPath, destination))):
@@ -102,7 +102,7 @@ def write_bundle(
     output: IO[bytes],
     is_verbatim: bool = False,
 ) -> None:
-    """Write a tar of trace and symbols. `is_verbatim` keeps the compression, as traceconv does."""
+    """Write a tar of a trace and its symbols. `is_verbatim` keeps compression, like traceconv."""
 
     def add(name: str, size: int, stream: IO[bytes]) -> None:
         entry = tarfile.TarInfo(name)

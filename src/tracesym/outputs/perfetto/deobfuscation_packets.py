@@ -5,7 +5,7 @@ from tracesym.model.renames import RenamedClass, Renames
 
 
 def deobfuscation_packets(by_package: dict[str, Renames], stored: dict[str, Renames]) -> bytes:
-    """Encode a packet for each package, leaving out classes that the trace already fully maps."""
+    """Encode Java deobfuscation packets, one per package, skipping classes already in `stored`."""
     trace = pb.Trace()
     for package, renames in by_package.items():
         known = stored.get(package, {})

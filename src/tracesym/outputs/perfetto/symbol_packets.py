@@ -1,4 +1,4 @@
-"""Writing the packets that give a trace the symbols that it does not already hold."""
+"""Encoding newly found symbols as Perfetto packets, skipping those that the trace already has."""
 
 from collections import defaultdict
 from operator import ne
@@ -31,9 +31,9 @@ _PACKET = pb.Trace.PACKET_FIELD_NUMBER
 
 
 def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
-    """Encode ModuleSymbols packets. `symbols` has the lines of each frame in the trace's table.
+    """Encode Perfetto's ModuleSymbols packets from `symbols`, the source lines of each frame.
 
-    Field 61 must come first in a packet, or Perfetto does not recognize the packets in an archive.
+    `module_symbols` (field 61) must come first, or Perfetto misses the packets in an archive.
     """
     frames, is_news = trace.stack_table.frames, symbols.are_present
     if trace.known.by_address:
@@ -61,7 +61,7 @@ def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
 
 
 def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
-    """Encode ProfiledFrameSymbols packets, each on the sequence that defines its frame id."""
+    """Encode Perfetto's ProfiledFrameSymbols, each on the sequence that interned its frame."""
     table, stored = trace.stack_table, trace.known.by_frame
     is_news = symbols.are_present
     if stored:
@@ -90,7 +90,7 @@ def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
 
 
 class _SequenceWriter:
-    """A writer of one packet of interned data, followed by the packets that use that data."""
+    """A writer of one Perfetto packet sequence: interned data first, then the frames' symbols."""
 
     def __init__(self, machine_id: int, sequence_id: int, first_string_id: int) -> None:
         # Perfetto's old reader pooled all string tables, so ids must be unique across the tables.
@@ -102,7 +102,7 @@ class _SequenceWriter:
         self._sequence_fields = self._first_packet.SerializeToString()
 
     def define_frames(self, frames: FrameTable) -> None:
-        """Clear the sequence's state and define these frames, numbered from 1."""
+        """Clear the Perfetto sequence's incremental state, and intern `frames` with ids from 1."""
         self._first_packet.sequence_flags = STATE_CLEARED
         mappings: Numbering[Mapping] = Numbering(first=1)
         for iid, frame in enumerate(frames, 1):
@@ -143,7 +143,7 @@ class _SequenceWriter:
         return [encode.field(_PACKET, self._first_packet.SerializeToString()), packets]
 
     def _frame_lines(self, lines: LineColumns) -> Ragged:
-        """Encode each line as one item of each repeated field. Repeated fields may interleave."""
+        """Encode each source line as ProfiledFrameSymbols fields. Protobuf lets them interleave."""
         schema, cells = pb.ProfiledFrameSymbols, lines.cells
         fields = {
             schema.FUNCTION_NAME_ID_FIELD_NUMBER: self._ids("function_names", lines, FUNCTION),
@@ -162,7 +162,7 @@ class _SequenceWriter:
 
 
 def _one_for_each(rel_pcs: Ints, lines: LineColumns) -> Ints:
-    """Return a row for each address, ascending. Skip addresses that a JIT reused for other code."""
+    """Return one index per distinct address, ascending, except where a JIT reused the address."""
     firsts, addresses = first_of_each(rel_pcs)
     doubtful = np.flatnonzero(lines.rows != lines.rows[firsts[addresses]])
     differs = list(map(ne, lines.take(doubtful), lines.take(firsts[addresses[doubtful]])))
