@@ -1,1 +1,1 @@
-"""Turning frames into lines: symbolizers, address correction, the symbol table and coverage."""
+"""Symbolizing frames: symbolizers, address correction, the results, and what remains unnamed."""

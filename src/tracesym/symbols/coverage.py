@@ -1,4 +1,4 @@
-"""Coverage: the share of a trace's frames that have names, and why the other frames have none."""
+"""Reporting the share of a trace's frames that have names, and why the other frames have none."""
 
 from dataclasses import dataclass, field
 from math import fsum
@@ -28,12 +28,12 @@ _ONLY_STRIPPED = Notice(
     "Pass the unstripped files of the same build.",
 )
 _FAULTS = (Reason.INTERNAL_ERROR, Reason.DAMAGED, Reason.UNSUPPORTED, Reason.UNAVAILABLE)
-"""The faults that keep a possibly matching file from being used, the most informative first."""
+"""The reasons why a symbol file that might match was unusable, the most informative first."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LibraryCoverage:
-    """The symbol coverage of one build of a library.
+    """How many frames of one library build have function names, and why the others have none.
 
     library: the build of the library.
     weight, unnamed_weight: the library's share of all stack frames, and its unnamed share (0 to 1).
@@ -101,7 +101,7 @@ class LibraryCoverage:
 
 @dataclass(frozen=True)
 class Coverage:
-    """The symbol coverage of a trace.
+    """How many of a trace's stack frames have function names, overall and for each library.
 
     percent: the share of stack frames that have a function name, weighted by bytes or samples.
     libraries: the coverage of each library, in descending order of unnamed weight.
@@ -120,7 +120,7 @@ class Coverage:
 
 
 class _Tally(NamedTuple):
-    """The columns from which coverage is computed. Each column has a row for each frame."""
+    """Each frame's weight, and whether it has a name and a line number, stored as columns."""
 
     frames: FrameTable
     shares: NDArray[np.float64]
@@ -129,7 +129,7 @@ class _Tally(NamedTuple):
 
 
 class NamedFrames(NamedTuple):
-    """A set of frames with their lines, and the results of the search that found those lines."""
+    """Symbolized frames: their source lines, and which symbol files were used or rejected."""
 
     frames: FrameTable
     lines: LineColumns
@@ -139,7 +139,7 @@ class NamedFrames(NamedTuple):
     def coverage(
         self, shares: NDArray[np.float64], r8_maps: MapReport, counts_device_names: bool = False
     ) -> Coverage:
-        """Measure the frames that have a share of the profile, each weighted by that share."""
+        """Report how many frames have names, weighted by `shares`. A share of 0 omits the frame."""
         is_named, has_line = self.lines.are_present, have_lines(self.lines)
         if counts_device_names:
             is_named = is_named | self.frames.are_named

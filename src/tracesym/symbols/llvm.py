@@ -29,7 +29,7 @@ _UNSAFE_VARIABLES = ("DEBUGINFOD_URLS", "LLVM_SYMBOLIZER_OPTS")
 
 
 class LlvmSymbolizer:
-    """One llvm-symbolizer process answers a batch. If it crashes, another skips that address."""
+    """A symbolizer that runs llvm-symbolizer per batch, restarting it past a crashing address."""
 
     def __init__(self) -> None:
         program = next(filter(None, _installed()), None)
@@ -102,7 +102,7 @@ def _is_sound(real: Line, symbol: Symbol | None) -> bool:
 
 
 def _answer(reply: dict[str, Any], symbol: Symbol | None) -> Answer | None:
-    """Parse a reply. Return None if it names a label, or one of several folded functions."""
+    """Parse llvm-symbolizer's JSON. Return None for an assembly label or ICF-merged functions."""
     if "Error" in reply:
         raise SymbolFileError(f"damaged: {_PROGRAM}: {reply['Error']['Message']}")
     lines = [

@@ -17,25 +17,25 @@ class Resolution:
     """The result of symbolizing one build of a library."""
 
     rows: Ints
-    """The rows of the frame table that belong to this library."""
+    """The indexes of this library's frames in the FrameTable."""
     places: FrameTable
-    """The frame to look up for each of `rows`. It is the row's own frame, except inside an APK."""
+    """The frames to symbolize, one for each of `rows`. A frame in an APK moves to its library."""
     lines: LineColumns
     file: SymbolFile | None = None
     is_given: bool = False
-    """The sources that the user named had a file for this library."""
+    """Whether a symbol source that the user named had a file for this library."""
     rejected: list[Rejection] = field(default_factory=list)
     outside_code: Sequence[int] = ()
-    """The members of `rows` whose addresses lie outside the symbol file's code."""
+    """The indexes of the frames whose addresses lie outside the symbol file's code."""
     problem: str = ""
-    """The description of a fault that spoiled some of the answers. `cause` is the kind of fault."""
+    """A fault, such as damage, that left some addresses poorly symbolized. `cause` is its kind."""
     cause: Reason | None = None
     checksums: dict[str, bytes] = field(default_factory=dict)
     """The MD5 checksums of source files, keyed by their recorded paths."""
 
 
 class SearchSummary(NamedTuple):
-    """The search options that were used, and the files that matched nothing."""
+    """The options used to look for symbol files, and the user's files that matched no library."""
 
     matches_by_name: bool = False
     has_servers: bool = False

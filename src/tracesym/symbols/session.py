@@ -37,7 +37,7 @@ Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 
 
 class SymbolOptions(TypedDict, total=False):
-    """The keywords that `symbolize` describes."""
+    """The keyword arguments that control symbol lookup. `symbolize` documents each of them."""
 
     discover: bool
     debuginfod: str | Iterable[str]
@@ -50,7 +50,7 @@ class SymbolOptions(TypedDict, total=False):
 
 
 class Session(ExitStack):
-    """One run's sources, symbolizer and cache. Bad arguments fail here, before a trace is read."""
+    """One run's symbol sources, symbolizer and cache. Bad options fail before a trace loads."""
 
     def __init__(
         self, symbolizer: Symbolizer | str | None, symbols: Symbols, options: SymbolOptions
@@ -80,7 +80,7 @@ class Session(ExitStack):
         known: dict[int, Lines],
         only_file: SymbolFile | None = None,
     ) -> NamedFrames:
-        """Name the frames at `rows`. Keep the `known` lines of a row if the new lines are poorer.
+        """Symbolize the frames at `rows`. A frame keeps its `known` lines if the new ones say less.
 
         If `only_file` is given, that file names every frame, and no other file is searched for.
         """
@@ -214,7 +214,7 @@ def _symbolizer_named(name: str) -> Symbolizer:
 
 
 def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
-    """Group frames by build. A build that was loaded from several paths is keyed by the first."""
+    """Group frames by library build. A build loaded from several paths is keyed by the first."""
     firsts: dict[bytes | str, Library] = {}
     parts: dict[Library, list[Ints]] = defaultdict(list)
     for mapping_row, part in groups(places.mapping_rows):
@@ -231,7 +231,7 @@ def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
 def _addresses(
     places: FrameTable, file: SymbolFile | None
 ) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
-    """Return the addresses of the frames that lie in the file's code and a mask of those frames."""
+    """Return the symbol file addresses of the frames inside its code, and a mask of such frames."""
     addresses: list[int | None] = []
     for mapping_row, rows in groups(places.mapping_rows):  # Each mapping's frames are adjacent.
         rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]

@@ -11,7 +11,7 @@ _SEPARATORS = "/\\"
 
 
 class SourceMap(dict[str, str]):
-    """New source paths, keyed by old path. The longest prefix of whole path components applies."""
+    """A map from build-time to local source paths. The longest matching folder prefix applies."""
 
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         pairs = ((old.rstrip(_SEPARATORS), new) for old, new in prefixes.items())
@@ -26,7 +26,7 @@ class SourceMap(dict[str, str]):
         return every.changed(self.apply) if self._prefixes else every
 
     def notices(self) -> tuple[Notice, ...]:
-        """Report each prefix that matches none of the paths seen so far, mapped or not."""
+        """Warn about each path rewrite whose old and new prefixes match no source path seen."""
         return tuple(
             Notice(
                 NO_EFFECT, Phrase(Arguments(source_map=f"{old}={new}"), " matches no source path.")

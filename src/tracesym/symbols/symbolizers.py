@@ -1,4 +1,4 @@
-"""The built-in symbolizer, and the cache of any symbolizer's answers."""
+"""The built-in symbolizer, and a cache for the results of any symbolizer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,14 +30,14 @@ class BuiltinSymbolizer:
 
 
 class Answered(NamedTuple):
-    """The addresses of one symbol file that are already resolved, ascending, with their lines."""
+    """The addresses already resolved in one symbol file, in ascending order, with source lines."""
 
     vaddrs: NDArray[np.uint64]
     lines: LineColumns
     checksums: dict[str, bytes]
 
     def with_more(self, vaddrs: NDArray[np.uint64], answers: Answers) -> "Answered":
-        """Return a copy with more answers added, leaving out any line that names no function."""
+        """Return a copy with these symbolizer results added, except lines with no function name."""
         named = answers.lines.only(answers.lines.cells[:, FUNCTION] != 0)
         order = np.argsort(every := np.concatenate((self.vaddrs, vaddrs)))
         lines = LineColumns.joined([self.lines, named]).take(order)
@@ -45,7 +45,7 @@ class Answered(NamedTuple):
 
 
 class AnswerCache:
-    """A cache of one file's answers. It needs a symbolizer `version` and a file with a build id."""
+    """Cached symbolizer results for a file. Caching needs a build id and a symbolizer `version`."""
 
     def __init__(self, cache: Cache, symbolizer: Symbolizer, file: SymbolFile | None) -> None:
         self._cache = cache

@@ -25,7 +25,7 @@ class SymbolTable:
     """The symbols that a trace already holds, improved by a symbolizer if one is given.
 
     The symbolizer is asked once for each distinct build id and address, in one batch per library,
-    with the richest file among `symbols` that has the library's build id.
+    with the most detailed file among `symbols` that has the library's build id.
     """
 
     def __init__(
@@ -46,17 +46,17 @@ class SymbolTable:
             self._named = session.name(frames, used, known_by_row)
         self._source_map = session.source_map
         self.symbols = self._named.lines
-        """The lines that symbols give for each frame of the trace, without the device's names."""
+        """The source lines of each frame, excluding names that the profiled device recorded."""
         self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
 
     def get(self, frame: Frame) -> Lines:
-        """Return a frame's lines, innermost first. Fall back to the device's name, if any."""
+        """Return a frame's source lines, innermost first, or else any name the device recorded."""
         row = self.trace.stack_table.index_of(frame)
         own = () if row is None else self.symbols[row]
         return self.java.lines(frame) or own or self._device_lines(Naming(*frame[2:]))
 
     def items(self) -> Iterator[tuple[Frame, Lines]]:
-        """Yield each frame that symbols name, with its lines. The device's names are left out."""
+        """Yield each symbolized frame and its source lines, ignoring device-recorded names."""
         frame_at = self.trace.stack_table.frame
         return ((frame_at(row), lines) for row, lines in enumerate(self.symbols) if lines)
 
@@ -70,7 +70,7 @@ class SymbolTable:
 
     @cached_property
     def source_records(self) -> dict[tuple[str, str], SourceRecord]:
-        """The record of each source file, keyed by hex build id and path after source mapping."""
+        """Each source file's original path and MD5, keyed by hex build id and remapped path."""
         records = {}
         for library, resolution in self._named.resolutions.items():
             used = resolution.lines.compacted()
@@ -81,7 +81,7 @@ class SymbolTable:
 
     @cached_property
     def coverage(self) -> Coverage:
-        """The symbol coverage of the whole trace."""
+        """How many of the whole trace's stack frames have function names, and why others do not."""
         return self.coverage_by(self.trace.frame_shares)
 
     def coverage_by(self, shares: NDArray[np.float64]) -> Coverage:
