@@ -10,7 +10,7 @@ from tracesym.model.lookups import Answer
 
 
 class Candidate(NamedTuple):
-    """A file that a source offers for a library, or a file that the source ruled out.
+    """A symbol file that a SymbolSource offers for a library, or that it ruled out.
 
     library, file: the library asked for, and the file, or None if `problem` rules the file out.
         tracesym checks the file's build id. A file in an unknown format is passed on unchecked.
@@ -45,7 +45,7 @@ class SymbolSource(Protocol):
     """A place that holds symbol files."""
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
-        """Return candidates in any order. Match a library that has no build id by its name."""
+        """Return possible symbol files, in any order. Match a library with no build id by name."""
 
 
 def other_build(library: Library, origin: str, found: bytes) -> Candidate:
@@ -59,7 +59,7 @@ def failed(library: Library, origin: str, error: SymbolFileError) -> Candidate:
 
 
 def cause_in(said: Candidate | Answer) -> Reason | None:
-    """Return the cause that a plug-in gave, or else the cause that its other fields imply."""
+    """Return the Reason for a plug-in's problem, inferring it if the plug-in gave none."""
     if isinstance(said, Answer):
         return said.cause or (Reason.INCOMPLETE if said.needs else Reason.DAMAGED)
     return said.cause or (None if said.build_id is None else Reason.OTHER_BUILD)

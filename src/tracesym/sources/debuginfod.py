@@ -25,7 +25,7 @@ _TIMEOUT_SECONDS = 30.0
 _NOT_FOUND_SECONDS = 600
 _PATIENCE = 6
 _COSTS = {Failure.REFUSED: _PATIENCE, Failure.TOO_SLOW: 3, Failure.BAD_REPLY: 1}
-"""How much each failure takes from a server's _PATIENCE. A file or a 404 restores it in full."""
+"""The penalty for each failure. A server is skipped at _PATIENCE; a file or a 404 resets it."""
 
 
 def servers_in(entries: Iterable[str], cache: Cache) -> Iterator["Debuginfod"]:

@@ -16,7 +16,7 @@ _INTERMEDIATES = ("cxx", "cmake", "merged_native_libs")
 _GRADLE_OUTPUTS = [f"intermediates/{name}" for name in _INTERMEDIATES] + ["outputs"]
 _NOT_MODULES = {"build", "node_modules", "src"}
 _BESIDE_ANDROID = ("build/*/", "node_modules/*/android/build", "node_modules/@*/*/android/build")
-"""The build folders of Flutter modules and React Native packages, which lie beside `android`."""
+"""Globs for Flutter's and React Native's build folders, relative to the parent of `android`."""
 _DEEPEST_MODULE = 6
 
 
@@ -37,7 +37,7 @@ def gradle_build_folders() -> Iterator[Path]:
 
 
 def build_folders_under(place: Path) -> Iterator[Path]:
-    """Yield possible build folders for a user's path: a project, a module or a build folder."""
+    """Yield the possible Gradle build folders for a project, a module or a build folder."""
     yield from (place, place / "build")
     yield from sorted(place.glob("*/build")) + sorted(place.glob("build/*/"))
     for root in _roots_in(place):
@@ -46,7 +46,7 @@ def build_folders_under(place: Path) -> Iterator[Path]:
 
 
 def _roots_in(folder: Path) -> tuple[Path, Path]:
-    """Flutter and React Native keep their Gradle project in `android`."""
+    """Return where a Gradle project may be: `folder`, or `android` in Flutter and React Native."""
     return folder, folder / "android"
 
 
@@ -67,7 +67,7 @@ def _has(folder: Path, script: str) -> bool:
 
 
 class RecordedPaths:
-    """A source that offers the file at each library's recorded path, for a local recording."""
+    """A symbol source that looks for each library at the path it had when it was recorded."""
 
     def find(self, libraries: Sequence[Library]) -> Iterable[Candidate]:
         for library in libraries:

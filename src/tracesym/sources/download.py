@@ -84,7 +84,7 @@ class Client:
         )
 
     def _body(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-        """Yield the body, checking the clock, since a slow trickle evades the socket's timeout."""
+        """Yield an HTTP body. Time out on a slow trickle, which the socket's timeout would miss."""
         size, checked_size, checked_time = 0, 0, time.monotonic()
         while piece := response.read1(1 << 20):
             size += len(piece)

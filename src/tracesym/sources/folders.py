@@ -37,7 +37,7 @@ class PathSource:
                 yield from (self._offer(library, entry) for library in libraries)
 
     def unused(self, libraries: Sequence[Library]) -> Iterator[Rejection]:
-        """Yield the unreadable files, and also the other files if none matches any library."""
+        """Yield each unreadable symbol file. If no file matches a library, yield the rest too."""
         for entry in self._entries:
             if entry.problem:
                 yield Rejection(entry.origin, entry.problem, None, Reason(entry.cause))
@@ -112,7 +112,7 @@ class PathSource:
 
 
 def _plain(name: str) -> str:
-    """Strip a file name's suffixes. All APKs match, since Android installs each as base.apk."""
+    """Strip suffixes such as `.so.debug`. All APKs get one name: Android renames them base.apk."""
     return ".apk" if _is_apk(name) else _DECORATION.sub("", name)
 
 

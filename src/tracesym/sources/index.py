@@ -24,7 +24,7 @@ from tracesym.objects.formats import format_of
 
 Signature: TypeAlias = tuple[int, ...]
 _Content: TypeAlias = tuple[Names, bytes, str, str]
-"""What the index stores for a file: its path within archives, build id, problem and cause."""
+"""A symbol file's cached entry: its path inside archives, build id, problem text and Reason."""
 
 _NOTHING_KNOWN: tuple[dict[str, Signature], dict[str, list[_Content]]] = {}, {}
 _HEAD_BYTES = 2048
@@ -175,7 +175,7 @@ def _unread(names: Names, head: bytes) -> list[_Content]:
 def _symbol_file(
     names: Names, start: bytes, whole: Callable[[], AbstractContextManager[IO[bytes]]]
 ) -> list[_Content]:
-    """Read build ids from a file's `start`, which usually has them, or else the whole file."""
+    """Read a symbol file's build ids from its first bytes, `start`, or else from the whole file."""
     if (symbol_format := format_of(start)) is None:
         return []
     with suppress(MalformedError):

@@ -1,4 +1,4 @@
-"""Asking the symbol sources in order, and checking and ranking the files that they offer."""
+"""Asking each symbol source in turn for symbol files, and checking and ranking those files."""
 
 import os
 from collections import defaultdict
@@ -28,9 +28,9 @@ from tracesym.sources.folders import PathSource
 class Sources(NamedTuple):
     given: list[SymbolSource]
     further: list[SymbolSource]
-    """The sources that the user did not name: discovered places, and then debuginfod servers."""
+    """Symbol sources to try after `given`: the usual local places, and then debuginfod servers."""
     paths: list[PathSource]
-    """The sources in `given` that are files or folders."""
+    """The files and folders among the symbol sources that the user named."""
 
     @property
     def all(self) -> list[SymbolSource]:
@@ -41,12 +41,12 @@ Choice: TypeAlias = Callable[[list[SymbolFile]], tuple[list[SymbolFile], list[Re
 
 
 class Search:
-    """A search that asks each source in turn for the libraries that still have no DWARF file."""
+    """A search for symbol files. It tries each source in turn until a library has DWARF."""
 
     def __init__(self, sources: Sources, libraries: Sequence[Library]) -> None:
         self.rejected: dict[Library, list[Rejection]] = defaultdict(list)
         self.given: set[Library] = set()
-        """The libraries for which the given sources had a file."""
+        """The libraries that had a symbol file in a source that the user named."""
         self._untried: dict[Library, list[SymbolFile]] = defaultdict(list)
         self._sources = sources
         self._asked: dict[Library, int] = defaultdict(int)
@@ -58,7 +58,7 @@ class Search:
         self.rejected[library] += refuted
 
     def files(self, library: Library) -> Iterator[SymbolFile]:
-        """Yield the library's files, richest first, asking further sources as needed."""
+        """Yield a library's symbol files, most detailed first, asking more sources as needed."""
         untried = self._untried[library]
         while untried:
             best = max(untried, key=lambda file: file.richness)
@@ -73,7 +73,7 @@ class Search:
         return [file for file in self._untried[library] if file.richness < used.richness]
 
     def companions(self, wanted: Iterable[Library]) -> list[Path]:
-        """Find a symbol file's companions, such as a `.dwo`. Their reader must verify them."""
+        """Find extra debug files, such as a `.dwo`. The caller must check that they match."""
         missing, paths = list(dict.fromkeys(wanted)), []
         for source in self._sources.all:
             if not missing:
@@ -99,7 +99,7 @@ class Search:
                 self.given.update(library for library in wanted if self._untried[library])
 
     def _is_satisfied(self, library: Library, source_number: int) -> bool:
-        """Return whether to stop searching. A match by name needs every source's files."""
+        """Return whether to stop seeking a library's symbols. With no build id, try all sources."""
         files = self._untried[library]
         has_dwarf = any(file.richness == Richness.DWARF for file in files)
         has_offsets = any(file.layout and not file.layout.is_debug_only for file in files)

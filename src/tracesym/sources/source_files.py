@@ -45,7 +45,7 @@ class SourceFiles:
         self._servers = list(servers)
 
     def find(self, path: str, record: SourceRecord, build_id: str) -> Found:
-        """Return the first file that has the right checksum, or else the first file found."""
+        """Return the first source file with the recorded checksum, or else the first one found."""
         offers = []
         for offer in self._offers(path, record, build_id):
             content = offer.content
@@ -76,14 +76,14 @@ class SourceFiles:
 
 
 class _Tree:
-    """A folder of source files. Unless the user named it, only source file types are shown."""
+    """A folder of source files. Unless the user named it, files need a source code extension."""
 
     def __init__(self, root: Path, is_given: bool) -> None:
         self.root = root
         self._is_given = is_given
 
     def offers(self, path: str, is_checked: bool) -> Iterator[Found]:
-        """Yield the files whose paths end most like `path`. Only a checksum can break a tie."""
+        """Yield the files with the longest path suffix shared with `path`. Ties need a checksum."""
         parts = re.split(r"[/\\]", path)[::-1]
         files = [file for file in self._by_name.get(parts[0], ()) if self._may_show(file)]
         lengths = {file: _common_length(parts, file.absolute().parts[::-1]) for file in files}
@@ -146,7 +146,7 @@ def _read(file: Path, doubt: str = "") -> Iterator[Found]:
 
 
 def _has_md5(content: bytes, md5: bytes) -> bool:
-    """Compare an MD5, allowing for a checkout with other line endings or a byte order mark."""
+    """Return whether `content` has this MD5, allowing for other newlines or a byte order mark."""
     unix = content.replace(b"\r\n", b"\n")
     forms = content, unix, unix.replace(b"\n", b"\r\n"), unix.removeprefix(b"\xef\xbb\xbf")
     return any(hashlib.md5(form, usedforsecurity=False).digest() == md5 for form in forms)
