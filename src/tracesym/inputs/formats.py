@@ -87,7 +87,7 @@ def _format_of(member: Member) -> InputFormat | None:
 
 
 def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]:
-    """Yield a notice per skipped member. Skipping a likely recording invalidates the totals."""
+    """Yield a notice per skipped archive member. Totals are invalid if it may be a recording."""
     used = [member for member in used if not is_manifest(member)]
     suffixes = {PurePosixPath(member.names[-1]).suffix for member in used}
     read = listed("!".join(member.names) for member in used)

@@ -1,4 +1,4 @@
-"""Deriving the strong references and the native sizes from a Java heap's references."""
+"""Deriving the strong references and the native memory sizes of a Java heap's objects."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -23,7 +23,10 @@ class Links(NamedTuple):
     field_names: list[str]
 
     def strong(self, is_weak: NDArray[np.bool_]) -> tuple[Ragged, Ints]:
-        """Return each object's sorted strong targets and their fields. `is_weak` is per object."""
+        """Return each Java object's strong references: the sorted targets, and their fields.
+
+        `is_weak` marks the weak reference objects, whose `referent` field is left out.
+        """
         kept = np.flatnonzero(~(self._are_of(REFERENT) & is_weak[self.sources]))
         for keys in (self.targets, self.sources):
             kept = kept[stable_order(keys[kept])]
@@ -31,7 +34,10 @@ class Links(NamedTuple):
         return Ragged.from_lengths(lengths, self.targets[kept]), self.fields[kept]
 
     def native_sizes(self, count: int, registered: dict[int, int]) -> Ints:
-        """Return each object's native size. A live Cleaner links it to a registry with the size."""
+        """Return the native bytes that each Java object owns.
+
+        A Cleaner that has not run links an object to a NativeAllocationRegistry, which has a size.
+        """
         sizes = np.zeros(count, np.int64)
         if not registered:
             return sizes
@@ -54,7 +60,7 @@ class Links(NamedTuple):
 
 
 def root_reasons(listed: Iterable[tuple[int, str]]) -> dict[int, str]:
-    """Choose one reason for each GC root that has several. Skip negative (absent) objects."""
+    """Choose one root type for each GC root. A negative object number is absent, and skipped."""
     roots: dict[int, str] = {}
     for number, reason in listed:
         is_better = _ROOT_PRECEDENCE.get(reason, 0) > _ROOT_PRECEDENCE.get(roots.get(number, ""), 0)

@@ -34,12 +34,12 @@ class Opened(NamedTuple):
     report: Callable[[], None]
     """A callback that reports the progress of the read."""
     listing: Sequence[Member] = ()
-    """The name and first bytes of each member, known in advance. The streams cannot be read."""
+    """The name and first bytes of each file in the input. Their streams cannot be read."""
     notices: Sequence[Notice] = ()
     """Notices about archive members that are skipped because they are in other formats."""
 
     def only_member(self) -> Member:
-        """Return the only member. Refuse several, since their pids and times are unrelated."""
+        """Return the input's only file. Refuse several, whose pids and times are unrelated."""
         if len(self.listing) > 1:
             raise InputError.about(
                 self.origin.name, "holds several recordings; unpack and merge them"

@@ -173,7 +173,7 @@ def _label_sets(samples: Messages, strings: _Table[str]) -> tuple[list[Labels], 
 
 
 def _lists(holders: Messages, items: Messages, numbers: Ints) -> tuple[Ragged, Ints]:
-    """Return the distinct lists of items in the parent messages, and each parent's list index."""
+    """Group `numbers` by parent message. Return the distinct lists, and each parent's index."""
     lists = Ragged.from_lengths(np.bincount(items.holders, minlength=len(holders)), numbers)
     firsts, rows = np.unique(lists.first_equal_rows(), return_inverse=True)
     return lists.take(firsts), rows

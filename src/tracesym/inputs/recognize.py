@@ -28,19 +28,19 @@ def starts_like_trace(head: bytes) -> bool:
 
 
 def is_trace_member(member: Member) -> bool:
-    """Return whether a member looks like a trace. In an archive, even short text is rejected."""
+    """Return whether a file looks like a Perfetto trace. In an archive, short text never does."""
     return starts_like_trace(member.head) and not (member.names and _is_text(member.head))
 
 
 def starts_like_pprof(head: bytes) -> bool:
-    """Detect pprof. Its sample types resemble tiny trace packets, but non-trace fields follow."""
+    """Detect pprof, which starts like tiny Perfetto packets but goes on with other fields."""
     return bool(_PPROF.match(head)) and not _is_text(head)
 
 
 def first_field(head: bytes) -> bytes:
-    """Return the tag of the first field of the first packet.
+    """Return the protobuf tag of the first field in a Perfetto trace's first packet.
 
-    Perfetto uses this tag to recognize the symbols in an archive, which it reads last.
+    Perfetto uses this tag to recognize the symbol files in an archive, which it reads last.
     """
     (cursor := Cursor(head, 1)).varint()
     return head[cursor.position :][:2]
@@ -71,6 +71,6 @@ def _is_text(head: bytes) -> bool:
 
 
 def is_hidden(member: Member) -> bool:
-    """Return whether any part of a member's path starts with a dot, like macOS's `._name` files."""
+    """Return whether an archive member or a folder above it has a dot name, like macOS's `._x`."""
     components = [component for name in member.names for component in name.split("/")]
     return any(name.startswith(".") and name not in (".", "..") for name in components)

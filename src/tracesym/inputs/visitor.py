@@ -20,7 +20,7 @@ class ProfileVisitor:
     """
 
     def on_mapping(self, mapping: Mapping) -> None:
-        """Receive a mapping. Called once for each mapping that has a frame."""
+        """Receive a memory mapping. Called once for each mapping that contains a frame."""
 
     def on_frame(self, frame: Frame) -> None:
         """Receive a frame. Called once for each distinct frame."""
@@ -32,19 +32,19 @@ class ProfileVisitor:
         """Receive a complete dump of one heap of one process."""
 
     def on_samples(self, samples: Samples) -> None:
-        """Receive all the CPU samples or events of one writer and one event, in a single call."""
+        """Receive, in one call, all the samples that one trace writer recorded for one event."""
 
     def on_heap_graph(self, graph: HeapGraph) -> None:
         """Receive a dump of a Java heap."""
 
     def on_symbols(self, frame: Frame, lines: Lines) -> None:
-        """Receive, after the whole trace, a frame that the trace's own symbol packets name."""
+        """Receive a frame's source lines, if the trace stores them, after the whole trace."""
 
     def on_process(self, process: Process) -> None:
-        """Receive a profiled process, after the whole trace, since names may follow samples."""
+        """Receive a profiled process. Called after the whole trace, since names may come late."""
 
     def on_notice(self, notice: Notice) -> None:
-        """Receive, after the whole trace, a fault in the file or the recording."""
+        """Receive a problem in the file or the recording. Called after the whole trace."""
 
 
 class Announcer:

@@ -59,7 +59,7 @@ class Classes:
         ]
 
     def _lay_out(self) -> None:
-        """Compute field offsets. An instance stores its class's fields, then each ancestor's."""
+        """Compute field offsets. An HPROF instance has its class's fields, then each ancestor's."""
         lists, are_weak, count = [], [], 0
         for dump in self.dumps:
             ancestors = list(self._lineage(dump))

@@ -1,4 +1,4 @@
-"""Building the object graph from a heap dump's records. Sizes are counted as ahat counts them."""
+"""Building the object graph of an HPROF heap dump. Object sizes match Android's ahat tool."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from tracesym.model.heap_graph import NO_FIELD, HeapGraph, JavaClass, Values
 
 
 class Piece(NamedTuple):
-    """A batch of heap objects, excluding classes. Only instances and object arrays have a body."""
+    """A batch of HPROF objects other than classes. Primitive arrays have empty `bodies`."""
 
     ids: Ints
     class_ids: Ints
@@ -60,7 +60,7 @@ def graph_of(scanner: Scanner, pieces: list[Piece], time: int, is_cut: bool) -> 
 
 
 class _Linker:
-    """Resolves the references between a heap dump's objects. Classes are numbered first."""
+    """Resolves the references between HPROF objects. Class objects get the lowest numbers."""
 
     def __init__(self, scanner: Scanner, classes: Classes, numbers: IdMap) -> None:
         self._classes = classes
@@ -100,7 +100,7 @@ class _Linker:
         instances = np.flatnonzero(fits & (kinds == INSTANCE))
 
         def values_of(wanted: Ragged, dtype: np.dtype[Any]) -> tuple[Ints, Ints, Ints]:
-            """Read the `wanted` fields of each instance. Return the objects, values and fields."""
+            """Read the `wanted` fields of all instances, as columns: object, value and field."""
             slots = wanted.take(indexes[instances])
             rows = np.repeat(instances, slots.lengths)
             starts = bodies.offsets[rows] + classes.field_offsets[slots.entries]

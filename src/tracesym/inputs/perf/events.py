@@ -18,7 +18,7 @@ _NAMES = {
         "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
     ),
 }  # fmt: skip
-"""The standard event names, indexed by the event's type and then by its config."""
+"""The names of perf's standard events, indexed by `perf_event_attr`'s type and then config."""
 _SOFTWARE, _CLOCKS = 1, (0, 1)
 _EXCLUDES_USER, _EXCLUDES_KERNEL, _IS_FREQUENCY, _IDS_ON_ALL = 1 << 4, 1 << 5, 1 << 10, 1 << 18
 _TID, _TIME, _ID, _CPU, _STREAM_ID, _IDENTIFIER = (1 << bit for bit in (1, 2, 6, 7, 9, 16))
@@ -76,13 +76,13 @@ class Event(NamedTuple):
         return self.sample_type >= 1 << _KNOWN_FIELD_COUNT
 
     def columns(self) -> tuple[int, ...]:
-        """Return the event as a row of EVENT_COLUMNS for `SampleReader`."""
+        """Return the settings that `SampleReader` needs for this perf event, as EVENT_COLUMNS."""
         period = 1 if self.flags & _IS_FREQUENCY else self.period_or_frequency
         has_index = bool(self.branch_sample_type & _BRANCHES_HAVE_INDEX)
         return self.sample_type, self.read_format, period, has_index, self.register_mask.bit_count()
 
     def time_and_tid(self, body: bytes) -> tuple[int, int]:
-        """Return the time and tid from the trailer of a non-sample record, or 0 if absent."""
+        """Return the time and tid that end a non-sample perf record. An absent value is 0."""
         fields = self.sample_type if self.flags & _IDS_ON_ALL else 0
         end = len(body) - 8 * (fields & (_ID | _STREAM_ID | _CPU | _IDENTIFIER)).bit_count()
         start = end - 8 * bool(fields & _TIME)

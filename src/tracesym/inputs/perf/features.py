@@ -28,7 +28,7 @@ class Feature(IntEnum):
 class Features:
     build_ids: dict[str, bytes] = field(default_factory=dict)
     names: dict[str, Names] = field(default_factory=dict)
-    """The symbols of each file, keyed by path, as `build_ids` is."""
+    """The symbols that simpleperf stored for each binary, keyed by the binary's path."""
     command_line: list[str] = field(default_factory=list)
     event_names: dict[int, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)

@@ -21,7 +21,7 @@ _NO_NAMES = Names([], FileKind.ELF)
 class _Code(NamedTuple):
     mapping: Mapping | None
     shift: int
-    """The amount to add to an address to get its rel_pc."""
+    """The amount to add to a sampled address to get `Frame.rel_pc`, the address to symbolize."""
     name_at: Callable[[int], str]
 
 
@@ -50,7 +50,10 @@ def library_path(recorded: str) -> str:
 
 
 def _in_kernel(mapped: Map, records: Records) -> _Code:
-    """Describe a kernel map. perf appends the map's first symbol to the kernel's name."""
+    """Return the Mapping and the name lookup for a memory map of the kernel or a module.
+
+    perf appends the first symbol to the kernel's path, as in `[kernel.kallsyms]_text`.
+    """
     is_image = mapped.path.startswith(KERNEL_PATH)
     path = KERNEL_PATH if is_image else mapped.path
     names = records.features.names.get(path, _NO_NAMES)

@@ -14,12 +14,12 @@ from tracesym.model.numbering import Numbering
 
 
 class _Space:
-    """The address space of a process. A new map replaces whatever it overlaps."""
+    """The address space of a process. A new memory map replaces whatever it overlaps."""
 
     def __init__(self, original: "_Space | None" = None) -> None:
         self._bounds: array[int] = original._bounds[:] if original else array("Q")
         self._maps: array[int] = original._maps[:] if original else array("q", [0])
-        """The number of the map before each bound, and after the last bound. 0 means unmapped."""
+        """The memory map's number below each of `_bounds`, then above the last. 0 is unmapped."""
 
     def add(self, mapped: Map, number: int) -> None:
         first = bisect_left(self._bounds, mapped.start)
@@ -45,14 +45,17 @@ class Memory:
         self.kernel_map_count = len(self.maps) - 1
 
     def places(self) -> tuple[Ints, Ints]:
-        """Return the map number and the address of each place."""
+        """Return the memory map's number and the address for each distinct sampled location."""
         keys = self._places.ids().astype(np.int64)
         return keys >> 32, self._addresses[keys & 0xFFFFFFFF]
 
     def stacks(
         self, chains: Ragged, pids: Ints, times: Ints, changes: Sequence[Mapped | Forked | Named]
     ) -> tuple[Ragged, Ints]:
-        """Return the stacks and each sample's stack index. `changes` must be sorted by time."""
+        """Return the stacks of perf samples, and the index of each sample's stack.
+
+        `changes` holds the mmap, fork and comm records, and must be sorted by time.
+        """
         first_equals = chains.first_equal_rows()
         parts, indexes, count = [], np.zeros(len(chains), np.int64), 0
         for space, rows in self._periods(pids, times, changes):

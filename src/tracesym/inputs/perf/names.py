@@ -1,4 +1,4 @@
-"""The function names stored in a recording. They are the only names for Java and JIT code."""
+"""The function names that a perf recording stores. Nothing else names its Java and JIT code."""
 
 import re
 from bisect import bisect_right
@@ -22,7 +22,7 @@ class FileKind(IntEnum):
 
 
 class Names:
-    """One file's symbols. Its code starts at the address `min_vaddr` and the file `offset`."""
+    """One binary's symbols. Its code starts at address `min_vaddr` and file offset `offset`."""
 
     def __init__(
         self, symbols: list[_Symbol], kind: int, min_vaddr: int = 0, offset: int | None = None
@@ -44,7 +44,10 @@ class Names:
 
 
 def in_kallsyms(text: bytes) -> Names:
-    """Parse kallsyms. A function ends at the next symbol. Without privileges, addresses are 0."""
+    """Parse /proc/kallsyms, whose addresses are 0 if it was read without privileges.
+
+    A function ends where the next symbol starts.
+    """
     listed = [(int(at, 16), kind, name) for at, kind, name in _KALLSYMS_LINE.findall(text)]
     listed.sort(key=lambda symbol: (symbol[0], symbol[1] in b"TtWw"))
     symbols = [
@@ -63,7 +66,7 @@ def in_file_message(message: bytes) -> tuple[str, Names]:
 
 
 def in_file_record(record: bytes) -> tuple[str, Names]:
-    """Parse simpleperf's older file record, which predates the protobuf format."""
+    """Parse a binary's path and symbols from simpleperf's older, non-protobuf file record."""
     cursor = Cursor(record)
     path, kind, min_vaddr = cursor.string(), cursor.fixed(4), cursor.fixed(8)
     symbols = [(cursor.fixed(8), cursor.fixed(4), cursor.string()) for _ in range(cursor.fixed(4))]

@@ -153,7 +153,7 @@ def _sampling(records: Records) -> Sampling:
 
 
 def _lost_count(records: Records) -> int:
-    """Count lost records. The kernel reports them in three ways; simpleperf adds its own."""
+    """Count lost perf records: the largest of three kernel counts, plus simpleperf's losses."""
     statistic = records.features.statistic
     in_kernel = max(
         records.lost_records, records.lost_samples, statistic("kernelspace_lost_records")

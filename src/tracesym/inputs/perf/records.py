@@ -26,14 +26,17 @@ _CPU_MODE, _IN_KERNEL, _IS_SWITCH_OUT, _HAS_BUILD_ID = 7, 1, 1 << 13, 1 << 14
 _PROTECTION_OF_JIT = 0x4000
 _WERE_FILTERED_OUT = 1 << 15
 _LONGEST_TICK_NANOSECONDS = 10**7
-"""The kernel unthrottles at its next tick. A longer pause means that the thread was not running."""
+"""The longest time for which the kernel throttles perf sampling: one timer tick.
+
+A longer gap between THROTTLE and UNTHROTTLE records means that the thread was not running.
+"""
 _NAME_UPDATE = 2
 _COMPRESSED_STEP_BYTES = 1 << 10
-"""zstd expands this many bytes to 32 MB at most, so the expansion limit is checked in time."""
+"""The zstd input to decompress between size checks. It can expand to 32 MB at most."""
 
 
 class LimitError(MalformedError):
-    """A limit was exceeded. Unlike other damage, this rejects the whole recording."""
+    """A perf.data file exceeds a limit. It is rejected, while a damaged file is read in part."""
 
 
 class _Type(IntEnum):
@@ -47,7 +50,7 @@ class _Type(IntEnum):
 _KNOWN_TYPES = frozenset(_Type)
 _IGNORED_TYPES = {8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
 _IGNORED_TYPES |= {32775, 32776, 32777, 32778}
-"""The record types that do not affect any sample, such as CPU maps and clock data."""
+"""The perf record types that do not affect any sample, such as CPU maps and clock data."""
 
 
 class Map(NamedTuple):
@@ -132,7 +135,7 @@ class Records:
         self.lost_records = self.lost_samples = 0
         self.throttled_nanoseconds = 0
         self._throttle_times: dict[int, int] = {}
-        """The time at which each currently throttled stream was throttled."""
+        """When the kernel paused sampling, for each perf stream id that is still throttled."""
         self.exited_pids: set[int] = set()
         self.unread_types: Counter[int] = Counter()
         self.compressed = RecordStream(self)
@@ -232,7 +235,7 @@ class Records:
         return self.events[max(index, 0)].time_and_tid(body)
 
     def _expanded(self, payload: bytes) -> Iterator[bytes]:
-        """Decompress a record's payload. All the compressed records form a single zstd stream."""
+        """Decompress a perf record's payload. All the payloads in a file form one zstd stream."""
         self._decoder = self._decoder or zstandard.ZstdDecompressor().decompressobj(
             read_across_frames=True
         )

@@ -59,7 +59,7 @@ class Sampling:
     resumptions: list[tuple[int, int]]
     """A (tid, time) pair for each time that a thread was switched back onto a CPU."""
     keeps_endless_waits: bool = False
-    """Keep waits that outlast the recording, with weight 0."""
+    """If true, keep the off-CPU sample of a thread that never runs again, with weight 0."""
     lost_count: int
     exited_pids: Collection[int] = ()
     notices: list[Notice] = field(default_factory=list)

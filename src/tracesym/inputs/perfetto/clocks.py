@@ -45,9 +45,10 @@ class Clocks:
                 self._ties[source].setdefault(target, []).append((source_reading, target_reading))
 
     def add_sync(self, sync: pb.RemoteClockSync, machine_id: int) -> None:
-        """Link a remote machine's clocks to the host's clocks.
+        """Record how a remote machine's clocks relate to the tracing host's clocks.
 
-        The host read its clocks between each two consecutive readings of the remote machine.
+        The two machines took turns to read their clocks, so each host reading is paired with the
+        midpoint of the remote readings before and after it.
         """
         for first, second in pairwise(sync.synced_clocks):
             snapshots = first.client_clocks, first.host_clocks, second.client_clocks
@@ -61,12 +62,12 @@ class Clocks:
                 self._ties[remote].setdefault(local, []).append((there, here))
 
     def snapshot_times(self) -> list[int]:
-        """Return the trace time of each clock snapshot. The tracing service takes one at start."""
+        """Return the time of each clock snapshot. Perfetto takes one when tracing starts."""
         primary = 0, self._primary
         return sorted(reading for reading, _ in self._ties[primary].get(primary, ()))
 
     def trace_times(self, times: Times, clock_id: int, sequence: PacketSequence) -> Times | None:
-        """Convert a clock's readings to trace time. Return None if no snapshots link the clocks."""
+        """Convert times to the trace's clock, or return None if no snapshots relate the clocks."""
         source = _clock(clock_id or BOOTTIME, sequence)
         nanoseconds = times * np.int64(self._units.get(source, 1) & _INT64_MAX)
         # If nothing links a remote machine to the host, fall back to that machine's trace clock.

@@ -24,7 +24,7 @@ _NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-in
 class _Target(NamedTuple):
     kind: Kind
     wanted: str | int
-    """The target's pid, or its command line, which may contain a `*` wildcard."""
+    """The pid or the command line of a process to profile. A command line may contain `*`."""
 
     def matches(self, process: Process) -> bool:
         if isinstance(self.wanted, int):
@@ -69,7 +69,7 @@ class Config:
         return wanted[0] if isinstance(wanted[0], str) and "*" not in wanted[0] else ""
 
     def kinds_in(self, buffer: int) -> list[Kind | None]:
-        """Return the kinds of profile written to a buffer, or [None] (any) without a config."""
+        """Return the profile kinds in a trace buffer. With no config, return [None] for "any"."""
         if not self._data_sources:
             return [None]
         return [kind for index, kind in sorted(self._buffers) if index == buffer]

@@ -1,4 +1,4 @@
-"""The state shared by the readers of each kind of profile, and the interface they implement."""
+"""The base class and the shared state of the readers for each kind of Perfetto profile."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -43,10 +43,10 @@ class SequenceReader(ABC):
 
     @abstractmethod
     def finish(self) -> None:
-        """Emit what remains at the end of the sequence. `settle` has already been called."""
+        """Emit the remaining profile data when the packet sequence ends. Runs after `settle`."""
 
     def count(self, fault: Fault, count: int = 1, pid: int | None = None, total: int = 0) -> None:
-        """Count a fault of this reader's kind of profile."""
+        """Count a recording problem, such as lost packets, against this kind of profile."""
         process = None if pid is None else ProcessId(self.sequence.machine_id, pid)
         self.context.health.count(fault, self.kind, count, process, total)
 

@@ -31,7 +31,7 @@ _IS_SPECIAL = bytes(
 
 
 class Batch(NamedTuple):
-    """Consecutive packets. A plain run, which is read in bulk, leaves `packets` empty."""
+    """Consecutive trace packets. `packets` is empty if `records` can be decoded in bulk."""
 
     records: memoryview
     run: Run
@@ -71,7 +71,7 @@ class Packets:
 
 
 def batches_in(records: bytes) -> Iterator[Batch]:
-    """Return the batches in a compressed packet's content, which must be complete packets."""
+    """Split a decompressed packet into batches of packets. A partial packet is an error."""
     runs = Walker(_IS_SPECIAL).runs(Cursor(records))
     if (runs[-1].end if runs else 0) != len(records):
         raise MalformedError("a compressed packet holds more than whole packets")
@@ -84,7 +84,7 @@ def _batch(data: memoryview, run: Run) -> Batch:
 
 
 def _parsable_prefix(data: memoryview, run: Run) -> Batch:
-    """Return the packets of a run that precede its first unparsable packet."""
+    """Parse consecutive trace packets, and return the ones before the first damaged packet."""
     cursor, end = Cursor(data, run.start), run.start
     packets: list[TracePacket] = []
     with suppress(DecodeError):
@@ -104,14 +104,14 @@ def record_of(packet: TracePacket) -> bytes:
 
 
 class Expander:
-    """Decompresses an input's compressed packets, under one expansion limit for all of them."""
+    """Decompresses Perfetto's compressed packets, and limits their total expanded size."""
 
     def __init__(self, input_size: int) -> None:
         self._input_size = input_size
         self._compressed = self._expanded = 0
 
     def expand(self, packet: TracePacket) -> bytes:
-        """Return a packet's decompressed records. Raise MalformedError if damaged or too large."""
+        """Return a compressed packet's content. Raise MalformedError if damaged or too large."""
         data = packet.compressed_packets or packet.zstd_compressed_packets
         self._compressed = min(self._compressed + len(data), self._input_size)
         allowance = limits.EXPANSION_SLACK_BYTES + limits.EXPANSION_RATIO * self._compressed

@@ -1,4 +1,4 @@
-"""A second pass over a trace, to name the threads that only its scheduler events name."""
+"""A second pass over a Perfetto trace, to find missing thread names in ftrace events."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -17,11 +17,11 @@ _MOST_PASSES = 8
 _NEW_TASK_TAG = encode.varint(235 << 3 | 2)
 """The encoded protobuf tag of FtraceEvent.task_newtask."""
 _DISORDER_BYTES = 8 << 20
-"""The distance over which ftrace events may be out of order: one read of all the CPUs' buffers."""
+"""How far ftrace events may be out of time order in a file: one read of all CPUs' buffers."""
 
 
 def thread_names(recording: Recording, last_seen: dict[ThreadId, int]) -> dict[ThreadId, str]:
-    """Return the threads' names. Threads that reused one tid each take a separate pass."""
+    """Find thread names in ftrace events. Threads that share a tid need a pass each."""
     names: dict[ThreadId, str] = {}
     waiting = dict(last_seen)
     for _ in range(_MOST_PASSES):
@@ -64,7 +64,7 @@ class _Search:
         self._finders = finders
         self._expander = framing.Expander(recording.origin.size)
         self.wants_only_starts = False
-        """True once the names are found. From then on, only events that reuse a tid matter."""
+        """True once the thread names are found. Only new threads, which may reuse a tid, matter."""
 
     def read_back(self, stretches: Iterator[bytes], until: Callable[[ThreadNames], int]) -> None:
         bytes_past, finders = 0, self._finders.values()

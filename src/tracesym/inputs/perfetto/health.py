@@ -25,7 +25,7 @@ _HIT_TIMEOUT, _INVALID_STACK_BOUNDS = 1, 2
 
 
 class Fault(Enum):
-    """A recording fault, as a message and a fix. Faults are reported in the order listed here."""
+    """A problem in a Perfetto recording, as a message and a fix. Reported in the order below."""
 
     UNFINISHED = (
         "The trace ends before its recording did, so the last part is missing.",
@@ -131,7 +131,10 @@ _INVALIDATING = {
 _LOSSES = {Fault.CALLSTACKS_LOST, Fault.RECORDS_LOST}
 """These faults invalidate heap totals, and CPU totals if more than a few samples are lost."""
 _BEARABLE_LOSSES = {Fault.UNWINDER_OVERLOADED: BEARABLE_LOSS, Fault.SAMPLES_SKIPPED: 0.5}
-"""The tolerated share of samples per fault. Short-lived or unprofileable processes cause skips."""
+"""The share of CPU samples that each fault may affect before the totals count as invalid.
+
+Skipped samples get a high share, since short-lived or unprofileable processes cause them.
+"""
 
 
 class _Key(NamedTuple):
@@ -183,7 +186,7 @@ class Health:
         return [key.process for key in keys if key.process]
 
     def add_heap_flags(self, dump: pb.ProfilePacket.ProcessHeapSamples, machine_id: int) -> None:
-        """Record a dump's error flags. Each packet repeats them, so the latest value wins."""
+        """Record a heapprofd dump's error flags. Each packet repeats them, so the latest wins."""
         process = ProcessId(machine_id, dump.pid)
         interval = dump.sampling_interval_bytes
         is_raised = 0 < dump.orig_sampling_interval_bytes < interval

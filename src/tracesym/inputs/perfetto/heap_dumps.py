@@ -1,4 +1,4 @@
-"""Assembling heap dumps from heapprofd's chains of ProfilePackets."""
+"""Assembling heapprofd's heap dumps, each of which may span several ProfilePackets."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class _OpenDump:
 
 
 class HeapReader(SequenceReader):
-    """Reads heap dumps. Samples precede callstacks, so a dump is resolved at its last packet."""
+    """Reads heapprofd's dumps. A dump is built at its last packet, as callstacks come late."""
 
     kind = Kind.HEAP
 
@@ -164,7 +164,10 @@ class Ledger:
     def add_totals(
         self, stacks: Ints, counters: NDArray[np.int64], is_complete: bool
     ) -> tuple[Ints, NDArray[np.int64]]:
-        """Record a dump, and return the changes. `stacks` must be distinct and ascending."""
+        """Record a heap dump's running totals, and return how each stack's counters changed.
+
+        `stacks` must be distinct and ascending.
+        """
         rows, is_new = self._admit(stacks)
         changes = counters - self._counters.take(rows, axis=0)
         restarted = self._is_retired[rows] | any_in_rows(changes < 0)
@@ -179,7 +182,7 @@ class Ledger:
     def add_peak(
         self, stacks: Ints, counters: NDArray[np.int64], peak_time: int
     ) -> tuple[Ints, NDArray[np.int64]]:
-        """Record a dump_at_max dump, and return the changes.
+        """Record a dump of a heap's peak (`dump_at_max`), and return the counters' changes.
 
         A new peak replaces the old peak. While the peak is unchanged, later dumps omit the stacks
         that have been freed since, although those stacks were part of the peak.
@@ -195,7 +198,7 @@ class Ledger:
         return self._stacks[kept], changes[kept]
 
     def _admit(self, stacks: Ints) -> tuple[Ints, NDArray[np.bool_]]:
-        """Add any new stacks. Return each stack's row, and whether the stack is new."""
+        """Give new stacks zeroed counters. Return each stack's index in them, and if it is new."""
         rows = self._rows.lookup(stacks)
         is_new = rows == MISSING
         if count := int(is_new.sum()):

@@ -1,4 +1,4 @@
-"""Assembling Java heap graphs from chains of HeapGraph packets."""
+"""Assembling Java heap graphs, each of which may span several Perfetto HeapGraph packets."""
 
 import itertools
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ _WEAK_KINDS = (9, 10, 11)  # The type kinds of weak, finalizer and phantom refer
 
 
 class _Objects(NamedTuple):
-    """The objects in one HeapGraph packet. Objects are numbered in order of first mention."""
+    """The Java objects in one HeapGraph packet. Ids are renumbered in order of first appearance."""
 
     mentions: Ints
     types: Ints
@@ -139,12 +139,12 @@ class HeapGraphReader(SequenceReader):
 
 
 class _Linker:
-    """Converts a heap graph's ids to object numbers, skipping ids that are only referenced."""
+    """Numbers a Java heap graph's objects, skipping ids that are referenced but never defined."""
 
     def __init__(self, chain: _Chain) -> None:
         self._chain = chain
         self._numbers = np.full(len(chain.mentions) + 1, MISSING, np.int32)
-        """The object number of each mentioned id. The extra last item maps MISSING to MISSING."""
+        """The object number for each id seen. An extra last item makes index -1 give MISSING."""
         for part in chain.objects:
             self._numbers[part.mentions] = 0
         self._written = np.flatnonzero(self._numbers == 0)
@@ -237,7 +237,7 @@ class _Linker:
         )
 
     def _inherited_fields(self, java_type: pb.HeapGraphType) -> list[int]:
-        """Return a class's own and inherited field ids, which objects omit from Android 12 on."""
+        """Return a Java class's field ids, inherited too. Since Android 12, objects omit them."""
         ids: list[int] = []
         ancestor = None if java_type.kind in _KINDS_WITHOUT_FIELDS else java_type
         seen: set[int] = set()

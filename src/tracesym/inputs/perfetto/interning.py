@@ -1,8 +1,8 @@
-"""Resolving intern ids to frames and callstacks.
+"""Resolving Perfetto's intern ids to frames and callstacks.
 
-An id is valid only within a span: on one sequence between two clears of the incremental state or,
-in Android 10's layout, within one chain of packets. An entry may arrive after the entries that
-refer to it, so a span keeps entries unresolved until a callstack is needed.
+An id is valid only within a `Span`: on one packet sequence between two clears of the incremental
+state or, in Android 10, within the packets of one heap dump. An entry may arrive after the entries
+that refer to it, so a span keeps entries unresolved until a callstack is needed.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,19 +24,19 @@ REUSED = -2
 
 
 class IdHistory:
-    """The meanings that a sequence's intern ids have had, across all clears of its state."""
+    """What a Perfetto sequence's intern ids have meant, across resets of its incremental state."""
 
     def __init__(self) -> None:
         self.frames = IdMap()
-        """Each frame id's index, or REUSED if the id has stood for several frames."""
+        """The frame index for each interned frame id, or REUSED if the id had several meanings."""
         self.callstacks = IdMap()
-        """The latest stack index of each callstack id."""
+        """The index in the stack table that each interned callstack id last referred to."""
         self.names: dict[int, bytes] = {}
         self.files: dict[int, bytes] = {}
         self.largest_string_id = 0
 
     def note_strings(self, interned: pb.InternedData) -> None:
-        """Record the strings that symbols refer to, even if the sequence's state is lost."""
+        """Keep interned strings for symbol packets to use, even after packets were lost."""
         self.names.update(_strings(interned.function_names))
         self.files.update(_strings(interned.source_paths))
         self.note_string_ids([*interned.function_names, *interned.source_paths])
@@ -50,7 +50,10 @@ _FRAME = "iid", "function_name_id", "mapping_id", "rel_pc", "source_path_iid", "
 
 
 class Span:
-    """The intern ids between two clears of a sequence. The first definition of an id wins."""
+    """The data that a Perfetto sequence interned between two resets of its incremental state.
+
+    If an intern id is defined twice, the first definition wins.
+    """
 
     def __init__(self, tables: StackTable, history: IdHistory, machine_id: int) -> None:
         self.tables = tables
@@ -68,7 +71,7 @@ class Span:
         self.counters: dict[int, pb.StackSample.CounterDescriptor] = {}
         self._raw_mappings: dict[int, pb.Mapping] = {}
         self._raw_frames: list[NDArray[np.uint64]] = []
-        """Batches of unresolved frames. Each batch has one array for each field in _FRAME."""
+        """Interned frames that await resolution, in batches with one array per field in _FRAME."""
         self._raw_callstacks: list[tuple[Ints, Ragged]] = []
         self._is_resolved = True
 
@@ -95,7 +98,7 @@ class Span:
         return self._callstack_indexes.lookup(ids)
 
     def resolve(self) -> None:
-        """Move every entry whose dependencies have all arrived into the trace's tables."""
+        """Add interned frames and callstacks to the stack table once all their parts have come."""
         if self._is_resolved:
             return
         self._is_resolved = True
@@ -192,7 +195,10 @@ class Span:
         self._history.callstacks.update(ids, indexes)
 
     def _indexes_for(self, ids: Ints, stacks: Ragged) -> Ints:
-        """Return stack indexes. An id resent with the same frames keeps its index and counters."""
+        """Return the callstacks' indexes in the stack table, adding the new callstacks.
+
+        An intern id that is resent with the same frames keeps its index, and so its heap counters.
+        """
         indexes = self._history.callstacks.lookup(ids)
         again = np.flatnonzero(indexes >= 0)
         if not len(again):

@@ -19,7 +19,7 @@ class Lifecycle:
     def __init__(self) -> None:
         self.end_time = 0
         self.full_buffers: set[int] = set()
-        """The indexes of the buffers that had to discard new data."""
+        """The indexes of the Perfetto trace buffers that filled up and discarded new data."""
         self.has_failed_flush = False
         self._has_lost_an_end = False
         self._stage = _Stage.WRITTEN  # A trace not written by the service has no lifecycle events.

@@ -1,4 +1,4 @@
-"""The manifest of a merged archive, which names the machine on which each trace was recorded."""
+"""Reading `perfetto_manifest`, a JSON file that names the machine of each trace in an archive."""
 
 import json
 from typing import Any
@@ -23,12 +23,12 @@ def is_manifest(member: Member) -> bool:
 
 
 class Manifest:
-    """Assigns ids to the machines that a manifest names. Without a manifest, ids are unchanged."""
+    """Numbers the machines named in an archive's `perfetto_manifest`. Without it, ids are kept."""
 
     def __init__(self, opened: Opened) -> None:
         self.notices: list[Notice] = []
         self._machine_ids: dict[tuple[str, int], int] = {}
-        """The assigned machine id, keyed by member path and the machine id in the packets."""
+        """Maps a trace's path in the archive and its own machine id to an archive-wide id."""
         if any(map(is_manifest, opened.listing)):
             try:
                 self._add(_content(opened)[_KEY], opened)

@@ -38,7 +38,7 @@ _MODIFIERS = {1: "u", 2: "k", 3: "h"}
 class Counters(NamedTuple):
     event: str
     value_types: tuple[ValueType, ...]
-    """The value type of the timebase counter, followed by that of each follower counter."""
+    """The name and unit of each perf counter. The counter that triggers samples is first."""
     period: int
     """The sampling period, or 0 if the kernel varied the period to hold a frequency."""
     is_switching_out: bool
@@ -73,7 +73,7 @@ class PerfReader(SequenceReader):
         self.read_records(framing.record_of(alone))
 
     def read_records(self, records: Buffer) -> None:
-        """Buffer packets whose timestamps are absolute. Some packets may hold no sample."""
+        """Queue serialized packets with absolute timestamps. Not all need hold a perf sample."""
         self._records += records
         if len(self._records) > _BATCH_BYTES:
             self.settle()
@@ -177,7 +177,10 @@ class PerfReader(SequenceReader):
         )
 
     def _differences(self, readings: _Readings, column: int) -> NDArray[np.int64]:
-        """Return counter deltas per CPU in time order, since unwinding reorders the packets."""
+        """Return a perf counter's growth since the previous reading on the same CPU.
+
+        The readings are sorted by time first, since traced_perf's unwinding reorders the packets.
+        """
         rows = np.flatnonzero(readings.has_counters[:, column])
         rows = rows[np.lexsort((readings.times[rows], readings.cpus[rows]))]
         steps = np.diff(readings.counters[rows, column]) * (np.diff(readings.cpus[rows]) == 0)
@@ -188,7 +191,7 @@ class PerfReader(SequenceReader):
 
 
 def describe(defaults: pb.PerfSampleDefaults, configured_frequency: int) -> Counters:
-    """Describe the sampled counters. Android 11 writes no defaults, and samples the CPU clock."""
+    """Return the counters that traced_perf sampled. Android 11 lists none: it uses cpu-clock."""
     timebase = defaults.timebase
     period, value_type = timebase.period, _value_type(timebase)
     event = value_type.name

@@ -11,9 +11,9 @@ _UIDS_PER_USER = 100_000
 
 
 class ProcessNames:
-    """Process and thread names, merged from their sources. ftrace has the lowest priority.
+    """The process and thread names in a Perfetto trace. ftrace's names have the lowest priority.
 
-    The process tree overrides a descriptor for a process. The reverse holds for a thread.
+    ProcessTree packets override a ProcessDescriptor, but a ThreadDescriptor overrides ProcessTree.
     """
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ class ProcessNames:
         self.add_thread(track.thread, machine_id)
 
     def owner(self, machine_id: int, track_uuid: int) -> tuple[int, int] | None:
-        """Return the pid and tid of a track, or of its nearest ancestor that has them."""
+        """Return the pid and tid of a Perfetto track, or of its nearest ancestor that has them."""
         seen = set()
         while track_uuid not in seen and (track := self._tracks.get((machine_id, track_uuid))):
             if track.HasField("thread"):

@@ -1,4 +1,4 @@
-"""Walking a trace's packets and dispatching each packet to its reader."""
+"""Walking a Perfetto trace, and passing each packet to the reader for its kind of data."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -121,7 +121,7 @@ class Reader:
                 self._read_batch(inner, is_inner=True)
 
     def _read_plain(self, batch: framing.Batch) -> None:
-        """Read a run of plain packets in bulk. They are nearly all of a large trace's packets."""
+        """Read packets of perf samples, interned data and ftrace in bulk: most of a large trace."""
         records, run, _ = batch
         sequence = self._sequence(run.machine_id, run.sequence_id)
         needs_state = run.has_interned_data or run.has_samples
@@ -314,7 +314,7 @@ class Reader:
         return [*notices, *config.missing_targets(by_kind)]
 
     def _missing_heaps(self) -> list[str]:
-        """Return the configured heaps with no dump, except ART's, which many processes lack."""
+        """Return the configured heaps that have no dump. Ignore ART's: many processes lack it."""
         dumped = {heap for _, heap in self._recordings_by_heap} | {ART_HEAP}
         return [heap for heap in dict.fromkeys(self.context.config.heaps) if heap not in dumped]
 

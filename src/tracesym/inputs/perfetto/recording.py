@@ -21,11 +21,11 @@ _STRETCH_BYTES = 1 << 19
 
 
 class Part(NamedTuple):
-    """A run of complete packets: a whole plain trace, or one member of an archive."""
+    """The complete packets of one Perfetto trace, which is a whole file or an archive member."""
 
     size: int
     first_field: bytes
-    """The protobuf tag of the first field in the part's first packet."""
+    """The protobuf tag of the first field in the trace's first packet."""
 
 
 class Recording:
@@ -36,10 +36,10 @@ class Recording:
         self.is_archive = any(member.names for member in opened.listing)
         self.is_whole = True
         self.can_be_replaced = not opened.notices and not any(map(is_manifest, opened.listing))
-        """True if the readable packets are all that matters in the file, so it can be rewritten."""
+        """True if rewriting the file from its readable packets would lose nothing that matters."""
         self.notices = list(self.manifest.notices)
         self.id_histories: dict[tuple[int, int], IdHistory] = {}
-        """The intern id history of each sequence in the last part, by machine and sequence id."""
+        """What intern ids have meant in the input's last trace, by machine id and sequence id."""
         self._parts: dict[int, Part] = {}
         self._stretch_ends = [0]
 
@@ -55,7 +55,7 @@ class Recording:
             raise InputError.about(self.origin.name, f"not a Perfetto trace: {fault}")
 
     def parts(self) -> Iterator[tuple[Part, Stream]]:
-        """Reopen and yield each part. Only the first `size` bytes of its stream are valid."""
+        """Reopen each trace in the input. Only the first `Part.size` bytes of each are valid."""
         with self.origin.unwrapped() as opened:
             for number, member in enumerate(_traces(opened.members)):
                 if number in self._parts:

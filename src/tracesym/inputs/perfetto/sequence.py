@@ -1,4 +1,4 @@
-"""The incremental state shared by the packets of one trace writer."""
+"""Perfetto's incremental state: the interned data and defaults that a writer's packets share."""
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.columns import Messages
@@ -13,7 +13,7 @@ _BATCH_BYTES = 1 << 19
 
 
 class PacketSequence:
-    """A writer's incremental state. It is invalid at first and after packet loss, until cleared."""
+    """A Perfetto writer's incremental state. Valid from a reset until packets are lost."""
 
     def __init__(self, tables: StackTable, machine_id: int) -> None:
         self.machine_id = machine_id
@@ -23,9 +23,9 @@ class PacketSequence:
         self.lost_packets = False
         self.defaults = pb.TracePacketDefaults()
         self.thread = pb.ThreadDescriptor()
-        """The thread that the packets belong to. It survives a clear of the incremental state."""
+        """The thread that wrote the packets. It survives resets of Perfetto's incremental state."""
         self.incremental_clocks: dict[int, int] = {}
-        """The latest reading of each clock whose packet timestamps are deltas."""
+        """The latest reading of each incremental clock, whose timestamps are stored as deltas."""
         self.frame_symbols: list[tuple[Span, pb.ProfiledFrameSymbols]] = []
         """ProfiledFrameSymbols messages that the reader has not processed yet."""
         self._tables = tables
@@ -34,7 +34,7 @@ class PacketSequence:
 
     @property
     def span(self) -> Span:
-        """The current scope of intern ids, updated with all the data interned so far."""
+        """The data interned since Perfetto's incremental state was last reset, fully parsed."""
         self._parse_interned()
         return self._span
 
@@ -60,7 +60,7 @@ class PacketSequence:
             self._keep_frame_symbols(interned)
 
     def intern_from(self, records: Buffer) -> None:
-        """Buffer interned data. Concatenated messages merge, and a single parse is far cheaper."""
+        """Queue packets of interned data, since one parse of many merged messages is far faster."""
         self._interned += records
         if len(self._interned) > _BATCH_BYTES:
             self._parse_interned()

@@ -1,4 +1,4 @@
-"""Reading the other sources of stacks: Chrome's sampler, StackSample and TrackEvent."""
+"""Reading stacks from Perfetto's StreamingProfilePacket (Chrome), StackSample and TrackEvent."""
 
 import math
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class _Row(NamedTuple):
 
 
 class _RowReader(SequenceReader):
-    """Collects samples one by one, and converts them to columns before the intern ids change."""
+    """Collects Perfetto samples, and converts them to columns while their intern ids are valid."""
 
     kind = Kind.CPU
 
@@ -105,7 +105,7 @@ class _RowReader(SequenceReader):
 
 
 class StreamingProfileReader(_RowReader):
-    """Reads Chrome's sampler, whose delta timestamps restart at each thread descriptor."""
+    """Reads Chrome's CPU samples. Their times are deltas that restart at each ThreadDescriptor."""
 
     _thread: pb.ThreadDescriptor | None = None
     _microseconds = 0
@@ -173,7 +173,7 @@ class TrackEventReader(_RowReader):
 def _counters(
     sample: pb.StackSample, defaults: pb.StackSampleDefaults, span: Span
 ) -> list[pb.StackSample.CounterDescriptor]:
-    """Return the primary and follower counters, preferring inline, then interned, then default."""
+    """Return a StackSample's counters: its own, else the interned ones, else the defaults."""
     primary = span.counters.get(sample.primary_descriptor_iid, defaults.primary_descriptor)
     unknown = pb.StackSample.CounterDescriptor()
     interned = [span.counters.get(iid, unknown) for iid in sample.follower_descriptor_iids]

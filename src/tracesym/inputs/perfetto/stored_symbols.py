@@ -1,4 +1,4 @@
-"""Reading the symbol packets stored in a trace. A later entry replaces an earlier entry."""
+"""Reading the symbols and deobfuscation maps stored in a Perfetto trace. Later entries win."""
 
 from collections.abc import Iterable
 from itertools import zip_longest

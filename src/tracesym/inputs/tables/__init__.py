@@ -1,1 +1,1 @@
-"""The reader for tidy tables, and the schema that it shares with the writer."""
+"""Reading a profile from CSV, Parquet or DataFrame tables. The writer shares the schema."""

@@ -26,7 +26,7 @@ _MOST_DIGITS = 100
 
 
 class Cells:
-    """A table's columns, converted on request. An error names the table, the row and the rule."""
+    """A table's columns, parsed on request. A bad cell's error names its table, row and problem."""
 
     def __init__(
         self, name: str, columns: Mapping[str, Sequence[Any]], rows: Sequence[int]
@@ -177,7 +177,7 @@ def _read_csv(path: Path, table: str) -> Cells:
 
 
 def _find_header(lines: Iterable[str], path: Path, table: str) -> tuple[int, str, list[str]]:
-    """Find the first line with the required columns. Return its index, delimiter and names."""
+    """Find a CSV file's header row. Return its line index, delimiter and column names."""
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             rows = csv.reader([line], delimiter=delimiter, skipinitialspace=True)

@@ -1,4 +1,4 @@
-"""Building a profile from tidy tables, and checking the rules of R's `profile` data model."""
+"""Building a profile from tables, and checking them against the R `profile` package's rules."""
 
 import os
 from collections import defaultdict
@@ -171,7 +171,10 @@ def _stacks(cells: Cells, samples: dict[int, int], locations: dict[int, Location
 
 
 def _in_depth_order(cells: Cells, owners: list[int], what: str) -> NDArray[np.intp]:
-    """Return the row order by owner, then depth. R's table has no depths and is leaf first."""
+    """Return the row indexes sorted by sample or location (`owners`), and then by depth.
+
+    Tables from R's `profile` package have no depth column, and list each stack leaf first.
+    """
     given = cells.integers("depth", 0) if "depth" in cells else range(len(cells))
     depths = np.array(given, np.int64)
     order = np.lexsort((depths, np.array(owners, np.int64)))

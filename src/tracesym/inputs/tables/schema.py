@@ -1,4 +1,4 @@
-"""The schema of the tidy tables: R's `profile` data model 1.0, with extensions."""
+"""The schema of a profile as tables: the R `profile` package's data model 1.0, extended."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _AT_RISK = re.compile(r"'*(?:[=+\-@\s].*|.*\s|NA|0\d+|\d{16,}|\d+[eE]\d+)", re.D
 
 
 def protect(text: str) -> str:
-    """Prefix an apostrophe where a spreadsheet would otherwise not keep a CSV cell as text."""
+    """Prefix an apostrophe to a CSV cell if a spreadsheet would not keep the cell as text."""
     return f"'{text}" if _AT_RISK.fullmatch(text) else text
 
 
