@@ -17,7 +17,6 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 class StoredLibrary(NamedTuple):
     name: str
     offset: int
-    """The offset of the library in the APK."""
     size: int
     build_id: bytes
     layout: Layout

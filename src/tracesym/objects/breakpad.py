@@ -1,4 +1,4 @@
-"""Reading Breakpad's text symbol files. Only functions that contain an address are parsed."""
+"""Reading Breakpad's text symbol files. Only functions with a requested address are parsed."""
 
 import re
 from bisect import bisect_right
@@ -38,7 +38,7 @@ _NO_NAME = (b"<name omitted>", b"<unknown>")
 
 
 def _module_id(head: bytes) -> bytes | None:
-    """Return the build id or UUID if the file has one, or else the module id as text."""
+    """Return a Breakpad file's full build id or UUID if it has one, or else its MODULE id."""
     if not (module := _MODULE.match(head)):
         return None
     module_id = module[1].upper()
@@ -195,7 +195,7 @@ def _inline(fields: list[bytes]) -> _Inline:
 
 
 def _line_number(text: bytes) -> int:
-    """Parse a line number, or return 0 if it is out of range. dump_syms copies invalid numbers."""
+    """Parse a line number, or return 0 if out of range. Breakpad's dump_syms lets those through."""
     return number if 0 <= (number := int(text)) < 2**31 else 0
 
 

@@ -14,7 +14,7 @@ def breakpad_id(build_id: bytes) -> bytes:
 
 
 def breakpad_ids(build_id: bytes) -> set[bytes]:
-    """Return each form that Breakpad may give a build id. A Mach-O UUID keeps its byte order."""
+    """Return the Breakpad ids that a build id may have: byte-swapped for ELF, not for Mach-O."""
     as_uuid = {build_id.hex().upper().encode() + b"0"} if len(build_id) == _UUID_BYTES else set()
     return {breakpad_id(build_id)} | as_uuid
 

@@ -39,7 +39,7 @@ _QUALIFIERS = re.compile(r"\0(?: (?:const|volatile|restrict|noexcept|&&?))*")
 
 @lru_cache(maxsize=1 << 16)
 def demangle(name: str) -> str:
-    """Demangle a name as llvm-symbolizer does. A plain or overly complex name is unchanged."""
+    """Demangle a name as llvm-symbolizer does. Keep an unmangled or overly complex name as is."""
     if not name.startswith(("_Z", "_R", "__dl__Z", "__dl__R")) or "@" in name:
         return name  # llvm-symbolizer also leaves versioned symbols unchanged.
     plain = _DECORATION.sub("", name) if "$" in name or name[1] == "_" else name
@@ -79,7 +79,7 @@ def shorten(name: str) -> str:
 
 
 def without_build_details(name: str) -> str:
-    """Strip a name's clone suffix and Rust hash, which change from build to build."""
+    """Strip the parts of a function name that vary by build, such as `.isra.0` or a Rust hash."""
     name = _ABI_TAG.sub("", _CLONE_SUFFIX.sub("", name))
     if c_name := _C_NAME_AND_SUFFIX.fullmatch(name):
         return c_name[1]

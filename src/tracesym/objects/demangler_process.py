@@ -25,7 +25,7 @@ class Demangler:
         self._process: Popen[bytes] | None = None
         self._deaths = 0
         self._allowance = _SLACK_BYTES
-        """The number of output bytes still allowed, which caps the total growth of all names."""
+        """The bytes that the demangler may still output. This caps the growth of all names."""
         self._lock = threading.Lock()
 
     def demangle(self, name: str) -> str:

@@ -41,7 +41,7 @@ def _no_split_unit(skeleton: Unit, open_files: ExitStack) -> Unit:
 
 
 class DwarfLookup:
-    """A DWARF lookup that visits the units once, in order, and reads only the units it needs."""
+    """Looks addresses up in DWARF, in one pass that reads only the compilation units it needs."""
 
     def __init__(
         self,
@@ -106,16 +106,19 @@ class DwarfLookup:
             thread.shutdown(wait=False)
 
     def _wanted_stretches(self, size: int) -> list[range]:
-        """Return the needed ranges of `.debug_info`, each up to the next listed unit's start."""
+        """Return the byte ranges of `.debug_info` that the lookup needs.
+
+        A unit's range extends to the start of the next unit that `.debug_aranges` lists.
+        """
         if self._unrouted:
             return [range(size)]
         bounds = pairwise([*sorted(self._routes), size])
         return [range(start, end) for start, end in bounds if self._routes[start]]
 
     def _route_by_unit_entries(self) -> None:
-        """Scan the units in order, for addresses that `.debug_aranges` omits, as with clang.
+        """Scan the DWARF units in order, for addresses missing from `.debug_aranges` (clang).
 
-        Units that `.debug_aranges` does list are resolved as the scan passes them.
+        The same scan also looks up addresses in the units that `.debug_aranges` does list.
         """
         try:
             for offset in self._units.offsets():
@@ -137,7 +140,7 @@ class DwarfLookup:
             return []
 
     def _take(self, indexes: list[int]) -> list[int]:
-        """Claim and return the address indexes that no earlier unit has claimed."""
+        """Of these address indexes, reserve and return the ones that no DWARF unit has yet."""
         taken = self._unrouted.intersection(indexes)
         self._unrouted -= taken
         return list(taken)

@@ -23,10 +23,10 @@ class SymbolFormat(Protocol):
     """If false, files of this format use the built-in symbolizer even if another was chosen."""
 
     def build_ids(self, file: IO[bytes]) -> list[bytes]:
-        """Cheaply read the id of each build in the file. Raises MalformedError if truncated."""
+        """Quickly read a symbol file's build ids. Raises MalformedError if it is truncated."""
 
     def describe(self, path: Path) -> list[Description]:
-        """Describe each build in the file, always at least one. Raises SymbolFileError."""
+        """Describe each binary in a symbol file, at least one. Raises SymbolFileError."""
 
     def addresses_of(
         self, rel_pcs: list[int], mapping: Mapping, layout: Layout | None
@@ -34,7 +34,7 @@ class SymbolFormat(Protocol):
         """Return the address to look up for each frame, or None if it is outside the code."""
 
     def lookup(self, request: Request, path: Path) -> Sequence[Answer]:
-        """Return an answer for each requested address. Raises SymbolFileError."""
+        """Return the functions and lines at each requested address. Raises SymbolFileError."""
 
 
 FORMATS: list[SymbolFormat] = [elf, breakpad, macho]
@@ -61,9 +61,9 @@ def format_at(path: Path) -> SymbolFormat:
 
 
 def inspect(path: Path, origin: str, wanted: bytes = b"") -> Iterator[SymbolFile]:
-    """Yield a symbol file, and then the target of its debug link. Raises SymbolFileError.
+    """Yield a symbol file, then the file that its `.gnu_debuglink` names. Raises SymbolFileError.
 
-    If the file holds several builds, prefer the build with the `wanted` id.
+    If the file holds several binaries, prefer the one whose build id is `wanted`.
     """
     file, link = _describe(path, origin, wanted)
     yield file
@@ -81,7 +81,7 @@ def checksum_of(path: Path) -> int:
 
 @contextmanager
 def catch_internal_errors() -> Iterator[None]:
-    """Report an unexpected exception as a bug in tracesym, and skip this file."""
+    """Convert an unexpected exception to a SymbolFileError that reports a bug in tracesym."""
     try:
         yield
     except (TracesymError, MemoryError):

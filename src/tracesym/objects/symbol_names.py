@@ -1,4 +1,4 @@
-"""Filling the gaps in DWARF's answer for an address from the file's symbol table."""
+"""Using a file's symbol table to supply the function and file names that its DWARF lacks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ class Symbol(NamedTuple):
 
 
 class _Naming(NamedTuple):
-    """The names in the outermost frame at an address. The fields are in the order of TEXTS."""
+    """The function and file names of the non-inlined function at an address, ordered as TEXTS."""
 
     function: str
     file: str
@@ -32,7 +32,10 @@ class _Naming(NamedTuple):
 
 
 def with_symbols(answers: Answers, symbols: Sequence[Symbol | None]) -> Answers:
-    """Name the outermost function from the symbol table, which has clones and names DWARF lacks."""
+    """Name the non-inlined function at each address from the symbol table.
+
+    The symbol table names compiler-made clones, and functions that DWARF omits.
+    """
     lines, listed = answers.lines, Numbering[Symbol | None]([None])
     symbol_rows = np.fromiter(map(listed.__getitem__, symbols), np.int64, len(symbols))
     rows = np.flatnonzero(symbol_rows)

@@ -23,7 +23,7 @@ _PACKAGE_COLUMNS = {
 
 
 class Companions:
-    """Finds companion DWARF files at the recorded paths or in `offered`, and checks their ids."""
+    """Finds `.dwo`, `.dwp` and dwz files at their recorded paths or in `offered`, by their ids."""
 
     def __init__(
         self, elf: Elf, path: Path, name: str, offered: Sequence[Path], open_files: ExitStack
@@ -35,7 +35,7 @@ class Companions:
         self._open_files = open_files
 
     def alternate(self) -> Units:
-        """Return the units of the file into which dwz moved the DWARF that programs share."""
+        """Return the DWARF units of the shared debug file that the dwz tool split off."""
         if (link := _alternate_link(self._elf)) is None:
             raise MalformedError("it refers to an alternate debug file, which it does not name")
         if self._alternate is None:
@@ -43,7 +43,7 @@ class Companions:
         return self._alternate
 
     def split_unit(self, skeleton: Unit, open_files: ExitStack) -> Unit:
-        """Return a skeleton's split unit. A `.dwo` file stays open until `open_files` closes."""
+        """Return the split DWARF unit for a skeleton unit. `open_files` keeps its `.dwo` open."""
         for package in self._packages:
             if skeleton.dwo_id is not None and skeleton.dwo_id in package.rows:
                 return Unit(package.units(skeleton.dwo_id), 0, skeleton)
@@ -133,7 +133,7 @@ def _units_of(elf: Elf, suffix: str = "") -> Units:
 
 
 def _opened(path: Path, open_files: ExitStack, is_wanted: Callable[[Elf], bool]) -> Elf | None:
-    """Return the ELF file, kept open on `open_files`, or None if it is unreadable or unwanted."""
+    """Open an ELF file until `open_files` closes. Return None if it is unreadable or unwanted."""
     with suppress(SymbolFileError), ExitStack() as trial:
         if is_wanted(elf := trial.enter_context(open_elf(path))):
             open_files.callback(trial.pop_all().close)

@@ -140,7 +140,7 @@ class Elf:
         return CompressedSection(partial(sections.pieces_of, self._read, start, end), size, decoder)
 
     def _read(self, offset: int, size: int) -> bytes:
-        """Read from the file. Unlike the memory map, a read leaves no pages resident."""
+        """Read from the file directly, since reading through mmap would keep the pages resident."""
         with self._file_lock:
             self._file.seek(offset)
             return self._file.read(size)

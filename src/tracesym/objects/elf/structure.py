@@ -42,12 +42,12 @@ class Structure(NamedTuple):
     machine: str | int
     is_64_bit: bool
     loads: list[Any]
-    """The program headers of type PT_LOAD."""
+    """The ELF program headers of type PT_LOAD."""
     sections: list[SectionHeader]
 
 
 def structure_of(file: IO[bytes], content: Searchable) -> Structure:
-    """Read only the headers: pyelftools' section objects would parse content that may be absent."""
+    """Read only an ELF file's headers. pyelftools' sections would parse possibly absent content."""
     try:
         elf = ELFFile(file)
         programs = _table(elf, elf.structs.Elf_Phdr, "e_phoff", "e_phentsize", elf.num_segments())

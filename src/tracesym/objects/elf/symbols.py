@@ -27,7 +27,7 @@ _MARKER_PREFIXES: dict[str | int, tuple[bytes, ...]] = {
 
 
 class ElfSymbols:
-    """An ELF symbol table. As in LLVM, the largest and then the last symbol at an address wins."""
+    """An ELF symbol table. As in LLVM, the largest symbol at an address wins; the last if tied."""
 
     def __init__(self, elf: Elf) -> None:
         tables = {header.kind: header for header in elf.headers if header.has_bytes}
@@ -67,7 +67,7 @@ class ElfSymbols:
         self._rows, self._starts, self._ends = rows[order], starts[order], ends[order]
 
     def lookup(self, vaddrs: Sequence[int]) -> list[Symbol | None]:
-        """Return the symbol at each address. Size 0 means up to the next symbol in the section."""
+        """Return the symbol at each address. A symbol of size 0 ends at the next in its section."""
         if not len(self._rows):
             return [None] * len(vaddrs)
         wanted = np.array(vaddrs, np.uint64)
@@ -130,7 +130,7 @@ def _are_labels(starts: Ints, ends: Ints, is_function: NDArray[np.bool_]) -> NDA
 
 
 def lookup_symbols(elf: Elf, vaddrs: Sequence[int]) -> list[Symbol | None]:
-    """Look addresses up in the symbol table, and in MiniDebugInfo for what `.dynsym` lacks."""
+    """Look addresses up in `.symtab`, or else in both `.dynsym` and `.gnu_debugdata`."""
     own = ElfSymbols(elf).lookup(vaddrs)
     if elf.has(".symtab") or not (embedded := elf.mini_debug_info()):
         return own

@@ -25,7 +25,7 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
 
 
 def describe(path: Path) -> list[Description]:
-    """Describe each image. A file with no readable image is kept, since a plug-in may read it."""
+    """Describe each architecture in a Mach-O file. If none is readable, leave it to plug-ins."""
     with mapped(path) as (file, _):
         images = _with_sections(file)
     builds = [Description(image.uuid, image.richness, image.layout) for image in images]
