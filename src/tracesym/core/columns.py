@@ -25,7 +25,7 @@ class Messages:
         self._starts: Ints = np.zeros(1, np.int64)
         self._ends: Ints = np.array([len(data)], np.int64)
         self.holders: Ints = self._starts
-        """For messages returned by `inner`, the row of the parent message of each."""
+        """The index of each message's parent message, if these messages came from `inner`."""
         self._singles: tuple[NDArray[np.uint64], NDArray[np.uint8]] | None = None
         self._absent: set[int] = set()
         """The numbers of the repeated fields that are known to be absent from every message."""
@@ -53,7 +53,10 @@ class Messages:
         return part
 
     def rows_with(self, pair: bytes) -> Ints:
-        """Return the rows that contain the byte pair, or are the last row before a match."""
+        """Return the indexes of the messages that may contain the two bytes in `pair`.
+
+        A match that lies between two messages counts for the earlier message.
+        """
         data = np.frombuffer(self._data, np.uint8)
         places = np.flatnonzero(data[:-1] == pair[0])
         places = places[data[places + 1] == pair[1]]
@@ -61,7 +64,6 @@ class Messages:
         return distinct(rows[rows >= 0])
 
     def contents(self) -> Ragged:
-        """Return the serialized bytes of each message."""
         return runs_of(np.frombuffer(self._data, np.uint8), self._starts, self._ends - self._starts)
 
     def single(self, field: str) -> NDArray[np.uint64]:
@@ -74,7 +76,7 @@ class Messages:
         return is_present
 
     def repeated(self, field: str) -> Ragged:
-        """Return each message's values of a repeated numeric field. Cache the scalar fields."""
+        """Return each message's values of a repeated numeric field. Also caches scalar fields."""
         if self._number(field) in self._absent:
             return Ragged(np.zeros(len(self) + 1, np.int64), np.zeros(0, np.uint64))
         return self._read(self._number(field), self._size)

@@ -44,7 +44,7 @@ class Cursor:
         return outer_end
 
     def widen(self, outer_end: int) -> None:
-        """Skip to the limit that `narrow` set, and restore the previous limit."""
+        """Skip to the end position that `narrow` set, and restore the previous end position."""
         self.position, self.end = self.end, outer_end
 
     def byte(self) -> int:
@@ -116,7 +116,7 @@ class Cursor:
         return bytes(self._buffer[start : self.position - 1])
 
     def initial_length(self) -> tuple[int, int]:
-        """Read the length of a DWARF table. Return the length and the table's offset size."""
+        """Read a DWARF initial length. Return it and the size of offsets: 4, or 8 in DWARF64."""
         length = self.fixed(4)
         return (self.fixed(8), 8) if length == _DWARF_64_MARK else (length, 4)
 
@@ -126,9 +126,9 @@ class Cursor:
         return self.after(size)
 
     def short_numbers(self, tag: int, numbers: memoryview, count: int) -> int:
-        """Append to `numbers` the values of consecutive fields with this tag, while under 2^14.
+        """Read consecutive protobuf varint fields with this tag into `numbers`, from `count` on.
 
-        Such fields make up most of a heap profile. Return the new count of numbers.
+        Stop at a value of 2^14 or more, and return the new count. Heap profiles are mostly these.
         """
         data, position, end = self.data, self.position, self.end
         while position + 3 <= end and data[position] == tag:

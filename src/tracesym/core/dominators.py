@@ -41,7 +41,7 @@ class _Finder:
         self._stack = np.zeros(size + 1, np.int32).data
 
     def search(self, offsets: memoryview, targets: memoryview, roots: memoryview) -> None:
-        """Step 1: number the vertices depth first."""
+        """Number the vertices in depth-first order: step 1 of Lengauer and Tarjan's algorithm."""
         edges_taken = self._stack
         for index in range(len(roots)):
             current = self._reach(roots[index], 0)
@@ -55,7 +55,7 @@ class _Finder:
                     current = self._reach(targets[edge], current)
 
     def _reach(self, vertex: int, parent: int) -> int:
-        """Visit a vertex. Return its search number if it is new, and otherwise the parent's."""
+        """Give a new vertex its depth-first number and return it. If not new, return `parent`."""
         if self._number[vertex] != _NONE:
             return parent
         number = self.count
@@ -91,7 +91,7 @@ class _Finder:
                 dom[w] = dom[dom[w]]
 
     def _evaluate(self, v: int) -> int:
-        """Compress the forest path above `v`, and return its vertex of least semidominator."""
+        """Compress the path above `v`, and return its vertex of least semidominator (EVAL)."""
         if self._ancestor[v] == _NONE:
             return v
         depth, above = 0, v

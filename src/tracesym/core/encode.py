@@ -1,7 +1,7 @@
 """Encoding many protobuf messages at once, from columns.
 
-Most functions return a Ragged with one row of bytes per message. `joined` and `nested` concatenate
-such Raggeds row by row.
+Most functions return a Ragged (a list of lists) with one list of bytes per message. `joined` and
+`nested` concatenate these results message by message.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LONGEST_VARINT = 10
 
 
 def given(pieces: Sequence[bytes]) -> Ragged:
-    """Wrap byte strings that are already encoded as a Ragged."""
+    """Convert already encoded byte strings to a Ragged, with one list of bytes for each."""
     sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
     return Ragged.from_lengths(sizes, np.frombuffer(b"".join(pieces), np.uint8))
 
@@ -32,12 +32,12 @@ def varints(lists: Ragged) -> Ragged:
 
 
 def numbers(columns: dict[int, Ints]) -> Ragged:
-    """Encode numeric fields, given a column of values for each field number."""
+    """Encode protobuf varint fields, given a column of values for each field number."""
     return _after_tags({number << 3: values for number, values in columns.items()})
 
 
 def nonzero_numbers(columns: dict[int, Ints]) -> Ragged:
-    """Encode numeric fields, given a column for each field number, and omit zero values."""
+    """Encode protobuf varint fields, given a column for each field number. Omit zero values."""
     return _after_tags({number << 3: values for number, values in columns.items()}, False)
 
 
@@ -75,7 +75,7 @@ def samples(stacks: Ragged, values: Ints, labels: Ragged, label_rows: Ints) -> b
 
 
 def field(number: int, content: bytes) -> bytes:
-    """Encode a single length-delimited field."""
+    """Encode a single length-delimited protobuf field."""
     return varint(number << 3 | _LENGTH) + varint(len(content)) + content
 
 
@@ -88,7 +88,7 @@ def varint(number: int) -> bytes:
 
 
 def _after_tags(columns: dict[int, Ints], keeps_zeros: bool = True) -> Ragged:
-    """Encode each row as tagged varints. Negative numbers wrap, as in an int64."""
+    """Encode protobuf varint fields, given a column per tag. Negatives wrap, as in an int64."""
     table = np.stack(list(columns.values()), dtype=np.uint64, casting="unsafe")
     largest = zip(columns, table.max(axis=1, initial=0).tolist(), strict=True)
     longest_row = sum(len(varint(tag) + varint(number)) for tag, number in largest)

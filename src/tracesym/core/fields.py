@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""The inner loops of `Messages`. Message `i` runs from `starts[i]` to `ends[i]`."""
+"""Loops that decode many protobuf messages. Message `i` runs from `starts[i]` to `ends[i]`."""
 
 from tracesym.core.cursor import Cursor
 
@@ -15,7 +15,7 @@ def find(
     inner_ends: memoryview,
     holders: memoryview,
 ) -> int:
-    """Record the extent and the parent message of each field with this number. Return the count.
+    """Record the start, end and parent of each protobuf field with this number. Return the count.
 
     Fields that do not fit in the output columns are counted but not recorded.
     """

@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""Thread names from ftrace scheduler events, the only source of them in some system traces."""
+"""Finding thread names in ftrace scheduler events. Some system traces have no other source."""
 
 from array import array
 
@@ -18,10 +18,10 @@ _UINT64 = 0xFFFFFFFFFFFFFFFF
 
 
 class ThreadNames:
-    """The latest name of each requested thread, by timestamp, since CPUs are written out of order.
+    """Finds the latest name of each requested thread in ftrace events.
 
-    A thread that starts after the requested thread was last seen only reuses its tid, and is
-    ignored.
+    Timestamps decide, since each CPU's events are written separately. A thread that starts after
+    the requested thread was last seen merely reuses its tid, and is ignored.
     """
 
     def __init__(self, last_seen: dict[int, int]) -> None:
@@ -37,11 +37,11 @@ class ThreadNames:
         self.restart()
 
     def restart(self) -> None:
-        """Forget the names, but keep the time at which each tid was reused."""
+        """Forget the thread names found, but keep the time at which each tid was reused."""
         self._times = array("Q", bytes(8 * len(self._tids)))
         self._names = [b""] * len(self._tids)
         self.must_restart = False
-        """True if a name came from a thread that reused a tid, before the reuse was known."""
+        """True if a stored name turned out to belong to a later thread with the same tid."""
         self._latest = 0
 
     def take_latest_time(self) -> int:
@@ -50,18 +50,17 @@ class ThreadNames:
         return latest
 
     def oldest_name_time(self) -> int:
-        """Return the time before which no event can give any thread a more recent name."""
+        """Return the time of the oldest thread name found. Earlier events cannot change a name."""
         return min(list(self._times)[1:], default=_UINT64)
 
     def earliest_reuse_time(self) -> int:
-        """Return the time before which no new thread can be reusing a requested tid."""
+        """Return the earliest time at which a new thread could be reusing a requested tid."""
         return min(list(self._last_seen)[1:], default=_UINT64)
 
     def names(self) -> dict[int, bytes]:
         return dict(zip(self._tids, self._names, strict=True))
 
     def read_bundle(self, cursor: Cursor) -> None:
-        """Read one FtraceEventBundle."""
         while cursor.position < cursor.end:
             tag = cursor.varint()
             if tag == _BUNDLE_EVENT:

@@ -13,7 +13,7 @@ _CLASS, _INSTANCE, _OBJECT_ARRAY, _PRIMITIVE_ARRAY = 0x20, 0x21, 0x22, 0x23
 _ARRAY_WITHOUT_DATA, _HEAP_INFO, _UNREACHABLE, _ROOT_JNI_GLOBAL = 0xC3, 0xFE, 0x90, 0x01
 
 INSTANCE, OBJECT_ARRAY = 0, 1
-"""An object's kind is INSTANCE, OBJECT_ARRAY, or the element type of a primitive array."""
+"""An HPROF object's kind: INSTANCE, OBJECT_ARRAY, or a primitive array's element type."""
 OBJECT, BOOLEAN, LONG = 2, 4, 11
 PRIMITIVES = {
     4: ("boolean", 1), 5: ("char", 2), 6: ("float", 4), 7: ("double", 8),
@@ -26,7 +26,7 @@ ROOTS = {
     0x8A: ("FINALIZING", 0), 0x8B: ("DEBUGGER", 0), 0x8C: ("REFERENCE_CLEANUP", 0),
     0x8D: ("VM_INTERNAL", 0), 0x8E: ("JNI_MONITOR", 8),
 }  # fmt: skip
-"""For each GC root tag, the root's name and the number of bytes that follow its object id."""
+"""Maps an HPROF GC root's record tag to its name and the bytes to skip after its object id."""
 
 _COLUMNS, _SMALLEST_OBJECT_BYTES, _HEADER_BYTES = 5, 14, 9
 
@@ -48,7 +48,7 @@ class Scanner:
         self.class_names: dict[int, int] = {}
         self.classes: list[ClassDump] = []
         self.roots: list[tuple[int, int]] = []
-        """The object id and the tag of each GC root."""
+        """The object id and the HPROF record tag of each GC root."""
         self.to_skip = 0
         """The number of bytes to skip after the current chunk, such as the rest of an array."""
         self.segment_left = 0
@@ -56,7 +56,7 @@ class Scanner:
         self._count = 0
 
     def scan(self, cursor: Cursor) -> NDArray[np.uint64]:
-        """Read the complete records, and leave the cursor after the last of them.
+        """Read the complete HPROF records, and leave the cursor after the last of them.
 
         Return a row per object: its id, class id, kind, data offset and data size.
         """
@@ -96,9 +96,9 @@ class Scanner:
         return True
 
     def _in_segment(self, cursor: Cursor) -> bool:
-        """Read one record of a heap segment.
+        """Read one sub-record of an HPROF heap dump segment.
 
-        These records have no length field, so a damaged record loses the rest of its segment.
+        Sub-records have no length field, so damage to one loses the rest of its segment.
         """
         start, piece_end = cursor.position, cursor.end
         ends_here = self.segment_left <= piece_end - start
@@ -119,7 +119,7 @@ class Scanner:
         return True
 
     def _heap_record(self, cursor: Cursor) -> int:
-        """Read a heap record. Return the size of the array data after it, or -1 if unknown."""
+        """Read an HPROF sub-record. Return the size of the array data after it, or -1 if bad."""
         tag = cursor.byte()
         if tag == _HEAP_INFO:
             cursor.skip(4 + self._id_size)

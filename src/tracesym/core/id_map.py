@@ -9,7 +9,7 @@ from tracesym.core.ragged import Ints, column
 
 MISSING = -1
 _SPARSEST = 16
-"""The direct-indexed array may have at most this many slots per id."""
+"""The array that small ids index directly may have at most this many slots per stored id."""
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 # The hash multiplier is random, so that a file cannot be crafted to cause collisions.
 _MULTIPLIER = int.from_bytes(os.urandom(8)) | 1
@@ -108,7 +108,7 @@ class IdMap:
         return slot
 
     def _expect(self, ids: Ints) -> memoryview:
-        """Grow the direct-indexed array to cover these ids, as far as it stays dense enough."""
+        """Grow the array that small ids index directly, unless these ids would make it sparse."""
         keys = np.ascontiguousarray(ids, np.uint64)
         is_small = keys < _SPARSEST * (self._count + len(keys))
         size, old = int((keys * is_small).max(initial=0)) + 1, self._by_small_id

@@ -1,4 +1,4 @@
-"""Scanning a Perfetto trace's packets, to separate those that need a full parse from the bulk."""
+"""Scanning Perfetto packets, to tell those that need a full parse from those decoded in bulk."""
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
@@ -17,9 +17,10 @@ _LONGEST_PACKET = limits.PACKET_BYTES
 
 
 class Run:
-    """Consecutive packets. If `is_plain` is set, they share a sequence and change no state.
+    """Consecutive Perfetto packets. `is_plain` means that they can be decoded in bulk.
 
-    The only relevant fields of a plain packet are times, interned data, perf samples and ftrace.
+    In that case they share a packet sequence, none resets its incremental state, and their only
+    relevant fields are timestamps, interned data, perf samples and ftrace events.
     """
 
     def __init__(self, start: int) -> None:
@@ -35,12 +36,12 @@ class Walker:
         self._is_special = is_special
         self._packet = Run(0)
         self.is_damaged = False
-        """True if the bytes after the last run cannot be a packet, however much more is read."""
+        """True if the remaining bytes cannot start a trace packet, however much more is read."""
         self.missing_bytes = 0
-        """The number of bytes missing from the truncated packet after the last run, if known."""
+        """The number of bytes missing from a truncated last packet, or 0 if that is unknown."""
 
     def runs(self, cursor: Cursor) -> list[Run]:
-        """Group the complete packets into runs."""
+        """Group consecutive complete packets by whether they can be decoded in bulk together."""
         runs: list[Run] = []
         run, self.missing_bytes = None, 0
         while cursor.position < cursor.end:
@@ -60,7 +61,7 @@ class Walker:
         return runs
 
     def _read_record(self, cursor: Cursor) -> bool:
-        """Read one top-level record. Return False if it is truncated or damaged."""
+        """Read one field of Perfetto's Trace message. Return False if truncated or damaged."""
         start = cursor.position
         try:
             tag = cursor.varint()
@@ -85,7 +86,7 @@ class Walker:
         return True
 
     def _read_packet(self, cursor: Cursor) -> bool:
-        """Scan one packet, and return whether it is plain, meaning that it can be read in bulk."""
+        """Scan one Perfetto packet, and return whether it can be decoded in bulk."""
         packet, number_count = self._packet, len(self._is_special)
         packet.machine_id = packet.sequence_id = 0
         packet.has_interned_data = packet.has_samples = packet.has_ftrace = False

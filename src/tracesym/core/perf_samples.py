@@ -24,7 +24,7 @@ _UNKNOWN = 0xFFFFFFFF
 
 
 class SampleReader:
-    """Reads perf samples. A callchain entry is 2 * the address's index, plus 1 if in the kernel."""
+    """Reads perf samples. Stores a frame as 2 * its index in `addresses`, plus 1 if in kernel."""
 
     def __init__(self, is_simpleperf: bool) -> None:
         self._is_simpleperf = is_simpleperf
@@ -35,7 +35,7 @@ class SampleReader:
         self._chains, self._chains_size = np.empty(0, np.int32).data, 0
 
     def set_events(self, events: NDArray[np.uint64], event_by_id: IdMap) -> None:
-        """Set the event descriptions. `events` has one row of EVENT_COLUMNS per event."""
+        """Set the perf events that were sampled. `events` has a row of EVENT_COLUMNS for each."""
         self._events, self._event_by_id = events.ravel().data, event_by_id
 
     def table(self) -> NDArray[np.uint64]:
@@ -67,7 +67,7 @@ class SampleReader:
             self._sample(cursor, event, misc & _CPU_MODE == _IN_KERNEL)
 
     def _event_of(self, cursor: Cursor) -> int:
-        """Return the index of a sample's event. All events store their id at the same offset."""
+        """Return the index of a sample's perf event. All events put their id at the same offset."""
         if not len(self._events):
             raise MalformedError("a sample comes before any event is described")
         start, fields = cursor.position, self._events[0]

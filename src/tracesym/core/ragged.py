@@ -76,7 +76,7 @@ class Ragged:
         return np.arange(len(self.entries)) - np.repeat(self.offsets[:-1], self.lengths)
 
     def blocks(self) -> Iterator[tuple[slice, "Ragged"]]:
-        """Yield the stacks in cache-sized blocks, each after the slice of rows that it covers."""
+        """Yield (slice of rows, stacks in those rows), in blocks that fit the CPU's cache."""
         for rows in _block_rows(self.offsets):
             offsets = self.offsets[rows.start : rows.stop + 1]
             yield rows, Ragged(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]])
@@ -96,7 +96,7 @@ class Ragged:
         )
 
     def compact(self, table_size: int) -> Ints:
-        """Renumber the entries in place so that they leave no gaps. Return the old numbers."""
+        """Renumber the entries in place to skip unused numbers. Return the old numbers in use."""
         is_used, entries = np.zeros(table_size, np.uint8), column(self.entries, np.int32)
         loops.mark(entries, is_used.data)
         if not is_used.all():
@@ -113,7 +113,7 @@ class Ragged:
         return sums
 
     def entry_weights(self, weights: NDArray[Any], table_size: int) -> NDArray[np.float64]:
-        """Return each table index's total weight, adding a stack's weight for each occurrence."""
+        """For each entry value, sum the weights of the stacks that hold it, once per occurrence."""
         totals = np.zeros(table_size)
         loops.add_weights(*columns_of(self), column(weights, np.float64), column(totals, float))
         return totals
@@ -152,7 +152,7 @@ def runs_of(entries: Ints, starts: Ints, lengths: Ints) -> Ragged:
 
 
 def only_entries(lists: Ragged, is_kept: NDArray[np.bool_]) -> Ragged:
-    """Return the lists with only the entries marked in `is_kept`, which parallels `entries`."""
+    """Filter the entries of each list. `is_kept` has one flag for each of `lists.entries`."""
     return Ragged.from_lengths(lists.sums(is_kept), lists.entries[is_kept])
 
 
@@ -166,14 +166,14 @@ def copy_runs(source: Ints, starts: Ints, lengths: Ints, target: Ints, places: I
 
 
 def are_equal(lists: Ragged, rows: Ints, others: Ints) -> NDArray[np.bool_]:
-    """Return whether the list at each of `rows` equals the list at the matching row in `others`."""
+    """Return, for each `i`, whether `lists[rows[i]]` equals `lists[others[i]]`."""
     equal = np.zeros(len(rows), np.uint8)
     loops.compare_rows(*columns_of(lists), column(rows), column(others), equal.data)
     return equal.view(bool)
 
 
 def totals_by_entry(lists: Ragged, weights: Ints, table_size: int) -> NDArray[np.int64]:
-    """Return each table index's total weight, counting each list that contains the index once."""
+    """For each entry value, sum the weights of the lists that hold it, once per list."""
     totals, latest_rows = np.zeros(table_size, np.int64), np.full(table_size, -1, np.int64)
     loops.add_once(*columns_of(lists), column(weights), totals.data, latest_rows.data)
     return totals
@@ -236,7 +236,7 @@ def first_of_each(*columns: Ints) -> tuple[Ints, Ints]:
 
 
 def stable_order(keys: Ints) -> NDArray[np.int64]:
-    """Return a stable argsort of 32-bit keys. Packing each key with its position is far faster."""
+    """Return a stable argsort of 32-bit keys, by a far faster sort of packed (key, index) pairs."""
     order = keys.astype(np.int64) << 32
     order |= np.arange(len(order), dtype=np.uint32)
     order.sort()

@@ -80,7 +80,7 @@ def add_once(
     totals: memoryview,
     latest_rows: memoryview,
 ) -> None:
-    """Add each row's weight once to each of its distinct entries. `latest_rows` starts as -1."""
+    """Add each row's weight to the total of each distinct entry. `latest_rows` starts as -1."""
     for row in range(len(weights)):
         for index in range(offsets[row], offsets[row + 1]):
             entry = entries[index]

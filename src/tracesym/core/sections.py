@@ -90,7 +90,7 @@ class CompressedSection(Section):
         self._coming: Future[bytearray] | None = None
         self._pieces: _ReadAhead | None = None
         self._window: deque[tuple[int, bytes]] = deque()
-        """The most recently decompressed chunks, each with its offset."""
+        """The most recently decompressed chunks of the section, each with its offset."""
         self._latest_offset = 0
 
     def read(self, offset: int, size: int) -> bytes:
@@ -103,7 +103,7 @@ class CompressedSection(Section):
         return super().read(offset, size)
 
     def _streamed(self, offset: int, end: int) -> bytes:
-        """Read from the stream. The result is short if the range was skipped or is truncated."""
+        """Read a range while decompressing. The result is short if data was skipped or cut off."""
         self._pieces = self._pieces or _ReadAhead(self._decode(), [range(self.size)])
         window = self._window
         while True:
@@ -162,7 +162,7 @@ class _ReadAhead:
         self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
     def next(self) -> tuple[int, bytes]:
-        """Return the offset and the bytes of the next chunk. The bytes are empty at the end."""
+        """Return the next decompressed chunk's offset and bytes. The bytes are empty at the end."""
         self._coming.append(self._ask())
         return self._coming.popleft().result()
 
@@ -171,7 +171,7 @@ class _ReadAhead:
 
 
 def _within(pieces: Iterator[bytes], stretches: Sequence[range]) -> Iterator[tuple[int, bytes]]:
-    """Yield the chunks that overlap a range, with their offsets. Stop after the last range."""
+    """Yield each chunk that overlaps one of `stretches`, with its offset. Stop after the last."""
     start, waiting = 0, deque(stretches)
     while waiting and (piece := next(pieces, b"")):
         if start + len(piece) > waiting[0].start:

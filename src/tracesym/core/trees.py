@@ -48,7 +48,7 @@ def add_up(order: memoryview, parents: memoryview, totals: memoryview) -> None:
 def place(
     order: memoryview, parents: memoryview, counts: memoryview, starts: memoryview, free: memoryview
 ) -> None:
-    """Number the vertices in preorder. Subtree v gets `counts[v]` numbers from `starts[v]`."""
+    """Number a tree in preorder. The subtree of `v` gets `counts[v]` numbers from `starts[v]`."""
     free_at_top = 0
     for position in range(len(order)):
         vertex = order[position]
@@ -83,10 +83,10 @@ def number_paths(
     holders: memoryview,
     nodes: memoryview,
 ) -> None:
-    """Merge vertices with the same path of names into one node, keyed by parent node and name.
+    """Merge the tree vertices that have the same sequence of names from the root into one node.
 
-    Vertices at depth `deepest` or more become children of one placeholder node, named `deeper`,
-    under their ancestor at depth `deepest - 1`.
+    `paths` numbers the nodes by parent node and name. Vertices at depth `deepest` or more go under
+    one placeholder node, named `deeper`, below their ancestor at depth `deepest - 1`.
     """
     for position in range(len(order)):
         vertex = order[position]
@@ -110,10 +110,10 @@ def fold_chains(
     heads: memoryview,
     shapes: memoryview,
 ) -> None:
-    """Fold repeating chains, such as linked lists, into the vertex at which each chain starts.
+    """Fold a tree's repeating chains, such as linked lists, into the first vertex of each chain.
 
-    A vertex's head is the ancestor that it repeats, or else the vertex itself. `labels` holds the
-    label of the edge into each vertex. Paths that are equal after folding get the same shape.
+    `labels[v]` labels the edge into `v`. Set `heads[v]` to the ancestor that `v` repeats, or to
+    `v`. Set `shapes[v]` to a hash of the path from the root to `v`, after folding.
     """
     for position in range(len(order)):
         vertex = order[position]

@@ -1,8 +1,8 @@
 # cython: wraparound=False, nonecheck=False
-"""The inner loops of the `encode` module."""
+"""The inner loops that write protobuf bytes for the `encode` module."""
 
 _SAMPLE, _LOCATION_IDS, _VALUES = 2 << 3 | 2, 1 << 3 | 2, 2 << 3 | 2
-"""The tags of a pprof Profile's samples, and of a sample's packed lists."""
+"""The protobuf tags of pprof's Profile.sample, Sample.location_id and Sample.value."""
 
 
 class Writer:
@@ -31,7 +31,7 @@ class Writer:
     def fields(
         self, tags: memoryview, table: memoryview, keeps_zeros: bool, ends: memoryview
     ) -> None:
-        """Write each table row as varint fields, one tag per column, and record where it ends."""
+        """Write each table row as protobuf varint fields, a tag per column. Record its end."""
         count = len(ends)
         for row in range(count):
             for column in range(len(tags)):

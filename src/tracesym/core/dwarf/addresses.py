@@ -11,7 +11,7 @@ class Addresses:
         self.vaddrs = memoryview(array("Q", vaddrs))
         self.count = len(vaddrs)
         self.lowest_code_vaddr = lowest_code_vaddr
-        """Ranges below this address are ignored: a linker moves discarded code to address 0."""
+        """DWARF ranges that start below this are ignored: linkers move discarded code to 0."""
         self._covered: list[int] = []
         self._is_covered = bytearray(len(vaddrs))
 
@@ -27,7 +27,7 @@ class Addresses:
         return low
 
     def cover(self, low: int, high: int) -> None:
-        """Mark the addresses from `low` up to, but excluding, `high` as covered."""
+        """Mark the requested addresses that are at least `low` and below `high`."""
         if low < self.lowest_code_vaddr:
             return
         index = self.first_from(low)
@@ -38,7 +38,7 @@ class Addresses:
             index += 1
 
     def take_covered(self) -> list[int]:
-        """Return the indexes of the addresses marked as covered, and clear the marks."""
+        """Return the indexes of the addresses that `cover` marked, and clear the marks."""
         covered, self._covered = self._covered, []
         for index in covered:
             self._is_covered[index] = False

@@ -1,4 +1,4 @@
-"""The inline call chain at each address of a unit, built from its scopes and its line table."""
+"""Joining DWARF's functions and line tables into the chain of inlined calls at each address."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _UNKNOWN_FILE = 0xFFFFFFFFFFFFFFFF
 
 
 class Functions:
-    """The functions found by a lookup, stored as columns. Row 0 is the unknown function."""
+    """The functions that a DWARF lookup found, as parallel lists. Index 0 means unknown."""
 
     def __init__(self) -> None:
         self.names = [b""]
@@ -30,7 +30,7 @@ class Functions:
         self._rows_by_origin: dict[tuple[int, int], int] = {}
 
     def row_of(self, unit: Unit, entry: Entry) -> int:
-        """Return the row of an entry's function. Inlined calls, the usual case, are cached."""
+        """Return the index of a DWARF entry's function, cached for inlined calls (most entries)."""
         origin = entry.abstract_origin
         is_named = entry.name is not None or entry.linkage_name is not None
         if origin is None or is_named or entry.decl_line or entry.specification is not None:
@@ -54,7 +54,10 @@ class Functions:
         return row
 
     def _describe(self, unit: Unit, entry: Entry, depth: int) -> tuple[bytes, bytes, int]:
-        """Return linkage name, name and line, following references for any gaps (2.13.2, 3.3.8)."""
+        """Return a DWARF function's linkage name, name and declaration line.
+
+        Missing values come from its specification or abstract origin (DWARF 5, 2.13.2 and 3.3.8).
+        """
         if depth == _LONGEST_CHAIN:
             raise MalformedError("entries refer to each other in a circle")
         linkage_name = unit.string(entry.linkage_name)
@@ -75,7 +78,7 @@ class Functions:
 
 
 class Calls:
-    """The source locations ("places") found by a lookup. A caller's row precedes its callee's."""
+    """A table of the source locations that a DWARF lookup found. Callers precede their callees."""
 
     def __init__(self) -> None:
         self.functions = Functions()
@@ -86,14 +89,14 @@ class Calls:
         self._size = 0
         self._table: LineTable | None = None
         self._path_numbers: dict[int, int] = {}
-        """The lookup-wide path number for each file number of the current unit."""
+        """Maps a file number in the current DWARF line table to the file's number in `paths`."""
 
     def places(self) -> Ints:
-        """Return a row per place: function, path, line, discriminator, caller's row or NONE."""
+        """Return the source locations: function, path, line, discriminator, caller (or NONE)."""
         return np.asarray(self._cells)[: self._size].reshape(-1, _WIDTH)
 
     def find(self, unit: Unit, table: LineTable | None, addresses: Addresses) -> list[int]:
-        """Return the row of the innermost source location at each address, or NONE."""
+        """Return the index of the innermost source location at each address, or NONE."""
         self._table, self._path_numbers = table, {}
         self.functions.forget_units()  # Clear first, since a damaged unit raises midway.
         rows = Rows(addresses.count) if table is None else table.rows(addresses)
@@ -110,7 +113,7 @@ class Calls:
         return places
 
     def chains(self, innermost: memoryview) -> Ragged:
-        """Return a call chain for each given place: the place itself, and then its callers."""
+        """Return a list for each source location: its own index, then its callers' indexes."""
         offsets = np.zeros(len(innermost) + 1, np.int64).data
         for index in range(len(innermost)):
             place, end = innermost[index], offsets[index]
@@ -125,7 +128,7 @@ class Calls:
         return Ragged(np.asarray(offsets), np.asarray(entries))
 
     def _describe(self, unit: Unit, innermost: Scope | None) -> None:
-        """Record the function and call site of a scope and its callers, once per shared scope."""
+        """Record the function and call site of an inlined call and of its callers, once each."""
         unknown = []
         outer = innermost
         while outer is not None and not outer.is_described:

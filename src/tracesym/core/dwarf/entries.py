@@ -15,12 +15,12 @@ _AT_LINKAGE_NAME, _AT_MIPS_LINKAGE_NAME = 0x6E, 0x2007
 
 _FORM_IMPLICIT_CONST = 0x21
 _LARGE_CODE = 1 << 12
-"""Abbreviation codes below this limit index a list, since compilers count them from 1."""
+"""DWARF abbreviation codes below this are kept in a list, since compilers count from 1."""
 _UNIT_REFERENCE = FormKind.UNIT_REFERENCE
 
 
 class Entry:
-    """The attributes that identify a DWARF entry's code. A missing attribute is None or 0."""
+    """A DWARF entry's addresses, names and source position. A missing attribute is None or 0."""
 
     def __init__(self) -> None:
         self.low_pc: Value | None = None
@@ -60,7 +60,7 @@ class Entry:
 
 
 class Specification:
-    """One attribute of an abbreviation. `constant` is the value of a DW_FORM_implicit_const."""
+    """One attribute of a DWARF abbreviation. `constant` is the value of DW_FORM_implicit_const."""
 
     attribute: int
     form: Form
@@ -73,10 +73,13 @@ class Specification:
 
 
 class Abbreviation:
-    """A layout shared by DWARF entries. Methods expect a cursor just past the entry's code."""
+    """A DWARF abbreviation: the tag and the attribute forms that several entries share.
+
+    Methods that read an entry expect a cursor just past the entry's abbreviation code.
+    """
 
     def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
-        """Read an abbreviation declaration, starting just after its code."""
+        """Parse a declaration in `.debug_abbrev`, starting just after its abbreviation code."""
         tag = cursor.varint()
         self.has_children = cursor.byte() != 0
         self.is_function = tag == _TAG_SUBPROGRAM
@@ -113,7 +116,7 @@ class Abbreviation:
         return entry
 
     def read_all(self, cursor: Cursor) -> dict[int, Value]:
-        """Read all of an entry's values, keyed by attribute number."""
+        """Read all of a DWARF entry's attribute values, keyed by attribute number."""
         values = {}
         for specification in self._specifications:
             values[specification.attribute] = specification.read(cursor)
@@ -127,7 +130,7 @@ class Abbreviation:
                 specification.form.skip(cursor)
 
     def sibling(self, cursor: Cursor) -> int:
-        """Return the position where an entry's children end. Requires `can_be_jumped`."""
+        """Return a DWARF entry's DW_AT_sibling, to skip its children. Requires `can_be_jumped`."""
         for specification in self._specifications:
             if specification.attribute == _AT_SIBLING:
                 return specification.read(cursor).number
@@ -136,7 +139,7 @@ class Abbreviation:
 
 
 class Abbreviations:
-    """An abbreviation table. It is scanned lazily, and only abbreviations in use are parsed."""
+    """A DWARF abbreviation table. It is scanned lazily, and parses only what is used."""
 
     def __init__(self, cursor: Cursor, forms: dict[int, Form]) -> None:
         self._cursor = cursor

@@ -17,7 +17,7 @@ class Format(NamedTuple):
 
 
 class FormKind(Enum):
-    """The table or section, if any, in which an attribute's value must be looked up."""
+    """The table or section, if any, in which a DWARF attribute's value must be looked up."""
 
     CONSTANT = auto()
     ADDRESS = auto()

@@ -1,5 +1,5 @@
 # cython: wraparound=False, nonecheck=False
-"""The state machine that runs a line number program (6.2.2 and 6.2.5)."""
+"""The state machine that runs a DWARF line number program (DWARF 5, 6.2.2 and 6.2.5)."""
 
 from array import array
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _UINT32, _UINT64 = 0xFFFFFFFF, 0xFFFFFFFFFFFFFFFF
 
 
 class Parameters(NamedTuple):
-    """The fields of a line table's header that define its opcodes."""
+    """The fields of a DWARF line table's header that define its opcodes."""
 
     minimum_instruction_length: int
     line_base: int
@@ -25,7 +25,7 @@ class Parameters(NamedTuple):
 
 
 class Rows:
-    """The line table row that covers each address. A row is valid only where `is_found` is set."""
+    """The file, line and discriminator of each requested address, valid only where `is_found`."""
 
     def __init__(self, count: int) -> None:
         self.is_found = bytearray(count)
@@ -35,7 +35,7 @@ class Rows:
 
 
 class LineProgram:
-    """Runs a line program and assigns each row to the addresses it covers. No table is built."""
+    """Runs a DWARF line program to find the requested addresses' lines, without storing a table."""
 
     def __init__(self, parameters: Parameters, addresses: Addresses) -> None:
         if not parameters.line_range:
@@ -49,7 +49,7 @@ class LineProgram:
         self._rows = Rows(addresses.count)
         self._row_address = self._row_file = self._row_line = self._row_discriminator = 0
         self._next = 0
-        """The index of the first requested address at or above the latest row's address."""
+        """The index of the first requested address at or above the latest line table row."""
         self._address = self._file = self._line = self._discriminator = 0
         self._has_row = self._is_discarded = False
         self._start_sequence()
@@ -118,7 +118,7 @@ class LineProgram:
         self._row_discriminator, self._discriminator = self._discriminator, 0
 
     def _end_row(self) -> None:
-        """Assign the pending row to its addresses. If sequences overlap, the first one wins."""
+        """Give the previous line table row to the addresses it covers, unless they have a row."""
         while self._next < self._addresses.count:
             if self._addresses.vaddrs[self._next] >= self._address:
                 break

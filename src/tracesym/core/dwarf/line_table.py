@@ -15,7 +15,7 @@ _ABSOLUTE = re.compile(rb"/|[A-Za-z]:[/\\]|\\\\")
 
 
 class File:
-    """A file or directory in a line table. The name is not read until it is needed."""
+    """A file or directory in a DWARF line table. The name is not read until it is needed."""
 
     def __init__(self) -> None:
         self.name: Value | None = None
@@ -64,7 +64,7 @@ class LineTable:
         return LineProgram(self._parameters, addresses).run(self._cursor)
 
     def path(self, number: int) -> bytes:
-        """Return a file's path as llvm-symbolizer joins it, or b"" for an unknown file number."""
+        """Return a source file's path as llvm-symbolizer builds it, or b"" if it is unknown."""
         name = self._name(self._files, number)
         if not name or _ABSOLUTE.match(name):
             return name
@@ -115,7 +115,7 @@ def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
 
 
 def _plain_list(cursor: Cursor, string: Form, is_of_files: bool) -> list[File]:
-    """Read a DWARF 2 to 4 file or directory list. It counts from 1 and ends with an empty name."""
+    """Read a DWARF 2 to 4 file or directory list. Items count from 1; an empty name ends it."""
     files = [File()]
     while True:
         file = File()

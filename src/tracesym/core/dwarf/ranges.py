@@ -1,4 +1,4 @@
-"""Finding which of the requested addresses a DWARF entry or unit covers (2.17)."""
+"""Finding which requested addresses a DWARF entry or unit covers (DWARF 5, 2.17)."""
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
@@ -23,7 +23,7 @@ class Ranges:
         self._lists: Cursor | None = None
 
     def covered(self, entry: Entry) -> list[int]:
-        """Return the indexes of the addresses that lie in the entry's code."""
+        """Return the indexes of the requested addresses that lie in a DWARF entry's code."""
         unit = self._unit
         self._addresses.take_covered()  # Clear any marks that a damaged range list left behind.
         if entry.low_pc is not None and entry.high_pc is not None:
@@ -75,7 +75,7 @@ class Ranges:
                 self._cover_from(base, low, high)
 
     def _read_list(self, cursor: Cursor) -> None:
-        """Read a range list from `.debug_rnglists` (2.17.3 and 7.25)."""
+        """Read a range list from `.debug_rnglists` (DWARF 5, 2.17.3 and 7.25)."""
         unit = self._unit
         base = unit.base_address()
         while True:
@@ -110,7 +110,7 @@ class Ranges:
 
 
 def listed_units(cursor: Cursor, addresses: Addresses) -> list[tuple[int, list[int]]]:
-    """Return each unit's offset and the address indexes it covers, per `.debug_aranges` (6.1.2)."""
+    """Read `.debug_aranges` (6.1.2). Return each unit's offset and its addresses' indexes."""
     listed = []
     while cursor.position < cursor.end:
         start = cursor.position

@@ -19,11 +19,11 @@ class Scope:
         self.caller = caller
         self.is_described = False
         self.function, self.call = 0, -1
-        """The scope's row in `Functions` and its call site's row in `Calls`, once described."""
+        """Indexes of the function (in `Functions`) and call site (in `Calls`), set by `Calls`."""
 
 
 class ScopeFinder:
-    """Finds the scopes of all of a unit's addresses in one walk of its tree of entries."""
+    """Finds the innermost function or inlined call at each address, by walking a DWARF unit."""
 
     def __init__(self, unit: Unit, addresses: Addresses) -> None:
         self._unit = unit
@@ -38,7 +38,7 @@ class ScopeFinder:
         return self._scopes
 
     def _walk_unit(self, jumps: bool) -> bool:
-        """Visit each function that has code, at any depth. Return whether a subtree was skipped."""
+        """Visit each function with code in a DWARF unit. Return whether any subtree was skipped."""
         cursor = self._unit.cursor(self._unit.first_child)
         has_jumped = False
         while cursor.position < cursor.end:
@@ -61,7 +61,7 @@ class ScopeFinder:
         return has_jumped
 
     def _walk_function(self, function: Scope, cursor: Cursor) -> None:
-        """Visit every entry nested in a function."""
+        """Visit every DWARF entry nested in a function, to find its inlined calls."""
         open_scopes = [function]
         while open_scopes:
             code = cursor.varint()
@@ -83,7 +83,7 @@ class ScopeFinder:
                     raise MalformedError(f"calls nest past the limit of {_DEEPEST:,}")
 
     def _claim(self, scope: Scope) -> bool:
-        """Assign a scope to the addresses it covers. Inner scopes come later and overwrite it."""
+        """Assign a function or inlined call to its addresses. Nested calls overwrite it later."""
         covered = self._ranges.covered(scope.entry)
         for index in covered:
             self._scopes[index] = scope

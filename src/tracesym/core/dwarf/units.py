@@ -1,4 +1,4 @@
-"""Units of `.debug_info` (7.5.1), and the strings, addresses and entries that they refer to."""
+"""DWARF units (DWARF 5, 7.5.1), and the strings, addresses and entries that they refer to."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -42,7 +42,7 @@ class Units:
         self._referenced: dict[int, Unit] = {}
 
     def offsets(self) -> Iterator[int]:
-        """Yield the offset of each unit, in order."""
+        """Yield the offset of each unit in `.debug_info`, in order."""
         index = 0
         while (offset := self._offsets[index]) < self.section("info").size:
             index += 1
@@ -51,7 +51,7 @@ class Units:
             yield offset
 
     def holding(self, offset: int) -> "Unit":
-        """Return the unit that contains an offset in `.debug_info`."""
+        """Return the DWARF unit that contains an offset in `.debug_info`."""
         while self._offsets[-1] <= offset:
             self._find_next()
         start = self._offsets[bisect_right(self._offsets, offset) - 1]
@@ -60,7 +60,7 @@ class Units:
         return self._referenced[start]
 
     def forget(self) -> None:
-        """Drop the cached units, so that this file's sections can be freed."""
+        """Drop the cached DWARF units, so that this file's sections can be freed."""
         self._referenced.clear()
 
     def _find_next(self) -> None:
@@ -75,7 +75,7 @@ class Unit:
         self.units = units
         self.offset = offset
         self.skeleton = skeleton
-        """For a split unit, the skeleton unit in the program, which holds the addresses."""
+        """For a unit of split DWARF, its skeleton unit in the binary, which holds the addresses."""
         self.dwo_id: int | None = None
         self._data: bytes | None = None
         self._entries: Cursor | None = None
@@ -145,7 +145,7 @@ class Unit:
         return self.abbreviations.get(self._entries.varint()).read(self._entries)
 
     def target(self, reference: Value) -> tuple["Unit", int]:
-        """Return the unit and the position of the entry that a reference points to."""
+        """Follow a DWARF reference. Return the target entry's unit, and its position there."""
         if reference.kind is _UNIT_REFERENCE:
             return self, reference.number
         if reference.kind is FormKind.SECTION_REFERENCE:
@@ -169,7 +169,7 @@ class Unit:
         return value.number
 
     def address_at(self, index: int) -> int:
-        """Return an address from the unit's part of `.debug_addr` (7.27)."""
+        """Return an address from this unit's table in `.debug_addr` (DWARF 5, 7.27)."""
         if self._addresses is None:
             owner = self.skeleton or self
             if owner.addr_base is None:
@@ -203,5 +203,5 @@ class Unit:
         return self._strings.string()
 
     def table_item(self, section: str, base: int, index: int) -> int:
-        """Return an item from a table of string or range list offsets (7.26 and 7.28)."""
+        """Return an item from a table of string or range list offsets (DWARF 5, 7.26 and 7.28)."""
         return self.units.section(section).number(base + index * self.offset_size, self.offset_size)
