@@ -374,11 +374,17 @@ def test_a_stored_profile_remembers_how_it_was_made(cli, making):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("--to=3.9s", "--to=2s"), ("--thread=14", "--thread=15")], ids=str
+    ("old", "new"),
+    [
+        ("--to=3.9s", "--to=2s"),
+        ("--from=2s --to=100s", "--from=3s --to=101s"),
+        ("--thread=14", "--thread=15"),
+    ],
+    ids=str,
 )
 def test_profiles_of_different_times_or_threads_are_not_compared(cli, old, new):
     for name, flag in (("old", old), ("new", new)):
-        cli("to-pprof", trace_of("cpu"), flag, "-o", name)
+        cli("to-pprof", trace_of("cpu"), *flag.split(), "-o", name)
     assert "totals cannot be compared" in cli("diff", "old", "new", "--max-increase", "5%").out
     assert cli("diff", "old", "old", "--max-increase", "5%").code == 0
 

@@ -200,7 +200,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
             matches = matching(cast(Wanted, wanted), profile.label_sets, key, "sample")
             profile = profile.take(np.flatnonzero(np.array(matches)[profile.label_rows]))
         elif key != "kind":
-            cause = " does not apply to a pprof file or a Profile. Apply it to the trace"
+            cause = " does not apply to a pprof file or any other profile, only to a trace"
             raise UsageError(Phrase(Arguments({key: ...}), cause))
         elif profile.kind not in (None, wanted) and (wanted, profile.kind) != _LOOKS_ALIKE:
             raise UsageError(f"it is a {profile.kind} profile, not a {wanted} one")
@@ -220,11 +220,9 @@ def with_choices(provenance: Provenance, choices: Choices) -> Provenance:
     """Record hashes of the thread and time selections, so that like selections compare equal."""
     threads = {digest("thread", pattern) for pattern in _patterns(choices.get("thread"))}
     provenance = provenance.narrowed("threads", threads)
-    start, end = choices.get("start"), choices.get("end")
-    if end is not None:
-        provenance = provenance.narrowed("times", {digest("length", f"{end - (start or 0):.6f}")})
-    elif start:
-        provenance = provenance.narrowed("times", {digest("start", f"{start:.6f}")})
+    bounds = {"start": choices.get("start") or None, "end": choices.get("end")}
+    times = {digest(name, f"{time:.6f}") for name, time in bounds.items() if time is not None}
+    provenance = provenance.narrowed("times", times)
     if since := choices.get("since"):
         last = choices.get("dump")
         dumps = str(last - since) if isinstance(last, int) else f"after {since}"

@@ -29,7 +29,7 @@ _METHODS = {
     "is_difference": "only one is the difference of two dumps",
     "filters": "they were filtered differently",
     "threads": "they are not limited to the same threads",
-    "times": "they are not limited to equally long ranges of time or of dumps",
+    "times": "they are not limited to the same time range or number of dumps",
     "unmatched_count": "one has more recordings that lack a chosen process or thread",
     "recording_count": "they add up different numbers of recordings",
 }
@@ -61,7 +61,7 @@ def unlike_methods(sides: Sides) -> Iterator[Notice]:
         differing = (name for name in _METHODS if before[name] != after[name])
         causes = [_METHODS[name].format(before[name], after[name]) for name in differing]
     if _provenance(old).uneven or _provenance(new).uneven:
-        causes.append("one adds up recordings that were filtered differently")
+        causes.append("a merged profile mixes different filters, threads or time ranges")
     counts_samples = sides.sample_type == SAMPLE_COUNT.name or (
         new.provenance and new.kind is Kind.HEAP and sides.sample_type.endswith("objects")
     )
