@@ -133,10 +133,15 @@ def test_info(cli):
 
 
 def test_an_output_is_named_after_its_trace_in_any_script(cli):
-    for name in ("旧版", "新版"):
+    for name in ("旧版", "新版", "काम", "किम"):
         Path(f"{name}.pftrace").write_bytes(SHOP_TRACE.read_bytes())
         cli("to-pprof", f"{name}.pftrace", "-o", "out/")
-    assert sorted(path.name[:2] for path in Path("out").iterdir()) == ["新版", "旧版"]
+    assert {path.name.split(".")[0] for path in Path("out").iterdir()} == {
+        "旧版",
+        "新版",
+        "काम",
+        "किम",
+    }
 
 
 def test_a_wildcard_below_a_folder_with_brackets(cli):

@@ -92,3 +92,7 @@ def listed(names: Iterable[str]) -> str:
     unique = list(dict.fromkeys(names))
     more = len(unique) - _MOST_LISTED
     return ", ".join(unique[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -82,7 +82,7 @@ def _ending_tidily() -> Iterator[None]:
 
 
 def _prepare_streams() -> None:
-    """Set UTF-8 output. Replace each closed stream (None) with a stream that raises OSError."""
+    """Set UTF-8 output. A closed stdin then reads as empty, and a closed output raises OSError."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             reader, writer = os.pipe()  # The null device would pass for a terminal on Windows.

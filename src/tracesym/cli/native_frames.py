@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterable, Iterator
 
 import tracesym
-from tracesym.base.phrases import spelled
+from tracesym.base.phrases import counted, spelled
 from tracesym.cli import exit_codes, summary, terminal
 
 
@@ -67,7 +67,7 @@ class Commentary:
         if not self._frame_count:
             summary.warn("the input has no native frame, such as `#00 pc 00012345  /lib.so`.")
             return summary.gate(0, self._arguments)
-        counted = terminal.counted(self._frame_count, "frame")
+        counted = counted(self._frame_count, "frame")
         terminal.tell(f"Found symbols for {self._named_count:,} of {counted}.")
         code = summary.gate(100 * self._named_count / self._frame_count, self._arguments)
         if self._arguments.symbols and not self._has_matched and not self._named_count:

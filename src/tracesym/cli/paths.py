@@ -8,6 +8,7 @@ import os
 import re
 import stat
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -129,12 +130,17 @@ class Folder:
         except OSError as error:
             message = f"{self._path}: cannot make the folder: {error.strerror}"
             raise tracesym.OutputError(message) from error
-        safe = re.sub(r"[^\w.+-]|\.(?=\.)|^[.-]", "_", name)
+        safe = "".join(it if _is_safe(it) else "_" for it in name)
+        safe = re.sub(r"\.(?=\.)|^[.-]", "_", safe)
         safe = safe.encode()[:200].decode(errors="ignore")
         safe = _BEFORE_A_WINDOWS_DEVICE.sub("_", safe)
         free = next(variant for variant in _variations(safe) if variant.lower() not in self._taken)
         self._taken.add(free.lower())
         return os.path.join(self._path, free + extension)
+
+
+def _is_safe(letter: str) -> bool:
+    return letter in ".+-" or unicodedata.category(letter)[0] in "LMN"
 
 
 def _variations(name: str) -> Iterator[str]:

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()
     add("--thread", action=_ChooseMore, metavar="GLOB|TID", help=about)
     about = "which kind of profile to use, if the trace has several"
     add("--kind", choices=["heap", "cpu", "java-heap", "event"], help=about)
-    about = "which heap dump to use, counting from 1 (default: last); leaks uses the dumps up to it"
+    about = "the heap dump to use, or the last of a series, counting from 1 (default: last)"
     add("--dump", type=_dump, metavar="last|all|N", help=about)
     add("--since", type=int, metavar="N", help="show only what changed after heap dump N")
     about = "use only data from this time on, counted from the trace's start, such as 1.5s or 200ms"

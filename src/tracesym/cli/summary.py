@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Iterable, Sequence
 
 import tracesym
-from tracesym.base.phrases import spelled
+from tracesym.base.phrases import counted, spelled
 from tracesym.cli import exit_codes
-from tracesym.cli.terminal import columns, counted, say, tell
+from tracesym.cli.terminal import columns, say, tell
 
 _MOST_LISTED = 5
 _MOST_ROWS = 4

@@ -113,10 +113,6 @@ def marked(name: str, is_kernel: bool) -> str:
     return name + KERNEL_MARK if is_kernel else name
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yield a progress callback that shows a bar on a terminal once the work has taken a while."""

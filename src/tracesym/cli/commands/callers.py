@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 import tracesym
+from tracesym.base.phrases import counted
 from tracesym.base.units import amount, share
 from tracesym.cli import inputs, selection_options, terminal
 
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         _show(function, found, arguments.n)
     if more := found.functions[_MOST_FUNCTIONS:]:
         terminal.show()
-        terminal.show(f"And {terminal.counted(len(more), 'lighter function')}, which --json gives.")
+        terminal.show(f"And {counted(len(more), 'lighter function')}, which --json gives.")
     return code
 
 

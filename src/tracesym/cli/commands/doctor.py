@@ -6,10 +6,10 @@ import argparse
 from collections.abc import Iterable, Iterator, Sequence
 
 import tracesym
-from tracesym.base.phrases import spelled
+from tracesym.base.phrases import counted, spelled
 from tracesym.cli import inputs, summary, symbol_options, terminal
 from tracesym.cli.summary import percent
-from tracesym.cli.terminal import counted, show
+from tracesym.cli.terminal import show
 
 _MOST_APP_LIBRARIES, _MOST_SYSTEM_LIBRARIES = 20, 5
 _MOST_REJECTIONS = 4

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tracesym
+from tracesym.base.phrases import counted
 from tracesym.cli import inputs, summary, symbol_options, terminal
-from tracesym.cli.terminal import columns, counted, show
+from tracesym.cli.terminal import columns, show
 
 _MOST_ROWS = 8
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import tracesym
-from tracesym.base.phrases import spelled
+from tracesym.base.phrases import counted, spelled
 from tracesym.base.units import amount
 from tracesym.cli import gated, inputs, paths, root_paths, summary, terminal
 
@@ -140,7 +140,7 @@ def _places(entry: tracesym.Growth) -> list[str]:
         first, last = entry.counts[0], entry.counts[-1]
         heading = f"{last:,} x {entry.function}"
         if len(entry.counts) > 1:
-            verb, objects = "grew" if last > first else "went", terminal.counted(last, "object")
+            verb, objects = "grew" if last > first else "went", counted(last, "object")
             heading = f"{entry.function} {verb} from {first:,} to {objects}"
         return [heading, *root_paths.lines(entry.paths, last)]
     is_in_a_file = entry.library in (at.mapping.library.name for at in entry.stack if at.mapping)

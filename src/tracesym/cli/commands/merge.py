@@ -11,7 +11,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import tracesym
-from tracesym.base.phrases import spelled
+from tracesym.base.phrases import counted, spelled
 from tracesym.cli import exit_codes, inputs, paths, summary, symbol_options, terminal
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     summary.warn_of(merged.notices)
     for skipped in merged.skipped:
         summary.warn(f"skipped {skipped.source}: {spelled(skipped.reason)}")
-    terminal.tell(f"Merged {merged.count:,} of {terminal.counted(len(traces), 'input')}.")
+    terminal.tell(f"Merged {merged.count:,} of {counted(len(traces), 'input')}.")
     code = summary.conclude_coverage(merged.coverage, arguments)
     if arguments.json:
         skips = [{"source": source, "reason": spelled(why)} for source, why in merged.skipped]

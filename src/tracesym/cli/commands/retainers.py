@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 import tracesym
+from tracesym.base.phrases import counted
 from tracesym.base.units import amount, share
 from tracesym.cli import inputs, root_paths, summary, terminal
 
@@ -34,8 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
         rows, notices = list(map(_describe, found.rows)), summary.describe_notices(found.notices)
         terminal.show_json(vars(found) | {"rows": rows, "notices": notices})
         return code
-    objects = terminal.counted(found.reachable_objects, "reachable object")
-    classes = terminal.counted(found.class_count, "class", "classes")
+    objects = counted(found.reachable_objects, "reachable object")
+    classes = counted(found.class_count, "class", "classes")
     whole = amount(found.reachable_bytes, "bytes")
     terminal.show(f"{objects}, {whole}; {len(found.rows):,} of {classes} shown")
     for row in found.rows:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 import tracesym
+from tracesym.base.phrases import counted
 from tracesym.base.units import amount, share
 from tracesym.cli import inputs, paths, selection_options, summary, symbol_options, terminal
 
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         _show(function, listing)
     if more := listing.functions[arguments.n :]:
         terminal.show()
-        terminal.show(f"And {terminal.counted(len(more), 'lighter function')}; see -n.")
+        terminal.show(f"And {counted(len(more), 'lighter function')}; see -n.")
     return code
 
 

@@ -62,7 +62,7 @@ def selected_heaps(trace: Trace, choices: Choices) -> Heaps:
         notices += map(_heap_without_data, trace.missing_heaps)
     if java and (filters := only(choices, PATTERNS)):
         flags = Arguments(dict.fromkeys(filters, ...))
-        objections.append(Phrase(flags, " matches stack frames, and Java objects have none"))
+        objections.append(Phrase("Java objects have no stack frames for ", flags, " to match"))
         java = []
         notices.append(JAVA_HEAP_NOT_JUDGED)
     if not dumped and choices.get("heap") and Kind.JAVA_HEAP in trace.kinds and not objections:

@@ -69,7 +69,7 @@ def retainers(
         raise NoProfileError("a pprof file has no objects or fields; pass the trace or the .hprof")
     if unusable := only(choices, (*FINISHING, "since")):
         flags = Arguments(dict.fromkeys(unusable, ...))
-        raise UsageError(Phrase(flags, " matches stack frames, and Java objects have none"))
+        raise UsageError(Phrase(flags, " does not apply to Java objects"))
     chosen = chosen_dumps(every := selected_series(content.trace, choices), content.trace, choices)
     if len(chosen) != 1:
         raise UsageError("choose one dump") if chosen else no_dump(every, content.trace, choices)
