@@ -67,8 +67,8 @@ class Commentary:
         if not self._frame_count:
             summary.warn("the input has no native frame, such as `#00 pc 00012345  /lib.so`.")
             return summary.gate(0, self._arguments)
-        counted = counted(self._frame_count, "frame")
-        terminal.tell(f"Found symbols for {self._named_count:,} of {counted}.")
+        total = counted(self._frame_count, "frame")
+        terminal.tell(f"Found symbols for {self._named_count:,} of {total}.")
         code = summary.gate(100 * self._named_count / self._frame_count, self._arguments)
         if self._arguments.symbols and not self._has_matched and not self._named_count:
             summary.warn(f"nothing in {', '.join(self._arguments.symbols)} matches a frame.")
