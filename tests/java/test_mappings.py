@@ -14,7 +14,7 @@ from tests.support.java import APK, MAP, java_trace
 from tests.support.made import totals
 from tests.support.pprof import Pprof
 from tests.support.programs import program, run
-from tracesym.java.parse import parse_map
+from tracesym.java.r8_map import open_map
 
 
 def lines(trace, **options):
@@ -193,10 +193,10 @@ def test_arts_suffixes_and_its_allocations(cli):
 
 @pytest.mark.parametrize("name", ["callback", "inlines", "outline-complex", "r8", "zero-line-info"])
 def test_real_maps_load_whole(name):
-    text = shared(f"public/r8/mapping-{name}.txt").read_text("utf-8")
-    parsed = parse_map(text.splitlines(), lambda name: True)
-    assert parsed.bad_lines == []
-    assert parsed.class_count == len(re.findall(r"^[^#\s].*:\s*$", text, re.MULTILINE))
+    path = shared(f"public/r8/mapping-{name}.txt")
+    headings = re.findall(r"^[^#\s].*:\s*$", path.read_text("utf-8"), re.MULTILINE)
+    with open_map(path) as r8_map:
+        assert (len(r8_map.renames()), r8_map.notices()) == (len(headings), [])
 
 
 PROGRAM = """package shop;

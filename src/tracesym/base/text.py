@@ -14,14 +14,24 @@ def decoded(content: bytes, errors: str = "replace") -> str:
     return text
 
 
+def whole_lines(pieces: Iterable[bytes]) -> Iterator[str]:
+    """Yield the text of a file that is read piece by piece, in runs of lines that end in `\\n`."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    unfinished: list[str] = []
+    for piece in webencodings.iter_decode(pieces, "utf-8", "replace")[0]:
+        text = newlines.decode(piece)
+        if end := text.rfind("\n") + 1:
+            yield "".join([*unfinished, text[:end]])
+            unfinished.clear()
+        unfinished.append(text[end:])
+    if last := "".join(unfinished):
+        yield last + "\n"
+
+
 def decoded_lines(pieces: Iterable[bytes]) -> Iterator[str]:
     """Yield the lines of a file that is read piece by piece, without their line endings."""
-    newlines, unfinished = io.IncrementalNewlineDecoder(None, translate=True), ""
-    for text in webencodings.iter_decode(pieces, "utf-8", "replace")[0]:
-        *lines, unfinished = (unfinished + newlines.decode(text)).split("\n")
-        yield from lines
-    if unfinished:
-        yield unfinished
+    for text in whole_lines(pieces):
+        yield from text[:-1].split("\n")
 
 
 def as_utf8(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,21 +1,19 @@
 """Reading R8 and ProGuard maps, and deciding which Android package each map is for."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracesym.base.errors import InputError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
-from tracesym.java.map_files import MapFile, open_map
+from tracesym.java.map_files import MapFile
 from tracesym.java.packages import package_of
-from tracesym.java.parse import ParsedMap, parse_map
+from tracesym.java.r8_map import R8Map, open_map
 from tracesym.java.uses import Use
 from tracesym.model.notices import Notice
 from tracesym.model.renames import UNKNOWN_PACKAGE, RenamedClass, Renames
 from tracesym.model.trace import Trace
-
-_MOST_BAD_LINES_LISTED = 10
 
 
 class MapUse(NamedTuple):
@@ -37,7 +35,7 @@ class MapUse(NamedTuple):
         return self.package != UNKNOWN_PACKAGE
 
 
-class R8Map(NamedTuple):
+class PackageMap(NamedTuple):
     package: str
     renames: Renames
     is_packet: bool = False
@@ -60,22 +58,21 @@ class MapChoice:
     """The maps to apply: all that the user named, and each found map that no other contradicts."""
 
     def __init__(self, trace: Trace, uses: set[Use], files: Iterable[MapFile]) -> None:
-        self.maps: list[R8Map] = []
+        self.maps: list[PackageMap] = []
         self.report = MapReport()
         self._trace = trace
         self._uses = uses
         self._add_files(files)
 
     def _add_files(self, files: Iterable[MapFile]) -> None:
-        found: list[tuple[MapFile, R8Map]] = []
+        found: list[tuple[MapFile, PackageMap]] = []
         for file in files:
             if file.is_found and not self._uses:
                 continue
-            if (parsed := self._parse(file)) and (package := self._package_for(file, parsed)):
-                if file.is_found:
-                    found.append((file, R8Map(package, parsed.renames)))
-                else:
-                    self._adopt(file, R8Map(package, parsed.renames))
+            if (chosen := self._read(file)) and file.is_found:
+                found.append((file, chosen))
+            elif chosen:
+                self._adopt(file, chosen)
         settled = {rival.package for rival in self.maps} | self._trace.known.renames.keys()
         for package in sorted({rival.package for _, rival in found} - settled):
             rivals = [(file, rival) for file, rival in found if rival.package == package]
@@ -89,7 +86,7 @@ class MapChoice:
                 fix = Phrase("Name one with ", Arguments(mappings=...), ".")
                 self.report.notices.append(Notice("several-maps", message, fix))
 
-    def _adopt(self, file: MapFile, chosen: R8Map) -> None:
+    def _adopt(self, file: MapFile, chosen: PackageMap) -> None:
         self.maps.append(chosen)
         count = len(set(self._changes(chosen)))
         self.report.uses.append(MapUse(str(file.path), chosen.package, count, file.is_found))
@@ -100,7 +97,7 @@ class MapChoice:
             fix = f"{has}Check that the map is of that package and of the build that was recorded."
             self.report.notices.append(Notice("map-unused", f"{file.path} changed no name.", fix))
 
-    def _changes(self, candidate: R8Map) -> Iterator[tuple[Use, object]]:
+    def _changes(self, candidate: PackageMap) -> Iterator[tuple[Use, object]]:
         for use in self._uses:
             renamed = candidate.renames.get(use.java_class)
             if renamed and use.owner.takes(candidate.package):
@@ -108,30 +105,29 @@ class MapChoice:
                 if (new := _original_name(renamed, use)) != old:
                     yield use, new
 
-    def _parse(self, file: MapFile) -> ParsedMap | None:
+    def _read(self, file: MapFile) -> PackageMap | None:
         try:
-            parsed = read_map(file, {use.java_class for use in self._uses}.__contains__)
+            with open_map(file.path) as r8_map:
+                renames = r8_map.renames({use.java_class for use in self._uses})
         except InputError:
             if file.is_found:
                 return None
             raise
-        self.report.notices += bad_line_notices(file, parsed)
-        return parsed
+        self.report.notices += r8_map.notices()
+        package = self._package_for(file, r8_map, renames)
+        return PackageMap(package, renames) if package else None
 
-    def _package_for(self, file: MapFile, parsed: ParsedMap) -> str | None:
+    def _package_for(self, file: MapFile, r8_map: R8Map, renames: Renames) -> str | None:
         """Choose a map's package among those whose classes it lists. Return None if ambiguous.
 
         Prefer packages that contain the map's original classes, and then profiled packages.
         """
         if file.package:
             return file.package
-        owners = (use.owner for use in self._uses if use.java_class in parsed.renames)
+        owners = (use.owner for use in self._uses if use.java_class in renames)
         candidates = {name for owner in owners for name in owner.packages if owner.takes(name)}
         profiled = {package_of(process) for process in self._trace.processes}
-        in_map = {
-            c for c in candidates if any(f"{p}.".startswith(f"{c}.") for p in parsed.packages)
-        }
-        candidates = in_map or candidates
+        candidates = set(filter(r8_map.has_code_of, candidates)) or candidates
         candidates = candidates & profiled or candidates
         if len(candidates) <= 1:
             return candidates.pop() if candidates else UNKNOWN_PACKAGE
@@ -147,24 +143,3 @@ def _original_name(renamed: RenamedClass, use: Use) -> str:
     if use.member:
         return renamed.fields.get(use.member, f"{renamed.original}.{use.member}")
     return renamed.original
-
-
-def read_map(file: MapFile, is_wanted: Callable[[str], bool]) -> ParsedMap:
-    with open_map(file.path) as lines:
-        if lines is None:
-            raise InputError(f"{file.path}: holds no R8 or ProGuard map")
-        parsed = parse_map(lines, is_wanted)
-    if not parsed.class_count:
-        message = f"{file.path}: not an R8 or ProGuard map: no line reads `original -> name:`"
-        raise InputError(message)
-    return parsed
-
-
-def bad_line_notices(file: MapFile, parsed: ParsedMap) -> list[Notice]:
-    if not (bad := parsed.bad_lines):
-        return []
-    numbers = ", ".join(map(str, bad[:_MOST_BAD_LINES_LISTED]))
-    unlisted = len(bad) - _MOST_BAD_LINES_LISTED
-    more = f" and {unlisted:,} more" if unlisted > 0 else ""
-    message = f"{file.path}: cannot read line {numbers}{more}, as part of a map."
-    return [Notice("map-bad-lines", message, "The other lines are used.")]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
-from tracesym.java.choice import MapChoice, MapReport, R8Map
+from tracesym.java.choice import MapChoice, MapReport, PackageMap
 from tracesym.java.map_files import MapFile
 from tracesym.java.packages import package_at
 from tracesym.java.uses import (
@@ -38,7 +38,9 @@ class Deobfuscator:
             for graph in trace.heap_graphs:
                 self._uses.update(graph_uses(trace, graph))
         self.choice = MapChoice(trace, self._uses, files)
-        packets = [R8Map(package, stored[package], is_packet=True) for package in reversed(stored)]
+        packets = [
+            PackageMap(package, stored[package], is_packet=True) for package in reversed(stored)
+        ]
         self._maps = self.choice.maps + packets
 
     def report(self, frames: FrameTable) -> MapReport:
@@ -117,7 +119,7 @@ class Deobfuscator:
                 kept.fields[use.member] = renamed.fields.get(use.member, unchanged)
         return used
 
-    def _find(self, use: Use) -> tuple[R8Map, RenamedClass] | None:
+    def _find(self, use: Use) -> tuple[PackageMap, RenamedClass] | None:
         for r8_map in self._maps:
             renamed = r8_map.renames.get(use.java_class)
             if not renamed or not use.owner.takes(r8_map.package):

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from tracesym.base import containers
 from tracesym.base.errors import InputError, reading
 from tracesym.base.files import StrPath
-from tracesym.base.text import decoded_lines
+from tracesym.base.text import whole_lines
 from tracesym.sources.discovery import build_folders_under, gradle_build_folders
 
 _PIECE_BYTES = 1 << 20
@@ -50,9 +50,8 @@ def gather_maps(
         yield from _built_maps(gradle_build_folders())
 
 
-@contextmanager
-def open_map(path: Path) -> Iterator[Iterable[str] | None]:
-    """Open a map and yield its lines, or yield None for an archive that holds no map."""
+def pieces_of_map(path: Path) -> Iterator[bytes]:
+    """Yield a map, which may be in an archive, as UTF-8 pieces that each end with a line feed."""
 
     def is_the_map(names: containers.Names) -> bool:
         return names[-1] == _IN_A_BUNDLE or names[-1].endswith("mapping.txt")
@@ -60,9 +59,9 @@ def open_map(path: Path) -> Iterator[Iterable[str] | None]:
     with reading(path), path.open("rb") as file:
         members = containers.members(file, str(path), is_the_map)
         if (member := next(members, None)) is None:
-            yield None
-            return
-        yield decoded_lines(iter(partial(member.stream.read, _PIECE_BYTES), b""))
+            raise InputError(f"{path}: holds no R8 or ProGuard map")
+        for text in whole_lines(iter(partial(member.stream.read, _PIECE_BYTES), b"")):
+            yield text.encode()
         if member.stream.fault:
             raise InputError(f"{path}: damaged: {member.stream.fault}")
 

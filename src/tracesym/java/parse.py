@@ -1,81 +1,77 @@
-"""Parsing R8's and ProGuard's mapping.txt as a stream, so that a large map needs little memory."""
+"""Parsing the lines that an R8 or ProGuard map has for one class."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
 
-from tracesym.model.renames import Method, RenamedClass, Renames, qualified
+from tracesym.model.renames import Method, RenamedClass, qualified
 
 _WORD = r"(?:[^\s():\ufffd\0-]++|-(?!>))++"
 _NAME = rf"{_WORD}(?: ++(?!#){_WORD})*+"  # Kotlin names may contain spaces.
-_CLASS = re.compile(rf"\s*+({_NAME})\s*+->\s*+({_NAME})\s*+:\s*+(?:#.*)?$")
-_MEMBER = re.compile(
-    rf"\s*+(?:(\d{{1,18}}):(\d{{1,18}}):)?+{_WORD}\s++({_NAME})"
-    rf"(?:(\([^()]*+\))(?::(\d{{1,18}})(?::(\d{{1,18}}))?)?)?\s*+->\s*+({_NAME})\s*+(?:#.*)?$"
+HEADING = re.compile(rf"\s*+({_NAME})\s*+->\s*+({_NAME})\s*+:\s*+(?:#.*)?$")
+_NUMBER = r"\s*+(\d{1,18})\s*+"
+MEMBER = re.compile(
+    rf"(?:{_NUMBER}:{_NUMBER}:)?+\s*+({_WORD})\s++({_NAME})"
+    rf"(?:\s*+\(([^()]*+)\)(?:\s*+:{_NUMBER}(?::{_NUMBER})?)?)?\s*+->\s*+({_NAME})\s*+(?:#.*)?$"
 )
 # The metadata is JSON, except that quotes may be single or missing.
 _ID = re.compile(r"""\bid["']?\s*:\s*["']?(?:com\.android\.tools\.r8\.)?(\w+)""")
-_FILE_NAME = re.compile(r"""fileName["']?\s*:\s*["']([^"']*)""")
+_FILE_NAME = re.compile(r"""^\s*#.*fileName["']?\s*:\s*(["'])(.*?)\1""", re.MULTILINE)
 _POSITION = re.compile(r"""(\d{1,18})["']?\s*:\s*(\d{1,18})""")
-_NO_FILE = "R8$$SyntheticClass"
+_THROWS = re.compile(r"throws\(L([^;]*);\)")
+_REMOVED = re.compile(r"removeInnerFrames\((\d{1,9})\)")
 
 
-_Fields: TypeAlias = dict[str, set[str]]
-"""Original field names, by obfuscated name. Fields of different types may share one such name."""
+def source_file_in(text: str) -> str:
+    """Return the source file that a class's lines in an R8 map name, or an empty string."""
+    return found[2] if "sourceFile" in text and (found := _FILE_NAME.search(text)) else ""
 
 
-class ParsedMap(NamedTuple):
-    renames: Renames
-    class_count: int
-    """The number of classes in the map, including the classes that were not kept."""
-    bad_lines: list[int]
-    packages: set[str]
-    """The Java packages of all the original classes in the map."""
+def parse_class(
+    original: str, lines: Sequence[str], file_of: Callable[[str], str]
+) -> tuple[RenamedClass, list[int]]:
+    """Parse the lines below a class's heading. Also return the indexes of the unreadable lines.
 
-
-def parse_map(lines: Iterable[str], is_wanted: Callable[[str], bool]) -> ParsedMap:
-    """Check every line of a map, but keep only the classes whose obfuscated name is wanted."""
-    renames: Renames = {}
-    files: dict[str, str] = {}
-    class_count, bad_lines, packages = 0, [], set()
-    fields: dict[str, _Fields] = defaultdict(lambda: defaultdict(set))
-    original = obfuscated = ""
-    current: RenamedClass | None = None
+    `file_of` gives the source file of a class, since a method may be inlined from another class.
+    """
+    renamed, bad_lines = RenamedClass(original, file_of(original)), []
+    fields: dict[str, set[str]] = defaultdict(set)
     entries: list[Method] | None = None  # A metadata comment describes the last of these entries.
-    for number, line in enumerate(lines, 1):
-        if member := _MEMBER.match(line):
-            entries = _add_member(current, fields[obfuscated], member) if current else None
+    for index, line in enumerate(lines):
+        if member := MEMBER.match(line):
+            name, obfuscated = qualified(original, member[4]), member[8]
+            if member[5] is None:
+                fields[obfuscated].add(name)
+                entries = None
+            else:
+                entries = renamed.methods.setdefault(obfuscated, [])
+                entries.append(_method(member, name, file_of(name.rpartition(".")[0])))
         elif (text := line.strip()).startswith("#"):
-            if "sourceFile" in text and (name := _FILE_NAME.search(text)):
-                files[original] = "" if name[1] == _NO_FILE else name[1]
-            elif entries:
+            if entries:
                 entries[-1] = _with_metadata(entries[-1], text)
-        elif heading := _CLASS.match(line):
-            (original, obfuscated), entries, class_count = heading.groups(), None, class_count + 1
-            packages.add(original.rpartition(".")[0])
-            is_kept = is_wanted(obfuscated)
-            current = renames.setdefault(obfuscated, RenamedClass(original)) if is_kept else None
         elif text:
-            bad_lines.append(number)
+            bad_lines.append(index)
             entries = None
             if not line[0].isspace() and ("->" in text or text.endswith(":")):
-                original, current = "", None  # Keep a bad heading's members out of the last class.
-    for obfuscated, renamed in renames.items():
-        _complete(renamed, fields[obfuscated], files)
-    return ParsedMap(renames, class_count, bad_lines, packages)
+                break  # The members below an unreadable heading belong to another class.
+    renamed.fields = {name: " | ".join(sorted(originals)) for name, originals in fields.items()}
+    renamed.methods = {name: _with_shared_marks(its) for name, its in renamed.methods.items()}
+    return renamed, bad_lines
 
 
-def _add_member(owner: RenamedClass, fields: _Fields, member: re.Match[str]) -> list[Method] | None:
-    first, last, name, parameters, source_first, source_last, obfuscated = member.groups()
-    name = qualified(owner.original, name)
-    if parameters is None:
-        fields[obfuscated].add(name)
-        return None
-    a, b, c, d = (int(text) if text else None for text in (first, last, source_first, source_last))
-    entries = owner.methods.setdefault(obfuscated, [])
-    entries.append(Method(name, a, b, c, d, parameters=parameters))
-    return entries
+def _method(member: re.Match[str], name: str, file: str) -> Method:
+    first, last = _in_order(member[1], member[2])
+    source_first, source_last = _in_order(member[6], member[7])
+    signature = member[3], *member[5].replace(",", " ").split()
+    return Method(name, first, last, source_first, source_last, file, signature=signature)
+
+
+def _in_order(start: str | None, end: str | None) -> tuple[int | None, int | None]:
+    """Return a range of lines. Old versions of R8 wrote some ranges backwards, or ending in 0."""
+    if start is None or end is None:
+        return None if start is None else int(start), None
+    first, last = int(start), int(end) or int(start)
+    return min(first, last), max(first, last)
 
 
 def _with_metadata(method: Method, comment: str) -> Method:
@@ -87,17 +83,22 @@ def _with_metadata(method: Method, comment: str) -> Method:
         case "outlineCallsite":
             positions = {int(a): int(b) for a, b in _POSITION.findall(comment)}
             return method._replace(outline_positions=positions)
+        case "rewriteFrame" if thrown := _THROWS.search(comment):
+            removal = thrown[1].replace("/", "."), sum(map(int, _REMOVED.findall(comment)))
+            return method._replace(removals=(*method.removals, removal))
     return method
 
 
-def _complete(renamed: RenamedClass, fields: _Fields, files: dict[str, str]) -> None:
-    renamed.file = files.get(renamed.original, "")
-    renamed.fields = {name: " | ".join(sorted(originals)) for name, originals in fields.items()}
-    for entries in renamed.methods.values():
-        # R8 marks a method as synthesized only once, even if the method has several line ranges.
-        synthesized = {(entry.name, entry.parameters) for entry in entries if entry.is_synthesized}
-        for index, entry in enumerate(entries):
-            # A method that was inlined from another class is in that class's file.
-            file = files.get(entry.name.rpartition(".")[0], "")
-            is_synthesized = (entry.name, entry.parameters) in synthesized
-            entries[index] = entry._replace(file=file, is_synthesized=is_synthesized)
+def _with_shared_marks(entries: list[Method]) -> list[Method]:
+    """R8 marks a method as synthesized or an outline only once, even if it has several ranges."""
+    synthesized = {(it.name, it.signature) for it in entries if it.is_synthesized}
+    outlines = {(it.name, it.signature) for it in entries if it.is_outline}
+    if not synthesized and not outlines:
+        return entries
+    return [
+        it._replace(
+            is_synthesized=(it.name, it.signature) in synthesized,
+            is_outline=(it.name, it.signature) in outlines,
+        )
+        for it in entries
+    ]

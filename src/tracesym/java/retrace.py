@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from typing import TypeAlias
 
 from tracesym.model.frames import Line, Lines
 from tracesym.model.renames import Method, RenamedClass
 
 DEDUPED = " [DEDUPED]"
 """The suffix that dex2oat adds to a method whose compiled code is shared with other methods."""
+_NO_FILE = "R8$$SyntheticClass"
+
+Chain: TypeAlias = list[Method]
+"""The R8 map's entries for one range of lines: the inlined methods, innermost first."""
 
 
 def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
@@ -17,14 +22,14 @@ def retrace(renamed: RenamedClass, method: str, line: int) -> Lines:
         return *inlined, outer._replace(function=outer.function + DEDUPED)
     # A map may omit methods that kept their names.
     if not (entries := renamed.methods.get(method)):
-        return (Line(f"{renamed.original}.{method}", renamed.file, line),)
-    chains = _covering(entries, line)
+        return (Line(f"{renamed.original}.{method}", _real_file(renamed.file), line),)
+    chains = covering(entries, line) if line else []
     answers = {_lines_of(chain, line) for chain in chains}
     if len(answers) == 1:
         return answers.pop()
     # Without a decisive line number, only the outer method is known, not its inlined calls.
-    real = [_written(chain)[-1] for chain in chains or _chains(entries)]
-    files = {entry.file for entry in real}
+    real = [_written(chain)[-1] for chain in chains or chains_of(entries)]
+    files = {_real_file(entry.file) for entry in real}
     names = {name for entry in real for name in entry.name.split(" | ")}
     return (Line(" | ".join(sorted(names)), files.pop() if len(files) == 1 else ""),)
 
@@ -43,7 +48,7 @@ def line_of_outlined_code(
     return None
 
 
-def _chains(entries: Iterable[Method]) -> list[list[Method]]:
+def chains_of(entries: Iterable[Method]) -> list[Chain]:
     """Group adjacent entries with the same line range, if they have one, into inline chains."""
     chains = []
     for bounds, run in groupby(entries, key=lambda entry: (entry.first, entry.last)):
@@ -52,16 +57,20 @@ def _chains(entries: Iterable[Method]) -> list[list[Method]]:
     return chains
 
 
-def _covering(entries: Iterable[Method], line: int) -> list[list[Method]]:
-    chains = [chain for chain in _chains(entries) if chain[0].covers(line)]
-    ranged = [chain for chain in chains if (chain[0].first, chain[0].last) != (None, None)]
-    return (ranged or chains) if line else []
+def covering(entries: Iterable[Method], line: int) -> list[Chain]:
+    """Return the inline chains whose range holds a line, or else the entries with no range."""
+    chains = [chain for chain in chains_of(entries) if chain[0].covers(line)]
+    return [chain for chain in chains if chain[0].has_range] or chains
 
 
-def _lines_of(chain: list[Method], line: int) -> Lines:
-    return tuple(Line(entry.name, entry.file, entry.source_line(line)) for entry in _written(chain))
+def _lines_of(chain: Chain, line: int) -> Lines:
+    return tuple(Line(it.name, _real_file(it.file), it.source_line(line)) for it in _written(chain))
 
 
-def _written(chain: list[Method]) -> list[Method]:
+def _real_file(file: str) -> str:
+    return "" if file == _NO_FILE else file
+
+
+def _written(chain: Chain) -> Chain:
     """Return an inline chain without its outermost method, if R8 synthesized that method."""
     return chain[:-1] if len(chain) > 1 and chain[-1].is_synthesized else chain

@@ -23,7 +23,14 @@ class Method(NamedTuple):
     is_outline: bool = False
     outline_positions: dict[int, int] | None = None
     """At a call to an R8 outline, this maps each outline line to the caller's obfuscated line."""
-    parameters: str = ""
+    signature: tuple[str, ...] = ()
+    """The original method's return type, and then the types of its parameters."""
+    removals: tuple[tuple[str, int], ...] = ()
+    """Pairs of an exception class and how many inlined frames to drop when that class is thrown."""
+
+    @property
+    def has_range(self) -> bool:
+        return self.first is not None or self.last is not None
 
     def covers(self, line: int) -> bool:
         return (self.first or 0) <= line and (self.last is None or line <= self.last)

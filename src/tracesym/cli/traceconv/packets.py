@@ -12,8 +12,8 @@ from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.perfetto import framing
 from tracesym.inputs.perfetto.recording import Recording, blaming, recording_of
 from tracesym.inputs.recognize import why_not_a_trace
-from tracesym.java.choice import bad_line_notices, read_map
 from tracesym.java.map_files import MapFile, gather_maps
+from tracesym.java.r8_map import open_map
 from tracesym.model.renames import UNKNOWN_PACKAGE, Renames
 from tracesym.outputs.perfetto.append import trace_output, write_bundle
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
@@ -31,10 +31,10 @@ def discovered_maps() -> list[MapFile]:
 
 def fault_of_map(path: str) -> str:
     try:
-        read_map(MapFile(None, Path(path)), lambda name: False)
+        with open_map(Path(path)):
+            return ""
     except InputError as error:
         return str(error)
-    return ""
 
 
 def write_module_symbols(result: Symbolized, destination: Destination) -> None:
@@ -49,15 +49,16 @@ def write_maps(
     """Write each R8 map in full, with exact entries added for the methods that the trace uses."""
     packets, notices = b"", []
     for file in gather_maps(maps, (), discover=False):
-        parsed = read_map(file, lambda name: True)
-        notices += bad_line_notices(file, parsed)
+        with open_map(file.path) as r8_map:
+            renames = r8_map.renames()
+        notices += r8_map.notices()
         package, used = file.package or UNKNOWN_PACKAGE, Renames()
         if trace:
             java = symbolize(trace, mappings=[file[:2]]).table.java
             package, used = next(iter(java.used_renames().items()), (package, used))
         for name, renamed in used.items():
-            parsed.renames[name].methods |= renamed.methods
-        packets += deobfuscation_packets({package: parsed.renames}, stored={})
+            renames[name].methods |= renamed.methods
+        packets += deobfuscation_packets({package: renames}, stored={})
     with writing(destination) as output:
         output.write(packets)
     return notices
