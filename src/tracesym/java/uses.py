@@ -73,8 +73,12 @@ def obfuscated_files(trace: Trace, frames: FrameTable) -> list[str]:
         for frame in frames.take(frames.by_naming(lambda naming: "." in naming.name))
         if is_java_code(_path(frame))
     ]
-    paths = {path for name, path in classes if _OBFUSCATED.search(unwrap(name)[1])}
+    paths = {path for name, path in classes if looks_obfuscated(unwrap(name)[1])}
     return sorted(path for path in paths if not is_system_path(path))
+
+
+def looks_obfuscated(java_class: str) -> bool:
+    return bool(_OBFUSCATED.search(java_class))
 
 
 def is_java_code(path: str) -> bool:
