@@ -24,6 +24,7 @@ class Reason(StrEnum):
     NO_SYMBOL = "no-symbol"
     UNAVAILABLE = "unavailable"
     UNSUPPORTED = "unsupported"
+    UNTRUSTED = "untrusted"
     INTERNAL_ERROR = "internal-error"
 
 

@@ -84,10 +84,21 @@ class AddressKind(Enum):
     """A file offset, for which no load bias was recorded."""
     VADDR = auto()
     """A virtual address within the ELF file, as in a tombstone."""
+    ANDROID_10_PC = auto()
+    """A pc in a log of Android 9 or 10: a file offset, unless the code starts the ELF file."""
+    ANDROID_8_PC = auto()
+    """A pc in a log of Android 8 or earlier: usually an offset from where the code is mapped."""
+    ANDROID_8_OR_10_PC = auto()
+    """A pc in a log that does not say whether it is from Android 9, or from an earlier version."""
     KERNEL_IMAGE = auto()
     """A memory address, in a mapping that starts at the first code of the kernel image."""
     KERNEL_TEXT = auto()
     """A memory address, in a mapping that starts at the kernel's `.text`, after arm64's header."""
+
+
+OLD_ANDROID_PCS = (
+    AddressKind.ANDROID_10_PC, AddressKind.ANDROID_8_PC, AddressKind.ANDROID_8_OR_10_PC,
+)  # fmt: skip
 
 
 class Mapping(NamedTuple):
@@ -99,6 +110,7 @@ class Mapping(NamedTuple):
     load_bias: an ELF virtual address minus its file offset, as the profiler found it.
     machine_id: the machine's id, which is 0 unless the trace covers several machines.
     address_kind: how to interpret the `rel_pc` of the mapping's frames.
+    architecture: the part of a universal Mach-O file that ran, such as `arm64`, if a log names it.
     """
 
     library: Library
@@ -109,6 +121,7 @@ class Mapping(NamedTuple):
     load_bias: int = 0
     machine_id: int = 0
     address_kind: AddressKind = AddressKind.BIASED_OFFSET
+    architecture: str = ""
 
     @property
     def file_offset(self) -> int | None:

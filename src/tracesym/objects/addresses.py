@@ -5,7 +5,7 @@ the true bias. Old profilers recorded the first segment's bias, usually 0, inste
 segment's. A tool such as patchelf changes offsets and bias together, but not addresses.
 """
 
-from tracesym.model.frames import AddressKind, Mapping
+from tracesym.model.frames import OLD_ANDROID_PCS, AddressKind, Mapping
 from tracesym.model.symbol_files import PAGE_SIZES, Layout
 
 _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
@@ -15,6 +15,8 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
     """Return the vaddr for each rel_pc, or None if the address is outside the file's code."""
     if not layout or not layout.code:
         return [None] * len(rel_pcs)
+    if mapping.address_kind in OLD_ANDROID_PCS:
+        return [_of_old_android(pc, mapping, layout) for pc in rel_pcs]
     if mapping.address_kind not in (AddressKind.BIASED_OFFSET, AddressKind.FILE_OFFSET):
         return _shifted(rel_pcs, _known_shift(mapping, layout), layout)
     if (shift := _correction(mapping, layout)) is not None:
@@ -39,6 +41,20 @@ def to_module_offsets(
     # A program that is not position-independent starts at its linker's default base address.
     bases = [base for base in _LINKERS_BASES if 0 <= mapping.load_bias - base <= 0x10000]
     return [next((rel_pc - base for base in bases if rel_pc >= base), None) for rel_pc in rel_pcs]
+
+
+def _of_old_android(pc: int, mapping: Mapping, layout: Layout) -> int | None:
+    """Convert a pc from a log of Android 10 or earlier, which omits the load bias of lld's code."""
+    first, is_in_apk = layout.code[0], ".apk" in mapping.library.path
+    mapped_at = first.file_offset - first.file_offset % PAGE_SIZES[0]
+    of_android_10 = pc if first.file_offset == 0 else layout.vaddr_at(pc)
+    # Android 8 finds a segment's address only if the segment starts exactly where its mapping does.
+    is_exact = first.file_offset == mapped_at and not is_in_apk
+    of_android_8 = pc if is_exact else layout.vaddr_at(pc + mapped_at)
+    vaddr = of_android_8 if mapping.address_kind is AddressKind.ANDROID_8_PC else of_android_10
+    if mapping.address_kind is AddressKind.ANDROID_8_OR_10_PC and of_android_8 != of_android_10:
+        return None
+    return vaddr if layout.has_offsets and layout.holds(vaddr) else None
 
 
 def _known_shift(mapping: Mapping, layout: Layout) -> int | None:
@@ -91,7 +107,7 @@ def has_unknown_bias(mapping: Mapping, functions: range) -> bool:
     The difference is then a load bias, as lld produces, and nothing records its size.
     """
     if mapping.address_kind is not AddressKind.FILE_OFFSET or not functions:
-        return False
+        return mapping.address_kind in OLD_ANDROID_PCS
     start = mapping.file_offset or 0
     starts_with_it = start <= functions.start < start + PAGE_SIZES[0]
     return not starts_with_it or functions.stop > start + mapping.end - mapping.start

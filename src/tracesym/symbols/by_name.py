@@ -7,15 +7,24 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from tracesym.base.errors import SymbolFileError
-from tracesym.model.frames import AddressKind, Frame, Library, Mapping, is_kernel_path
+from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import (
+    OLD_ANDROID_PCS,
+    AddressKind,
+    Frame,
+    Library,
+    Mapping,
+    is_kernel_path,
+)
 from tracesym.model.symbol_files import PAGE_SIZES, Layout, Richness
 from tracesym.objects import elf as elf_format
+from tracesym.objects import macho
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.apk import stored_libraries
-from tracesym.objects.demangle import demangle
+from tracesym.objects.demangle import demangle, shorten
 from tracesym.objects.elf.file import open_elf
 from tracesym.objects.elf.symbols import ElfSymbols
-from tracesym.objects.formats import SymbolFile, checksum_of
+from tracesym.objects.formats import SymbolFile, checksum_of, format_at
 from tracesym.sources.candidates import Rejection
 from tracesym.sources.search import Search, Sources
 
@@ -24,7 +33,30 @@ def can_match(library: Library) -> bool:
     return not (library.is_anonymous or _is_bare_apk(library) or is_kernel_path(library.path))
 
 
-def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
+def better_places(frames: FrameTable, sources: Sources) -> dict[Frame, Frame]:
+    """Map the frames that name only an APK or a universal Mach-O file to the build within it."""
+    return _places_in_apks(frames, sources) | _places_in_universal_files(frames, sources)
+
+
+def _places_in_universal_files(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
+    unknown = {f: it for f in frames if (it := f.mapping) and it.architecture}
+    moved = {}
+    for mapping in {it for it in unknown.values() if not it.library.build_id}:
+        uuids = set()
+        for path in Search(sources, []).companions([mapping.library]):
+            with suppress(SymbolFileError):
+                if format_at(path) is macho:
+                    uuids.add(macho.uuids_by_architecture(path).get(mapping.architecture))
+        if len(uuids := uuids - {None}) == 1:
+            moved[mapping] = mapping._replace(
+                library=Library(mapping.library.path, uuids.pop() or b"")
+            )
+    return {
+        frame: frame._replace(mapping=moved[it]) for frame, it in unknown.items() if it in moved
+    }
+
+
+def _places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Frame]:
     """Map each frame whose mapping names only an APK to a frame in the library at that offset."""
     bare = {f: f.mapping for f in frames if f.mapping and _is_bare_apk(f.mapping.library)}
     libraries = []
@@ -36,15 +68,19 @@ def places_in_apks(frames: Iterable[Frame], sources: Sources) -> dict[Frame, Fra
         offset = mapping.start_offset + frame.rel_pc - mapping.load_bias
         fitting = {}
         for stored in libraries:
-            if mapping.address_kind is AddressKind.VADDR:
+            rel_pc = frame.rel_pc
+            if mapping.address_kind in OLD_ANDROID_PCS:  # The log may give the offset of the code.
+                is_within = 0 <= mapping.start_offset - stored.offset < stored.size
+            elif mapping.address_kind is AddressKind.VADDR:
                 is_within = mapping.start_offset == stored.offset
             else:
                 is_within = 0 <= offset - stored.offset < stored.size
-            if is_within and mapping.start_offset in (0, stored.offset):
+                is_within &= mapping.start_offset in (0, stored.offset)
+                rel_pc = offset - stored.offset + mapping.load_bias
+            if is_within:
                 library = Library(f"{mapping.library.path}!{stored.name}", stored.build_id)
                 inner = mapping._replace(library=library, start_offset=stored.offset)
                 if _fits(inner, stored.layout):
-                    rel_pc = offset - stored.offset + mapping.load_bias
                     fitting[library] = frame._replace(mapping=inner, rel_pc=rel_pc)
         if len(fitting) == 1:
             (moved[frame],) = fitting.values()
@@ -91,11 +127,21 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
     with open_elf(file.path) as elf:
         symbols = ElfSymbols(elf)
         for frame, symbol in zip(named, symbols.lookup([vaddrs[f] for f in named]), strict=True):
-            names = {_plain(name) for name in symbols.names_at(symbol.vaddr)} if symbol else set()
-            if _plain(frame.name) not in names and (symbol or elf.has(".symtab")):
+            names = symbols.names_at(symbol.vaddr) if symbol else set()
+            if frame.mapping and frame.mapping.address_kind is AddressKind.ANDROID_10_PC:
+                # Android 10 takes the pc that it prints for an ELF address when it looks up a name.
+                (seen,) = symbols.lookup([frame.rel_pc])
+                names |= symbols.names_at(seen.vaddr) if seen else set()
+            if not _is_among(frame.name, names) and (symbol or elf.has(".symtab")):
                 here = demangle(symbol.name) if symbol else "no symbol"
                 return f"it has {here} at {vaddrs[frame]:#x}, where the device saw {frame.name}"
     return ""
+
+
+def _is_among(name: str, symbol_names: set[str]) -> bool:
+    """Return whether a device's name is a symbol's. An ANR dump prints names without parameters."""
+    plain, known = _plain(name), set(map(_plain, symbol_names))
+    return plain in known or (not plain.endswith(")") and shorten(plain) in map(shorten, known))
 
 
 def _plain(name: str) -> str:

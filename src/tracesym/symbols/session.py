@@ -94,7 +94,7 @@ class Session(ExitStack):
         self, frames: FrameTable, rows: Ints, only_file: SymbolFile | None
     ) -> dict[Library, Resolution]:
         places = frames.take(rows)
-        if self._match_by_name and (moved := by_name.places_in_apks(places, self._sources)):
+        if self._match_by_name and (moved := by_name.better_places(places, self._sources)):
             places = FrameTable.of(moved.get(frame, frame) for frame in places)
         resolutions = _by_build(rows, places)
         if self._symbolizer is None:

@@ -24,6 +24,11 @@ def build_ids(file: IO[bytes]) -> list[bytes]:
     return [image.uuid for image in images_in(file)]
 
 
+def uuids_by_architecture(path: Path) -> dict[str, bytes]:
+    with mapped(path) as (file, _):
+        return {image.architecture: image.uuid for image in images_in(file)}
+
+
 def describe(path: Path) -> list[Description]:
     """Describe each architecture in a Mach-O file. If none is readable, leave it to plug-ins."""
     with mapped(path) as (file, _):

@@ -18,6 +18,8 @@ _SEGMENTS = {
     0x19: (struct.Struct("<8x16sQQ24xI4x"), struct.Struct("<16s16xQQI12xI12x")),
 }
 """For each segment command, the structs of (name, address, size, section count) and a section."""
+_ARCHITECTURES = {0x7: "i386", 0xC: "armv7", 0x1000007: "x86_64", 0x100000C: "arm64"}
+_VARIANTS = {(0xC, 11): "armv7s", (0x1000007, 8): "x86_64h", (0x100000C, 2): "arm64e"}
 _HAS_INSTRUCTIONS = 0x80000400
 _PAGE_BYTES = 0x1000
 
@@ -47,6 +49,7 @@ class Image:
 
     start: int
     is_64_bit: bool
+    architecture: str
     uuid: bytes = b""
     base_vaddr: int = 0
     sections: list[SectionHeader] = field(default_factory=list)
@@ -93,7 +96,9 @@ def _starts(file: IO[bytes]) -> list[int]:
 
 
 def _image(file: IO[bytes], start: int) -> Image:
-    image = Image(start, _read(file, start, 4) == MACHO_64)
+    magic, cpu, variant = struct.unpack("<4sIB", _read(file, start, 9))
+    architecture = _VARIANTS.get((cpu, variant)) or _ARCHITECTURES.get(cpu, "")
+    image = Image(start, magic == MACHO_64, architecture)
     count, size = struct.unpack("<II", _read(file, start + 16, 8))
     commands = _read(file, start + (32 if image.is_64_bit else 28), size)
     for kind, command in _commands(commands, count):
