@@ -12,6 +12,7 @@ from tests.support.java import MAP, java_trace
 from tests.support.pprof import SHOP_STACKS, Pprof
 
 HERE = Path(__file__).parent
+MAP_OF_CRASHES = ROOT / "examples/crashes/mapping.txt"
 
 
 def keys(place, value):
@@ -45,6 +46,8 @@ def json_surface(cli):
         ("leaks", ROOT / "examples/activity/dump.hprof.gz"),
         ("retainers", "graph"),
         ("stack", ROOT / "examples/cpu/crash.txt", "-s", ROOT / "examples/cpu/symbols"),
+        ("stack", ROOT / "examples/crashes/java.txt", "--mapping", MAP_OF_CRASHES),
+        ("crashes", ROOT / "examples/crashes"),
         ("addr", ROOT / "examples/cpu/symbols/spin", "0"),
         ("diff", SHOP_TRACE, "named", "--max-increase", "1%"),
         ("flamegraph", SHOP_TRACE),

@@ -13,7 +13,11 @@ from tracesym.base.errors import (
     UsageError,
 )
 from tracesym.core.ragged import Stacks
-from tracesym.crashlogs.naming import Backtrace, NativeFrame, addr, stack
+from tracesym.crashlogs.crash import Crash, CrashFrame, CrashKind, CrashThread
+from tracesym.crashlogs.grouping import Crashes, CrashGroup, SkippedLog, crashes
+from tracesym.crashlogs.naming import NativeFrame
+from tracesym.crashlogs.retracing import JavaFrame
+from tracesym.crashlogs.stack import Backtrace, addr, stack
 from tracesym.inputs.formats import load, read_input
 from tracesym.inputs.origin import Origin, Source
 from tracesym.inputs.tables.reader import from_tables
@@ -55,18 +59,19 @@ from tracesym.symbols.table import SymbolTable
 
 __all__ = [
     "Answer", "Backtrace", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change",
-    "Coverage", "Diff", "Dominators", "Frame", "Gate", "GateVerdict", "Growth", "HeapChange",
-    "HeapDump", "HeapGraph", "InputError", "JavaClass", "Judged", "Kind", "Label", "Leaks",
-    "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping", "Merged",
-    "NativeFrame", "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile",
-    "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason",
-    "Reference", "Rejection", "Request", "Retainer", "Retainers", "RootPath", "Sample", "Samples",
-    "Skipped", "SourceFunction", "SourceLine", "Stacks", "Step", "SymbolFileError", "SymbolSource",
+    "Coverage", "Crash", "CrashFrame", "CrashGroup", "CrashKind", "CrashThread", "Crashes", "Diff",
+    "Dominators", "Frame", "Gate", "GateVerdict", "Growth", "HeapChange", "HeapDump", "HeapGraph",
+    "InputError", "JavaClass", "JavaFrame", "Judged", "Kind", "Label", "Leaks", "Library",
+    "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping", "Merged", "NativeFrame",
+    "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile", "Process", "Profile",
+    "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason", "Reference", "Rejection",
+    "Request", "Retainer", "Retainers", "RootPath", "Sample", "Samples", "Skipped", "SkippedLog",
+    "SourceFunction", "SourceLine", "Stacks", "Step", "SymbolFileError", "SymbolSource",
     "SymbolTable", "Symbolized", "Symbolizer", "Top", "TopRow", "Trace", "TracesymError",
-    "UsageError", "ValueType", "Verdict", "addr", "callers", "diff", "for_r", "from_tables",
-    "leaks", "load", "merge", "read", "retainers", "select", "source", "stack", "symbolize",
-    "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded", "write_pprof",
-    "write_tables",
+    "UsageError", "ValueType", "Verdict", "addr", "callers", "crashes", "diff", "for_r",
+    "from_tables", "leaks", "load", "merge", "read", "retainers", "select", "source", "stack",
+    "symbolize", "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded",
+    "write_pprof", "write_tables",
 ]  # fmt: skip
 
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ftracesym/_proto/tombstone.proto\x12\x12tracesym.tombstone\"\x8f\x08\n\tTombstone\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\x0c\x12\x0b\n\x03pid\x18\x05 \x01(\r\x12\x0b\n\x03tid\x18\x06 \x01(\r\x12\x14\n\x0c\x63ommand_line\x18\t \x03(\x0c\x12\x34\n\x06signal\x18\n \x01(\x0b\x32$.tracesym.tombstone.Tombstone.Signal\x12\x15\n\rabort_message\x18\x0e \x01(\x0c\x12\x33\n\x06\x63\x61uses\x18\x0f \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Cause\x12;\n\x07threads\x18\x10 \x03(\x0b\x32*.tracesym.tombstone.Tombstone.ThreadsEntry\x1ay\n\x06Signal\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\x0c\x12\x0c\n\x04\x63ode\x18\x03 \x01(\x05\x12\x11\n\tcode_name\x18\x04 \x01(\x0c\x12\x19\n\x11has_fault_address\x18\x08 \x01(\x08\x12\x15\n\rfault_address\x18\t \x01(\x04\x1ax\n\x05\x46rame\x12\r\n\x05vaddr\x18\x01 \x01(\x04\x12\x10\n\x08\x66unction\x18\x04 \x01(\x0c\x12\x17\n\x0f\x66unction_offset\x18\x05 \x01(\x04\x12\x0c\n\x04path\x18\x06 \x01(\x0c\x12\x15\n\roffset_in_apk\x18\x07 \x01(\x04\x12\x10\n\x08\x62uild_id\x18\x08 \x01(\x0c\x1aK\n\x06Thread\x12\x0c\n\x04name\x18\x02 \x01(\x0c\x12\x33\n\x06\x66rames\x18\x04 \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x1a\xe5\x02\n\x05\x43\x61use\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\x0c\x12\x45\n\x0cmemory_error\x18\x02 \x01(\x0b\x32/.tracesym.tombstone.Tombstone.Cause.MemoryError\x1a\xff\x01\n\x0bMemoryError\x12H\n\x04heap\x18\x03 \x01(\x0b\x32:.tracesym.tombstone.Tombstone.Cause.MemoryError.HeapObject\x1a\xa5\x01\n\nHeapObject\x12\x16\n\x0e\x61llocating_tid\x18\x03 \x01(\x04\x12\x37\n\nallocation\x18\x04 \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x12\x13\n\x0b\x66reeing_tid\x18\x05 \x01(\x04\x12\x31\n\x04\x66ree\x18\x06 \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x1aT\n\x0cThreadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\x33\n\x05value\x18\x02 \x01(\x0b\x32$.tracesym.tombstone.Tombstone.Thread:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ftracesym/_proto/tombstone.proto\x12\x12tracesym.tombstone\"\xe7\x13\n\tTombstone\x12\x14\n\x0c\x61rchitecture\x18\x01 \x01(\x05\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\x0c\x12\x11\n\ttimestamp\x18\x04 \x01(\x0c\x12\x0b\n\x03pid\x18\x05 \x01(\r\x12\x0b\n\x03tid\x18\x06 \x01(\r\x12\x0b\n\x03uid\x18\x07 \x01(\r\x12\x14\n\x0c\x63ommand_line\x18\t \x03(\x0c\x12\x34\n\x06signal\x18\n \x01(\x0b\x32$.tracesym.tombstone.Tombstone.Signal\x12\x15\n\rabort_message\x18\x0e \x01(\x0c\x12\x33\n\x06\x63\x61uses\x18\x0f \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Cause\x12;\n\x07threads\x18\x10 \x03(\x0b\x32*.tracesym.tombstone.Tombstone.ThreadsEntry\x12\x37\n\x08mappings\x18\x11 \x03(\x0b\x32%.tracesym.tombstone.Tombstone.Mapping\x12<\n\x0blog_buffers\x18\x12 \x03(\x0b\x32\'.tracesym.tombstone.Tombstone.LogBuffer\x12:\n\nopen_files\x18\x13 \x03(\x0b\x32&.tracesym.tombstone.Tombstone.OpenFile\x12\x0e\n\x06uptime\x18\x14 \x01(\r\x12\x35\n\x07\x64\x65tails\x18\x15 \x03(\x0b\x32$.tracesym.tombstone.Tombstone.Detail\x12\x46\n\rguest_threads\x18\x19 \x03(\x0b\x32/.tracesym.tombstone.Tombstone.GuestThreadsEntry\x12\x41\n\rstack_history\x18\x1a \x01(\x0b\x32*.tracesym.tombstone.Tombstone.StackHistory\x1a\xb5\x01\n\x06Signal\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\x0c\x12\x0c\n\x04\x63ode\x18\x03 \x01(\x05\x12\x11\n\tcode_name\x18\x04 \x01(\x0c\x12\x12\n\nhas_sender\x18\x05 \x01(\x08\x12\x12\n\nsender_uid\x18\x06 \x01(\x05\x12\x12\n\nsender_pid\x18\x07 \x01(\x05\x12\x19\n\x11has_fault_address\x18\x08 \x01(\x08\x12\x15\n\rfault_address\x18\t \x01(\x04\x1ax\n\x05\x46rame\x12\r\n\x05vaddr\x18\x01 \x01(\x04\x12\x10\n\x08\x66unction\x18\x04 \x01(\x0c\x12\x17\n\x0f\x66unction_offset\x18\x05 \x01(\x04\x12\x0c\n\x04path\x18\x06 \x01(\x0c\x12\x15\n\roffset_in_apk\x18\x07 \x01(\x04\x12\x10\n\x08\x62uild_id\x18\x08 \x01(\x0c\x1a\xf8\x02\n\x06Thread\x12\x0c\n\x04name\x18\x02 \x01(\x0c\x12@\n\tregisters\x18\x03 \x03(\x0b\x32-.tracesym.tombstone.Tombstone.Thread.Register\x12\x33\n\x06\x66rames\x18\x04 \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x12\x45\n\x0cmemory_dumps\x18\x05 \x03(\x0b\x32/.tracesym.tombstone.Tombstone.Thread.MemoryDump\x12\r\n\x05notes\x18\x07 \x03(\x0c\x12\x18\n\x10unreadable_files\x18\t \x03(\x0c\x1a\'\n\x08Register\x12\x0c\n\x04name\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x04\x1aP\n\nMemoryDump\x12\x10\n\x08register\x18\x01 \x01(\x0c\x12\x0f\n\x07mapping\x18\x02 \x01(\x0c\x12\x0f\n\x07\x61\x64\x64ress\x18\x03 \x01(\x04\x12\x0e\n\x06memory\x18\x04 \x01(\x0c\x1a\xe5\x02\n\x05\x43\x61use\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\x0c\x12\x45\n\x0cmemory_error\x18\x02 \x01(\x0b\x32/.tracesym.tombstone.Tombstone.Cause.MemoryError\x1a\xff\x01\n\x0bMemoryError\x12H\n\x04heap\x18\x03 \x01(\x0b\x32:.tracesym.tombstone.Tombstone.Cause.MemoryError.HeapObject\x1a\xa5\x01\n\nHeapObject\x12\x16\n\x0e\x61llocating_tid\x18\x03 \x01(\x04\x12\x37\n\nallocation\x18\x04 \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x12\x13\n\x0b\x66reeing_tid\x18\x05 \x01(\x04\x12\x31\n\x04\x66ree\x18\x06 \x03(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x1a$\n\x06\x44\x65tail\x12\x0c\n\x04name\x18\x01 \x01(\x0c\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x1a\xbf\x01\n\x0cStackHistory\x12\x0b\n\x03tid\x18\x01 \x01(\x04\x12\x41\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x30.tracesym.tombstone.Tombstone.StackHistory.Entry\x1a_\n\x05\x45ntry\x12\x32\n\x05\x66rame\x18\x01 \x01(\x0b\x32#.tracesym.tombstone.Tombstone.Frame\x12\x15\n\rframe_pointer\x18\x02 \x01(\x04\x12\x0b\n\x03tag\x18\x03 \x01(\x04\x1av\n\x07Mapping\x12\r\n\x05start\x18\x01 \x01(\x04\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x04\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\t\n\x01r\x18\x04 \x01(\x08\x12\t\n\x01w\x18\x05 \x01(\x08\x12\t\n\x01x\x18\x06 \x01(\x08\x12\x0c\n\x04path\x18\x07 \x01(\x0c\x12\x10\n\x08\x62uild_id\x18\x08 \x01(\x0c\x1a;\n\x08OpenFile\x12\x12\n\ndescriptor\x18\x01 \x01(\x05\x12\x0c\n\x04path\x18\x02 \x01(\x0c\x12\r\n\x05owner\x18\x03 \x01(\x0c\x1a\xb7\x01\n\tLogBuffer\x12\x0c\n\x04name\x18\x01 \x01(\x0c\x12>\n\x07\x65ntries\x18\x02 \x03(\x0b\x32-.tracesym.tombstone.Tombstone.LogBuffer.Entry\x1a\\\n\x05\x45ntry\x12\x0c\n\x04time\x18\x01 \x01(\x0c\x12\x0b\n\x03pid\x18\x02 \x01(\r\x12\x0b\n\x03tid\x18\x03 \x01(\r\x12\r\n\x05level\x18\x04 \x01(\r\x12\x0b\n\x03tag\x18\x05 \x01(\x0c\x12\x0f\n\x07message\x18\x06 \x01(\x0c\x1aT\n\x0cThreadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\x33\n\x05value\x18\x02 \x01(\x0b\x32$.tracesym.tombstone.Tombstone.Thread:\x02\x38\x01\x1aY\n\x11GuestThreadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\x33\n\x05value\x18\x02 \x01(\x0b\x32$.tracesym.tombstone.Tombstone.Thread:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,20 +33,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TOMBSTONE_THREADSENTRY']._loaded_options = None
   _globals['_TOMBSTONE_THREADSENTRY']._serialized_options = b'8\001'
+  _globals['_TOMBSTONE_GUESTTHREADSENTRY']._loaded_options = None
+  _globals['_TOMBSTONE_GUESTTHREADSENTRY']._serialized_options = b'8\001'
   _globals['_TOMBSTONE']._serialized_start=56
-  _globals['_TOMBSTONE']._serialized_end=1095
-  _globals['_TOMBSTONE_SIGNAL']._serialized_start=329
-  _globals['_TOMBSTONE_SIGNAL']._serialized_end=450
-  _globals['_TOMBSTONE_FRAME']._serialized_start=452
-  _globals['_TOMBSTONE_FRAME']._serialized_end=572
-  _globals['_TOMBSTONE_THREAD']._serialized_start=574
-  _globals['_TOMBSTONE_THREAD']._serialized_end=649
-  _globals['_TOMBSTONE_CAUSE']._serialized_start=652
-  _globals['_TOMBSTONE_CAUSE']._serialized_end=1009
-  _globals['_TOMBSTONE_CAUSE_MEMORYERROR']._serialized_start=754
-  _globals['_TOMBSTONE_CAUSE_MEMORYERROR']._serialized_end=1009
-  _globals['_TOMBSTONE_CAUSE_MEMORYERROR_HEAPOBJECT']._serialized_start=844
-  _globals['_TOMBSTONE_CAUSE_MEMORYERROR_HEAPOBJECT']._serialized_end=1009
-  _globals['_TOMBSTONE_THREADSENTRY']._serialized_start=1011
-  _globals['_TOMBSTONE_THREADSENTRY']._serialized_end=1095
+  _globals['_TOMBSTONE']._serialized_end=2591
+  _globals['_TOMBSTONE_SIGNAL']._serialized_start=773
+  _globals['_TOMBSTONE_SIGNAL']._serialized_end=954
+  _globals['_TOMBSTONE_FRAME']._serialized_start=956
+  _globals['_TOMBSTONE_FRAME']._serialized_end=1076
+  _globals['_TOMBSTONE_THREAD']._serialized_start=1079
+  _globals['_TOMBSTONE_THREAD']._serialized_end=1455
+  _globals['_TOMBSTONE_THREAD_REGISTER']._serialized_start=1334
+  _globals['_TOMBSTONE_THREAD_REGISTER']._serialized_end=1373
+  _globals['_TOMBSTONE_THREAD_MEMORYDUMP']._serialized_start=1375
+  _globals['_TOMBSTONE_THREAD_MEMORYDUMP']._serialized_end=1455
+  _globals['_TOMBSTONE_CAUSE']._serialized_start=1458
+  _globals['_TOMBSTONE_CAUSE']._serialized_end=1815
+  _globals['_TOMBSTONE_CAUSE_MEMORYERROR']._serialized_start=1560
+  _globals['_TOMBSTONE_CAUSE_MEMORYERROR']._serialized_end=1815
+  _globals['_TOMBSTONE_CAUSE_MEMORYERROR_HEAPOBJECT']._serialized_start=1650
+  _globals['_TOMBSTONE_CAUSE_MEMORYERROR_HEAPOBJECT']._serialized_end=1815
+  _globals['_TOMBSTONE_DETAIL']._serialized_start=1817
+  _globals['_TOMBSTONE_DETAIL']._serialized_end=1853
+  _globals['_TOMBSTONE_STACKHISTORY']._serialized_start=1856
+  _globals['_TOMBSTONE_STACKHISTORY']._serialized_end=2047
+  _globals['_TOMBSTONE_STACKHISTORY_ENTRY']._serialized_start=1952
+  _globals['_TOMBSTONE_STACKHISTORY_ENTRY']._serialized_end=2047
+  _globals['_TOMBSTONE_MAPPING']._serialized_start=2049
+  _globals['_TOMBSTONE_MAPPING']._serialized_end=2167
+  _globals['_TOMBSTONE_OPENFILE']._serialized_start=2169
+  _globals['_TOMBSTONE_OPENFILE']._serialized_end=2228
+  _globals['_TOMBSTONE_LOGBUFFER']._serialized_start=2231
+  _globals['_TOMBSTONE_LOGBUFFER']._serialized_end=2414
+  _globals['_TOMBSTONE_LOGBUFFER_ENTRY']._serialized_start=2322
+  _globals['_TOMBSTONE_LOGBUFFER_ENTRY']._serialized_end=2414
+  _globals['_TOMBSTONE_THREADSENTRY']._serialized_start=2416
+  _globals['_TOMBSTONE_THREADSENTRY']._serialized_end=2500
+  _globals['_TOMBSTONE_GUESTTHREADSENTRY']._serialized_start=2502
+  _globals['_TOMBSTONE_GUESTTHREADSENTRY']._serialized_end=2591
 # @@protoc_insertion_point(module_scope)

@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import tracesym
 from tracesym.base.phrases import counted, spelled
 from tracesym.cli import exit_codes, summary, terminal
 
+_MOST_HINTS = 8
+_JAVA_CODE = ".dex", ".jar", ".oat", ".odex", ".vdex"
+
 
 def describe(frames: Iterable[tracesym.NativeFrame]) -> dict[str, object]:
-    def line_of(line: tracesym.Line) -> dict[str, object]:
-        return {"function": line.function, "file": line.file, "line": line.line}
+    return {"frames": [it._asdict() | {"lines": _described(it.lines)} for it in frames]}
 
-    return {"frames": [it._asdict() | {"lines": list(map(line_of, it.lines))} for it in frames]}
+
+def describe_java(frames: Iterable[tracesym.JavaFrame]) -> dict[str, object]:
+    rows = [it._asdict() | {"candidates": list(map(_described, it.candidates))} for it in frames]
+    return {"java_frames": rows}
+
+
+def _described(lines: Iterable[tracesym.Line]) -> list[dict[str, object]]:
+    return [{"function": it.function, "file": it.file, "line": it.line} for it in lines]
 
 
 def calls(frame: tracesym.NativeFrame) -> Iterator[str]:
@@ -47,33 +57,52 @@ class Commentary:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
         self._said: set[str] = set()
-        self._frame_count = self._named_count = 0
-        self._has_matched = False
+        self._are_named: Counter[bool] = Counter()
+        self._are_obfuscated: Counter[bool] = Counter()
+        self._retraced_count = 0
+        self._has_matched = self._is_incomplete = False
 
     def add(self, part: tracesym.Backtrace) -> None:
-        self._frame_count += len(part.frames)
-        self._named_count += sum(bool(frame.lines) for frame in part.frames)
+        self._are_named.update(bool(frame.lines) for frame in part.frames)
+        self._are_obfuscated.update(frame.is_obfuscated for frame in part.java_frames)
+        self._retraced_count += sum(bool(frame.candidates) for frame in part.java_frames)
         self._has_matched |= part.coverage.symbols_matched
-        for row in part.coverage.libraries:
+        self._is_incomplete |= any(notice.invalidates_totals for notice in part.notices)
+        untrusted = {it.path for it in part.frames if it.reason is tracesym.Reason.UNTRUSTED}
+        rows = (row for row in part.coverage.libraries if row.library.path not in untrusted)
+        for notice in part.notices:
+            summary.warn(str(notice))
+        self.comment_on(rows)  # A notice explains the frames that are untrusted.
+
+    def comment_on(self, libraries: Iterable[tracesym.LibraryCoverage]) -> None:
+        for row in libraries:
             name = row.library.name
             is_fault = bool(row.problem or (row.reason and row.rejected))
-            is_app_file = not row.library.is_system and not row.library.is_anonymous
+            is_app_file = not (row.library.is_system or row.library.is_anonymous)
+            is_app_file &= not name.endswith(_JAVA_CODE)
             if row.is_unverified and row.file != row.library.path:
                 self._once(f"{name} was matched by name alone, unverified, to {row.file}.", True)
-            elif is_fault or (row.reason and is_app_file):
+            elif is_fault or (row.reason and is_app_file and len(self._said) < _MOST_HINTS):
                 self._once(f"{name}: {_why_and_fix(row)}", is_fault)
 
     def conclude(self) -> int:
-        if not self._frame_count:
-            summary.warn("the input has no native frame, such as `#00 pc 00012345  /lib.so`.")
-            return summary.gate(0, self._arguments)
-        total = counted(self._frame_count, "frame")
-        terminal.tell(f"Found symbols for {self._named_count:,} of {total}.")
-        code = summary.gate(100 * self._named_count / self._frame_count, self._arguments)
-        if self._arguments.symbols and not self._has_matched and not self._named_count:
+        native, java, percents = self._are_named.total(), self._are_obfuscated.total(), []
+        if native:
+            named = self._are_named[True]
+            terminal.tell(f"Found symbols for {named:,} of {counted(native, 'frame')}.")
+            percents.append(100 * named / native)
+        if java:
+            terminal.tell(f"Retraced {self._retraced_count:,} of {counted(java, 'Java frame')}.")
+            percents.append(100 * self._are_obfuscated[False] / java)
+        if not percents:
+            examples = "`#00 pc 00012345  /lib.so` or `at a.b.c(SourceFile:1)`"
+            summary.warn(f"the input has no frame, such as {examples}.")
+        code = summary.gate(min(percents, default=0), self._arguments)
+        has_any_name = self._has_matched or self._are_named[True] or self._retraced_count
+        if self._arguments.symbols and not has_any_name and (native or self._are_obfuscated[True]):
             summary.warn(f"nothing in {', '.join(self._arguments.symbols)} matches a frame.")
-            return code or exit_codes.INCOMPLETE
-        return code
+            self._is_incomplete = True
+        return code or (exit_codes.INCOMPLETE if self._is_incomplete else exit_codes.DONE)
 
     def _once(self, message: str, is_warning: bool) -> None:
         if message not in self._said:

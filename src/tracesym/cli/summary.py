@@ -33,7 +33,7 @@ def describe_notices(notices: Iterable[tracesym.Notice]) -> list[dict[str, objec
     ]
 
 
-def warn_of(notices: Iterable[tracesym.Notice]) -> None:
+def warn_of(notices: Iterable[tracesym.Notice], lister: str = "tracesym doctor") -> None:
     by_code: dict[str, list[tracesym.Notice]] = {}
     for notice in notices:
         by_code.setdefault(notice.code, []).append(notice)
@@ -41,7 +41,7 @@ def warn_of(notices: Iterable[tracesym.Notice]) -> None:
         for notice in alike[:_MOST_WARNINGS_OF_A_KIND]:
             warn(str(notice) if notice is alike[0] else notice.message)
         if more := alike[_MOST_WARNINGS_OF_A_KIND:]:
-            warn(f"And {len(more)} more like that, which `tracesym doctor` lists.")
+            warn(f"And {len(more)} more like that, which `{lister}` lists.")
 
 
 def summarize(coverage: tracesym.Coverage) -> None:

@@ -1,1 +1,1 @@
-"""The parsing of crash logs, and the symbolization of their native frames."""
+"""Reading crash logs: naming their native and Java frames, and grouping their crashes by cause."""

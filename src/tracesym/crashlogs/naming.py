@@ -1,40 +1,39 @@
-"""The symbolization of a crash's native frames, and of single addresses."""
+"""Naming native frames, and checking the names against those that the device printed."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Unpack
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from tracesym.base.cache import Cache
-from tracesym.base.errors import InputError, Reason, UsageError
-from tracesym.base.files import StrPath
-from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.errors import Reason, SymbolFileError
 from tracesym.crashlogs.backtrace import LoggedFrame
-from tracesym.crashlogs.log import Log, batches
 from tracesym.java.choice import MapReport
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import Lines, build_id_text
-from tracesym.model.lookups import Symbolizer
-from tracesym.objects.demangle import demangle
-from tracesym.objects.formats import SymbolFile, inspect
-from tracesym.sources.index import index
+from tracesym.model.frames import AddressKind, Lines
+from tracesym.model.notices import Notice
+from tracesym.objects import elf as elf_format
+from tracesym.objects.addresses import to_vaddrs
+from tracesym.objects.demangle import demangle, shorten, without_build_details
+from tracesym.objects.elf.file import open_elf
+from tracesym.objects.elf.symbols import ElfSymbols
+from tracesym.objects.formats import SymbolFile
 from tracesym.symbols.coverage import Coverage
-from tracesym.symbols.session import Session, SymbolOptions, Symbols, as_list
+from tracesym.symbols.session import Session
 
-_BUILD_ID = re.compile(r"(?:[0-9a-fA-F]{2}-?){8,}")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_DECORATION = re.compile(r"^(?:__dl_|_*interceptor_(?:trampoline_)?|wrap_|_+)")
 
 
 class NativeFrame(NamedTuple):
-    """A frame of a backtrace, with the result of its symbol lookup.
+    """A frame of a native backtrace, with the result of its symbol lookup.
 
-    pc: the frame's address within its file.
+    pc: the frame's address within its file, as logged.
     path, build_id: the library's path and hex build id, as logged. The id may be empty.
     lines: the source lines, innermost inlined function first. The log's own name is not included.
     reason: why the frame has no lines, or None if it has some.
+    device_function: the function name that the log gave the frame, or an empty string.
     """
 
     pc: int
@@ -42,96 +41,102 @@ class NativeFrame(NamedTuple):
     build_id: str
     lines: Lines
     reason: Reason | None
+    device_function: str = ""
 
 
-@dataclass(frozen=True)
-class Backtrace:
-    """Some lines of a log, or some addresses, with their frames named.
-
-    text: the log's lines with their line ends, each with its frame or None. It is empty for `addr`.
-    frames: the native frames, in the order of the input.
-    coverage: the symbol file that was used for each library, or the reason why none was.
-    """
-
-    text: tuple[tuple[bytes, NativeFrame | None], ...]
+class Named(NamedTuple):
     frames: tuple[NativeFrame, ...]
     coverage: Coverage
+    notices: tuple[Notice, ...]
 
 
-def stack(
-    log: Log,
-    symbols: Symbols = (),
-    *,
-    symbolizer: Symbolizer | str = "builtin",
-    **options: Unpack[SymbolOptions],
-) -> Iterator[Backtrace]:
-    """Name the native frames of a tombstone, a log, an ANR dump or a sanitizer's report.
-
-    `log` is a path, bytes or a binary file. Each result holds the lines that have arrived since the
-    previous result, so a live log works. The options are the same as for `symbolize`.
-    """
-    with Session(symbolizer, symbols, options) as session:
-        for batch in batches(log, demangle):
-            frames, coverage = _named([logged for _, logged in batch if logged], session)
-            each = iter(frames)
-            text = tuple((line, next(each) if logged else None) for line, logged in batch)
-            yield Backtrace(text, frames, coverage)
-
-
-def addr(
-    target: StrPath,
-    addresses: Iterable[int],
-    symbols: Symbols = (),
-    *,
-    symbolizer: Symbolizer | str = "builtin",
-    **options: Unpack[SymbolOptions],
-) -> Backtrace:
-    """Look up virtual addresses within a file, the same addresses that llvm-symbolizer takes.
-
-    `target` is a symbol file, a `.dSYM`, or a build id in hex to look for among `symbols`.
-    """
-    path, places, only_file = os.path.normpath(target), as_list(symbols), None
-    addresses = list(addresses)
-    if not all(0 <= address < 2**64 for address in addresses):
-        raise UsageError("an address is not between 0 and 2^64")
-    if os.path.exists(path):
-        places = [path, *filter(os.path.isdir, [f"{path}.dSYM"]), *places]
-        if not (build_id := _only_build_id(Path(path))) and os.path.isfile(path):
-            only_file = max(inspect(Path(path), path), key=lambda file: file.richness)
-    elif _BUILD_ID.fullmatch(path):
-        path = build_id = path.replace("-", "").lower()
-    else:
-        raise InputError.about(path, "no such file, and not a build id in hex")
-    with Session(symbolizer, places, options) as session:
-        logged = [LoggedFrame(address, path, build_id) for address in addresses]
-        return Backtrace((), *_named(logged, session, only_file))
-
-
-def _only_build_id(path: Path) -> str:
-    with Cache.opened(False) as cache:
-        entries = index(path, cache)
-    if not (builds := {entry.build_id for entry in entries if not entry.problem}):
-        raise InputError.about(path, entries[0].problem if entries else "it is no symbol file")
-    if len(builds) > 1:
-        ids = ", ".join(sorted(map(build_id_text, filter(None, builds)))[:8])
-        advice = Phrase("name one by its id, and pass the file with ", Arguments(symbols=...))
-        raise UsageError(Phrase(f"{path} holds several builds; ", advice, f": {ids}"))
-    # A LoggedFrame holds every build id as hex, even a Breakpad id, which is itself text.
-    return builds.pop().hex()
-
-
-def _named(
-    logged: list[LoggedFrame], session: Session, only_file: SymbolFile | None = None
-) -> tuple[tuple[NativeFrame, ...], Coverage]:
+def name_frames(
+    logged: Sequence[LoggedFrame], session: Session, only_file: SymbolFile | None = None
+) -> Named:
     frames, rows = FrameTable.of(each.frame for each in logged), np.arange(len(logged))
     named = session.name(frames, rows, {}, only_file)
     coverage = named.coverage(np.ones(len(rows)) / (len(rows) or 1), MapReport())
-    reasons: dict[int, Reason | None] = {}
-    for row in coverage.libraries:
-        resolution = named.resolutions[row.library]
-        reasons |= dict.fromkeys(resolution.rows.tolist(), row.reason)
+    lines, reasons, notices = list(named.lines), dict[int, Reason | None](), list[Notice]()
+    for library in coverage.libraries:
+        resolution = named.resolutions[library.library]
+        own = resolution.rows.tolist()
+        reasons |= dict.fromkeys(own, library.reason)
         reasons |= dict.fromkeys(map(int, resolution.outside_code), Reason.OUTSIDE_CODE)
-    return tuple(
-        NativeFrame(each.pc, each.path, each.build_id, lines, None if lines else reasons[row])
-        for row, (each, lines) in enumerate(zip(logged, named.lines, strict=True))
-    ), coverage
+        if not (file := resolution.file):
+            continue
+        for row in resolution.outside_code:
+            if notice := _uncertain_pc(logged[row], file):
+                reasons[row] = Reason.UNTRUSTED
+                notices.append(notice)
+        checked = {row: logged[row] for row in own if logged[row].name and lines[row]}
+        for row in _contradicted(checked, lines, file, library.is_unverified):
+            frame, reasons[row] = logged[row], Reason.UNTRUSTED
+            if not frame.device or frame.library not in frame.device.distrusted:
+                notices.append(_contradiction(frame, lines[row], file))
+            if frame.device:
+                frame.device.distrusted.add(frame.library)
+            lines[row] = ()
+    for row, frame in enumerate(logged):
+        if frame.device and frame.device.distrusted and frame.library in frame.device.distrusted:
+            lines[row], reasons[row] = (), Reason.UNTRUSTED
+    found = (
+        NativeFrame(it.pc, it.path, it.build_id, its, None if its else reasons[row], it.name)
+        for row, (it, its) in enumerate(zip(logged, lines, strict=True))
+    )
+    return Named(tuple(found), coverage, tuple(dict.fromkeys(notices)))
+
+
+def _uncertain_pc(frame: LoggedFrame, file: SymbolFile) -> Notice | None:
+    if frame.address_kind is AddressKind.VADDR or (file.layout and file.layout.has_offsets):
+        return None
+    message = f"{file.origin} lacks the file offsets that a log of Android 10 or earlier needs."
+    return Notice("old-android", message, "Pass the library too, even if it is stripped.")
+
+
+def _contradiction(frame: LoggedFrame, lines: Lines, file: SymbolFile) -> Notice:
+    message = (
+        f"{file.origin} has {lines[-1].function} at {frame.pc:#x}, where the log has {frame.name}, "
+        "so its names are left out."
+    )
+    fix = (
+        "Check that the file is of the build that ran, and that the log is as the device wrote it."
+    )
+    return Notice("name-contradicted", message, fix)
+
+
+def _contradicted(
+    frames: dict[int, LoggedFrame], lines: list[Lines], file: SymbolFile, is_unverified: bool
+) -> Iterator[int]:
+    """Yield the rows of the frames whose logged name the symbol file does not have there."""
+    functions = {row: [line.function for line in lines[row]] for row in frames}
+    suspects = {row: it for row, it in frames.items() if not _is_among(it.name, functions[row])}
+    if file.format is not elf_format:
+        # Other formats do not list a function's aliases, so only an unproven match is doubted.
+        yield from suspects if is_unverified else ()
+    elif suspects:
+        with suppress(SymbolFileError), open_elf(file.path) as elf:
+            symbols = ElfSymbols(elf)
+            for row, frame in suspects.items():
+                if not _is_among(frame.name, _aliases(frame, file, symbols)):
+                    yield row
+
+
+def _aliases(frame: LoggedFrame, file: SymbolFile, symbols: ElfSymbols) -> list[str]:
+    """Return each name that a device could rightly have printed for a frame."""
+    assert frame.frame.mapping
+    # Android 10 looks a name up at the pc that it prints, even where that is not the ELF address.
+    vaddrs = [frame.pc, *filter(None, to_vaddrs([frame.pc], frame.frame.mapping, file.layout))]
+    starts = {symbol.vaddr for symbol in symbols.lookup(vaddrs) if symbol}
+    # Some unwinders print the nearest exported name, however far before the address it lies.
+    nearest = (max(vaddr - frame.name_offset, 0) for vaddr in vaddrs)
+    starts |= {start & mask for start in nearest for mask in (~0, ~1)}
+    return [name for start in starts for name in symbols.names_at(start)]
+
+
+def _is_among(logged: str, functions: Sequence[str]) -> bool:
+    """Compare only a name's last word, since demanglers differ in how they spell the rest."""
+    short = shorten(without_build_details(demangle(logged.partition("@")[0])))
+    if not (words := _WORD.findall(short)):
+        return True
+    known = (_WORD.findall(f"{name} {demangle(name)}") for name in functions)
+    return _DECORATION.sub("", words[-1]) in {_DECORATION.sub("", w) for its in known for w in its}

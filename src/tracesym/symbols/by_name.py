@@ -118,6 +118,8 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
     for frame in frames:
         assert frame.mapping
         (vaddr,) = to_vaddrs([frame.rel_pc], frame.mapping, file.layout)
+        if vaddr is None and frame.mapping.address_kind is AddressKind.ANDROID_8_OR_10_PC:
+            return "the log lacks its `Build fingerprint` line, which tells what its pcs mean"
         if vaddr is None or not _fits(frame.mapping, file.layout):
             return "its layout does not fit the mapping"
         vaddrs[frame] = vaddr

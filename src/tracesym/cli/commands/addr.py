@@ -34,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _address(text: str) -> int:
+    text = text.strip("\ufeff\r\t ")  # A list of addresses may have been saved on Windows.
     if not re.fullmatch(r"(0x)?[0-9a-f]{1,16}", text, re.IGNORECASE):
         raise argparse.ArgumentTypeError(f"{text!r} is not an address in hex")
     return int(text, 16)

@@ -1,0 +1,1 @@
+"""The readers that turn the lines of a report into a crash, one reader for each kind of report."""
