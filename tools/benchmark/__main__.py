@@ -5,13 +5,24 @@ import os
 import tempfile
 from pathlib import Path
 
+import crash_logs
 import large_cases
 import pages
 import perf_recording
 import scaling
 import small_cases
 
-PARTS = ("large", "start-up", "unrelated", "pprof", "retainers", "perf", "pages", "scaling")
+PARTS = (
+    "large",
+    "start-up",
+    "unrelated",
+    "pprof",
+    "retainers",
+    "perf",
+    "pages",
+    "scaling",
+    "crashes",
+)
 
 
 def main() -> None:
@@ -41,6 +52,10 @@ def main() -> None:
             small_cases.retainers(scratch)
         if "perf" in parts:
             perf_recording.run(scratch, runs)
+        if "crashes" in parts:
+            crash_logs.run(scratch, runs)
+        if {"pages", "scaling"}.isdisjoint(parts):
+            return
         files = (arguments.symbols / "python").rglob("*.debug")
         library = max(files, key=lambda path: path.stat().st_size)
         if "pages" in parts:
