@@ -16,7 +16,7 @@ from tracesym.crashlogs.ownership import is_apps_java, is_apps_native
 from tracesym.crashlogs.retracing import java_call_of, original_method
 from tracesym.java.log_maps import LogMaps, is_obfuscated
 from tracesym.java.r8_map import R8Map
-from tracesym.java.stack_frames import Above, Call, retrace_call
+from tracesym.java.stack_frames import Above, Call
 from tracesym.model.frames import Line, Lines
 from tracesym.objects.demangle import demangle
 from tracesym.symbols.session import Session
@@ -71,7 +71,7 @@ def _named_stack(
                 yield from _of_native(frame, lines, of_stack)
             previous = frame[:2]
         elif (r8_map := maps.for_frame(frame, of_stack)) and r8_map.original_name(frame.java_class):
-            candidates, above = retrace_call(r8_map, frame, above)
+            candidates, above = maps.retrace(r8_map, frame, above)
             yield from _of_candidates(candidates)
         else:
             above = Above()

@@ -1,6 +1,7 @@
 """Telling an app's own code from the platform's, and from code that only reports an error."""
 
 import re
+from functools import lru_cache
 
 from tracesym.model.frames import Library
 
@@ -36,6 +37,7 @@ def is_apps_java(function: str) -> bool:
     return not function.startswith(_PLATFORM_JAVA)
 
 
+@lru_cache(maxsize=1 << 12)
 def is_apps_native(library: Library, file: str) -> bool:
     """Return whether code is the app's. A sanitizer's frame may give only the source `file`."""
     if library.path != "[]" and (library.is_system or library.is_anonymous):
@@ -43,6 +45,7 @@ def is_apps_native(library: Library, file: str) -> bool:
     return not (_RUNTIME_LIBRARY.match(library.name) or _RUNTIME_SOURCE.search(file))
 
 
+@lru_cache(maxsize=1 << 14)
 def is_informative(short_name: str) -> bool:
     """Return False for a function that many causes pass through, or that a compiler made up."""
     return not (_REPORTS_AN_ERROR.match(short_name) or _MADE_UP.search(short_name))

@@ -14,7 +14,7 @@ from tracesym.crashlogs.logcat import Writer
 from tracesym.java import retrace
 from tracesym.java.log_maps import LogMaps, is_obfuscated
 from tracesym.java.r8_map import R8Map
-from tracesym.java.stack_frames import Above, Call, Retraced, retrace_call
+from tracesym.java.stack_frames import Above, Call, Retraced
 from tracesym.java.uses import is_java_code
 from tracesym.model.frames import Line, Lines
 
@@ -70,7 +70,7 @@ class Retracer:
             line = lines[index]
             if line.java:
                 r8_map = self._maps.for_frame(line.java.call, of_stack)
-                retraced = retrace_call(r8_map, line.java.call, above) if r8_map else None
+                retraced = self._maps.retrace(r8_map, line.java.call, above) if r8_map else None
                 rewrites.java_frames[index] = _described(line.java.call, r8_map, retraced)
                 if retraced and retraced.candidates != [[line.java.call]]:
                     rewrites.texts[index] = list(_lines_for(line.java, retraced.candidates))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tracesym.base.errors import InputError
 from tracesym.base.phrases import Arguments, Phrase
@@ -12,6 +12,7 @@ from tracesym.java.stack_frames import Above, Call, contradicts, retrace_call
 from tracesym.java.uses import looks_obfuscated
 from tracesym.model.notices import Notice
 
+_REMEMBERED_FRAMES = 1 << 14
 _MAP_ID = "r8-map-id-"
 _NAME_THE_MAP = Phrase("Pass the map of the build that ran with ", Arguments(mappings=...), ".")
 _NO_MAP = Notice(
@@ -29,6 +30,8 @@ class LogMaps(ExitStack):
         self.files = list(dict.fromkeys(files))
         self.has_matched_symbols = False
         """A map that was found in the `symbols` paths has been used."""
+        self.retrace = lru_cache(_REMEMBERED_FRAMES)(retrace_call)
+        self._contradicts = lru_cache(_REMEMBERED_FRAMES)(contradicts)
         self._notices: dict[Notice, None] = {}
         self._opened: dict[MapFile, R8Map] = {}
         self._refused: set[tuple[MapFile, str]] = set()
@@ -58,7 +61,7 @@ class LogMaps(ExitStack):
             # The exception's class may still be in a map, but no frame shows in which.
             sure = [file for file in allowed if self._is_trusted(file, package)] or allowed
             return maps[sure[0]] if len(sure) == 1 else None
-        fitting = [it for it in rivals if not any(contradicts(maps[it], call) for call in calls)]
+        fitting = [it for it in rivals if not any(self._contradicts(maps[it], c) for c in calls)]
         trusted = [file for file in rivals if self._is_trusted(file, package)]
         chosen = [file for file in fitting if not file.is_found] or fitting or trusted
         if not fitting:
@@ -107,7 +110,7 @@ class LogMaps(ExitStack):
         """Return one of several maps if they all retrace a stack alike."""
         if len(files) > 1:
             first, *others = (
-                [retrace_call(self._opened[file], call, Above()) for call in calls]
+                [self.retrace(self._opened[file], call, Above()) for call in calls]
                 for file in files
             )
             if any(other != first for other in others):

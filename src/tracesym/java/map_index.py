@@ -11,7 +11,7 @@ from tracesym.java.parse import HEADING, MEMBER
 from tracesym.model.frames import text_of
 
 _NEWLINE, _COLON, _HASH = b"\n:#"
-_USUAL_HEADING = re.compile(r"^(?:([\w.$-]++) -> ([\w.$-]++):|(.*))$", re.MULTILINE)
+_USUAL_HEADINGS = re.compile(r"(?:[\w.$-]++ -> [\w.$-]++:(?:\n|$))++", re.ASCII)
 
 
 @dataclass
@@ -37,23 +37,30 @@ class Headings:
             rows = np.flatnonzero((letters[starts] > _HASH) | (letters[ends - 1] == _COLON))
             bounds = zip(starts[rows].tolist(), ends[rows].tolist(), strict=True)
             text = text_of(b"\n".join([piece[start:end] for start, end in bounds]))
-            places = (rows + line_count + 1).tolist(), (starts[rows] + copy.tell()).tolist()
-            for found in zip(_USUAL_HEADING.findall(text), *places, strict=False):
-                self._add(*found)
+            if len(rows):
+                self._add(
+                    text, (rows + line_count + 1).tolist(), (starts[rows] + copy.tell()).tolist()
+                )
             line_count += len(ends)
             copy.write(piece)
         self.offsets.append(copy.tell())
 
-    def _add(self, groups: tuple[str, str, str], line_number: int, offset: int) -> None:
-        original, obfuscated, other = groups
-        if other:
-            if other.lstrip().startswith("#") or MEMBER.match(other):
-                return
-            if not (heading := HEADING.match(other)):
-                self.bad_lines.append(line_number)
-                return
-            original, obfuscated = heading.groups()
-        self.originals.append(original)
-        self.obfuscated.append(obfuscated)
-        self.line_numbers.append(line_number)
-        self.offsets.append(offset)
+    def _add(self, text: str, line_numbers: list[int], offsets: list[int]) -> None:
+        """Record the class headings among the lines of `text`."""
+        if _USUAL_HEADINGS.fullmatch(text):  # Nearly every piece of a map takes this quick way.
+            words = text.replace(":", "").split()
+            self.originals += words[::3]
+            self.obfuscated += words[2::3]
+            self.line_numbers += line_numbers
+            self.offsets += offsets
+            return
+        for line, number, offset in zip(text.split("\n"), line_numbers, offsets, strict=True):
+            if line.lstrip().startswith("#") or MEMBER.match(line):
+                continue
+            if heading := HEADING.match(line):
+                self.originals.append(heading[1])
+                self.obfuscated.append(heading[2])
+                self.line_numbers.append(number)
+                self.offsets.append(offset)
+            else:
+                self.bad_lines.append(number)

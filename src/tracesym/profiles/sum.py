@@ -62,7 +62,7 @@ class ProfileSum:
 
     @property
     def tags(self) -> list[Hashable]:
-        """For each label set of the sum, the `tag` argument that its profile was added with."""
+        """The `tag` that was passed to `add` with each label set, in the summed profile's order."""
         return [tag for _, tag in self._label_sets]
 
     def draft(self) -> Draft:

@@ -8,17 +8,18 @@ from itertools import chain
 
 import tracesym
 from tracesym.base.phrases import counted, listed, spelled
-from tracesym.cli import exit_codes, gated, inputs, paths, summary, symbol_options, terminal
+from tracesym.cli import exit_codes, gated, paths, summary, symbol_options, terminal
 from tracesym.cli.native_frames import Commentary
 
 _FORMATS = "table", "markdown", "json"
-_MOST_SKIPPED_LISTED = 10
+_USUAL_GROUPS, _MOST_SKIPPED_LISTED = 20, 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "a log, tombstone, ANR dump, sanitizer report or bug report, or a folder or archive"
     parser.add_argument("logs", nargs="+", metavar="INPUT", help=about)
-    inputs.add_row_count(parser, "groups")
+    about = f"how many groups to show (default: {_USUAL_GROUPS}, or all of them in JSON)"
+    parser.add_argument("-n", type=symbol_options.positive, help=about)
     gated.add_arguments(parser, _FORMATS)
     symbol_options.add_arguments(parser)
 
@@ -35,7 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output != "-":
         paths.refuse_to_replace(arguments.output, used + maps)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
-    paths.write_lines(render(found, arguments.n), arguments.output, is_fitted=False)
+    most = arguments.n or (len(found.groups) if format == "json" else _USUAL_GROUPS)
+    paths.write_lines(render(found, most), arguments.output, is_fitted=False)
     summary.warn_of(found.notices, lister="--json")
     Commentary(arguments).comment_on(found.libraries)
     unreadable = [skipped for skipped in found.skipped if skipped.is_unreadable]
@@ -108,7 +110,7 @@ def _skipped(found: tracesym.Crashes) -> Iterator[str]:
 def _json(found: tracesym.Crashes, most: int) -> Iterator[str]:
     document = {
         "crash_count": found.crash_count,
-        "groups": [_described(group) for group in found.groups],
+        "groups": [_described(group) for group in found.groups[:most]],
         "skipped": [{"source": it.source, "reason": spelled(it.reason)} for it in found.skipped],
         "notices": summary.describe_notices(found.notices),
     }
