@@ -46,7 +46,7 @@ class SymbolTable:
             self._named = session.name(frames, used, known_by_row)
         self._source_map = session.source_map
         self.symbols = self._named.lines
-        """Each frame's source lines from symbols. A frame that only the device named has none here."""
+        """The source lines of each frame. A frame that only the device named has none here."""
         self.java = Deobfuscator(trace, self._before_renaming(used), session.r8_maps)
 
     def get(self, frame: Frame) -> Lines:
