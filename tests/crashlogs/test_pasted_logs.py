@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from zipfile import ZIP_STORED
 
 import pytest
 
@@ -65,6 +66,15 @@ def test_each_androids_pcs(game):
     for version, less in {"8.1.0": mapped_at, 9: game.bias, "Q": game.bias, 11: 0}.items():
         log = [fingerprint(version), *game.frames(less, has_id=version in ("Q", 11))]
         assert read(log, match_by_name=True) == (STEPS, []), version
+
+
+def test_android_9_counts_from_the_start_of_an_apk(game):
+    apk = zipped({"lib/arm64-v8a/libgame.so": Path("libgame.so").read_bytes()}, ZIP_STORED)
+    Path("base.apk").write_bytes(apk)
+    start = apk.index(b"\x7fELF")
+    place = f"/data/app/com.x-1/base.apk (offset {start + (game.code_offset & ~0xFFF):#x})"
+    frames = [f"#00 pc {start + pc - game.bias:016x}  {place}" for pc in game.pcs]
+    assert read([fingerprint(9), *frames], ["base.apk"], match_by_name=True) == (STEPS, [])
 
 
 def test_two_versions_in_one_log(game):

@@ -44,13 +44,13 @@ class Device:
         if has_build_id or path.startswith("/apex/"):
             self.oldest = max(self.oldest, 10)
 
-    def address_kind(self, path: str) -> AddressKind:
-        """Return what a frame's pc means. With no sign of an old Android, it is an ELF address."""
+    @property
+    def address_kind(self) -> AddressKind:
+        """What a frame's pc means. With no sign of an old Android, a pc is an ELF address."""
         if self.newest > 10 or self.oldest > self.newest:
             return AddressKind.VADDR
-        is_in_apk = ".apk" in path
-        if self.oldest == 10 or (self.oldest == 9 and not is_in_apk):
+        if self.oldest == 10:
             return AddressKind.ANDROID_10_PC
-        if self.newest <= 8 or is_in_apk:
-            return AddressKind.ANDROID_8_PC
-        return AddressKind.ANDROID_8_OR_10_PC
+        if self.oldest == 9:
+            return AddressKind.ANDROID_9_PC
+        return AddressKind.ANDROID_8_PC if self.newest <= 8 else AddressKind.ANDROID_8_OR_9_PC

@@ -52,7 +52,7 @@ class LoggedFrame(NamedTuple):
 
     @property
     def address_kind(self) -> AddressKind:
-        return self.device.address_kind(self.path) if self.device else AddressKind.VADDR
+        return self.device.address_kind if self.device else AddressKind.VADDR
 
     @property
     def frame(self) -> Frame:

@@ -85,10 +85,12 @@ class AddressKind(Enum):
     VADDR = auto()
     """A virtual address within the ELF file, as in a tombstone."""
     ANDROID_10_PC = auto()
-    """A pc in a log of Android 9 or 10: a file offset, unless the code starts the ELF file."""
+    """A pc in a log of Android 10: a file offset, unless the code starts the ELF file."""
+    ANDROID_9_PC = auto()
+    """A pc in a log of Android 9: as in Android 10, but it may count from the start of an APK."""
     ANDROID_8_PC = auto()
     """A pc in a log of Android 8 or earlier: usually an offset from where the code is mapped."""
-    ANDROID_8_OR_10_PC = auto()
+    ANDROID_8_OR_9_PC = auto()
     """A pc in a log that does not say whether it is from Android 9, or from an earlier version."""
     KERNEL_IMAGE = auto()
     """A memory address, in a mapping that starts at the first code of the kernel image."""
@@ -97,7 +99,8 @@ class AddressKind(Enum):
 
 
 OLD_ANDROID_PCS = (
-    AddressKind.ANDROID_10_PC, AddressKind.ANDROID_8_PC, AddressKind.ANDROID_8_OR_10_PC,
+    AddressKind.ANDROID_10_PC, AddressKind.ANDROID_9_PC, AddressKind.ANDROID_8_PC,
+    AddressKind.ANDROID_8_OR_9_PC,
 )  # fmt: skip
 
 

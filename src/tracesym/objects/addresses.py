@@ -51,8 +51,15 @@ def _of_old_android(pc: int, mapping: Mapping, layout: Layout) -> int | None:
     # Android 8 finds a segment's address only if the segment starts exactly where its mapping does.
     is_exact = first.file_offset == mapped_at and not is_in_apk
     of_android_8 = pc if is_exact else layout.vaddr_at(pc + mapped_at)
-    vaddr = of_android_8 if mapping.address_kind is AddressKind.ANDROID_8_PC else of_android_10
-    if mapping.address_kind is AddressKind.ANDROID_8_OR_10_PC and of_android_8 != of_android_10:
+    # Android 9 takes the whole APK for the ELF file, unless the code's mapping starts the library.
+    of_android_9 = of_android_10
+    if is_in_apk and mapped_at:
+        of_android_9 = layout.vaddr_at(pc - mapping.start_offset)
+    vaddr = {
+        AddressKind.ANDROID_10_PC: of_android_10,
+        AddressKind.ANDROID_8_PC: of_android_8,
+    }.get(mapping.address_kind, of_android_9)
+    if mapping.address_kind is AddressKind.ANDROID_8_OR_9_PC and of_android_8 != of_android_9:
         return None
     return vaddr if layout.has_offsets and layout.holds(vaddr) else None
 

@@ -28,6 +28,9 @@ from tracesym.objects.formats import SymbolFile, checksum_of, format_at
 from tracesym.sources.candidates import Rejection
 from tracesym.sources.search import Search, Sources
 
+_NAMED_AT_THE_PC = AddressKind.ANDROID_9_PC, AddressKind.ANDROID_10_PC
+"""These versions take the pc that they print for an ELF address when they look up a name."""
+
 
 def can_match(library: Library) -> bool:
     return not (library.is_anonymous or _is_bare_apk(library) or is_kernel_path(library.path))
@@ -118,7 +121,7 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
     for frame in frames:
         assert frame.mapping
         (vaddr,) = to_vaddrs([frame.rel_pc], frame.mapping, file.layout)
-        if vaddr is None and frame.mapping.address_kind is AddressKind.ANDROID_8_OR_10_PC:
+        if vaddr is None and frame.mapping.address_kind is AddressKind.ANDROID_8_OR_9_PC:
             return "the log lacks its `Build fingerprint` line, which tells what its pcs mean"
         if vaddr is None or not _fits(frame.mapping, file.layout):
             return "its layout does not fit the mapping"
@@ -130,8 +133,7 @@ def _objection(file: SymbolFile, frames: Sequence[Frame]) -> str:
         symbols = ElfSymbols(elf)
         for frame, symbol in zip(named, symbols.lookup([vaddrs[f] for f in named]), strict=True):
             names = symbols.names_at(symbol.vaddr) if symbol else set()
-            if frame.mapping and frame.mapping.address_kind is AddressKind.ANDROID_10_PC:
-                # Android 10 takes the pc that it prints for an ELF address when it looks up a name.
+            if frame.mapping and frame.mapping.address_kind in _NAMED_AT_THE_PC:
                 (seen,) = symbols.lookup([frame.rel_pc])
                 names |= symbols.names_at(seen.vaddr) if seen else set()
             if not _is_among(frame.name, names) and (symbol or elf.has(".symtab")):
