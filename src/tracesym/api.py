@@ -14,8 +14,9 @@ from tracesym.base.errors import (
 )
 from tracesym.core.ragged import Stacks
 from tracesym.crashlogs.crash import Crash, CrashFrame, CrashKind, CrashThread
-from tracesym.crashlogs.grouping import Crashes, CrashGroup, SkippedLog, crashes
+from tracesym.crashlogs.grouping import Crashes, CrashGroup, crashes
 from tracesym.crashlogs.naming import NativeFrame
+from tracesym.crashlogs.reading import SkippedLog
 from tracesym.crashlogs.retracing import JavaFrame
 from tracesym.crashlogs.stack import Backtrace, addr, stack
 from tracesym.inputs.formats import load, read_input

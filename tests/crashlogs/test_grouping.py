@@ -9,60 +9,8 @@ import pytest
 
 import tracesym
 from tests.support.archives import zipped
+from tests.support.crash_logs import PREFIXES, crashes, dump, java, logged, native, thread, titles
 from tests.support.data import ROOT
-
-PREFIXES = {
-    "threadtime": "03-02 09:14:07.001  {pid}  {pid} E {tag}: ",
-    "with uid": "2026-03-02 09:14:07.001 +0100 u0_a12 {pid} {pid} E {tag}: ",
-    "brief": "E/{tag}( {pid}): ",
-    "time": "03-02 09:14:07.001 E/{tag}( {pid}): ",
-    "old studio": "2026-03-02 09:14:07.001 {pid}-{pid}/com.x E/{tag}: ",
-    "studio": "2026-03-02 09:14:07.001  {pid}-{pid}  {tag}    com.x    E  ",
-}
-
-
-def logged(lines, tag="AndroidRuntime", pid=7, style="threadtime"):
-    return [PREFIXES[style].format(tag=tag, pid=pid) + line for line in lines]
-
-
-def java(*functions, pid=7, thrown="java.lang.Error: boom"):
-    frames = [f"\tat {function}(A.java:1)" for function in functions]
-    return ["FATAL EXCEPTION: main", f"Process: com.x, PID: {pid}", thrown, *frames]
-
-
-def native(*functions, pid=7, time="", message=""):
-    return [
-        "*** " * 15 + "***",
-        *([f"Timestamp: 2026-03-02 {time}+0100"] if time else []),
-        f"pid: {pid}, tid: {pid}, name: x  >>> com.x <<<",
-        "signal 6 (SIGABRT), code -1 (SI_QUEUE), fault addr --------",
-        *([f"Abort message: '{message}'"] if message else []),
-        "backtrace:",
-        "  #00 pc 00001000  /apex/com.android.runtime/lib64/bionic/libc.so (abort+164)",
-        *(
-            f"  #{n:02} pc 00001000  /data/app/libx.so ({it}+4)"
-            for n, it in enumerate(functions, 1)
-        ),
-    ]
-
-
-def dump(*threads, pid=7, process="com.x"):
-    heading = f"----- pid {pid} at 2026-03-02 09:14:07 -----", f"Cmd line: {process}"
-    return [*heading, *chain.from_iterable(threads), f"----- end {pid} -----"]
-
-
-def thread(number, function, *locks):
-    name = "main" if number == 1 else f"t{number}"
-    locks = [f"  - {lock}" for lock in locks]
-    return [f'"{name}" prio=5 tid={number} Blocked', f"  at com.x.A.{function}(A.java:1)", *locks]
-
-
-def crashes(*logs):
-    return tracesym.crashes(["\n".join(lines).encode() for lines in logs])
-
-
-def titles(*logs):
-    return {group.title: group.count for group in crashes(*logs).groups}
 
 
 @pytest.mark.parametrize("style", PREFIXES)
@@ -82,7 +30,7 @@ def test_messages_that_go_on_without_a_prefix():
 
 @pytest.mark.parametrize("time", ["", "09:14:07.5"])
 def test_a_crash_in_a_logcat_and_in_its_tombstone_counts_once(time):
-    other_thread = ["--- " * 15 + "---", *native("idle")[1:]]
+    other_thread = ["--- " * 15 + "---", *(it for it in native("idle")[1:] if "signal" not in it)]
     tombstone = [*native("f", time=time), *other_thread]
     assert titles(logged(native("f", time=time), "DEBUG", 99), tombstone) == {"SIGABRT in f": 1}
 
@@ -178,7 +126,7 @@ def test_each_leak_and_each_undefined_operation_is_a_crash():
     assert list(titles(log)) == [
         "LeakSanitizer: leak in f",
         "LeakSanitizer: leak in g",
-        "UndefinedBehaviorSanitizer: signed integer overflow in b.c",
+        "UndefinedBehaviorSanitizer: signed integer overflow in b.c:9",
     ]
 
 
@@ -219,3 +167,63 @@ def test_two_releases_with_their_own_maps_give_one_signature():
     )
     assert old.groups[0].signature == new.groups[0].signature
     assert old.groups[0].signature != tracesym.crashes("java.txt").groups[0].signature
+
+
+def test_the_output_replaces_an_earlier_report_but_no_other_file_that_was_read(cli):
+    Path("logs").mkdir()
+    files = {"logs/a.zip": zipped({"x": "\n".join(java("com.x.A.f"))}), "logs/b": b"notes"}
+    for name, content in files.items():
+        Path(name).write_bytes(content)
+        assert (cli("crashes", "logs", "-o", name).code, Path(name).read_bytes()) == (3, content)
+    assert [cli("crashes", "logs", "-o", "logs/report.md").code for _ in "12"] == [0, 0]
+
+
+def test_symbols_that_match_nothing_make_the_run_incomplete(cli):
+    Path("log").write_text("#00 pc 00001000  /data/app/libx.so (BuildId: abcd)")
+    outcome = cli("crashes", "log", "-s", ROOT / "examples/cpu/symbols")
+    assert (outcome.code, "matches a frame" in outcome.err) == (4, True)
+
+
+@pytest.mark.parametrize("library", ["com.google.gson", "org.unheard.of"])
+def test_two_callers_of_a_library_stay_apart(library):
+    inside = [f"{library}.Reader.f{n}" for n in range(3)]
+    assert len(titles(java(*inside, "com.x.Login.parse"), java(*inside, "com.x.Cart.load"))) == 2
+
+
+def test_two_aborts_of_art_stay_apart():
+    aborter = "android::base::SetAborter(std::function<void ()>&&)::$_3::__invoke(char const*)"
+    machinery = (
+        "art::Runtime::Abort(char const*)",
+        aborter,
+        "android::base::LogMessage::~LogMessage()",
+    )
+    found = titles(native(*machinery, "art::AddGlobalRef()"), native(*machinery, "art::Suspend()"))
+    assert set(found) == {"SIGABRT in art::AddGlobalRef", "SIGABRT in art::Suspend"}
+
+
+def test_an_address_in_a_failed_check_does_not_split_a_group():
+    logs = (native("f", message=f"Check failed: p != nullptr {it}") for it in ("0x7f12", "0x7f99"))
+    assert list(titles(*logs).values()) == [2]
+
+
+def test_an_overflow_is_blamed_on_the_recursion_wherever_it_ends():
+    tops = ["leaf"], [], ["pong"]
+    logs = (native(*top, *["ping", "pong"] * 20) for top in tops)
+    segvs = ([line.replace("6 (SIGABRT)", "11 (SIGSEGV)") for line in log] for log in logs)
+    assert titles(*segvs) == {"SIGSEGV in ping": 3}
+    log = java("com.x.U.log", *["com.x.A.f"] * 5, thrown="java.lang.StackOverflowError")
+    assert list(titles(log)) == ["java.lang.StackOverflowError in com.x.A.f"]
+
+
+def test_undefined_operations_without_stacks_are_told_apart_by_kind_and_line():
+    errors = {
+        3: "load of null pointer of type 'int'",
+        4: "load of null pointer of type 'char'",
+        5: "load of misaligned address 0x1 for type 'int', which requires 4 byte alignment",
+    }
+    log = [f"a.c:{line}:5: runtime error: {error}" for line, error in errors.items()]
+    assert [it.partition(": ")[2] for it in titles([*log, "a.lua:3: runtime error: nil"])] == [
+        "load of misaligned address in a.c:5",
+        "load of null pointer in a.c:3",
+        "load of null pointer in a.c:4",
+    ]

@@ -105,3 +105,29 @@ def test_a_live_log_is_retraced_before_it_ends():
         process.stdin.write(b"\tat a.b.run(SourceFile:1)\n")
         process.stdin.flush()
         assert b"SyncWorker.kt:17" in process.stdout.readline()
+
+
+def test_another_apps_exception_is_not_renamed(cli):
+    log = "Process: org.other, PID: 1\na.c: boom\n\tat org.other.Main.run(Main.java:1)\n"
+    assert stack(cli, log, MAP).out == log
+
+
+def test_maps_must_agree_on_the_exception_too(cli):
+    assert stack(cli, PLAIN, MAP, MAP.replace("UnknownItem", "Other")).out == PLAIN
+
+
+def test_a_stack_that_does_not_fit_costs_no_later_stack_its_names(cli):
+    fitting = PLAIN.replace("com.example.shop,", "com.example.shop.debug,")
+    assert TOTAL in stack(cli, fitting.replace("File:2", "File:99") + fitting, MAP).out
+
+
+def test_a_sentence_that_mentions_two_frames_is_left_alone(cli):
+    log = "failed at com.a.B.c(B.java:1) and at com.a.B.d(B.java:2) in C:\\new\\temp\n"
+    assert stack(cli, log, MAP).out == log
+
+
+def test_frames_as_logcats_process_format_art_and_crashlytics_print_them(cli):
+    shown = stack(cli, "E(  7) \tat a.b.run(SourceFile:1)  (Tag)", MAP).out
+    assert shown.endswith("SyncWorker.kt:17)  (Tag)\n")
+    for frame in ("<anonymous:7942abc000> (a.a.b+0)", "base.odex (a.a.b + 4)"):
+        assert "com.example.shop.Cart.save" in stack(cli, f"#00 pc 000012a4  {frame}", MAP).out

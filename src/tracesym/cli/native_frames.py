@@ -34,12 +34,13 @@ def calls(frame: tracesym.NativeFrame) -> Iterator[str]:
         yield terminal.printable(f"{line.function}{place}{inlined}")
 
 
-def _why_and_fix(row: tracesym.LibraryCoverage) -> str:
+def _why_and_fix(row: tracesym.LibraryCoverage, matches_by_name: bool) -> str:
     """Explain why a library's frames have no name, and give a fix that suits a crash log."""
     refusals = [f"{other.file}: {other.reason}" for other in row.rejected if other.cause is None]
     match row.reason:
         case tracesym.Reason.NO_BUILD_ID:
-            fix = "Pass the file, or its APK and its symbols, with -s, and add --match-by-name."
+            fix = "Pass the file, or its APK and its symbols, with -s"
+            fix += "." if matches_by_name else ", and add --match-by-name."
             return f"{'; '.join(['the frame has no build id', *refusals[:1]])}. {fix}"
         case tracesym.Reason.OTHER_BUILD if not row.problem:
             other = next(other for other in row.rejected if other.cause is row.reason)
@@ -83,7 +84,7 @@ class Commentary:
             if row.is_unverified and row.file != row.library.path:
                 self._once(f"{name} was matched by name alone, unverified, to {row.file}.", True)
             elif is_fault or (row.reason and is_app_file and len(self._said) < _MOST_HINTS):
-                self._once(f"{name}: {_why_and_fix(row)}", is_fault)
+                self._once(f"{name}: {_why_and_fix(row, self._arguments.match_by_name)}", is_fault)
 
     def conclude(self) -> int:
         native, java, percents = self._are_named.total(), self._are_obfuscated.total(), []
@@ -99,10 +100,15 @@ class Commentary:
             summary.warn(f"the input has no frame, such as {examples}.")
         code = summary.gate(min(percents, default=0), self._arguments)
         has_any_name = self._has_matched or self._are_named[True] or self._retraced_count
-        if self._arguments.symbols and not has_any_name and (native or self._are_obfuscated[True]):
-            summary.warn(f"nothing in {', '.join(self._arguments.symbols)} matches a frame.")
-            self._is_incomplete = True
+        if not has_any_name and (native or self._are_obfuscated[True]):
+            self._is_incomplete |= self.warn_of_unmatched_symbols()
         return code or (exit_codes.INCOMPLETE if self._is_incomplete else exit_codes.DONE)
+
+    def warn_of_unmatched_symbols(self) -> bool:
+        """Warn that the `-s` paths named nothing. Return False if there are no such paths."""
+        if paths := self._arguments.symbols:
+            summary.warn(f"nothing in {', '.join(paths)} matches a frame.")
+        return bool(paths)
 
     def _once(self, message: str, is_warning: bool) -> None:
         if message not in self._said:

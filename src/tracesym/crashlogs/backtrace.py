@@ -14,7 +14,7 @@ UNWINDERS_FRAME = re.compile(
     re.IGNORECASE,
 )
 SANITIZERS_FRAME = re.compile(rf"#(\d{{1,9}})\s+0x{_HEX}\s+(?=in |\()")
-_NUMBER = re.compile(r"#(\d{1,9})\s+(?:0x[0-9a-f]+\s+)?(?:in )?")
+_NUMBER = re.compile(r"#(\d{1,9})\s+(0x[0-9a-f]+\s+)?(in )?")
 _STACK_RECORD = re.compile(rf"record_addr:\S+ record:\S+\s+|stack_record .* pc:(.+)\+0x({_HEX})")
 _MODULE_AND_OFFSET = re.compile(rf"(.*?)(?::((?:arm|x86_|i3)\w+))?\+0x({_HEX})")
 _SOURCE_PLACE = re.compile(r"\s(?:(\S+?):(\d{1,9})(?::\d+)?|(/\S+)|<null>)$")
@@ -23,7 +23,10 @@ DARTS_BUILD_ID = re.compile(r"(?:loading_unit: (\d+), )?\bbuild_id: '([0-9a-f]+)
 _UNITYS_FRAME = re.compile(rf"\bat\s+(lib[\w+-]+)\.(?:0x({_HEX})|([0-9a-f]{{8,16}}))\s*\(")
 BUILD_ID = re.compile(r"\(BuildId:\s*([0-9a-fA-F]*)\)")
 _OFFSET = re.compile(rf"offset (?:0x)?({_HEX})")
-_NAME_AND_OFFSET = re.compile(r"(.*?)(?:\+(\d{1,18}|0x[0-9a-f]{1,16}))?", re.DOTALL)
+_NAME_AND_OFFSET = re.compile(
+    r"(.*?)(?: ?\+ ?(\d{1,18}|0x[0-9a-f]{1,16}))?(?: \[[^\s\]]+:\d+\])?", re.DOTALL
+)
+"""Crashlytics puts spaces around the plus sign, and may add a source position in brackets."""
 _ANOTHER_FRAME = re.compile(r"\s/|\spc\s")
 _UUID_DIGITS = 32
 
@@ -86,7 +89,9 @@ def frame_in(line: str, device: Device, darts_build_ids: dict[str, str]) -> Logg
         return _of_sanitizer(LoggedFrame(0, "", build_id), line[found.end() :].strip())
     if found := _NUMBER.search(line):
         frame = LoggedFrame(0, "", build_id, number=int(found[1]))
-        return _of_sanitizer(frame, line[found.end() :].strip(), found[0].endswith("in "))
+        # Android's InflateException has the words `line #12 in` in its message.
+        is_named = bool(found[3] and (found[2] or not line[: found.start()].strip()))
+        return _of_sanitizer(frame, line[found.end() :].strip(), is_named)
     return None
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import IO
 
+from tracesym.base.errors import MalformedError
 from tracesym.base.text import as_utf8
 
 BATCH_BYTES = 1 << 20
@@ -22,21 +23,25 @@ def batches(pieces: Iterable[bytes], is_idle: Callable[[], bool]) -> Iterator[li
     """Yield a log's lines with their line ends. `is_idle` tells that reading on would block."""
     lines: list[bytes] = []
     unfinished, size, since = b"", 0, time.monotonic()
-    for piece in as_utf8(pieces):
-        whole = _LINE.findall(unfinished + piece)
-        is_unfinished = whole and not piece.endswith(b"\n") and len(whole[-1]) < BATCH_BYTES
-        unfinished = whole.pop() if is_unfinished else b""
-        since = since if lines else time.monotonic()
-        lines += whole
-        size += len(piece)
-        if is_idle():
-            end = len(lines)
-        elif size > BATCH_BYTES or time.monotonic() > since + _LONGEST_DELAY_SECONDS:
-            end = _between_stacks(lines)
-        else:
-            continue
-        yield lines[:end]
-        lines, size, since = lines[end:], 0, time.monotonic()
+    try:
+        for piece in as_utf8(pieces):
+            whole = _LINE.findall(unfinished + piece)
+            is_unfinished = whole and not piece.endswith(b"\n") and len(whole[-1]) < BATCH_BYTES
+            unfinished = whole.pop() if is_unfinished else b""
+            since = since if lines else time.monotonic()
+            lines += whole
+            size += len(piece)
+            if is_idle():
+                end = len(lines)
+            elif size > BATCH_BYTES or time.monotonic() > since + _LONGEST_DELAY_SECONDS:
+                end = _between_stacks(lines)
+            else:
+                continue
+            yield lines[:end]
+            lines, size, since = lines[end:], 0, time.monotonic()
+    except UnicodeDecodeError as error:
+        yield lines
+        raise MalformedError("its UTF-16 text is cut short or damaged") from error
     yield [*lines, unfinished] if unfinished else lines
 
 
@@ -60,7 +65,7 @@ def is_idle(file: IO[bytes]) -> bool:
 
 
 def _between_stacks(lines: list[bytes]) -> int:
-    """Return a late index at which to cut, since a frame may tell how to read the lines above."""
+    """Return an index near the end that lies between two stacks."""
     lowest, other_lines = max(len(lines) - _MOST_LINES_HELD, 0), 0
     for index in reversed(range(lowest, len(lines))):
         if not _PART_OF_A_STACK.search(lines[index]):

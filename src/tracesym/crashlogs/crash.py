@@ -36,6 +36,10 @@ class LoggedCrash(NamedTuple):
     pid: int = 0
     time: str = ""
 
+    @property
+    def has_stack(self) -> bool:
+        return any(thread.frames for thread in self.threads)
+
 
 class CrashFrame(NamedTuple):
     """A call in a crash's stack. An inlined call is a frame of its own.

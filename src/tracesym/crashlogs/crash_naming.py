@@ -37,7 +37,8 @@ def _named_crash(crash: LoggedCrash, natives: Iterator[NativeFrame], maps: LogMa
     calls = [it if isinstance(it, Call) else java_call_of(it) for it in frames]
     r8_map, package = None, crash.process.partition(":")[0]
     if any(calls):
-        r8_map = maps.for_stack(list(filter(None, calls)), package)
+        classes = [crash.cause, *(thread.lock_class for thread in crash.threads)]
+        r8_map = maps.for_stack(list(filter(None, calls)), classes, package)
 
     def original(java_class: str) -> str:
         return (r8_map and r8_map.original_name(java_class)) or java_class
@@ -52,7 +53,9 @@ def _named_crash(crash: LoggedCrash, natives: Iterator[NativeFrame], maps: LogMa
         if thread.lock_class:
             lock += f" (a {original(thread.lock_class)})"
         threads.append(CrashThread(thread.name, stack, thread.state, lock, thread.is_in_deadlock))
-    return Crash(crash.kind, cause, crash.message, (*threads,), *crash[4:])
+    return Crash(
+        crash.kind, cause, crash.message, (*threads,), crash.process, crash.pid, crash.time
+    )
 
 
 def _named_stack(
@@ -67,9 +70,9 @@ def _named_stack(
         if isinstance(frame, LoggedFrame):
             lines = next(natives).lines if frame.path else ()
             # A sanitizer that has looked an address up prints a frame for each inlined call.
-            if not (lines and frame.source and frame[:2] == previous):
+            if not (lines and frame.source and (frame.pc, frame.path) == previous):
                 yield from _of_native(frame, lines, of_stack)
-            previous = frame[:2]
+            previous = frame.pc, frame.path
         elif (r8_map := maps.for_frame(frame, of_stack)) and r8_map.original_name(frame.java_class):
             candidates, above = maps.retrace(r8_map, frame, above)
             yield from _of_candidates(candidates)

@@ -14,12 +14,12 @@ from tracesym.base import containers, limits
 from tracesym.base.errors import InputError, MalformedError, reading
 from tracesym.base.files import StrPath, temporary_copy
 from tracesym.base.text import decoded
-from tracesym.crashlogs import tombstone
+from tracesym.crashlogs import studio, tombstone
 from tracesym.crashlogs.batches import BATCH_BYTES, batches, is_idle
 
 Log: TypeAlias = StrPath | bytes | IO[bytes]
 
-_NOT_TEXT = re.compile(r"[\0-\x08\x0e-\x1a\ufffd]")
+_NOT_TEXT = re.compile(r"[\0-\x07\x0e-\x1a\ufffd]")
 _MOST_SHARE_NOT_TEXT = 0.05
 
 
@@ -77,10 +77,12 @@ def _log_file(
 ) -> LogFile:
     pieces = chain([first], rest)
     if tombstone.recognizes(first, member):
-        lines = _blaming(name, _tombstone_batches(pieces))
+        lines = _blaming(name, _converted(pieces, tombstone.lines_of))
         return LogFile(name, member, True, lines, is_protobuf=True)
     # A log that was truncated while it was being written starts with zeros.
     head = decoded(first.lstrip(b"\0")[: containers.HEAD_BYTES])
+    if studio.recognizes(first):
+        return LogFile(name, member, True, _blaming(name, _converted(pieces, studio.lines_of)))
     is_text = len(_NOT_TEXT.findall(head)) <= _MOST_SHARE_NOT_TEXT * len(head)
     is_text &= bool(head or not first)
     return LogFile(name, member, is_text, _blaming(name, batches(pieces, waits)))
@@ -90,14 +92,18 @@ def _blaming(name: str, lines: Iterator[list[bytes]]) -> Iterator[list[bytes]]:
     try:
         with reading(name):
             yield from lines
-    except (MalformedError, UnicodeDecodeError) as error:
+    except MalformedError as error:
         raise InputError.about(name, str(error)) from error
 
 
-def _tombstone_batches(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
+def _converted(
+    pieces: Iterable[bytes], lines_of: Callable[[bytes], Iterator[str]]
+) -> Iterator[list[bytes]]:
     content = bytearray()
     for piece in pieces:
         content += piece
         if len(content) > limits.PACKET_BYTES:
-            raise MalformedError("a protobuf tombstone that exceeds the limit on size")
-    yield [f"{line}\n".encode() for line in tombstone.lines_of(bytes(content))]
+            raise MalformedError(
+                "it exceeds the limit on the size of a tombstone or an exported log"
+            )
+    yield [f"{line}\n".encode(errors="replace") for line in lines_of(bytes(content))]

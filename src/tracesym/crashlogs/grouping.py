@@ -1,19 +1,16 @@
 """The `crashes` report, which groups the crashes in many logs by their cause."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, Unpack
 
-from tracesym.base.errors import InputError, cause_of
-from tracesym.base.phrases import counted
 from tracesym.crashlogs.crash import Crash, CrashKind
 from tracesym.crashlogs.crash_naming import name_crashes
-from tracesym.crashlogs.files import Log, LogFile, files_in, name_of
-from tracesym.crashlogs.finding import CrashFinder, Sighting
-from tracesym.crashlogs.lines import LineParser
+from tracesym.crashlogs.files import Log
+from tracesym.crashlogs.reading import Reading, SkippedLog
 from tracesym.crashlogs.signature import blamed_function, signature_of, title_of
 from tracesym.java.log_maps import LogMaps
 from tracesym.model.frames import Library
@@ -23,7 +20,6 @@ from tracesym.symbols.coverage import LibraryCoverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
 
 _CRASHES_NAMED_AT_ONCE = 500
-_MOST_NOTICES_OF_A_KIND = 20
 _LENGTH_TO_THE_SECOND = len("2026-01-01 00:00:00")
 
 
@@ -46,14 +42,6 @@ class CrashGroup(NamedTuple):
     functions: tuple[str, ...]
 
 
-class SkippedLog(NamedTuple):
-    """A file that gave no crash, or that could be read only in part, and the reason for that."""
-
-    source: str
-    reason: str
-    is_unreadable: bool
-
-
 @dataclass(frozen=True)
 class Crashes:
     """The result of `crashes`.
@@ -63,6 +51,7 @@ class Crashes:
     libraries: for each native library in a crash, its symbol file or the reason why it has none.
     percent_named: the share of the app's own frames that have their real function name.
     notices: the warnings about the logs, the symbols and the R8 maps.
+    symbols_matched: a symbol file or an R8 map in the `symbols` paths was used.
     """
 
     groups: tuple[CrashGroup, ...]
@@ -70,6 +59,7 @@ class Crashes:
     libraries: tuple[LibraryCoverage, ...]
     percent_named: float
     notices: tuple[Notice, ...]
+    symbols_matched: bool
 
     @property
     def crash_count(self) -> int:
@@ -90,9 +80,10 @@ def crashes(
     or a binary file. The options are the same as for `symbolize`.
     """
     is_one = isinstance(logs, str | os.PathLike | bytes) or hasattr(logs, "read")
-    reading, tallies = _Reading(), dict[str, _Tally]()
+    reading, tallies = Reading(), dict[str, _Tally]()
     libraries: dict[Library, LibraryCoverage] = {}
     are_named: Counter[bool] = Counter()
+    crash_count, has_matched = 0, False
     with Session(symbolizer, symbols, options) as session, LogMaps(session.r8_maps) as maps:
         found = reading.sightings([logs] if is_one else logs)  # type: ignore[arg-type, list-item]
         while batch := list(islice(found, _CRASHES_NAMED_AT_ONCE)):
@@ -104,84 +95,21 @@ def crashes(
                 tally = tallies.setdefault(signature_of(crash), _Tally(crash))
                 tally.add(crash, file.name, (sighting.tag, file.is_protobuf))
                 are_named.update(frame.is_named for frame in crash.frames if frame.is_app)
-            session.progress("Reading crashes", are_named.total(), 0)
+            crash_count += len(batch)
+            has_matched |= natives.coverage.symbols_matched or maps.has_matched_symbols
+            session.progress("Reading crashes", crash_count, 0)
         reading.warn(maps.notices)
     groups = [tally.group(signature) for signature, tally in tallies.items()]
     groups.sort(key=lambda group: (-group.count, group.title, group.signature))
     percent = 100 * are_named[True] / are_named.total() if are_named else 100.0 * bool(groups)
     return Crashes(
-        (*groups,), (*reading.skipped,), (*libraries.values(),), percent, reading.notices
+        (*groups,),
+        (*reading.skipped,),
+        (*libraries.values(),),
+        percent,
+        reading.notices,
+        has_matched,
     )
-
-
-class _Reading:
-    """Reads log after log, and keeps account of what gave no crash."""
-
-    def __init__(self) -> None:
-        self.skipped: list[SkippedLog] = []
-        self._notices: dict[str, dict[Notice, None]] = defaultdict(dict)
-        self._bystanders = 0
-
-    @property
-    def notices(self) -> tuple[Notice, ...]:
-        if self._bystanders:
-            processes = counted(self._bystanders, "process", "processes")
-            message = f"The threads of {processes} were dumped with no sign of an ANR there."
-            fix = "Only the first process of an ANR file counts, and any that is deadlocked."
-            self.warn([Notice("not-an-anr", message, fix)])
-        return tuple(notice for alike in self._notices.values() for notice in alike)
-
-    def warn(self, notices: Iterable[Notice]) -> None:
-        for notice in notices:
-            if len(alike := self._notices[notice.code]) < _MOST_NOTICES_OF_A_KIND:
-                alike[notice] = None
-
-    def sightings(self, logs: Iterable[Log]) -> Iterator[tuple[Sighting, LogFile]]:
-        for log in self._without_folders(logs):
-            try:
-                file = None
-                for file in files_in(log):
-                    yield from ((sighting, file) for sighting in self._sightings_in(file))
-                if file is None:
-                    self.skipped.append(SkippedLog(name_of(log), "it holds no file", False))
-            except InputError as error:
-                self.skipped.append(SkippedLog(name_of(log), error.detail, True))
-
-    def _sightings_in(self, file: LogFile) -> Iterator[Sighting]:
-        if not file.is_text:
-            self.skipped.append(SkippedLog(file.name, "it is neither text nor a tombstone", False))
-            return
-        parser, finder, count, fault = LineParser(file.name), CrashFinder(file.member), 0, ""
-        try:
-            for batch in file.batches:
-                count += len(found := list(finder.find(parser.parse(batch))))
-                yield from found
-        except InputError as error:
-            fault = error.detail
-        count += len(found := list(finder.finish()))
-        yield from found
-        self.warn(parser.notices())
-        self._bystanders += finder.bystanders
-        if fault or not count:
-            self.skipped.append(SkippedLog(file.name, fault or "it holds no crash", bool(fault)))
-
-    def _without_folders(self, logs: Iterable[Log]) -> Iterator[Log]:
-        """Yield the logs, with each folder replaced by the files below it."""
-
-        def skip(error: OSError) -> None:
-            self.skipped.append(SkippedLog(error.filename, f"cannot read: {cause_of(error)}", True))
-
-        for log in logs:
-            if not (isinstance(log, str | os.PathLike) and os.path.isdir(log)):
-                yield log
-                continue
-            for folder, children, names in os.walk(log, onerror=skip):
-                children.sort()
-                for path in (os.path.join(folder, name) for name in sorted(names)):
-                    if os.path.isfile(path):
-                        yield path
-                    else:  # Reading a pipe could block forever.
-                        self.skipped.append(SkippedLog(path, "it is not a regular file", False))
 
 
 @dataclass

@@ -9,25 +9,34 @@ _NAME = r"[^\d\s\[\];:()<>][^\s\[\];:()<>]*+"
 FRAME = re.compile(
     rf"\bat\s+(?P<name>{_NAME}(?:<(?:cl)?init>)?)\s*+\((?P<source>(?:[^()]|\([^()]*+\))*+)\)"
 )
-_AFTER_A_FRAME = re.compile(r"""\s*(?:~?\[.*\]|<br ?/?>|[`"',]+)?\s*""")
+_AFTER_A_FRAME = re.compile(r"""\s*+(?:~?\[.*\]|<br ?/?>|[`"',]+)?\s*+""")
 _LINE_NUMBER = re.compile(r":(\d{1,9})$")
 CLASS_NAME = re.compile(rf"""(?:^|[:"]\s)\s*+(?P<name>{_NAME})(?=:|]|\s*$)""")
 """Matches a word that stands where a log prints the class of an exception."""
 INTRODUCTION = re.compile(
-    r"""\s*(?:(?P<word>Caused\ by|Suppressed|Fatal\ Exception|\[CIRCULAR\ REFERENCE):?\s+
+    r"""\s*(?:(?P<word>Caused\ by|Suppressed|(?:F|Non-f)atal\ Exception|\[CIRCULAR\ REFERENCE):?\s+
          | Exception\ (?:in\ thread\ "(?P<thread>.*?)"\s+)? )""",
     re.VERBOSE,
 )
 """Matches the words that a log prints before the class of an exception."""
 OMITTED_FRAMES = re.compile(r"\s*\.\.\. (\d{1,9}) (?:more|common frames omitted)")
 LOCK = re.compile(
-    r"""\s*-\ (?P<verb>locked|waiting\ to\ lock|waiting\ on|sleeping\ on)
+    r"""(?:\s*+-|.{0,200}?\ systid=\d+\ \|)  # Crashlytics puts the lock after the thread's name.
+        \ (?P<verb>locked|waiting\ to\ lock|waiting\ on|sleeping\ on)
         \ (?:<(?P<id>0x[0-9a-f]+)>
-            (?:\ \(a\ (?:java\.lang\.Class<)?(?P<name>[^\s\[\]<>()]+)[^)]*\))?
+            (?:\ \((?:a\ )?(?:java\.lang\.Class<)?(?P<name>[^\s\[\]<>()]++)[^)]*+\))?
           | an\ unknown\ object)
         (?:\ held\ by\ (?:thread\ |tid=|threadid=)(?P<owner>\d{1,9}))?""",
     re.VERBOSE,
 )
+
+_EXCEPTION = re.compile(r"[\s`]*+([^\W\d][\w$-]*+(?:\.[\w$-]++)*+)(?::\s*(.*)|\s*)")
+_THROWABLE = re.compile(r"\w\.\w|(?:Exception|Error)$")
+
+
+class Thrown(NamedTuple):
+    java_class: str
+    message: str
 
 
 class JavaLine(NamedTuple):
@@ -44,6 +53,19 @@ class JavaLine(NamedTuple):
         number = f":{call.line}" if call.line else ""
         frame = f"{call.java_class}.{call.method}({call.file}{number})"
         return f"{self.before}{mark}{self.at}{frame}{self.after}"
+
+
+def thrown_in(message: str) -> Thrown | None:
+    """Parse a line as an exception's heading. Any one word passes for an obfuscated class."""
+    introduction = INTRODUCTION.match(message)
+    found = _EXCEPTION.fullmatch(message, introduction.end() if introduction else 0)
+    return Thrown(found[1], found[2] or "") if found else None
+
+
+def is_heading(message: str) -> bool:
+    """Return whether a line starts with a name that can hardly be anything but an exception's."""
+    thrown = thrown_in(message)
+    return bool(thrown and _THROWABLE.search(thrown.java_class))
 
 
 def java_line(text: str) -> JavaLine | None:

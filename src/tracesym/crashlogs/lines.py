@@ -20,8 +20,11 @@ _ODD_SPACES = re.compile(r"[^\S \t]")
 _MAY_HOLD_A_FRAME = re.compile(r"#\d|\bat\s|\bpc[\s:]|BuildId|record_addr", re.IGNORECASE)
 _FRAME_STARTS = backtrace.UNWINDERS_FRAME, backtrace.SANITIZERS_FRAME
 _SPACING = re.compile(r"(?:\s|\\[nrt])*+")
+_ESCAPED_SPACE = re.compile(r"\\[nrt]|<br ?/?>")
+_CAUSE = re.compile(r"Caused by: |Suppressed: ")
 _LOOKS_LIKE_A_FRAME = re.compile(
-    r"#\d+\s+(?:pc|abs|0x[0-9a-f]{6})|\(BuildId:|^\s*at\s+[\w$]+\.[\w$.<>-]+\s*(?:\(|$)"
+    r"#\d+\s+(?:pc|abs|0x[0-9a-f]{6})|\(BuildId:"
+    r"|^\s*+at\s+[\w$]+\.[\w$.<>-]++(?:\s*+$|[\w $-]*+\()"
 )
 _NO_FRAME = re.compile(r"SUMMARY:|^\s*(?:--->)?[0-9a-f']+-[0-9a-f']+ [r-]|<unknown module>")
 """Matches a sanitizer's summary, a memory map's line, or a frame that has nothing to look up."""
@@ -42,6 +45,8 @@ class LogLine(NamedTuple):
     """The package of the process that the report is about, or an empty string."""
     native: LoggedFrame | None = None
     java: JavaLine | None = None
+    suffix: str = ""
+    """The text that logcat put after the message. It is not part of `text`."""
 
     @property
     def message(self) -> str:
@@ -83,11 +88,12 @@ class LineParser:
         """Yield a line, or a line for each of its frames if its line ends were lost."""
         text = _NOT_TEXT.sub("", text_of(raw))
         if prefix := prefix_of(text):
-            self._prefix = prefix
+            self._prefix, text = prefix, text.removesuffix(prefix.suffix)
         elif not (self._prefix and (text[:1].isspace() or (self._prefix.is_heading and text))):
             self._prefix = None  # Otherwise the line continues a message, as in Android Studio.
         writer, time = self._prefix[:2] if self._prefix else (Writer(), "")
-        line = LogLine(raw, text, prefix.length if prefix else 0, writer, time, "")
+        start, suffix = (prefix.length, prefix.suffix) if prefix else (0, "")
+        line = LogLine(raw, text, start, writer, time, "", suffix=suffix)
         if not (cuts := _cuts(text)):
             yield line
             return
@@ -138,9 +144,17 @@ def _cuts(text: str) -> list[int]:
         return []
     starts = [found.start() for pattern in _FRAME_STARTS for found in pattern.finditer(text)]
     java = [found.span() for found in java_syntax.FRAME.finditer(text) if "." in found["name"]]
-    if len(starts) + len(java) < 2:
+    # A sentence may mention two Java frames, but a stack has frames with no words between them.
+    gaps = (text[end:start] for (_, end), (start, _) in pairwise(java))
+    if not any(map(_is_a_lost_line_end, gaps)) and len(starts) + bool(java) < 2:
         return []
     return sorted({*starts, *(place for span in java for place in span)})
+
+
+def _is_a_lost_line_end(gap: str) -> bool:
+    rest = _ESCAPED_SPACE.sub(" ", gap).strip()
+    prefix = prefix_of(rest)
+    return not rest[prefix.length if prefix else 0 :] or bool(_CAUSE.search(rest))
 
 
 def _is_wrapped(text: str, following: str) -> bool:

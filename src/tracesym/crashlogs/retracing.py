@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from tracesym.crashlogs import java_syntax
@@ -65,7 +65,7 @@ class Retracer:
     ) -> Above:
         calls = {index: call for index in indexes if (call := call_in(lines[index]))}
         package = lines[next(iter(calls), indexes[-1])].package
-        of_stack = self._maps.for_stack(list(calls.values()), package)
+        of_stack = self._maps.for_stack(list(calls.values()), _classes(lines, indexes), package)
         for index, following in zip_longest(indexes, indexes[1:]):
             line = lines[index]
             if line.java:
@@ -91,7 +91,8 @@ def call_in(line: LogLine) -> Call | None:
 def java_call_of(frame: LoggedFrame) -> Call | None:
     """Return the Java method that a native unwinder named, as it does for ART's frames."""
     java_class, _, method = frame.name.removesuffix(retrace.DEDUPED).rpartition(".")
-    is_apps_java = java_class and is_java_code(frame.path) and not frame.library.is_system
+    is_java = is_java_code(frame.path) or frame.path.startswith("<anonymous:")
+    is_apps_java = java_class and is_java and not frame.library.is_system
     return Call(java_class, method, "", None) if is_apps_java and "::" not in frame.name else None
 
 
@@ -116,6 +117,15 @@ def _stacks(lines: Sequence[LogLine]) -> Iterator[list[int]]:
             yield open_stacks.pop(line.writer)
         open_stacks[line.writer].append(index)
     yield from open_stacks.values()
+
+
+def _classes(lines: Sequence[LogLine], indexes: list[int]) -> Iterator[str]:
+    """Yield the classes of a stack's exceptions and locks."""
+    for line, following in pairwise(lines[index] for index in [*indexes, indexes[-1]]):
+        if lock := java_syntax.LOCK.match(line.message):
+            yield lock["name"] or ""
+        elif (thrown := java_syntax.thrown_in(line.message)) and following.java:
+            yield thrown.java_class
 
 
 def _goes_on(message: str) -> bool:
@@ -144,7 +154,7 @@ def _lines_for(line: JavaLine, candidates: list[list[Call]]) -> Iterator[str]:
 
 
 def _renamed(message: str, r8_map: R8Map, has_frames: bool, above: Above) -> tuple[str, Above]:
-    """Rename the classes in a line that is no frame. Return what the line means for the next."""
+    """Rename the classes in a line that is no frame. Also return what the next frame threw."""
     if lock := java_syntax.LOCK.match(message):
         if original := lock["name"] and r8_map.original_name(lock["name"]):
             message = message[: lock.start("name")] + original + message[lock.end("name") :]
@@ -161,7 +171,11 @@ def _renamed(message: str, r8_map: R8Map, has_frames: bool, above: Above) -> tup
         # A short class name may also be an ordinary word of a message, such as `net` in `net::ERR`.
         has_message = found.string.startswith(": ", found.end())
         is_throwable = original.endswith(_THROWABLES) and (is_first or has_message or "." in name)
-        is_class = is_throwable or ("." in name) + is_first + (has_frames or bool(start)) >= 2
+        is_in_heading = has_frames or bool(start)
+        if "." in name:
+            is_class = is_throwable or is_first or is_in_heading
+        else:
+            is_class = is_throwable or (is_first and is_in_heading)
         return found[0].removesuffix(name) + original if is_class else found[0]
 
     message = message[:start] + java_syntax.CLASS_NAME.sub(renamed, message[start:])

@@ -16,6 +16,7 @@ _GENERATED_NUMBER = re.compile(
     r"(?:(?<=\$)|(?<=\$_)|(?<=lambda)|(?<=lambda-)|(?<=Proxy)|(?<=#))\d+"
 )
 _OVERFLOW = re.compile(r"stack[ -]?overflow", re.IGNORECASE)
+_FEWEST_FRAMES_OF_A_CUT_STACK = 32
 _NUMBER_OF_DIGITS = 16
 
 
@@ -23,17 +24,23 @@ def signature_of(crash: Crash) -> str:
     """Return a hash of a crash's kind, its cause, and the top functions of the thread at fault."""
     if crash.is_deadlock:
         # The main thread may run into a deadlock at any of its members.
-        stacks = sorted(_key_functions(it.frames) for it in crash.threads if it.is_in_deadlock)
-    elif _OVERFLOW.search(crash.cause):
-        stacks = [_recursing_functions(crash.frames) or _key_functions(crash.frames)]
+        in_deadlock = (thread for thread in crash.threads if thread.is_in_deadlock)
+        stacks = sorted(_key_functions(thread, crash.process) for thread in in_deadlock)
+    elif recursion := _recursion(crash):
+        stacks = [sorted(set(map(_key, recursion)))]
     else:
-        stacks = [_key_functions(crash.frames)]
+        stacks = [_key_functions(crash.threads[-1], crash.process) or [crash.process]]
     key = ascii([crash.kind.value, _GENERATED_NUMBER.sub("", crash.cause), stacks])
     return hashlib.sha256(key.encode()).hexdigest()[:_NUMBER_OF_DIGITS]
 
 
 def title_of(crash: Crash) -> str:
-    function = blamed_function(crash.threads[-1], crash.process)
+    if not any(thread.frames for thread in crash.threads):
+        return f"{crash.cause} in {crash.process or 'a process'}, with no stack"
+    thread = crash.threads[-1]
+    function = blamed_function(
+        thread._replace(frames=_recursion(crash) or thread.frames), crash.process
+    )
     place = f" in {function}" if function else ""
     if crash.kind is not CrashKind.ANR or (len(crash.threads) == 1):
         return crash.cause + place
@@ -43,7 +50,7 @@ def title_of(crash: Crash) -> str:
 
 
 def blamed_function(thread: CrashThread, process: str) -> str:
-    """Return a thread's first function that is the app's own, or else its first that says much."""
+    """Return the first function that is the app's own, or else the first informative function."""
     frames = _informative(thread.frames)
     # An app's classes usually share the first two parts of its package name. Its libraries' do not.
     company = ".".join(process.split(".")[:2]) + "."
@@ -52,15 +59,23 @@ def blamed_function(thread: CrashThread, process: str) -> str:
     return next((_short(frame.function) for frame in own or frames), "")
 
 
-def _key_functions(frames: Sequence[CrashFrame]) -> list[str]:
-    """Return the first few distinct functions, so that recursion counts once."""
-    return list(dict.fromkeys(map(_key, _informative(frames))))[:_FUNCTIONS_IN_A_SIGNATURE]
+def _key_functions(thread: CrashThread, process: str) -> list[str]:
+    """Return the first few distinct functions, and the blamed function if it lies below them."""
+    top = list(dict.fromkeys(map(_key, _informative(thread.frames))))[:_FUNCTIONS_IN_A_SIGNATURE]
+    blamed = _GENERATED_NUMBER.sub("", blamed_function(thread, process))
+    return [*top, blamed] if top and blamed not in top else top
 
 
-def _recursing_functions(frames: Sequence[CrashFrame]) -> list[str]:
-    """A stack may overflow anywhere in a recursion, so only the functions that repeat matter."""
+def _recursion(crash: Crash) -> tuple[CrashFrame, ...]:
+    """Return the frames that repeat, if the stack overflowed. It may overflow in any of them."""
+    frames, is_stated = crash.frames, bool(_OVERFLOW.search(crash.cause))
+    # An unwinder gives up on an overflowed stack while it is still within the recursion.
+    may_be_cut = crash.cause == "SIGSEGV" and len(frames) >= _FEWEST_FRAMES_OF_A_CUT_STACK
+    if not (is_stated or may_be_cut):
+        return ()
     counts = Counter(map(_key, _informative(frames)))
-    return sorted(name for name, count in counts.items() if count >= _FEWEST_TURNS_OF_A_RECURSION)
+    repeated = tuple(it for it in frames if counts[_key(it)] >= _FEWEST_TURNS_OF_A_RECURSION)
+    return repeated if is_stated or frames[-1] in repeated else ()
 
 
 def _informative(frames: Sequence[CrashFrame]) -> Sequence[CrashFrame]:

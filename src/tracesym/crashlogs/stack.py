@@ -102,7 +102,7 @@ def _named_part(lines: Sequence[LogLine], session: Session, retracer: Retracer) 
     for number, line in enumerate(lines):
         if number in rewrites.texts:
             end = line.raw[len(line.raw.rstrip(b"\r\n")) :] or b"\n"
-            text += [(new.encode() + end, None) for new in rewrites.texts[number]]
+            text += [((new + line.suffix).encode() + end, None) for new in rewrites.texts[number]]
         else:
             text.append((line.raw, frames.get(number)))
     java_frames = tuple(frame for _, frame in sorted(rewrites.java_frames.items()))

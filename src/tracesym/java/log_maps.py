@@ -1,6 +1,6 @@
 """Choosing the R8 or ProGuard map for each Java stack in a log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache
 
@@ -34,7 +34,6 @@ class LogMaps(ExitStack):
         self._contradicts = lru_cache(_REMEMBERED_FRAMES)(contradicts)
         self._notices: dict[Notice, None] = {}
         self._opened: dict[MapFile, R8Map] = {}
-        self._refused: set[tuple[MapFile, str]] = set()
         with ExitStack() as stack:
             for file in (file for file in self.files if not file.is_found):
                 try:
@@ -47,19 +46,23 @@ class LogMaps(ExitStack):
     def notices(self) -> list[Notice]:
         return [*self._notices, *(it for each in self._opened.values() for it in each.notices())]
 
-    def for_stack(self, calls: Sequence[Call], package: str) -> R8Map | None:
-        """Return the map for a stack of an app, or None. `package` is empty if it is unknown."""
+    def for_stack(
+        self, calls: Sequence[Call], classes: Iterable[str], package: str
+    ) -> R8Map | None:
+        """Return the map for a stack of an app, or None.
+
+        `classes` are those of the stack's exceptions and locks. `package` is empty if unknown.
+        """
         if stamped := next((call for call in calls if call.file.startswith(_MAP_ID)), None):
             return self.for_frame(stamped, None)
         maps = self._all if calls else self._opened
         allowed = [file for file in maps if not package or file.package in (None, package)]
-        allowed = [file for file in allowed if (file, package) not in self._refused]
         rivals = [it for it in allowed if any(maps[it].original_name(c.java_class) for c in calls)]
         if not rivals:
-            if not self._refused and any(map(is_obfuscated, calls)):
+            if any(map(is_obfuscated, calls)):
                 self._notices[_NO_MAP] = None
-            # The exception's class may still be in a map, but no frame shows in which.
-            sure = [file for file in allowed if self._is_trusted(file, package)] or allowed
+            # The exception's class may still be in a map, but no frame tells which map to use.
+            sure = [file for file in allowed if self._is_trusted(file, package)]
             return maps[sure[0]] if len(sure) == 1 else None
         fitting = [it for it in rivals if not any(self._contradicts(maps[it], c) for c in calls)]
         trusted = [file for file in rivals if self._is_trusted(file, package)]
@@ -67,7 +70,7 @@ class LogMaps(ExitStack):
         if not fitting:
             for file in chosen or rivals:
                 self._report_misfit(file, package, is_used=bool(chosen))
-        return self._agreed(chosen, calls)
+        return self._agreed(chosen, calls, classes)
 
     def for_frame(self, call: Call, of_stack: R8Map | None) -> R8Map | None:
         """Return the map that a frame's `r8-map-id` names. With no such id, return `of_stack`."""
@@ -99,19 +102,23 @@ class LogMaps(ExitStack):
         return is_own and not file.is_found
 
     def _report_misfit(self, file: MapFile, package: str, is_used: bool) -> None:
-        if package and not file.package and not self._opened[file].has_code_of(package):
-            self._refused.add((file, package))
         whose = f" of {package}" if package else ""
         outcome = "The names may be wrong." if is_used else "It is not used for those stacks."
         message = f"{file.path} does not fit some stacks{whose}, so it may be of another build."
         self._notices[Notice("map-other-build", f"{message} {outcome}", _NAME_THE_MAP)] = None
 
-    def _agreed(self, files: list[MapFile], calls: Sequence[Call]) -> R8Map | None:
+    def _agreed(
+        self, files: list[MapFile], calls: Sequence[Call], classes: Iterable[str]
+    ) -> R8Map | None:
         """Return one of several maps if they all retrace a stack alike."""
         if len(files) > 1:
+            classes = list(classes)
             first, *others = (
-                [self.retrace(self._opened[file], call, Above()) for call in calls]
-                for file in files
+                (
+                    [self.retrace(r8_map, call, Above()) for call in calls],
+                    list(map(r8_map.original_name, classes)),
+                )
+                for r8_map in (self._opened[file] for file in files)
             )
             if any(other != first for other in others):
                 names = ", ".join(str(file.path) for file in files)

@@ -28,7 +28,7 @@ class EmptyMapError(InputError):
 
 
 class R8Map:
-    """A map's classes, by obfuscated name. `open_map` returns this class."""
+    """A map's classes, by obfuscated name. Create an R8Map with `open_map`."""
 
     def __init__(self, path: Path, copy: IO[bytes], headings: Headings) -> None:
         self.path = path

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import tracesym
@@ -13,6 +16,7 @@ from tracesym.cli.native_frames import Commentary
 
 _FORMATS = "table", "markdown", "json"
 _USUAL_GROUPS, _MOST_SKIPPED_LISTED = 20, 10
+_START_OF_A_REPORT = re.compile(rb'[\d,]+ crash(?:es)? in [\d,]+ group|\{\s*"crash_count"')
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +34,35 @@ def run(arguments: argparse.Namespace) -> int:
     options = symbol_options.keywords(arguments)
     with terminal.progress_bar() as progress:
         found = tracesym.crashes(map(paths.source, names), progress=progress, **options)
-    used = [source for group in found.groups for source in group.sources]
+    read = [source for group in found.groups for source in group.sources]
+    read += [it.source for it in found.skipped if not _is_an_earlier_report(it, arguments.output)]
+    archives = [source.partition("!")[0] for source in read]
     maps = [file for _, file in options["mappings"]]
     format = gated.format_of(arguments, _FORMATS)
     if arguments.output != "-":
-        paths.refuse_to_replace(arguments.output, used + maps)
+        paths.refuse_to_replace(arguments.output, read + archives + maps)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
     most = arguments.n or (len(found.groups) if format == "json" else _USUAL_GROUPS)
     paths.write_lines(render(found, most), arguments.output, is_fitted=False)
     summary.warn_of(found.notices, lister="--json")
-    Commentary(arguments).comment_on(found.libraries)
+    commentary = Commentary(arguments)
+    commentary.comment_on(found.libraries)
     unreadable = [skipped for skipped in found.skipped if skipped.is_unreadable]
     for skipped in unreadable[:_MOST_SKIPPED_LISTED]:
         summary.warn(f"skipped {skipped.source}: {skipped.reason}")
     code = summary.gate(found.percent_named, arguments)
-    return code or (exit_codes.INCOMPLETE if unreadable else exit_codes.DONE)
+    is_useless = bool(found.groups) and found.percent_named < 100 and not found.symbols_matched
+    is_incomplete = (is_useless and commentary.warn_of_unmatched_symbols()) or unreadable
+    return code or (exit_codes.INCOMPLETE if is_incomplete else exit_codes.DONE)
+
+
+def _is_an_earlier_report(skipped: tracesym.SkippedLog, output: str) -> bool:
+    """Return whether the output is a report that an earlier run left in a folder of logs."""
+    with suppress(OSError):
+        if os.path.isfile(output) and os.path.samefile(skipped.source, output):
+            with open(output, "rb") as file:
+                return bool(_START_OF_A_REPORT.match(file.read(80)))
+    return False
 
 
 def _table(found: tracesym.Crashes, most: int) -> Iterator[str]:

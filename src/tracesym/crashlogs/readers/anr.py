@@ -9,15 +9,19 @@ from tracesym.crashlogs.crash import CrashKind, LoggedCrash, LoggedThread
 from tracesym.crashlogs.lines import LogLine
 from tracesym.java.stack_frames import Call
 
-START = re.compile(r"\s*----- pid (\d{1,9}) at (.*?) -----")
-_END = re.compile(r"\s*----- (?:end \d|Waiting Channels)")
-_PROCESS = re.compile(r"\s*Cmd line: (\S+)")
+START = re.compile(r"\s*+----- (?P<channels>Waiting Channels: )?pid (\d{1,9}) at (.*?) -----")
+"""Android lists the waiting channels of a process even if it could not dump its threads."""
+_END = re.compile(r"\s*+----- end \d")
+_PROCESS = re.compile(r"\s*+Cmd line: (\S+)")
 _THREAD = re.compile(
-    r"""\s*"?(?P<name>.*?)"?(?:\ daemon)?
+    r"""\s*+"(?P<name>.*?)"?(?:\ daemon)?
         (?: (?:\ prio=\d+)?\ tid=(?P<number>\d{1,9})(?:\ (?P<state>\w+))?
           | \ prio=\d+\ \(not\ attached\)
           | (?<=")\ sysTid=(?P<kernel_id>\d{1,9}) )""",
     re.VERBOSE,
+)
+_THREAD_OF_CRASHLYTICS = re.compile(
+    r"\s*+(?P<name>.*?) \((?P<state>[\w ]++)\):(?:tid=(?P<number>\d{1,9}))? ?systid=\d"
 )
 
 
@@ -42,15 +46,18 @@ def may_start(line: LogLine) -> bool:
 
 
 def _thread_heading(line: LogLine) -> re.Match[str] | None:
-    return _THREAD.match(line.message) if line.message.lstrip().startswith('"') else None
+    return (_THREAD_OF_CRASHLYTICS if "systid=" in line.text else _THREAD).match(line.message)
 
 
 class AnrReader:
-    def __init__(self) -> None:
-        self._process, self._pid, self._time = "", 0, ""
+    def __init__(self, first: LogLine) -> None:
+        start = START.match(first.message)
+        self._pid, self._time = (int(start[2]), start[3]) if start else (0, "")
+        self._is_of_channels = bool(start and start["channels"])
+        self._process = ""
         self._threads: list[_Thread] = []
 
-    def holds(self, start: re.Pattern[str]) -> bool:
+    def holds(self, kind: CrashKind) -> bool:
         return False
 
     def take(self, line: LogLine) -> bool:
@@ -58,25 +65,21 @@ class AnrReader:
         if frame := line.java.call if line.java else line.native:
             if self._threads and "<OR>" not in message:
                 self._threads[-1].frames.append(frame)
-        elif heading := _thread_heading(line):
-            number = int(heading["number"]) if heading["number"] else None
-            is_main = number == 1 or heading["kernel_id"] == str(self._pid)
-            if is_main and any(thread.is_main for thread in self._threads):
-                return False  # Another dump has begun, without a line of its own.
-            self._threads.append(_Thread(heading["name"], number, heading["state"] or "", is_main))
-        elif self._threads and (lock := java_syntax.LOCK.match(message)):
+            return True
+        if (heading := _thread_heading(line)) and not self._take_thread(heading.groupdict("")):
+            return False
+        if self._threads and (lock := java_syntax.LOCK.match(message)):
             self._take_lock(self._threads[-1], lock)
-        elif found := START.match(message):
-            self._pid, self._time = int(found[1]), found[2]
         elif found := _PROCESS.match(message):
             self._process = found[1]
-        return not _END.match(message)
+        return bool(heading) or not (_END.match(message) or java_syntax.is_heading(message))
 
     def crash(self) -> LoggedCrash | None:
         mains = (it for it in self._threads if it.is_main)
         main = next(mains, None) or next((it for it in self._threads if it.name == "main"), None)
-        if main is None:
+        if main is None and not self._is_of_channels:
             return None
+        main = main or _Thread("main", None, "", is_main=True)
         chain = {main: None}
         holder = self._holder_for(main)
         while holder and holder not in chain:
@@ -90,6 +93,17 @@ class AnrReader:
             logged = thread.name, thread.frames, thread.state
             threads.append(LoggedThread(*logged, *waits_for, is_in_deadlock))
         return LoggedCrash(CrashKind.ANR, "ANR", "", threads, self._process, self._pid, self._time)
+
+    def _take_thread(self, heading: dict[str, str]) -> bool:
+        """Start a thread. Return False if another dump has begun, without a line of its own."""
+        number = int(heading["number"]) if heading["number"] else None
+        if number and any(it.number == number and not it.frames for it in self._threads[-1:]):
+            self._threads.pop()  # Play Console prints each thread's heading twice.
+        is_main = number == 1 or heading.get("kernel_id") == str(self._pid)
+        if is_main and any(thread.is_main for thread in self._threads):
+            return False
+        self._threads.append(_Thread(heading["name"], number, heading["state"], is_main))
+        return True
 
     def _take_lock(self, thread: _Thread, lock: re.Match[str]) -> None:
         if lock["verb"] == "waiting to lock":

@@ -2,6 +2,7 @@
 
 import re
 
+from tracesym.crashlogs import java_syntax
 from tracesym.crashlogs.backtrace import LoggedFrame
 from tracesym.crashlogs.crash import CrashKind, LoggedCrash, LoggedThread
 from tracesym.crashlogs.lines import LogLine
@@ -10,14 +11,16 @@ from tracesym.crashlogs.readers.sanitizer import SanitizerReader
 from tracesym.crashlogs.tombstone import GUEST_HEADING
 from tracesym.java.stack_frames import Call
 
-START = re.compile(r"[\s`>]*\*\*\* \*\*\* \*\*\*")
+_START = re.compile(r"[\s`>]*+(?:\*\*\* \*\*\* \*\*\*|(?P<export>Crashed: ))")
+_DARTS_START = re.compile(r"\[ERROR:flutter/.*?Unhandled Exception: (.*)")
 _THREAD = re.compile(r"\bpid: (\d{1,9}), (?:ppid: \d+, )?tid: (\d+)(?:, name:? (.*?)\s*(?:>>>|$))?")
 _PROCESS = re.compile(r">>> (.*?) <<<")
-_SIGNAL = re.compile(r"\bsignal \d+ \((SIG\w+)\)")
+_SIGNAL = re.compile(r"(?:\bsignal \d+ \(|^Crashed: .*?\b)(SIG[A-Z]+)")
 _TIME = re.compile(r"\bTimestamp: (\S+ \S+)")
 _MESSAGE = re.compile(r"\b(?:Abort message: '|Cause: )(.*?)'?$")
 _OTHER_STACKS = re.compile(r"\s*(?:--- --- ---|(?:de)?allocated by thread|Stack history)")
 _LONGEST_HEADING = 2000
+_ADDRESS = re.compile(r" ?\b0x[0-9a-f]+")
 _DETAILS = [
     re.compile(pattern)
     for pattern in (
@@ -33,30 +36,40 @@ _DETAILS = [
 """Each pattern matches the part of a message that tells causes apart and is alike in every run."""
 
 
+def is_start(line: LogLine) -> bool:
+    """Dart prints a tombstone's row of asterisks above any stack, even one that an app logs."""
+    if line.writer.tag == "flutter":
+        return bool(_DARTS_START.match(line.message))
+    return bool(_START.match(line.message))
+
+
 def may_start(line: LogLine) -> bool:
     """Return whether a line may start a native report that has lost its row of asterisks."""
     return bool(line.native or _THREAD.search(line.text) or _SIGNAL.search(line.text))
 
 
 class NativeReader:
-    def __init__(self) -> None:
-        self._facts: dict[re.Pattern[str], re.Match[str]] = {}
-        """The first match of each pattern in the report's heading."""
-        self._detail = ""
+    def __init__(self, first: LogLine) -> None:
+        start, darts = _START.match(first.message), _DARTS_START.match(first.message)
+        self._cause, self._message = ("Unhandled Dart exception", darts[1]) if darts else ("", "")
+        self._detail = self._process = self._time = ""
+        self._thread: re.Match[str] | None = None
         self._frames: list[LoggedFrame | Call] = []
         self._sanitizer: SanitizerReader | None = None
         self._is_in_heading = True
-        self._is_in_message = self._is_in_stack = self._has_other_stacks = False
+        self._is_in_message = self._is_in_stack = False
+        # In a Crashlytics export, no line marks where the stacks of the other threads begin.
+        self._has_other_stacks = bool(start and start["export"])
 
-    def holds(self, start: re.Pattern[str]) -> bool:
+    def holds(self, kind: CrashKind) -> bool:
         """A sanitizer's report may be the abort message of a tombstone."""
-        return start is sanitizer.START and self._is_in_heading
+        return kind is CrashKind.SANITIZER and self._is_in_heading
 
     def take(self, line: LogLine) -> bool:
         message = line.message
         if self._is_in_heading:
             self._take_heading(line)
-        elif message.rstrip().endswith(f"{GUEST_HEADING}: {self._fact(_THREAD, 2)}"):
+        elif self._thread and message.rstrip().endswith(f"{GUEST_HEADING}: {self._thread[2]}"):
             self._frames, self._is_in_stack = [], True  # The app's own frames follow.
         elif _OTHER_STACKS.match(message):
             self._is_in_stack, self._has_other_stacks = False, True
@@ -65,43 +78,48 @@ class NativeReader:
         ):
             self._is_in_stack = False
             return self._has_other_stacks
-        elif line.native and self._is_in_stack:
-            self._frames.append(line.native)
+        elif line.native:
+            if self._is_in_stack:
+                self._frames.append(line.native)
         elif line.java:
             return self._has_other_stacks
+        elif java_syntax.is_heading(message) or _SIGNAL.search(message):
+            return False
         return True
 
     def crash(self) -> LoggedCrash | None:
-        process, time = self._fact(_PROCESS), self._fact(_TIME)
         if reported := self._sanitizer and self._sanitizer.crash():
-            return reported._replace(process=process, time=time)
-        signal, pid = self._fact(_SIGNAL), int(self._fact(_THREAD) or 0)
-        if not self._frames and not (signal and pid):
+            return reported._replace(process=self._process, time=self._time)
+        pid, name = (int(self._thread[1]), self._thread[3] or "") if self._thread else (0, "")
+        if not self._frames and not (self._cause and pid):
             return None
-        cause = (signal or "Crash") + (f" ({self._detail})" if self._detail else "")
-        threads = [LoggedThread(self._fact(_THREAD, 3), self._frames)]
+        cause = (self._cause or "Crash") + (f" ({self._detail})" if self._detail else "")
+        threads = [LoggedThread(name, self._frames)]
         return LoggedCrash(
-            CrashKind.NATIVE, cause, self._fact(_MESSAGE), threads, process, pid, time
+            CrashKind.NATIVE, cause, self._message, threads, self._process, pid, self._time
         )
-
-    def _fact(self, pattern: re.Pattern[str], group: int = 1) -> str:
-        return ((found := self._facts.get(pattern)) and found[group]) or ""
 
     def _take_heading(self, line: LogLine) -> None:
         message = line.message[:_LONGEST_HEADING].rstrip()
         if message.endswith("backtrace:"):
             self._is_in_heading, self._is_in_stack, self._frames = False, True, []
-        elif self._sanitizer or sanitizer.START.search(message):
-            self._sanitizer = self._sanitizer or SanitizerReader()
+        elif self._sanitizer or sanitizer.is_start(line):
+            self._sanitizer = self._sanitizer or SanitizerReader(line)
             self._sanitizer.take(line)
         elif line.native:
             self._frames.append(line.native)
             # Frames may be part of an abort message, and the real backtrace then comes later.
             self._is_in_heading, self._is_in_stack = self._is_in_message, True
-        for pattern in (_THREAD, _PROCESS, _SIGNAL, _TIME, _MESSAGE):
-            if pattern not in self._facts and (found := pattern.search(message)):
-                self._facts[pattern] = found
+        self._thread = self._thread or _THREAD.search(message)
+        self._process = self._process or _captured(_PROCESS, message)
+        self._cause = self._cause or _captured(_SIGNAL, message)
+        self._time = self._time or _captured(_TIME, message)
         if found := _MESSAGE.search(message):
+            self._message = self._message or found[1]
             self._is_in_message = found[0].startswith("Abort") and not message.endswith("'")
-            details = filter(None, (pattern.search(found[1]) for pattern in _DETAILS))
+            details = filter(None, (it.search(_ADDRESS.sub("", found[1])) for it in _DETAILS))
             self._detail = self._detail or next((" ".join(it.groups()) for it in details), "")
+
+
+def _captured(pattern: re.Pattern[str], text: str) -> str:
+    return found[1] if (found := pattern.search(text)) else ""
