@@ -15,6 +15,9 @@ STAND_INS = {
 DECODED_LATER = [
     (ours.InternedData, upstream.InternedData),
     (ours.PerfSample, upstream.PerfSample),
+    (ours.EventName, upstream.EventName),
+    (ours.FtraceEventBundle, upstream.FtraceEventBundle),
+    (ours.TrackEvent.LegacyEvent, upstream.TrackEvent.LegacyEvent),
     (ours.Callstack, upstream.Callstack),
     (ours.TraceConfig, upstream.TraceConfig),
     (ours.ProfilePacket.HeapSample, upstream.ProfilePacket.HeapSample),

@@ -13,7 +13,7 @@ class Trace(_message.Message):
     def __init__(self, packet: _Optional[_Iterable[_Union[TracePacket, _Mapping]]] = ...) -> None: ...
 
 class TracePacket(_message.Message):
-    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "ftrace_events", "process_tree", "clock_snapshot", "track_event", "trace_config", "trace_stats", "profile_packet", "process_descriptor", "thread_descriptor", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "service_event", "streaming_allocation", "frame_timeline_event", "remote_clock_sync", "art_process_metadata", "zstd_compressed_packets", "stack_sample")
+    __slots__ = ("timestamp", "timestamp_clock_id", "trusted_packet_sequence_id", "machine_id", "sequence_flags", "incremental_state_cleared", "previous_packet_dropped", "first_packet_on_sequence", "interned_data", "trace_packet_defaults", "ftrace_events", "process_tree", "clock_snapshot", "track_event", "trace_config", "trace_stats", "profile_packet", "process_descriptor", "thread_descriptor", "system_info", "packages_list", "compressed_packets", "streaming_profile_packet", "profiled_frame_symbols", "heap_graph", "track_descriptor", "module_symbols", "deobfuscation_mapping", "perf_sample", "service_event", "streaming_allocation", "frame_timeline_event", "remote_clock_sync", "art_process_metadata", "zstd_compressed_packets", "stack_sample")
     TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
     TIMESTAMP_CLOCK_ID_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER: _ClassVar[int]
@@ -33,6 +33,7 @@ class TracePacket(_message.Message):
     PROFILE_PACKET_FIELD_NUMBER: _ClassVar[int]
     PROCESS_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
     THREAD_DESCRIPTOR_FIELD_NUMBER: _ClassVar[int]
+    SYSTEM_INFO_FIELD_NUMBER: _ClassVar[int]
     PACKAGES_LIST_FIELD_NUMBER: _ClassVar[int]
     COMPRESSED_PACKETS_FIELD_NUMBER: _ClassVar[int]
     STREAMING_PROFILE_PACKET_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +69,7 @@ class TracePacket(_message.Message):
     profile_packet: ProfilePacket
     process_descriptor: ProcessDescriptor
     thread_descriptor: ThreadDescriptor
+    system_info: SystemInfo
     packages_list: PackagesList
     compressed_packets: bytes
     streaming_profile_packet: StreamingProfilePacket
@@ -84,7 +86,7 @@ class TracePacket(_message.Message):
     art_process_metadata: ArtProcessMetadata
     zstd_compressed_packets: bytes
     stack_sample: StackSample
-    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., ftrace_events: _Optional[bytes] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., trace_stats: _Optional[_Union[TraceStats, _Mapping]] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., service_event: _Optional[_Union[TracingServiceEvent, _Mapping]] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., remote_clock_sync: _Optional[_Union[RemoteClockSync, _Mapping]] = ..., art_process_metadata: _Optional[_Union[ArtProcessMetadata, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
+    def __init__(self, timestamp: _Optional[int] = ..., timestamp_clock_id: _Optional[int] = ..., trusted_packet_sequence_id: _Optional[int] = ..., machine_id: _Optional[int] = ..., sequence_flags: _Optional[int] = ..., incremental_state_cleared: bool = ..., previous_packet_dropped: _Optional[int] = ..., first_packet_on_sequence: bool = ..., interned_data: _Optional[bytes] = ..., trace_packet_defaults: _Optional[_Union[TracePacketDefaults, _Mapping]] = ..., ftrace_events: _Optional[bytes] = ..., process_tree: _Optional[_Union[ProcessTree, _Mapping]] = ..., clock_snapshot: _Optional[_Union[ClockSnapshot, _Mapping]] = ..., track_event: _Optional[_Union[TrackEvent, _Mapping]] = ..., trace_config: _Optional[bytes] = ..., trace_stats: _Optional[_Union[TraceStats, _Mapping]] = ..., profile_packet: _Optional[_Union[ProfilePacket, _Mapping]] = ..., process_descriptor: _Optional[_Union[ProcessDescriptor, _Mapping]] = ..., thread_descriptor: _Optional[_Union[ThreadDescriptor, _Mapping]] = ..., system_info: _Optional[_Union[SystemInfo, _Mapping]] = ..., packages_list: _Optional[_Union[PackagesList, _Mapping]] = ..., compressed_packets: _Optional[bytes] = ..., streaming_profile_packet: _Optional[_Union[StreamingProfilePacket, _Mapping]] = ..., profiled_frame_symbols: _Optional[_Union[ProfiledFrameSymbols, _Mapping]] = ..., heap_graph: _Optional[_Union[HeapGraph, _Mapping]] = ..., track_descriptor: _Optional[_Union[TrackDescriptor, _Mapping]] = ..., module_symbols: _Optional[_Union[ModuleSymbols, _Mapping]] = ..., deobfuscation_mapping: _Optional[_Union[DeobfuscationMapping, _Mapping]] = ..., perf_sample: _Optional[bytes] = ..., service_event: _Optional[_Union[TracingServiceEvent, _Mapping]] = ..., streaming_allocation: _Optional[bytes] = ..., frame_timeline_event: _Optional[_Union[FrameTimelineEvent, _Mapping]] = ..., remote_clock_sync: _Optional[_Union[RemoteClockSync, _Mapping]] = ..., art_process_metadata: _Optional[_Union[ArtProcessMetadata, _Mapping]] = ..., zstd_compressed_packets: _Optional[bytes] = ..., stack_sample: _Optional[_Union[StackSample, _Mapping]] = ...) -> None: ...
 
 class TracePacketDefaults(_message.Message):
     __slots__ = ("track_event_defaults", "perf_sample_defaults", "timestamp_clock_id", "stack_sample_defaults")
@@ -117,20 +119,28 @@ class TraceConfig(_message.Message):
     def __init__(self, buffers: _Optional[_Iterable[_Union[TraceConfig.BufferConfig, _Mapping]]] = ..., data_sources: _Optional[_Iterable[_Union[TraceConfig.DataSource, _Mapping]]] = ...) -> None: ...
 
 class DataSourceConfig(_message.Message):
-    __slots__ = ("name", "target_buffer", "target_buffer_name", "heapprofd_config", "java_hprof_config", "perf_event_config")
+    __slots__ = ("name", "target_buffer", "target_buffer_name", "ftrace_config", "heapprofd_config", "java_hprof_config", "perf_event_config")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TARGET_BUFFER_FIELD_NUMBER: _ClassVar[int]
     TARGET_BUFFER_NAME_FIELD_NUMBER: _ClassVar[int]
+    FTRACE_CONFIG_FIELD_NUMBER: _ClassVar[int]
     HEAPPROFD_CONFIG_FIELD_NUMBER: _ClassVar[int]
     JAVA_HPROF_CONFIG_FIELD_NUMBER: _ClassVar[int]
     PERF_EVENT_CONFIG_FIELD_NUMBER: _ClassVar[int]
     name: bytes
     target_buffer: int
     target_buffer_name: bytes
+    ftrace_config: FtraceConfig
     heapprofd_config: HeapprofdConfig
     java_hprof_config: JavaHprofConfig
     perf_event_config: PerfEventConfig
-    def __init__(self, name: _Optional[bytes] = ..., target_buffer: _Optional[int] = ..., target_buffer_name: _Optional[bytes] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., java_hprof_config: _Optional[_Union[JavaHprofConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[bytes] = ..., target_buffer: _Optional[int] = ..., target_buffer_name: _Optional[bytes] = ..., ftrace_config: _Optional[_Union[FtraceConfig, _Mapping]] = ..., heapprofd_config: _Optional[_Union[HeapprofdConfig, _Mapping]] = ..., java_hprof_config: _Optional[_Union[JavaHprofConfig, _Mapping]] = ..., perf_event_config: _Optional[_Union[PerfEventConfig, _Mapping]] = ...) -> None: ...
+
+class FtraceConfig(_message.Message):
+    __slots__ = ("preserve_ftrace_buffer",)
+    PRESERVE_FTRACE_BUFFER_FIELD_NUMBER: _ClassVar[int]
+    preserve_ftrace_buffer: bool
+    def __init__(self, preserve_ftrace_buffer: bool = ...) -> None: ...
 
 class PerfEventConfig(_message.Message):
     __slots__ = ("sampling_frequency", "target_pid", "target_cmdline", "timebase", "callstack_sampling")
@@ -191,10 +201,12 @@ class TracingServiceEvent(_message.Message):
 class TraceStats(_message.Message):
     __slots__ = ("buffer_stats", "final_flush_outcome")
     class BufferStats(_message.Message):
-        __slots__ = ("chunks_discarded",)
+        __slots__ = ("chunks_overwritten", "chunks_discarded")
+        CHUNKS_OVERWRITTEN_FIELD_NUMBER: _ClassVar[int]
         CHUNKS_DISCARDED_FIELD_NUMBER: _ClassVar[int]
+        chunks_overwritten: int
         chunks_discarded: int
-        def __init__(self, chunks_discarded: _Optional[int] = ...) -> None: ...
+        def __init__(self, chunks_overwritten: _Optional[int] = ..., chunks_discarded: _Optional[int] = ...) -> None: ...
     BUFFER_STATS_FIELD_NUMBER: _ClassVar[int]
     FINAL_FLUSH_OUTCOME_FIELD_NUMBER: _ClassVar[int]
     buffer_stats: _containers.RepeatedCompositeFieldContainer[TraceStats.BufferStats]
@@ -232,6 +244,12 @@ class RemoteClockSync(_message.Message):
     SYNCED_CLOCKS_FIELD_NUMBER: _ClassVar[int]
     synced_clocks: _containers.RepeatedCompositeFieldContainer[RemoteClockSync.SyncedClocks]
     def __init__(self, synced_clocks: _Optional[_Iterable[_Union[RemoteClockSync.SyncedClocks, _Mapping]]] = ...) -> None: ...
+
+class SystemInfo(_message.Message):
+    __slots__ = ("android_sdk_version",)
+    ANDROID_SDK_VERSION_FIELD_NUMBER: _ClassVar[int]
+    android_sdk_version: int
+    def __init__(self, android_sdk_version: _Optional[int] = ...) -> None: ...
 
 class ArtProcessMetadata(_message.Message):
     __slots__ = ("pid", "process_name", "package_name")
@@ -272,26 +290,39 @@ class ProcessTree(_message.Message):
     def __init__(self, processes: _Optional[_Iterable[_Union[ProcessTree.Process, _Mapping]]] = ..., threads: _Optional[_Iterable[_Union[ProcessTree.Thread, _Mapping]]] = ...) -> None: ...
 
 class FrameTimelineEvent(_message.Message):
-    __slots__ = ("expected_display_frame_start", "actual_display_frame_start", "expected_surface_frame_start", "actual_surface_frame_start")
+    __slots__ = ("expected_display_frame_start", "actual_display_frame_start", "expected_surface_frame_start", "actual_surface_frame_start", "frame_end")
     class DisplayFrameStart(_message.Message):
         __slots__ = ("pid",)
         PID_FIELD_NUMBER: _ClassVar[int]
         pid: int
         def __init__(self, pid: _Optional[int] = ...) -> None: ...
     class SurfaceFrameStart(_message.Message):
-        __slots__ = ("pid",)
+        __slots__ = ("cookie", "token", "pid", "jank_type")
+        COOKIE_FIELD_NUMBER: _ClassVar[int]
+        TOKEN_FIELD_NUMBER: _ClassVar[int]
         PID_FIELD_NUMBER: _ClassVar[int]
+        JANK_TYPE_FIELD_NUMBER: _ClassVar[int]
+        cookie: int
+        token: int
         pid: int
-        def __init__(self, pid: _Optional[int] = ...) -> None: ...
+        jank_type: int
+        def __init__(self, cookie: _Optional[int] = ..., token: _Optional[int] = ..., pid: _Optional[int] = ..., jank_type: _Optional[int] = ...) -> None: ...
+    class FrameEnd(_message.Message):
+        __slots__ = ("cookie",)
+        COOKIE_FIELD_NUMBER: _ClassVar[int]
+        cookie: int
+        def __init__(self, cookie: _Optional[int] = ...) -> None: ...
     EXPECTED_DISPLAY_FRAME_START_FIELD_NUMBER: _ClassVar[int]
     ACTUAL_DISPLAY_FRAME_START_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_SURFACE_FRAME_START_FIELD_NUMBER: _ClassVar[int]
     ACTUAL_SURFACE_FRAME_START_FIELD_NUMBER: _ClassVar[int]
+    FRAME_END_FIELD_NUMBER: _ClassVar[int]
     expected_display_frame_start: FrameTimelineEvent.DisplayFrameStart
     actual_display_frame_start: FrameTimelineEvent.DisplayFrameStart
     expected_surface_frame_start: FrameTimelineEvent.SurfaceFrameStart
     actual_surface_frame_start: FrameTimelineEvent.SurfaceFrameStart
-    def __init__(self, expected_display_frame_start: _Optional[_Union[FrameTimelineEvent.DisplayFrameStart, _Mapping]] = ..., actual_display_frame_start: _Optional[_Union[FrameTimelineEvent.DisplayFrameStart, _Mapping]] = ..., expected_surface_frame_start: _Optional[_Union[FrameTimelineEvent.SurfaceFrameStart, _Mapping]] = ..., actual_surface_frame_start: _Optional[_Union[FrameTimelineEvent.SurfaceFrameStart, _Mapping]] = ...) -> None: ...
+    frame_end: FrameTimelineEvent.FrameEnd
+    def __init__(self, expected_display_frame_start: _Optional[_Union[FrameTimelineEvent.DisplayFrameStart, _Mapping]] = ..., actual_display_frame_start: _Optional[_Union[FrameTimelineEvent.DisplayFrameStart, _Mapping]] = ..., expected_surface_frame_start: _Optional[_Union[FrameTimelineEvent.SurfaceFrameStart, _Mapping]] = ..., actual_surface_frame_start: _Optional[_Union[FrameTimelineEvent.SurfaceFrameStart, _Mapping]] = ..., frame_end: _Optional[_Union[FrameTimelineEvent.FrameEnd, _Mapping]] = ...) -> None: ...
 
 class PackagesList(_message.Message):
     __slots__ = ("packages",)
@@ -339,7 +370,8 @@ class ThreadDescriptor(_message.Message):
     def __init__(self, pid: _Optional[int] = ..., tid: _Optional[int] = ..., thread_name: _Optional[bytes] = ..., reference_timestamp_us: _Optional[int] = ...) -> None: ...
 
 class InternedData(_message.Message):
-    __slots__ = ("function_names", "frames", "callstacks", "build_ids", "mapping_paths", "source_paths", "mappings", "profiled_frame_symbols", "stack_sample_task_contexts", "stack_sample_execution_contexts", "stack_sample_counter_descriptors")
+    __slots__ = ("event_names", "function_names", "frames", "callstacks", "build_ids", "mapping_paths", "source_paths", "mappings", "profiled_frame_symbols", "stack_sample_task_contexts", "stack_sample_execution_contexts", "stack_sample_counter_descriptors")
+    EVENT_NAMES_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_NAMES_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     CALLSTACKS_FIELD_NUMBER: _ClassVar[int]
@@ -351,6 +383,7 @@ class InternedData(_message.Message):
     STACK_SAMPLE_TASK_CONTEXTS_FIELD_NUMBER: _ClassVar[int]
     STACK_SAMPLE_EXECUTION_CONTEXTS_FIELD_NUMBER: _ClassVar[int]
     STACK_SAMPLE_COUNTER_DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
+    event_names: _containers.RepeatedScalarFieldContainer[bytes]
     function_names: _containers.RepeatedCompositeFieldContainer[InternedString]
     frames: _containers.RepeatedCompositeFieldContainer[Frame]
     callstacks: _containers.RepeatedScalarFieldContainer[bytes]
@@ -362,7 +395,7 @@ class InternedData(_message.Message):
     stack_sample_task_contexts: _containers.RepeatedCompositeFieldContainer[StackSample.TaskContext]
     stack_sample_execution_contexts: _containers.RepeatedCompositeFieldContainer[StackSample.ExecutionContext]
     stack_sample_counter_descriptors: _containers.RepeatedCompositeFieldContainer[StackSample.CounterDescriptor]
-    def __init__(self, function_names: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., callstacks: _Optional[_Iterable[bytes]] = ..., build_ids: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mapping_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., source_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mappings: _Optional[_Iterable[_Union[Mapping, _Mapping]]] = ..., profiled_frame_symbols: _Optional[_Iterable[_Union[ProfiledFrameSymbols, _Mapping]]] = ..., stack_sample_task_contexts: _Optional[_Iterable[_Union[StackSample.TaskContext, _Mapping]]] = ..., stack_sample_execution_contexts: _Optional[_Iterable[_Union[StackSample.ExecutionContext, _Mapping]]] = ..., stack_sample_counter_descriptors: _Optional[_Iterable[_Union[StackSample.CounterDescriptor, _Mapping]]] = ...) -> None: ...
+    def __init__(self, event_names: _Optional[_Iterable[bytes]] = ..., function_names: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., callstacks: _Optional[_Iterable[bytes]] = ..., build_ids: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mapping_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., source_paths: _Optional[_Iterable[_Union[InternedString, _Mapping]]] = ..., mappings: _Optional[_Iterable[_Union[Mapping, _Mapping]]] = ..., profiled_frame_symbols: _Optional[_Iterable[_Union[ProfiledFrameSymbols, _Mapping]]] = ..., stack_sample_task_contexts: _Optional[_Iterable[_Union[StackSample.TaskContext, _Mapping]]] = ..., stack_sample_execution_contexts: _Optional[_Iterable[_Union[StackSample.ExecutionContext, _Mapping]]] = ..., stack_sample_counter_descriptors: _Optional[_Iterable[_Union[StackSample.CounterDescriptor, _Mapping]]] = ...) -> None: ...
 
 class InternedString(_message.Message):
     __slots__ = ("iid", "str")
@@ -658,16 +691,47 @@ class StackSampleDefaults(_message.Message):
     def __init__(self, source: _Optional[bytes] = ..., primary_descriptor: _Optional[_Union[StackSample.CounterDescriptor, _Mapping]] = ..., follower_descriptors: _Optional[_Iterable[_Union[StackSample.CounterDescriptor, _Mapping]]] = ...) -> None: ...
 
 class TrackEvent(_message.Message):
-    __slots__ = ("track_uuid", "callstack", "callstack_iid", "callstack_weight")
+    __slots__ = ("timestamp_delta_us", "legacy_event", "type", "name_iid", "track_uuid", "timestamp_absolute_us", "name", "callstack", "callstack_iid", "callstack_weight")
+    class LegacyEvent(_message.Message):
+        __slots__ = ("name_iid", "phase", "duration_us", "unscoped_id", "local_id", "global_id", "pid_override", "tid_override")
+        NAME_IID_FIELD_NUMBER: _ClassVar[int]
+        PHASE_FIELD_NUMBER: _ClassVar[int]
+        DURATION_US_FIELD_NUMBER: _ClassVar[int]
+        UNSCOPED_ID_FIELD_NUMBER: _ClassVar[int]
+        LOCAL_ID_FIELD_NUMBER: _ClassVar[int]
+        GLOBAL_ID_FIELD_NUMBER: _ClassVar[int]
+        PID_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
+        TID_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
+        name_iid: int
+        phase: int
+        duration_us: int
+        unscoped_id: int
+        local_id: int
+        global_id: int
+        pid_override: int
+        tid_override: int
+        def __init__(self, name_iid: _Optional[int] = ..., phase: _Optional[int] = ..., duration_us: _Optional[int] = ..., unscoped_id: _Optional[int] = ..., local_id: _Optional[int] = ..., global_id: _Optional[int] = ..., pid_override: _Optional[int] = ..., tid_override: _Optional[int] = ...) -> None: ...
+    TIMESTAMP_DELTA_US_FIELD_NUMBER: _ClassVar[int]
+    LEGACY_EVENT_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    NAME_IID_FIELD_NUMBER: _ClassVar[int]
     TRACK_UUID_FIELD_NUMBER: _ClassVar[int]
+    TIMESTAMP_ABSOLUTE_US_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
     CALLSTACK_FIELD_NUMBER: _ClassVar[int]
     CALLSTACK_IID_FIELD_NUMBER: _ClassVar[int]
     CALLSTACK_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    timestamp_delta_us: int
+    legacy_event: bytes
+    type: int
+    name_iid: int
     track_uuid: int
+    timestamp_absolute_us: int
+    name: bytes
     callstack: InlineCallstack
     callstack_iid: int
     callstack_weight: float
-    def __init__(self, track_uuid: _Optional[int] = ..., callstack: _Optional[_Union[InlineCallstack, _Mapping]] = ..., callstack_iid: _Optional[int] = ..., callstack_weight: _Optional[float] = ...) -> None: ...
+    def __init__(self, timestamp_delta_us: _Optional[int] = ..., legacy_event: _Optional[bytes] = ..., type: _Optional[int] = ..., name_iid: _Optional[int] = ..., track_uuid: _Optional[int] = ..., timestamp_absolute_us: _Optional[int] = ..., name: _Optional[bytes] = ..., callstack: _Optional[_Union[InlineCallstack, _Mapping]] = ..., callstack_iid: _Optional[int] = ..., callstack_weight: _Optional[float] = ...) -> None: ...
 
 class TrackEventDefaults(_message.Message):
     __slots__ = ("track_uuid",)
@@ -689,6 +753,89 @@ class InlineCallstack(_message.Message):
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     frames: _containers.RepeatedCompositeFieldContainer[InlineCallstack.Frame]
     def __init__(self, frames: _Optional[_Iterable[_Union[InlineCallstack.Frame, _Mapping]]] = ...) -> None: ...
+
+class EventName(_message.Message):
+    __slots__ = ("iid", "name")
+    IID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    iid: int
+    name: bytes
+    def __init__(self, iid: _Optional[int] = ..., name: _Optional[bytes] = ...) -> None: ...
+
+class FtraceEventBundle(_message.Message):
+    __slots__ = ("cpu", "event", "lost_events", "compact_sched", "ftrace_clock", "ftrace_timestamp", "boot_timestamp", "last_read_event_timestamp", "previous_bundle_end_timestamp")
+    class CompactSched(_message.Message):
+        __slots__ = ("switch_timestamp", "switch_prev_state", "switch_next_pid", "waking_timestamp", "waking_pid")
+        SWITCH_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+        SWITCH_PREV_STATE_FIELD_NUMBER: _ClassVar[int]
+        SWITCH_NEXT_PID_FIELD_NUMBER: _ClassVar[int]
+        WAKING_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+        WAKING_PID_FIELD_NUMBER: _ClassVar[int]
+        switch_timestamp: _containers.RepeatedScalarFieldContainer[int]
+        switch_prev_state: _containers.RepeatedScalarFieldContainer[int]
+        switch_next_pid: _containers.RepeatedScalarFieldContainer[int]
+        waking_timestamp: _containers.RepeatedScalarFieldContainer[int]
+        waking_pid: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, switch_timestamp: _Optional[_Iterable[int]] = ..., switch_prev_state: _Optional[_Iterable[int]] = ..., switch_next_pid: _Optional[_Iterable[int]] = ..., waking_timestamp: _Optional[_Iterable[int]] = ..., waking_pid: _Optional[_Iterable[int]] = ...) -> None: ...
+    CPU_FIELD_NUMBER: _ClassVar[int]
+    EVENT_FIELD_NUMBER: _ClassVar[int]
+    LOST_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    COMPACT_SCHED_FIELD_NUMBER: _ClassVar[int]
+    FTRACE_CLOCK_FIELD_NUMBER: _ClassVar[int]
+    FTRACE_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+    BOOT_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+    LAST_READ_EVENT_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+    PREVIOUS_BUNDLE_END_TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+    cpu: int
+    event: _containers.RepeatedCompositeFieldContainer[FtraceEvent]
+    lost_events: bool
+    compact_sched: FtraceEventBundle.CompactSched
+    ftrace_clock: int
+    ftrace_timestamp: int
+    boot_timestamp: int
+    last_read_event_timestamp: int
+    previous_bundle_end_timestamp: int
+    def __init__(self, cpu: _Optional[int] = ..., event: _Optional[_Iterable[_Union[FtraceEvent, _Mapping]]] = ..., lost_events: bool = ..., compact_sched: _Optional[_Union[FtraceEventBundle.CompactSched, _Mapping]] = ..., ftrace_clock: _Optional[int] = ..., ftrace_timestamp: _Optional[int] = ..., boot_timestamp: _Optional[int] = ..., last_read_event_timestamp: _Optional[int] = ..., previous_bundle_end_timestamp: _Optional[int] = ...) -> None: ...
+
+class FtraceEvent(_message.Message):
+    __slots__ = ("timestamp", "pid", "print", "sched_switch", "sched_waking", "task_newtask")
+    class Print(_message.Message):
+        __slots__ = ("buf",)
+        BUF_FIELD_NUMBER: _ClassVar[int]
+        buf: bytes
+        def __init__(self, buf: _Optional[bytes] = ...) -> None: ...
+    class SchedSwitch(_message.Message):
+        __slots__ = ("prev_pid", "prev_state", "next_pid")
+        PREV_PID_FIELD_NUMBER: _ClassVar[int]
+        PREV_STATE_FIELD_NUMBER: _ClassVar[int]
+        NEXT_PID_FIELD_NUMBER: _ClassVar[int]
+        prev_pid: int
+        prev_state: int
+        next_pid: int
+        def __init__(self, prev_pid: _Optional[int] = ..., prev_state: _Optional[int] = ..., next_pid: _Optional[int] = ...) -> None: ...
+    class SchedWaking(_message.Message):
+        __slots__ = ("pid",)
+        PID_FIELD_NUMBER: _ClassVar[int]
+        pid: int
+        def __init__(self, pid: _Optional[int] = ...) -> None: ...
+    class TaskNewtask(_message.Message):
+        __slots__ = ("pid",)
+        PID_FIELD_NUMBER: _ClassVar[int]
+        pid: int
+        def __init__(self, pid: _Optional[int] = ...) -> None: ...
+    TIMESTAMP_FIELD_NUMBER: _ClassVar[int]
+    PID_FIELD_NUMBER: _ClassVar[int]
+    PRINT_FIELD_NUMBER: _ClassVar[int]
+    SCHED_SWITCH_FIELD_NUMBER: _ClassVar[int]
+    SCHED_WAKING_FIELD_NUMBER: _ClassVar[int]
+    TASK_NEWTASK_FIELD_NUMBER: _ClassVar[int]
+    timestamp: int
+    pid: int
+    print: FtraceEvent.Print
+    sched_switch: FtraceEvent.SchedSwitch
+    sched_waking: FtraceEvent.SchedWaking
+    task_newtask: FtraceEvent.TaskNewtask
+    def __init__(self, timestamp: _Optional[int] = ..., pid: _Optional[int] = ..., print: _Optional[_Union[FtraceEvent.Print, _Mapping]] = ..., sched_switch: _Optional[_Union[FtraceEvent.SchedSwitch, _Mapping]] = ..., sched_waking: _Optional[_Union[FtraceEvent.SchedWaking, _Mapping]] = ..., task_newtask: _Optional[_Union[FtraceEvent.TaskNewtask, _Mapping]] = ...) -> None: ...
 
 class HeapGraph(_message.Message):
     __slots__ = ("pid", "objects", "field_names", "continued", "index", "roots", "location_names", "types")
