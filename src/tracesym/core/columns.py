@@ -66,6 +66,18 @@ class Messages:
     def contents(self) -> Ragged:
         return runs_of(np.frombuffer(self._data, np.uint8), self._starts, self._ends - self._starts)
 
+    def first_bytes(self) -> Ints:
+        """Return the first byte of each message, or 0 for an empty message."""
+        data = np.frombuffer(self._data, np.uint8)
+        firsts: Ints = data.take(self._starts, mode="clip") * (self._ends > self._starts)
+        return firsts
+
+    def texts(self) -> tuple[list[bytes], Ints]:
+        """Return the distinct values of a string field, and each value's index among them."""
+        numbers: dict[bytes, int] = {}
+        fields.number_texts(*self.places(), numbers, (rows := np.empty(len(self), np.int32)).data)
+        return list(numbers), rows
+
     def single(self, field: str) -> NDArray[np.uint64]:
         """Return each message's value of a numeric field, or 0 where the field is absent."""
         values: NDArray[np.uint64] = self._table()[0][self._column(field)]

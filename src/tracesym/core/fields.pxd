@@ -20,3 +20,8 @@ cpdef int read(
 
 @cython.locals(start=u64, tag=u64, size=u64)
 cpdef bytes without(Cursor cursor, u64 first_number, u64 second_number)
+
+@cython.locals(row=i64)
+cpdef int number_texts(
+    Cursor cursor, const i64[::1] starts, const i64[::1] ends, dict numbers,
+    int[::1] found) except -1

@@ -94,3 +94,16 @@ def without(cursor: Cursor, first_number: int, second_number: int) -> bytes:
             cursor.seek(start)
             kept.append(cursor.take(size))
     return b"".join(kept)
+
+
+def number_texts(
+    cursor: Cursor,
+    starts: memoryview,
+    ends: memoryview,
+    numbers: dict[bytes, int],
+    found: memoryview,
+) -> None:
+    """Look each byte string up in `numbers`, and give a new string the next free number."""
+    for row in range(len(starts)):
+        cursor.seek(starts[row])
+        found[row] = numbers.setdefault(cursor.take(ends[row] - starts[row]), len(numbers))

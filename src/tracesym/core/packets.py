@@ -8,6 +8,8 @@ from tracesym.core.cursor import Cursor
 _LENGTH = 2
 _PACKET = 1 << 3 | 2
 _FTRACE_EVENTS, _INTERNED_DATA, _PERF_SAMPLE = 1 << 3 | 2, 12 << 3 | 2, 66 << 3 | 2
+_FRAME_TIMELINE_EVENT = 76 << 3 | 2
+_TRACK_EVENT, _CALLSTACK, _CALLSTACK_IID = 11 << 3 | 2, 55 << 3 | 2, 56 << 3
 _SEQUENCE_ID, _SEQUENCE_FLAGS, _MACHINE_ID = 10 << 3, 13 << 3, 98 << 3
 _STATE_CLEARED = 1
 
@@ -20,14 +22,16 @@ class Run:
     """Consecutive Perfetto packets. `is_plain` means that they can be decoded in bulk.
 
     In that case they share a packet sequence, none resets its incremental state, and their only
-    relevant fields are timestamps, interned data, perf samples and ftrace events.
+    relevant fields are timestamps, interned data, perf samples, ftrace events, drawn frames, and
+    TrackEvents without a callstack.
     """
 
     def __init__(self, start: int) -> None:
         self.start = self.end = start
         self.is_plain = True
         self.machine_id = self.sequence_id = 0
-        self.has_interned_data = self.has_samples = self.has_ftrace = False
+        self.has_interned_data = self.has_samples = False
+        self.has_ftrace = self.has_track_events = self.has_frames = False
 
 
 class Walker:
@@ -57,7 +61,9 @@ class Walker:
             run.end = cursor.position
             run.has_interned_data |= packet.has_interned_data
             run.has_samples |= packet.has_samples
+            run.has_frames |= packet.has_frames
             run.has_ftrace |= packet.has_ftrace
+            run.has_track_events |= packet.has_track_events
         return runs
 
     def _read_record(self, cursor: Cursor) -> bool:
@@ -89,7 +95,8 @@ class Walker:
         """Scan one Perfetto packet, and return whether it can be decoded in bulk."""
         packet, number_count = self._packet, len(self._is_special)
         packet.machine_id = packet.sequence_id = 0
-        packet.has_interned_data = packet.has_samples = packet.has_ftrace = False
+        packet.has_interned_data = packet.has_samples = False
+        packet.has_ftrace = packet.has_track_events = packet.has_frames = False
         while cursor.position < cursor.end:
             tag = cursor.varint()
             if tag == _SEQUENCE_ID:
@@ -99,6 +106,10 @@ class Walker:
             elif tag == _SEQUENCE_FLAGS:
                 if cursor.varint() & _STATE_CLEARED:
                     return False
+            elif tag == _TRACK_EVENT:
+                packet.has_track_events = True
+                if _has_callstack(cursor):
+                    return False
             elif tag >> 3 < number_count and self._is_special[tag >> 3]:
                 return False
             else:
@@ -106,9 +117,23 @@ class Walker:
                     return False
                 packet.has_samples |= tag == _PERF_SAMPLE
                 packet.has_interned_data |= tag == _INTERNED_DATA
+                packet.has_frames |= tag == _FRAME_TIMELINE_EVENT
                 packet.has_ftrace |= tag == _FTRACE_EVENTS
                 cursor.skip_field(tag)
         return True
+
+
+def _has_callstack(cursor: Cursor) -> bool:
+    """Skip a TrackEvent field, and return whether the event has a callstack."""
+    packet_end, has_one = cursor.narrow(cursor.field_end()), False
+    try:
+        while cursor.position < cursor.end and not has_one:
+            tag = cursor.varint()
+            has_one = tag == _CALLSTACK or tag == _CALLSTACK_IID
+            cursor.skip_field(tag)
+    finally:
+        cursor.widen(packet_end)
+    return has_one
 
 
 def _continues(run: Run, packet: Run) -> bool:
