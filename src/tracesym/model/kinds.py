@@ -10,6 +10,7 @@ class Kind(StrEnum):
     CPU = "cpu"
     JAVA_HEAP = "java-heap"
     EVENT = "event"
+    SLICES = "slices"
 
     def __repr__(self) -> str:
         return repr(self.value)

@@ -62,7 +62,9 @@ _OTHER_HEAP_MEANINGS = {
 }  # fmt: skip
 """Other profilers' names for heap sample types, used only if a profile is of a native heap."""
 JAVA_HEAP_PATH = "[java heap]"
+SLICES_PATH = "[slices]"
 _VERSION_2_DIFF_PATH = "[by function]"
+_FRAME_NOUNS: dict[Kind | None, str] = {Kind.JAVA_HEAP: "class", Kind.SLICES: "slice"}
 
 
 class ProfileMapping(NamedTuple):
@@ -228,6 +230,11 @@ class Profile:
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {len(self.stacks)} samples>"
 
+    @property
+    def frame_noun(self) -> str:
+        """What the names in this profile's stacks are: `function`, `class` or `slice`."""
+        return _FRAME_NOUNS.get(self.kind, "function")
+
     def column(self, sample_type: str | None = None) -> NDArray[np.int64]:
         """Return every sample's value for a sample type, or for the default sample type."""
         column = self.values[:, self.sample_types.index(self.sample_type(sample_type))]
@@ -299,8 +306,10 @@ def library_name(location: Location, unknown: str = "unknown") -> str:
     return (location.mapping and location.mapping.library.name) or unknown
 
 
-def _kind_of(sample_types: Iterable[ValueType], mappings: Iterable[ProfileMapping]) -> Kind | None:
+def _kind_of(sample_types: Iterable[ValueType], mappings: Sequence[ProfileMapping]) -> Kind | None:
     names = {sample_type.name for sample_type in sample_types}
+    if any(mapping.path == SLICES_PATH for mapping in mappings):
+        return Kind.SLICES
     if names & HEAP_MEANINGS.keys():
         return Kind.HEAP
     if tuple(sample_types) == JAVA_HEAP_TYPES:

@@ -32,6 +32,11 @@ class Provenance(NamedTuple):
     sample_count: int = 0
     """The number of samples taken, with or without a stack, or 0 if the number is unknown."""
     stackless_count: int = 0
+    startups: str = ""
+    """The types of the app start-ups that were selected, such as `cold, warm`."""
+    startup_nanos: int = 0
+    unfinished_nanos: int = 0
+    """The time in slices that were still open when the recording stopped."""
 
     def narrowed(self, field: str, digests: set[str]) -> "Provenance":
         """Return a copy that records more selection options, as hashes, for the whole profile."""
@@ -52,4 +57,9 @@ class Provenance(NamedTuple):
             has_work_ended=self.has_work_ended and other.has_work_ended,
             sample_count=self.sample_count + other.sample_count if is_counted else 0,
             stackless_count=self.stackless_count + other.stackless_count,
+            startups=", ".join(
+                sorted(filter(None, f"{self.startups}, {other.startups}".split(", ")))
+            ),
+            startup_nanos=self.startup_nanos + other.startup_nanos,
+            unfinished_nanos=self.unfinished_nanos + other.unfinished_nanos,
         )

@@ -19,6 +19,7 @@ ART_HEAP = "com.android.art"
 ALLOC_OBJECTS, ALLOC_BYTES, FREED_OBJECTS, FREED_BYTES = range(4)
 
 CPU_TIME = ValueType("cpu", "nanoseconds")
+OFF_CPU = ValueType("off-cpu", "nanoseconds")
 WEIGHT_THOUSANDTHS = ValueType("weight", "thousandths")
 """Event weights are stored in thousandths, since they are fractions and profiles hold integers."""
 NO_CPU = -1
@@ -149,6 +150,11 @@ class Samples:
     def callstack(self, row: int) -> tuple[Frame, ...]:
         """Return a sample's frames, leaf first."""
         return self.stack_table.callstack(int(self.stack_indexes[row]))
+
+
+def is_switch(event: str) -> bool:
+    """Return whether a perf event, such as `sched:sched_switch`, fires when a thread stops."""
+    return not {"sched_switch", "context-switches", "cs"}.isdisjoint(event.split(":"))
 
 
 def id_of(holder: Process | HeapDump | HeapGraph) -> ProcessId:

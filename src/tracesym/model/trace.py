@@ -18,7 +18,13 @@ from tracesym.model.notices import Notice
 from tracesym.model.recordings import ALLOC_BYTES, HeapDump, Process, ProcessId, Samples, id_of
 from tracesym.model.renames import Renames
 from tracesym.model.sample_faults import FaultySamples
+from tracesym.model.slices import Slices
 from tracesym.model.stack_table import StackTable
+
+_NO_PROFILER = (
+    "It is a system trace, with no stack samples. "
+    "Add android.heapprofd, android.java_hprof or linux.perf to the config."
+)
 
 
 @dataclass
@@ -88,6 +94,9 @@ class Trace:
     config_text: Callable[[], str] = str
     recording: object | None = None
     """The data needed to copy the input file and append symbols, if its format allows that."""
+    read_slices: Callable[[], Slices] = Slices
+    is_system_trace: bool = False
+    """The trace may hold slices, and was not configured to hold any other kind of profile."""
 
     def __repr__(self) -> str:
         return f"<Trace {self.name}>"
@@ -97,9 +106,16 @@ class Trace:
         """The config that recorded the trace, in protobuf's text format, or an empty string."""
         return self.config_text()
 
+    @cached_property
+    def slices(self) -> Slices:
+        """The trace's slices, start-ups and frames. The first use reads the file again."""
+        return self.read_slices()
+
     @property
     def kinds(self) -> list[Kind]:
-        """The kinds of profile that the trace holds."""
+        """The kinds of profile that the trace holds. `slices` is listed only if it is the one."""
+        if self.is_system_trace:
+            return [Kind.SLICES] if self.slices.has_thread_slices else []
         held = {samples.kind for samples in self.samples}
         if any(len(dump.stack_indexes) for dump in self.heap_dumps):
             held.add(Kind.HEAP)
@@ -157,8 +173,9 @@ def require_trace(value: object) -> None:
 
 
 def require_stacks(trace: Trace) -> None:
-    if not trace.kinds:
+    if trace.is_system_trace or not trace.kinds:
         lines = ["holds no usable profile.", *map(str, trace.notices)]
+        lines += [_NO_PROFILER] if trace.is_system_trace else []
         raise NoProfileError.about(trace.name, joined(LINE_BREAK, lines))
 
 

@@ -88,7 +88,11 @@ class SymbolTable:
         r8_maps = self.java.report(self._named.frames.take(shares > 0))
         coverage = self._named.coverage(shares, r8_maps, counts_device_names=True)
         coverage = replace(coverage, notices=coverage.notices + self._source_map.notices())
-        return coverage if self.trace.kinds else replace(coverage, percent=0)
+        return (
+            coverage
+            if self.trace.is_system_trace or self.trace.kinds
+            else replace(coverage, percent=0)
+        )
 
     def _row_of(self, frame: Frame) -> int:
         row = self.trace.stack_table.index_of(frame)

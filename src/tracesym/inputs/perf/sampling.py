@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,16 @@ from tracesym.core.ragged import Ints, distinct_rows, groups
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 from tracesym.model.profile import ValueType
-from tracesym.model.recordings import BEARABLE_LOSS, CPU_TIME, Process, Samples
+from tracesym.model.recordings import (
+    BEARABLE_LOSS,
+    CPU_TIME,
+    NO_CPU,
+    OFF_CPU,
+    Process,
+    Samples,
+    is_switch,
+)
+from tracesym.model.slices import Slices, StateChanges, ThreadState, task_of
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
@@ -23,7 +33,6 @@ CUT_OFF = Notice(
     "Let the profiler finish, or stop it with Ctrl-C, and copy the file again.",
     invalidates_totals=True,
 )
-_OFF_CPU = ValueType("off-cpu", "nanoseconds")
 _SWITCH = "sched_switch"
 
 
@@ -79,6 +88,7 @@ class Sampling:
             exited_pids=self.exited_pids,
             stack_table=self.stack_table,
             config_text=self.command_line.__str__,
+            read_slices=partial(_scheduling, samples, self.resumptions),
         )
 
     def _samples(self) -> Iterator[Samples]:
@@ -86,9 +96,9 @@ class Sampling:
         for index, rows in sorted(groups(self.columns.events), key=lambda group: group[0]):
             (name, is_clock), part = self.events[index], self.columns.take(rows)
             value_type = CPU_TIME if is_clock else ValueType(name, "count")
-            is_switch = _SWITCH in name.split(":")
-            if is_switch and self.traces_off_cpu:
-                name, value_type = _OFF_CPU.name, _OFF_CPU
+            is_stopping = _SWITCH in name.split(":")
+            if is_stopping and self.traces_off_cpu:
+                name, value_type = OFF_CPU.name, OFF_CPU
                 part = part._replace(periods=self._times_to_next()[rows])
                 part = part if self.keeps_endless_waits else part.take(np.flatnonzero(part.periods))
             uses[name] += 1
@@ -106,7 +116,7 @@ class Sampling:
                     pids=part.pids,
                     tids=part.tids,
                     cpus=part.cpus,
-                    is_running=np.full(len(periods), not is_switch),
+                    is_running=np.full(len(periods), not is_stopping),
                     stack_table=self.stack_table,
                     stack_indexes=part.stacks,
                 )
@@ -143,3 +153,23 @@ class Sampling:
                 "or at a lower frequency.",
                 invalidates_totals=self.lost_count > BEARABLE_LOSS * len(self.columns.times),
             )
+
+
+def _scheduling(every: Sequence[Samples], resumptions: list[tuple[int, int]]) -> Slices:
+    """Return when threads stopped and ran again, if the recording shows both. It has no slices."""
+    if (stops := next((it for it in every if is_switch(it.event)), None)) is None:
+        return Slices()
+    tids, times = np.array([(tid, time % 2**62) for tid, time in resumptions], int).reshape(-1, 2).T
+    is_whole_system = stops.period == 1 and 0 in stops.tids and NO_CPU not in stops.cpus
+    if not resumptions and is_whole_system:
+        # Every switch was sampled, so a thread began to run at its CPU's previous sample.
+        order = np.lexsort((stops.times, stops.cpus))
+        is_same_cpu = np.diff(stops.cpus[order]) == 0
+        tids, times = stops.tids[order[1:][is_same_cpu]], stops.times[order[:-1][is_same_cpu]]
+    if not len(times):
+        return Slices()
+    states = np.repeat([ThreadState.SLEEPING, ThreadState.RUNNING], [len(stops), len(times)])
+    tids, times = np.concatenate([stops.tids, tids]), np.concatenate([stops.times, times])
+    order = np.argsort(times, kind="stable")
+    changes = StateChanges(times[order], task_of(0, tids[order]), states[order].astype(np.uint8))
+    return Slices(state_changes=lambda tasks: [changes])

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym._proto import packets_pb2 as pb
+from tracesym.core.columns import Messages
 from tracesym.inputs.perfetto.sequence import PacketSequence
 
 REALTIME = 1
 MONOTONIC = 3
 MONOTONIC_COARSE = 4
+MONOTONIC_RAW = 5
 BOOTTIME = 6
 _PRIVATE_TO_SEQUENCE = range(64, 128)
 _INT64_MAX = 2**63 - 1
@@ -121,6 +123,18 @@ def packet_time(packet: pb.TracePacket, sequence: PacketSequence) -> tuple[int, 
     """Return a packet's timestamp and clock id. Clock id 0 means BOOTTIME."""
     clock_id = packet.timestamp_clock_id or sequence.defaults.timestamp_clock_id
     return sequence.incremental_clocks.get(clock_id, packet.timestamp), clock_id
+
+
+def packet_times(packets: Messages, sequence: PacketSequence) -> tuple[Times, Times]:
+    """Return many packets' timestamps and clock ids, and advance the incremental clocks."""
+    times = packets.single("timestamp").astype(np.int64)
+    clock_ids = packets.single("timestamp_clock_id").astype(np.uint32).astype(np.int64)
+    clock_ids[clock_ids == 0] = sequence.defaults.timestamp_clock_id
+    for clock_id, reading in sequence.incremental_clocks.items():
+        if len(rows := np.flatnonzero(clock_ids == clock_id)):
+            times[rows] = np.cumsum(times[rows]) + (reading & _INT64_MAX)
+            sequence.incremental_clocks[clock_id] = int(times[rows[-1]])
+    return times, clock_ids
 
 
 def advance_incremental_clock(packet: pb.TracePacket, sequence: PacketSequence) -> None:

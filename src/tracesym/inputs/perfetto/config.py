@@ -16,6 +16,7 @@ _PROFILERS = {
     Kind.JAVA_HEAP: "android.java_hprof",
     Kind.CPU: "linux.perf",
 }
+_SLICE_SOURCES = "linux.ftrace", "track_event", "org.chromium.trace_event"
 _KINDS = {name: kind for kind, name in _PROFILERS.items()}
 _NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
 """An app that started during the recording may be listed under one of these process names."""
@@ -42,6 +43,8 @@ class Config:
         self.sampling_interval = 0
         self.frequency = 0
         self.heaps: list[str] = []
+        self.keeps_earlier_ftrace = False
+        self._slice_buffers: set[int] = set()
         self._data_sources: list[str] = []
         self._buffers: set[tuple[int, Kind]] = set()
         self._targets: list[_Target] = []
@@ -54,10 +57,12 @@ class Config:
             self.frequency = perf.timebase.frequency or perf.sampling_frequency or self.frequency
             self.sampling_interval = heap.sampling_interval_bytes or self.sampling_interval
             self.heaps += map(text_of, heap.heaps)
+            self.keeps_earlier_ftrace |= source.ftrace_config.preserve_ftrace_buffer
+            buffer = buffers.get(source.target_buffer_name, source.target_buffer)
+            if name in _SLICE_SOURCES:
+                self._slice_buffers.add(buffer)
             if kind := _KINDS.get(name):
-                self._buffers.add(
-                    (buffers.get(source.target_buffer_name, source.target_buffer), kind)
-                )
+                self._buffers.add((buffer, kind))
                 self._targets += _targets_of(source, kind)
 
     @property
@@ -67,6 +72,13 @@ class Config:
         if len(wanted) != 1 or _PROFILERS[Kind.CPU] in self._data_sources:
             return ""
         return wanted[0] if isinstance(wanted[0], str) and "*" not in wanted[0] else ""
+
+    @property
+    def has_profiler(self) -> bool:
+        return bool(self._buffers)
+
+    def may_hold_slices(self, buffer: int) -> bool:
+        return buffer in self._slice_buffers or not self._data_sources
 
     def kinds_in(self, buffer: int) -> list[Kind | None]:
         """Return the profile kinds in a trace buffer. With no config, return [None] for "any"."""
@@ -98,7 +110,7 @@ class Config:
             fix = "Check process_cmdline against `adb shell ps -A`, and that the app is "
             fix += "profileable or debuggable and runs during the recording."
             return [Notice("no-process-matched", message, fix)]
-        if set(_PROFILERS.values()) & set(self._data_sources):
+        if self.has_profiler:
             message = "A profiler was configured, but no process matched its targets."
             fix = "Check target_cmdline or process_cmdline, that the app is profileable or "
             fix += "debuggable, and for linux.perf that callstack_sampling is set."

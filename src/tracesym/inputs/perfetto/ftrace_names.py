@@ -9,6 +9,7 @@ from tracesym.core import encode
 from tracesym.core.cursor import Buffer
 from tracesym.core.ftrace import ThreadNames, read_bundles
 from tracesym.inputs.perfetto import framing
+from tracesym.inputs.perfetto.processes import ProcessNames
 from tracesym.inputs.perfetto.recording import Recording
 from tracesym.model.frames import text_of
 from tracesym.model.recordings import ThreadId
@@ -20,7 +21,16 @@ _DISORDER_BYTES = 8 << 20
 """How far ftrace events may be out of time order in a file: one read of all CPUs' buffers."""
 
 
-def thread_names(recording: Recording, last_seen: dict[ThreadId, int]) -> dict[ThreadId, str]:
+def add_thread_names(
+    names: ProcessNames, recording: Recording, last_seen: dict[ThreadId, int]
+) -> None:
+    """Name the threads in `last_seen` that have no name yet, if ftrace events mention them."""
+    # The ftrace search uses the packets' machine ids, so skip it if a manifest sets others.
+    if (nameless := names.nameless(last_seen)) and not recording.manifest.names_machines:
+        names.add_scheduled(_thread_names(recording, {it: last_seen[it] for it in nameless}))
+
+
+def _thread_names(recording: Recording, last_seen: dict[ThreadId, int]) -> dict[ThreadId, str]:
     """Find thread names in ftrace events. Threads that share a tid need a pass each."""
     names: dict[ThreadId, str] = {}
     waiting = dict(last_seen)
@@ -49,8 +59,8 @@ def _search(recording: Recording, times: dict[int, dict[int, int]]) -> dict[int,
 def _read(recording: Recording, finders: dict[int, ThreadNames]) -> None:
     search = _Search(recording, finders)
     if not recording.is_seekable:
-        for _, stream in recording.parts():
-            search.read(framing.Packets(stream))
+        for _, member in recording.parts():
+            search.read(framing.Packets(member.stream))
         return
     # Only the latest names are needed, so reading the end of a long trace is usually enough.
     stretches = recording.backwards()

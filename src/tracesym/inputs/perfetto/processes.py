@@ -3,11 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from google.protobuf.message import Message
+
 from tracesym._proto import packets_pb2 as pb
+from tracesym.core.cursor import Buffer
+from tracesym.core.ragged import groups
+from tracesym.inputs.perfetto import framing
 from tracesym.model.frames import text_of
 from tracesym.model.recordings import Process, ProcessId, ThreadId
 
 _UIDS_PER_USER = 100_000
+_FRAME_STARTS: dict[str, type[Message]] = {
+    "expected_display_frame_start": pb.FrameTimelineEvent.DisplayFrameStart,
+    "actual_display_frame_start": pb.FrameTimelineEvent.DisplayFrameStart,
+    "expected_surface_frame_start": pb.FrameTimelineEvent.SurfaceFrameStart,
+    "actual_surface_frame_start": pb.FrameTimelineEvent.SurfaceFrameStart,
+}
 
 
 class ProcessNames:
@@ -100,6 +111,11 @@ class ProcessNames:
             track_uuid = track.parent_uuid
         return None
 
+    def is_thread_track(self, machine_id: int, track_uuid: int) -> bool:
+        """Return whether a Perfetto track is a thread's own, and not merely a child of one."""
+        track = self._tracks.get((machine_id, track_uuid))
+        return track is not None and track.HasField("thread")
+
     def pid_of(self, machine_id: int, tid: int) -> int:
         """Return the pid of a thread's process, or 0 if the trace does not say."""
         key = ProcessId(machine_id, tid)
@@ -109,6 +125,16 @@ class ProcessNames:
     def mention(self, key: ProcessId, time: int) -> None:
         mention = time, len(self._first_mentions)
         self._first_mentions[key] = min(mention, self._first_mentions.get(key, mention))
+
+    def mention_drawing(self, records: Buffer, machine_id: int) -> None:
+        """Mention each process that begins a frame in these packets."""
+        packets = framing.packets_in(records)
+        events = packets.inner("frame_timeline_event", pb.FrameTimelineEvent)
+        times = packets.single("timestamp")[events.holders]
+        for field, schema in _FRAME_STARTS.items():
+            if len(starts := events.inner(field, schema)):
+                for pid, rows in groups(starts.single("pid").astype("i4")):
+                    self.mention(ProcessId(machine_id, pid), int(times[starts.holders[rows]].min()))
 
     def processes(self, keys: Iterable[ProcessId]) -> list[Process]:
         """Return the processes in order of first mention, as Perfetto lists them."""

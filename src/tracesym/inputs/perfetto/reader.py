@@ -14,9 +14,9 @@ from tracesym.base.errors import MalformedError
 from tracesym.core.ragged import distinct
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perfetto import framing, stored_symbols
-from tracesym.inputs.perfetto.clocks import advance_incremental_clock
+from tracesym.inputs.perfetto.clocks import advance_incremental_clock, packet_times
 from tracesym.inputs.perfetto.context import Context, SequenceReader
-from tracesym.inputs.perfetto.ftrace_names import thread_names
+from tracesym.inputs.perfetto.ftrace_names import add_thread_names
 from tracesym.inputs.perfetto.health import ErrorStacks, Fault
 from tracesym.inputs.perfetto.heap_dumps import HeapReader
 from tracesym.inputs.perfetto.heap_graphs import HeapGraphReader
@@ -24,6 +24,7 @@ from tracesym.inputs.perfetto.lifecycle import Lifecycle
 from tracesym.inputs.perfetto.perf_samples import PerfReader
 from tracesym.inputs.perfetto.recording import Recording, blaming
 from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, PacketSequence
+from tracesym.inputs.perfetto.slices.reader import SliceSource
 from tracesym.inputs.perfetto.stack_sources import (
     StackSampleReader,
     StreamingProfileReader,
@@ -42,6 +43,7 @@ from tracesym.model.recordings import (
     id_of,
     time_spans,
 )
+from tracesym.model.slices import Slices
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import KnownSymbols, Trace
 
@@ -75,7 +77,7 @@ class Reader:
         self._expander = framing.Expander(opened.origin.size)
         self._sampled_threads: dict[ThreadId, int] = {}
         """The time of the last sample of each sampled thread."""
-        self._has_ftrace = False
+        self._has_ftrace = self._has_track_events = self._has_frames = False
         self._error_stacks = ErrorStacks(tables)
         self._grand_total = 0.0
         self._known = KnownSymbols()
@@ -101,11 +103,8 @@ class Reader:
                     self._opened.report()
                 for sequence in self._sequences.values():
                     self._end_sequence(sequence)
-            nameless = self.context.names.nameless(self._sampled_threads)
-            # The ftrace search uses the packets' machine ids, so skip it if a manifest sets others.
-            if nameless and self._has_ftrace and not self._recording.manifest.names_machines:
-                last_seen = {thread: self._sampled_threads[thread] for thread in nameless}
-                self.context.names.add_scheduled(thread_names(self._recording, last_seen))
+            if self._has_ftrace:
+                add_thread_names(self.context.names, self._recording, self._sampled_threads)
         return self._trace()
 
     def _read_batch(self, batch: framing.Batch, is_inner: bool = False) -> None:
@@ -121,16 +120,23 @@ class Reader:
                 self._read_batch(inner, is_inner=True)
 
     def _read_plain(self, batch: framing.Batch) -> None:
-        """Read packets of perf samples, interned data and ftrace in bulk: most of a large trace."""
+        """Read perf samples, interned data, ftrace and slices in bulk: most of a large trace."""
         records, run, _ = batch
         sequence = self._sequence(run.machine_id, run.sequence_id)
         needs_state = run.has_interned_data or run.has_samples
-        if sequence.incremental_clocks or (needs_state and not sequence.is_valid):
+        has_timed_samples = run.has_samples and sequence.incremental_clocks
+        if has_timed_samples or (needs_state and not sequence.is_valid):
             for packet in pb.Trace.FromString(bytes(records)).packet:
                 self._read_packet(packet)
             return
         sequence.has_begun = True
         self._has_ftrace |= run.has_ftrace
+        self._has_track_events |= run.has_track_events
+        if run.has_frames:
+            self._has_frames = True
+            self.context.names.mention_drawing(records, sequence.machine_id)
+        if sequence.incremental_clocks:
+            packet_times(framing.packets_in(records), sequence)
         if run.has_interned_data:
             sequence.intern_from(records)
         if run.has_samples:
@@ -153,6 +159,7 @@ class Reader:
             advance_incremental_clock(packet, sequence)
         if not (kind := packet.WhichOneof("data")):
             return
+        self._has_track_events |= kind == "track_event"
         if flags & NEEDS_STATE and not sequence.is_valid:
             self.context.health.count(Fault.CALLSTACKS_LOST, Kind.CPU, kind in _ALWAYS_WITH_STACKS)
         elif kind in _PROFILE_READERS:
@@ -205,8 +212,8 @@ class Reader:
                 time = self.context.clocks.time_of(packet, sequence) or 0
                 names.add_tree(packet.process_tree, machine_id, time)
             case "frame_timeline_event":
-                for _, start in packet.frame_timeline_event.ListFields():
-                    names.mention(ProcessId(machine_id, start.pid), packet.timestamp)
+                self._has_frames = True
+                names.mention_drawing(framing.record_of(packet), machine_id)
             case "process_descriptor":
                 names.add_process(packet.process_descriptor, machine_id)
             case "thread_descriptor":
@@ -275,6 +282,7 @@ class Reader:
             for faulty in health.faulty_samples
             for pid in distinct(faulty.pids).tolist()
         }
+        source = SliceSource(recording, clocks, names, self._lifecycle, self.context.config)
         return Trace(
             name=recording.origin.name,
             processes=tuple(processes),
@@ -290,12 +298,23 @@ class Reader:
             unix_times=clocks.unix_times(),
             config_text=partial(_config_text, self._config),
             recording=recording,
+            read_slices=source.read if self._may_have_slices else Slices,
+            is_system_trace=self._is_system_trace,
         )
+
+    @property
+    def _may_have_slices(self) -> bool:
+        return self._has_ftrace or self._has_track_events or self._has_frames
+
+    @property
+    def _is_system_trace(self) -> bool:
+        return self._may_have_slices and not self._profiled and not self.context.config.has_profiler
 
     def _notices(self, processes: list[Process]) -> list[Notice]:
         config, health, names = self.context.config, self.context.health, self.context.names
         self._error_stacks.correct(health)
-        if processes and self._recording.is_whole and not self._lifecycle.is_finished:
+        has_data = processes or self._is_system_trace
+        if has_data and self._recording.is_whole and not self._lifecycle.is_finished:
             health.count(Fault.UNFINISHED, kind=None)
         health.count(Fault.FLUSH_FAILED, None, self._lifecycle.has_failed_flush)
         for buffer in self._lifecycle.full_buffers:
@@ -305,6 +324,8 @@ class Reader:
             health.count(Fault.SEVERAL_RECORDINGS, Kind.HEAP, len(recordings) - 1, process)
         own_names = {id_of(process): process.name for process in processes}
         notices = health.notices(lambda key: own_names.get(key) or names.process(key).name)
+        if self._is_system_trace:
+            return notices
         if not processes:
             is_whole = self._recording.is_whole
             return notices or (config.why_no_profile() if is_whole else [_ONLY_DUMP_CUT_OFF])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from tracesym.base.containers import HEAD_BYTES, Member, Stream, kind_of
+from tracesym.base.containers import HEAD_BYTES, Member, kind_of
 from tracesym.base.errors import InputError, MalformedError, UsageError
 from tracesym.inputs import recognize
 from tracesym.inputs.origin import Opened, Origin
@@ -54,12 +54,12 @@ class Recording:
         if not self._parts:
             raise InputError.about(self.origin.name, f"not a Perfetto trace: {fault}")
 
-    def parts(self) -> Iterator[tuple[Part, Stream]]:
+    def parts(self) -> Iterator[tuple[Part, Member]]:
         """Reopen each trace in the input. Only the first `Part.size` bytes of each are valid."""
         with self.origin.unwrapped() as opened:
             for number, member in enumerate(_traces(opened.members)):
                 if number in self._parts:
-                    yield self._parts[number], member.stream
+                    yield self._parts[number], member
 
     @property
     def is_seekable(self) -> bool:

@@ -57,8 +57,8 @@ def write_symbolized(
             write_bundle(recording, b"".join(added), renames, output)
             return
         if not symbols_only:
-            for part, stream in recording.parts():
-                _copy(stream, part.size, output, trace.name)
+            for part, member in recording.parts():
+                _copy(member.stream, part.size, output, trace.name)
         for piece in chain(added, [renames]):
             output.write(piece)
 
@@ -118,13 +118,13 @@ def write_bundle(
             with recording.origin.opened() as file:
                 add("trace.perfetto", recording.origin.size, file)
         else:
-            for part, stream in recording.parts():
+            for part, member in recording.parts():
                 if recording.is_archive and part.first_field in earlier:
-                    earlier[part.first_field] += stream.read(part.size)
+                    earlier[part.first_field] += member.stream.read(part.size)
                 else:
                     traces += 1
                     name = "trace.perfetto" if traces == 1 else f"trace{traces:04}.perfetto"
-                    add(name, part.size, cast(IO[bytes], stream))
+                    add(name, part.size, cast(IO[bytes], member.stream))
         for name, packets in (
             ("symbols.pb", earlier[_SYMBOLS] + symbols),
             ("deobfuscation.pb", earlier[_DEOBFUSCATION] + renames),
