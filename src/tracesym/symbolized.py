@@ -74,8 +74,9 @@ class Symbolized:
     def profile(self, **choices: Unpack[Choices]) -> Profile:
         """Return the selected profile. If several match, a UsageError says how to choose.
 
-        kind: the kind of profile: `heap`, `cpu`, `java-heap` or `event`.
+        kind: the kind of profile: `heap`, `cpu`, `java-heap`, `event` or `slices`.
         process, thread: the name, glob or id of a process or thread, or a list of them.
+        during: `startup`, `jank`, or a glob of slice names, or a list of them.
         heap, event: a heap's name, or the event that triggered the samples, such as `cpu-clock`.
         dump: `last`, `all`, or a dump's number, counted from 1 for each process and heap.
         since: the number of a dump to subtract from the chosen dump.

@@ -32,17 +32,21 @@ def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()
     add = flag_groups.group(parser, "selection", without, action=_Choose)
     about = "use only the processes with this name or pid; may be repeated"
     add("--process", action=_ChooseMore, metavar="GLOB|PID", help=about)
-    about = "use only the threads with this name or tid; may be repeated"
+    about = (
+        "use only the threads with this name or tid, or main for each first thread; may be repeated"
+    )
     add("--thread", action=_ChooseMore, metavar="GLOB|TID", help=about)
     about = "which kind of profile to use, if the trace has several"
-    add("--kind", choices=["heap", "cpu", "java-heap", "event"], help=about)
+    add("--kind", choices=["heap", "cpu", "java-heap", "event", "slices"], help=about)
+    about = "use only app start-ups, missed frames, or slices with this name; may be repeated"
+    add("--during", action=_ChooseMore, metavar="startup|jank|GLOB", help=about)
     about = "the heap dump to use, or the last of a series, counting from 1 (default: last)"
     add("--dump", type=_dump, metavar="last|all|N", help=about)
     add("--since", type=int, metavar="N", help="show only what changed after heap dump N")
     about = "use only data from this time on, counted from the trace's start, such as 1.5s or 200ms"
     add("--from", dest="start", type=_seconds, metavar="TIME", help=about)
     add("--to", dest="end", type=_seconds, metavar="TIME", help="use only data up to this time")
-    add("--event", metavar="NAME", help="use only the samples of this event, such as cpu-clock")
+    add("--event", metavar="NAME", help="use only the samples of this event, such as off-cpu")
     add("--heap", metavar="NAME", help="use only this heap, such as libc.malloc")
     about = "with short, drop parameters and template arguments from function names (default: full)"
     add("--names", choices=["full", "short"], help=about)
@@ -73,6 +77,11 @@ def add_sample_type(parser: argparse.ArgumentParser) -> None:
 def add_charging(parser: argparse.ArgumentParser) -> None:
     about = "attribute allocations to the allocator (such as malloc) instead of its caller"
     parser.add_argument("--no-charge", action="store_true", help=about)
+
+
+def add_runtime_frames(parser: argparse.ArgumentParser) -> None:
+    about = "show ART's interpreter and trampoline frames between Java methods"
+    parser.add_argument("--runtime-frames", action="store_true", help=about)
 
 
 def _dump(text: str) -> str | int:

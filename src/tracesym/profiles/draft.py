@@ -13,7 +13,7 @@ from tracesym.java.stacks import fold_outlines
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Mapping
 from tracesym.model.kinds import Kind
-from tracesym.model.labels import PROCESS, Label, Labels
+from tracesym.model.labels import PROCESS, THREAD, Label, Labels
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, ProfileMapping
 from tracesym.model.recordings import HeapDump, Process
@@ -114,6 +114,12 @@ def notices_for(trace: Trace, kinds: Collection[Kind], choices: Choices) -> tupl
 def process_labels(process: Process) -> Labels:
     labels = PROCESS.labels(process.name, process.pid)
     return (*labels, Label("machine", process.machine_id)) if process.machine_id else labels
+
+
+def thread_labels(process: Process, tid: int) -> Labels:
+    main_thread = process.name.rpartition("/")[2] if tid == process.pid else ""
+    thread = THREAD.labels(process.threads.get(tid) or main_thread, tid) if tid else ()
+    return *process_labels(process), *thread
 
 
 def label_rows(counts: Sequence[int]) -> Ints:

@@ -10,7 +10,7 @@ from tracesym.model.kinds import Kind
 from tracesym.model.notices import NO_EFFECT, Notice
 from tracesym.model.profile import Profile
 from tracesym.model.trace import require_stacks
-from tracesym.profiles import heap, java_heap, samples
+from tracesym.profiles import heap, java_heap, samples, slices
 from tracesym.profiles.draft import Draft, Plan
 from tracesym.profiles.finish import finish
 from tracesym.profiles.selection import Choices, check, misfit, unmatched_selectors, with_choices
@@ -21,6 +21,7 @@ _PLANNERS: dict[Kind, Callable[[SymbolTable, Choices], list[Plan]]] = {
     Kind.CPU: partial(samples.plan, Kind.CPU),
     Kind.JAVA_HEAP: java_heap.plan,
     Kind.EVENT: partial(samples.plan, Kind.EVENT),
+    Kind.SLICES: slices.plan,
 }
 _KINDS_BY_CHOICE = {"dump": {Kind.HEAP, Kind.JAVA_HEAP}, "tree": {Kind.JAVA_HEAP}}
 
@@ -28,10 +29,12 @@ _KINDS_BY_CHOICE = {"dump": {Kind.HEAP, Kind.JAVA_HEAP}, "tree": {Kind.JAVA_HEAP
 def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
     """List the profiles that `choices` select. If none, raise a UsageError listing the options."""
     check(choices)
-    require_stacks(table.trace)
+    kinds = [Kind.SLICES] if choices.get("kind") == Kind.SLICES else table.trace.kinds
+    if not kinds:
+        require_stacks(table.trace)
     plans: list[Plan] = []
     objections: list[str] = []
-    for kind in table.trace.kinds:
+    for kind in kinds:
         if ruling := misfit(choices, kind):
             objections.append(Phrase("it holds a ", kind, " profile, which ", ruling, " rules out"))
             continue

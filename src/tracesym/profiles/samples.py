@@ -2,25 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
 
 from tracesym.base.errors import UsageError
-from tracesym.base.phrases import Arguments, listed
+from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.core.ragged import Ints, distinct_rows, sum_by_key
 from tracesym.model.kinds import Kind
-from tracesym.model.labels import CPU_KEY, THREAD, Label, Labels
+from tracesym.model.labels import CPU_KEY, Label, Labels
 from tracesym.model.notices import Notice
 from tracesym.model.profile import SAMPLE_COUNT, Profile, Timeline, ValueType
 from tracesym.model.provenance import Provenance
-from tracesym.model.recordings import NO_CPU, WEIGHT_THOUSANDTHS, Process, ProcessId, Samples
+from tracesym.model.recordings import (
+    NO_CPU,
+    OFF_CPU,
+    WEIGHT_THOUSANDTHS,
+    Process,
+    ProcessId,
+    Samples,
+    is_switch,
+)
 from tracesym.model.sample_faults import FaultySamples, SampleFault, sample_notices
+from tracesym.model.slices import Owner
 from tracesym.model.trace import Trace, unix_time
-from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, process_labels, stacks_at
-from tracesym.profiles.selection import Choices, are_wanted, matching, window
+from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, stacks_at, thread_labels
+from tracesym.profiles.off_cpu import Waits
+from tracesym.profiles.periods import Periods
+from tracesym.profiles.selection import Choices, are_wanted, wanted_threads, window
 from tracesym.symbols.table import SymbolTable
 
 _Chosen: TypeAlias = list[tuple[Samples, Ints]]
@@ -28,16 +39,31 @@ _LONGEST_STOP_NANOSECONDS = 500_000_000
 """Perfetto may take this long to end a recording after its last sample."""
 
 
+@dataclass(frozen=True)
+class _Selection:
+    choices: Choices
+    periods: Periods
+    notices: tuple[Notice, ...] = ()
+    sampled_event: str = ""
+    """The event that took the samples, if the profile's own event is derived from another."""
+
+
 def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
     every = [samples for samples in table.trace.samples if samples.kind is kind]
-    of_event = _of_event(every, choices.get("event"))
+    selection, event = _Selection(choices, Periods(table.trace, choices)), choices.get("event")
+    switches = [samples for samples in every if is_switch(samples.event)]
+    if event == OFF_CPU.name and switches and event not in (it.event for it in every):
+        switches = _of_event(switches, switches[0].event)
+        waits = Waits(switches, table.trace.slices, selection.periods)
+        selection = replace(selection, notices=(*waits.notices(),), sampled_event=switches[0].event)
+        every = waits.samples
     by_event: dict[str, _Chosen] = defaultdict(list)
-    for samples, rows in _select(of_event, table.trace, choices):
+    for samples, rows in _select(_of_event(every, event), table.trace, selection):
         by_event[samples.event].append((samples, rows))
     return [
         Plan(
             Arguments(kind=kind, event=event) if len(by_event) > 1 else Arguments(kind=kind),
-            partial(_draft, f"{kind}.{event}", chosen, table, choices),
+            partial(_draft, f"{kind}.{event}", chosen, table, selection),
             owners=_owners(chosen, table.trace) if choices.keys() & {"process", "thread"} else [],
             sampled_stacks=[samples.stack_indexes[rows] for samples, rows in chosen],
         )
@@ -47,7 +73,7 @@ def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
 
 def _owners(chosen: _Chosen, trace: Trace) -> list[Labels]:
     return [
-        _thread_labels(trace.process_by_id[ProcessId(samples.machine_id, pid)], tid)
+        thread_labels(trace.process_by_id[ProcessId(samples.machine_id, pid)], tid)
         for samples, rows in chosen
         for pid, tid in distinct_rows(samples.pids[rows], samples.tids[rows])[0]
     ]
@@ -64,20 +90,23 @@ def _of_event(every: list[Samples], event: str | None) -> list[Samples]:
     return [samples for samples in every if samples.event == fitting[0]]
 
 
-def _select(every: list[Samples], trace: Trace, choices: Choices) -> _Chosen:
+def _select(every: list[Samples], trace: Trace, selection: _Selection) -> _Chosen:
+    choices = selection.choices
     times = np.concatenate([samples.times for samples in every])
     machines = np.concatenate([np.full(len(samples), samples.machine_id) for samples in every])
     pids, tids = (np.concatenate([getattr(s, ids) for s in every]) for ids in ("pids", "tids"))
     threads, thread_rows = distinct_rows(machines, pids, tids)
-    labels = [_thread_labels(trace.process_by_id[ProcessId(*key[:2])], key[2]) for key in threads]
-    is_wanted = np.array(matching(choices.get("process"), labels, "process", "sample"))
-    of_processes = list(compress(labels, is_wanted))
-    is_wanted[is_wanted] = matching(choices.get("thread"), of_processes, "thread", "sample")
-    first, last = window(choices, trace)
-    is_chosen = is_wanted[thread_rows] & (first <= times) & (times <= last)
-    if not is_chosen.any():
-        wanted_times = times[is_wanted[thread_rows]] - trace.start_time
-        nearby = _nearest(wanted_times, max(first - trace.start_time, -(2**62)))
+    labels = [thread_labels(trace.process_by_id[ProcessId(*key[:2])], key[2]) for key in threads]
+    if not len(times):
+        raise UsageError("no thread that was sampled ran again in the selected time")
+    is_wanted = wanted_threads(choices, labels, "sample")[thread_rows]
+    in_time = [selection.periods.hold(it.machine_id, it.pids, it.tids, it.times) for it in every]
+    if not (is_chosen := is_wanted & np.concatenate(in_time)).any():
+        if during := choices.get("during"):
+            cause = "no sample of the selected threads lies in the time that "
+            raise UsageError(Phrase(cause, Arguments(during=during), " selects"))
+        first = max(window(choices, trace)[0] - trace.start_time, -(2**62))
+        nearby = _nearest(times[is_wanted] - trace.start_time, first)
         raise UsageError(f"no sample lies in that time; {nearby}")
     parts = np.split(is_chosen, np.cumsum([len(samples) for samples in every])[:-1])
     return [(of, np.flatnonzero(part)) for of, part in zip(every, parts, strict=True) if part.any()]
@@ -92,7 +121,9 @@ def _nearest(times: Ints, start: int) -> str:
     return f"the first is at {after.min():.3f}s"
 
 
-def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> Draft:
+def _draft(name: str, chosen: _Chosen, table: SymbolTable, selection: _Selection) -> Draft:
+    choices, periods = selection.choices, selection.periods
+
     def column(field: str) -> Ints:
         return np.concatenate([getattr(samples, field)[rows] for samples, rows in chosen])
 
@@ -119,13 +150,21 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
         (times - trace.start_time) / 1e9, np.searchsorted(keys, each_key), each_value, len(keys)
     )
     fault_counts = [
-        (faulty.fault, _count_chosen(faulty, trace, choices))
+        (faulty.fault, _count_chosen(faulty, trace, selection))
         for faulty in trace.faulty_samples
-        if faulty.event == chosen[0][0].event
+        if faulty.event == (selection.sampled_event or chosen[0][0].event)
     ]
     stackless_count = sum(count for fault, count in fault_counts if fault.bearable_loss is not None)
     has_timebase = all(samples.value_types for samples, _ in chosen)
     timebase = value_types[1] if has_timebase else SAMPLE_COUNT
+    threads = {Owner(*key[:3]) for key in contexts}
+    provenance = Provenance(
+        source=chosen[0][0].event,
+        has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
+        sample_count=len(times) + stackless_count,
+        stackless_count=stackless_count,
+    )
+    notices = _notices(trace, chosen[0][0].kind, choices, fault_counts, len(times))
     profile = Profile(
         name=name,
         kind=chosen[0][0].kind,
@@ -139,14 +178,9 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, choices: Choices) -> 
         period=max(samples.period for samples, _ in chosen) if has_timebase else 1,
         time_nanos=unix_time(trace, int(times.min())),
         duration_nanos=int(times.max()) - int(times.min()),
-        notices=_notices(trace, chosen[0][0].kind, choices, fault_counts, len(times)),
+        notices=(*notices, *selection.notices, *periods.notices(threads)),
         timeline=timeline,
-        provenance=Provenance(
-            source=chosen[0][0].event,
-            has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
-            sample_count=len(times) + stackless_count,
-            stackless_count=stackless_count,
-        ),
+        provenance=periods.described(provenance, threads),
     )
     return drafted(profile, table, processes.values())
 
@@ -155,6 +189,8 @@ def _has_work_ended(
     trace: Trace, times: Ints, processes: Iterable[Process], choices: Choices
 ) -> bool:
     """Return whether the processes exited, or their samples stop well before the range's end."""
+    if choices.get("during"):
+        return True  # The work itself sets the length of a start-up, a frame or a slice.
     if choices.get("end") is None and all(it.pid in trace.exited_pids for it in processes):
         return True
     first, last = int(times.min()), int(times.max())
@@ -171,25 +207,20 @@ def _notices(
     return *others, *sample_notices(counts, kept)
 
 
-def _count_chosen(faulty: FaultySamples, trace: Trace, choices: Choices) -> int:
+def _count_chosen(faulty: FaultySamples, trace: Trace, selection: _Selection) -> int:
+    choices = selection.choices
     threads, rows = distinct_rows(faulty.pids, faulty.tids)
     labels = [
-        _thread_labels(trace.process_by_id[ProcessId(faulty.machine_id, pid)], tid)
+        thread_labels(trace.process_by_id[ProcessId(faulty.machine_id, pid)], tid)
         for pid, tid in threads
     ]
     is_wanted = np.array(are_wanted(choices.get("process"), labels, "process"))
     is_wanted &= are_wanted(choices.get("thread"), labels, "thread")
-    first, last = window(choices, trace)
-    return int((is_wanted[rows] & (first <= faulty.times) & (faulty.times <= last)).sum())
+    in_time = selection.periods.hold(faulty.machine_id, faulty.pids, faulty.tids, faulty.times)
+    return int((is_wanted[rows] & in_time).sum())
 
 
 def _labels(process: Process, tid: int, cpu: int, is_running: int) -> Labels:
     place = () if cpu == NO_CPU else (Label(CPU_KEY, str(cpu)),)
     status = Label("status", "active" if is_running else "suspended")
-    return *_thread_labels(process, tid), *place, status
-
-
-def _thread_labels(process: Process, tid: int) -> Labels:
-    main_thread = process.name.rpartition("/")[2] if tid == process.pid else ""
-    thread = THREAD.labels(process.threads.get(tid) or main_thread, tid) if tid else ()
-    return *process_labels(process), *thread
+    return *thread_labels(process, tid), *place, status

@@ -3,9 +3,11 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import compress
 from typing import Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase, listed
@@ -30,7 +32,7 @@ Expressions: TypeAlias = str | Sequence[str] | None
 class Choices(TypedDict, total=False):
     """The keyword arguments that select and filter samples. `Symbolized.profile` documents them."""
 
-    kind: Kind | Literal["heap", "cpu", "java-heap", "event"] | None
+    kind: Kind | Literal["heap", "cpu", "java-heap", "event", "slices"] | None
     process: Wanted
     thread: Wanted
     heap: str | None
@@ -39,6 +41,7 @@ class Choices(TypedDict, total=False):
     since: int | None
     start: float | None
     end: float | None
+    during: str | Sequence[str] | None
     names: Literal["full", "short"]
     annotations: bool
     all_error_marks: bool
@@ -53,6 +56,7 @@ FINISHING = "names", "focus", "ignore", "hide", "kernel"
 """The selection options that apply last, because they depend on the frames' final names."""
 
 _BY_LABELS = {"process": PROCESS, "thread": THREAD, "heap": Task("heap", "")}
+_MAIN_THREAD = "main"
 _LOOKS_ALIKE = Kind.EVENT, Kind.CPU
 """The (wanted, found) kinds that may differ: pprof files do not tell event from CPU samples."""
 
@@ -92,7 +96,8 @@ def misfit(choices: Choices, kind: Kind) -> Arguments | None:
         "kind": choices.get("kind") == kind,
         "heap": kind is Kind.HEAP,
         "thread": not is_dumped,
-        "event": not is_dumped,
+        "event": not is_dumped and kind is not Kind.SLICES,
+        "during": not is_dumped,
         "dump": is_dumped or choices.get("dump") in ("last", "all"),
         "since": is_dumped,
         "tree": kind is Kind.JAVA_HEAP or choices.get("tree") == "paths",
@@ -110,25 +115,45 @@ def window(choices: Choices, trace: Trace) -> tuple[int, int]:
 
 def matching(wanted: Wanted, labels: Sequence[Labels], key: str, what: str) -> list[bool]:
     """Return which label sets match a `wanted` process, thread or heap. UsageError if none does."""
-    if not any(matches := are_wanted(wanted, labels, key)) and _patterns(wanted):
+    if not any(matches := are_wanted(wanted, labels, key)) and patterns_of(wanted):
         held = listed(filter(None, map(_BY_LABELS[key].title, labels))) or "none"
-        asked = " or ".join(_patterns(wanted))
+        asked = " or ".join(patterns_of(wanted))
         raise UsageError(f"no {what} is of the {key} {asked}; there are: {held}")
     return matches
 
 
+def wanted_threads(choices: Choices, labels: Sequence[Labels], what: str) -> NDArray[np.bool_]:
+    """Return which threads the `process` and `thread` options select. UsageError if none."""
+    is_wanted = np.array(matching(choices.get("process"), labels, "process", what), bool)
+    of_processes = list(compress(labels, is_wanted))
+    is_wanted[is_wanted] = matching(choices.get("thread"), of_processes, "thread", what)
+    return is_wanted
+
+
 def are_wanted(wanted: Wanted, labels: Sequence[Labels], key: str) -> list[bool]:
     """Return whether each set of sample labels matches the `wanted` process, thread or heap."""
-    if not (patterns := _patterns(wanted)):
+    if not (patterns := patterns_of(wanted)):
         return [True] * len(labels)
     every = [_spellings(its_labels, _BY_LABELS[key]) for its_labels in labels]
     known, found = set().union(*every), set()
-    for pattern in patterns:
+    wants_main = key == "thread" and _MAIN_THREAD in patterns
+    for pattern in set(patterns) - ({_MAIN_THREAD} if wants_main else set()):
         if pattern in known:  # An exact name is not treated as a glob, even if it has brackets.
             found.add(pattern)
         else:
             found |= {name for name in known if fnmatchcase(name, pattern)}
-    return [not found.isdisjoint(spellings) for spellings in every]
+    return [
+        not found.isdisjoint(spellings) or (wants_main and _is_main_thread(its_labels))
+        for spellings, its_labels in zip(every, labels, strict=True)
+    ]
+
+
+def _is_main_thread(labels: Labels) -> bool:
+    """A process's first thread has the process's id. Without ids, only its name can tell."""
+    (process, pid), (thread, tid) = PROCESS.of(labels), THREAD.of(labels)
+    if pid is not None and tid is not None:
+        return pid == tid
+    return thread == _MAIN_THREAD or (thread != "" and process.endswith(thread))
 
 
 def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Notice, ...]:
@@ -141,7 +166,7 @@ def unmatched_selectors(choices: Choices, labels: Sequence[Labels]) -> tuple[Not
             invalidates_totals=True,
         )
         for key, wanted in (("process", choices.get("process")), ("thread", choices.get("thread")))
-        for pattern in _patterns(wanted)
+        for pattern in patterns_of(wanted)
         if not any(are_wanted(pattern, labels, key))
     )
 
@@ -158,7 +183,7 @@ def of_chosen_processes(notices: Iterable[Notice], choices: Choices) -> tuple[No
     return tuple(filter(is_chosen, notices))
 
 
-def _patterns(wanted: Wanted) -> list[str]:
+def patterns_of(wanted: Wanted) -> list[str]:
     return list(map(str, [wanted] if isinstance(wanted, str | int | np.integer) else wanted or ()))
 
 
@@ -218,10 +243,11 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
 
 def with_choices(provenance: Provenance, choices: Choices) -> Provenance:
     """Record hashes of the thread and time selections, so that like selections compare equal."""
-    threads = {digest("thread", pattern) for pattern in _patterns(choices.get("thread"))}
+    threads = {digest("thread", pattern) for pattern in patterns_of(choices.get("thread"))}
     provenance = provenance.narrowed("threads", threads)
     bounds = {"start": choices.get("start") or None, "end": choices.get("end")}
     times = {digest(name, f"{time:.6f}") for name, time in bounds.items() if time is not None}
+    times |= {digest("during", pattern) for pattern in patterns_of(choices.get("during"))}
     provenance = provenance.narrowed("times", times)
     if since := choices.get("since"):
         last = choices.get("dump")

@@ -1,7 +1,7 @@
 """Checks for anything that makes two profiles hard to compare, or unfit to decide a CI job."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,8 @@ _METHODS = {
     "is_difference": "only one is the difference of two dumps",
     "filters": "they were filtered differently",
     "threads": "they are not limited to the same threads",
-    "times": "they are not limited to the same time range or number of dumps",
+    "times": "they are not limited to the same time range, slices or number of dumps",
+    "startups": "one has the start-ups [{}], and the other [{}]",
     "unmatched_count": "one has more recordings that lack a chosen process or thread",
     "recording_count": "they add up different numbers of recordings",
 }
@@ -142,6 +143,35 @@ def unequal_losses(sides: Sides) -> Iterator[Notice]:
                 Arguments(process=...),
                 ". Rebuild any stored profile from its recording, with the same selection.",
             ),
+            invalidates_totals=True,
+        )
+
+
+def unfinished_slices(sides: Sides) -> Iterator[Notice]:
+    """Warn if slices that outlast the recording, whose length is unknown, decide the verdict."""
+    before, after = (_provenance(side).unfinished_nanos for side in (sides.old, sides.new))
+    old_total, new_total = sides.totals()
+    if (growth := new_total - old_total) > sides.allowed:
+        is_doubtful = before > 0 and growth - after <= sides.allowed
+    else:
+        is_doubtful = abs(after - before) > sides.allowed
+    if is_doubtful:
+        sizes = (amount(nanos, "nanoseconds") for nanos in (before, after))
+        message = "Slices that never end hold {} of the old side and {} of the new.".format(*sizes)
+        fix = Phrase("Record for longer, or select finished work with ", Arguments(during=...), ".")
+        yield Notice("unfinished-work", message, fix, invalidates_totals=True)
+
+
+def unexplained_startup(sides: Sides, allowed: Callable[[int], float]) -> Iterator[Notice]:
+    """Warn if a start-up grew by more than is `allowed` for its length, but its slices did not."""
+    old, new = _provenance(sides.old), _provenance(sides.new)
+    is_whole = sides.sample_type == "wall" and old.startup_nanos and not new.filters
+    if is_whole and new.startup_nanos - old.startup_nanos > allowed(old.startup_nanos):
+        lengths = (amount(side.startup_nanos, "nanoseconds") for side in (old, new))
+        yield Notice(
+            "startup-grew",
+            "The start-up went from {} to {}, outside the selected slices.".format(*lengths),
+            "Look at the app's other threads and at system_server, or add slices to the app.",
             invalidates_totals=True,
         )
 
