@@ -34,6 +34,8 @@ def json_surface(cli):
         ("info", trace_of("cpu-and-heap")),
         ("info", trace_of("buffer-overrun")),
         ("info", "graph"),
+        ("info", ROOT / "examples/startup/slow.pftrace"),
+        ("tree", "named", "--min", "90"),
         ("doctor", SHOP_TRACE, "-s", case("cpp-gcc") / "symbols"),
         ("doctor", trace_of("buffer-overrun")),
         ("doctor", "java", "--mapping", "map"),

@@ -32,6 +32,7 @@ from tracesym.model.lookups import Answer, Request, Symbolizer
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Location, Profile, ProfileMapping, Sample, ValueType
 from tracesym.model.recordings import HeapChange, HeapDump, Process, Samples
+from tracesym.model.slices import DrawnFrame, Slice, Slices, Startup
 from tracesym.model.trace import Trace
 from tracesym.outputs.folded import write_folded
 from tracesym.outputs.pprof import write_pprof
@@ -51,6 +52,7 @@ from tracesym.reports.retainers.paths import RootPath, Step
 from tracesym.reports.retainers.report import Retainer, Retainers, retainers
 from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
 from tracesym.reports.top import Top, TopRow, top
+from tracesym.reports.tree import Tree, TreeNode, tree
 from tracesym.sources.candidates import Candidate, Rejection, SymbolSource
 from tracesym.symbolized import PprofFile, Symbolized, pprof_file
 from tracesym.symbols.coverage import Coverage, LibraryCoverage
@@ -61,18 +63,18 @@ from tracesym.symbols.table import SymbolTable
 __all__ = [
     "Answer", "Backtrace", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change",
     "Coverage", "Crash", "CrashFrame", "CrashGroup", "CrashKind", "CrashThread", "Crashes", "Diff",
-    "Dominators", "Frame", "Gate", "GateVerdict", "Growth", "HeapChange", "HeapDump", "HeapGraph",
-    "InputError", "JavaClass", "JavaFrame", "Judged", "Kind", "Label", "Leaks", "Library",
-    "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping", "Merged", "NativeFrame",
-    "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile", "Process", "Profile",
-    "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason", "Reference", "Rejection",
-    "Request", "Retainer", "Retainers", "RootPath", "Sample", "Samples", "Skipped", "SkippedLog",
-    "SourceFunction", "SourceLine", "Stacks", "Step", "SymbolFileError", "SymbolSource",
-    "SymbolTable", "Symbolized", "Symbolizer", "Top", "TopRow", "Trace", "TracesymError",
-    "UsageError", "ValueType", "Verdict", "addr", "callers", "crashes", "diff", "for_r",
-    "from_tables", "leaks", "load", "merge", "read", "retainers", "select", "source", "stack",
-    "symbolize", "to_tables", "top", "visit", "write_autofdo", "write_flamegraph", "write_folded",
-    "write_pprof", "write_tables",
+    "Dominators", "DrawnFrame", "Frame", "Gate", "GateVerdict", "Growth", "HeapChange", "HeapDump",
+    "HeapGraph", "InputError", "JavaClass", "JavaFrame", "Judged", "Kind", "Label", "Leaks",
+    "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping", "Merged",
+    "NativeFrame", "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile",
+    "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason",
+    "Reference", "Rejection", "Request", "Retainer", "Retainers", "RootPath", "Sample", "Samples",
+    "Skipped", "SkippedLog", "Slice", "Slices", "SourceFunction", "SourceLine", "Stacks", "Startup",
+    "Step", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer", "Top",
+    "TopRow", "Trace", "TracesymError", "Tree", "TreeNode", "UsageError", "ValueType", "Verdict",
+    "addr", "callers", "crashes", "diff", "for_r", "from_tables", "leaks", "load", "merge", "read",
+    "retainers", "select", "source", "stack", "symbolize", "to_tables", "top", "tree", "visit",
+    "write_autofdo", "write_flamegraph", "write_folded", "write_pprof", "write_tables",
 ]  # fmt: skip
 
 

@@ -66,9 +66,9 @@ def test_callers_equal_pprofs(cli, name):
                 it["total"],
                 *({c["name"]: c["total"] for c in it[side]} for side in ("callers", "callees")),
             ]
-            for it in json.loads(cli("callers", flags[0], ".", *flags[1:], "--json").out)[
-                "functions"
-            ]
+            for it in json.loads(
+                cli("callers", flags[0], ".", *flags[1:], "--json", "--runtime-frames").out
+            )["functions"]
         }
         assert found == expected
 

@@ -93,7 +93,7 @@ def test_info_gives_long_lists_on_request(cli):
     short, whole = (
         cli("info", shared(SYSTEM), *flags).out.splitlines() for flags in ([], ["--all"])
     )
-    assert len(short) < 40 < 150 < len(whole)
+    assert len(short) < 45 < 150 < len(whole)
 
 
 def test_a_flag_that_a_command_would_ignore_is_refused(cli):

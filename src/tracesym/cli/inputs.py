@@ -126,11 +126,11 @@ def conclude_all(inputs: Sequence[Input]) -> int:
     """Print each input's symbol coverage but no notices. Return the lowest non-zero exit code."""
     codes = []
     for source in inputs:
-        if len(inputs) > 1 and isinstance(source.content, tracesym.Symbolized):
+        if (
+            len(inputs) > 1
+            and isinstance(source.content, tracesym.Symbolized)
+            and source.content.coverage.libraries
+        ):
             terminal.tell(f"{source.name}:")
         codes.append(source.conclude(notices=()))
     return min(filter(None, codes), default=exit_codes.DONE)
-
-
-def noun_for(profile: tracesym.Profile) -> str:
-    return "class" if profile.kind is tracesym.Kind.JAVA_HEAP else "function"

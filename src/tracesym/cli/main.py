@@ -16,7 +16,7 @@ from tracesym.cli.traceconv import main as traceconv
 _COMMANDS_BY_JOB = {
     "Check a recording": ("info", "doctor"),
     "Find a leak": ("leaks", "retainers"),
-    "See where the cost is": ("top", "callers", "source", "flamegraph", "diff"),
+    "See where the cost is": ("top", "tree", "callers", "source", "flamegraph", "diff"),
     "Read a crash": ("stack", "crashes", "addr"),
     "Write for other tools": (
         "symbolize", "to-pprof", "merge", "to-folded", "to-autofdo", "to-tables", "from-tables",

@@ -8,6 +8,7 @@ import numpy as np
 from tracesym.core.ragged import Ints, Ragged, distinct_rows, totals_by_entry
 from tracesym.model.profile import Profile, ValueType, require_profile
 from tracesym.reports.grouping import function_of, functions_matching, group, kernel_functions
+from tracesym.reports.runtime_frames import as_reported
 
 
 class Call(NamedTuple):
@@ -44,12 +45,15 @@ class Callers:
     functions: tuple[Neighbourhood, ...]
 
 
-def callers(profile: Profile, function: str, *, sample_type: str | None = None) -> Callers:
+def callers(
+    profile: Profile, function: str, *, sample_type: str | None = None, runtime_frames: bool = False
+) -> Callers:
     """Return the callers and callees of each matching function. Inlined calls count as calls.
 
-    `function` is an exact name, or else a regular expression.
+    `function` is an exact name, or else a regular expression. `runtime_frames` is as in `top`.
     """
     require_profile(profile)
+    profile = as_reported(profile, runtime_frames)
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     grouped, values = group(profile, function_of), profile.column(sample_type)
     names, own, total = grouped.keys, grouped.own(values).tolist(), grouped.total(values).tolist()

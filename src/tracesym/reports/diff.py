@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from tracesym.model.notices import FILTER_UNMATCHED, Notice
 from tracesym.model.profile import (
     JAVA_HEAP_PATH,
     SAMPLE_COUNT,
+    SLICES_PATH,
     Location,
     Profile,
     ProfileMapping,
@@ -35,10 +37,13 @@ from tracesym.reports.comparability import (
     missing_processes,
     next_to_no_work,
     unequal_losses,
+    unexplained_startup,
+    unfinished_slices,
     unlike_methods,
 )
 from tracesym.reports.gate import Gate, Judged, decide
 from tracesym.reports.grouping import function_of, group, kernel_functions
+from tracesym.reports.runtime_frames import as_reported
 
 _DEVIATIONS = 2
 _LARGEST_GROWTH_PUT_DOWN_TO_NOISE = 0.25
@@ -52,6 +57,7 @@ _MATCH_ON_BOTH = (
     "The filter matches in only one recording. Pass the symbols of both builds, give a pattern "
     "that matches in both, or record the baseline again."
 )
+_PATHS: dict[Kind | None, str] = {Kind.JAVA_HEAP: JAVA_HEAP_PATH, Kind.SLICES: SLICES_PATH}
 _ROOT_MARK = re.compile(r" \[ROOT_[A-Z_]+\]$")
 
 
@@ -115,8 +121,7 @@ class Diff:
         for side, sign in zip(self._sides, (-1, 1), strict=True):
             keys, stacks = group(side, stable_name)
             values = sign * np.column_stack([side.column(column.name) for column in common])
-            path = JAVA_HEAP_PATH if side.kind is Kind.JAVA_HEAP else "[functions]"
-            mapping = ProfileMapping(path, has_functions=True)
+            mapping = ProfileMapping(_PATHS.get(side.kind, "[functions]"), has_functions=True)
             difference.add(
                 Profile(
                     name="diff",
@@ -144,14 +149,16 @@ def diff(
     sample_type: str | None = None,
     charge_callers: bool = True,
     max_increase: str | int | None = None,
+    runtime_frames: bool = False,
 ) -> Diff:
     """Compare two profiles in one sample type, by default the new profile's default type.
 
     `max_increase` limits the growth of the total: `5%`, `2MB`, or a number in the type's unit.
-    `charge_callers` has the same meaning as in `top`.
+    `charge_callers` and `runtime_frames` have the same meanings as in `top`.
     """
     require_profile(old)
     require_profile(new)
+    old, new = as_reported(old, runtime_frames), as_reported(new, runtime_frames)
     if old.sample_types != new.sample_types or old.kind is not new.kind:
         old, new = _in_our_terms(old), _in_our_terms(new)
     chosen = new.sample_type(sample_type)
@@ -195,7 +202,9 @@ def _gate(
     sides = Sides(old, new, column.name, allowed=max(limit, noise))
     is_exceeded = total.change > sides.allowed
     unlike = *unlike_methods(sides), *missing_processes(sides), *unequal_losses(sides)
+    unlike += (*unfinished_slices(sides),)
     if not is_exceeded:
+        unlike += (*unexplained_startup(sides, partial(_allowed_growth, threshold, column)),)
         has_hot_spot = any(row.change > sides.allowed and not row.is_noise for row in found.rows)
         unlike += *next_to_no_work(sides), *fixed_cpu_total(sides, has_hot_spot)
         if total.change > max(limit, _LARGEST_GROWTH_PUT_DOWN_TO_NOISE * abs(total.old)):

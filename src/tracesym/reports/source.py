@@ -18,6 +18,7 @@ from tracesym.model.notices import Notice
 from tracesym.model.profile import Location, Profile, ValueType
 from tracesym.profiles.selection import Choices
 from tracesym.reports.grouping import Grouped, function_of, functions_matching, group
+from tracesym.reports.runtime_frames import as_reported
 from tracesym.sources.source_files import Found, SourceFiles
 from tracesym.symbolized import Symbolized, profile_of
 
@@ -83,6 +84,7 @@ def source(
     discover: bool = False,
     debuginfod: str | Iterable[str] = (),
     sample_type: str | None = None,
+    runtime_frames: bool = False,
     **choices: Unpack[Choices],
 ) -> Listing:
     """Return the source of each matching function, with the cost of each line.
@@ -95,7 +97,7 @@ def source(
     servers = debuginfod.split() if isinstance(debuginfod, str) else debuginfod
     files = SourceFiles(folders, discover, servers)
     records = content.table.source_records if isinstance(content, Symbolized) else {}
-    profile = profile_of(content, choices)
+    profile = as_reported(profile_of(content, choices), runtime_frames)
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     origins: dict[tuple[str, str], tuple[int, str]] = {}
 

@@ -13,6 +13,7 @@ from tracesym.model.labels import PROCESS, THREAD
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Profile, ValueType, is_kernel, require_profile
 from tracesym.reports.grouping import Grouped, function_of, group, library_of, line_of
+from tracesym.reports.runtime_frames import as_reported
 
 _KEYS = {"function": function_of, "line": line_of, "library": library_of}
 _MOMENTS = 24
@@ -41,7 +42,7 @@ class TopRow:
 
 @dataclass(frozen=True)
 class Top:
-    """The result of `top`: the `total` of a `sample_type`, and its `rows`, largest `self` first.
+    """The result of `top`: the `total` of a `sample_type`, and its `rows`, the largest first.
 
     span: the times of the first and last samples in seconds, or None if samples have no times.
     """
@@ -56,16 +57,22 @@ def top(
     profile: Profile,
     by: Literal["function", "line", "library", "thread", "process"] = "function",
     *,
+    sort: Literal["self", "total"] = "self",
     sample_type: str | None = None,
     charge_callers: bool = True,
+    runtime_frames: bool = False,
 ) -> Top:
-    """Rank a profile's functions, lines, libraries, threads or processes by their own cost.
+    """Rank a profile's functions, lines, libraries, threads or processes by their cost.
 
     With `charge_callers`, an allocation is attributed to its first frame outside the allocator.
+    With `runtime_frames`, ART's interpreter and trampoline frames are not hidden.
     """
     require_profile(profile)
     if by not in (*_KEYS, "thread", "process"):
         raise UsageError(f"by must be function, line, library, thread or process, not {by!r}")
+    if sort not in ("self", "total"):
+        raise UsageError(f"sort must be self or total, not {sort!r}")
+    profile = as_reported(profile, runtime_frames)
     if not profile.column(sample_type).all():
         profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     if by in _KEYS:
@@ -76,7 +83,7 @@ def top(
     costs = zip(grouped.keys, own.tolist(), total.tolist(), strict=True)
     rows = [TopRow(*cost, **more) for cost, more in zip(costs, details, strict=True)]
     rows = [row for row in rows if row.self or row.total]
-    rows.sort(key=lambda row: (-abs(row.self), -abs(row.total), row.name))
+    rows.sort(key=lambda row: (-abs(getattr(row, sort)), -abs(row.self), -abs(row.total), row.name))
     seconds = profile.timeline.times if profile.timeline else np.zeros(0)
     span = (float(seconds.min()), float(seconds.max())) if len(seconds) else None
     return Top(profile.sample_type(sample_type), profile.total(sample_type), tuple(rows), span)

@@ -19,12 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_row_count(parser, "callers and callees")
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print every caller and callee as JSON")
+    selection_options.add_runtime_frames(parser)
     inputs.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     source = inputs.Input(arguments.trace, arguments)
-    found = tracesym.callers(source.profile(), arguments.function)
+    found = tracesym.callers(
+        source.profile(), arguments.function, runtime_frames=arguments.runtime_frames
+    )
     code = source.conclude()
     name, unit = found.sample_type
     if arguments.json:

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     selection_options.add_sample_type(parser)
     gated.add_arguments(parser, _FORMATS)
     selection_options.add_charging(parser)
+    selection_options.add_runtime_frames(parser)
     inputs.add_arguments(parser)
 
 
@@ -31,9 +32,13 @@ def run(arguments: argparse.Namespace) -> int:
     before = old.profile(may_be_empty=True)
     after = new.profile(may_be_empty=len(before.stacks) > 0)
     diff = tracesym.diff(
-        before, after, charge_callers=not arguments.no_charge, max_increase=arguments.max_increase
+        before,
+        after,
+        charge_callers=not arguments.no_charge,
+        max_increase=arguments.max_increase,
+        runtime_frames=arguments.runtime_frames,
     )
-    arguments.noun = inputs.noun_for(after)
+    arguments.noun = after.frame_noun
     code = inputs.conclude_all(sides)
     if diff.gate and (faults := gated.coverage_faults(code, arguments)):
         diff = replace(diff, gate=diff.gate.considering(faults), faults=diff.faults + faults)

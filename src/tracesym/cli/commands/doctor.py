@@ -38,7 +38,9 @@ def _describe(result: tracesym.Symbolized) -> dict[str, object]:
         "libraries": list(map(_describe_library, result.coverage.libraries)),
         "unused": list(map(_describe_rejection, result.coverage.unused)),
         "mappings": [use._asdict() for use in result.coverage.mappings],
-        "notices": summary.describe_notices([*result.trace.notices, *result.coverage.notices]),
+        "notices": summary.describe_notices(
+            [*_recording_faults(result.trace), *result.coverage.notices]
+        ),
     }
 
 
@@ -58,15 +60,24 @@ def _describe_rejection(rejection: tracesym.Rejection) -> dict[str, object]:
     return {"file": rejection.file, "reason": rejection.reason, "build_id": rejection.build_id}
 
 
+def _recording_faults(trace: tracesym.Trace) -> list[tracesym.Notice]:
+    return [
+        *trace.notices,
+        *(trace.slices.faults(trace.start_time) if trace.is_system_trace else ()),
+    ]
+
+
 def _show(result: tracesym.Symbolized) -> None:
     coverage = result.coverage
-    if result.trace.kinds:
+    if result.trace.kinds == [tracesym.Kind.SLICES]:
+        show(f"{result.trace.name} holds only slices, which need no symbols.")
+    elif result.trace.kinds:
         show(f"{percent(coverage.percent)} of stack frames have a name.")
     else:
         show(f"{result.trace.name} holds no usable profile.")
     for use in coverage.mappings:
         show(summary.describe_map(use))
-    _show_faults("The recording", result.trace.notices)
+    _show_faults("The recording", _recording_faults(result.trace))
     _show_faults("Symbols and maps", coverage.notices)
     files = [row for row in coverage.libraries if not row.library.is_anonymous]
     ailing = [row for row in files if row.reason or row.problem]

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--base", type=paths.one_match, metavar="OLD", help=about)
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print the output's path as JSON")
+    selection_options.add_runtime_frames(parser)
     inputs.add_arguments(parser)
 
 
@@ -33,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
             paths.destination(output, [side.name for side in sides], is_text=True),
             base=sides[1].content if arguments.base else None,
             sample_type=arguments.sample_type,
+            runtime_frames=arguments.runtime_frames,
             title=_title(arguments.trace, arguments.base or ""),
             base_title=_title(arguments.base or "", arguments.trace),
             **arguments.choices,

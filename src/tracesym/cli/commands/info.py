@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import tracesym
 from tracesym.base.phrases import counted
+from tracesym.base.units import amount
 from tracesym.cli import inputs, summary, symbol_options, terminal
 from tracesym.cli.terminal import columns, show
 
@@ -40,7 +42,7 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
                 "name": process.name,
                 "threads": [{"tid": tid, "name": name} for tid, name in process.threads.items()],
             }
-            for process in trace.processes
+            for process in trace.processes or trace.slices.processes.values()
         ],
         "heaps": [_describe_heap(dumps, trace.start_time) for dumps in trace.heaps],
         "samples": _describe_samples(trace),
@@ -52,6 +54,9 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
             }
             for graph in trace.heap_graphs
         ],
+        "slices": len(trace.slices),
+        "startups": [_describe_startup(it, trace.start_time) for it in trace.slices.startups],
+        "frames": _describe_frames(trace.slices),
         "libraries": [
             {
                 "path": row.library.path,
@@ -61,7 +66,9 @@ def _describe(trace: tracesym.Trace, coverage: tracesym.Coverage) -> dict[str, A
             }
             for row in sorted(coverage.libraries, key=lambda e: -e.weight)
         ],
-        "notices": summary.describe_notices(trace.notices),
+        "notices": summary.describe_notices(
+            [*trace.notices, *trace.slices.faults(trace.start_time)]
+        ),
         "config": trace.config,
     }
 
@@ -100,6 +107,35 @@ def _describe_samples(trace: tracesym.Trace) -> list[dict[str, Any]]:
     ]
 
 
+def _describe_startup(startup: tracesym.Startup, start_time: int) -> dict[str, Any]:
+    return {
+        "package": startup.package,
+        "type": startup.type or None,
+        "pid": startup.pid or None,
+        "start": (startup.start - start_time) / 1e9,
+        "duration_ns": startup.end - startup.start,
+    }
+
+
+def _describe_frames(slices: tracesym.Slices) -> list[dict[str, Any]]:
+    """Count each process's frames. A frame that is on several layers counts once."""
+    by_process: dict[tuple[int, int], list[tracesym.DrawnFrame]] = {}
+    for frame in slices.frames:
+        by_process.setdefault((frame.machine_id, frame.pid), []).append(frame)
+    rows: list[dict[str, Any]] = [
+        {
+            "pid": process.pid,
+            "process": process.name,
+            "count": len({frame.token for frame in frames}),
+            "missed": len({frame.token for frame in frames if frame.is_missed}),
+            "missed_by_app": len({frame.token for frame in frames if frame.is_missed_by_app}),
+        }
+        for key, process in slices.processes.items()
+        if (frames := by_process.get(key))
+    ]
+    return sorted(rows, key=lambda row: -row["missed"])
+
+
 def _show(info: dict[str, Any], most: int | None) -> None:
     show(info["trace"] + ("" if info["processes"] else ": holds no profile"))
     _section("Processes", "><<", map(_process_row, info["processes"]), most)
@@ -116,6 +152,9 @@ def _show(info: dict[str, Any], most: int | None) -> None:
         for graph in info["heap_graphs"]
     ]
     _section("Java heap graphs", "<>>", graphs, most)
+    _section("Slices", "<", [(counted(info["slices"], "slice"),)] if info["slices"] else [])
+    _section("Start-ups", "<<<>>", map(_startup_row, info["startups"]), most)
+    _section("Frames", "><>>>", map(_frames_row, info["frames"]), most)
     _section("Libraries, the heaviest first", "><<", map(_library_row, info["libraries"]), most)
     faults = [(f"{notice['message']} {notice['fix']}",) for notice in info["notices"]]
     _section("Recording health", "<", faults or [("No faults.",)], most)
@@ -123,6 +162,33 @@ def _show(info: dict[str, Any], most: int | None) -> None:
     if most and config:
         config = [f"{counted(len(config), 'line')}; see --all."]
     _section("Config", "<", [(line,) for line in config])
+    if commands := list(_next_commands(info)):
+        for line in ("", "Run next", *(f"  {command}" for command in commands)):
+            show(line)
+
+
+def _next_commands(info: dict[str, Any]) -> Iterator[str]:
+    tree = f"tracesym tree {shlex.quote(info['trace'])}"
+    kinds = dict.fromkeys(
+        ["slices"] * bool(info["slices"]) + [it["kind"] for it in info["samples"]]
+    )
+    janky = max(info["frames"], key=lambda row: row["missed_by_app"], default=None)
+    for kind in kinds:
+        if any(startup["pid"] for startup in info["startups"]):
+            yield f"{tree} --kind {kind} --during startup --thread main"
+        if janky and janky["missed_by_app"]:
+            yield f"{tree} --kind {kind} --during jank --process {janky['pid']}"
+
+
+def _startup_row(startup: dict[str, Any]) -> tuple[str, ...]:
+    process = f"process {startup['pid']}" if startup["pid"] else ""
+    times = f"at {startup['start']:.3f}s", amount(startup["duration_ns"], "nanoseconds")
+    return startup["package"], startup["type"] or "", process, *times
+
+
+def _frames_row(row: dict[str, Any]) -> tuple[str, ...]:
+    missed = f"{row['missed']:,} missed", f"{row['missed_by_app']:,} by the app"
+    return str(row["pid"]), row["process"] or "(no name)", counted(row["count"], "frame"), *missed
 
 
 def _section(

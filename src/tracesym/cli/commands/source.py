@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_row_count(parser, "matching functions")
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print every matching function as JSON")
+    selection_options.add_runtime_frames(parser)
     inputs.add_arguments(parser)
 
 
@@ -31,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         discover=not arguments.no_discover,
         debuginfod=symbol_options.servers(arguments),
         sample_type=arguments.sample_type,
+        runtime_frames=arguments.runtime_frames,
         **arguments.choices,
     )
     code = source.conclude(listing.notices)

@@ -23,22 +23,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_input(parser)
     about = "what to group the cost by (default: function)"
     add("--by", choices=list(_DETAILS), default="function", help=about)
+    about = "rank by the cost of the row alone, or by its cost with its callees (default: self)"
+    add("--sort", choices=["self", "total"], default="self", help=about)
     inputs.add_row_count(parser)
     selection_options.add_sample_type(parser)
     add("--json", action="store_true", help="print the result as JSON")
     selection_options.add_charging(parser)
+    selection_options.add_runtime_frames(parser)
     inputs.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     source = inputs.Input(arguments.trace, arguments)
     profile = source.profile()
-    top = tracesym.top(profile, arguments.by, charge_callers=not arguments.no_charge)
+    top = tracesym.top(
+        profile,
+        arguments.by,
+        sort=arguments.sort,
+        charge_callers=not arguments.no_charge,
+        runtime_frames=arguments.runtime_frames,
+    )
     code = source.conclude()
     if arguments.json:
         _show_json(top, arguments)
     else:
-        noun = inputs.noun_for(profile) if arguments.by == "function" else arguments.by
+        noun = profile.frame_noun if arguments.by == "function" else arguments.by
         _show(top, arguments, noun)
     return code
 
@@ -55,7 +64,7 @@ def _show_json(top: tracesym.Top, arguments: argparse.Namespace) -> None:
 
 def _show(top: tracesym.Top, arguments: argparse.Namespace, noun: str) -> None:
     name, unit = top.sample_type
-    costly = [row for row in top.rows if row.self]
+    costly = [row for row in top.rows if getattr(row, arguments.sort)]
     rows = costly[: arguments.n]
     terminal.show(f"{name}: {amount(top.total, unit)} in all; {len(rows)} of {len(costly):,} shown")
 

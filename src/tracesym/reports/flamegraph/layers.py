@@ -21,6 +21,7 @@ from tracesym.profiles.selection import Choices, select
 from tracesym.profiles.sum import ProfileSum
 from tracesym.reports.comparability import comparison_notices
 from tracesym.reports.flamegraph.page import Axis, Page, write_page
+from tracesym.reports.runtime_frames import as_reported
 from tracesym.symbolized import Symbolized, profile_of
 
 _TIME_STEPS = 1000
@@ -35,6 +36,7 @@ def write_flamegraph(
     sample_type: str | None = None,
     title: str | None = None,
     base_title: str | None = None,
+    runtime_frames: bool = False,
     **choices: Unpack[Choices],
 ) -> tuple[Notice, ...]:
     """Write a flame graph as one offline HTML page. By default it includes every heap dump.
@@ -62,7 +64,8 @@ def write_flamegraph(
     else:
         axis, profile = Axis.NONE, _at(profile, np.zeros(len(profile.values)))
     titles = title or _title(source), "" if base is None else base_title or _title(base)
-    write_page(Page(*titles, select(profile, sample_type=sample_type), axis, seconds), destination)
+    profile = as_reported(select(profile, sample_type=sample_type), runtime_frames)
+    write_page(Page(*titles, profile, axis, seconds), destination)
     return profile.notices
 
 

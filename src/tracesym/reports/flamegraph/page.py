@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from tracesym.base.files import Destination, writing
 from tracesym.base.phrases import spelled
-from tracesym.model.kinds import Kind
 from tracesym.model.profile import Profile
 from tracesym.reports.diff import stable_name
 from tracesym.reports.flamegraph.columns import columns_for, packed
@@ -52,7 +51,7 @@ def write_page(content: Page, destination: Destination) -> None:
     data = {
         "title": title if profile.name in (title, "profile") else f"{title}: {profile.name}",
         "baseTitle": base_title,
-        "noun": "class" if profile.kind is Kind.JAVA_HEAP else "function",
+        "noun": profile.frame_noun,
         "comments": [*warnings, *profile.comments],
         "sampleTypes": [column._asdict() for column in profile.sample_types],
         "defaultType": profile.sample_type().name,

@@ -26,7 +26,7 @@ export function showTable(rows, { root, search, type }) {
     functionLink(costs.site, root),
   ])));
   const count = listed.length > MOST_ROWS ? `${MOST_ROWS} of ${listed.length.toLocaleString("en")}` : listed.length;
-  element("heaviest").textContent = `${data.noun === "class" ? "Classes" : "Functions"}${search ? " that match" : ""} (${count})`;
+  element("heaviest").textContent = `${{ class: "Classes", slice: "Slices", function: "Functions" }[data.noun]}${search ? " that match" : ""} (${count})`;
   for (const heading of element("table").tHead.querySelectorAll("th")) {
     const isDescending = Boolean(figure) !== Boolean(state.reversed);
     heading.setAttribute("aria-sort", heading.abbr !== state.sort ? "none" : isDescending ? "descending" : "ascending");
