@@ -82,6 +82,15 @@ def _trace_or_pprof(data: bytes, scratch: Path) -> None:
     tracesym.retainers(content)
 
 
+def _slices(data: bytes, scratch: Path) -> None:
+    if isinstance(content := tracesym.read(data), tracesym.Symbolized):
+        _export(content.profile(kind="slices"))
+        for during in ("startup", "jank", "*"):
+            with suppress(tracesym.UsageError):
+                _export(content.profile(kind="slices", during=during))
+                _export(content.profile(event="off-cpu", during=during))
+
+
 def _hprof(data: bytes, scratch: Path) -> None:
     content = tracesym.read(data)
     tracesym.retainers(content)
@@ -202,6 +211,7 @@ _REAL_RECORDINGS = [
 TARGETS = {
     "framing": Target(_framing, lambda _: list(_wrapped_traces())),
     "packets": Target(_trace_or_pprof, _files("tests/fuzz/seeds/packets/*", *_TRACES), Trace),
+    "slices": Target(_slices, _files("tests/fuzz/seeds/slices/*"), Trace),
     "dwarf": Target(
         _dwarf,
         _files(

@@ -24,7 +24,9 @@ def _compiled():
 
 
 @pytest.mark.usefixtures("_compiled")
-@pytest.mark.parametrize("name", ["dwarf", "framing", "hprof", "packets", "perf", "pprof"])
+@pytest.mark.parametrize(
+    "name", ["dwarf", "framing", "hprof", "packets", "perf", "pprof", "slices"]
+)
 def test_both_forms_agree_on_sound_and_damaged_input(name):
     command = [sys.executable, "-m", "tests.core.outcomes", name]
     runs = [

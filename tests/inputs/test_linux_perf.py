@@ -111,3 +111,29 @@ def test_kernel_frames_are_named_from_a_vmlinux_wherever_it_was_loaded(anchor):
     assert [(lines[0].function, lines[0].line) for _, lines in result.table.items()] == [
         ("schedule", 3)
     ]
+
+
+NAPS = """\
+#include <unistd.h>
+int main(void) { usleep(100000); if (!fork()) usleep(300000); else sleep(1); return 0; }
+"""
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-e context-switches -c 1 --switch-events", "-e sched:sched_switch -a", "-e cs -c 1"],
+)
+def test_off_cpu_time_is_the_time_that_the_program_slept(flags):
+    Path("naps.c").write_text(NAPS)
+    run(program("gcc"), "naps.c", "-o", name := f"naps{os.getpid()}")
+    if execute(
+        program("perf"), "record", "-N", "-g", "-o", "perf.data", *flags.split(), f"./{name}"
+    ).returncode:
+        pytest.skip("perf may not record the kernel here")
+    content = tracesym.read("perf.data")
+    if not flags.endswith(("--switch-events", "-a")):
+        with pytest.raises(tracesym.UsageError, match="--switch-events"):
+            content.profile(event="off-cpu")
+        return
+    parent, child = tracesym.top(content.profile(event="off-cpu", process=name), "process").rows
+    assert parent.total >= 1.1e9 > child.total >= 0.3e9

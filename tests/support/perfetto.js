@@ -23,6 +23,10 @@ console.log = console.error;
 new Function("process", fs.readFileSync(engineFile("engine_bundle.js"), "utf8"))(undefined);
 globalThis.onmessage({ data: port });
 setTimeout(() => {
-  port.onmessage({ data: fs.readFileSync(0) });
+  // The engine copies each message into its own memory, so the requests go in pieces.
+  const requests = fs.readFileSync(0), size = 1 << 20;
+  for (let start = 0; start < requests.length; start += size) {
+    port.onmessage({ data: requests.subarray(start, start + size) });
+  }
   process.stdout.write(Buffer.concat(replies));
 });

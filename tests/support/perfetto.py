@@ -40,7 +40,8 @@ def query(trace, *statements):
     tables, columns, batches = [], [], []
     for reply in stream.FromString(done.stdout).msg:
         result = reply.query_result
-        assert not (reply.append_result.error or reply.finalize_data_result.error or result.error)
+        error = reply.append_result.error or reply.finalize_data_result.error or result.error
+        assert not error, error
         columns += result.column_names
         batches += result.batch
         if batches and batches[-1].is_last_batch:
