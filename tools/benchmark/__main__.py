@@ -11,6 +11,7 @@ import pages
 import perf_recording
 import scaling
 import small_cases
+import system_trace
 
 PARTS = (
     "large",
@@ -22,6 +23,7 @@ PARTS = (
     "pages",
     "scaling",
     "crashes",
+    "slices",
 )
 
 
@@ -31,6 +33,8 @@ def main() -> None:
         "traces", type=Path, help="has CASE/trace.pftrace and CASE/addresses.txt.gz"
     )
     parser.add_argument("symbols", type=Path, help="has CASE/symbols")
+    about = "a short, real trace with atrace and scheduler events, for the part `slices`"
+    parser.add_argument("--system-trace", type=Path, help=about)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
     parser.add_argument("--case", help="only this large case")
@@ -54,6 +58,8 @@ def main() -> None:
             perf_recording.run(scratch, runs)
         if "crashes" in parts:
             crash_logs.run(scratch, runs)
+        if "slices" in parts and arguments.system_trace:
+            system_trace.run(arguments.system_trace, scratch, runs)
         if {"pages", "scaling"}.isdisjoint(parts):
             return
         files = (arguments.symbols / "python").rglob("*.debug")
