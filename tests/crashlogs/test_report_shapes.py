@@ -135,3 +135,75 @@ def test_only_an_unhandled_dart_stack_counts(heading, count):
 def test_a_utf16_log_that_is_cut_keeps_its_crashes():
     found = tracesym.crashes("\n".join([*TRACE, "more"]).encode("utf-16")[:-1])
     assert (found.crash_count, "cut short" in found.skipped[0].reason) == (1, True)
+
+
+STACK = ["\tat com.x.A.f(A.java:1)", "\tat com.x.A.g(A.java:2)"]
+SIGNAL = "Fatal signal 6 (SIGABRT), code -1 in tid 7 (x), pid 7 (x)"
+IN_GLIDE = java(*(f"com.bumptech.glide.R.{name}" for name in "abc"), "com.x.A.f")
+UBSAN = "a.c:5:3: runtime error: null pointer passed as argument 1, which is declared nonnull"
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (["a.Error: I/O error: disk full", *STACK], {"a.Error in com.x.A.f": 1}),
+        (
+            [f"c.txt:{n}:{it}" for n, it in enumerate(["a.Error", *STACK])],
+            {"a.Error in com.x.A.f": 1},
+        ),
+        (
+            [
+                "Fatal Exception: a.Error",
+                *STACK,
+                "",
+                "a.pool.thread1:",
+                *STACK,
+                "",
+                "main:",
+                *STACK,
+            ],
+            {"a.Error in com.x.A.f": 1},
+        ),
+        (
+            [*logged(IN_GLIDE), "Fatal Exception: java.lang.Error", *IN_GLIDE[3:]],
+            {"java.lang.Error in com.x.A.f": 2},
+        ),
+        ([f"A/libc: {SIGNAL[:-12]}", *logged(native("f"), "DEBUG")], {"SIGABRT in f": 1}),
+        ([*logged([SIGNAL], "libc"), *logged(native("f")[3:], "DEBUG")], {"Crash in f": 1}),
+        (
+            [*logged([SIGNAL], "libc"), *logged(native()[:3], "DEBUG")],
+            {"SIGABRT in com.x, with no stack": 1},
+        ),
+        (
+            [*logged(java("com.x.A.f")), *logged([SIGNAL], "libc")],
+            {"java.lang.Error in com.x.A.f": 1, "SIGABRT in x, with no stack": 1},
+        ),
+        (
+            [UBSAN, "a.h:1:30: note: specified here", "    #0 0x4011 in f /s/a.c:5:3"],
+            {"UndefinedBehaviorSanitizer: null pointer passed as argument in f": 1},
+        ),
+        (
+            [
+                "Crashed: T: SIGSEGV",
+                "#00 pc 0x1 libartist.so (draw + 4)",
+                "#01 pc 0x2 libx.so (f + 4)",
+            ],
+            {"SIGSEGV in draw": 1},
+        ),
+    ],
+)
+def test_a_line_that_resembles_another_format_changes_no_count(log, expected):
+    assert titles(log) == expected
+
+
+def test_a_null_pointer_deep_in_a_recursion_is_no_overflow():
+    def deep(leaf):
+        heading = ["*** *** ***", "signal 11 (SIGSEGV)", "Cause: null pointer dereference"]
+        return heading + native(leaf, *["parse"] * 40)[3:]
+
+    assert titles(deep("text"), deep("number")) == {"SIGSEGV in text": 1, "SIGSEGV in number": 1}
+
+
+def test_two_copies_of_a_log_count_once_in_any_format_and_time_zone():
+    elsewhere = [line.replace(" 09:", " 08:") for line in logged(java("com.x.A.f"), style="studio")]
+    assert crashes(logged(java("com.x.A.f")), elsewhere).groups[0].count == 1

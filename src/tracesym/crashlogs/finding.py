@@ -38,6 +38,8 @@ class Sighting(NamedTuple):
 
     crash: LoggedCrash
     tag: str | None
+    is_mention: bool
+    """The log only notes the crash in a line or two, and may have its report elsewhere."""
 
 
 class CrashFinder:
@@ -102,7 +104,7 @@ class CrashFinder:
         if isinstance(reader, anr.AnrReader) and not self._has_hung(crash):
             self.bystanders += crash.has_stack
         else:
-            yield Sighting(crash, writer.tag)
+            yield Sighting(crash, writer.tag, isinstance(reader, mention.MentionReader))
 
     def _has_hung(self, dump: LoggedCrash) -> bool:
         """An ANR file has the process that hung first, and then others, such as system_server."""

@@ -1,6 +1,7 @@
 """The `crashes` report, which groups the crashes in many logs by their cause."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -20,7 +21,6 @@ from tracesym.symbols.coverage import LibraryCoverage
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
 
 _CRASHES_NAMED_AT_ONCE = 500
-_LENGTH_TO_THE_SECOND = len("2026-01-01 00:00:00")
 
 
 class CrashGroup(NamedTuple):
@@ -127,7 +127,7 @@ class _Tally:
     def add(self, crash: Crash, source: str, form: object) -> None:
         self.sources[source] = None
         self.example = max(self.example, crash, key=_line_count)
-        when = crash.pid, crash.time[:_LENGTH_TO_THE_SECOND]
+        when = crash.pid, _minute_and_second(crash.time)
         if not crash.pid:
             self.without_pid += 1
         elif when not in self.times:
@@ -143,6 +143,11 @@ class _Tally:
         functions = tuple(blamed_function(thread, crash.process) for thread in crash.threads)
         sources = tuple(self.sources)
         return CrashGroup(crash.kind, title_of(crash), signature, count, sources, crash, functions)
+
+
+def _minute_and_second(time: str) -> str:
+    """Return the part of a time that is alike in every log format, and in most time zones."""
+    return found[1] if (found := re.search(r"\d\d:(\d\d:\d\d)", time)) else time
 
 
 def _line_count(crash: Crash) -> int:

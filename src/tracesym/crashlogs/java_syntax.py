@@ -31,7 +31,9 @@ LOCK = re.compile(
 )
 
 _EXCEPTION = re.compile(r"[\s`]*+([^\W\d][\w$-]*+(?:\.[\w$-]++)*+)(?::\s*(.*)|\s*)")
-_THROWABLE = re.compile(r"\w\.\w|(?:Exception|Error)$")
+_ENDINGS = "Exception", "Error"
+_THROWABLE = re.compile(rf"\w\.\w|(?:{'|'.join(_ENDINGS)})$")
+_PLACE_IN_A_FILE = re.compile(r"\s*+[^\s:]++:\d+:")
 
 
 class Thrown(NamedTuple):
@@ -63,9 +65,15 @@ def thrown_in(message: str) -> Thrown | None:
 
 
 def is_heading(message: str) -> bool:
-    """Return whether a line starts with a name that can hardly be anything but an exception's."""
+    """Return whether a line starts with a dotted name, or with one that ends as exceptions do."""
     thrown = thrown_in(message)
-    return bool(thrown and _THROWABLE.search(thrown.java_class))
+    is_a_place = _PLACE_IN_A_FILE.match(message)
+    return bool(thrown and _THROWABLE.search(thrown.java_class) and not is_a_place)
+
+
+def is_sure_heading(message: str) -> bool:
+    """Return whether a line starts with a name that ends as an exception's does."""
+    return bool((thrown := thrown_in(message)) and thrown.java_class.endswith(_ENDINGS))
 
 
 def java_line(text: str) -> JavaLine | None:

@@ -31,8 +31,9 @@ _FORMATS = [
 _START = re.compile(rf"[\s>]{{0,80}}+(?=\d|\[ +\d|{_LEVEL}[/ (])")
 _MARGIN = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z |\[[\dT:.Z -]{8,30}\]:? |// ")
 """Matches a CI system's timestamp or the comment mark of Android's monkey, before any text."""
-_PLACE_OF_A_MATCH = re.compile(r"(?:[^\s:]{1,200}?[:-])??\d{1,9}[:-]|[^\s:]{1,200}:")
-"""Matches the file name and the line number that grep prints."""
+_PLACE_OF_A_MATCH = re.compile(r"(?:(?:[^\s:]{1,200}?[:-])??\d{1,9}[:-]|[^\s:]{1,200}:)(?! ++\D)")
+"""Matches the file name and the line number that grep prints before a line of logcat."""
+_PLACE_IN_A_LOG_FILE = re.compile(r"[^\s:]{1,200}\.(?:txt|log)(?::\d{1,9}:|-\d{1,9}-)")
 
 
 class Writer(NamedTuple):
@@ -58,8 +59,10 @@ def prefix_of(line: str) -> Prefix | None:
         return _of_logcat(line, margin.end()) or Prefix(Writer(), "", margin.end())
     if prefix := _of_logcat(line, 0):
         return prefix
-    place = _PLACE_OF_A_MATCH.match(line)
-    return _of_logcat(line, place.end()) if place else None
+    if (place := _PLACE_OF_A_MATCH.match(line)) and (prefix := _of_logcat(line, place.end())):
+        return prefix
+    place = _PLACE_IN_A_LOG_FILE.match(line)
+    return Prefix(Writer(), "", place.end()) if place else None
 
 
 def _of_logcat(line: str, position: int) -> Prefix | None:

@@ -20,8 +20,8 @@ _RUNTIME_LIBRARY = re.compile(
     r"(?:-[\d.]+)?\.(?:so|dylib)|ld-|dyld$"
 )
 _PLATFORM_WITHOUT_FOLDER = re.compile(
-    r"lib(?:android\w*|art\w*|base|binder\w*|c?utils|gui|hwui|log|nativeloader|openjdk\w*|sigchain)"
-    r"\.so|linker|app_process|boot[\w.-]*\.(?:oat|vdex)"
+    r"lib(?:android(?:_runtime|fw)?|art(?:d|base)?|base|binder(?:_ndk)?|c?utils|gui|hwui|log"
+    r"|nativeloader|openjdk(?:jvm)?|sigchain)\.so|linker|app_process|boot[\w.-]*\.(?:oat|vdex)"
 )
 """Matches Android's own libraries as Crashlytics prints them."""
 _RUNTIME_SOURCE = re.compile(r"/(?:compiler-rt|libsanitizer|sysdeps|csu|nptl|libcxxabi|rustc)/")

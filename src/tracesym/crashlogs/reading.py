@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tracesym.base.errors import InputError, cause_of
 from tracesym.base.phrases import counted
-from tracesym.crashlogs.crash import CrashKind
+from tracesym.crashlogs.crash import CrashKind, LoggedCrash
 from tracesym.crashlogs.files import Log, LogFile, files_in, name_of
 from tracesym.crashlogs.finding import CrashFinder, Sighting
 from tracesym.crashlogs.lines import LineParser
@@ -21,6 +21,16 @@ class SkippedLog(NamedTuple):
     source: str
     reason: str
     is_unreadable: bool
+
+
+def _event_of(crash: LoggedCrash) -> tuple[int, bool]:
+    return crash.pid, crash.kind is CrashKind.ANR
+
+
+def _may_follow(report: LoggedCrash, mention: LoggedCrash) -> bool:
+    """Return whether a report may be of the signal that was just logged, if either lacks a pid."""
+    is_native = report.kind is mention.kind is CrashKind.NATIVE
+    return is_native and not (report.pid and mention.pid)
 
 
 class Reading:
@@ -53,16 +63,25 @@ class Reading:
 
     def sightings(self, logs: Iterable[Log]) -> Iterator[tuple[Sighting, LogFile]]:
         """Yield each crash. One that has no stack comes last, and only if no log has its stack."""
-        with_stack, without_stack = set(), []
+        reported: set[tuple[int, bool]] = set()
+        mentions: list[tuple[Sighting, LogFile]] = []
+        stackless: list[tuple[Sighting, LogFile]] = []
         for sighting, file in self._all_sightings(logs):
             crash = sighting.crash
-            key = crash.pid, crash.kind is CrashKind.ANR
+            if sighting.is_mention:
+                mentions.append((sighting, file))
+                continue
+            if mentions and mentions[-1][1] is file and _may_follow(crash, mentions[-1][0].crash):
+                mentions.pop()
             if crash.pid and not crash.has_stack and crash.kind is not CrashKind.JAVA:
-                without_stack.append((key, sighting, file))
-            else:
-                with_stack.add(key)
-                yield sighting, file
-        yield from ((it, file) for key, it, file in without_stack if key not in with_stack)
+                stackless.append((sighting, file))
+                continue
+            if crash.kind is not CrashKind.JAVA:
+                reported.update([_event_of(crash)] if crash.pid else [])
+            yield sighting, file
+        for waiting in (stackless, mentions):
+            yield from [(it, file) for it, file in waiting if _event_of(it.crash) not in reported]
+            reported.update(_event_of(it.crash) for it, _ in waiting)
 
     def _all_sightings(self, logs: Iterable[Log]) -> Iterator[tuple[Sighting, LogFile]]:
         for log in self._without_folders(logs):

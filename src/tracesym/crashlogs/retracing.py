@@ -154,7 +154,7 @@ def _lines_for(line: JavaLine, candidates: list[list[Call]]) -> Iterator[str]:
 
 
 def _renamed(message: str, r8_map: R8Map, has_frames: bool, above: Above) -> tuple[str, Above]:
-    """Rename the classes in a line that is no frame. Also return what the next frame threw."""
+    """Rename the classes in a line that is no frame. Also return the class that was thrown."""
     if lock := java_syntax.LOCK.match(message):
         if original := lock["name"] and r8_map.original_name(lock["name"]):
             message = message[: lock.start("name")] + original + message[lock.end("name") :]

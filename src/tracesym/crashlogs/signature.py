@@ -25,11 +25,11 @@ def signature_of(crash: Crash) -> str:
     if crash.is_deadlock:
         # The main thread may run into a deadlock at any of its members.
         in_deadlock = (thread for thread in crash.threads if thread.is_in_deadlock)
-        stacks = sorted(_key_functions(thread, crash.process) for thread in in_deadlock)
+        stacks = sorted(_key_functions(thread) for thread in in_deadlock)
     elif recursion := _recursion(crash):
         stacks = [sorted(set(map(_key, recursion)))]
     else:
-        stacks = [_key_functions(crash.threads[-1], crash.process) or [crash.process]]
+        stacks = [_key_functions(crash.threads[-1]) or [crash.process]]
     key = ascii([crash.kind.value, _GENERATED_NUMBER.sub("", crash.cause), stacks])
     return hashlib.sha256(key.encode()).hexdigest()[:_NUMBER_OF_DIGITS]
 
@@ -52,25 +52,32 @@ def title_of(crash: Crash) -> str:
 def blamed_function(thread: CrashThread, process: str) -> str:
     """Return the first function that is the app's own, or else the first informative function."""
     frames = _informative(thread.frames)
-    # An app's classes usually share the first two parts of its package name. Its libraries' do not.
-    company = ".".join(process.split(".")[:2]) + "."
     is_java = bool(frames) and not frames[0].library
-    own = [frame for frame in frames if is_java and frame.function.startswith(company)]
+    own = [frame for frame in frames if is_java and _company(frame.function) == _company(process)]
     return next((_short(frame.function) for frame in own or frames), "")
 
 
-def _key_functions(thread: CrashThread, process: str) -> list[str]:
-    """Return the first few distinct functions, and the blamed function if it lies below them."""
-    top = list(dict.fromkeys(map(_key, _informative(thread.frames))))[:_FUNCTIONS_IN_A_SIGNATURE]
-    blamed = _GENERATED_NUMBER.sub("", blamed_function(thread, process))
-    return [*top, blamed] if top and blamed not in top else top
+def _key_functions(thread: CrashThread) -> list[str]:
+    """Return the first few distinct functions. If all are one Java library's, add their caller."""
+    frames = _informative(thread.frames)
+    keys = list(dict.fromkeys(map(_key, frames)))
+    top = keys[:_FUNCTIONS_IN_A_SIGNATURE]
+    if not frames or frames[0].library or len(set(map(_company, top))) > 1:
+        return top
+    return top + [key for key in keys if _company(key) != _company(top[0])][:1]
+
+
+def _company(name: str) -> str:
+    """Return the first two parts of a Java name, which an app's own classes usually share."""
+    return ".".join(name.split(".")[:2])
 
 
 def _recursion(crash: Crash) -> tuple[CrashFrame, ...]:
     """Return the frames that repeat, if the stack overflowed. It may overflow in any of them."""
     frames, is_stated = crash.frames, bool(_OVERFLOW.search(crash.cause))
     # An unwinder gives up on an overflowed stack while it is still within the recursion.
-    may_be_cut = crash.cause == "SIGSEGV" and len(frames) >= _FEWEST_FRAMES_OF_A_CUT_STACK
+    is_unexplained = crash.cause == "SIGSEGV" and (not crash.message or "stack" in crash.message)
+    may_be_cut = is_unexplained and len(frames) >= _FEWEST_FRAMES_OF_A_CUT_STACK
     if not (is_stated or may_be_cut):
         return ()
     counts = Counter(map(_key, _informative(frames)))

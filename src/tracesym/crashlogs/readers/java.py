@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tracesym.crashlogs import java_syntax
 from tracesym.crashlogs.backtrace import LoggedFrame
 from tracesym.crashlogs.crash import CrashKind, LoggedCrash, LoggedThread
-from tracesym.crashlogs.java_syntax import is_heading, thrown_in
+from tracesym.crashlogs.java_syntax import is_heading, is_sure_heading, thrown_in
 from tracesym.crashlogs.lines import LogLine
 from tracesym.java.stack_frames import Call
 
@@ -55,7 +55,7 @@ class JavaReader:
     def take(self, line: LogLine) -> bool:
         message = line.message
         if self._is_done:
-            return self._is_in_logcat or not is_heading(message)
+            return self._is_in_logcat or not is_sure_heading(message)
         if self._is_in_fields:  # A DropBox entry starts with fields, up to an empty line.
             self._is_in_fields = bool(message.strip())
             self._take_process(message)
@@ -149,4 +149,4 @@ class JavaReader:
             self._is_done = is_heading(message)
             return True
         self._is_done = True  # In a Crashlytics export, the stacks of the other threads follow.
-        return bool(self._start["export"]) and not is_heading(message)
+        return bool(self._start["export"]) and not is_sure_heading(message)

@@ -19,7 +19,7 @@ _START = re.compile(
 _PID = re.compile(r"(?:==|\(pid=)(\d{1,9})")
 _FIXED_WORDS = re.compile(r"(?:(?!(?:on|at|of|in|for|to)\b)[A-Za-z-]+\b ?){1,5}")
 """Matches the start of an error's text, up to the first word that differs from run to run."""
-_UNDEFINED_VALUES = re.compile(r"(?:(?:of|for|in|to) type )?'.*?'|(?<!\S)\S*?\d\S*+|[:,].*")
+_UNDEFINED_VALUES = re.compile(r"(?:(?:of|for|in|to) type )?'.*?'|(?<!\S)\S*?\d[^\s,]*+|[:,].*")
 """Matches the types, the values and the explanation in the text of a UBSan error."""
 _C_FAMILY = ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".m", ".mm"
 _MOST_LINES_BEFORE_THE_STACK = 12
