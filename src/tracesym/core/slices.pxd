@@ -6,10 +6,11 @@ from tracesym.core.id_map cimport IdMap
 cdef int _BEGIN, _BEGIN_UNLESS_OPEN, _END, _INSTANT
 cdef int _RUNNING, _RUNNABLE, _SLEEPING, _BLOCKED, _EXITED, _WOKEN, _UNSEEN, _STATE_COUNT
 
-@cython.locals(mark=i64, lane=int, phase=int, current=int)
+@cython.locals(mark=i64, lane=int, phase=int, name=int, current=int, inner=int)
 cpdef int pair(
-    const i64[::1] times, const int[::1] lanes, const unsigned char[::1] phases, int count,
-    int[::1] innermost, int[::1] outer, i64[::1] ends, unsigned char[::1] opens_one) except -1
+    const i64[::1] times, const int[::1] lanes, const unsigned char[::1] phases,
+    const int[::1] mark_names, int count, int[::1] innermost, int[::1] outer, i64[::1] ends,
+    int[::1] names, unsigned char[::1] opens_one) except -1
 
 @cython.locals(row=int, thread=int, parent=int, above=i64)
 cpdef int nest(
@@ -26,6 +27,7 @@ cdef class Meter:
     cdef i64 _origin, _step
     cdef int _next_slice
     cdef readonly IdMap cells
+    cdef readonly i64[::1] exit_times
 
     @cython.locals(row=i64, thread=int, state=int)
     cpdef int follow(

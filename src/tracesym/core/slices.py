@@ -19,29 +19,38 @@ def pair(
     times: memoryview,
     lanes: memoryview,
     phases: memoryview,
+    mark_names: memoryview,
     count: int,
     innermost: memoryview,
     outer: memoryview,
     ends: memoryview,
+    names: memoryview,
     opens_one: memoryview,
 ) -> None:
     """Pair marks that are in time order. An end mark closes the latest open slice of its lane.
 
-    `count` slices were opened before. `innermost` holds each lane's latest open slice, and `outer`
-    holds the slice that was open below each slice. Set `opens_one` for each mark that opens one.
+    An end mark whose name is not 0 closes only a slice of that name. `count` slices were opened
+    before. `innermost` holds each lane's latest open slice, and `outer` holds the slice that was
+    open below each slice. Set `opens_one` for each mark that opens a slice.
     """
     for mark in range(len(times)):
-        lane, phase = lanes[mark], phases[mark]
-        current = innermost[lane]
+        lane, phase, name = lanes[mark], phases[mark], mark_names[mark]
+        current, inner = innermost[lane], -1
         if phase == _END:
+            while name and current >= 0 and names[current] != name:
+                current, inner = outer[current], current
             if current >= 0:
-                ends[current], innermost[lane] = times[mark], outer[current]
+                ends[current] = times[mark]
+                if inner >= 0:
+                    outer[inner] = outer[current]
+                else:
+                    innermost[lane] = outer[current]
         elif phase != _BEGIN_UNLESS_OPEN or current < 0:
             if phase == _INSTANT:
                 ends[count] = times[mark]
             else:
                 outer[count], innermost[lane] = current, count
-            opens_one[mark] = True
+            names[count], opens_one[mark] = name, True
             count += 1
 
 
@@ -94,6 +103,8 @@ class Meter:
         self._current = np.full(thread_count, -1, np.int32).data
         self._since = np.zeros(thread_count, np.int64).data
         self._states = np.full(thread_count, _UNSEEN, np.uint8).data
+        self.exit_times = np.full(thread_count, -1, np.int64).data
+        """When each thread last exited, which ends the slices that were then open."""
         self._next_slice = 0
         self.cells = IdMap()
         self._totals = np.zeros(1024, np.int64).data
@@ -105,7 +116,7 @@ class Meter:
             self._begin_slices(times[row])
             self._advance(thread, times[row])
             if state == _EXITED:
-                self._current[thread], state = -1, _UNSEEN
+                self._current[thread], self.exit_times[thread], state = -1, times[row], _UNSEEN
             elif state == _WOKEN:  # The kernel also wakes threads that are not waiting.
                 state = _RUNNING if self._states[thread] == _RUNNING else _RUNNABLE
             self._states[thread] = state
@@ -131,6 +142,8 @@ class Meter:
         while current >= 0 and self._ends[current] <= until:
             self._charge(thread, self._nodes[current], self._ends[current])
             current = self._parents[current]
+            if current >= 0 and self._starts[current] <= self.exit_times[thread]:
+                current = -1
         if current >= 0:
             self._charge(thread, self._nodes[current], until)
         self._current[thread], self._since[thread] = current, max(self._since[thread], until)

@@ -9,6 +9,7 @@ from tracesym.model.kinds import Kind
 FILTER_UNMATCHED = "filter-unmatched"
 SELECTOR_UNMATCHED = "selector-unmatched"
 NO_EFFECT = "no-effect"
+NO_WAKINGS = "no-wakings"
 
 
 class Notice(NamedTuple):

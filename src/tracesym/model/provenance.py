@@ -35,8 +35,14 @@ class Provenance(NamedTuple):
     startups: str = ""
     """The types of the app start-ups that were selected, such as `cold, warm`."""
     startup_nanos: int = 0
+    frame_count: int = 0
+    """The number of frames that the processes drew, if only their missed frames were selected."""
     unfinished_nanos: int = 0
     """The time in slices that were still open when the recording stopped."""
+
+    @property
+    def is_focused(self) -> bool:
+        return any(hashed.startswith("focus ") for hashed in self.filters)
 
     def narrowed(self, field: str, digests: set[str]) -> "Provenance":
         """Return a copy that records more selection options, as hashes, for the whole profile."""
@@ -60,6 +66,7 @@ class Provenance(NamedTuple):
             startups=", ".join(
                 sorted(filter(None, f"{self.startups}, {other.startups}".split(", ")))
             ),
+            frame_count=self.frame_count + other.frame_count,
             startup_nanos=self.startup_nanos + other.startup_nanos,
             unfinished_nanos=self.unfinished_nanos + other.unfinished_nanos,
         )

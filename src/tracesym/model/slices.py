@@ -1,7 +1,7 @@
 """What a system trace says over time: named slices, thread states, start-ups and drawn frames."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -22,12 +22,16 @@ NEVER = 2**63 - 1
 _APP_DEADLINE, _APP_JITTER, _DROPPED = 64, 4096, 1024
 _BY_THE_COMPOSITOR = 2 | 4 | 8 | 16 | 32
 _COUNTER = re.compile(
-    r"(?<=[^\s:=])(?: #?-?\d+|#\d+| \(owner tid: \d+\))$|(?<= - resynced) to \d+ in [\d.]+ms$"
+    r"""(?<=[^\s:=])(?:\ \#?-?\d+ | \#\d+ | \ \(owner\ tid:\ \d+\))$
+      | (?<=\ -\ resynced)\ to\ \d+\ .*
+      | \ \(\d+\)(?=\ at\ )  # ART's `monitor contention` names the tid of the lock's owner.
+      | [~-]~?[\w-]{22}==  # Android puts random text in the path of each install.""",
+    re.VERBOSE,
 )
 
 
 def without_counter(name: str) -> str:
-    """Drop a number that only counts, as in `DrawFrames 17`. One after `:` or `=` is a value."""
+    """Drop a trailing counter, as in `DrawFrames 17`. Keep a number after `:` or `=`."""
     return _COUNTER.sub("", name)
 
 
@@ -168,6 +172,10 @@ class Slices:
     """The time of the last event."""
     cut_times: Mapping[Owner, int] = field(default_factory=dict)
     """When to cut the unfinished slices of a thread whose last events may be missing."""
+    namespaced: Collection[Owner] = ()
+    """The threads whose tids are not the scheduler's, so that their states are unknown."""
+    unfinished_startups: Sequence[int] = ()
+    """The start times of the start-ups that had not ended when the recording stopped."""
     gaps: Sequence[Gap] = ()
     notices: Sequence[Notice] = ()
     state_changes: Callable[[Ints], Iterable[StateChanges]] | None = None
@@ -194,7 +202,15 @@ class Slices:
         return self.cut_times.get(owner, self.end_time)
 
     def faults(self, trace_start: int) -> list[Notice]:
-        return [*self.notices, *self.losses(trace_start, 0, NEVER)]
+        unfinished = self.startups_left_out(trace_start, 0, NEVER)
+        return [*self.notices, *unfinished, *self.losses(trace_start, 0, NEVER)]
+
+    def startups_left_out(self, trace_start: int, first: int, last: int) -> Iterator[Notice]:
+        if times := [time for time in self.unfinished_startups if first <= time < last]:
+            seconds = (min(times) - trace_start) / 1e9
+            message = f"A start-up that began at {seconds:.3f}s never ends, and is left out."
+            fix = "Record for longer, and check that the app did not hang."
+            yield Notice("startup-unfinished", message, fix, invalidates_totals=True)
 
     def losses(self, trace_start: int, first: int, last: int) -> Iterator[Notice]:
         """Warn of lost events. The totals are invalid if some were lost from `first` to `last`."""

@@ -18,7 +18,7 @@ _PROFILERS = {
 }
 _SLICE_SOURCES = "linux.ftrace", "track_event", "org.chromium.trace_event"
 _KINDS = {name: kind for kind, name in _PROFILERS.items()}
-_NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
+NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
 """An app that started during the recording may be listed under one of these process names."""
 
 
@@ -94,7 +94,7 @@ class Config:
             unknown = [
                 process
                 for process in processes
-                if process.name in _NAMES_BEFORE_START_UP
+                if process.name in NAMES_BEFORE_START_UP
                 and not any(target.matches(process) for target in targets)
             ]
             names = [target for target in missing if isinstance(target.wanted, str)]

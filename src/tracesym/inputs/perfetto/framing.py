@@ -22,7 +22,7 @@ COMPRESSED = ("compressed_packets", "zstd_compressed_packets")
 _CHUNK_BYTES = 1 << 20
 _IN_PLAIN_PACKETS = (
     "timestamp", "timestamp_clock_id", "interned_data", "perf_sample", "ftrace_events",
-    "track_event", "frame_timeline_event",
+    "trusted_pid", "track_event", "frame_timeline_event",
 )  # fmt: skip
 _IS_SPECIAL = bytes(
     number in TracePacket.DESCRIPTOR.fields_by_number

@@ -8,6 +8,7 @@ import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.core.ragged import distinct_rows
+from tracesym.inputs.perfetto.processes import ProcessNames
 from tracesym.inputs.perfetto.slices.bundles import Bundles
 from tracesym.inputs.perfetto.slices.marks import MarkColumns, Marks, Phase
 from tracesym.model.frames import text_of
@@ -39,7 +40,7 @@ class _Mark(NamedTuple):
     """What pairs an async slice's begin with its end. None for a slice on the writing thread."""
 
 
-def read_atrace(bundles: Bundles, marks: Marks) -> None:
+def read_atrace(bundles: Bundles, process_names: ProcessNames, marks: Marks) -> None:
     prints = bundles.events.inner("print", pb.FtraceEvent.Print)
     lines = prints.inner("buf")
     kept = np.flatnonzero(lines.first_bytes() != _COUNTER)
@@ -52,11 +53,13 @@ def read_atrace(bundles: Bundles, marks: Marks) -> None:
     on_thread = lanes == _ON_THE_THREAD
     tids = bundles.events.single("pid")[events].astype(np.int32) * on_thread
     places, rows = distinct_rows(pids, tids)
+    # Some writers give the pid 0, and an end mark may give none.
+    places = [(pid or process_names.pid_of(bundles.machine_id, tid), tid) for pid, tid in places]
     owners = np.array([marks.owners[Owner(bundles.machine_id, *it)] for it in places], np.int32)
     of_threads = np.array([marks.lanes[bundles.machine_id, tid] for _, tid in places], np.int32)
     lanes = np.where(on_thread, of_threads[rows], lanes)
     times = bundles.event_times[events]
-    marks.add(MarkColumns(times, lanes, phases, names, owners[rows]), is_ftrace=True)
+    marks.add(MarkColumns(times, lanes, phases, names, owners[rows]), bundles.machine_id)
 
 
 def _numbered(mark: _Mark | None, machine_id: int, marks: Marks) -> tuple[int, int, int, int]:

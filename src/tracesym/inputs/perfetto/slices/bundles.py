@@ -36,7 +36,8 @@ class Compact(NamedTuple):
 class Bundles:
     """Consecutive ftrace bundles of one machine. All times that this gives are trace times."""
 
-    def __init__(self, records: bytes, machine_id: int, clocks: Clocks) -> None:
+    def __init__(self, records: bytes, machine_id: int, clocks: Clocks, shift: int | None) -> None:
+        """`shift` is the previous batch's `last_shift`."""
         self.machine_id, self._clocks = machine_id, clocks
         self._sequence = PacketSequence(StackTable(), machine_id)
         self._packets = framing.packets_in(records)
@@ -44,6 +45,8 @@ class Bundles:
         self.cpus = self._bundles.single("cpu").astype(np.int32)
         self.events = self._bundles.inner("event", pb.FtraceEvent)
         self.compact = self._bundles.inner("compact_sched", pb.FtraceEventBundle.CompactSched)
+        self._shifts = self._shifts_to_boottime(shift)
+        self.last_shift = shift if self._shifts is None else int(self._shifts[-1])
 
     def __len__(self) -> int:
         return len(self._bundles)
@@ -114,17 +117,20 @@ class Bundles:
         if (ftrace_clocks := self._bundles.single("ftrace_clock")).any():
             if (ftrace_clocks == _RAW_FTRACE_CLOCK).all():
                 clock_id = MONOTONIC_RAW
-            else:  # The kernel's own clocks are tied to BOOTTIME by two readings in the bundles.
-                times = times + self._steps_to_boottime()[bundles]
+            elif self._shifts is None:
+                raise MalformedError("its ftrace events are on a clock not tied to BOOTTIME")
+            else:
+                times = times + self._shifts[bundles]
         converted = self._clocks.trace_times(times, clock_id, self._sequence)
         return np.clip(times if converted is None else converted, 0, NEVER - 1)
 
-    def _steps_to_boottime(self) -> Ints:
+    def _shifts_to_boottime(self, earlier: int | None) -> Ints | None:
+        """Return what to add to each bundle's times, if they are on one of the kernel's clocks."""
         if not len(known := np.flatnonzero(self._bundles.present("boot_timestamp"))):
-            raise MalformedError("its ftrace events are on a clock that is not tied to BOOTTIME")
-        steps = self._bundles.single("boot_timestamp") - self._bundles.single("ftrace_timestamp")
+            return None if earlier is None else np.full(len(self), earlier)
+        shifts = self._bundles.single("boot_timestamp") - self._bundles.single("ftrace_timestamp")
         latest = np.maximum(known.searchsorted(np.arange(len(self)), side="right") - 1, 0)
-        return steps.view(np.int64)[known[latest]]
+        return shifts.view(np.int64)[known[latest]]
 
 
 class BundleQueue:
@@ -133,6 +139,7 @@ class BundleQueue:
     def __init__(self, clocks: Clocks) -> None:
         self._clocks = clocks
         self._records, self._machine_id = bytearray(), 0
+        self._shifts: dict[int, int | None] = {}
 
     def add(self, piece: Piece) -> Iterator[Bundles]:
         """Queue any ftrace packets of `piece`. Yield the queued batch first, if it is full."""
@@ -151,4 +158,6 @@ class BundleQueue:
     def flush(self) -> Iterator[Bundles]:
         if self._records:
             records, self._records = bytes(self._records), bytearray()
-            yield Bundles(records, self._machine_id, self._clocks)
+            shift = self._shifts.get(self._machine_id)
+            yield (bundles := Bundles(records, self._machine_id, self._clocks, shift))
+            self._shifts[self._machine_id] = bundles.last_shift

@@ -12,8 +12,8 @@ class FtraceCoverage:
 
     def __init__(self) -> None:
         self.gaps: list[Gap] = []
-        self.complete_from = 0
-        """The time from which every CPU has all its events, if the bundles say so."""
+        self.complete_from: dict[int, int] = {}
+        """For each machine, the time from which every CPU has all its events, or 0 if unknown."""
         self.last_cpu_start = 0
         """The latest time at which any CPU has its first event."""
         self._last_times: dict[tuple[int, int], int] = {}
@@ -45,6 +45,7 @@ class FtraceCoverage:
             if has_lost_events:
                 self.gaps.append(Gap(seen.get(key, 0), first))
             if key not in seen:
-                self.complete_from = max(self.complete_from, complete_from)
+                known = self.complete_from.get(bundles.machine_id, 0)
+                self.complete_from[bundles.machine_id] = max(known, complete_from)
                 self.last_cpu_start = max(self.last_cpu_start, min(first, last))
             seen[key] = max(seen.get(key, 0), last)

@@ -2,7 +2,7 @@
 
 import mmap
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -49,19 +49,21 @@ class Marks:
         self.names: Numbering[str] = Numbering([""])
         self.owners: Numbering[Owner] = Numbering()
         self.lanes: Numbering[Hashable] = Numbering()
-        self._batches: deque[tuple[MarkColumns, bool]] = deque()
-        """Batches of marks, each with whether it came from ftrace."""
+        self.namespaced: set[Owner] = set()
+        """The threads whose tids are from a pid namespace, and so are not the scheduler's."""
+        self._batches: deque[tuple[MarkColumns, int | None]] = deque()
+        """Batches of marks, each with the id of the machine whose ftrace it is from, if any."""
         self._whole_slices: list[Columns] = []
 
-    def add(self, marks: MarkColumns, is_ftrace: bool = False) -> None:
+    def add(self, marks: MarkColumns, ftrace_machine: int | None = None) -> None:
         if len(marks.times):
-            self._batches.append((_stored(marks), is_ftrace))
+            self._batches.append((_stored(marks), ftrace_machine))
 
     def add_whole_slices(self, starts: Ints, ends: Ints, names: Ints, owners: Ints) -> None:
         if len(starts):
             self._whole_slices.append((starts, ends, names.astype("i4"), owners.astype("i4")))
 
-    def paired(self, ftrace_since: int) -> Slices:
+    def paired(self, ftrace_since: Mapping[int, int]) -> Slices:
         """Pair the marks into slices, and free them. Skip ftrace's marks before `ftrace_since`."""
         cut_times = self._cut_times()
         most = sum(np.count_nonzero(batch.phases != Phase.END) for batch, _ in self._batches)
@@ -71,12 +73,12 @@ class Marks:
         for marks in map(MarkColumns._make, in_time_order(self._drained(ftrace_since))):
             ends[count : count + np.count_nonzero(marks.phases != Phase.END)] = NEVER
             opens_one = np.zeros(len(marks.times), np.uint8)
-            events = marks.times.data, marks.lanes.data, marks.phases.data
-            loops.pair(*events, count, innermost.data, outer.data, ends.data, opens_one.data)
+            events = marks.times.data, marks.lanes.data, marks.phases.data, marks.names.data
+            slices = innermost.data, outer.data, ends.data, names.data
+            loops.pair(*events, count, *slices, opens_one.data)
             rows = np.flatnonzero(opens_one)
             new, count = slice(count, count + len(rows)), count + len(rows)
-            starts[new], names[new] = marks.times[rows], marks.names[rows]
-            owners[new] = marks.owners[rows]
+            starts[new], owners[new] = marks.times[rows], marks.owners[rows]
         columns = [column[:count] for column in (starts, ends, names, owners)]
         if self._whole_slices:
             columns = list(map(np.concatenate, zip(columns, *self._whole_slices, strict=True)))
@@ -90,6 +92,7 @@ class Marks:
             name_rows=columns[2],
             owner_rows=columns[3],
             cut_times=cut_times,
+            namespaced=self.namespaced,
         )
 
     def _cut_times(self) -> dict[Owner, int]:
@@ -98,16 +101,16 @@ class Marks:
         Perfetto often loses a thread's last TrackEvent, which would have ended a slice.
         """
         last_times = np.zeros(len(self.owners), np.int64)
-        for batch, is_ftrace in self._batches:
-            np.maximum.at(last_times, batch.owners, NEVER if is_ftrace else batch.times)
+        for batch, machine in self._batches:
+            np.maximum.at(last_times, batch.owners, batch.times if machine is None else NEVER)
         for _, ends, _, owners in self._whole_slices:
             np.maximum.at(last_times, owners, ends)
         by_owner = zip(self.owners.in_order, last_times.tolist(), strict=True)
         return {owner: time for owner, time in by_owner if owner.tid and time < NEVER}
 
-    def _drained(self, ftrace_since: int) -> Iterator[tuple[Columns, int]]:
+    def _drained(self, ftrace_since: Mapping[int, int]) -> Iterator[tuple[Columns, int]]:
         first_times = np.array([batch.times.min() for batch, _ in self._batches], np.int64)
         for settled_until in earliest_after(first_times).tolist():
-            batch, is_ftrace = self._batches.popleft()
-            is_kept = batch.times >= (ftrace_since if is_ftrace else 0)
+            batch, machine = self._batches.popleft()
+            is_kept = batch.times >= (0 if machine is None else ftrace_since[machine])
             yield [column[is_kept] for column in batch], settled_until

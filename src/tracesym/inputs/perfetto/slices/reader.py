@@ -21,10 +21,10 @@ from tracesym.inputs.perfetto.slices.losses import FtraceCoverage
 from tracesym.inputs.perfetto.slices.marks import Marks
 from tracesym.inputs.perfetto.slices.replay import Piece, SequenceId, replay
 from tracesym.inputs.perfetto.slices.scheduler import Scheduler
-from tracesym.inputs.perfetto.slices.startups import find_startups
+from tracesym.inputs.perfetto.slices.startups import with_startups
 from tracesym.inputs.perfetto.slices.time_order import Columns, earliest_after, in_time_order
 from tracesym.inputs.perfetto.slices.track_events import TrackEvents
-from tracesym.model.notices import Notice
+from tracesym.model.notices import NO_WAKINGS, Notice
 from tracesym.model.recordings import Process, ProcessId
 from tracesym.model.slices import NEVER, DrawnFrames, Gap, Slices, StateChanges
 
@@ -35,7 +35,7 @@ _SEVERAL_RECORDINGS = Notice(
     invalidates_totals=True,
 )
 _NO_WAKINGS = Notice(
-    "no-wakings",
+    NO_WAKINGS,
     "The trace does not say when threads woke, so their wait for a CPU counts as sleeping.",
     'Add ftrace_events: "sched/sched_waking" to the config.',
 )
@@ -55,13 +55,16 @@ class SliceSource:
         with blaming(self.recording.origin):
             return _SlicePass(self).read()
 
-    def state_changes(self, first_times: Ints, since: int, tasks: Ints) -> Iterator[StateChanges]:
-        """Read the state changes of `tasks` from the time `since` on. Few are in memory at once."""
+    def state_changes(
+        self, first_times: Ints, since: dict[int, int], tasks: Ints
+    ) -> Iterator[StateChanges]:
+        """Read the state changes of `tasks` from each machine's time `since` on, as a stream."""
         scheduler = Scheduler()
 
         def wanted(bundles: Bundles) -> Columns:
             changes = scheduler.changes(bundles)
-            rows = np.flatnonzero(np.isin(changes.tasks, tasks) & (changes.times >= since))
+            is_covered = changes.times >= since[bundles.machine_id]
+            rows = np.flatnonzero(np.isin(changes.tasks, tasks) & is_covered)
             return [column[rows] for column in changes]
 
         with blaming(self.recording.origin):
@@ -82,7 +85,8 @@ class _SlicePass:
         self._marks, self._coverage = Marks(), FtraceCoverage()
         self._frames = FrameTimeline(source.clocks)
         self._sequences: dict[SequenceId, TrackEvents] = {}
-        self._sdk_version = 0
+        self._sdk_versions: dict[int, int] = {}
+        self._part = 0
         self._has_switches = self._has_wakings = False
 
     def read(self) -> Slices:
@@ -99,12 +103,16 @@ class _SlicePass:
 
     def _read_bundles(self, bundles: Bundles) -> None:
         self._coverage.add(bundles)
-        read_atrace(bundles, self._marks)
+        read_atrace(bundles, self._source.names, self._marks)
         self._has_switches = self._has_switches or bundles.has_switches
         self._has_wakings = self._has_wakings or bundles.has_wakings
 
     def _read_piece(self, piece: Piece) -> None:
         (sequence_id, content), source = piece, self._source
+        if sequence_id.part != self._part:
+            self._part = sequence_id.part
+            for sequence in self._sequences.values():
+                sequence.settle()
         if sequence_id not in self._sequences:
             context = source.clocks, source.names, self._marks
             self._sequences[sequence_id] = TrackEvents(sequence_id.machine_id, *context)
@@ -117,13 +125,14 @@ class _SlicePass:
         elif content.HasField("frame_timeline_event"):
             self._frames.read(framing.record_of(content), sequence_id.machine_id)
         else:
-            self._sdk_version = content.system_info.android_sdk_version or self._sdk_version
+            if sdk_version := content.system_info.android_sdk_version:
+                self._sdk_versions[sequence_id.machine_id] = sdk_version
             sequence.read_packet(content)
 
     def _slices(self) -> Slices:
         source, coverage, sequences = self._source, self._coverage, self._sequences.values()
         start = 0 if source.config.keeps_earlier_ftrace else source.lifecycle.start_time
-        since = max(start, coverage.complete_from)
+        since = {machine: max(start, time) for machine, time in coverage.complete_from.items()}
         slices, frames = self._marks.paired(ftrace_since=since), self._frames.frames()
         end_time = max([coverage.last_time, *(sequence.last_time for sequence in sequences)])
         state_changes = partial(source.state_changes, coverage.first_times(), since)
@@ -132,11 +141,11 @@ class _SlicePass:
             frames=frames,
             processes=self._processes(slices, frames),
             end_time=end_time,
-            gaps=[gap for gap in self._gaps(since, end_time) if gap.end > start],
+            gaps=[gap for gap in self._gaps(end_time) if gap.end > start],
             notices=list(self._notices()),
             state_changes=state_changes if self._has_switches else None,
         )
-        return replace(slices, startups=find_startups(slices, self._sdk_version))
+        return with_startups(slices, self._sdk_versions)
 
     def _processes(self, slices: Slices, frames: DrawnFrames) -> dict[ProcessId, Process]:
         source, last_seen = self._source, np.full(len(slices.owners), -1)
@@ -148,13 +157,14 @@ class _SlicePass:
         keys = sorted({*frames.processes, *(process for process, _ in threads)})
         return {key: source.names.process(key) for key in keys}
 
-    def _gaps(self, ftrace_since: int, end_time: int) -> Iterator[Gap]:
+    def _gaps(self, end_time: int) -> Iterator[Gap]:
         config, lifecycle = self._source.config, self._source.lifecycle
-        yield from self._coverage.gaps
+        yield from (*self._coverage.gaps, *self._frames.gaps)
         for sequence in self._sequences.values():
             yield from sequence.gaps
-        if self._coverage.complete_from > lifecycle.start_time:
-            yield Gap(0, ftrace_since)
+        complete_from = max(self._coverage.complete_from.values(), default=0)
+        if complete_from > lifecycle.start_time:
+            yield Gap(0, complete_from)
         elif any(map(config.may_hold_slices, lifecycle.wrapped_buffers)):
             firsts = [it.first_time for it in self._sequences.values() if it.last_time]
             yield Gap(0, max(self._coverage.last_cpu_start, min(firsts, default=0)))

@@ -11,8 +11,9 @@ from tracesym.core.ragged import Ints
 from tracesym.inputs.perfetto.slices.bundles import Bundles, Compact
 from tracesym.model.slices import StateChanges, ThreadState, task_of
 
-# The bits of sched_switch's prev_state. Kernels before 4.14 set NO_LOAD for idle kernel threads.
-_UNINTERRUPTIBLE, _DEAD_OR_ZOMBIE, _NO_LOAD, _ANY_WAIT = 0x2, 0x30, 0x400, 0x2FF
+# The bits of sched_switch's prev_state. Before Linux 4.14, NO_LOAD marks an idle kernel thread and
+# 0x40 a dead thread. Since then 0x40 marks a parked kernel thread, which has no slices.
+_UNINTERRUPTIBLE, _DEAD_OR_ZOMBIE, _NO_LOAD, _ANY_WAIT = 0x2, 0x70, 0x400, 0x2FF
 _NO_THREAD = 0
 
 _Changes: TypeAlias = tuple[Ints, Ints, Ints | ThreadState]

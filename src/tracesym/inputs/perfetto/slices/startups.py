@@ -1,10 +1,13 @@
 """Finding app start-ups among slices, by the rules of Perfetto's android.startup module."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
-from tracesym.model.recordings import ProcessId
+from tracesym.inputs.perfetto.config import NAMES_BEFORE_START_UP
+from tracesym.model.recordings import Process, ProcessId
 from tracesym.model.slices import NEVER, Slice, Slices, Startup
 
 _ANDROID_10, _ANDROID_13 = 29, 33
@@ -16,19 +19,42 @@ _FINISHED = "MetricsLogger:launchObserverNotifyActivityLaunchFinished"
 _STEPS = _BIND, _START, _RESUME = "bindApplication", "activityStart", "activityResume"
 
 
-def find_startups(slices: Slices, sdk_version: int) -> list[Startup]:
-    """Return the finished start-ups in time order. An `sdk_version` of 0 means it is unknown."""
+def with_startups(slices: Slices, sdk_versions: Mapping[int, int]) -> Slices:
+    """Add the start-ups, by the Android version of each machine, if that is known."""
     rows = slices.rows_named(lambda name: name.startswith(("launching", "MetricsLogger:", *_STEPS)))
-    marks = list(slices.at(rows))
+    by_machine: dict[int, list[Slice]] = defaultdict(list)
+    for mark in slices.at(rows):
+        by_machine[mark.machine_id].append(mark)
+    startups: list[Startup] = []
+    unfinished: list[int] = []
+    for machine_id, marks in by_machine.items():
+        startups += _startups(
+            marks, sdk_versions.get(machine_id) or _guessed_version(marks), slices
+        )
+        launches = (it for it in marks if _LAUNCH.fullmatch(it.name) or _is_launching(it))
+        unfinished += [it.start for it in launches if it.end is None]
+    processes = dict(slices.processes)
+    for startup in (it for it in startups if it.pid):
+        process = processes[key := ProcessId(startup.machine_id, startup.pid)]
+        if process.name in NAMES_BEFORE_START_UP:
+            processes[key] = process._replace(name=startup.package)
+    startups.sort(key=lambda startup: startup.start)
+    return replace(slices, startups=startups, unfinished_startups=unfinished, processes=processes)
+
+
+def _startups(marks: list[Slice], sdk_version: int, slices: Slices) -> Iterator[Startup]:
     steps = [it for it in marks if it.name in _STEPS and it.tid == it.pid]
-    if (sdk_version := sdk_version or _guessed_version(marks)) >= _ANDROID_13:
+    if sdk_version >= _ANDROID_13:
         found = _from_android_13(marks)
     elif sdk_version >= _ANDROID_10:
         found = _from_android_10(marks)
     else:
         found = _before_android_10(marks, steps, slices)
-    startups = (_with_process(startup, steps, slices) for startup in found)
-    return sorted(startups, key=lambda startup: startup.start)
+    return (_with_process(startup, steps, slices) for startup in found)
+
+
+def _is_launching(mark: Slice) -> bool:
+    return mark.name.startswith(_LAUNCHING) and not mark.tid
 
 
 def _guessed_version(marks: list[Slice]) -> int:
@@ -63,27 +89,40 @@ def _before_android_10(marks: list[Slice], steps: list[Slice], slices: Slices) -
             continue
         draws = slices.rows_named(lambda name: name.startswith("DrawFrame"))
         later = slices.at(draws[slices.starts[draws] > resume.start])
-        if end := next((it.end for it in later if it.pid == resume.pid), None):
+        own = (it for it in later if (it.machine_id, it.pid) == (resume.machine_id, resume.pid))
+        if end := next((it.end for it in own), None):
             package = slices.processes[ProcessId(resume.machine_id, resume.pid)].name
             yield Startup(package, "hot", resume.start, end, resume.machine_id, resume.pid)
 
 
 def _launches(marks: list[Slice]) -> Iterator[Startup]:
     for it in marks:
-        if it.name.startswith(_LAUNCHING) and not it.tid and it.end:
+        if _is_launching(it) and it.end:
             yield Startup(it.name.removeprefix(_LAUNCHING), "", it.start, it.end, it.machine_id, 0)
 
 
 def _with_process(startup: Startup, steps: list[Slice], slices: Slices) -> Startup:
     """Find the app's process, whose main thread resumes the activity, and the start-up's type."""
     within = [it for it in steps if startup.start <= it.start < startup.end]
-    resumed = [ProcessId(it.machine_id, it.pid) for it in within if it.name == _RESUME]
-    for process in map(slices.processes.__getitem__, reversed(resumed)):
-        # The kernel keeps only the last 15 characters of an app's name.
-        short_name = process.threads.get(process.pid, "") if not process.name else ""
-        names = process.package, process.name.partition(":")[0]
-        if startup.package in names or (short_name and startup.package.endswith(short_name)):
-            done = {it.name for it in within if it.pid == process.pid}
-            type_ = "cold" if {_BIND, _START} <= done else "warm" if _START in done else "hot"
-            return startup._replace(pid=process.pid, type=startup.type or type_)
-    return startup
+    done: dict[ProcessId, set[str]] = defaultdict(set)
+    for step in within:
+        done[ProcessId(step.machine_id, step.pid)].add(step.name)
+    resumed = [key for key in done if _RESUME in done[key]]
+    # An app may give its process any name, and then only the start of its activity tells.
+    named = [key for key in resumed if _is_of(startup.package, slices.processes[key])]
+    started = [key for key in resumed if _START in done[key]]
+    if not named and len(started) != 1:
+        return startup
+    its_steps = done[key := (named or started)[-1]]
+    type_ = "cold" if {_BIND, _START} <= its_steps else "warm" if _START in its_steps else "hot"
+    return startup._replace(pid=key.pid, type=startup.type or type_)
+
+
+def _is_of(package: str, process: Process) -> bool:
+    if process.package == package or process.name.startswith(package):
+        return True
+    # The kernel keeps only the last 15 characters of an app's name.
+    short_name = process.threads.get(process.pid, "")
+    return (
+        process.name in NAMES_BEFORE_START_UP and bool(short_name) and package.endswith(short_name)
+    )

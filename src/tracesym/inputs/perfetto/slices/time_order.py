@@ -19,17 +19,18 @@ def earliest_after(first_times: Ints) -> Ints:
 
 
 def in_time_order(batches: Iterable[tuple[Columns, int]]) -> Iterator[Columns]:
-    """Sort events stably. Each batch comes with a time that no event of a later batch is before."""
+    """Sort events stably. Each batch comes with the earliest time in any later batch."""
     held: list[Columns] = []
-    earliest_held = NEVER
+    old_count = new_count = 0
     for columns, settled_until in batches:
         held.append(columns)
-        earliest_held = int(columns[0].min(initial=earliest_held))
-        if earliest_held >= settled_until:
+        new_count += len(columns[0])
+        # Waiting until the events have doubled keeps many small batches from costing a sort each.
+        if new_count < old_count and settled_until != NEVER:
             continue
         joined = [np.concatenate(parts) for parts in zip(*held, strict=True)]
         order = np.argsort(joined[0], kind="stable")
         ready, waiting = np.split(order, [np.count_nonzero(joined[0] < settled_until)])
         yield [column[ready] for column in joined]
         held = [[column[waiting] for column in joined]]
-        earliest_held = int(held[0][0].min(initial=NEVER))
+        old_count, new_count = len(waiting), 0

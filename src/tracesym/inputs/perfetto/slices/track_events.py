@@ -21,7 +21,7 @@ from tracesym.model.stack_table import StackTable
 _BATCH_BYTES = 1 << 18
 _NO_SLICE, _WHOLE_SLICE, _NO_TIME = -1, -2, -1
 _GLOBAL = 2**64 - 1
-"""Stands for track 0 where an event names it, and so does not mean the writing thread."""
+"""An explicit track 0 is the global track. This value tells it from an absent track."""
 _PHASES_BY_TYPE = {1: Phase.BEGIN, 2: Phase.END, 3: Phase.INSTANT}
 _PHASES_BY_LETTER = {
     **dict.fromkeys(b"BbS", Phase.BEGIN),
@@ -39,8 +39,10 @@ class _Place(NamedTuple):
     pid_override: int
     tid_override: int
     async_id: int
-    async_name: int
-    """1 plus the number of the event's name, if it is one of Chrome's legacy async events."""
+    is_async: int
+    """The event is one of Chrome's legacy async events, which are paired by `async_id`."""
+    is_local: int
+    """`async_id` is unique only within the process."""
 
 
 class TrackEvents:
@@ -86,8 +88,17 @@ class TrackEvents:
             self._clocks.add_snapshot(packet.clock_snapshot, sequence)
         elif kind == "thread_descriptor":
             self._set_thread(packet.thread_descriptor)
-        elif packet.track_descriptor.HasField("thread") and sequence.is_valid:
-            self._set_thread(packet.track_descriptor.thread)
+        elif kind == "track_descriptor":
+            self._read_track(packet.track_descriptor, packet.trusted_pid)
+
+    def _read_track(self, track: pb.TrackDescriptor, real_pid: int) -> None:
+        machine_id, thread = self._sequence.machine_id, track.thread
+        self._process_names.add_track(track, machine_id)  # A later trace may have reused the uuid.
+        if track.HasField("thread"):
+            if track.chrome_thread.is_sandboxed_tid or real_pid not in (0, thread.pid):
+                self._marks.namespaced.add(Owner(machine_id, thread.pid, thread.tid))
+            if self._sequence.is_valid:
+                self._set_thread(thread)
 
     def _set_thread(self, thread: pb.ThreadDescriptor) -> None:
         self.settle()
@@ -156,7 +167,8 @@ class TrackEvents:
         is_async = np.isin(letters, _ASYNC_LETTERS)
         ids = legacy("unscoped_id") | legacy("local_id") | legacy("global_id")
         overrides = legacy("pid_override"), legacy("tid_override")
-        places, rows = distinct_rows(tracks, *overrides, ids * is_async, (names + 1) * is_async)
+        pairing = ids * is_async, is_async * 1, (legacy("local_id") != 0) * 1
+        places, rows = distinct_rows(tracks, *overrides, *pairing)
         lanes, owners = np.array([self._lane_and_owner(_Place(*it)) for it in places])[rows].T
         whole = phases == _WHOLE_SLICE
         ends = times[whole] + 1000 * np.clip(legacy("duration_us")[whole], 0, 2**50)
@@ -183,10 +195,10 @@ class TrackEvents:
             pid, tid = place.pid_override, place.tid_override
         else:
             pid, tid = thread.pid, place.tid_override or thread.tid
-        owner = Owner(machine_id, pid, 0 if place.async_name else tid)
+        owner = Owner(machine_id, pid, 0 if place.is_async else tid)
         lane: Hashable = owner if owner.tid else (owner, place.track)
-        if place.async_name:
-            lane = owner, place.async_id, place.async_name
+        if place.is_async:
+            lane = machine_id, "async", pid if place.is_local else 0, place.async_id
         return self._marks.lanes[lane], self._marks.owners[owner]
 
 
