@@ -74,6 +74,7 @@ def test_the_commands(cli):
         ("main invoke nterp a.Main.run nterp a.Db.open nterp", "main a.Main.run a.Db.open"),
         ("a.Ui.draw art_jni_trampoline glDraw", "a.Ui.draw glDraw"),
         ("a.Main.run jni invoke write", "a.Main.run jni invoke write"),
+        ("a.Ui.draw art_jni_trampoline art::GC", "a.Ui.draw art::GC"),
         ("in_apk(int) art::GC", "in_apk(int) art::GC"),
     ],
 )
@@ -94,3 +95,9 @@ def test_reports_hide_runtime_frames_and_exports_keep_them(cli, report):
     assert "nterp" in cli(*arguments, "--runtime-frames").out.replace("interp", "")
     assert cli("to-pprof", "IN", "-o", "out.pb.gz").code == 0
     assert made.totals(tracesym.read(Path("out.pb.gz"))) == {"main a.Main.run nterp": 5}
+
+
+def test_the_runtime_shows_when_it_is_asked_about():
+    profile = profile_of({"main a.Main.run nterp": 5})
+    assert tracesym.top(profile, "library").rows[0].name == "libart.so"
+    assert tracesym.callers(profile, "nterp").functions[0].callers[0].name == "a.Main.run"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracesym.core.ragged import Ints, Ragged, distinct_rows, totals_by_entry
+from tracesym.java.stacks import split_suffix
 from tracesym.model.profile import Profile, ValueType, require_profile
 from tracesym.reports.grouping import function_of, functions_matching, group, kernel_functions
 from tracesym.reports.runtime_frames import as_reported
@@ -53,7 +54,7 @@ def callers(
     `function` is an exact name, or else a regular expression. `runtime_frames` is as in `top`.
     """
     require_profile(profile)
-    profile = as_reported(profile, runtime_frames)
+    profile = as_reported(profile, runtime_frames or _names_the_runtime(function, profile))
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     grouped, values = group(profile, function_of), profile.column(sample_type)
     names, own, total = grouped.keys, grouped.own(values).tolist(), grouped.total(values).tolist()
@@ -75,6 +76,14 @@ def callers(
     ]
     functions.sort(key=lambda found: (-abs(found.total), found.name))
     return Callers(profile.sample_type(sample_type), profile.total(sample_type), tuple(functions))
+
+
+def _names_the_runtime(function: str, profile: Profile) -> bool:
+    """Return whether `function` is the exact name of a frame that would otherwise be hidden."""
+    if (shown := as_reported(profile, runtime_frames=False)) is profile:
+        return False
+    every, kept = (map(split_suffix, group(it, function_of).keys) for it in (profile, shown))
+    return function in dict(every).keys() - dict(kept).keys()
 
 
 def _edges(stacks: Ragged, values: Ints, is_wanted: np.ndarray) -> list[tuple[int, int, int]]:

@@ -5,6 +5,7 @@ The rule is simpleperf's, but here methods that were compiled ahead of time coun
 
 import re
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from tracesym.core.ragged import Ragged, only_entries, picked
 from tracesym.model.line_columns import FUNCTION
 from tracesym.model.profile import Locations, Profile
 
+_Flags: TypeAlias = NDArray[np.bool_]
 _RUNTIME = re.compile(r"/libartd?\.so$")
 _JAVA_CODE = re.compile(r"\.(dex|vdex|odex|oat|jar|apk)\b(?!.*\.so$)|jit-.*cache|JIT .*cache")
 _JAVA_METHOD = re.compile(r"[^.:()]+\.[^.:()]")
@@ -26,29 +28,34 @@ def as_reported(profile: Profile, runtime_frames: bool) -> Profile:
     if runtime_frames or not any(map(_JAVA_CODE.search, paths)):
         return profile
     locations = Locations.of(profile.locations)
-    is_runtime = _in_mappings(locations, _RUNTIME) | _named(locations, _TRAMPOLINE)
+    is_trampoline = _named(locations, _TRAMPOLINE)
+    is_runtime = _in_mappings(locations, _RUNTIME) | is_trampoline
     is_java = _in_mappings(locations, _JAVA_CODE) & _named(locations, _JAVA_METHOD) & ~is_runtime
-    blocks = (_without_runs(block, is_runtime, is_java) for _, block in profile.stacks.blocks())
+    roles = is_runtime, is_trampoline, is_java
+    blocks = (_without_runs(block, *roles) for _, block in profile.stacks.blocks())
     stacks = Ragged.joined(blocks)
     return replace(profile, stacks=stacks, locations=locations.take(stacks.compact(len(locations))))
 
 
-def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
+def _in_mappings(locations: Locations, pattern: re.Pattern[str]) -> _Flags:
     are_hit = [bool(mapping and pattern.search(mapping.path)) for mapping in locations.mappings]
     return np.array(are_hit, bool).take(locations.mapping_rows)
 
 
-def _named(locations: Locations, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
+def _named(locations: Locations, pattern: re.Pattern[str]) -> _Flags:
     lines = locations.lines
     names = picked(lines.texts, lines.cells[:, FUNCTION])
     return lines.have(np.fromiter(map(bool, map(pattern.match, names)), bool, len(names)))
 
 
 def _without_runs(
-    stacks: Ragged, is_runtime: NDArray[np.bool_], is_java: NDArray[np.bool_]
+    stacks: Ragged, is_runtime: _Flags, is_trampoline: _Flags, is_java: _Flags
 ) -> Ragged:
-    in_runtime, in_java = is_runtime[stacks.entries], is_java[stacks.entries]
-    follows = stacks.depths > 0
+    follows, in_java = stacks.depths > 0, is_java[stacks.entries]
+    # A trampoline's callee is a native method, such as Thread.sleep's, even if it is in ART.
+    in_trampoline = is_trampoline[stacks.entries]
+    is_native_method = np.roll(in_trampoline & follows, -1) & ~in_trampoline
+    in_runtime = is_runtime[stacks.entries] & ~is_native_method
     runs = np.cumsum(~(in_runtime & np.roll(in_runtime, 1) & follows))
     touches_java = (np.roll(in_java, 1) & follows) | np.roll(in_java & follows, -1)
     is_hidden = np.bincount(runs, in_runtime & touches_java).astype(bool)

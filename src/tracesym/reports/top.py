@@ -65,14 +65,15 @@ def top(
     """Rank a profile's functions, lines, libraries, threads or processes by their cost.
 
     With `charge_callers`, an allocation is attributed to its first frame outside the allocator.
-    With `runtime_frames`, ART's interpreter and trampoline frames are not hidden.
+    With `runtime_frames`, ART's interpreter and trampoline frames are not hidden. They are never
+    hidden when ranking libraries.
     """
     require_profile(profile)
     if by not in (*_KEYS, "thread", "process"):
         raise UsageError(f"by must be function, line, library, thread or process, not {by!r}")
     if sort not in ("self", "total"):
         raise UsageError(f"sort must be self or total, not {sort!r}")
-    profile = as_reported(profile, runtime_frames)
+    profile = as_reported(profile, runtime_frames or by == "library")
     if not profile.column(sample_type).all():
         profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     if by in _KEYS:
