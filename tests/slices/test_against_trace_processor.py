@@ -156,8 +156,9 @@ def test_off_cpu_time_is_the_time_between_a_threads_turns():
     (rows,) = perfetto.query(
         trace,
         """with waits as (
-          select utid, ts + dur as start, lead(ts) over (partition by utid order by ts) as end
-          from sched where dur > 0),
+          select utid, ts + dur as start, lead(ts, 1, (select max(ts) from ftrace_event))
+            over (partition by utid order by ts) as end
+          from sched),
         sampled as (
           select utid, ts, (select start from (
             select start, abs(start - s.ts) as distance from waits w where w.utid = s.utid)
@@ -263,8 +264,20 @@ def test_odd_atrace_lines_and_track_events():
         system.track_event(5000, 2, track=1),
         system.track_event(1000, 1, "outer", track=1),
         system.track_event(2000, None, "whole", track=1, legacy_event=legacy),
+        system.track_event(4200, 2, "never begun", track=1),
         system.track_event(4500, 3, "instant", track=1),
     )
     (slices,) = perfetto.query(trace, THREAD_SLICES)
     assert thread_slices(trace) == Counter(row[:5] for row in slices)
     assert_same_times(trace, slices, [], least_threads=1)
+
+
+def test_legacy_async_events_are_paired_by_id():
+    def event(time, phase, name, track, **its_id):
+        legacy = {"phase": ord(phase), **its_id}
+        return system.track_event(time, None, name, track, legacy_event=legacy)
+
+    tracks = [system.track(pid, thread={"pid": pid, "tid": pid}) for pid in (7, 9)]
+    events = event(100, "b", "load", 7, global_id=4), event(300, "e", None, 9, global_id=4)
+    (expected,) = perfetto.query(trace := made.trace(*tracks, *events), "select ts, dur from slice")
+    assert [(it.start, it.end - it.start) for it in tracesym.load(trace).slices] == expected

@@ -10,6 +10,7 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 import tracesym
 from tests.support import made
 from tests.support import system_traces as system
+from tests.support.archives import zipped
 from tests.support.data import shared
 from tests.support.system_traces import APP, MS, bundle, mark, spans, switch, waking
 
@@ -68,6 +69,9 @@ def test_own_time_is_split_by_thread_state():
         ("Choreographer#doFrame 82521", "Choreographer#doFrame"),
         ("Choreographer#doFrame -1", "Choreographer#doFrame"),
         ("Choreographer#doFrame - resynced to 8 in 3.1ms", "Choreographer#doFrame - resynced"),
+        ("doFrame - resynced to 8 in -0,3ms", "doFrame - resynced"),
+        ("contention with owner io (41) at f()", "contention with owner io at f()"),
+        ("Open(/data/app/~~" + "x" * 22 + "==/a-" + "y" * 22 + "==/b)", "Open(/data/app//a/b)"),
         ("TimerIteration #4", "TimerIteration"),
         ("Lock contention on a lock (owner tid: 12)", "Lock contention on a lock"),
         *((name, name) for name in ("sha256", "Handler: #159", "trimMemory: 20", "v 1.2", "404")),
@@ -279,3 +283,112 @@ def test_off_cpu_time_is_cut_to_the_selection():
     assert content.profile().name == "cpu.sched_switch"
     with pytest.raises(tracesym.UsageError, match="sched/sched_switch"):
         read(stacks, *samples).profile(event="off-cpu")
+
+
+def test_a_hang_on_a_thread_of_track_events_cannot_pass():
+    thread, later = system.track(1, thread={"pid": 7, "tid": 7}), bundle(waking(5000 * MS, 3))
+    work = [system.track_event(MS, 1, "draw", 1), system.track_event(100 * MS, 2, track=1)]
+    work += [system.track_event(101 * MS, 1, "save", 1), system.track_event(111 * MS, 2, track=1)]
+    assert verdict([thread, *work, later], [thread, *work[:-1], later]) == "unfinished-work"
+
+
+def test_a_slice_of_a_thread_that_exited_does_not_hide_a_failure():
+    killed = spans(("killed", MS, None), tid=8), switch(2 * MS, 8, 0x40, 0), waking(5000 * MS, 3)
+    old, new = ([bundle(spans(("work", MS, end * MS)), *killed)] for end in (100, 300))
+    assert verdict(old, new) == "failed"
+
+
+@pytest.mark.parametrize(
+    ("new", "choices", "expected"),
+    [
+        (starting(idle_ms=300), {"hide": "load"}, "startup-grew"),
+        (starting(idle_ms=300), {"focus": "load"}, "passed"),
+        (starting(900), {"end": 0.3}, "startup-cut"),
+        ([*starting(), system.launch(7000 * MS, 0, number=2)[0]], {}, "startup-unfinished"),
+    ],
+)
+def test_no_selection_hides_a_slow_start_up(new, choices, expected):
+    assert verdict([bundle(starting())], [bundle(new)], during="startup", **choices) == expected
+
+
+@pytest.mark.parametrize("kind", ["slices", "cpu"])
+def test_frames_without_jank_pass_a_gate_on_jank(cli, kind):
+    work = [STACKS, bundle(spans(("draw", MS, 90 * MS)))]
+    work += [made.sample(1, time * MS) for time in range(1, 90)]
+    janky = saved("janky", *work, *system.frame(1, MS, 90 * MS, system.APP_IS_LATE))
+    smooth = saved("smooth", *work, *system.frame(1, MS, 90 * MS, system.ON_TIME))
+    flags = "--kind", kind, "--during", "jank", "--max-increase", "10%"
+    flags += ("--sample-type", "samples") if kind == "cpu" else ()
+    pairs = (janky, smooth), (smooth, smooth), (smooth, janky)
+    verdicts = [cli("diff", *pair, *flags).out.split()[0] for pair in pairs]
+    assert verdicts == ["PASSED", "PASSED", "FAILED"]
+    assert "missed none" in cli("top", smooth, *flags[:4]).err
+
+
+def test_lost_frames_block_a_gate_on_jank():
+    frames = system.frame(1, MS, 9 * MS, 64) + system.frame(5, 50 * MS, 59 * MS, 1)
+    frames[2].previous_packet_dropped = 1
+    profile = read(bundle(spans(("draw", MS, 90 * MS))), *frames).profile(during="jank")
+    assert codes(profile) == {"events-lost": True}
+
+
+def test_runnable_time_gets_no_verdict_without_wakings():
+    events = bundle(spans(("a", 2000, 3000)), switch(2100, 7, 0, 0), switch(2200, 0, 0, 7))
+    profile = read(events).profile()
+    gates = (
+        tracesym.diff(profile, profile, sample_type=name, max_increase="1%").gate
+        for name in ("wall", "runnable")
+    )
+    assert [gate.verdict for gate in gates] == ["passed", "inconclusive"]
+
+
+def test_a_stored_baseline_takes_the_flags_that_made_it(cli):
+    flags = "--kind", "slices", "--during", "startup", "--thread", "main"
+    cli("to-pprof", saved("old", bundle(starting())), "-o", "old.pb.gz", *flags)
+    new = saved("new", bundle(starting(101)))
+    assert cli("diff", "old.pb.gz", new, *flags, "--max-increase", "5%").code == 0
+    assert cli("diff", "old.pb.gz", new, "--during", "load").code == 2
+
+
+def test_a_merge_remembers_a_run_that_had_no_start_up(cli):
+    runs = saved("good", bundle(starting())), saved("hung", bundle(starting()[3:]))
+    assert cli("merge", *runs, "-o", "both.pb.gz", "--during", "startup").code == 4
+    assert cli("diff", "both.pb.gz", "both.pb.gz", "--max-increase", "5%").code == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("usap64", "com.shop"), ("com.shop.ui",) * 2, ("com.shared",) * 2]
+)
+def test_a_start_up_finds_its_process_under_any_name(name, shown):
+    events = bundle(starting(), spans(("activityStart", 299 * MS, 300 * MS)))
+    content = read(made.process(7, name, threads={7: name}), events)
+    assert content.profile(during="startup", process=shown).total()
+
+
+def test_each_machine_has_its_own_start_ups_and_losses():
+    guest = bundle(system.launch(9000 * MS, 9100 * MS, "warm", package="com.guest"))
+    guest.machine_id, guest.ftrace_events.previous_bundle_end_timestamp = 5, 8000 * MS
+    found = read(bundle(starting()), guest).trace.slices.startups
+    assert [it[:2] for it in found] == [("com.shop", "cold"), ("com.guest", "warm")]
+
+
+def test_globs_match_names_with_counters_and_brackets():
+    content = read(bundle(spans(("C#doFrame 12", 2000, 2100), ("VRI[Main]-draw#x", 3000, 3001))))
+    assert [content.profile(during=it).total() for it in ("*doFrame", "VRI[Main]*")] == [100, 1]
+
+
+def test_a_sandboxed_thread_does_not_get_the_states_of_the_hosts_thread():
+    thread = system.track(1, thread={"pid": 7, "tid": 2}, chrome_thread={"is_sandboxed_tid": True})
+    events = system.track_event(2000, 1, "a", 1), system.track_event(3000, 2, track=1)
+    host = bundle(switch(1500, 2, system.BLOCKED, 0), waking(4000, 2))
+    profile = read(thread, *events, host).profile()
+    assert (profile.total("blocked"), codes(profile)) == (0, {"no-thread-states": False})
+
+
+def test_two_traces_in_an_archive_keep_their_own_tracks():
+    def trace(pid, name):
+        events = system.track_event(pid, 1, name, 1), system.track_event(100, 2, track=1)
+        return made.trace(system.track(1, thread={"pid": pid, "tid": pid}), *events)
+
+    content = tracesym.read(zipped({"1.pftrace": trace(10, "a"), "2.pftrace": trace(20, "b")}))
+    assert made.totals(content.profile()) == {"a": 90, "b": 80}

@@ -32,9 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser, without: Collection[str] = ()
     add = flag_groups.group(parser, "selection", without, action=_Choose)
     about = "use only the processes with this name or pid; may be repeated"
     add("--process", action=_ChooseMore, metavar="GLOB|PID", help=about)
-    about = (
-        "use only the threads with this name or tid, or main for each first thread; may be repeated"
-    )
+    about = "use only the threads with this name or tid; may be repeated;"
+    about += " main means each process's first thread"
     add("--thread", action=_ChooseMore, metavar="GLOB|TID", help=about)
     about = "which kind of profile to use, if the trace has several"
     add("--kind", choices=["heap", "cpu", "java-heap", "event", "slices"], help=about)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from tracesym.base.phrases import counted
 from tracesym.core.ragged import Ints, groups
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import BEARABLE_LOSS, OFF_CPU, Samples
-from tracesym.model.slices import Slices, StateChanges, ThreadState, task_of
+from tracesym.model.slices import NEVER, Slices, StateChanges, ThreadState, task_of
 from tracesym.profiles import slice_advice
 from tracesym.profiles.periods import Periods, Spans
 
@@ -30,8 +31,9 @@ class Waits:
             rows = np.flatnonzero(states != ThreadState.WOKEN)
             by_task = ((task, rows[its_rows]) for task, its_rows in groups(tasks[rows]))
             self._changes = {task: (times[its], states[its]) for task, its in by_task}
-        self._periods = periods
-        self._unknown_count = self._known_count = 0
+        self._periods, self._end_time = periods, slices.end_time
+        self.earliest_start = NEVER
+        self._unknown_count = self._known_count = self._endless_count = 0
         self.samples = [self._weighted(samples) for samples in switches]
 
     def notices(self) -> Iterator[Notice]:
@@ -39,10 +41,14 @@ class Waits:
             total = count + self._known_count
             yield Notice(
                 "waits-unknown",
-                f"{count:,} of {total:,} samples are left out, as no event shows their wait's end.",
+                f"{count:,} of {total:,} samples are left out, because the trace does not show "
+                "when their threads ran again.",
                 "Raise the buffer sizes, so that no scheduler events are lost.",
                 invalidates_totals=count > BEARABLE_LOSS * total,
             )
+        if self._endless_count and not self._end_time:
+            waits = counted(self._endless_count, "wait outlasts", "waits outlast")
+            yield Notice("waits-unfinished", f"{waits} the recording, and cannot be counted.")
 
     def _weighted(self, samples: Samples) -> Samples:
         times, lengths = samples.times.copy(), np.zeros(len(samples), np.int64)
@@ -51,6 +57,8 @@ class Waits:
             if samples.tids[rows[0]] and len(spans.starts):  # The idle task, tid 0, never waits.
                 waits = self._waits(int(tasks[rows[0]]), times[rows])
                 times[rows], lengths[rows] = spans.first_inside(waits.starts), spans.overlaps(waits)
+                counted_starts = waits.starts[lengths[rows] > 0]
+                self.earliest_start = int(counted_starts.min(initial=self.earliest_start))
         rows = np.flatnonzero(lengths)
         columns = "pids", "tids", "cpus", "is_running", "stack_indexes"
         return replace(
@@ -78,4 +86,7 @@ class Waits:
         is_endless = is_near & (following == nearest)
         self._known_count += int(is_known.sum())
         self._unknown_count += int((~is_known & ~is_endless).sum())
-        return Spans(times[nearest], times[np.where(is_known, following, nearest)])
+        is_cut = is_endless & (states[nearest] != ThreadState.EXITED)
+        self._endless_count += int(is_cut.sum())
+        ends = times[np.where(is_known, following, nearest)]
+        return Spans(times[nearest], np.maximum(ends, is_cut * self._end_time))

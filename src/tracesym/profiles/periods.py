@@ -1,8 +1,10 @@
 """The periods of time that `during`, `start` and `end` select, for each thread."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Collection, Iterable, Iterator
+from fnmatch import translate
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,12 @@ from tracesym.profiles.selection import Choices, patterns_of, window
 
 STARTUP, JANK = "startup", "jank"
 _BEARABLE_UNFINISHED = 0.05
+_STARTUP_IS_CUT = Notice(
+    "startup-cut",
+    "The selected time range holds only a part of a start-up.",
+    "Widen the range.",
+    invalidates_totals=True,
+)
 
 
 class Spans(NamedTuple):
@@ -62,7 +70,7 @@ class Periods:
 
     def __init__(self, trace: Trace, choices: Choices) -> None:
         first, last = window(choices, trace)
-        self._first, self._last = max(first, 0), min(max(last, 0), NEVER)
+        self._first, self._last = (min(max(time, 0), NEVER) for time in (first, last))
         self._selectors = patterns_of(choices.get("during"))
         self._trace = trace
         self._spans: dict[Owner, list[Spans]] = defaultdict(list)
@@ -85,30 +93,34 @@ class Periods:
     def hold(self, machine_id: int, pids: Ints, tids: Ints, times: Ints) -> NDArray[np.bool_]:
         """Return whether each sample, given as columns, was taken at a selected time."""
         is_held = (self._first <= times) & (times <= self._last)
-        for spans, rows in self.by_thread(machine_id, pids, tids) if self._selectors else ():
-            is_held[rows] = spans.first_inside(times[rows]) == times[rows]
+        if self._selectors:
+            for spans, rows in self.by_thread(machine_id, pids, tids):
+                is_held[rows] = spans.first_inside(times[rows]) == times[rows]
         return is_held
 
     def described(self, provenance: Provenance, threads: Collection[Owner]) -> Provenance:
         """Add the selected start-ups of the threads' processes to a profile's provenance."""
         startups = self._startups(threads)
         types = ", ".join(sorted(startup.type for startup in startups))
-        length = sum(min(it.end, self._last) - max(it.start, self._first) for it in startups)
+        length = sum(it.end - it.start for it in startups)
         return provenance._replace(startups=types, startup_nanos=length)
 
     def notices(self, threads: Collection[Owner], since: int = NEVER) -> Iterator[Notice]:
         """Warn of unfinished selected slices, and of lost events that may change the selection.
 
-        `since` is the start of the earliest slice in a profile of slices, which depends on every
-        event from then on.
+        `since` is when a profile's earliest slice or wait began. Any later loss can change it.
         """
-        if since == NEVER and set(self._selectors) <= {JANK}:
+        if since == NEVER and not self._selectors:
             return
         spans, first, last = self._unmerged(threads), self._first, self._last
         is_selected = (spans.starts < last) & (spans.ends > first)
         if self._selectors and (count := int((is_selected & (spans.ends == NEVER)).sum())):
             yield _unfinished(count, int(is_selected.sum()), self._selectors)
-        if self._selectors and set(self._selectors) <= {STARTUP, JANK}:
+        if STARTUP in self._selectors:
+            yield from self._trace.slices.startups_left_out(self._trace.start_time, first, last)
+        if any(it.start < first or it.end > last for it in self._startups(threads)):
+            yield _STARTUP_IS_CUT
+        if self._selectors == [STARTUP]:
             first = max(first, int(spans.starts.min(initial=NEVER)))
             last = min(last, int(spans.ends.max(initial=0)))
         yield from self._trace.slices.losses(self._trace.start_time, min(first, since), last)
@@ -145,9 +157,12 @@ def _selected(selector: str, slices: Slices) -> Iterator[tuple[Owner, Spans]]:
         startups = (it for it in slices.startups if it.pid)
         late = (it for it in slices.frames if it.is_missed_by_app)
         found = [*startups] if selector == STARTUP else [*late]
-        if not found:
-            raise (slice_advice.no_startup if selector == STARTUP else slice_advice.no_jank)(slices)
-        table = np.array([(it.machine_id, it.pid, it.start, it.end) for it in found], np.int64).T
+        if selector == STARTUP and not found:
+            raise slice_advice.no_startup(slices)
+        if selector == JANK and not slices.frames:
+            raise slice_advice.no_frames()
+        table = np.array([(it.machine_id, it.pid, it.start, it.end) for it in found], np.int64)
+        table = table.reshape(-1, 4).T
         processes, owner_rows = distinct_rows(*table[:2])
         owners, spans = [Owner(machine, pid, 0) for machine, pid in processes], Spans(*table[2:])
     else:
@@ -162,16 +177,28 @@ def _selected(selector: str, slices: Slices) -> Iterator[tuple[Owner, Spans]]:
 def _rows_named(glob: str, slices: Slices) -> Ints:
     """An exact name is not treated as a glob. A name matches with or without its counter."""
     rows = slices.rows_named(lambda name: glob in (name, without_counter(name)))
-    if not len(rows):
-        rows = slices.rows_named(lambda name: fnmatchcase(name, glob))
+    for pattern in (glob, glob.replace("[", "[[]")):  # Many of Android's names have brackets.
+        if not len(rows):
+            matches = re.compile(translate(pattern)).match
+            rows = slices.rows_named(partial(_is_match, matches))
     return rows[slices.ends[rows] > slices.starts[rows]]
+
+
+def _is_match(matches: Callable[[str], object], name: str) -> object:
+    return matches(name) or matches(without_counter(name))
 
 
 def _unfinished(count: int, total: int, selectors: list[str]) -> Notice:
     message = Phrase(
-        f"The recording stopped during {count:,} of the {total:,} slices that ",
+        f"{count:,} of the {total:,} slices that ",
         Arguments(during=selectors),
-        " selects.",
+        " selects never end.",
     )
     is_much = count > _BEARABLE_UNFINISHED * total
-    return Notice("selection-unfinished", message, "Record for longer.", None, is_much)
+    return Notice(
+        "selection-unfinished",
+        message,
+        "Record for longer, and check that the app did not crash.",
+        None,
+        is_much,
+    )

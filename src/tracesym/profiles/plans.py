@@ -10,7 +10,7 @@ from tracesym.model.kinds import Kind
 from tracesym.model.notices import NO_EFFECT, Notice
 from tracesym.model.profile import Profile
 from tracesym.model.trace import require_stacks
-from tracesym.profiles import heap, java_heap, samples, slices
+from tracesym.profiles import heap, jank, java_heap, samples, slices
 from tracesym.profiles.draft import Draft, Plan
 from tracesym.profiles.finish import finish
 from tracesym.profiles.selection import Choices, check, misfit, unmatched_selectors, with_choices
@@ -34,16 +34,22 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
         require_stacks(table.trace)
     plans: list[Plan] = []
     objections: list[str] = []
+    frames = jank.selected_frames(table.trace, choices)
+    is_smooth = bool(frames) and not any(frame.is_missed_by_app for frame in frames)
     for kind in kinds:
         if ruling := misfit(choices, kind):
             objections.append(Phrase("it holds a ", kind, " profile, which ", ruling, " rules out"))
             continue
         try:
-            plans += _PLANNERS[kind](table, choices)
+            plans += _PLANNERS[kind](table, choices | {"during": None} if is_smooth else choices)
         except UsageError as error:
             objections.insert(0, str(error))
     if not plans:
         raise UsageError.about(table.trace.name, joined("; ", objections))
+    if frames:
+        plans = [
+            it._replace(draft=partial(jank.with_frame_count, it.draft, frames)) for it in plans
+        ]
     owners = [labels for plan in plans for labels in plan.owners]
     notices = *unmatched_selectors(choices, owners), *_idle_choices(choices, plans)
     return [

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
@@ -26,7 +26,7 @@ from tracesym.model.recordings import (
     is_switch,
 )
 from tracesym.model.sample_faults import FaultySamples, SampleFault, sample_notices
-from tracesym.model.slices import Owner
+from tracesym.model.slices import NEVER, Owner
 from tracesym.model.trace import Trace, unix_time
 from tracesym.profiles.draft import Draft, Plan, drafted, notices_for, stacks_at, thread_labels
 from tracesym.profiles.off_cpu import Waits
@@ -46,6 +46,7 @@ class _Selection:
     notices: tuple[Notice, ...] = ()
     sampled_event: str = ""
     """The event that took the samples, if the profile's own event is derived from another."""
+    earliest_wait: int = NEVER
 
 
 def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
@@ -55,7 +56,8 @@ def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
     if event == OFF_CPU.name and switches and event not in (it.event for it in every):
         switches = _of_event(switches, switches[0].event)
         waits = Waits(switches, table.trace.slices, selection.periods)
-        selection = replace(selection, notices=(*waits.notices(),), sampled_event=switches[0].event)
+        derived = (*waits.notices(),), switches[0].event, waits.earliest_start
+        selection = _Selection(choices, selection.periods, *derived)
         every = waits.samples
     by_event: dict[str, _Chosen] = defaultdict(list)
     for samples, rows in _select(_of_event(every, event), table.trace, selection):
@@ -178,7 +180,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, selection: _Selection
         period=max(samples.period for samples, _ in chosen) if has_timebase else 1,
         time_nanos=unix_time(trace, int(times.min())),
         duration_nanos=int(times.max()) - int(times.min()),
-        notices=(*notices, *selection.notices, *periods.notices(threads)),
+        notices=(*notices, *selection.notices, *periods.notices(threads, selection.earliest_wait)),
         timeline=timeline,
         provenance=periods.described(provenance, threads),
     )

@@ -219,7 +219,7 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
     check(choices)
     whole = profile
     for key, wanted in choices.items():
-        if wanted is None or key in FINISHING:
+        if wanted is None or key in FINISHING or _was_applied(only(choices, [key]), profile):
             continue
         if key in _BY_LABELS:
             matches = matching(cast(Wanted, wanted), profile.label_sets, key, "sample")
@@ -239,6 +239,14 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
         lines = locations.lines.changed(short_lines)
         profile = replace(profile, locations=replace(locations, lines=lines))
     return filtered(profile, _filters(choices))
+
+
+def _was_applied(choice: Choices, profile: Profile) -> bool:
+    """Return whether a stored profile was made with this choice of time, or of event."""
+    made, times = profile.provenance or Provenance(), with_choices(Provenance(), choice).times
+    if choice.keys() <= {"during", "start", "end"}:
+        return bool(times) and set(times) <= set(made.times)
+    return choice == {"event": made.source}
 
 
 def with_choices(provenance: Provenance, choices: Choices) -> Provenance:

@@ -3,13 +3,13 @@
 import difflib
 
 from tracesym.base.errors import UsageError
-from tracesym.base.phrases import LINE_BREAK, counted, joined, listed
+from tracesym.base.phrases import LINE_BREAK, joined, listed
 from tracesym.model.slices import Slices, without_counter
 
 _ATRACE = (
     'data_sources { config { name: "linux.ftrace" ftrace_config {',
     '  atrace_categories: ["am", "wm", "gfx", "view"] atrace_apps: "YOUR.PACKAGE"',
-    '  ftrace_events: ["sched/sched_switch", "sched/sched_waking"] } } }',
+    '  ftrace_events: ["sched/sched_switch", "sched/sched_waking", "task/task_rename"] } } }',
     'data_sources { config { name: "linux.process_stats" } }',
 )
 _FRAMES = ('data_sources { config { name: "android.surfaceflinger.frametimeline" } }',)
@@ -45,9 +45,7 @@ def no_startup(slices: Slices) -> UsageError:
     return _with_lines(f"{cause} {_ADD}", _ATRACE)
 
 
-def no_jank(slices: Slices) -> UsageError:
-    if count := len({(frame.machine_id, frame.pid, frame.token) for frame in slices.frames}):
-        return UsageError(f"it holds {counted(count, 'frame')}, and no app is to blame for a miss")
+def no_frames() -> UsageError:
     return _with_lines(f"it holds no frames. Use Android 12 or later, and {_ADD}", _FRAMES)
 
 

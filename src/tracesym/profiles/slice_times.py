@@ -19,6 +19,7 @@ _FEWEST_STEPS, _MOST_STEPS = 24, 1000
 _MOST_CELLS = 200_000
 """A trace with many paths gets fewer steps of time, so that its timeline stays small."""
 _LOW_HALF = 0xFFFFFFFF
+_NO_TID = -1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,8 @@ class SliceTimes:
     earliest_slice_start: int
     """When the earliest slice that reaches into the selected time began."""
     unscheduled_threads: Ints
+    exit_times: Ints
+    """When each thread last exited, or -1."""
 
     def paths(self, nodes: Ints) -> tuple[Ragged, Ints]:
         """Return each node's path as indexes of names, leaf first, and each node's thread."""
@@ -58,7 +61,7 @@ class SliceTimes:
 
 
 def measure(slices: Slices, threads: Sequence[Owner], windows: Sequence[Spans]) -> SliceTimes:
-    """Measure the slices of `threads`, each only within its `windows`, of which it has some."""
+    """Measure each thread's slices within its windows. Every thread must have a window."""
     start = max(min(int(spans.starts[0]) for spans in windows), int(slices.starts[0]))
     end = max(int(spans.ends[-1]) for spans in windows)
     numbers = {thread: number for number, thread in enumerate(threads)}
@@ -97,6 +100,7 @@ def measure(slices: Slices, threads: Sequence[Owner], windows: Sequence[Spans]) 
         start=start,
         end=end,
         earliest_slice_start=int(slices.starts[np.argmax(nodes >= 0)]),
+        exit_times=np.asarray(meter.exit_times),
         unscheduled_threads=np.flatnonzero(is_unscheduled),
     )
 
@@ -105,7 +109,8 @@ def _state_changes(slices: Slices, threads: Sequence[Owner]) -> Iterator[StateCh
     """Yield the threads' state changes, with each thread's index in place of its task."""
     if slices.state_changes is None:
         return
-    tasks = np.concatenate([task_of(it.machine_id, np.array([it.tid])) for it in threads])
+    tids = [(it.machine_id, _NO_TID if it in slices.namespaced else it.tid) for it in threads]
+    tasks = np.concatenate([task_of(machine_id, np.array([tid])) for machine_id, tid in tids])
     numbers = (task_numbers := IdMap()).numbers(tasks)
     # Threads of different processes can have had the same tid, one after the other.
     threads_by_task = Ragged.from_lengths(np.bincount(numbers), stable_order(numbers))

@@ -74,7 +74,7 @@ def _draft(trace: Trace, threads: list[Owner], periods: Periods, choices: Choice
     stacks, thread_rows = times.paths(nodes)
     names = [times.names[index] for index in stacks.compact(len(times.names)).tolist()]
     seconds = (times.cell_starts - trace.start_time) / 1e9
-    unfinished_count, unfinished_nanos = _unfinished(slices, threads, windows)
+    unfinished_count, unfinished_nanos = _unfinished(slices, threads, periods, times.exit_times)
     provenance = Provenance(source=Kind.SLICES.value, unfinished_nanos=unfinished_nanos)
     profile = Profile(
         name=Kind.SLICES.value,
@@ -101,17 +101,20 @@ def _draft(trace: Trace, threads: list[Owner], periods: Periods, choices: Choice
     return Draft.of_finished(profile)
 
 
-def _unfinished(slices: Slices, threads: list[Owner], windows: list[Spans]) -> tuple[int, int]:
-    """Count the selected slices that never end, and the time that the recording's end cut off."""
-    windows_by_thread, count = dict(zip(threads, windows, strict=True)), 0
+def _unfinished(
+    slices: Slices, threads: list[Owner], periods: Periods, exit_times: Ints
+) -> tuple[int, int]:
+    """Count the selected slices that never end, and their time if they outlast the recording."""
+    exits, count = dict(zip(threads, exit_times.tolist(), strict=True)), 0
     nanos: dict[Owner, int] = {}
     for it in slices.at(np.flatnonzero(slices.ends == NEVER)):
-        thread = Owner(it.machine_id, it.pid, it.tid)
-        if (spans := windows_by_thread.get(thread)) and spans.ends[-1] >= it.start:
-            count += 1
-            if spans.ends[-1] >= slices.cut_time(thread):
-                whole = Spans(np.array([it.start]), spans.ends[-1:])
-                nanos.setdefault(thread, int(spans.overlaps(whole)[0]))
+        if (thread := Owner(it.machine_id, it.pid, it.tid)) not in exits:
+            continue
+        spans = periods.of_thread(thread).within(it.start, NEVER)
+        count += len(spans.starts) > 0
+        if len(spans.starts) and spans.ends[-1] >= slices.end_time and exits[thread] < it.start:
+            starts, ends = spans.within(0, slices.end_time)
+            nanos.setdefault(thread, int((ends - starts).sum()))
     return count, sum(nanos.values())
 
 

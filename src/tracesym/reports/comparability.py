@@ -11,7 +11,7 @@ from tracesym.base.units import amount
 from tracesym.core.ragged import Ints, groups
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, PROCESS, THREAD
-from tracesym.model.notices import Notice
+from tracesym.model.notices import NO_WAKINGS, Notice
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import SAMPLE_COUNT, Profile
 from tracesym.model.provenance import Provenance
@@ -79,6 +79,10 @@ def next_to_no_work(sides: Sides) -> Iterator[Notice]:
     column = "alloc_space" if sides.new.kind is Kind.HEAP else sides.sample_type
     if _provenance(sides.new).is_difference:
         return  # In a difference of two dumps, an empty profile is the best result.
+    if (frames := _provenance(sides.new).frame_count) and (
+        frames >= _LEAST_SHARE_OF_WORK * _provenance(sides.old).frame_count
+    ):
+        return  # Frames were drawn, so a profile of few janky frames is a good result.
     if not all(column in dict(side.sample_types) for side in (sides.old, sides.new)):
         return
     before, after = sides.old.total(column), sides.new.total(column)
@@ -162,15 +166,22 @@ def unfinished_slices(sides: Sides) -> Iterator[Notice]:
         yield Notice("unfinished-work", message, fix, invalidates_totals=True)
 
 
+def unmeasured_waits(sides: Sides) -> Iterator[Notice]:
+    """Block a verdict on runnable or sleeping time, if a recording cannot tell the two apart."""
+    if sides.sample_type in ("runnable", "sleeping"):
+        faults = (it for it in sides.old.notices + sides.new.notices if it.code == NO_WAKINGS)
+        yield from {it._replace(invalidates_totals=True) for it in faults}
+
+
 def unexplained_startup(sides: Sides, allowed: Callable[[int], float]) -> Iterator[Notice]:
     """Warn if a start-up grew by more than is `allowed` for its length, but its slices did not."""
     old, new = _provenance(sides.old), _provenance(sides.new)
-    is_whole = sides.sample_type == "wall" and old.startup_nanos and not new.filters
+    is_whole = sides.sample_type == "wall" and old.startup_nanos and not new.is_focused
     if is_whole and new.startup_nanos - old.startup_nanos > allowed(old.startup_nanos):
         lengths = (amount(side.startup_nanos, "nanoseconds") for side in (old, new))
         yield Notice(
             "startup-grew",
-            "The start-up went from {} to {}, outside the selected slices.".format(*lengths),
+            "The start-up went from {} to {}, which its slices do not explain.".format(*lengths),
             "Look at the app's other threads and at system_server, or add slices to the app.",
             invalidates_totals=True,
         )

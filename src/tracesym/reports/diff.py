@@ -28,6 +28,7 @@ from tracesym.model.profile import (
     ValueType,
     require_profile,
 )
+from tracesym.model.recordings import OFF_CPU
 from tracesym.objects.demangle import without_build_details
 from tracesym.profiles.sum import ProfileSum
 from tracesym.reports.comparability import (
@@ -40,6 +41,7 @@ from tracesym.reports.comparability import (
     unexplained_startup,
     unfinished_slices,
     unlike_methods,
+    unmeasured_waits,
 )
 from tracesym.reports.gate import Gate, Judged, decide
 from tracesym.reports.grouping import function_of, group, kernel_functions
@@ -202,7 +204,7 @@ def _gate(
     sides = Sides(old, new, column.name, allowed=max(limit, noise))
     is_exceeded = total.change > sides.allowed
     unlike = *unlike_methods(sides), *missing_processes(sides), *unequal_losses(sides)
-    unlike += (*unfinished_slices(sides),)
+    unlike += *unfinished_slices(sides), *unmeasured_waits(sides)
     if not is_exceeded:
         unlike += (*unexplained_startup(sides, partial(_allowed_growth, threshold, column)),)
         has_hot_spot = any(row.change > sides.allowed and not row.is_noise for row in found.rows)
@@ -242,8 +244,9 @@ def _faults(old: Profile, new: Profile) -> tuple[Notice, ...]:
 
 def _judged(profile: Profile) -> Iterator[Judged]:
     owners = list(zip(profile.label_sets, profile.labelled("heap"), strict=True))
-    # A difference of dumps has no samples for an unchanged process, but that process was judged.
-    if not (profile.provenance and profile.provenance.is_difference):
+    # A process that did not change, or that missed no frame, has no samples, but it was judged.
+    made = profile.provenance
+    if not (made and (made.is_difference or (made.frame_count and not len(profile.stacks)))):
         owners = picked(owners, distinct(profile.label_rows))
     for labels, heap in owners:
         yield Judged(process_name(labels), profile.kind, str(heap or ""))
@@ -302,7 +305,8 @@ def _variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
         if not sample_type.endswith("space"):  # Go scales its counts up, and heapprofd does not.
             worth = np.maximum(counts / np.maximum(sizes / profile.period, 1), 1)
         return np.where(is_sampled, values * worth, 0)
-    if profile.kind is not Kind.CPU or "samples" not in names:
+    # Off-CPU time is measured at every switch, and so has no sampling noise.
+    if profile.kind is not Kind.CPU or "samples" not in names or sample_type == OFF_CPU.name:
         return values * 0
     values *= values / np.maximum(np.abs(profile.column("samples")), 1)
     return values

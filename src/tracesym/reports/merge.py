@@ -41,6 +41,13 @@ from tracesym.symbols.table import SymbolTable
 _LARGEST_BATCH = 32
 _MOST_LOCAL_BATCHES, _MOST_BATCHES_ON_A_CLUSTER = 16, 128
 
+_RUN_LEFT_OUT = Notice(
+    "run-left-out",
+    "A recording that lacks the selected start-up, frames or slices was left out of the merge.",
+    "Check that run, which may have hung or crashed.",
+    invalidates_totals=True,
+)
+
 
 class MergeOptions(SymbolOptions, Choices, total=False):
     pass
@@ -135,7 +142,8 @@ def merge(
     total = ProfileSum()  # Summing again merges the locations that symbolizing made equal.
     finished = finish(draft, choices)
     missed = list(_missed_selectors(unmatched))
-    total.add(replace(finished, notices=(*finished.notices, *missed)))
+    left_out = {_RUN_LEFT_OUT}.intersection(notices)
+    total.add(replace(finished, notices=(*finished.notices, *missed, *left_out)))
     notices += [it for it in finished.notices if it not in draft.profile.notices] + missed
     return Merged(total.profile(), count, tuple(skipped), coverage, tuple(notices))
 
@@ -188,6 +196,8 @@ def _add_up(
             (profile, sites), its_maps = _read(path, maps, choices)
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
+            if isinstance(error, UsageError) and choices.get("during"):
+                notices.append(_RUN_LEFT_OUT)
             continue
         unmatched.append(set(profile.notices).intersection(unmatched_selectors(choices, [])))
         if known := profile.provenance:

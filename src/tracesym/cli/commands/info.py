@@ -169,9 +169,8 @@ def _show(info: dict[str, Any], most: int | None) -> None:
 
 def _next_commands(info: dict[str, Any]) -> Iterator[str]:
     tree = f"tracesym tree {shlex.quote(info['trace'])}"
-    kinds = dict.fromkeys(
-        ["slices"] * bool(info["slices"]) + [it["kind"] for it in info["samples"]]
-    )
+    kinds = ["slices"] if info["slices"] else []
+    kinds += dict.fromkeys(samples["kind"] for samples in info["samples"])
     janky = max(info["frames"], key=lambda row: row["missed_by_app"], default=None)
     for kind in kinds:
         if any(startup["pid"] for startup in info["startups"]):
