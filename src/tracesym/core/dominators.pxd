@@ -19,7 +19,7 @@ cdef class _Finder:
         buckets="int[::1]", next_in_bucket="int[::1]",
         w=int, v=int, u=int, vertex=int, parent=int, edge=i64)
     cpdef int find(
-        self, const i64[::1] offsets, const int[::1] sources,
+        self, const int[::1] offsets, const int[::1] sources,
         const unsigned char[::1] is_root) except -1
     @cython.locals(depth=int, above=int, below=int)
     cdef int _evaluate(self, int v) except -1

@@ -15,13 +15,14 @@ _NONE = -1
 def dominator_tree(successors: Ragged, predecessors: Ragged, roots: Ints) -> tuple[Ints, Ints]:
     """Return the reachable vertices, dominators first, and each vertex's immediate dominator.
 
-    The roots are children of a virtual start vertex. A vertex with no other dominator gets -1.
+    `predecessors` must be 32-bit. The roots are children of a virtual start vertex. A vertex
+    with no other dominator gets -1.
     """
     finder = _Finder(len(successors))
     finder.search(*columns_of(successors), roots.astype(np.int32).data)
     is_root = np.zeros(len(successors), np.uint8)
     is_root[roots] = True
-    finder.find(*columns_of(predecessors), is_root.data)
+    finder.find(predecessors.offsets.data, predecessors.entries.data, is_root.data)
     order, idoms = np.asarray(finder.vertex)[: finder.count], np.asarray(finder.dom)[: finder.count]
     dominators = np.full(len(successors), _NONE, np.int32)
     dominators[order[1:]] = order[idoms[1:]]

@@ -1,5 +1,6 @@
 """Scanning the records of an HPROF heap dump, one chunk of the file at a time."""
 
+from array import array
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +29,19 @@ ROOTS = {
 }  # fmt: skip
 """Maps an HPROF GC root's record tag to its name and the bytes to skip after its object id."""
 
+ARRAY_HEAD_BYTES = _ARRAY_HEAD_BYTES = 400
+"""This much of a primitive array's data is always in the same chunk as the array's record."""
 _COLUMNS, _SMALLEST_OBJECT_BYTES, _HEADER_BYTES = 5, 14, 9
+
+
+class _UnknownTypeError(Exception):
+    """A class's record names a type that does not exist. More bytes would not mend it."""
 
 
 class ClassDump(NamedTuple):
     id: int
     superclass_id: int
+    loader_id: int
     instance_size: int
     statics: list[tuple[int, int, int]]
     """The name id, type and value of each static field."""
@@ -47,8 +55,8 @@ class Scanner:
         self.strings: dict[int, bytes] = {}
         self.class_names: dict[int, int] = {}
         self.classes: list[ClassDump] = []
-        self.roots: list[tuple[int, int]] = []
-        """The object id and the HPROF record tag of each GC root."""
+        self.roots = array("Q")
+        """The object id and then the HPROF record tag of each GC root."""
         self.to_skip = 0
         """The number of bytes to skip after the current chunk, such as the rest of an array."""
         self.segment_left = 0
@@ -98,23 +106,22 @@ class Scanner:
     def _in_segment(self, cursor: Cursor) -> bool:
         """Read one sub-record of an HPROF heap dump segment.
 
-        Sub-records have no length field, so damage to one loses the rest of its segment.
+        Sub-records have no length field, so damage to one loses the rest of its segment. As in
+        ahat, a sub-record may run past the stated end of its segment.
         """
-        start, piece_end = cursor.position, cursor.end
-        ends_here = self.segment_left <= piece_end - start
-        cursor.narrow(start + self.segment_left if ends_here else piece_end)
+        start = cursor.position
         try:
             data_size = self._heap_record(cursor)
-        except MalformedError:
-            if not ends_here:
-                cursor.seek(start)
-                return False
+        except _UnknownTypeError:
             data_size = -1
-        cursor.narrow(piece_end)
-        self.segment_left -= cursor.position - start
-        if not 0 <= data_size <= self.segment_left:
+        except MalformedError:
+            cursor.seek(start)
+            return False
+        if data_size < 0:
+            cursor.seek(start)
             self.is_damaged, data_size = True, self.segment_left
-        self.segment_left -= data_size
+        size = cursor.position - start + data_size
+        self.segment_left = max(self.segment_left - size, 0)
         self._pass_over(cursor, data_size)
         return True
 
@@ -144,13 +151,15 @@ class Scanner:
             if kind not in PRIMITIVES:
                 return -1
             size = length * self.sizes[kind]
-            self._add(own_id, 0, kind, 0, size)
-            return size if tag == _PRIMITIVE_ARRAY else 0
+            data_size = size if tag == _PRIMITIVE_ARRAY else 0
+            cursor.after(min(data_size, _ARRAY_HEAD_BYTES))  # Wait for the chunk that has its head.
+            self._add(own_id, 0, kind, cursor.position if data_size else 0, size)
+            return data_size
         elif tag == _CLASS:
             self.classes.append(self._class(cursor, own_id))
         elif tag in ROOTS:
             cursor.skip(self._id_size if tag == _ROOT_JNI_GLOBAL else ROOTS[tag][1])
-            self.roots.append((own_id, tag))
+            self.roots.extend((own_id, tag))
         elif tag != _UNREACHABLE:
             return -1
         return 0
@@ -158,7 +167,8 @@ class Scanner:
     def _class(self, cursor: Cursor, own_id: int) -> ClassDump:
         cursor.skip(4)
         superclass_id = cursor.big_endian(self._id_size)
-        cursor.skip(5 * self._id_size)  # Skip the class loader, the signers and three more ids.
+        loader_id = cursor.big_endian(self._id_size)
+        cursor.skip(4 * self._id_size)  # Skip the signers, the protection domain and two more ids.
         instance_size = cursor.big_endian(4)
         for _ in range(cursor.big_endian(2)):  # Skip the constant pool.
             cursor.skip(2)
@@ -171,12 +181,12 @@ class Scanner:
         for _ in range(cursor.big_endian(2)):
             name_id = cursor.big_endian(self._id_size)
             fields.append((name_id, self._type(cursor)))
-        return ClassDump(own_id, superclass_id, instance_size, statics, fields)
+        return ClassDump(own_id, superclass_id, loader_id, instance_size, statics, fields)
 
     def _type(self, cursor: Cursor) -> int:
         kind = cursor.byte()
         if kind not in self.sizes:
-            raise MalformedError(f"unknown type {kind}")
+            raise _UnknownTypeError
         return kind
 
     def _add(self, own_id: int, class_id: int, kind: int, start: int, size: int) -> None:

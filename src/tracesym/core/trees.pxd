@@ -8,21 +8,16 @@ cdef i64 _KIND_FACTOR, _LONGEST_PERIOD, _PLAIN_DEPTH
 
 @cython.locals(position=i64, vertex=int, edge=i64, target=int)
 cpdef i64 spread(
-    const i64[::1] offsets, const int[::1] targets, const unsigned char[::1] is_barred,
-    int[::1] order, i64 count, int[::1] parents, i64[::1] edges) except -1
+    const i64[::1] offsets, const int[::1] targets, const unsigned char[::1] costs, int most,
+    int[::1] order, i64 count, int[::1] parents, int[::1] edges) except -1
 
 @cython.locals(position=i64, vertex=int)
 cpdef int add_up(const int[::1] order, const int[::1] parents, i64[::1] totals) except -1
 
 @cython.locals(free_at_top=i64, position=i64, vertex=int, parent=int)
 cpdef int place(
-    const int[::1] order, const int[::1] parents, const i64[::1] counts,
+    const int[::1] order, const int[::1] parents, const int[::1] counts,
     int[::1] starts, int[::1] free) except -1
-
-@cython.locals(position=i64)
-cpdef int mark_outermost(
-    const int[::1] groups, const i64[::1] counts, i64[::1] ends,
-    unsigned char[::1] is_outermost) except -1
 
 @cython.locals(position=i64, vertex=int, parent=int, holder=i64)
 cpdef int number_paths(
@@ -33,3 +28,15 @@ cpdef int number_paths(
 cpdef int fold_chains(
     const int[::1] order, const int[::1] parents, const int[::1] kinds, const int[::1] labels,
     int[::1] depths, int[::1] heads, u64[::1] shapes) except -1
+
+@cython.locals(edge=i64, vertex=i64)
+cpdef int invert(
+    const i64[::1] offsets, const int[::1] targets, int[::1] places, int[::1] found,
+    bint by_edge) except -1
+
+@cython.locals(position=i64, vertex=int, parent=int)
+cpdef int inherit(
+    const int[::1] order, const int[::1] parents, int[::1] values, bint is_top_first) except -1
+
+@cython.locals(position=i64, vertex=int)
+cpdef int count_below(const int[::1] order, const int[::1] parents, int[::1] counts) except -1

@@ -15,7 +15,8 @@ _LONGEST_PERIOD, _PLAIN_DEPTH = 4, 12
 def spread(
     offsets: memoryview,
     targets: memoryview,
-    is_barred: memoryview,
+    costs: memoryview,
+    most: int,
     order: memoryview,
     count: int,
     parents: memoryview,
@@ -23,7 +24,7 @@ def spread(
 ) -> int:
     """Continue a breadth-first search that has reached `count` vertices. Return the new count.
 
-    An unreached vertex has the parent -2.
+    Follow only the edges that cost at most `most`. An unreached vertex has the parent -2.
     """
     position = 0
     while position < count:
@@ -31,7 +32,7 @@ def spread(
         position += 1
         for edge in range(offsets[vertex], offsets[vertex + 1]):
             target = targets[edge]
-            if parents[target] == -2 and not is_barred[edge]:
+            if parents[target] == -2 and costs[edge] <= most:
                 parents[target], edges[target], order[count] = vertex, edge, target
                 count += 1
     return count
@@ -60,16 +61,6 @@ def place(
             starts[vertex] = free[parent]
             free[parent] += counts[vertex]
         free[vertex] = starts[vertex] + 1
-
-
-def mark_outermost(
-    groups: memoryview, counts: memoryview, ends: memoryview, is_outermost: memoryview
-) -> None:
-    """Mark each vertex that has no ancestor in its own group. The vertices must be in preorder."""
-    for position in range(len(groups)):
-        if position >= ends[groups[position]]:
-            ends[groups[position]] = position + counts[position]
-            is_outermost[position] = True
 
 
 def number_paths(
@@ -133,3 +124,37 @@ def fold_chains(
         shape = ((shape + step) * _GOLDEN_RATIO) & _UINT64
         heads[vertex] = head
         shapes[vertex] = shape ^ shape >> 29 if head == vertex else shapes[head]
+
+
+def invert(
+    offsets: memoryview, targets: memoryview, places: memoryview, found: memoryview, by_edge: bool
+) -> None:
+    """List the edges into each vertex: their indexes if `by_edge`, and otherwise their sources.
+
+    `places` has two more items than there are vertices, all 0. It ends as the lists' offsets.
+    """
+    for edge in range(len(targets)):
+        places[targets[edge] + 2] += 1
+    for vertex in range(2, len(places)):
+        places[vertex] += places[vertex - 1]
+    for vertex in range(len(offsets) - 1):
+        for edge in range(offsets[vertex], offsets[vertex + 1]):
+            found[places[targets[edge] + 1]] = edge if by_edge else vertex
+            places[targets[edge] + 1] += 1
+
+
+def inherit(order: memoryview, parents: memoryview, values: memoryview, is_top_first: bool) -> None:
+    """Pass values down to the vertices whose value is -1, or with `is_top_first` to all."""
+    for position in range(len(order)):
+        vertex = order[position]
+        parent = parents[vertex]
+        if parent >= 0 and values[parent] >= 0 and (is_top_first or values[vertex] < 0):
+            values[vertex] = values[parent]
+
+
+def count_below(order: memoryview, parents: memoryview, counts: memoryview) -> None:
+    """Add the counts of each vertex's descendants to its own. This is `add_up` for 32 bits."""
+    for position in range(len(order) - 1, -1, -1):
+        vertex = order[position]
+        if parents[vertex] >= 0:
+            counts[parents[vertex]] += counts[vertex]
