@@ -1,22 +1,27 @@
 """The table of input formats. A file's format is detected from its content, not its name."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import PurePosixPath
-from typing import Protocol
+from pathlib import Path, PurePosixPath
+from typing import Protocol, TypeAlias
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
+from tracesym.base.files import StrPath
 from tracesym.base.phrases import listed
 from tracesym.inputs import hprof, perfetto, pprof
-from tracesym.inputs.origin import Opened, Origin, Source
+from tracesym.inputs.origin import Opened, Origin, Source, name_of
 from tracesym.inputs.perf import perf_data, report_sample
 from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.recognize import is_hidden, why_not_a_trace
+from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.profile import Profile
 from tracesym.model.trace import Trace
+
+Sources: TypeAlias = Source | list[StrPath] | tuple[StrPath, ...]
 
 
 class InputFormat(Protocol):
@@ -59,27 +64,65 @@ def opened_input(
         yield chosen, opened._replace(members=members, listing=used, notices=notices)
 
 
-def read_input(origin: Origin, progress: Progress = no_progress) -> Trace | Profile:
-    with opened_input(origin, progress) as (input_format, opened):
+def read_input(source: Sources | Origin, progress: Progress = no_progress) -> Trace | Profile:
+    if isinstance(source, list | tuple):
+        return _series(listed(map(name_of, source)), source, progress)
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+        return _series(os.fspath(source), [source], progress)
+    with opened_input(source if isinstance(source, Origin) else Origin(source), progress) as (
+        input_format,
+        opened,
+    ):
         content = input_format.read(opened)
     if not opened.notices:
         return content
     return replace(content, notices=(*opened.notices, *content.notices))
 
 
-def load(source: Source, *, progress: Progress = no_progress) -> Trace:
+def load(source: Sources, *, progress: Progress = no_progress) -> Trace:
     """Read a trace from a path, bytes, a binary file or a `perfetto` Trace message.
 
     The trace may be wrapped in gzip, zstd, zip or tar. A truncated trace loads up to the cut, and
-    `notices` reports the truncation. Raises InputError if the input is not a trace.
+    `notices` reports the truncation. A folder or a list of paths is read as one series of `.hprof`
+    files. Raises InputError if the input is not a trace.
     """
-    return as_trace(read_input(origin := Origin(source), progress), origin)
+    return as_trace(read_input(source, progress), name_of(source))
 
 
-def as_trace(content: Trace | Profile, origin: Origin) -> Trace:
+def as_trace(content: Trace | Profile, name: str) -> Trace:
     if isinstance(content, Profile):
-        raise InputError.about(origin.name, "not a Perfetto trace: it is a pprof profile")
+        raise InputError.about(name, "not a Perfetto trace: it is a pprof profile")
     return content
+
+
+def _series(name: str, paths: Sequence[StrPath], progress: Progress) -> Trace:
+    """Read `.hprof` files as one series. In a folder, their names must have `.hprof`."""
+    graphs: list[HeapGraph] = []
+    notices: list[Notice] = []
+    files: dict[Path, StrPath] = {}
+    for path in paths:
+        found = (
+            sorted(Path(path).glob("[!.]*.[hH][pP][rR][oO][fF]*"))
+            if os.path.isdir(path)
+            else [path]
+        )
+        files |= {Path(file).resolve(): file for file in found}
+    for file in files.values():
+        try:
+            content = read_input(file, progress)
+        except InputError as error:
+            if file in paths and not os.path.exists(file):
+                raise
+            notices.append(hprof.left_out(str(error)))
+            continue
+        if isinstance(content, Profile) or not any(it.records for it in content.heap_graphs):
+            raise InputError.about(file, "is no .hprof file, and only those make a series")
+        graphs += content.heap_graphs
+        notices += (notice.with_prefix(f"{file}: ") for notice in content.notices)
+    if not graphs:
+        cause = notices[0].message if notices else "is a folder, and holds no .hprof file"
+        raise InputError.about(name, cause)
+    return hprof.series_of(name, graphs, notices)
 
 
 def _format_of(member: Member) -> InputFormat | None:

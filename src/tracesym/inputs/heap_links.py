@@ -11,6 +11,8 @@ from tracesym.model.heap_graph import REFERENT
 
 _CLEANER = "sun.misc.Cleaner"
 _REGISTRY = "libcore.util.NativeAllocationRegistry$CleanerThunk.this$0"
+NATIVE_FIELDS = REFERENT, _REGISTRY, f"{_CLEANER}.next", f"{_CLEANER}.thunk"
+"""The fields whose references `Links.native_sizes` needs."""
 _ROOT_PRECEDENCE = {"ROOT_STICKY_CLASS": 3, "ROOT_JNI_GLOBAL": 2, "ROOT_JNI_LOCAL": 1}
 
 
@@ -41,9 +43,8 @@ class Links(NamedTuple):
         sizes = np.zeros(count, np.int64)
         if not registered:
             return sizes
-        names = REFERENT, _REGISTRY, f"{_CLEANER}.next"
-        referents, registries, nexts = map(self._targets_by, names)
-        for cleaner, thunk in self._targets_by(f"{_CLEANER}.thunk").items():
+        referents, registries, nexts, thunks = map(self._targets_by, NATIVE_FIELDS)
+        for cleaner, thunk in thunks.items():
             has_run = nexts.get(cleaner) == cleaner
             if cleaner in referents and thunk in registries and not has_run:
                 size = registered.get(registries[thunk], 0) & ~1  # The lowest bit is a flag.

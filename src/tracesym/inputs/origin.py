@@ -77,11 +77,17 @@ class _OwnPosition(io.RawIOBase):
         return len(piece)
 
 
+def name_of(source: object) -> str:
+    if isinstance(source, str | os.PathLike):
+        return str(os.fspath(source))
+    return str(getattr(source, "name", "the trace"))
+
+
 class Origin:
     """A re-readable input. A file is read in place, and a stream is copied first."""
 
     def __init__(self, source: Source) -> None:
-        self.name = "the trace"
+        self.name = name_of(source)
         self.path: Path | None = None
         self._copy: IO[bytes] = io.BytesIO()
         try:
@@ -118,7 +124,6 @@ class Origin:
 
     def _adopt(self, source: Source) -> None:
         if isinstance(source, str | os.PathLike):
-            self.name = os.fspath(source)
             if Path(source).is_file():
                 self.path = Path(source).absolute()
             else:
@@ -129,7 +134,6 @@ class Origin:
         elif isinstance(source, _Message):
             self._copy = io.BytesIO(source.SerializeToString())
         else:
-            self.name = str(getattr(source, "name", self.name))
             if isinstance(source, io.TextIOBase):
                 raise InputError.about(self.name, "opened as text; open it with mode 'rb'")
             self._spool(source)

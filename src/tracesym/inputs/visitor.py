@@ -90,7 +90,7 @@ def visit(source: Source, visitor: ProfileVisitor) -> None:
             announcer = Announcer(table := StackTable(), visitor)
             trace = Reader(opened, table, announcer.announce).read()
         else:
-            trace = as_trace(input_format.read(opened), opened.origin)
+            trace = as_trace(input_format.read(opened), opened.origin.name)
             announcer = Announcer(trace.stack_table, visitor)
             for samples in trace.samples:
                 announcer.announce(samples)

@@ -1,18 +1,24 @@
 """A dump of a Java heap, with the references by which objects keep other objects alive."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracesym.core import trees
 from tracesym.core.dominators import dominator_tree
-from tracesym.core.ragged import Ints, Ragged, columns_of, stable_order
+from tracesym.core.ragged import Ints, Ragged, columns_of
 
 NO_FIELD = -1
 REFERENT = "java.lang.ref.Reference.referent"
+ZOMBIE = "java.lang.ref.FinalizerReference.zombie"
+"""ART moves an unreachable object to this field until the object's finalizer has run."""
+TO_CLASS, TO_SUPERCLASS, TO_LOADER = "<class>", "<superclass>", "<loader>"
+"""The names of the references that a JVM keeps without a field."""
+
+Value: TypeAlias = bool | int | float | str
 
 
 class JavaClass(NamedTuple):
@@ -48,14 +54,39 @@ class Dominators:
     retained_native_sizes: Ints
 
 
-class Values(NamedTuple):
+class Objects(NamedTuple):
+    """The columns of a heap graph, which HeapGraph documents."""
+
+    class_indexes: Ints
+    sizes: Ints
+    native_sizes: Ints
+    references: Ragged
+    field_indexes: Ints
+    roots: dict[int, str]
+    read_ids: Callable[[], Ints]
+
+
+class Contents(NamedTuple):
+    """The contents of some Java objects, by object number."""
+
+    fields: dict[int, dict[int, Value]]
+    """Each object's fields, by index into `field_names`. A reference is given as an object id."""
+    references: set[int]
+    """The indexes of the fields that are references."""
+    arrays: dict[int, bytes]
+    """The first bytes of each primitive array."""
+
+
+class Records(Protocol):
     """The facts about a Java heap that only an HPROF file records."""
 
-    class_fields: Ragged
-    """Each class's fields, including inherited fields, as indexes into `field_names`."""
-    true_objects: Ints
-    true_fields: Ints
-    """The boolean fields that are true: field `true_fields[i]` of object `true_objects[i]`."""
+    superclasses: list[int]
+    """The index of each class's superclass, or -1."""
+    static_values: dict[int, int]
+    """The raw value of each static field, by index into `field_names`."""
+
+    def contents(self, objects: Ints, fields: Ints | None = None) -> Contents:
+        """Read the given fields, or else all fields, of these objects from the file."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,12 +96,10 @@ class HeapGraph:
     pid, machine_id: the process that was dumped.
     time: when the dump was made, in nanoseconds of trace time.
     is_complete: false if some of the dump's packets were lost.
-    classes, class_indexes: the dump's classes, and each object's index into `classes`.
+    classes: the dump's classes.
     field_names: the names of the fields, each as `Class.field`.
-    sizes, native_sizes: each object's own size, and the native bytes that are freed with it.
-    references: for each object, the objects that it keeps alive, in ascending order.
-    roots: the root type of each GC root, such as `ROOT_JNI_GLOBAL`, by object number.
-    ids: each object's id in the dump.
+
+    The objects of an `.hprof` file are read from the file when they are first used.
     """
 
     pid: int
@@ -79,18 +108,51 @@ class HeapGraph:
     is_complete: bool
     classes: list[JavaClass] = field(repr=False)
     field_names: list[str] = field(repr=False)
-    class_indexes: Ints = field(repr=False)
-    sizes: Ints = field(repr=False)
-    native_sizes: Ints = field(repr=False)
-    references: Ragged = field(repr=False)
-    roots: dict[int, str] = field(repr=False)
-    ids: Ints = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
-    field_indexes: Ints = field(default_factory=lambda: np.zeros(0, np.int32), repr=False)
-    """The index into `field_names` of each reference in `references.entries`, or NO_FIELD."""
-    recorded: Values | None = field(default=None, repr=False)
+    object_count: int = field(repr=False)
+    read_objects: Callable[[], Objects] = field(repr=False)
+    records: Records | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return self.object_count
+
+    @cached_property
+    def _objects(self) -> Objects:
+        return self.read_objects()
+
+    @property
+    def class_indexes(self) -> Ints:
+        """Each object's index into `classes`."""
+        return self._objects.class_indexes
+
+    @property
+    def sizes(self) -> Ints:
+        """Each object's own size."""
+        return self._objects.sizes
+
+    @property
+    def native_sizes(self) -> Ints:
+        """The native bytes that are freed with each object."""
+        return self._objects.native_sizes
+
+    @property
+    def references(self) -> Ragged:
+        """For each object, the objects that it keeps alive, in ascending order."""
+        return self._objects.references
+
+    @property
+    def field_indexes(self) -> Ints:
+        """The index into `field_names` of each reference in `references.entries`, or -1."""
+        return self._objects.field_indexes
+
+    @property
+    def roots(self) -> dict[int, str]:
+        """The root type of each GC root, such as `ROOT_JNI_GLOBAL`, by object number."""
+        return self._objects.roots
+
+    @cached_property
+    def ids(self) -> Ints:
+        """Each object's id in the dump."""
+        return self._objects.read_ids()
 
     def references_of(self, number: int) -> list[Reference]:
         """Return the objects that an object keeps alive, each with the field that refers to it."""
@@ -104,50 +166,33 @@ class HeapGraph:
     @cached_property
     def dominators(self) -> Dominators:
         """The dominator tree. It follows Java's soft references, not weak, phantom or finalizer."""
-        roots = np.fromiter(self.roots, np.int32, len(self.roots))
-        reachable, immediate = dominator_tree(self.references, holders_of(self)[0], roots)
-        totals = np.zeros((2, len(self)), np.int64)
-        for total, own in zip(totals, (self.sizes, self.native_sizes), strict=True):
-            if own.any():
-                total[reachable] = own[reachable]
-                trees.add_up(reachable.data, immediate.data, total.data)
-        return Dominators(reachable, immediate, *totals)
+        return dominators_of(self)
 
 
-class Traversal(NamedTuple):
-    """The shortest path from a GC root to each object of a Java heap."""
-
-    order: Ints
-    parents: Ints
-    """Each object's predecessor on its shortest path, or -1 for a root."""
-    edges: Ints
-    """For each object, the index of the last reference on its shortest path from a GC root."""
-    first_count: int
-    """How many objects the traversal reached without following a reference marked `deferred`."""
-
-
-def breadth_first(graph: HeapGraph, deferred: NDArray[np.bool_] | None = None) -> Traversal:
-    """Find each object's shortest path, visiting roots in class name order, as Perfetto does."""
+def dominators_of(graph: HeapGraph) -> Dominators:
     roots = np.fromiter(graph.roots, np.int32, len(graph.roots))
-    names = sorted({listed.name for listed in graph.classes})
-    ranks = {name: rank for rank, name in enumerate(names)}
-    class_ranks = np.array([ranks[listed.name] for listed in graph.classes], int)
-    order, parents = np.zeros(len(graph), np.int32), np.full(len(graph), -2, np.int32)
-    order[: len(roots)] = roots[np.lexsort((roots, class_ranks[graph.class_indexes[roots]]))]
-    parents[roots] = -1
-    edges, counts = np.zeros(len(graph), np.int64), [len(roots)]
-    none = np.zeros(len(graph.references.entries), bool)
-    passes = [deferred, none] if deferred is not None and deferred.any() else [none]
-    for barred in passes:
-        lists = *columns_of(graph.references), barred.view(np.uint8).data
-        counts.append(trees.spread(*lists, order.data, counts[-1], parents.data, edges.data))
-    return Traversal(order[: counts[-1]], parents, edges, counts[1])
+    reachable, immediate = dominator_tree(graph.references, inverted(graph, False), roots)
+    totals = np.zeros((2, len(graph)), np.int64)
+    for total, own in zip(totals, (graph.sizes, graph.native_sizes), strict=True):
+        if own.any():
+            total[reachable] = own[reachable]
+            trees.add_up(reachable.data, immediate.data, total.data)
+    return Dominators(reachable, immediate, *totals)
 
 
-def holders_of(graph: HeapGraph) -> tuple[Ragged, Ints]:
-    """Return the objects that refer to each object, and the indexes of those references."""
-    references = graph.references
-    edges = stable_order(references.entries)
-    sources = np.repeat(np.arange(len(graph), dtype=np.int32), references.lengths)
-    counts = np.bincount(references.entries, minlength=len(graph))
-    return Ragged.from_lengths(counts, sources[edges]), edges
+def transient(graph: HeapGraph) -> HeapGraph:
+    """Return a copy of a graph, so that what is read and computed for it is freed with the copy."""
+    return replace(graph)
+
+
+def inverted(graph: HeapGraph, by_reference: bool) -> Ragged:
+    """List the objects that refer to each object, or with `by_reference`, those references."""
+    places = np.zeros(len(graph) + 2, np.int32)
+    found = np.empty(len(graph.references.entries), np.int32)
+    trees.invert(*columns_of(graph.references), places.data, found.data, by_reference)
+    return Ragged(places[:-1], found)
+
+
+def holders_at(graph: HeapGraph, references: Ints) -> Ints:
+    """Return the object that holds each reference, given as an index into `references.entries`."""
+    return graph.references.offsets.searchsorted(references, side="right") - 1

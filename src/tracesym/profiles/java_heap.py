@@ -11,7 +11,8 @@ from tracesym.core import trees
 from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, any_in_rows, sum_by_key
 from tracesym.model.frames import Line
-from tracesym.model.heap_graph import HeapGraph, breadth_first
+from tracesym.model.heap_graph import HeapGraph, transient
+from tracesym.model.heap_search import breadth_first
 from tracesym.model.kinds import Kind
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import (
@@ -126,7 +127,7 @@ def _draft(
 
     def weigh(graph: HeapGraph, sign: int) -> tuple[Ints, NDArray[np.int64]]:
         names = table.java.class_names(graph)
-        nodes, values = tree.weigh(graph, names)
+        nodes, values = tree.weigh(transient(graph), names)
         return nodes, sign * values
 
     totals = []

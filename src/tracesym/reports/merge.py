@@ -14,7 +14,6 @@ from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, on_one_line
 from tracesym.base.pool import default_jobs, result_of, worker_pool
 from tracesym.inputs.formats import read_input
-from tracesym.inputs.origin import Origin
 from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
 from tracesym.model.labels import Label, without_ids
@@ -218,7 +217,7 @@ def _add_up(
 
 
 def _read(path: str, maps: list[MapFile], choices: Choices) -> tuple[Draft, MapReport]:
-    if isinstance(content := read_input(Origin(path)), Profile):
+    if isinstance(content := read_input(path), Profile):
         unfinished = only(choices, choices.keys() - set(FINISHING))
         return draft_of(as_pprof_shows(part_of(content, unfinished))), MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))

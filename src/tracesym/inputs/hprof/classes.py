@@ -2,22 +2,32 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
-from tracesym.core.hprof import BOOLEAN, LONG, OBJECT, PRIMITIVES, ClassDump, Scanner
+from tracesym.core.hprof import LONG, OBJECT, PRIMITIVES, ClassDump, Scanner
 from tracesym.core.id_map import id_map_of
 from tracesym.core.ragged import Ints, Ragged
 from tracesym.model.frames import text_of
+from tracesym.model.heap_graph import TO_CLASS, TO_LOADER, TO_SUPERCLASS
 from tracesym.model.numbering import Numbering
 
 _WEAK = {
     f"java.lang.ref.{name}"
     for name in ("WeakReference", "PhantomReference", "FinalizerReference", "Finalizer")
 }
+_PERMANENT_LOADERS = (
+    "java.lang.ClassLoader.scl",
+    "jdk.internal.loader.ClassLoaders.APP_LOADER",
+    "jdk.internal.loader.ClassLoaders.PLATFORM_LOADER",
+    "sun.misc.Launcher$ExtClassLoader.instance",
+)
+"""The static fields that hold the class loaders which live as long as the JVM."""
+_ARTS_CLASS_FIELD = "java.lang.Object.shadow$_klass_"
 _REGISTERED_SIZE = "libcore.util.NativeAllocationRegistry.size"
 _DESCRIPTORS = dict(zip("ZCFDBSIJ", (name for name, _ in PRIMITIVES.values()), strict=True))
 _ARRAY = re.compile(r"(\[+)(?:L(.*);|([ZCFDBSIJ]))", re.DOTALL)
@@ -27,7 +37,8 @@ class Classes:
     """The heap dump's classes, then one class per primitive array type, then the unknown class."""
 
     def __init__(self, scanner: Scanner) -> None:
-        self._scanner = scanner
+        self._strings, self._class_names = scanner.strings, scanner.class_names
+        self.value_sizes = scanner.sizes
         self._by_id = {dump.id: dump for dump in scanner.classes}
         self.dumps = list(self._by_id.values())
         self.names = [self._name(dump.id) for dump in self.dumps]
@@ -44,7 +55,28 @@ class Classes:
             dump.id: [(self.field(dump, name_id), kind) for name_id, kind in dump.fields]
             for dump in self.dumps
         }
+        self.statics = [
+            [(self.field(dump, name_id), kind, value) for name_id, kind, value in dump.statics]
+            for dump in self.dumps
+        ]
+        """Each class's static fields, as an index into `fields`, a type and a raw value."""
+        self.to_class, self.to_superclass, self.to_loader = (
+            self.fields[f"java.lang.Class.{name}"] for name in (TO_CLASS, TO_SUPERCLASS, TO_LOADER)
+        )
+        superclass_ids = np.array([dump.superclass_id for dump in self.dumps], np.uint64)
+        self.superclasses = self._indexes.lookup(superclass_ids).tolist()
         self._lay_out()
+        self._strings = {}  # The dump's strings can be many, and are not needed again.
+
+    @cached_property
+    def are_unloadable(self) -> NDArray[np.bool_]:
+        """Which classes a desktop JVM can unload. ART's dumps already have their references."""
+        holders = {self.fields.get(name) for name in _PERMANENT_LOADERS}
+        permanent = {value for its in self.statics for field, _, value in its if field in holders}
+        flags = np.zeros(len(self.names), bool)
+        if _ARTS_CLASS_FIELD not in self.fields:
+            flags[: len(self.dumps)] = [it.loader_id not in {0, *permanent} for it in self.dumps]
+        return flags
 
     def indexes_of(self, class_ids: Ints, kinds: Ints) -> Ints:
         indexes = self._indexes.lookup(class_ids)
@@ -54,9 +86,7 @@ class Classes:
         return indexes
 
     def field(self, dump: ClassDump, name_id: int) -> int:
-        return self.fields[
-            f"{self._name(dump.id)}.{text_of(self._scanner.strings.get(name_id, b''))}"
-        ]
+        return self.fields[f"{self._name(dump.id)}.{text_of(self._strings.get(name_id, b''))}"]
 
     def _lay_out(self) -> None:
         """Compute field offsets. An HPROF instance has its class's fields, then each ancestor's."""
@@ -77,18 +107,20 @@ class Classes:
             [[field for field, _ in fields] for fields in lists] + [[]] * extra
         )
         kinds = np.array([kind for fields in lists for _, kind in fields], int)
-        widths = np.array([self._scanner.sizes.get(kind, 0) for kind in range(LONG + 1)])[kinds]
+        widths = np.array([self.value_sizes.get(kind, 0) for kind in range(LONG + 1)])[kinds]
         self.data_sizes = self.all_fields.sums(widths)
         """For each class, the number of data bytes that an instance record must hold."""
         before = np.repeat(np.cumsum(self.data_sizes) - self.data_sizes, self.all_fields.lengths)
         self.field_offsets = np.cumsum(widths) - widths - before
         """Each field's offset in its instance, parallel to `all_fields.entries`."""
         is_size = self.all_fields.entries == self.fields.get(_REGISTERED_SIZE, -1)
-        # Each of these lists, per class, the positions of some fields in `all_fields.entries`.
-        self.references, self.booleans, self.registered_sizes = (
-            Ragged.from_lengths(self.all_fields.sums(is_wanted), np.flatnonzero(is_wanted))
-            for is_wanted in (kinds == OBJECT, kinds == BOOLEAN, is_size & (kinds == LONG))
-        )
+        self.references = self.slots(kinds == OBJECT)
+        self.registered_sizes = self.slots(is_size & (kinds == LONG))
+        self.field_kinds = kinds
+
+    def slots(self, is_wanted: NDArray[np.bool_]) -> Ragged:
+        """List, for each class, the positions of the wanted fields in `all_fields.entries`."""
+        return Ragged.from_lengths(self.all_fields.sums(is_wanted), np.flatnonzero(is_wanted))
 
     def _lineage(self, dump: ClassDump) -> Iterator[ClassDump]:
         for _ in range(limits.CLASS_DEPTH):
@@ -99,7 +131,7 @@ class Classes:
         raise MalformedError(f"a class's ancestors are past the limit of {limits.CLASS_DEPTH}")
 
     def _name(self, class_id: int) -> str:
-        return _spelled(self._scanner.strings.get(self._scanner.class_names.get(class_id, -1), b""))
+        return _spelled(self._strings.get(self._class_names.get(class_id, -1), b""))
 
 
 @lru_cache(maxsize=1 << 12)

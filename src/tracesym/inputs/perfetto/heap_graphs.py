@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from tracesym.inputs.heap_links import Links, root_reasons
 from tracesym.inputs.perfetto.context import SequenceReader
 from tracesym.inputs.perfetto.health import Fault
 from tracesym.model.frames import text_of
-from tracesym.model.heap_graph import NO_FIELD, HeapGraph, JavaClass
+from tracesym.model.heap_graph import NO_FIELD, HeapGraph, JavaClass, Objects
 from tracesym.model.kinds import Kind
 
 _ROOT_TYPES = (
@@ -165,6 +166,7 @@ class _Linker:
 
     def graph(self, machine_id: int) -> HeapGraph:
         chain, count = self._chain, len(self._written)
+        ids = chain.mentions.ids()[self._written]  # This takes much memory, so it comes first.
         class_indexes = np.zeros(count, np.int32)
         sizes = np.zeros(count, np.int64)
         is_shared = np.zeros(count, bool)
@@ -179,12 +181,23 @@ class _Linker:
             sizes[own] = np.where(part.sizes != 0, part.sizes, usual_sizes[types])
             columns += self._links(part, own, types)
         sources, targets, fields = map(np.concatenate, zip(*columns, strict=True))
+        del columns
         links = Links(sources, targets, fields, list(chain.fields.values()))
         is_weak = np.array([java_type.kind in _WEAK_KINDS for java_type in self._types], bool)
         references, field_indexes = links.strong(is_weak[class_indexes])
         registered = {
             int(self._numbers[mention]): size for mention, size in chain.registered_sizes.items()
         }
+        zygotes = dict.fromkeys(np.flatnonzero(is_shared).tolist(), "ROOT_VM_INTERNAL")
+        objects = Objects(
+            class_indexes=class_indexes,
+            sizes=sizes,
+            native_sizes=links.native_sizes(count, registered),
+            references=references,
+            field_indexes=field_indexes,
+            roots=zygotes | self._roots(),
+            read_ids=ids.view,
+        )
         return HeapGraph(
             pid=chain.pid,
             machine_id=machine_id,
@@ -195,14 +208,8 @@ class _Linker:
                 for listed in self._types
             ],
             field_names=links.field_names,
-            class_indexes=class_indexes,
-            sizes=sizes,
-            native_sizes=links.native_sizes(count, registered),
-            references=references,
-            field_indexes=field_indexes,
-            roots=dict.fromkeys(np.flatnonzero(is_shared).tolist(), "ROOT_VM_INTERNAL")
-            | self._roots(),
-            ids=chain.mentions.ids()[self._written],
+            object_count=count,
+            read_objects=partial(Objects._make, objects),
         )
 
     def _links(self, part: _Objects, own: Ints, types: Ints) -> Iterator[tuple[Ints, ...]]:
