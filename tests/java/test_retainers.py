@@ -189,14 +189,12 @@ def test_ended_screens_that_are_strongly_held_are_leaks(cli, dumps):
     assert cli("leaks", dumps[2], "--fail", "--suppressions", "accepted").code == 0
 
 
-def test_classes_that_keep_growing_are_leaks_and_what_they_retain_is_not(dumps):
+def test_screens_that_pile_up_are_one_leak_with_their_history(dumps):
     result = tracesym.read(zipped({path.name: path.read_bytes() for path in dumps}))
-    growing = {
-        entry.function: entry.counts for entry in tracesym.leaks(result).entries if not entry.state
-    }
-    assert growing == dict.fromkeys(
-        ["com.example.DetailActivity", "com.example.DetailActivity$Listener"], (1, 2, 3, 4, 5)
-    )
+    assert [(entry.function, entry.counts) for entry in tracesym.leaks(result).entries] == [
+        ("com.example.DetailActivity", (1, 2, 3, 4, 5)),
+        ("com.example.Page", (1, 1, 1, 1, 1)),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -239,7 +237,7 @@ def test_symbolize_refuses_a_dump_and_says_what_to_use(cli):
 @pytest.mark.parametrize("size", [7, 100, 4097])
 def test_a_dump_reads_the_same_in_pieces_of_any_size(monkeypatch, size):
     content = shared("public/java/ahat/test-dump.hprof").read_bytes()
-    monkeypatch.setattr("tracesym.inputs.hprof._PIECE_BYTES", 1000 * size)
+    monkeypatch.setattr("tracesym.inputs.hprof.scan._PIECE_BYTES", 1000 * size)
     found = tracesym.retainers(tracesym.read(content), limit=0)
     assert (found.reachable_objects, found.reachable_bytes) == (25_748 + 6, 1_759_556)
 

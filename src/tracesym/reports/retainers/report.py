@@ -1,14 +1,17 @@
 """The classes that keep a Java heap's memory alive, and the fields that hold their objects."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Unpack
 
+import numpy as np
+
 from tracesym.base.errors import NoProfileError, UsageError
 from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.units import amount
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
@@ -17,9 +20,16 @@ from tracesym.model.trace import Trace
 from tracesym.profiles.draft import notices_for, process_labels
 from tracesym.profiles.dumps import Series, chosen_dumps, graph_series, no_dump
 from tracesym.profiles.selection import FINISHING, Choices, check, misfit, only, unmatched_selectors
-from tracesym.reports.retainers.census import Census, Sums
-from tracesym.reports.retainers.paths import Paths, RootPath
+from tracesym.reports.retainers.census import Sums, census
+from tracesym.reports.retainers.heap import NO_OBJECTS, Heap
+from tracesym.reports.retainers.holds import usual_holds
+from tracesym.reports.retainers.paths import Found, Paths
+from tracesym.reports.retainers.single_objects import JavaObject, described
+from tracesym.reports.retainers.steps import RootPath
 from tracesym.symbolized import Symbolized
+
+_MOST_PATHS = 5
+_FEW_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,8 @@ class Retainer:
 
     count, self_bytes: the number of instances, and their total shallow size.
     retained_bytes, retained_native_bytes: the Java and native memory that the instances retain.
-    paths: the most common paths from a GC root to the instances, followed by some longer paths.
+    paths: the heaviest paths from a GC root to the instances, followed by some longer paths.
+    other_paths: the number of shortest paths that are left out.
     """
 
     java_class: str
@@ -37,6 +48,7 @@ class Retainer:
     retained_bytes: int
     retained_native_bytes: int
     paths: tuple[RootPath, ...]
+    other_paths: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,8 @@ class Retainers:
     """The result of `retainers`: `rows`, largest first, out of `class_count` matching classes.
 
     reachable_objects, reachable_bytes: the totals of the whole heap, excluding native bytes.
+    unreachable_bytes: the bytes of the objects that no GC root keeps alive.
+    objects: the largest single objects of the matching classes, if they were asked for.
     notices: the problems with the recording.
     """
 
@@ -52,6 +66,8 @@ class Retainers:
     class_count: int
     rows: tuple[Retainer, ...]
     notices: tuple[Notice, ...] = ()
+    unreachable_bytes: int = 0
+    objects: tuple[JavaObject, ...] = ()
 
 
 def retainers(
@@ -59,11 +75,13 @@ def retainers(
     classes: str | Iterable[str] = (),
     *,
     limit: int | None = None,
+    objects: bool = False,
     **choices: Unpack[Choices],
 ) -> Retainers:
     """Rank a Java heap's classes by the memory that they retain.
 
     `classes` are globs, with or without the package. `limit` is the maximum number of rows.
+    With `objects`, list single objects in place of classes.
     """
     if not isinstance(content, Symbolized):
         raise NoProfileError("a pprof file has no objects or fields; pass the trace or the .hprof")
@@ -73,24 +91,63 @@ def retainers(
     chosen = chosen_dumps(every := selected_series(content.trace, choices), content.trace, choices)
     if len(chosen) != 1:
         raise UsageError("choose one dump") if chosen else no_dump(every, content.trace, choices)
-    by_class: dict[str, list[tuple[Census, Sums]]] = defaultdict(list)
-    for series, number in chosen.popitem()[1]:
-        census = Census(series.dumps[number - 1], content.table.java)
-        for name, sums in census.by_class().items():
-            by_class[name].append((census, sums))
+    heaps = [Heap(it.dumps[number - 1], content.table.java) for it, number in chosen.popitem()[1]]
+    by_class: dict[str, list[tuple[Heap, Sums]]] = defaultdict(list)
+    for heap in heaps:
+        for name, sums in census(heap).items():
+            by_class[name].append((heap, sums))
     totals = {name: _totals(sums for _, sums in parts) for name, parts in by_class.items()}
     names = _matching(totals, [classes] if isinstance(classes, str) else list(classes))
     names.sort(key=lambda name: (-sum(totals[name][2:]), name))
-    paths_of = cache(Paths)
-    rows = []
-    for name in names[:limit]:
-        paths = (path for census, of in by_class[name] for path in paths_of(census).to(of.objects))
-        rows.append(Retainer(name, *totals[name], tuple(paths)))
+    paths_of = cache(lambda heap: Paths(heap, usual_holds(heap)))
+    rows, largest = [], []
+    if objects:
+        for heap in heaps:
+            parts = [
+                sums for name in names for its_heap, sums in by_class[name] if its_heap is heap
+            ]
+            largest += _largest(heap, paths_of(heap), parts, limit)
+        largest.sort(key=lambda found: -found.retained_bytes)
+    else:
+        for name in names[:limit]:
+            found = [_paths_to(paths_of(heap), sums) for heap, sums in by_class[name]]
+            paths = sorted((path for it in found for path in it.paths), key=_heaviest_first)
+            rows.append(
+                Retainer(name, *totals[name], (*paths,), sum(it.other_count for it in found))
+            )
     count, size, _, _ = map(sum, zip((0, 0, 0, 0), *totals.values(), strict=True))
-    owners = [process_labels(series.process) for series in every]
+    unreachable = sum(int(heap.graph.sizes.sum()) for heap in heaps) - size
     notices = notices_for(content.trace, [Kind.JAVA_HEAP], choices)
-    notices += unmatched_selectors(choices, owners)
-    return Retainers(count, size, len(names), tuple(rows), notices)
+    notices += unmatched_selectors(choices, [process_labels(series.process) for series in every])
+    notices += (*unreached(unreachable, size),)
+    return Retainers(count, size, len(names), (*rows,), notices, unreachable, (*largest[:limit],))
+
+
+def unreached(unreachable_bytes: int, reachable_bytes: int) -> Iterator[Notice]:
+    """Warn if much of a dump has no path from a GC root, and so is in no figure."""
+    if unreachable_bytes > max(reachable_bytes // 3, _FEW_BYTES):
+        yield Notice(
+            "much-unreachable",
+            f"No GC root holds {amount(unreachable_bytes, 'bytes')} of the dump, so that is left "
+            "out. It is garbage, or is held in a way that the dump does not show.",
+            "To rule out garbage, dump with `am dumpheap -g`, or with `jcmd` and no `-all`.",
+        )
+
+
+def _heaviest_first(path: RootPath) -> tuple[bool, int]:
+    return not path.object_count, -path.retained_bytes
+
+
+def _paths_to(paths: Paths, sums: Sums) -> Found:
+    return paths.to(sums.objects, sums.retained * sums.is_outermost, _MOST_PATHS)
+
+
+def _largest(heap: Heap, paths: Paths, parts: list[Sums], limit: int | None) -> list[JavaObject]:
+    heaviest = [(sums, np.argsort(-sums.retained, kind="stable")[:limit].copy()) for sums in parts]
+    objects = np.concatenate([NO_OBJECTS, *(sums.objects[rows] for sums, rows in heaviest)])
+    retained = np.concatenate([NO_OBJECTS, *(sums.retained[rows] for sums, rows in heaviest)])
+    rows = np.argsort(-retained, kind="stable")[:limit]
+    return described(heap, paths, objects[rows], retained[rows])
 
 
 def selected_series(trace: Trace, choices: Choices) -> list[Series[HeapGraph]]:
@@ -104,7 +161,7 @@ def selected_series(trace: Trace, choices: Choices) -> list[Series[HeapGraph]]:
 
 
 def _totals(parts: Iterable[Sums]) -> tuple[int, int, int, int]:
-    rows = ((len(sums.objects), *sums[1:]) for sums in parts)
+    rows = ((len(sums.objects), *sums[3:]) for sums in parts)
     count, own, retained, native = map(sum, zip(*rows, strict=True))
     return count, own, retained, native
 
