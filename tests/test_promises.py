@@ -47,6 +47,7 @@ def json_surface(cli):
         ("leaks", SHOP_TRACE),
         ("leaks", ROOT / "examples/activity/dump.hprof.gz"),
         ("retainers", "graph"),
+        ("retainers", "graph", "--objects"),
         ("stack", ROOT / "examples/cpu/crash.txt", "-s", ROOT / "examples/cpu/symbols"),
         ("stack", ROOT / "examples/crashes/java.txt", "--mapping", MAP_OF_CRASHES),
         ("crashes", ROOT / "examples/crashes"),

@@ -19,8 +19,7 @@ from tracesym.crashlogs.naming import NativeFrame
 from tracesym.crashlogs.reading import SkippedLog
 from tracesym.crashlogs.retracing import JavaFrame
 from tracesym.crashlogs.stack import Backtrace, addr, stack
-from tracesym.inputs.formats import load, read_input
-from tracesym.inputs.origin import Origin, Source
+from tracesym.inputs.formats import Sources, load, read_input
 from tracesym.inputs.tables.reader import from_tables
 from tracesym.inputs.visitor import ProfileVisitor, visit
 from tracesym.java.choice import MapUse
@@ -45,11 +44,12 @@ from tracesym.reports.diff import Change, Diff, diff
 from tracesym.reports.flamegraph.layers import write_flamegraph
 from tracesym.reports.gate import Gate, GateVerdict, Judged
 from tracesym.reports.leaks.growth import Verdict
-from tracesym.reports.leaks.ranking import Growth, Leaks
+from tracesym.reports.leaks.ranking import Growth, Leaks, Retained
 from tracesym.reports.leaks.report import leaks
 from tracesym.reports.merge import Merged, Skipped, merge
-from tracesym.reports.retainers.paths import RootPath, Step
 from tracesym.reports.retainers.report import Retainer, Retainers, retainers
+from tracesym.reports.retainers.single_objects import JavaObject
+from tracesym.reports.retainers.steps import RootPath, Step
 from tracesym.reports.source import Listing, SourceFunction, SourceLine, source
 from tracesym.reports.top import Top, TopRow, top
 from tracesym.reports.tree import Tree, TreeNode, tree
@@ -64,17 +64,18 @@ __all__ = [
     "Answer", "Backtrace", "BuiltinSymbolizer", "Call", "Callers", "Candidate", "Change",
     "Coverage", "Crash", "CrashFrame", "CrashGroup", "CrashKind", "CrashThread", "Crashes", "Diff",
     "Dominators", "DrawnFrame", "Frame", "Gate", "GateVerdict", "Growth", "HeapChange", "HeapDump",
-    "HeapGraph", "InputError", "JavaClass", "JavaFrame", "Judged", "Kind", "Label", "Leaks",
-    "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping", "Merged",
-    "NativeFrame", "Neighbourhood", "NoProfileError", "Notice", "OutputError", "PprofFile",
-    "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor", "Reason",
-    "Reference", "Rejection", "Request", "Retainer", "Retainers", "RootPath", "Sample", "Samples",
-    "Skipped", "SkippedLog", "Slice", "Slices", "SourceFunction", "SourceLine", "Stacks", "Startup",
-    "Step", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized", "Symbolizer", "Top",
-    "TopRow", "Trace", "TracesymError", "Tree", "TreeNode", "UsageError", "ValueType", "Verdict",
-    "addr", "callers", "crashes", "diff", "for_r", "from_tables", "leaks", "load", "merge", "read",
-    "retainers", "select", "source", "stack", "symbolize", "to_tables", "top", "tree", "visit",
-    "write_autofdo", "write_flamegraph", "write_folded", "write_pprof", "write_tables",
+    "HeapGraph", "InputError", "JavaClass", "JavaFrame", "JavaObject", "Judged", "Kind", "Label",
+    "Leaks", "Library", "LibraryCoverage", "Line", "Listing", "Location", "MapUse", "Mapping",
+    "Merged", "NativeFrame", "Neighbourhood", "NoProfileError", "Notice", "OutputError",
+    "PprofFile", "Process", "Profile", "ProfileBuilder", "ProfileMapping", "ProfileVisitor",
+    "Reason", "Reference", "Rejection", "Request", "Retained", "Retainer", "Retainers", "RootPath",
+    "Sample", "Samples", "Skipped", "SkippedLog", "Slice", "Slices", "SourceFunction", "SourceLine",
+    "Stacks", "Startup", "Step", "SymbolFileError", "SymbolSource", "SymbolTable", "Symbolized",
+    "Symbolizer", "Top", "TopRow", "Trace", "TracesymError", "Tree", "TreeNode", "UsageError",
+    "ValueType", "Verdict", "addr", "callers", "crashes", "diff", "for_r", "from_tables", "leaks",
+    "load", "merge", "read", "retainers", "select", "source", "stack", "symbolize", "to_tables",
+    "top", "tree", "visit", "write_autofdo", "write_flamegraph", "write_folded", "write_pprof",
+    "write_tables",
 ]  # fmt: skip
 
 
@@ -103,7 +104,7 @@ def symbolize(
 
 
 def read(
-    source: Source,
+    source: Sources,
     symbols: Symbols = (),
     *,
     symbolizer: Symbolizer | str = "builtin",
@@ -111,7 +112,7 @@ def read(
 ) -> Symbolized | PprofFile:
     """Load and symbolize a trace in one call. Unlike `load`, this also accepts a pprof file."""
     with Session(symbolizer, symbols, options) as session:
-        content = read_input(Origin(source), session.progress)
+        content = read_input(source, session.progress)
         if isinstance(content, Profile):
             return pprof_file(content, session)
         return Symbolized(content, SymbolTable(content, session=session))

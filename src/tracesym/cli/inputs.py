@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import tracesym
-from tracesym.base.phrases import Arguments, Phrase, spelled
+from tracesym.base.phrases import Arguments, Phrase, listed, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
 ANY_RECORDING = "a Perfetto trace, or a perf.data or .hprof file; use - for stdin"
@@ -38,8 +38,8 @@ def filters_in(arguments: argparse.Namespace) -> str:
 
 
 class Input:
-    def __init__(self, name: str, arguments: argparse.Namespace) -> None:
-        self.name = name
+    def __init__(self, name: str | list[str], arguments: argparse.Namespace) -> None:
+        self.name = name if isinstance(name, str) else listed(name)
         self.content = symbol_options.read(name, arguments)
         self._arguments = arguments
         self._sample_type = getattr(arguments, "sample_type", None)

@@ -24,9 +24,7 @@ _COMMANDS_BY_JOB = {
 }  # fmt: skip
 """Each command is a module in `cli.commands` that defines `add_arguments` and `run`."""
 _COMMANDS = [name for names in _COMMANDS_BY_JOB.values() for name in names]
-_FOR_A_STRAY_PATH = (
-    "; pass each symbol file or folder with its own -s, and a series of .hprof files in one zip"
-)
+_FOR_A_STRAY_PATH = "; pass each symbol file or folder with its own -s"
 
 
 class _Version(argparse.Action):

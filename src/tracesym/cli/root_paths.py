@@ -6,38 +6,47 @@ import re
 from collections.abc import Iterator, Sequence
 
 import tracesym
+from tracesym.base.phrases import counted
+from tracesym.base.units import amount
 
 _STATIC = re.compile(r"java\.lang\.Class<(.*)>")
 
 
 def describe(paths: Sequence[tracesym.RootPath]) -> dict[str, object]:
     return {
-        "paths": [
-            [
-                {"class": name, "field": field, "is_repeated": is_repeated}
-                for name, field, is_repeated in path.steps
-            ]
-            for path in paths
-        ],
+        "paths": list(map(describe_steps, paths)),
         "path_roots": [path.root for path in paths],
         "path_counts": [path.object_count for path in paths],
+        "path_bytes": [path.retained_bytes for path in paths],
     }
 
 
-def lines(paths: Sequence[tracesym.RootPath], count: int) -> Iterator[str]:
+def describe_steps(path: tracesym.RootPath) -> list[dict[str, object]]:
+    return [
+        {"class": name, "field": field, "is_repeated": is_repeated}
+        for name, field, is_repeated in path.steps
+    ]
+
+
+def lines(paths: Sequence[tracesym.RootPath], count: int, other_count: int = 0) -> Iterator[str]:
     """Format GC root paths, each from its last static field on. They lead to `count` objects."""
-    for root, steps, its_count in paths:
-        whom = "held" if its_count == count else f"{its_count:,} held"
-        whom = whom if its_count else "also held"
-        kind = root.removeprefix("ROOT_").replace("_", " ").lower()
+    for path in paths:
+        whom = f"{path.object_count:,} ({amount(path.retained_bytes, 'bytes')}) held"
+        whom = {count: "held", 0: "also held"}.get(path.object_count, whom)
+        kind = path.root.removeprefix("ROOT_").replace("_", " ").lower()
         kind = kind.replace("jni", "JNI").replace("vm", "VM")
-        statics = [at for at, step in enumerate(steps[:-1]) if _STATIC.fullmatch(step.java_class)]
-        if len(steps) == 1:
+        first = path.first if path.cut is None else min(path.first, path.cut)
+        if len(path.steps) == 1:
             yield f"{whom} as a root ({kind})"
+        elif _STATIC.fullmatch(path.steps[first].java_class):
+            yield f"{whom} by"
         else:
-            yield f"{whom} by" if statics else f"{whom} from a root ({kind}) by"
-        for place, step in enumerate(steps[max(statics, default=0) : -1]):
-            yield f"{'  -> ' if place else '     '}{_text(step)}"
+            yield f"{whom} from a root ({kind}) by"
+        for at, step in enumerate(path.steps[first:-1], first):
+            mark = "  <-- cut here" if at == path.cut else ""
+            yield f"{'     ' if at == first else '  -> '}{_text(step)}{mark}"
+    if other_count:
+        yield f"and {counted(other_count, 'lighter path')}"
 
 
 def _text(step: tracesym.Step) -> str:

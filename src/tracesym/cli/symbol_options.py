@@ -47,11 +47,14 @@ def add_rare(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
     add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 
-def read(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized | tracesym.PprofFile:
+def read(
+    name: str | list[str], arguments: argparse.Namespace
+) -> tracesym.Symbolized | tracesym.PprofFile:
     """Read a trace and name its frames as the flags say, or read a pprof file."""
     options = keywords(arguments)
     with terminal.progress_bar() as progress:
-        content = tracesym.read(paths.source(name), progress=progress, **options)
+        source = paths.source(name) if isinstance(name, str) else tuple(name)
+        content = tracesym.read(source, progress=progress, **options)
     output = getattr(arguments, "output", "")
     if isinstance(content, tracesym.Symbolized) and output and os.path.isfile(output):
         paths.refuse_to_replace_symbols(output, content.coverage)

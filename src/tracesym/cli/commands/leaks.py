@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import tracesym
-from tracesym.base.phrases import counted, spelled
+from tracesym.base.phrases import counted, listed, spelled
 from tracesym.base.units import amount
 from tracesym.cli import gated, inputs, paths, root_paths, summary, terminal
 
@@ -17,7 +17,8 @@ _WIDEST_SPARKLINE = 24
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    inputs.add_input(parser)
+    about = "a Perfetto trace, a pprof file, or .hprof files or their folder; use - for stdin"
+    add("traces", nargs="+", type=paths.matches, metavar="TRACE", help=about)
     about = "exit 1 if there is a leak, or if the recording could not have shown a leak"
     add("--fail", action="store_true", help=about)
     about = "also list memory that does not leak: caches, one-off growth, sawtooths and noise"
@@ -33,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source = inputs.Input(arguments.trace, arguments)
+    names = [name for matches in arguments.traces for name in matches]
+    source = inputs.Input(names[0] if len(names) == 1 else names, arguments)
+    arguments.trace = source.name
     found = tracesym.leaks(
         source.content,
         mine=arguments.mine,
@@ -46,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     format = gated.format_of(arguments, _FORMATS)
     gated.warn_unless_shown(found.faults + found.notices, format, arguments.output)
     render = {"table": _table, "markdown": _markdown, "json": _json}[format]
-    paths.destination(arguments.output, [source.name], is_text=True)
+    paths.destination(arguments.output, names, is_text=True)
     paths.write_lines(render(found, arguments), arguments.output, is_fitted=format == "table")
     return gated.exit_code(found.gate if arguments.fail else None, code)
 
@@ -86,7 +89,9 @@ def _describe(entry: tracesym.Growth) -> dict[str, object]:
     line = entry.line or tracesym.Line("")
     place = {"file": line.file, "line": line.line, "stack": stack}
     java_class = {"class": entry.function} if entry.counts else {}
-    return vars(entry) | place | java_class | root_paths.describe(entry.paths)
+    retains = [{"class": name, "count": count} for name, count in entry.retains]
+    java = {"retains": retains, "path_cuts": [path.cut for path in entry.paths]}
+    return vars(entry) | place | java_class | root_paths.describe(entry.paths) | java
 
 
 def _table(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]:
@@ -115,9 +120,10 @@ def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]
 
 
 def _figures(entry: tracesym.Growth, found: tracesym.Leaks) -> str:
-    figures = f"{amount(entry.live_bytes[-1], 'bytes')} {'retained' if entry.counts else 'live'}"
+    figures = f"{amount(entry.live_bytes[-1], 'bytes')} {'retained' if entry.state else 'live'}"
     if entry.state:
-        figures = f"{entry.verdict}  {entry.state}, but still held  {figures}"
+        state = "watched by LeakCanary" if entry.state == "watched" else entry.state
+        figures = f"{entry.verdict}  {state}, but still held  {figures}"
     elif entry.verdict != tracesym.Verdict.LIVE:
         rate = amount(entry.bytes_per_minute, "bytes", is_change=True)
         figures = f"{entry.verdict}  {rate}/min  {_sparkline(entry.live_bytes)}  {figures}"
@@ -139,10 +145,12 @@ def _places(entry: tracesym.Growth) -> list[str]:
     if entry.counts:
         first, last = entry.counts[0], entry.counts[-1]
         heading = f"{last:,} x {entry.function}"
-        if len(entry.counts) > 1:
+        if first != last:
             verb, objects = "grew" if last > first else "went", counted(last, "object")
             heading = f"{entry.function} {verb} from {first:,} to {objects}"
-        return [heading, *root_paths.lines(entry.paths, last)]
+        others = listed(f"{count:,} x {name}" for name, count in entry.retains)
+        ways = root_paths.lines(entry.paths, last, entry.other_paths)
+        return [heading, *([f"with {others}"] if others else []), *ways]
     is_in_a_file = entry.library in (at.mapping.library.name for at in entry.stack if at.mapping)
     lines = [f"{entry.function} in {entry.library}" if is_in_a_file else entry.function]
     if (line := entry.line) and line.file:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 
 import tracesym
 from tracesym.base.phrases import counted
@@ -20,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_input(parser, "input", "an .hprof file, or a trace with a Java heap graph")
     about = "show only the classes that match, with or without their package; may be repeated"
     add("--class", dest="classes", action="append", default=[], metavar="GLOB", help=about)
-    add("-n", type=_count, default=10, help="how many classes to show, or 0 for all (default: 10)")
+    about = "list the largest single objects with their fields, in place of classes"
+    add("--objects", action="store_true", help=about)
+    add("-n", type=_count, default=10, help="how many rows to show, or 0 for all (default: 10)")
     add("--json", action="store_true", help="print the result as JSON")
     inputs.add_arguments(parser, without=_NOT_FOR_OBJECTS)
 
@@ -28,17 +31,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source = inputs.Input(arguments.input, arguments)
     found = tracesym.retainers(
-        source.content, arguments.classes, limit=arguments.n or None, **arguments.choices
+        source.content,
+        arguments.classes,
+        limit=arguments.n or None,
+        objects=arguments.objects,
+        **arguments.choices,
     )
     code = source.conclude(found.notices, kind="java-heap")
     if arguments.json:
         rows, notices = list(map(_describe, found.rows)), summary.describe_notices(found.notices)
-        terminal.show_json(vars(found) | {"rows": rows, "notices": notices})
+        singles = list(map(_describe_object, found.objects))
+        terminal.show_json(vars(found) | {"rows": rows, "objects": singles, "notices": notices})
         return code
     objects = counted(found.reachable_objects, "reachable object")
     classes = counted(found.class_count, "class", "classes")
     whole = amount(found.reachable_bytes, "bytes")
-    terminal.show(f"{objects}, {whole}; {len(found.rows):,} of {classes} shown")
+    shown = f"the largest {len(found.objects):,}" if found.objects else f"{len(found.rows):,}"
+    terminal.show(f"{objects}, {whole}; {shown} of {classes} shown")
+    for single in found.objects:
+        _show_object(single)
     for row in found.rows:
         part = share(row.retained_bytes, found.reachable_bytes)
         retained = f"{amount(row.retained_bytes, 'bytes')} retained ({part})"
@@ -46,9 +57,31 @@ def run(arguments: argparse.Namespace) -> int:
             retained += f" and {amount(row.retained_native_bytes, 'bytes')} native"
         terminal.show()
         terminal.show(terminal.fitted(f"{row.count:,} x {row.java_class}, {retained}"))
-        for line in root_paths.lines(row.paths, row.count):
+        for line in root_paths.lines(row.paths, row.count, row.other_paths):
             terminal.show(terminal.fitted(f"  {line}"))
     return code
+
+
+def _show_object(single: tracesym.JavaObject) -> None:
+    retained = amount(single.retained_bytes, "bytes")
+    values = (
+        f"{name} = {json.dumps(it, ensure_ascii=False)}" for name, it in single.fields.items()
+    )
+    lines = *values, *root_paths.lines([single.path], 1)
+    terminal.show()
+    terminal.show(terminal.fitted(f"{single.java_class} {single.id:#x}, {retained} retained"))
+    for line in lines:
+        terminal.show(terminal.fitted(f"  {line}"))
+
+
+def _describe_object(single: tracesym.JavaObject) -> dict[str, object]:
+    return {
+        "id": single.id,
+        "class": single.java_class,
+        "retained_bytes": single.retained_bytes,
+        "fields": single.fields,
+        "path": root_paths.describe_steps(single.path),
+    }
 
 
 def _describe(row: tracesym.Retainer) -> dict[str, object]:

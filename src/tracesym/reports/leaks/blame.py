@@ -45,10 +45,6 @@ def own_line(location: Location, mine: Sequence[str]) -> int | None:
     return None
 
 
-def is_platforms(name: str) -> bool:
-    return bool(_PLATFORM_FUNCTIONS.match(name))
-
-
 def first_outside_allocator(location: Location) -> int | None:
     lines: Iterable[Line | None] = location.lines or [None]
     return next((at for at, line in enumerate(lines) if not is_allocator(location, line)), None)

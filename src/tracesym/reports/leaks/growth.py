@@ -5,6 +5,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.core.ragged import Ints
 from tracesym.reports.leaks.shapes import evidence_in
 from tracesym.reports.leaks.trend import FEWEST_SAMPLES, SamplingNoise, Trend
 
@@ -15,11 +16,13 @@ class Verdict(StrEnum):
     """How a callstack's or a Java class's live bytes behave over a series of heap dumps.
 
     UNCLEAR means that only a longer recording can tell whether it is a leak.
+    FRAMEWORK means that only known leaks of Android itself hold the objects.
     LIVE means that there are too few dumps to see any trend.
     """
 
     LEAK = "leak"
     UNCLEAR = "unclear"
+    FRAMEWORK = "framework"
     LEVELS_OFF = "levels-off"
     ONE_OFF = "one-off"
     SAWTOOTH = "sawtooth"
@@ -27,7 +30,7 @@ class Verdict(StrEnum):
     LIVE = "live"
 
 
-REPORTED = Verdict.LEAK, Verdict.UNCLEAR, Verdict.LIVE
+REPORTED = Verdict.LEAK, Verdict.UNCLEAR, Verdict.FRAMEWORK, Verdict.LIVE
 """By default, `leaks` lists only the callstacks and classes that get these verdicts."""
 
 
@@ -60,7 +63,7 @@ def classify(
     return [verdicts[first_met] for first_met in np.argmax(list(rules.values()), axis=0).tolist()]
 
 
-def bytes_per_minute(live: NDArray[np.int64], seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+def bytes_per_minute(live: Ints, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return each callstack's growth in bytes per minute: the slope of a least-squares fit."""
     centred = seconds - seconds.mean()
     slopes: NDArray[np.float64] = 60 * (live @ centred) / (centred @ centred or np.inf)

@@ -21,10 +21,17 @@ from tracesym.reports.leaks import blame, growth
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.history import History
 from tracesym.reports.leaks.trend import FEWEST_SAMPLES
-from tracesym.reports.retainers.paths import RootPath
+from tracesym.reports.retainers.steps import RootPath
 
 _THRESHOLD = "no leak"
 _FEWEST_CREEPING_STACKS = 8
+
+
+class Retained(NamedTuple):
+    """The `object_count` objects of a `java_class` that leak along with an entry of `leaks`."""
+
+    java_class: str
+    object_count: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +46,12 @@ class Growth:
     stack_count, stack: the number of callstacks in the entry, and the heaviest one, leaf first.
     callers: the names of the callers of `function`, without ART's interpreter and trampolines.
 
-    In a Java heap an entry is a class: `function` is its name, and `live_bytes` are retained bytes.
+    In a Java heap an entry is one cause: `function` is the class that leaks, and `live_bytes`
+    include what leaks with it.
 
     counts, paths: the class's instance count at each dump, and root paths in the last dump.
-    state: `destroyed` for Activities and `detached` for Fragments that should have been freed.
+    other_paths, retains: how many paths are left out, and the other classes that leak with it.
+    state: why the objects should be gone: `destroyed`, `detached`, `cleared` or `watched`.
     """
 
     verdict: Verdict
@@ -59,6 +68,8 @@ class Growth:
     counts: tuple[int, ...] = ()
     state: str = ""
     paths: tuple[RootPath, ...] = field(default=(), repr=False)
+    other_paths: int = 0
+    retains: tuple[Retained, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,7 +100,9 @@ class Leaks:
             found = "no clear leak"
         is_doubtful = any(notice.invalidates_totals for notice in self.notices)
         if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or is_doubtful):
-            found = "no destroyed Activity or detached Fragment"
+            found = "no leaked screen, Service or ViewModel"
+        if known := sum(entry.verdict is Verdict.FRAMEWORK for entry in self.entries):
+            found = f"{found if count else 'no leak'} of the app, and {known:,} of the framework,"
         dumps = f"over {self.dump_count} dumps" if self.dump_count > 1 else "in 1 dump"
         return f"{found} {dumps}"
 
@@ -112,6 +125,7 @@ class Findings(NamedTuple):
     has_enough_dumps: bool
     is_idle: bool
     is_peak: bool = False
+    notices: tuple[Notice, ...] = ()
 
 
 def native_findings(

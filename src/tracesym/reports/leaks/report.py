@@ -20,7 +20,7 @@ from tracesym.reports.leaks.doubts import doubts_about
 from tracesym.reports.leaks.growth import Verdict
 from tracesym.reports.leaks.heaps import Heaps, selected_heaps
 from tracesym.reports.leaks.history import History, history_of, snapshot_of, with_hidden
-from tracesym.reports.leaks.java import java_findings
+from tracesym.reports.leaks.java.findings import Options, java_findings
 from tracesym.reports.leaks.ranking import Findings, Growth, Leaks, native_findings
 from tracesym.symbolized import Symbolized
 from tracesym.symbols.table import SymbolTable
@@ -36,8 +36,8 @@ def leaks(
 ) -> Leaks:
     """Find the callstacks that grow steadily over a trace's dumps, in every selected heap.
 
-    In a Java heap, find the classes that grow, and in an .hprof file also the destroyed Activities
-    and detached Fragments that are still held. With `everything`, list everything that changes.
+    In a Java heap, find what grows, and in an .hprof file also the objects that are still held
+    after their end, such as destroyed Activities. With `everything`, list everything that changes.
     `mine` has globs for the libraries, source files or functions that may be blamed; the default is
     all but system code. `suppressions` are the paths of LeakSanitizer suppression files.
     """
@@ -57,7 +57,8 @@ def leaks(
         histories = _histories(heaps, table, unhidden)
         for (process, dumps), numbers in heaps.java:
             if graphs := [dumps[number - 1] for number in numbers]:
-                java.append(java_findings(graphs, process, table, globs, patterns, everything))
+                options = Options(globs, patterns, everything)
+                java.append(java_findings(graphs, process, table.java, options))
         owners = [process_labels(process) for process, _ in heaps.processes]
         faults = notices_for(source.trace, heaps.kinds, choices)
         faults += unmatched_selectors(choices, owners)
@@ -81,7 +82,7 @@ def leaks(
         entries=_ranked(native, java),
         dump_count=max(found.dump_count for found in every),
         suppressed=suppressed,
-        notices=(*doubts_about(every), *notices),
+        notices=(*doubts_about(every), *(it for found in java for it in found.notices), *notices),
         faults=faults,
         kind=Kind.HEAP if native else Kind.JAVA_HEAP,
         judged=tuple(found.judged for found in every),

@@ -1,0 +1,1 @@
+"""Leaks in Java heaps: objects that have ended but are still held, and objects that pile up."""

@@ -1,0 +1,173 @@
+"""The entries of `leaks` for the Java heap dumps of one process."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tracesym.core.ragged import Ints
+from tracesym.java.deobfuscator import Deobfuscator
+from tracesym.java.uses import unwrap
+from tracesym.model.heap_graph import HeapGraph
+from tracesym.model.kinds import Kind
+from tracesym.model.labels import process_name
+from tracesym.model.profile import JAVA_HEAP_PATH
+from tracesym.model.recordings import Process
+from tracesym.profiles.draft import process_labels
+from tracesym.reports.gate import Judged
+from tracesym.reports.leaks import growth
+from tracesym.reports.leaks.growth import Verdict
+from tracesym.reports.leaks.java import framework
+from tracesym.reports.leaks.java.causes import Cause, Causes
+from tracesym.reports.leaks.java.ended import can_show_ended_objects, renamed_classes
+from tracesym.reports.leaks.java.survey import Amounts, EndedGroup, Owner, Stock, Survey
+from tracesym.reports.leaks.ranking import Findings, Growth, Retained
+from tracesym.reports.retainers.census import by_class
+from tracesym.reports.retainers.heap import NO_OBJECTS, Heap
+from tracesym.reports.retainers.holds import Hold
+from tracesym.reports.retainers.report import is_named, unreached
+from tracesym.reports.retainers.steps import RootPath, is_platforms, likeliest_cut
+
+_HEAP = "java"
+_MOST_PATHS = 8
+
+
+class Options(NamedTuple):
+    mine: Sequence[str]
+    suppressions: Sequence[re.Pattern[str]]
+    everything: bool
+
+
+def java_findings(
+    graphs: Sequence[HeapGraph], process: Process, java: Deobfuscator, options: Options
+) -> Findings:
+    found = _Series(graphs, process, java, options).findings()
+    if not options.suppressions:
+        return found
+    every = _Series(graphs, process, java, options._replace(suppressions=())).findings()
+    names = ({entry.function for entry in it.entries} for it in (every, found))
+    return found._replace(suppressed=len(set.difference(*names)))
+
+
+class _Summary(NamedTuple):
+    """What is kept of a dump once the next one is read."""
+
+    ended: dict[EndedGroup, tuple[int, int]]
+    """The count and the bytes of each group of ended objects."""
+    ledger: dict[Stock, Amounts]
+    checksum: int
+
+
+def _summary(survey: Survey, wants_ledger: bool) -> _Summary:
+    graph, groups = survey.heap.graph, survey.ended_groups()
+    ended = {key: (len(it), int(survey.paths.bytes_under(it).sum())) for key, it in groups}
+    checksum = zlib.crc32(graph.sizes.data, zlib.crc32(graph.references.entries.data))
+    return _Summary(ended, survey.ledger() if wants_ledger else {}, checksum)
+
+
+def _telling(paths: list[RootPath]) -> tuple[RootPath, ...]:
+    """Drop the longer alternatives that the same cut as a shortest path's would end."""
+    ways = [path.steps[: (path.cut or 0) + 1] for path in paths]
+    rows = enumerate(zip(paths, ways, strict=True))
+    return tuple(path for at, (path, way) in rows if path.object_count or way not in ways[:at])
+
+
+class _Series:
+    def __init__(
+        self, graphs: Sequence[HeapGraph], process: Process, java: Deobfuscator, options: Options
+    ) -> None:
+        self._options, self._owner = options, process_labels(process)
+        heap = Heap(graphs[-1], java)
+        self._judges_growth = len(graphs) > 1 or not can_show_ended_objects(heap)
+        # Only one dump is in memory at a time.
+        surveys = (Survey(Heap(graph, java), options.suppressions) for graph in graphs[:-1])
+        self._summaries = list(map(_summary, surveys, [True] * len(graphs)))
+        self._last = Survey(heap, options.suppressions)
+        self._summaries.append(_summary(self._last, self._judges_growth))
+        self._seconds = np.array([graph.time - graphs[0].time for graph in graphs]) / 1e9
+
+    def findings(self) -> Findings:
+        groups, count = dict(self._last.ended_groups()), len(self._summaries)
+        entries = sorted(
+            map(self._ended, groups, groups.values()), key=lambda it: -it.live_bytes[-1]
+        )
+        if self._judges_growth:
+            causes = self._causes(np.concatenate([NO_OBJECTS, *groups.values()]))
+            ranked = sorted(causes, key=self._rank)
+            entries += map(self._growing, ranked)
+        heap = self._last.heap
+        held = int(heap.graph.sizes.sum(where=self._last.paths.holds <= Hold.PASSING))
+        return Findings(
+            Judged(process_name(self._owner), Kind.JAVA_HEAP, _HEAP),
+            self._owner,
+            entries,
+            suppressed=0,
+            dump_count=count,
+            has_enough_dumps=count >= growth.FEWEST_DUMPS or not self._judges_growth,
+            is_idle=len({summary.checksum for summary in self._summaries}) == 1,
+            notices=(*renamed_classes(heap), *unreached(int(heap.graph.sizes.sum()) - held, held)),
+        )
+
+    def _causes(self, ended: Ints) -> Iterator[Cause]:
+        causes = Causes([summary.ledger for summary in self._summaries], self._last)
+        if len(self._summaries) < growth.FEWEST_DUMPS:
+            return causes.live(self._is_own)
+        found = causes.found(self._is_own, ended)
+        return (it for it in found if self._options.everything or it.verdict in growth.REPORTED)
+
+    def _rank(self, cause: Cause) -> tuple[bool, int, int, str]:
+        first, last = cause.live_bytes[[0, -1]].tolist()
+        return not self._is_own(cause.java_class), first - last, -last, cause.java_class
+
+    def _is_own(self, name: str) -> bool:
+        if self._options.mine:
+            return any(is_named(name, pattern) for pattern in self._options.mine)
+        return not is_platforms(name)
+
+    def _ended(self, group: EndedGroup, objects: Ints) -> Growth:
+        counts, live = np.array([it.ended.get(group, (0, 0)) for it in self._summaries]).T
+        nested = self._last.paths.those_under(objects, self._last.every_ended)
+        others = [(name, len(its)) for name, its in by_class(self._last.heap, nested)]
+        cause = Cause(group.verdict, group.java_class, [], counts, live, others, None)
+        return self._entry(cause, objects, group.state)
+
+    def _growing(self, cause: Cause) -> Growth:
+        objects = self._last.objects_of(cause.stocks)
+        is_frameworks = (self._last.paths.holds[objects] == Hold.FRAMEWORK).all()
+        if is_frameworks and cause.verdict in (Verdict.LEAK, Verdict.UNCLEAR):
+            cause = cause._replace(verdict=Verdict.FRAMEWORK)
+        return self._entry(cause, objects, state="")
+
+    def _entry(self, cause: Cause, objects: Ints, state: str) -> Growth:
+        weights = self._last.paths.bytes_under(objects)
+        paths, other_count = self._last.paths.to(objects, weights, _MOST_PATHS, Hold.FRAMEWORK)
+        if cause.verdict in (Verdict.LEAK, Verdict.UNCLEAR, Verdict.FRAMEWORK):
+            paths = _telling([path._replace(cut=self._cut(path, cause.owner)) for path in paths])
+        return Growth(
+            verdict=cause.verdict,
+            bytes_per_minute=float(growth.bytes_per_minute(cause.live_bytes, self._seconds)),
+            live_bytes=tuple(cause.live_bytes.tolist()),
+            function=cause.java_class,
+            line=None,
+            library=JAVA_HEAP_PATH,
+            process=str(self._owner[0].value),
+            heap=_HEAP,
+            stack_count=1,
+            stack=(),
+            counts=tuple(cause.counts.tolist()),
+            state=state,
+            paths=paths,
+            other_paths=other_count,
+            retains=tuple(map(Retained._make, cause.others)),
+        )
+
+    def _cut(self, path: RootPath, owner: Owner | None) -> int | None:
+        """Choose a known leak of the framework, or the reference that grows, or the likeliest."""
+        known = framework.leaking_fields(self._last.heap)
+        holders = [Owner(step.java_class, step.field) for step in path.steps[:-1]]
+        for at, (java_class, field) in enumerate(holders):
+            if f"{unwrap(java_class)[1]}.{field}" in known:
+                return at
+        return holders.index(owner) if owner in holders else likeliest_cut(path)
