@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import crash_logs
+import java_heaps
 import large_cases
 import pages
 import perf_recording
@@ -54,6 +55,7 @@ def main() -> None:
             small_cases.top_of_pprof(arguments.traces, arguments.symbols, scratch, runs)
         if "retainers" in parts:
             small_cases.retainers(scratch)
+            java_heaps.run(scratch)
         if "perf" in parts:
             perf_recording.run(scratch, runs)
         if "crashes" in parts:
