@@ -392,3 +392,44 @@ def test_two_traces_in_an_archive_keep_their_own_tracks():
 
     content = tracesym.read(zipped({"1.pftrace": trace(10, "a"), "2.pftrace": trace(20, "b")}))
     assert made.totals(content.profile()) == {"a": 90, "b": 80}
+
+
+def test_a_frame_that_hangs_or_was_lost_does_not_pass_a_gate_on_jank(cli):
+    work = [STACKS, bundle(spans(("draw", MS, 90 * MS)))]
+    work += [made.sample(1, time * MS) for time in range(1, 90)]
+    saved("janky", *work, *system.frame(1, MS, 90 * MS, 64))
+    frames = system.frame(1, MS, 9 * MS, 1) + system.frame(5, 50 * MS, 59 * MS, 1)
+    saved("smooth", *work, *frames)
+    hang = bundle(spans(("Choreographer#doFrame 6", 95 * MS, None)), waking(9000 * MS, 3))
+    saved("hang", *work, hang, *frames)
+    frames[2].previous_packet_dropped = 1
+    saved("lost", *work, *frames)
+    for kind in ("cpu", "slices"):
+        flags = "--kind", kind, "--during", "jank"
+        cli("to-pprof", "smooth", *flags, "-o", "stored")
+        gates = {
+            new: cli("diff", "janky", new, *flags, "--max-increase", "10%").code
+            for new in ("smooth", "stored", "hang", "lost")
+        }
+        assert gates == {"smooth": 0, "stored": 0, "hang": 1, "lost": 1}
+
+
+def test_a_stored_profile_refuses_a_narrower_selection(cli):
+    saved("both", bundle(spans(("A", MS, 2 * MS)), spans(("B", 3 * MS, 90 * MS))))
+    cli("to-pprof", "both", "-o", "stored", "--during", "A", "--during", "B")
+    assert cli("top", "stored", "--during", "A").code == 2
+    assert cli("top", "stored", "--during", "B", "--during", "A").code == 0
+
+
+def test_a_run_that_left_an_empty_file_is_not_forgotten_by_a_merge(cli):
+    saved("good", bundle(starting()))
+    Path("empty").touch()
+    cli("merge", "good", "empty", "-o", "sum", "--during", "startup")
+    assert "left out" in cli("diff", "sum", "sum", "--max-increase", "5%").out
+
+
+def test_a_start_up_is_not_given_to_an_app_with_a_longer_name():
+    other = made.process(30, "com.shopping", threads={30: "com.shopping"})
+    resume = spans(("activityResume", 305 * MS, 306 * MS), pid=30, tid=30)
+    (startup,) = read(other, bundle(starting(), resume)).trace.slices.startups
+    assert startup.pid != 30

@@ -9,6 +9,10 @@ def digest(choice: str, value: str) -> str:
     return f"{choice} {zlib.crc32(value.encode(errors='replace')):08x}"
 
 
+def _of_option(digests: tuple[str, ...], option: str) -> set[str]:
+    return {it for it in digests if it.partition(" ")[0] == option}
+
+
 class Provenance(NamedTuple):
     source: str = ""
     """The name of the profiled heap, or of the event that was sampled."""
@@ -42,7 +46,10 @@ class Provenance(NamedTuple):
 
     @property
     def is_focused(self) -> bool:
-        return any(hashed.startswith("focus ") for hashed in self.filters)
+        return bool(_of_option(self.filters, "focus"))
+
+    def times_chosen_by(self, option: str) -> set[str]:
+        return _of_option(self.times, option)
 
     def narrowed(self, field: str, digests: set[str]) -> "Provenance":
         """Return a copy that records more selection options, as hashes, for the whole profile."""

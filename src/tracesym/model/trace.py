@@ -113,7 +113,7 @@ class Trace:
 
     @property
     def kinds(self) -> list[Kind]:
-        """The kinds of profile that the trace holds. `slices` is listed only if it has no other."""
+        """The kinds of profile in the trace. `slices` is listed only if there is no other kind."""
         if self.is_system_trace:
             return [Kind.SLICES] if self.slices.has_thread_slices else []
         held = {samples.kind for samples in self.samples}

@@ -1,19 +1,24 @@
 """Counting frames for a profile of janky frames, which is empty if the app missed none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from tracesym.base.phrases import counted
+from tracesym.base.units import amount
 from tracesym.model.notices import Notice
 from tracesym.model.provenance import Provenance
-from tracesym.model.slices import DrawnFrame
+from tracesym.model.slices import NEVER, DrawnFrame
 from tracesym.model.trace import Trace
 from tracesym.profiles.draft import Draft, process_labels
 from tracesym.profiles.periods import JANK
 from tracesym.profiles.selection import Choices, are_wanted, patterns_of, window
+
+_FRAME_SLICE = "Choreographer#doFrame"
+_FROZEN_NANOSECONDS = 700_000_000
+"""Android calls a frame frozen once it has taken this long."""
 
 
 def selected_frames(trace: Trace, choices: Choices) -> list[DrawnFrame]:
@@ -27,14 +32,35 @@ def selected_frames(trace: Trace, choices: Choices) -> list[DrawnFrame]:
     return [it for it in frames if (it.machine_id, it.pid) in wanted]
 
 
-def with_frame_count(make_draft: Callable[[], Draft], frames: list[DrawnFrame]) -> Draft:
+def faults(trace: Trace, choices: Choices, frames: list[DrawnFrame]) -> Iterator[Notice]:
+    """Warn of what may hide a missed frame: lost events, and a frame that never ends."""
+    slices, (first, last) = trace.slices, window(choices, trace)
+    yield from slices.losses(trace.start_time, max(first, 0), min(last, NEVER))
+    processes = {(frame.machine_id, frame.pid) for frame in frames}
+    rows = slices.rows_named(lambda name: name.startswith(_FRAME_SLICE))
+    for it in slices.at(rows[slices.ends[rows] == NEVER]):
+        length = min(slices.end_time, last) - it.start
+        if (it.machine_id, it.pid) in processes and length > _FROZEN_NANOSECONDS:
+            yield Notice(
+                "frame-unfinished",
+                f"A frame of pid {it.pid} is unfinished after {amount(length, 'nanoseconds')}, "
+                "and is not counted.",
+                "Check whether the app hung or crashed.",
+                invalidates_totals=True,
+            )
+
+
+def with_frame_count(
+    make_draft: Callable[[], Draft], frames: list[DrawnFrame], its_faults: Sequence[Notice]
+) -> Draft:
     """Record how many frames were drawn. If the app missed none of them, drop every sample."""
     profile, sites = make_draft()
     count = len({(frame.machine_id, frame.pid, frame.token) for frame in frames})
     provenance = profile.provenance or Provenance()
+    profile = replace(profile, notices=tuple(dict.fromkeys((*profile.notices, *its_faults))))
     if not any(frame.is_missed_by_app for frame in frames):
         smooth = Notice("no-jank", f"Of {counted(count, 'frame')}, the app missed none.")
-        faults = (notice for notice in profile.notices if notice.invalidates_totals)
-        profile = replace(profile.take(np.zeros(0, int)), notices=(*faults, smooth))
+        grave = (notice for notice in profile.notices if notice.invalidates_totals)
+        profile = replace(profile.take(np.zeros(0, int)), notices=(*grave, smooth))
         provenance = Provenance(source=provenance.source, has_work_ended=True)
     return Draft(replace(profile, provenance=provenance._replace(frame_count=count)), sites)

@@ -89,4 +89,4 @@ class Waits:
         is_cut = is_endless & (states[nearest] != ThreadState.EXITED)
         self._endless_count += int(is_cut.sum())
         ends = times[np.where(is_known, following, nearest)]
-        return Spans(times[nearest], np.maximum(ends, is_cut * self._end_time))
+        return Spans(times[nearest], np.where(is_cut, np.maximum(ends, self._end_time), ends))

@@ -47,9 +47,9 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
     if not plans:
         raise UsageError.about(table.trace.name, joined("; ", objections))
     if frames:
-        plans = [
-            it._replace(draft=partial(jank.with_frame_count, it.draft, frames)) for it in plans
-        ]
+        faults = list(jank.faults(table.trace, choices, frames))
+        counted = partial(jank.with_frame_count, frames=frames, its_faults=faults)
+        plans = [it._replace(draft=partial(counted, it.draft)) for it in plans]
     owners = [labels for plan in plans for labels in plan.owners]
     notices = *unmatched_selectors(choices, owners), *_idle_choices(choices, plans)
     return [

@@ -244,7 +244,9 @@ def part_of(profile: Profile, choices: Choices) -> Profile:
 def _was_applied(choice: Choices, profile: Profile) -> bool:
     """Return whether a stored profile was made with this choice of time, or of event."""
     made, times = profile.provenance or Provenance(), with_choices(Provenance(), choice).times
-    if choice.keys() <= {"during", "start", "end"}:
+    if "during" in choice:
+        return set(times) == made.times_chosen_by("during")
+    if choice.keys() <= {"start", "end"}:
         return bool(times) and set(times) <= set(made.times)
     return choice == {"event": made.source}
 

@@ -248,6 +248,8 @@ def _judged(profile: Profile) -> Iterator[Judged]:
     made = profile.provenance
     if not (made and (made.is_difference or (made.frame_count and not len(profile.stacks)))):
         owners = picked(owners, distinct(profile.label_rows))
+    elif made.frame_count and not owners:  # A pprof file stores labels only on samples.
+        owners = [((), None)]
     for labels, heap in owners:
         yield Judged(process_name(labels), profile.kind, str(heap or ""))
 

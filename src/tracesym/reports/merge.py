@@ -195,7 +195,7 @@ def _add_up(
             (profile, sites), its_maps = _read(path, maps, choices)
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
-            if isinstance(error, UsageError) and choices.get("during"):
+            if choices.get("during"):
                 notices.append(_RUN_LEFT_OUT)
             continue
         unmatched.append(set(profile.notices).intersection(unmatched_selectors(choices, [])))

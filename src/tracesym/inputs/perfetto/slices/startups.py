@@ -108,18 +108,19 @@ def _with_process(startup: Startup, steps: list[Slice], slices: Slices) -> Start
     for step in within:
         done[ProcessId(step.machine_id, step.pid)].add(step.name)
     resumed = [key for key in done if _RESUME in done[key]]
-    # An app may give its process any name, and then only the start of its activity tells.
     named = [key for key in resumed if _is_of(startup.package, slices.processes[key])]
+    # If no process is named after the package, use the only one that started an activity.
     started = [key for key in resumed if _START in done[key]]
     if not named and len(started) != 1:
         return startup
+    named.sort(key=lambda key: slices.processes[key].name == startup.package)
     its_steps = done[key := (named or started)[-1]]
     type_ = "cold" if {_BIND, _START} <= its_steps else "warm" if _START in its_steps else "hot"
     return startup._replace(pid=key.pid, type=startup.type or type_)
 
 
 def _is_of(package: str, process: Process) -> bool:
-    if process.package == package or process.name.startswith(package):
+    if process.package == package or f"{process.name}:".startswith((f"{package}:", f"{package}.")):
         return True
     # The kernel keeps only the last 15 characters of an app's name.
     short_name = process.threads.get(process.pid, "")
