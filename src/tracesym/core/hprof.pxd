@@ -6,6 +6,7 @@ cdef u64 _STRING, _LOAD_CLASS, _HEAP_DUMP, _HEAP_DUMP_SEGMENT, _HEAP_DUMP_END
 cdef u64 _CLASS, _INSTANCE, _OBJECT_ARRAY, _PRIMITIVE_ARRAY
 cdef u64 _ARRAY_WITHOUT_DATA, _HEAP_INFO, _UNREACHABLE, _ROOT_JNI_GLOBAL
 cdef u64 _ARRAY_HEAD_BYTES, _COLUMNS, _HEADER_BYTES
+cdef i64 _LONGEST_OVERRUN_BYTES
 
 @cython.final
 cdef class Scanner:
@@ -26,6 +27,7 @@ cdef class Scanner:
     cdef i64 _heap_record(self, Cursor cursor) except *
     @cython.locals(_=u64)
     cdef _class(self, Cursor cursor, u64 own_id)
+    cdef i64 _plausible(self, i64 size) except *
     cdef _type(self, Cursor cursor)
     @cython.locals(at=u64)
     cdef int _add(self, u64 own_id, u64 class_id, u64 kind, u64 start, u64 size) except -1

@@ -32,10 +32,11 @@ ROOTS = {
 ARRAY_HEAD_BYTES = _ARRAY_HEAD_BYTES = 400
 """This much of a primitive array's data is always in the same chunk as the array's record."""
 _COLUMNS, _SMALLEST_OBJECT_BYTES, _HEADER_BYTES = 5, 14, 9
+_LONGEST_OVERRUN_BYTES = 1 << 16
 
 
-class _UnknownTypeError(Exception):
-    """A class's record names a type that does not exist. More bytes would not mend it."""
+class _BadRecordError(Exception):
+    """A record has an unknown type or an impossible size. More bytes would not mend it."""
 
 
 class ClassDump(NamedTuple):
@@ -106,13 +107,13 @@ class Scanner:
     def _in_segment(self, cursor: Cursor) -> bool:
         """Read one sub-record of an HPROF heap dump segment.
 
-        Sub-records have no length field, so damage to one loses the rest of its segment. As in
-        ahat, a sub-record may run past the stated end of its segment.
+        Sub-records have no length field, so damage to one loses the rest of its segment. Some
+        writers understate a segment's length, so a sub-record may run a little past its end.
         """
         start = cursor.position
         try:
             data_size = self._heap_record(cursor)
-        except _UnknownTypeError:
+        except _BadRecordError:
             data_size = -1
         except MalformedError:
             cursor.seek(start)
@@ -125,6 +126,11 @@ class Scanner:
         self._pass_over(cursor, data_size)
         return True
 
+    def _plausible(self, size: int) -> int:
+        if size > self.segment_left + _LONGEST_OVERRUN_BYTES:
+            raise _BadRecordError
+        return size
+
     def _heap_record(self, cursor: Cursor) -> int:
         """Read an HPROF sub-record. Return the size of the array data after it, or -1 if bad."""
         tag = cursor.byte()
@@ -136,13 +142,13 @@ class Scanner:
             cursor.skip(4)  # Skip the stack trace serial number, which arrays and classes have too.
             class_id = cursor.big_endian(self._id_size)
             size = cursor.big_endian(4)
-            cursor.skip(size)
+            cursor.skip(self._plausible(size))
             self._add(own_id, class_id, INSTANCE, cursor.position - size, size)
         elif tag == _OBJECT_ARRAY:
             cursor.skip(4)
             size = cursor.big_endian(4) * self._id_size
             class_id = cursor.big_endian(self._id_size)
-            cursor.skip(size)
+            cursor.skip(self._plausible(size))
             self._add(own_id, class_id, OBJECT_ARRAY, cursor.position - size, size)
         elif tag == _PRIMITIVE_ARRAY or tag == _ARRAY_WITHOUT_DATA:
             cursor.skip(4)
@@ -151,7 +157,7 @@ class Scanner:
             if kind not in PRIMITIVES:
                 return -1
             size = length * self.sizes[kind]
-            data_size = size if tag == _PRIMITIVE_ARRAY else 0
+            data_size = self._plausible(size) if tag == _PRIMITIVE_ARRAY else 0
             cursor.after(min(data_size, _ARRAY_HEAD_BYTES))  # Wait for the chunk that has its head.
             self._add(own_id, 0, kind, cursor.position if data_size else 0, size)
             return data_size
@@ -186,7 +192,7 @@ class Scanner:
     def _type(self, cursor: Cursor) -> int:
         kind = cursor.byte()
         if kind not in self.sizes:
-            raise _UnknownTypeError
+            raise _BadRecordError
         return kind
 
     def _add(self, own_id: int, class_id: int, kind: int, start: int, size: int) -> None:
