@@ -1,6 +1,7 @@
 """Writing a file so that it is either complete or untouched."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from tracesym.base.errors import OutputError, cause_of, is_closed_pipe
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Destination: TypeAlias = StrPath | IO[bytes]
+_HPROF_NAME = re.compile(r"\.hprof(\.(\d+|gz|zst|xz|bz2|zip))?$", re.IGNORECASE)
 
 
 @contextmanager
@@ -73,6 +75,11 @@ def temporary_copy(fill: Callable[[IO[bytes]], None]) -> Iterator[IO[bytes]]:
         except OSError as error:
             raise OutputError(f"cannot write a temporary file: {cause_of(error)}") from error
         yield copy
+
+
+def hprof_files_in(folder: StrPath) -> list[Path]:
+    """Return a folder's heap dumps, which may be compressed, but not checksums or indexes."""
+    return sorted(path for path in Path(folder).glob("[!.]*") if _HPROF_NAME.search(path.name))
 
 
 def is_same_file(one: StrPath | int, other: StrPath | int) -> bool:

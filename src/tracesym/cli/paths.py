@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 import tracesym
-from tracesym.base.files import is_same_file, writing
+from tracesym.base.files import hprof_files_in, is_same_file, writing
 from tracesym.cli import terminal
 
 _BEFORE_A_WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))")
@@ -79,7 +79,9 @@ def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
     """Raise an error if the output is also an input, even through a redirected stdin or stdout."""
     target = sys.stdout if output == "-" else output
     for source in inputs:
-        if _is_same_regular_file(sys.stdin if source == "-" else source, target):
+        if os.path.isdir(source):
+            refuse_to_replace(output, map(str, hprof_files_in(source)))
+        elif _is_same_regular_file(sys.stdin if source == "-" else source, target):
             raise tracesym.OutputError(f"{output}: is an input, which will not be overwritten")
 
 

@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias
 
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
-from tracesym.base.files import StrPath
+from tracesym.base.files import StrPath, hprof_files_in
 from tracesym.base.phrases import listed
 from tracesym.inputs import hprof, perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source, name_of
@@ -96,16 +96,12 @@ def as_trace(content: Trace | Profile, name: str) -> Trace:
 
 
 def _series(name: str, paths: Sequence[StrPath], progress: Progress) -> Trace:
-    """Read `.hprof` files as one series. In a folder, their names must have `.hprof`."""
+    """Read `.hprof` files as one series. In a folder, they are recognized by their names."""
     graphs: list[HeapGraph] = []
     notices: list[Notice] = []
     files: dict[Path, StrPath] = {}
     for path in paths:
-        found = (
-            sorted(Path(path).glob("[!.]*.[hH][pP][rR][oO][fF]*"))
-            if os.path.isdir(path)
-            else [path]
-        )
+        found = hprof_files_in(path) if os.path.isdir(path) else [path]
         files |= {Path(file).resolve(): file for file in found}
     for file in files.values():
         try:
@@ -116,7 +112,7 @@ def _series(name: str, paths: Sequence[StrPath], progress: Progress) -> Trace:
             notices.append(hprof.left_out(str(error)))
             continue
         if isinstance(content, Profile) or not any(it.records for it in content.heap_graphs):
-            raise InputError.about(file, "is no .hprof file, and only those make a series")
+            raise InputError.about(file, "is not an .hprof file, so it cannot be part of a series")
         graphs += content.heap_graphs
         notices += (notice.with_prefix(f"{file}: ") for notice in content.notices)
     if not graphs:
