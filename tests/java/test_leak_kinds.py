@@ -19,7 +19,7 @@ def stand_ins(tmp_path_factory):
 
 @pytest.fixture
 def dumps(stand_ins, tmp_path):
-    return lambda step, count=1: android_app.dumps_of(step, stand_ins, tmp_path, count)
+    return lambda step, **options: android_app.dumps_of(step, stand_ins, tmp_path, **options)
 
 
 def leaks_in(source, **options):
@@ -32,12 +32,12 @@ def cuts(entry):
 
 ENDED = """
   Sync running = new Sync(); ActivityThread.sCurrent.mServices.put("token", running);
-  list.add(running); list.add(new Sync());
+  a = List.of(running, new Sync());
 
   DecorView shown = new DecorView(), dismissed = new DecorView(), unshown = new DecorView();
   shown.mAttachInfo = shown; shown.mWindowAttachCount = dismissed.mWindowAttachCount = 1;
   View recycled = new View(); recycled.mWindowAttachCount = 1;
-  list.addAll(List.of(shown, dismissed, unshown, recycled));
+  b = List.of(shown, dismissed, unshown, recycled);
 
   for (Lifecycle.State state : Lifecycle.State.values()) {
     var registry = new LifecycleRegistry(); registry.state = state;
@@ -46,14 +46,15 @@ ENDED = """
     View view = new View(); view.mKeyedTags = tags; list.add(view);
   }
 
-  Window window = new Window(); window.mDestroyed = true; list.add(window); list.add(new Window());
+  Window window = new Window(); window.mDestroyed = true; c = List.of(window, new Window());
 
   Model old = new Model(), recent = new Model(); old.mCleared = true;
   var part = new androidx.lifecycle.viewmodel.internal.ViewModelImpl(); part.isCleared = true;
-  recent.impl = part; list.addAll(List.of(old, recent, new Model()));
+  recent.impl = part; d = List.of(old, recent, new Model());
 
   for (long since : new long[] {-1, 5}) {
-    Session it = session(0); list.add(it); other.add(new leakcanary.KeyedWeakReference(it, since));
+    Session it = session(0); map.put("" + since, it);
+    other.add(new leakcanary.KeyedWeakReference(it, since));
   }
 """
 
@@ -133,7 +134,27 @@ SESSIONS = 'for (int i = 0; i < 200; i++) map.put(n + "." + i, session(i));'
         (
             "if (n == 0) for (int i = 0; i < 900; i++) list.add(session(i));"
             " for (int i = 0; i < 100; i++) other.add(list.remove(0));",
-            {("java.lang.Object[]", "other")},
+            {("App$Session", "other")},
+        ),
+        (  # A pool of the same class varies in size.
+            "list.add(new byte[200000]); other.clear();"
+            " for (int i = 0; i < new int[] {250, 20, 300, 90, 200, 5}[n]; i++)"
+            " other.add(new byte[200000 / 100]);",
+            {("byte[]", "list")},
+        ),
+        (
+            "if (n == 0) { a = new Shelf(); b = new Shelf(); } for (int i = 0; i < 50; i++)"
+            " { ((Shelf) a).items.add(session(i)); ((Shelf) b).items.add(new Screen(9)); }",
+            {("App$Session", "items"), ("App$Screen", "items")},
+        ),
+        (
+            "for (int i = 0; i < 50; i++)"
+            " { Odd it = new Odd(); it.next = new Even(); it.next.next = (Odd) a; a = it; }",
+            {("App$Even", "a")},
+        ),
+        (
+            "if (n == 0) map.put(null, ended(9));" + SESSIONS,
+            {("App$Session", "map"), ("App$Screen", "map")},
         ),
         ("for (int i = 0; i < 200; i++) map.put(String.valueOf(i), session(i));", set()),
     ],
@@ -144,9 +165,65 @@ def test_each_cause_of_growth_is_one_entry(dumps, step, expected):
     assert len(found.entries) == len(expected) and found.gate.passed == (not expected)
 
 
+def test_each_cause_has_its_own_bytes_and_can_be_suppressed(dumps):
+    step = "for (int i = 0; i < 100; i++) { list.add(session(i)); other.add(session(i)); }"
+    steady = 'if (n == 0) for (int i = 0; i < 3000; i++) map.put("" + i, session(i));'
+    content = tracesym.read(dumps(step + steady, count=4))
+    sizes = [entry.live_bytes[-1] for entry in tracesym.leaks(content).entries]
+    assert len(sizes) == 2 and all(400 * 2000 < size < 400 * 2200 for size in sizes)
+    for pattern, left in (("App.other", 1), ("Session", 0)):
+        Path("known").write_text(f"leak:{pattern}")
+        found = tracesym.leaks(content, suppressions=["known"])
+        assert (len(found.entries), found.suppressed) == (left, 2 - left)
+
+
+def test_a_leak_of_the_framework_hides_no_growth(dumps):
+    step = "if (n == 0) { View own = new View(), known = new View(); own.mKeyedTags = new Stack();"
+    step += " a = own; known.mKeyedTags = ended(9);"
+    step += " android.view.inputmethod.InputMethodManager.sInstance.mServedView = known; }"
+    step += " for (int i = 0; i < 50; i++) ((List) ((View) a).mKeyedTags).add(session(i));"
+    found = leaks_in(dumps(step, count=4))
+    assert sorted(entry.verdict for entry in found.entries) == ["framework", "leak"]
+
+
+def test_ended_objects_with_one_cut_are_one_entry(dumps):
+    step = (
+        "Page page = new Page(); page.mCalled = true; a = List.of(ended(9000), page, new Sync());"
+    )
+    (entry,) = leaks_in(dumps(step + " b = ActivityThread.sCurrent;")[0]).entries
+    assert (entry.function, {*entry.retains}) == ("App$Screen", {("App$Page", 1), ("App$Sync", 1)})
+
+
+def test_every_field_that_holds_an_ended_object_is_shown(dumps):
+    (entry,) = leaks_in(dumps("a = b = c = d = e = ended(9);")[0]).entries
+    assert {path.steps[path.cut].field for path in entry.paths} == {*"abcde"}
+
+
+DIALOG = "View it = new DecorView(); it.mWindowAttachCount = 1; Screen screen = new Screen(9);"
+ANIMATOR = "var it = new android.animation.ObjectAnimator(); a = it;"
+ANIMATOR += " it.mTarget = new java.lang.ref.WeakReference<>(b = ended(9)); System.gc(); b = null;"
+TOAST = "View it = new View(); it.mWindowAttachCount = 1; a = it;"
+
+
+@pytest.mark.parametrize(
+    ("step", "is_leak"),
+    [
+        (DIALOG + "screen.mFragments = it; a = screen;", False),
+        (DIALOG + "b = it; a = screen;", True),
+        (ANIMATOR, False),
+        (ANIMATOR + "it.mRunning = true;", True),
+        (TOAST + "it.mLayoutParams = new WindowManager.LayoutParams();", True),
+    ],
+)
+def test_dialogs_animators_and_toasts(dumps, step, is_leak):
+    found = leaks_in(dumps(step, collects=False)[0])
+    assert [entry.verdict for entry in found.entries if entry.state] == ["leak"] * is_leak
+
+
 def test_a_series_is_several_files_or_a_folder_in_order_of_time(dumps, cli):
     paths = dumps(SESSIONS, count=4)
-    Path("mapping.txt").write_text("not a dump")
+    Path("0.hprof.md5").write_text("not a dump")
+    assert cli("leaks", ".", "-o", "0.hprof").code == 3
     for series in (paths[::-1], ["."], ["*.hprof"]):
         report = json.loads(cli("leaks", *series, "--json").out)
         assert report["entries"][0]["counts"] == [200, 400, 600, 800] and not report["notices"]
@@ -235,6 +312,24 @@ def test_a_record_may_overrun_its_segment():
     dump.add_class("a.Bus", last=dump.destroyed())
     found = leaks_in(dump.content(short))
     assert (len(found.entries), found.faults) == (1, ())
+
+
+def test_a_record_with_an_impossible_size_costs_only_its_segment():
+    dump = art_dumps.Dump()
+    instance = bytes([0x21, *[0, 0, 0, 9] * 3, 7, 0, 0, 0])
+    damaged, dump.heap = art_dumps.record(0x1C, dump.heap + instance), b""
+    dump.add_class("a.Bus", last=dump.destroyed())
+    found = leaks_in(dump.content(damaged))
+    assert (len(found.entries), [it.code for it in found.faults]) == (1, ["trace-damaged"])
+
+
+def test_a_renamed_part_of_a_view_model_needs_its_map():
+    dump, part = art_dumps.Dump(), "androidx.lifecycle.viewmodel.internal.a"
+    dump.add_class("androidx.fragment.app.Fragment", fields=["mFragmentManager", "mCalled?"])
+    dump.add_class("androidx.lifecycle.ViewModel", fields=["impl"])
+    dump.add_class(part, fields=["d?"])
+    dump.add_class("a.Bus", last=dump.new("androidx.lifecycle.ViewModel", impl=dump.new(part, d=1)))
+    assert leaks_in(dump.content()).gate.verdict == "inconclusive"
 
 
 CLASS_LINE = "androidx.fragment.app.Fragment -> androidx.fragment.app.o:\n"

@@ -267,7 +267,7 @@ def test_a_suppression_covers_only_what_nothing_else_holds(accepted, passes):
 
     Path("accepted").write_text("".join(f"leak:{name}\n" for name in accepted.split("|")))
     found = tracesym.leaks(series(map(graph, range(1, 6))), suppressions="accepted")
-    assert (found.gate.passed, found.suppressed) == (passes, passes)
+    assert (found.gate.passed, found.suppressed) == (passes, 1)
 
 
 def test_one_buffer_that_keeps_growing_is_a_leak():

@@ -6,14 +6,17 @@ The framework's classes are stand-ins that have only the fields that the leak ru
 from tests.support.programs import program, run
 
 STAND_INS = {
+    "android.animation.ValueAnimator": "public boolean mRunning;",
+    "android.animation.ObjectAnimator extends ValueAnimator": "public Object mTarget;",
     "android.app.Activity": "public boolean mDestroyed; public Object mFragments;",
     "android.app.Service": "",
     "android.app.ActivityThread": "public static ActivityThread sCurrent = new ActivityThread();"
     " public java.util.Map<Object, Service> mServices = new java.util.HashMap<>();",
     "android.os.Build": "public static class VERSION { public static int SDK_INT = 28; }",
     "android.util.SparseArray": "public Object[] mValues;",
-    "android.view.View": "public Object mParent, mAttachInfo, mContext, mKeyedTags;"
+    "android.view.View": "public Object mParent, mAttachInfo, mContext, mKeyedTags, mLayoutParams;"
     " public int mWindowAttachCount;",
+    "android.view.WindowManager": "public static class LayoutParams {}",
     "android.view.Window": "public boolean mDestroyed;",
     "android.view.inputmethod.InputMethodManager": "public Object mServedView;"
     " public static InputMethodManager sInstance = new InputMethodManager();",
@@ -41,6 +44,8 @@ public class App {
   static class Sync extends Service {}
   static class Model extends ViewModel {}
   static class Session { String user; byte[] data = new byte[2000]; int visits; double share; }
+  static class Shelf { List<Object> items = new ArrayList<>(); }
+  static class Odd { Even next; } static class Even { Odd next; }
   static Screen ended(int size) { Screen it = new Screen(size); it.mDestroyed = true; return it; }
   static Session session(int n) {
     Session it = new Session(); it.user = "us\\u00e9r\\u4e16" + n; it.visits = -n; return it;
@@ -50,7 +55,7 @@ public class App {
     int version = android.os.Build.VERSION.SDK_INT;
     var jvm = java.lang.management.ManagementFactory.getPlatformMXBean(
         com.sun.management.HotSpotDiagnosticMXBean.class);
-    for (int n = 0; n < dumps.length; n++) { step(n); jvm.dumpHeap(dumps[n], true); }
+    for (int n = 0; n < dumps.length; n++) { step(n); jvm.dumpHeap(dumps[n], %s); }
   }
 }
 """
@@ -67,9 +72,9 @@ def compile_stand_ins(folder):
     return folder
 
 
-def dumps_of(step, stand_ins, folder, count=1):
+def dumps_of(step, stand_ins, folder, count=1, collects=True):
     """Run the Java statements `step` before each dump. In them, `n` counts the dumps from 0."""
-    (folder / "App.java").write_text(APP % step)
+    (folder / "App.java").write_text(APP % (step, str(collects).lower()))
     paths = [folder / f"{number}.hprof" for number in range(count)]
     run(program("javac"), "-cp", stand_ins, "-d", stand_ins, folder / "App.java")
     run(program("java"), "-cp", stand_ins, "App", *paths)

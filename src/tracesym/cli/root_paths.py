@@ -31,8 +31,9 @@ def describe_steps(path: tracesym.RootPath) -> list[dict[str, object]]:
 def lines(paths: Sequence[tracesym.RootPath], count: int, other_count: int = 0) -> Iterator[str]:
     """Format GC root paths, each from its last static field on. They lead to `count` objects."""
     for path in paths:
-        whom = f"{path.object_count:,} ({amount(path.retained_bytes, 'bytes')}) held"
-        whom = {count: "held", 0: "also held"}.get(path.object_count, whom)
+        whom = "held" if path.object_count else "also held"
+        if 0 < path.object_count < count:
+            whom = f"{path.object_count:,} ({amount(path.retained_bytes, 'bytes')}) held"
         kind = path.root.removeprefix("ROOT_").replace("_", " ").lower()
         kind = kind.replace("jni", "JNI").replace("vm", "VM")
         first = path.first if path.cut is None else min(path.first, path.cut)
@@ -46,7 +47,7 @@ def lines(paths: Sequence[tracesym.RootPath], count: int, other_count: int = 0) 
             mark = "  <-- cut here" if at == path.cut else ""
             yield f"{'     ' if at == first else '  -> '}{_text(step)}{mark}"
     if other_count:
-        yield f"and {counted(other_count, 'lighter path')}"
+        yield f"and {counted(other_count, 'more path')}"
 
 
 def _text(step: tracesym.Step) -> str:

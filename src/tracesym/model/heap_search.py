@@ -13,7 +13,7 @@ UNREACHED = -2
 
 
 class Costs(NamedTuple):
-    """How late the search uses each reference, and each GC root in the order of `graph.roots`."""
+    """The cost of each reference, and of each of `graph.roots`. Cheaper ones are followed first."""
 
     references: NDArray[np.uint8]
     roots: NDArray[np.uint8]
@@ -25,7 +25,7 @@ class Costs(NamedTuple):
 
 
 class Traversal(NamedTuple):
-    """For each object, the shortest of the paths from a GC root whose highest cost is least."""
+    """Each object's path from a GC root. The path's highest cost is minimized, then its length."""
 
     order: Ints
     parents: Ints

@@ -122,8 +122,7 @@ def _markdown(found: tracesym.Leaks, arguments: argparse.Namespace) -> list[str]
 def _figures(entry: tracesym.Growth, found: tracesym.Leaks) -> str:
     figures = f"{amount(entry.live_bytes[-1], 'bytes')} {'retained' if entry.state else 'live'}"
     if entry.state:
-        state = "watched by LeakCanary" if entry.state == "watched" else entry.state
-        figures = f"{entry.verdict}  {state}, but still held  {figures}"
+        figures = f"{entry.verdict}  {entry.state}, but still held  {figures}"
     elif entry.verdict != tracesym.Verdict.LIVE:
         rate = amount(entry.bytes_per_minute, "bytes", is_change=True)
         figures = f"{entry.verdict}  {rate}/min  {_sparkline(entry.live_bytes)}  {figures}"

@@ -46,7 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
     objects = counted(found.reachable_objects, "reachable object")
     classes = counted(found.class_count, "class", "classes")
     whole = amount(found.reachable_bytes, "bytes")
-    shown = f"the largest {len(found.objects):,}" if found.objects else f"{len(found.rows):,}"
+    shown = (
+        f"the {len(found.objects):,} largest objects" if found.objects else f"{len(found.rows):,}"
+    )
     terminal.show(f"{objects}, {whole}; {shown} of {classes} shown")
     for single in found.objects:
         _show_object(single)

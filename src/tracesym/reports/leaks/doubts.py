@@ -19,8 +19,7 @@ _TOO_FEW_DUMPS = Notice(
 _TOO_FEW_GRAPHS = _TOO_FEW_DUMPS._replace(
     message=f"With fewer than {FEWEST_DUMPS} Java heap graphs, growth cannot be told from "
     "memory in use.",
-    fix="Record or select five graphs or more: use continuous_dump_config, or pass several .hprof "
-    "files.",
+    fix="Take five dumps or more: use continuous_dump_config, or pass several .hprof files.",
 )
 _ONLY_THE_PEAK = _TOO_FEW_DUMPS._replace(
     message="dump_at_max records only the heap's peak, which cannot show a leak.",

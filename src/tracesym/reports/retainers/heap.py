@@ -15,7 +15,7 @@ NO_OBJECTS: Ints = np.zeros(0, np.int32)
 
 
 class Heap:
-    """One dump, whose objects stay in memory only as long as this does."""
+    """One Java heap dump. Its graph is freed with this object."""
 
     def __init__(self, graph: HeapGraph, java: Deobfuscator) -> None:
         self.graph, self._java = transient(graph), java

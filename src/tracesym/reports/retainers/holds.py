@@ -31,13 +31,13 @@ class Hold(IntEnum):
     SUPPRESSED = 3
     ENDED_OBJECT = 4
     """A field of an object that is itself a leak."""
-    PASSING = 5
+    SOFT = 5
     """A soft reference, or the finalizer's hold on garbage."""
 
 
 def usual_holds(heap: Heap) -> Costs:
     graph, costs = heap.graph, Costs.none(heap.graph)
-    costs.references[heap.references_by(REFERENT, _LEAKCANARYS_OWN, *_FINALIZING)] = Hold.PASSING
+    costs.references[heap.references_by(REFERENT, _LEAKCANARYS_OWN, *_FINALIZING)] = Hold.SOFT
     garbage = set(heap.links(*_FINALIZING)[1].tolist())
     holds = (_hold_of(root, number in garbage) for number, root in graph.roots.items())
     return costs._replace(roots=np.fromiter(holds, np.uint8, len(graph.roots)))
@@ -45,5 +45,5 @@ def usual_holds(heap: Heap) -> Costs:
 
 def _hold_of(root: str, is_being_finalized: bool) -> Hold:
     if is_being_finalized or root == "ROOT_FINALIZING":
-        return Hold.PASSING
+        return Hold.SOFT
     return Hold.PLAIN if root in _TELLING_ROOTS else Hold.VAGUE_ROOT

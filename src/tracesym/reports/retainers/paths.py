@@ -42,7 +42,7 @@ class Paths:
         self.fields[self.parents < 0] = NO_FIELD
 
     def inherited(self, values: Ints, is_top_first: bool) -> Ints:
-        """Pass values down the paths in place: to objects with -1, or with `is_top_first` all."""
+        """Copy each parent's value to its children that have -1, or with `is_top_first` to all."""
         trees.inherit(self.order.data, self.parents.data, values.data, is_top_first)
         return values
 
@@ -55,10 +55,17 @@ class Paths:
         trees.fold_chains(*(column.data for column in (*inputs, *folding)))
         return folding
 
-    def to(self, objects: Ints, weights: Ints, most: int, weakest: Hold = Hold.PASSING) -> Found:
+    def to(
+        self,
+        objects: Ints,
+        weights: Ints,
+        most: int,
+        weakest: Hold = Hold.SOFT,
+        most_detours: int | None = _DETOURS,
+    ) -> Found:
         """Return the `most` heaviest paths to `objects`, which retain `weights` bytes each.
 
-        A few longer paths follow, since the shortest path may not be the cause of a leak. They use
+        Longer paths follow, since the shortest path may not be the cause of a leak. They use
         no hold that is weaker than `weakest`.
         """
         shapes = IdMap().numbers(self._folding[2][objects])
@@ -71,11 +78,11 @@ class Paths:
             figures[path] = count + int(counts[shape]), size + int(sums[shape])
         paths = [RootPath(*path, *its_figures) for path, its_figures in figures.items()]
         paths.sort(key=lambda path: -path.retained_bytes)
-        paths += islice(self._other_paths(examples[0], weakest, paths), _DETOURS)
+        paths += islice(self._other_paths(examples[0], weakest, paths), most_detours)
         return Found(tuple(paths), len(counts) - len(heaviest))
 
     def bytes_under(self, objects: Ints) -> Ints:
-        """Return the bytes whose path goes through each object, and through no other one first."""
+        """Return the bytes under each object. An object under another of `objects` gets 0."""
         under: Ints = self._subtree_bytes[objects]
         under *= self._tops(objects)[objects] == objects
         return under
@@ -84,7 +91,7 @@ class Paths:
         """Return the firmly held `objects` whose paths go through one of `tops`."""
         its_tops = self._tops(tops)[objects]
         under: Ints = objects[
-            (its_tops >= 0) & (its_tops != objects) & (self.holds[objects] < Hold.PASSING)
+            (its_tops >= 0) & (its_tops != objects) & (self.holds[objects] < Hold.SOFT)
         ]
         return under
 
@@ -97,7 +104,7 @@ class Paths:
     @cached_property
     def _subtree_bytes(self) -> Ints:
         totals = self._heap.graph.sizes + self._heap.graph.native_sizes
-        totals *= self.holds < Hold.PASSING
+        totals *= self.holds < Hold.SOFT
         trees.add_up(self.order.data, self.parents.data, totals.data)
         return totals
 

@@ -25,7 +25,7 @@ from tracesym.reports.retainers.heap import NO_OBJECTS, Heap
 from tracesym.reports.retainers.holds import usual_holds
 from tracesym.reports.retainers.paths import Found, Paths
 from tracesym.reports.retainers.single_objects import JavaObject, described
-from tracesym.reports.retainers.steps import RootPath
+from tracesym.reports.retainers.steps import RootPath, is_static
 from tracesym.symbolized import Symbolized
 
 _MOST_PATHS = 5
@@ -128,8 +128,8 @@ def unreached(unreachable_bytes: int, reachable_bytes: int) -> Iterator[Notice]:
     if unreachable_bytes > max(reachable_bytes // 3, _FEW_BYTES):
         yield Notice(
             "much-unreachable",
-            f"No GC root holds {amount(unreachable_bytes, 'bytes')} of the dump, so that is left "
-            "out. It is garbage, or is held in a way that the dump does not show.",
+            f"{amount(unreachable_bytes, 'bytes')} of the dump is unreachable, and is not counted. "
+            "It is garbage, awaits its finalizer, or is held in a way that the dump does not show.",
             "To rule out garbage, dump with `am dumpheap -g`, or with `jcmd` and no `-all`.",
         )
 
@@ -167,11 +167,10 @@ def _totals(parts: Iterable[Sums]) -> tuple[int, int, int, int]:
 
 
 def is_named(name: str, pattern: str) -> bool:
-    """Return whether a glob matches a class, with or without its package. `[]` is literal."""
-    pattern = pattern.replace("[]", "[[]]")
-    return fnmatchcase(name, pattern) or (
-        not name.endswith(">") and fnmatchcase(name.rpartition(".")[2], pattern)
-    )
+    """Return whether a glob matches a class's full or simple name. `[]` is literal."""
+    short = name.rpartition(".")[2]
+    names = (name,) if is_static(name) else (name, short, short.rpartition("$")[2])
+    return any(fnmatchcase(it, pattern.replace("[]", "[[]]")) for it in names)
 
 
 def _matching(names: Iterable[str], patterns: list[str]) -> list[str]:

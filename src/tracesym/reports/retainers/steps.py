@@ -71,7 +71,7 @@ def is_collection(java_class: str) -> bool:
     return bool(_COLLECTION.match(java_class))
 
 
-def is_platforms(java_class: str) -> bool:
+def is_platform_class(java_class: str) -> bool:
     return bool(_PLATFORM.match(java_class.removeprefix(_STATIC))) or is_collection(java_class)
 
 
@@ -80,7 +80,7 @@ def likeliest_cut(path: RootPath) -> int | None:
     steps: Sequence[tuple[int, Step]] = list(enumerate(path.steps[:-1]))[path.first :]
     steps = [(at, it) for at, it in steps if not is_collection(it.java_class)]
     steps = [(at, it) for at, it in steps if not _CAPTURE.match(it.field)]
-    own = [at for at, it in steps if not is_platforms(it.java_class)]
+    own = [at for at, it in steps if not is_platform_class(it.java_class)]
     own = [at for at in own if not path.steps[at].java_class.endswith(_GENERATED)]
     others = [at for at, it in steps if it.field not in _LIFELONG]
     return max(own or others or [at for at, _ in steps], default=None)

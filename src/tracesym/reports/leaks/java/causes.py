@@ -12,15 +12,16 @@ from tracesym.core.ragged import Ints
 from tracesym.model.numbering import Numbering
 from tracesym.reports.leaks import growth
 from tracesym.reports.leaks.growth import Verdict
-from tracesym.reports.leaks.java.survey import NONE, Amounts, Owner, Stock, Survey, numbered
-from tracesym.reports.retainers.steps import is_collection
+from tracesym.reports.leaks.java.survey import NONE, Amounts, Link, Owner, Stock, Survey, numbered
+from tracesym.reports.retainers.steps import is_collection, is_static
 
-_DRIFTING = re.compile(
+_GROWS_ANYWAY = re.compile(
     r"[a-z]+(\[\])+|java\.lang\.(String|Object(\[\])+|(invoke|ref|reflect)\..*)|java\.util\..*\$.*"
 )
 _DRIFT_UNIT = 8
 """Strings, arrays and map entries grow even without a leak, so 8 such Java objects count as 1."""
 _ARRAY_BYTES_PER_OBJECT = 256
+_NOTABLE_BYTES = 10_000
 _RISING = Verdict.LEAK, Verdict.UNCLEAR
 _OBJECTS, _BYTES, _REFERENCES = range(3)
 
@@ -36,15 +37,16 @@ class Cause(NamedTuple):
     live_bytes: Ints
     others: list[tuple[str, int]]
     """The other classes that grow, each with its count in the last dump."""
-    owner: Owner | None
+    link: Link | None
+    """The reference under which the objects grow."""
 
 
 class Causes:
     def __init__(self, ledgers: Sequence[dict[Stock, Amounts]], last: Survey) -> None:
         self._last, stocks = last, last.stocks.values
         self._names = [stock.java_class for stock in stocks]
-        table = [[ledger.get(stock, (0, 0, 0)) for ledger in ledgers] for stock in stocks]
-        self._table = np.array(table, np.int64).reshape(len(stocks), len(ledgers), 3)
+        table = np.array([_followed(stocks, ledger) for ledger in ledgers], np.int64)
+        self._table = table.reshape(len(ledgers), len(stocks), 3).transpose(1, 0, 2)
         """The Amounts of each of the last dump's stocks, in each dump."""
         self._classes: Numbering[str] = Numbering()
         self._class_rows = np.array([self._classes[name] for name in self._names], int)
@@ -54,49 +56,47 @@ class Causes:
                 if stock.java_class in self._classes:
                     self._totals[self._classes[stock.java_class], dump] += amounts
 
-    def found(self, is_own: Callable[[str], bool], ended: Ints) -> Iterator[Cause]:
-        """Yield the causes of growth, but none that holds one of the `ended` objects.
+    def found(self, is_own: Callable[[str], bool], leaked: Ints) -> Iterator[Cause]:
+        """Yield the causes of growth, and then each class that changes for other reasons.
 
-        Then yield each class that still changes without the objects of those causes.
+        A cause is left out if the ended objects that it has `leaked` outweigh its other growth.
         """
         verdicts = self._stock_verdicts()
         causes = self._cause_of_each_object()
         stocks_by_cause = self._stocks_by_cause(causes, verdicts)
         is_explained = np.zeros(len(self._names), bool)
-        of_ended = set(causes[ended].tolist())
+        leaked_bytes = np.zeros(len(self._last.owners.values), np.int64)
+        np.add.at(leaked_bytes, causes[leaked], self._last.paths.bytes_under(leaked))
         for cause, rows in stocks_by_cause.items():
             verdict = next((it for it in _RISING if it in (verdicts[row] for row in rows)), None)
-            is_explained[rows] = bool(verdict) or cause in of_ended
-            if verdict and cause not in of_ended:
+            gain = _gains(self._table[rows])[:, _BYTES].sum()
+            is_reported = leaked_bytes[cause] > 0 and gain < leaked_bytes[cause] + _NOTABLE_BYTES
+            is_explained[rows] = bool(verdict) or is_reported
+            if verdict and not is_reported:
                 yield self._cause(verdict, rows, verdicts, is_own, self._last.owners.values[cause])
         yield from self._remainders(is_explained)
 
     def live(self, is_own: Callable[[str], bool]) -> Iterator[Cause]:
-        """Without a trend to judge, yield the classes that grew, or a lone dump's own classes."""
+        """Yield the classes that grew in two dumps, or the app's classes in a single dump."""
         for row, name in enumerate(self._classes):
             counts, live = self._totals[row, :, _OBJECTS], self._totals[row, :, _BYTES]
-            if counts[-1] > counts[0] or (len(counts) == 1 and is_own(name)):
+            if counts[-1] > counts[0] or (
+                len(counts) == 1 and is_own(name) and not is_static(name)
+            ):
                 stocks = np.flatnonzero(self._class_rows == row).tolist()
                 yield Cause(Verdict.LIVE, name, stocks, counts, live, [], None)
 
     def _stock_verdicts(self) -> list[Verdict | None]:
-        """Objects may only move from one owner to another, so their class must grow as well."""
-        own = _verdicts(self._table, self._names)
+        """Judge each stock. Unclear growth counts only if the whole class grows as well."""
         of_classes = _verdicts(self._totals, self._classes.in_order)
-        gains = _gains(self._table)[:, _OBJECTS]
-        class_gains = _gains(self._totals)[self._class_rows, _OBJECTS]
-        is_backed = ((gains <= 0) | (2 * class_gains >= gains)).tolist()
-        rows = zip(own, is_backed, self._class_rows.tolist(), strict=True)
+        rows = zip(_verdicts(self._table, self._names), self._class_rows.tolist(), strict=True)
         return [
-            verdict
-            if (verdict is Verdict.LEAK and backed)
-            or (verdict in _RISING and backed and of_classes[row] in _RISING)
-            else None
-            for verdict, backed, row in rows
+            it if it is Verdict.LEAK or (it in _RISING and of_classes[row] in _RISING) else None
+            for it, row in rows
         ]
 
     def _cause_of_each_object(self) -> Ints:
-        """Return the owner of the first object on each path whose stock grows, or else its own."""
+        """Return the owner of the first growing object on each object's path, or else its own."""
         counts = self._table[:, :, _OBJECTS]
         gains_objects = [it in _RISING for it in _classified(counts, np.ones(len(counts), int))]
         owners = self._last.owners.numbers
@@ -139,7 +139,12 @@ class Causes:
             name, stock = self._names[row], self._last.stocks.values[row]
             is_element = stock.owner == owner and not is_collection(name)
             gain = _gains(self._table[[row]])[0]
-            return verdicts[row] is verdict, is_own(name), is_element, gain[_BYTES]
+            return (
+                is_own(name) and gain[_OBJECTS] > 0,
+                verdicts[row] is verdict,
+                is_element,
+                gain[_BYTES],
+            )
 
         chief = self._names[max(rows, key=rank)]
         others: Counter[str] = Counter()
@@ -151,7 +156,10 @@ class Causes:
             self._table[of_chief, :, _OBJECTS].sum(0),
             self._table[rows, :, _BYTES].sum(0),
         )
-        return Cause(verdict, chief, of_chief, counts, live, [*others.items()], owner)
+        # In a chain of several classes, the last link is one of the references that grow.
+        is_chain = owner.last.java_class in (chief, *others)
+        link = owner.anchor if is_chain else owner.last
+        return Cause(verdict, chief, of_chief, counts, live, [*others.items()], link)
 
     def _remainders(self, is_explained: NDArray[np.bool_]) -> Iterator[Cause]:
         rest, names = self._totals.copy(), self._classes.in_order
@@ -163,6 +171,28 @@ class Causes:
                 yield Cause(verdict, names[row], stocks, counts, live, [], None)
 
 
+def _followed(stocks: list[Stock], earlier: dict[Stock, Amounts]) -> list[Amounts]:
+    """Return the amounts that the last dump's stocks had in an earlier dump.
+
+    A shared holder's shortest path can change between dumps, and its stocks' anchors with it. So
+    a stock that is new takes over from the stocks that are gone and differ only in their anchors.
+    """
+
+    def unanchored(stock: Stock) -> tuple[Link, str]:
+        return stock.owner.last, stock.java_class
+
+    nothing, gone = Amounts(0, 0, 0), defaultdict(list)
+    for stock in earlier.keys() - stocks:
+        gone[unanchored(stock)].append(earlier[stock])
+    heirs = Counter(unanchored(stock) for stock in stocks if stock not in earlier)
+    handed_down = {
+        key: Amounts(*map(sum, zip(*parts, strict=True)))
+        for key, parts in gone.items()
+        if heirs[key] == 1
+    }
+    return [earlier.get(it) or handed_down.get(unanchored(it), nothing) for it in stocks]
+
+
 def _gains(table: Ints) -> Ints:
     gains: Ints = table[:, -1] - table[:, 0]
     return gains
@@ -172,7 +202,7 @@ def _verdicts(table: Ints, names: Sequence[str]) -> list[Verdict | None]:
     """Judge each row of Amounts. An array also counts by its size and its filled slots."""
     is_array = np.array([name.endswith("[]") for name in names], bool)[:, np.newaxis]
     contents = table[:, :, _BYTES] // _ARRAY_BYTES_PER_OBJECT + table[:, :, _REFERENCES]
-    drifts = [bool(_DRIFTING.fullmatch(name)) for name in names]
+    drifts = [bool(_GROWS_ANYWAY.fullmatch(name)) for name in names]
     units = np.where(np.array(drifts, bool), _DRIFT_UNIT, 1)
     return _classified(table[:, :, _OBJECTS] + contents * is_array, units)
 

@@ -11,11 +11,16 @@ from tracesym.java.uses import looks_obfuscated
 from tracesym.model.heap_graph import REFERENT, Value
 from tracesym.model.notices import Notice
 from tracesym.reports.retainers.heap import NO_OBJECTS, Heap
+from tracesym.reports.retainers.paths import Paths
 from tracesym.reports.retainers.steps import is_collection
 
 _ACTIVITY, _SERVICE, _VIEW = "android.app.Activity", "android.app.Service", "android.view.View"
 _FRAGMENT, _VIEW_MODEL = "androidx.fragment.app.Fragment", "androidx.lifecycle.ViewModel"
+_OLD_FRAGMENT = "android.support.v4.app.Fragment"
 _SERVICES = "android.app.ActivityThread.mServices"
+_BASE_CONTEXT = "android.content.ContextWrapper.mBase"
+_VIEW_MODEL_PART = "androidx.lifecycle.viewmodel.internal.ViewModelImpl"
+_REGISTRY, _VIEW_OWNER = "androidx.lifecycle.LifecycleRegistry", f"{_FRAGMENT}ViewLifecycleOwner"
 _DECOR_VIEWS = (
     "com.android.internal.policy.DecorView",
     "com.android.internal.policy.PhoneWindow$DecorView",
@@ -53,21 +58,29 @@ def _unlisted_services(dump: _Dump, services: Ints) -> Ints:
     for _ in range(_HOPS_IN_A_MAP):
         inside = nearby[dump.heap.class_flags(is_collection)[dump.heap.classes[nearby]]]
         nearby = np.union1d(nearby, dump.heap.graph.references.take(inside).entries)
+    if len(dump.heap.fields_named(_BASE_CONTEXT)):  # A Service that never started has no context.
+        services = np.intersect1d(services, dump.heap.links(_BASE_CONTEXT)[0])
     return np.setdiff1d(services, nearby)
 
 
-def _roots_of_windows(dump: _Dump, views: Ints) -> Ints:
-    children, parents = dump.heap.links(f"{_VIEW}.mParent")
-    under_a_window = children[~np.isin(parents, dump.heap.instances_of(_VIEW))]
-    return np.intersect1d(views, np.union1d(under_a_window, dump.heap.instances_of(*_DECOR_VIEWS)))
+def _window_roots(dump: _Dump, views: Ints) -> Ints:
+    """A view that was given to the WindowManager, as a toast is, has a window's layout."""
+    heap = dump.heap
+    children, parents = heap.links(f"{_VIEW}.mParent")
+    layouts = heap.instances_of("android.view.WindowManager$LayoutParams")
+    roots = (
+        children[~np.isin(parents, heap.instances_of(_VIEW))],
+        heap.instances_of(*_DECOR_VIEWS),
+        np.setdiff1d(dump.holders(layouts, f"{_VIEW}.mLayoutParams"), children),
+    )
+    return np.intersect1d(views, np.concatenate(roots))
 
 
 def _views_of_fragments(dump: _Dump, views: Ints) -> Ints:
     """A Fragment's view is tagged with a lifecycle of its own, which `onDestroyView` ends."""
     ended = dump.heap.links("androidx.lifecycle.Lifecycle$State.DESTROYED")[1]
-    registry = "androidx.lifecycle.LifecycleRegistry"
-    registries = dump.holders(ended, f"{registry}.mState", f"{registry}.state")
-    owners = dump.holders(registries, f"{_FRAGMENT}ViewLifecycleOwner.mLifecycleRegistry")
+    registries = dump.holders(ended, f"{_REGISTRY}.mState", f"{_REGISTRY}.state")
+    owners = dump.holders(registries, f"{_VIEW_OWNER}.mLifecycleRegistry")
     if not len(owners):
         return NO_OBJECTS
     maps, arrays = dump.heap.links("android.util.SparseArray.mValues")
@@ -88,7 +101,10 @@ def _watched(dump: _Dump, references: Ints) -> Ints:
 
 
 class _Rule(NamedTuple):
-    """An object of `java_class` matches if its fields are so. `ended` gives what has then ended."""
+    """An instance matches if its field `nonzero` is set and its field `null` is null.
+
+    `ended` maps the matching instances to the objects that have ended.
+    """
 
     state: str
     java_class: str
@@ -102,19 +118,13 @@ _RULES = (
     _Rule("destroyed", _SERVICE, ended=_unlisted_services),
     # A new Fragment has no manager either, but its mCalled is still false.
     _Rule("detached", _FRAGMENT, nonzero="mCalled", null="mFragmentManager"),
-    _Rule("detached", "android.support.v4.app.Fragment", "mCalled", "mFragmentManager"),
+    _Rule("detached", _OLD_FRAGMENT, nonzero="mCalled", null="mFragmentManager"),
     _Rule("detached", "android.app.Fragment", nonzero="mCalled", null="mFragmentManager"),
-    _Rule("detached", _VIEW, "mWindowAttachCount", "mAttachInfo", _roots_of_windows),
+    _Rule("detached", _VIEW, nonzero="mWindowAttachCount", null="mAttachInfo", ended=_window_roots),
     _Rule("destroyed", _VIEW, null="mParent", ended=_views_of_fragments),
     _Rule("destroyed", "android.view.Window", nonzero="mDestroyed"),
     _Rule("cleared", _VIEW_MODEL, nonzero="mCleared"),
-    _Rule(
-        "cleared",
-        "androidx.lifecycle.viewmodel.internal.ViewModelImpl",
-        "isCleared",
-        "",
-        _their_view_models,
-    ),
+    _Rule("cleared", _VIEW_MODEL_PART, nonzero="isCleared", ended=_their_view_models),
     _Rule("watched", _KEYED, ended=_watched),
     _Rule("watched", "com.squareup.leakcanary.KeyedWeakReference", ended=_watched),
 )
@@ -141,8 +151,17 @@ def ended_objects(heap: Heap) -> dict[str, Ints]:
     return found
 
 
+def reusable(heap: Heap, ended: dict[str, Ints], paths: Paths) -> Ints:
+    """Return the root views that a live screen keeps to show again, as it may keep a dialog."""
+    if not len(views := ended.get("detached", NO_OBJECTS)):
+        return NO_OBJECTS
+    screens = heap.instances_of(_ACTIVITY, _FRAGMENT, _OLD_FRAGMENT, "android.app.Fragment")
+    live = np.setdiff1d(screens, np.concatenate([*ended.values()]))
+    return paths.those_under(live, np.intersect1d(views, heap.instances_of(_VIEW)))
+
+
 def _applies(rule: _Rule, heap: Heap) -> bool:
-    """A class of an early version may lack `nonzero`, if `null` is there to decide."""
+    """Return whether the dump has the field that a rule needs. Old versions lack `nonzero`."""
     needed = rule.null or rule.nonzero
     if needed:
         return bool(len(heap.fields_named(f"{rule.java_class}.{needed}")))
@@ -171,13 +190,24 @@ def renamed_classes(heap: Heap) -> Iterator[Notice]:
     suspects = ancestors.union(name for name in heap.class_names if name.startswith(_LIBRARIES))
     is_obfuscated = any(map(looks_obfuscated, suspects))
     renamed = []
-    for java_class in (_FRAGMENT, "android.support.v4.app.Fragment", _VIEW_MODEL):
+
+    def is_set(field: str) -> bool:
+        return len(heap.references_by(field)) > 0
+
+    for java_class, kind, must_exist in (
+        (_FRAGMENT, "Fragment", True),
+        (_OLD_FRAGMENT, "Fragment", False),
+        (_VIEW_OWNER, "Fragment's view", is_set(f"{_FRAGMENT}.mViewLifecycleOwner")),
+        (_REGISTRY, "Fragment's view", is_set(f"{_VIEW_OWNER}.mLifecycleRegistry")),
+        (_VIEW_MODEL, "ViewModel", True),
+        (_VIEW_MODEL_PART, "ViewModel", is_set(f"{_VIEW_MODEL}.impl")),
+    ):
         if java_class not in heap.class_names:
-            renamed += [java_class] if is_obfuscated and java_class.startswith("androidx.") else []
+            renamed += [kind] if is_obfuscated and must_exist else []
         elif any(len(name) <= _LONGEST_OBFUSCATED_FIELD for name in heap.own_fields(java_class)):
-            renamed.append(java_class)
+            renamed.append(kind)
     if renamed:
-        kinds = " or ".join(dict.fromkeys(name.rpartition(".")[2] for name in renamed))
+        kinds = " or ".join(dict.fromkeys(renamed))
         yield Notice(
             "classes-renamed",
             f"R8 has renamed classes or fields, so a leaked {kinds} cannot be seen.",

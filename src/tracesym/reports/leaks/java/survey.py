@@ -13,8 +13,8 @@ from tracesym.core.ragged import Ints
 from tracesym.model.heap_graph import NO_FIELD
 from tracesym.model.numbering import Numbering
 from tracesym.reports.leaks.growth import Verdict
-from tracesym.reports.leaks.java.ended import ended_objects
-from tracesym.reports.leaks.java.framework import mark_known_leaks
+from tracesym.reports.leaks.java.ended import ended_objects, reusable
+from tracesym.reports.leaks.java.framework import hold_animated_objects, mark_known_leaks
 from tracesym.reports.leaks.java.suppressions import is_suppressed, suppressed_references
 from tracesym.reports.retainers.census import by_class
 from tracesym.reports.retainers.heap import NO_OBJECTS, Heap
@@ -24,6 +24,8 @@ from tracesym.reports.retainers.steps import is_collection
 
 NONE = -1
 _HALF = 1 << 32
+_BOOKKEEPING = {"java.lang.ref.Finalizer", "java.lang.ref.FinalizerReference"}
+"""The runtime keeps these for other objects, so they grow only if those objects do."""
 _Value = TypeVar("_Value", bound=Hashable)
 
 
@@ -33,15 +35,23 @@ class Numbered(NamedTuple, Generic[_Value]):
     """Each object's index into `values`, or NONE."""
 
 
-class Owner(NamedTuple):
-    """The last reference on an object's path that is not inside a collection, such as `Bus.all`."""
+class Link(NamedTuple):
+    """A reference that is not inside a collection, such as `Bus.all`. A root has no `field`."""
 
     java_class: str
     field: str
 
 
+class Owner(NamedTuple):
+    """The two references on an object's path that say whose the object is."""
+
+    anchor: Link
+    """The last reference from a class, a root, or an object that is the only one of its class."""
+    last: Link
+
+
 class Stock(NamedTuple):
-    """The objects of one class that have the same owner. These are followed from dump to dump."""
+    """The objects of one class that have the same Owner. Stocks are compared across dumps."""
 
     owner: Owner
     java_class: str
@@ -61,18 +71,30 @@ class EndedGroup(NamedTuple):
 
 class Survey:
     def __init__(self, heap: Heap, suppressions: Sequence[re.Pattern[str]]) -> None:
-        self.heap, self.ended = heap, ended_objects(heap)
-        self.every_ended = np.concatenate([NO_OBJECTS, *self.ended.values()])
-        costs, offsets = usual_holds(heap), heap.graph.references.offsets
-        mark_known_leaks(heap, costs)
-        if suppressions:
-            is_hit = suppressed_references(suppressions, heap)
+        self.heap, self.ended, self._suppressions = heap, ended_objects(heap), suppressions
+        hold_animated_objects(heap)
+        self.paths = self._paths()
+        if len(kept := reusable(heap, self.ended, self.paths)):
+            self.ended = {state: np.setdiff1d(its, kept) for state, its in self.ended.items()}
+            self.paths = self._paths()
+        self._is_muted = heap.class_flags(lambda name: is_suppressed(suppressions, name))
+
+    @property
+    def every_ended(self) -> Ints:
+        return np.concatenate([NO_OBJECTS, *self.ended.values()])
+
+    def _paths(self) -> Paths:
+        costs, offsets = usual_holds(self.heap), self.heap.graph.references.offsets
+        mark_known_leaks(self.heap, costs)
+        # A running thread is a root by itself, and no program can take it out of its group.
+        costs.references[self.heap.references_by("java.lang.ThreadGroup.threads")] = Hold.SOFT
+        if self._suppressions:
+            is_hit = suppressed_references(self._suppressions, self.heap)
             costs.references[is_hit & (costs.references < Hold.SUPPRESSED)] = Hold.SUPPRESSED
         for number in self.every_ended.tolist():
             own = costs.references[offsets[number] : offsets[number + 1]]
             np.maximum(own, np.uint8(Hold.ENDED_OBJECT), out=own)
-        self.paths = Paths(heap, costs)
-        self._is_muted = heap.class_flags(lambda name: is_suppressed(suppressions, name))
+        return Paths(self.heap, costs)
 
     def ended_groups(self) -> Iterator[tuple[EndedGroup, Ints]]:
         """Yield the ended objects that are held, other than through another ended object."""
@@ -85,25 +107,38 @@ class Survey:
 
     @cached_property
     def owners(self) -> Numbered[Owner]:
-        """Each object's Owner. A chain of objects of one class has a single owner."""
+        heap, parents = self.heap, self.paths.parents
+        links, lasts = self._last_links()
+        live_classes = heap.classes[self.paths.holds < Hold.SOFT]
+        is_unique = np.bincount(live_classes, minlength=len(heap.class_names)) == 1
+        del live_classes
+        anchors = np.where((parents == -1) | is_unique[heap.classes[parents]], lasts, NONE)
+        self.paths.inherited(lasts, is_top_first=False)
+        self.paths.inherited(anchors, is_top_first=False)
+        return numbered(lasts != NONE, anchors, lasts, lambda a, b: Owner(links[a], links[b]))
+
+    def _last_links(self) -> Numbered[Link]:
+        """Number the reference to each object, unless a collection or a chain's node makes it."""
         heap, parents = self.heap, self.paths.parents
         holders = np.where(parents < 0, heap.classes, heap.classes[parents])
-        is_plain = ~heap.class_flags(is_collection)
-        has_its_own = (parents == -1) | (is_plain[holders] & (holders != heap.classes))
-        fields = ["", *(name.rpartition(".")[2] for name in heap.field_names)]
-        owners = numbered(
-            has_its_own,
-            holders,
-            self.paths.fields - NO_FIELD,
-            lambda holder, field: Owner(heap.class_names[holder], fields[field]),
+        declarers, _, fields = zip(
+            *(it.rpartition(".") for it in ["", *heap.field_names]), strict=True
         )
-        self.paths.inherited(owners.numbers, is_top_first=False)
-        return owners
+        field_rows = self.paths.fields - NO_FIELD
+        is_inside = heap.class_flags(is_collection)[holders] | (holders == heap.classes)
+        is_inside |= np.array(list(map(is_collection, declarers)))[field_rows]
+        return numbered(
+            (parents == -1) | ((parents >= 0) & ~is_inside),
+            holders,
+            field_rows,
+            lambda holder, field: Link(heap.class_names[holder], fields[field]),
+        )
 
     @cached_property
     def stocks(self) -> Numbered[Stock]:
         """Each object's Stock, unless the object does not count as growth."""
-        is_counted = (self.paths.holds <= Hold.FRAMEWORK) & ~self._is_muted[self.heap.classes]
+        is_bookkeeping = self.heap.class_flags(_BOOKKEEPING.__contains__)[self.heap.classes]
+        is_counted = (self.paths.holds <= Hold.FRAMEWORK) & ~is_bookkeeping
         is_counted[self.every_ended] = False
         (owners, numbers), names = self.owners, self.heap.class_names
         return numbered(
