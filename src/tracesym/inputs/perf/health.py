@@ -1,0 +1,84 @@
+"""The faults of a perf.data recording as a whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tracesym.base.phrases import Arguments, Phrase, listed
+from tracesym.inputs.perf.records import Mapped, Records
+from tracesym.model.notices import Notice
+from tracesym.model.recordings import BEARABLE_LOSS
+
+_BEARABLE_THROTTLING = 0.05
+_NO_BUILD_IDS = Notice(
+    "no-build-ids",
+    "The recording has no build ids, which perf leaves out with -z, -B or a pipe.",
+    Phrase(
+        "Record with `perf record --buildid-mmap`, or pass the files with ",
+        Arguments(symbols=...),
+        " and add ",
+        Arguments(match_by_name=True),
+        ".",
+    ),
+)
+
+
+def lost_count(records: Records) -> int:
+    """Count lost perf records: the largest of three kernel counts, plus simpleperf's losses."""
+    statistic = records.features.statistic
+    in_kernel = max(
+        records.lost_records, records.lost_samples, statistic("kernelspace_lost_records")
+    )
+    return in_kernel + statistic("userspace_lost_samples") + statistic("userspace_lost_non_samples")
+
+
+def notices_of(records: Records, is_whole: bool) -> Iterator[Notice]:
+    if count := records.samples.not_unwound:
+        yield Notice(
+            "not-unwound",
+            f"{count:,} samples hold raw stacks that were never unwound, so they have no callers.",
+            "Record with `simpleperf record -g`, without --no-unwind, or with "
+            "`perf record --call-graph fp` of code built with -fno-omit-frame-pointer.",
+        )
+    if count := records.features.statistic("userspace_truncated_stack_samples"):
+        yield Notice(
+            "stacks-truncated",
+            f"simpleperf's buffer ran low, so {count:,} samples lack their outermost callers.",
+            "Record with a larger --user-buffer-size, or at a lower frequency.",
+        )
+    if (share := _throttled_share(records)) > BEARABLE_LOSS:
+        yield Notice(
+            "throttled",
+            f"The kernel paused the sampling for up to {share:.0%} of the time.",
+            "Record at a lower frequency, or raise kernel.perf_event_max_sample_rate.",
+            invalidates_totals=share > _BEARABLE_THROTTLING,
+        )
+    yield from _not_understood(records)
+    if records.features.is_part_of_a_folder:
+        yield Notice(
+            "split-recording",
+            "The samples are in other files of a folder, which is not read.",
+            "Record without `perf record --threads`.",
+            invalidates_totals=True,
+        )
+    maps = [change.map for change in records.changes if isinstance(change, Mapped)]
+    has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)
+    if maps and is_whole and not has_ids and not records.features.names:
+        yield _NO_BUILD_IDS
+
+
+def _throttled_share(records: Records) -> float:
+    times = records.samples.table()[:, 3]
+    span = int(np.ptp(times)) if len(times) else 0
+    return min(records.throttled_nanoseconds / span, 1) if span else 0
+
+
+def _not_understood(records: Records) -> Iterator[Notice]:
+    fix = "Check the result against `perf report`, or record with fewer options."
+    if records.unread_types:
+        types, count = listed(map(str, sorted(records.unread_types))), records.unread_types.total()
+        message = f"{count:,} records are of types that are not read ({types}); frames may be lost."
+        yield Notice("records-not-read", message, fix)
+    if any(event.has_unknown_fields for event in records.events):
+        message = "The samples have fields that are newer than this reader, and may be misread."
+        yield Notice("fields-not-read", message, fix, invalidates_totals=True)
