@@ -133,8 +133,14 @@ SESSIONS = 'for (int i = 0; i < 200; i++) map.put(n + "." + i, session(i));'
         ),
         (
             "if (n == 0) for (int i = 0; i < 900; i++) list.add(session(i));"
-            " for (int i = 0; i < 100; i++) other.add(list.remove(0));",
-            {("App$Session", "other")},
+            " for (int i = 0; i < 5; i++) other.add(list.remove(0));",
+            set(),
+        ),
+        (  # The shortest path to one of the shelves changes between dumps.
+            "if (n == 0) list.addAll(List.of(new Shelf(), new Shelf()));"
+            " a = n % 2 > 0 ? list.get(0) : null;"
+            " for (int i = 0; i < 200; i++) ((Shelf) list.get(i % 2)).items.add(session(i));",
+            {("App$Session", "items")},
         ),
         (  # A pool of the same class varies in size.
             "list.add(new byte[200000]); other.clear();"
@@ -199,6 +205,12 @@ def test_every_field_that_holds_an_ended_object_is_shown(dumps):
     assert {path.steps[path.cut].field for path in entry.paths} == {*"abcde"}
 
 
+def test_a_second_holder_of_one_of_several_objects_is_shown(dumps):
+    step = 'list.add(ended(9000)); list.add(ended(9)); map.put("a", List.of(list.get(1)));'
+    (entry,) = leaks_in(dumps(step)[0]).entries
+    assert {path.steps[path.cut].field for path in entry.paths} == {"list", "map"}
+
+
 DIALOG = "View it = new DecorView(); it.mWindowAttachCount = 1; Screen screen = new Screen(9);"
 ANIMATOR = "var it = new android.animation.ObjectAnimator(); a = it;"
 ANIMATOR += " it.mTarget = new java.lang.ref.WeakReference<>(b = ended(9)); System.gc(); b = null;"
@@ -209,7 +221,7 @@ TOAST = "View it = new View(); it.mWindowAttachCount = 1; a = it;"
     ("step", "is_leak"),
     [
         (DIALOG + "screen.mFragments = it; a = screen;", False),
-        (DIALOG + "b = it; a = screen;", True),
+        (DIALOG + "screen.mFragments = it; a = screen; list.add(List.of(it));", True),
         (ANIMATOR, False),
         (ANIMATOR + "it.mRunning = true;", True),
         (TOAST + "it.mLayoutParams = new WindowManager.LayoutParams();", True),

@@ -14,7 +14,7 @@ from tracesym.base.errors import OutputError, cause_of, is_closed_pipe
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Destination: TypeAlias = StrPath | IO[bytes]
-_HPROF_NAME = re.compile(r"\.hprof(\.(\d+|gz|zst|xz|bz2|zip))?$", re.IGNORECASE)
+_HPROF_NAME = re.compile(r"\.hprof(\.(\d+|gz|zst|xz|bz2|zip))*$", re.IGNORECASE)
 
 
 @contextmanager

@@ -102,7 +102,7 @@ class Leaks:
         if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or is_doubtful):
             found = "no leaked screen, Service or ViewModel"
         if known := sum(entry.verdict is Verdict.FRAMEWORK for entry in self.entries):
-            found = f"{found if count else 'no leak'} in the app and {known:,} in Android itself,"
+            found = f"{found if count else 'no leak'} of the app's, and {known:,} of Android's own,"
         dumps = f"over {self.dump_count} dumps" if self.dump_count > 1 else "in 1 dump"
         return f"{found} {dumps}"
 

@@ -19,7 +19,7 @@ from tracesym.reports.retainers.steps import RootPath, Step, is_static
 
 _DETOURS = 2
 _MOST_STEPS = 40
-_HOLDERS_TRIED = 12
+_HOLDERS_TRIED, _OBJECTS_TRIED = 12, 20
 _LINKS_READ = 1000
 
 
@@ -42,7 +42,7 @@ class Paths:
         self.fields[self.parents < 0] = NO_FIELD
 
     def inherited(self, values: Ints, is_top_first: bool) -> Ints:
-        """Copy each parent's value to its children that have -1, or with `is_top_first` to all."""
+        """Copy each parent's value to its children with -1. `is_top_first` overwrites the rest."""
         trees.inherit(self.order.data, self.parents.data, values.data, is_top_first)
         return values
 
@@ -61,12 +61,12 @@ class Paths:
         weights: Ints,
         most: int,
         weakest: Hold = Hold.SOFT,
-        most_detours: int | None = _DETOURS,
+        is_thorough: bool = False,
     ) -> Found:
         """Return the `most` heaviest paths to `objects`, which retain `weights` bytes each.
 
         Longer paths follow, since the shortest path may not be the cause of a leak. They use
-        no hold that is weaker than `weakest`.
+        no hold that is weaker than `weakest`. `is_thorough` seeks many, to several objects.
         """
         shapes = IdMap().numbers(self._folding[2][objects])
         counts, sums = np.bincount(shapes), np.bincount(shapes, weights).astype(np.int64)
@@ -78,7 +78,11 @@ class Paths:
             figures[path] = count + int(counts[shape]), size + int(sums[shape])
         paths = [RootPath(*path, *its_figures) for path, its_figures in figures.items()]
         paths.sort(key=lambda path: -path.retained_bytes)
-        paths += islice(self._other_paths(examples[0], weakest, paths), most_detours)
+        if is_thorough:
+            for target in objects[np.argsort(-weights, kind="stable")][:_OBJECTS_TRIED].tolist():
+                paths += list(self._other_paths(target, weakest, paths))
+        else:
+            paths += islice(self._other_paths(examples[0], weakest, paths), _DETOURS)
         return Found(tuple(paths), len(counts) - len(heaviest))
 
     def bytes_under(self, objects: Ints) -> Ints:

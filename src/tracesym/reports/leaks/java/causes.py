@@ -1,8 +1,10 @@
 """Finding what grows over a series of Java heaps, grouped by the reference that causes it."""
 
+import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ _DRIFT_UNIT = 8
 """Strings, arrays and map entries grow even without a leak, so 8 such Java objects count as 1."""
 _ARRAY_BYTES_PER_OBJECT = 256
 _NOTABLE_BYTES = 10_000
+_NOTHING = Amounts(0, 0, 0)
 _RISING = Verdict.LEAK, Verdict.UNCLEAR
 _OBJECTS, _BYTES, _REFERENCES = range(3)
 
@@ -43,10 +46,13 @@ class Cause(NamedTuple):
 
 class Causes:
     def __init__(self, ledgers: Sequence[dict[Stock, Amounts]], last: Survey) -> None:
+        if len(ledgers) >= growth.FEWEST_DUMPS and (links := _links_with_moving_anchors(ledgers)):
+            ledgers = [_without_anchors(ledger, links) for ledger in ledgers]
+            last.drop_anchors(links)
         self._last, stocks = last, last.stocks.values
         self._names = [stock.java_class for stock in stocks]
-        table = np.array([_followed(stocks, ledger) for ledger in ledgers], np.int64)
-        self._table = table.reshape(len(ledgers), len(stocks), 3).transpose(1, 0, 2)
+        table = [[ledger.get(stock, _NOTHING) for ledger in ledgers] for stock in stocks]
+        self._table = np.array(table, np.int64).reshape(len(stocks), len(ledgers), 3)
         """The Amounts of each of the last dump's stocks, in each dump."""
         self._classes: Numbering[str] = Numbering()
         self._class_rows = np.array([self._classes[name] for name in self._names], int)
@@ -87,12 +93,22 @@ class Causes:
                 yield Cause(Verdict.LIVE, name, stocks, counts, live, [], None)
 
     def _stock_verdicts(self) -> list[Verdict | None]:
-        """Judge each stock. Unclear growth counts only if the whole class grows as well."""
+        """Judge each stock. Unclear growth counts only if the whole class grows as well.
+
+        If the count of the whole class hardly varies, objects have only moved between owners.
+        """
         of_classes = _verdicts(self._totals, self._classes.in_order)
-        rows = zip(_verdicts(self._table, self._names), self._class_rows.tolist(), strict=True)
+        spreads = np.ptp(self._totals[:, :, _OBJECTS], axis=1)[self._class_rows]
+        have_moved = (2 * spreads < _gains(self._table)[:, _OBJECTS]).tolist()
+        rows = zip(
+            _verdicts(self._table, self._names), self._class_rows.tolist(), have_moved, strict=True
+        )
         return [
-            it if it is Verdict.LEAK or (it in _RISING and of_classes[row] in _RISING) else None
-            for it, row in rows
+            verdict
+            if not has_moved
+            and (verdict is Verdict.LEAK or {verdict, of_classes[row]} <= {*_RISING})
+            else None
+            for verdict, row, has_moved in rows
         ]
 
     def _cause_of_each_object(self) -> Ints:
@@ -171,26 +187,35 @@ class Causes:
                 yield Cause(verdict, names[row], stocks, counts, live, [], None)
 
 
-def _followed(stocks: list[Stock], earlier: dict[Stock, Amounts]) -> list[Amounts]:
-    """Return the amounts that the last dump's stocks had in an earlier dump.
+def _links_with_moving_anchors(ledgers: Sequence[dict[Stock, Amounts]]) -> set[Link]:
+    """Return the references under which objects change anchors, while their sum holds or leaks.
 
-    A shared holder's shortest path can change between dumps, and its stocks' anchors with it. So
-    a stock that is new takes over from the stocks that are gone and differ only in their anchors.
+    This happens when the shortest path to a shared holder differs between dumps.
     """
-
-    def unanchored(stock: Stock) -> tuple[Link, str]:
-        return stock.owner.last, stock.java_class
-
-    nothing, gone = Amounts(0, 0, 0), defaultdict(list)
-    for stock in earlier.keys() - stocks:
-        gone[unanchored(stock)].append(earlier[stock])
-    heirs = Counter(unanchored(stock) for stock in stocks if stock not in earlier)
-    handed_down = {
-        key: Amounts(*map(sum, zip(*parts, strict=True)))
-        for key, parts in gone.items()
-        if heirs[key] == 1
+    sums: dict[tuple[Link, str], Ints] = defaultdict(lambda: np.zeros((len(ledgers), 3), np.int64))
+    shrinking = {
+        (stock.owner.last, stock.java_class)
+        for ledger, following in pairwise(ledgers)
+        for stock, amounts in ledger.items()
+        if 4 * following.get(stock, _NOTHING).objects <= 3 * amounts.objects
     }
-    return [earlier.get(it) or handed_down.get(unanchored(it), nothing) for it in stocks]
+    for dump, ledger in enumerate(ledgers):
+        for stock, amounts in ledger.items():
+            if (key := (stock.owner.last, stock.java_class)) in shrinking:
+                sums[key][dump] += amounts
+    table = np.array(list(sums.values()), np.int64).reshape(len(sums), len(ledgers), 3)
+    verdicts = _verdicts(table, [name for _, name in sums])
+    return {
+        link for (link, _), it in zip(sums, verdicts, strict=True) if it in (Verdict.LEAK, None)
+    }
+
+
+def _without_anchors(ledger: dict[Stock, Amounts], links: set[Link]) -> dict[Stock, Amounts]:
+    merged: dict[Stock, Amounts] = {}
+    for (owner, java_class), amounts in ledger.items():
+        stock = Stock(owner.without_anchor(links), java_class)
+        merged[stock] = Amounts(*map(operator.add, merged.get(stock, _NOTHING), amounts))
+    return merged
 
 
 def _gains(table: Ints) -> Ints:

@@ -11,7 +11,6 @@ from tracesym.java.uses import looks_obfuscated
 from tracesym.model.heap_graph import REFERENT, Value
 from tracesym.model.notices import Notice
 from tracesym.reports.retainers.heap import NO_OBJECTS, Heap
-from tracesym.reports.retainers.paths import Paths
 from tracesym.reports.retainers.steps import is_collection
 
 _ACTIVITY, _SERVICE, _VIEW = "android.app.Activity", "android.app.Service", "android.view.View"
@@ -151,13 +150,13 @@ def ended_objects(heap: Heap) -> dict[str, Ints]:
     return found
 
 
-def reusable(heap: Heap, ended: dict[str, Ints], paths: Paths) -> Ints:
-    """Return the root views that a live screen keeps to show again, as it may keep a dialog."""
-    if not len(views := ended.get("detached", NO_OBJECTS)):
-        return NO_OBJECTS
+def detached_views_and_live_screens(heap: Heap, ended: dict[str, Ints]) -> tuple[Ints, Ints]:
+    """A live screen may keep a detached view to show it again, as it may keep a dialog."""
+    if not len(detached := ended.get("detached", NO_OBJECTS)):
+        return NO_OBJECTS, NO_OBJECTS
     screens = heap.instances_of(_ACTIVITY, _FRAGMENT, _OLD_FRAGMENT, "android.app.Fragment")
     live = np.setdiff1d(screens, np.concatenate([*ended.values()]))
-    return paths.those_under(live, np.intersect1d(views, heap.instances_of(_VIEW)))
+    return np.intersect1d(detached, heap.instances_of(_VIEW)), live
 
 
 def _applies(rule: _Rule, heap: Heap) -> bool:

@@ -34,7 +34,7 @@ from tracesym.reports.retainers.report import is_named, unreached
 from tracesym.reports.retainers.steps import RootPath, Step, is_platform_class, likeliest_cut
 
 _HEAP = "java"
-_MOST_PATHS, _DETOURS_OF_GROWTH = 8, 2
+_MOST_PATHS = 8
 
 
 class Options(NamedTuple):
@@ -179,10 +179,9 @@ class _Series:
 
     def _entry(self, cause: Cause, objects: Ints, state: str) -> Growth:
         weights = self._last.paths.bytes_under(objects)
-        # An ended object is freed only if every path is cut, so all of them are sought.
-        most_detours = None if state else _DETOURS_OF_GROWTH
+        # An ended object is freed only if every path to it is cut.
         paths, other_count = self._last.paths.to(
-            objects, weights, _MOST_PATHS, Hold.FRAMEWORK, most_detours
+            objects, weights, _MOST_PATHS, Hold.FRAMEWORK, is_thorough=bool(state)
         )
         if cause.verdict in (Verdict.LEAK, Verdict.UNCLEAR, Verdict.FRAMEWORK):
             marked = [path._replace(cut=self._cut(path, cause.link)) for path in paths]

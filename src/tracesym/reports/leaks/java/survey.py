@@ -1,7 +1,7 @@
 """One Java heap dump, examined for leaks: which objects count, and which reference owns each."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -13,7 +13,7 @@ from tracesym.core.ragged import Ints
 from tracesym.model.heap_graph import NO_FIELD
 from tracesym.model.numbering import Numbering
 from tracesym.reports.leaks.growth import Verdict
-from tracesym.reports.leaks.java.ended import ended_objects, reusable
+from tracesym.reports.leaks.java.ended import detached_views_and_live_screens, ended_objects
 from tracesym.reports.leaks.java.framework import hold_animated_objects, mark_known_leaks
 from tracesym.reports.leaks.java.suppressions import is_suppressed, suppressed_references
 from tracesym.reports.retainers.census import by_class
@@ -49,6 +49,9 @@ class Owner(NamedTuple):
     """The last reference from a class, a root, or an object that is the only one of its class."""
     last: Link
 
+    def without_anchor(self, links: Collection[Link]) -> "Owner":
+        return Owner(self.last, self.last) if self.last in links else self
+
 
 class Stock(NamedTuple):
     """The objects of one class that have the same Owner. Stocks are compared across dumps."""
@@ -73,17 +76,21 @@ class Survey:
     def __init__(self, heap: Heap, suppressions: Sequence[re.Pattern[str]]) -> None:
         self.heap, self.ended, self._suppressions = heap, ended_objects(heap), suppressions
         hold_animated_objects(heap)
-        self.paths = self._paths()
-        if len(kept := reusable(heap, self.ended, self.paths)):
+        self.paths = self._paths(self.every_ended)
+        views, screens = detached_views_and_live_screens(heap, self.ended)
+        if len(views := views[self.paths.holds[views] < Hold.ENDED_OBJECT]) and len(screens):
+            holds = self._paths(np.concatenate([self.every_ended, screens])).holds[views]
+            kept = views[holds == Hold.ENDED_OBJECT]  # Only live screens hold these views.
             self.ended = {state: np.setdiff1d(its, kept) for state, its in self.ended.items()}
-            self.paths = self._paths()
+            self.paths = self._paths(self.every_ended)
         self._is_muted = heap.class_flags(lambda name: is_suppressed(suppressions, name))
 
     @property
     def every_ended(self) -> Ints:
         return np.concatenate([NO_OBJECTS, *self.ended.values()])
 
-    def _paths(self) -> Paths:
+    def _paths(self, avoided: Ints) -> Paths:
+        """Find paths that go through the `avoided` objects only if there is no other way."""
         costs, offsets = usual_holds(self.heap), self.heap.graph.references.offsets
         mark_known_leaks(self.heap, costs)
         # A running thread is a root by itself, and no program can take it out of its group.
@@ -91,7 +98,7 @@ class Survey:
         if self._suppressions:
             is_hit = suppressed_references(self._suppressions, self.heap)
             costs.references[is_hit & (costs.references < Hold.SUPPRESSED)] = Hold.SUPPRESSED
-        for number in self.every_ended.tolist():
+        for number in avoided.tolist():
             own = costs.references[offsets[number] : offsets[number + 1]]
             np.maximum(own, np.uint8(Hold.ENDED_OBJECT), out=own)
         return Paths(self.heap, costs)
@@ -147,6 +154,16 @@ class Survey:
             self.heap.classes,
             lambda owner, at: Stock(owners[owner], names[at]),
         )
+
+    def drop_anchors(self, links: Collection[Link]) -> None:
+        """Give all the objects under each of these references one Owner."""
+        owners, numbers = self.owners
+        merged: Numbering[Owner] = Numbering()
+        new_numbers = np.array(
+            [*(merged[it.without_anchor(links)] for it in owners), NONE], np.int32
+        )
+        self.owners = Numbered(merged.in_order, new_numbers[numbers])
+        del self.stocks
 
     def objects_of(self, stocks: list[int]) -> Ints:
         is_wanted = np.zeros(len(self.stocks.values) + 1, bool)
