@@ -100,7 +100,7 @@ def test_it_needs_no_other_program_and_gives_the_same_bytes_each_time(cli):
     ("arguments", "cause"),
     [
         (["missing.pb", "-o", "out"], "missing.pb: cannot read"),
-        ([".", "-o", "out"], ".: cannot read"),
+        ([".", "-o", "out"], ".: is a folder"),
         ([SHOP_SYMBOLS / "shop", "-o", "out"], "not a Perfetto trace"),
         (["cut.pb", "-o", "out"], "dump in the trace is cut off"),
         ([trace_of("no-match"), "-o", "out"], "no process matched"),

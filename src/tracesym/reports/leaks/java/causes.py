@@ -24,6 +24,7 @@ _DRIFT_UNIT = 8
 """Strings, arrays and map entries grow even without a leak, so 8 such Java objects count as 1."""
 _ARRAY_BYTES_PER_OBJECT = 256
 _NOTABLE_BYTES = 10_000
+_DROP_OF_A_MOVE = 0.25
 _NOTHING = Amounts(0, 0, 0)
 _RISING = Verdict.LEAK, Verdict.UNCLEAR
 _OBJECTS, _BYTES, _REFERENCES = range(3)
@@ -188,25 +189,27 @@ class Causes:
 
 
 def _links_with_moving_anchors(ledgers: Sequence[dict[Stock, Amounts]]) -> set[Link]:
-    """Return the references under which objects change anchors, while their sum holds or leaks.
+    """Return the references whose objects change anchors, while their sum is steady or leaks.
 
     This happens when the shortest path to a shared holder differs between dumps.
     """
     sums: dict[tuple[Link, str], Ints] = defaultdict(lambda: np.zeros((len(ledgers), 3), np.int64))
-    shrinking = {
-        (stock.owner.last, stock.java_class)
-        for ledger, following in pairwise(ledgers)
-        for stock, amounts in ledger.items()
-        if 4 * following.get(stock, _NOTHING).objects <= 3 * amounts.objects
-    }
+    drops: dict[tuple[Link, str], float] = {}
+    for ledger, following in pairwise(ledgers):
+        for stock, amounts in ledger.items():
+            if (drop := 1 - following.get(stock, _NOTHING).objects / amounts.objects) > 0:
+                key = stock.owner.last, stock.java_class
+                drops[key] = max(drop, drops.get(key, 0))
     for dump, ledger in enumerate(ledgers):
         for stock, amounts in ledger.items():
-            if (key := (stock.owner.last, stock.java_class)) in shrinking:
+            if (key := (stock.owner.last, stock.java_class)) in drops:
                 sums[key][dump] += amounts
     table = np.array(list(sums.values()), np.int64).reshape(len(sums), len(ledgers), 3)
     verdicts = _verdicts(table, [name for _, name in sums])
     return {
-        link for (link, _), it in zip(sums, verdicts, strict=True) if it in (Verdict.LEAK, None)
+        key[0]
+        for key, verdict in zip(sums, verdicts, strict=True)
+        if verdict is None or (verdict is Verdict.LEAK and drops[key] >= _DROP_OF_A_MOVE)
     }
 
 
