@@ -10,13 +10,14 @@ from tracesym.base.phrases import counted
 from tracesym.base.units import amount
 from tracesym.model.notices import Notice
 from tracesym.model.provenance import Provenance
+from tracesym.model.recordings import ProcessId
 from tracesym.model.slices import NEVER, DrawnFrame
 from tracesym.model.trace import Trace
 from tracesym.profiles.draft import Draft, process_labels
 from tracesym.profiles.periods import JANK
 from tracesym.profiles.selection import Choices, are_wanted, patterns_of, window
 
-_FRAME_SLICE = "Choreographer#doFrame"
+_FRAME_SLICES = "Choreographer#doFrame", "DrawFrame"
 _FROZEN_NANOSECONDS = 700_000_000
 """Android calls a frame frozen once it has taken this long."""
 
@@ -29,38 +30,41 @@ def selected_frames(trace: Trace, choices: Choices) -> list[DrawnFrame]:
     labels = list(map(process_labels, processes.values()))
     wanted = set(compress(processes, are_wanted(choices.get("process"), labels, "process")))
     frames = (it for it in trace.slices.frames if it.end > first and it.start < last)
-    return [it for it in frames if (it.machine_id, it.pid) in wanted]
+    return [it for it in frames if ProcessId(it.machine_id, it.pid) in wanted]
 
 
 def faults(trace: Trace, choices: Choices, frames: list[DrawnFrame]) -> Iterator[Notice]:
-    """Warn of what may hide a missed frame: lost events, and a frame that never ends."""
+    """Warn of what may hide a missed frame: lost events, and a frozen frame never shown."""
     slices, (first, last) = trace.slices, window(choices, trace)
     yield from slices.losses(trace.start_time, max(first, 0), min(last, NEVER))
     processes = {(frame.machine_id, frame.pid) for frame in frames}
-    rows = slices.rows_named(lambda name: name.startswith(_FRAME_SLICE))
-    for it in slices.at(rows[slices.ends[rows] == NEVER]):
-        length = min(slices.end_time, last) - it.start
-        if (it.machine_id, it.pid) in processes and length > _FROZEN_NANOSECONDS:
+    missed = [frame for frame in frames if frame.is_missed_by_app]
+    rows = slices.rows_named(lambda name: name.startswith(_FRAME_SLICES))
+    ends = np.minimum(slices.ends[rows], min(slices.end_time, last))
+    is_frozen = ends - np.maximum(slices.starts[rows], max(first, 0)) > _FROZEN_NANOSECONDS
+    for it, end in zip(slices.at(rows[is_frozen]), ends[is_frozen].tolist(), strict=True):
+        is_counted = any(f.pid == it.pid and f.start < end and it.start < f.end for f in missed)
+        if (it.machine_id, it.pid) in processes and not is_counted:
             yield Notice(
                 "frame-unfinished",
-                f"A frame of pid {it.pid} is unfinished after {amount(length, 'nanoseconds')}, "
-                "and is not counted.",
+                f"A frame of pid {it.pid} ran for {amount(end - it.start, 'nanoseconds')} and was "
+                "never shown, so it is not counted.",
                 "Check whether the app hung or crashed.",
                 invalidates_totals=True,
             )
 
 
 def with_frame_count(
-    make_draft: Callable[[], Draft], frames: list[DrawnFrame], its_faults: Sequence[Notice]
+    make_draft: Callable[[], Draft], frames: list[DrawnFrame], warnings: Sequence[Notice]
 ) -> Draft:
     """Record how many frames were drawn. If the app missed none of them, drop every sample."""
     profile, sites = make_draft()
     count = len({(frame.machine_id, frame.pid, frame.token) for frame in frames})
     provenance = profile.provenance or Provenance()
-    profile = replace(profile, notices=tuple(dict.fromkeys((*profile.notices, *its_faults))))
+    profile = replace(profile, notices=tuple(dict.fromkeys((*profile.notices, *warnings))))
     if not any(frame.is_missed_by_app for frame in frames):
         smooth = Notice("no-jank", f"Of {counted(count, 'frame')}, the app missed none.")
-        grave = (notice for notice in profile.notices if notice.invalidates_totals)
-        profile = replace(profile.take(np.zeros(0, int)), notices=(*grave, smooth))
+        invalidating = (notice for notice in profile.notices if notice.invalidates_totals)
+        profile = replace(profile.take(np.zeros(0, int)), notices=(*invalidating, smooth))
         provenance = Provenance(source=provenance.source, has_work_ended=True)
     return Draft(replace(profile, provenance=provenance._replace(frame_count=count)), sites)

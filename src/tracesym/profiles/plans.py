@@ -48,7 +48,7 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
         raise UsageError.about(table.trace.name, joined("; ", objections))
     if frames:
         faults = list(jank.faults(table.trace, choices, frames))
-        counted = partial(jank.with_frame_count, frames=frames, its_faults=faults)
+        counted = partial(jank.with_frame_count, frames=frames, warnings=faults)
         plans = [it._replace(draft=partial(counted, it.draft)) for it in plans]
     owners = [labels for plan in plans for labels in plan.owners]
     notices = *unmatched_selectors(choices, owners), *_idle_choices(choices, plans)
