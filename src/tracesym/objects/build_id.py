@@ -2,7 +2,7 @@
 
 from tracesym.model.frames import is_breakpad_id
 
-_UUID_BYTES = 16
+_UUID_BYTES, _PERFS_MOST_BYTES = 16, 20
 
 
 def breakpad_id(build_id: bytes) -> bytes:
@@ -20,7 +20,9 @@ def breakpad_ids(build_id: bytes) -> set[bytes]:
 
 
 def is_same_build(one: bytes, other: bytes) -> bool:
-    """Return whether two build ids match, allowing either to be in Breakpad's shorter form."""
+    """Return whether two build ids match. Either may be in Breakpad's form, or cut by perf."""
     if is_breakpad_id(one) or is_breakpad_id(other):
         return bool(one and other and breakpad_ids(one) & breakpad_ids(other))
+    if _PERFS_MOST_BYTES in (len(one), len(other)):
+        return one[:_PERFS_MOST_BYTES] == other[:_PERFS_MOST_BYTES]
     return bool(one) and one == other
