@@ -42,9 +42,9 @@ def peeked(text):
                 int(re.match(r"-?\d+", word)[0]) for word in figures.split() if "%" not in word
             ]
             name = re.sub(r" \((partial-)?inline\)$", "", name.strip())
-            name = re.sub(r"^\[.*!", "[", name).replace(
-                "<unknown>", "[unknown]"
-            )  # As `top` has them.
+            # These are the ways in which `top` spells an unnamed frame more plainly.
+            name = re.sub(r"^\[.*!", "[", name).replace("<unknown>", "[unknown]")
+            name = re.sub(r"^\[(\[.*\])\]$", r"\1", name)
             if len(numbers) == 2:
                 own = name, numbers
             else:

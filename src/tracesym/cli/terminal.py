@@ -110,7 +110,7 @@ def sparkline(values: Sequence[int], low: int = 0) -> str:
 
 
 def marked(name: str, is_kernel: bool) -> str:
-    return name + KERNEL_MARK if is_kernel else name
+    return name + KERNEL_MARK if is_kernel and not name.startswith("[kernel") else name
 
 
 @contextmanager

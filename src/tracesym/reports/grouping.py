@@ -69,7 +69,10 @@ def group(
 
 def function_of(location: Location, line: Line | None) -> str:
     """Return a frame's function name, or `[library]` for an unnamed frame, as pprof does."""
-    return line.function if line else f"[{library_of(location, line)}]"
+    if line:
+        return line.function
+    library = library_of(location, line)
+    return library if library.startswith("[") and library.endswith("]") else f"[{library}]"
 
 
 def library_of(location: Location, line: Line | None) -> str:
