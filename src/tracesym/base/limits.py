@@ -14,6 +14,7 @@ PERF_EXPANSION_RATIO = 5000
 """The highest compression ratio allowed for `perf record -z`, whose raw stacks are repetitive."""
 
 PERF_EVENTS = 1024
+JIT_OVERLAPS = 20_000_000
 """The maximum number of event types in one perf.data file."""
 
 STACK_FRAMES = 1 << 16
