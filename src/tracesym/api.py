@@ -110,9 +110,13 @@ def read(
     symbolizer: Symbolizer | str = "builtin",
     **options: Unpack[SymbolOptions],
 ) -> Symbolized | PprofFile:
-    """Load and symbolize a trace in one call. Unlike `load`, this also accepts a pprof file."""
+    """Load and symbolize a trace in one call.
+
+    Unlike `load`, this accepts a pprof file or folded stacks. For a perf.data file, it also unwinds
+    raw stacks, and names the frames of JITs and of the kernel.
+    """
     with Session(symbolizer, symbols, options) as session:
-        content = read_input(source, session.progress)
+        content = read_input(source, session.progress, session.files)
         if isinstance(content, Profile):
             return pprof_file(content, session)
         return Symbolized(content, SymbolTable(content, session=session))

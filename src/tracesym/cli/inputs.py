@@ -11,7 +11,9 @@ from tracesym.base.phrases import Arguments, Phrase, listed, spelled
 from tracesym.cli import exit_codes, paths, selection_options, summary, symbol_options, terminal
 
 ANY_RECORDING = "a Perfetto trace, or a perf.data or .hprof file; use - for stdin"
-_ANY_INPUT = "a Perfetto trace, or a perf.data, .hprof or pprof file; use - for stdin"
+_ANY_INPUT = (
+    "a Perfetto trace, folded stacks, or a perf.data, .hprof or pprof file; use - for stdin"
+)
 _FILTERS = "focus", "ignore", "hide", "kernel"
 
 
@@ -102,9 +104,9 @@ class Input:
             if any(not (it.library.is_system or it.named_addresses) for it in coverage.libraries):
                 summary.warn(f"no symbol file matches the unnamed addresses in {self.name}.")
         elif self._arguments.symbols:
-            summary.warn(f"{self.name} is a pprof file, so it keeps the names that it has.")
+            summary.warn(f"{self.name} is no recording, so it keeps the names that it has.")
         if self._arguments.mapping:
-            summary.warn(f"{self.name} is a pprof file, so it keeps the Java names that it has.")
+            summary.warn(f"{self.name} is no recording, so it keeps the Java names that it has.")
 
     def _used(self, profile: tracesym.Profile, may_be_empty: bool = False) -> tracesym.Profile:
         profile = tracesym.select(profile, sample_type=self._sample_type)

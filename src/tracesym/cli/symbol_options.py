@@ -63,7 +63,9 @@ def read(
 
 def symbolized(name: str, arguments: argparse.Namespace) -> tracesym.Symbolized:
     if isinstance(content := read(name, arguments), tracesym.PprofFile):
-        raise tracesym.InputError(f"{name}: is a pprof profile, and this command takes a trace")
+        raise tracesym.InputError(
+            f"{name}: is a pprof profile or folded stacks, and this command takes a trace"
+        )
     return content
 
 

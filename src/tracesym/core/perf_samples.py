@@ -1,5 +1,7 @@
 """Reading the SAMPLE records of a perf.data file into columns."""
 
+from array import array
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,18 +10,21 @@ from tracesym.core.cursor import Cursor
 from tracesym.core.id_map import IdMap
 
 COLUMNS = ("event", "pid", "tid", "time", "cpu", "period", "chain_end")
-EVENT_COLUMNS = ("sample_type", "read_format", "period", "branch_header_words", "register_count")
+EVENT_COLUMNS = ("sample_type", "read_format", "period", "branch_type", "registers", "is_off_cpu")
 
 _COLUMN_COUNT, _EVENT_COLUMN_COUNT = len(COLUMNS), len(EVENT_COLUMNS)
 _SAMPLE, _HEADER_BYTES = 9, 8
-_CPU_MODE, _IN_KERNEL = 7, 1
+_CPU_MODE, _IN_KERNEL, _IS_EXACT_IP = 7, 1, 1 << 14
 # The bits of perf_event_attr.sample_type.
 _IP, _TID, _TIME, _ADDR, _READ, _CALLCHAIN, _ID, _CPU = (1 << bit for bit in range(8))
 _PERIOD, _STREAM_ID, _RAW, _BRANCHES, _REGISTERS, _STACK = (1 << bit for bit in range(8, 14))
 _IDENTIFIER = 1 << 16
 # The bits of perf_event_attr.read_format.
 _TIME_ENABLED, _TIME_RUNNING, _WITH_ID, _GROUP, _WITH_LOST = (1 << bit for bit in range(5))
-_FIRST_CONTEXT, _KERNEL_CONTEXT = 2**64 - 4095, 2**64 - 128
+# The bits of perf_event_attr.branch_sample_type.
+_IS_CALL_STACK, _WITH_INDEX, _WITH_COUNTERS = 1 << 11, 1 << 17, 1 << 19
+_FIRST_CONTEXT, _KERNEL_CONTEXT, _DEFERRED_CONTEXT = 2**64 - 4095, 2**64 - 128, 2**64 - 640
+_ABI_OF_64_BITS = 2
 _UNKNOWN = 0xFFFFFFFF
 
 
@@ -29,7 +34,16 @@ class SampleReader:
     def __init__(self, is_simpleperf: bool) -> None:
         self._is_simpleperf = is_simpleperf
         self.addresses, self._event_by_id = IdMap(), IdMap()
-        self.not_unwound = self.unattributed = 0
+        self.unattributed = 0
+        self.deferred = array("Q")
+        """The row and the cookie of each sample whose user frames come in a later record."""
+        self.raw_stacks: list[tuple[int, int, int]] = []
+        """The row of each sample that needs unwinding, and where its registers and stack lie.
+
+        The range is empty for a 32-bit process. The caller empties this list as it reads.
+        """
+        self._first = self._first_in_user = 0
+        """Where the current chain starts, and where its user frames start, or -1."""
         self._events = np.zeros(0, np.uint64).data
         self._table, self._table_size = np.empty(0, np.uint64).data, 0
         self._chains, self._chains_size = np.empty(0, np.int32).data, 0
@@ -63,8 +77,8 @@ class SampleReader:
         if event < 0:
             self.unattributed += 1
         else:
-            self._make_room((cursor.end - cursor.position) // 8 + 1)
-            self._sample(cursor, event, misc & _CPU_MODE == _IN_KERNEL)
+            self._make_room((cursor.end - cursor.position) // 8 + 2)
+            self._sample(cursor, event, misc)
 
     def _event_of(self, cursor: Cursor) -> int:
         """Return the index of a sample's perf event. All events put their id at the same offset."""
@@ -79,7 +93,7 @@ class SampleReader:
         cursor.seek(start)
         return event
 
-    def _sample(self, cursor: Cursor, event: int, in_kernel: bool) -> None:
+    def _sample(self, cursor: Cursor, event: int, misc: int) -> None:
         described, row = event * _EVENT_COLUMN_COUNT, self._table_size
         fields = self._events[described]
         cursor.skip(8 * _count_of(fields & _IDENTIFIER))
@@ -93,44 +107,96 @@ class SampleReader:
         self._table[row + 5] = cursor.fixed(8) if fields & _PERIOD else self._events[described + 2]
         if fields & _READ:
             _skip_counters(cursor, self._events[described + 1])
-        self._chain(cursor, cursor.fixed(8) if fields & _CALLCHAIN else 0, ip, in_kernel)
+        self._first, self._first_in_user = self._chains_size, -1
+        if fields & _RAW and self._events[described + 5]:
+            self._off_cpu_sample(cursor, fields)
+        else:
+            self._chain(cursor, cursor.fixed(8) if fields & _CALLCHAIN else 0, ip, misc)
+            has_user_chain = self._first_in_user >= 0
+            if self._chains_size == self._first:
+                self._add(ip, misc & _CPU_MODE == _IN_KERNEL)
+            if fields & (_BRANCHES | _REGISTERS):
+                self._after_chain(cursor, described, has_user_chain)
         self._table[row + 6] = self._chains_size
         self._table_size += _COLUMN_COUNT
-        if fields & _STACK:
-            self.not_unwound += self._has_raw_stack(cursor, described)
 
-    def _chain(self, cursor: Cursor, length: int, ip: int, ip_in_kernel: bool) -> None:
-        first, in_kernel, is_return = self._chains_size, ip_in_kernel, False
+    def _off_cpu_sample(self, cursor: Cursor, fields: int) -> None:
+        """Since Linux 6.16, `perf record --off-cpu` puts the real sample in the raw data."""
+        _skip_words(cursor, cursor.fixed(8) if fields & _CALLCHAIN else 0, 1)
+        cursor.skip(4)
+        self._table[self._table_size + 1] = cursor.fixed(4)
+        self._table[self._table_size + 2] = cursor.fixed(4)
+        self._table[self._table_size + 5] = cursor.fixed(8)
+        self._chain(cursor, cursor.fixed(8), 0, 0)
+
+    def _chain(self, cursor: Cursor, length: int, ip: int, misc: int) -> None:
+        in_kernel = ip_in_kernel = misc & _CPU_MODE == _IN_KERNEL
+        is_exact = bool(misc & _IS_EXACT_IP) and not self._is_simpleperf
+        is_return = is_cookie = False
         for _ in range(length):
             address = cursor.fixed(8)
-            if address >= _FIRST_CONTEXT:
+            if is_cookie:
+                self.deferred.extend((self._table_size // _COLUMN_COUNT, address))
+                is_cookie = False
+            elif address >= _FIRST_CONTEXT:
                 # The first address of each context is where the thread was interrupted.
                 in_kernel, is_return = address == _KERNEL_CONTEXT, False
-                continue
-            if self._is_simpleperf:
-                if self._chains_size == first and address != ip:
+                is_cookie = address == _DEFERRED_CONTEXT
+            elif not (is_exact and in_kernel and not ip_in_kernel):
+                # A precise event's chain starts at the interrupt, which comes later than `ip`.
+                lacks_ip = self._chains_size == self._first and address != ip and ip != 0
+                if lacks_ip:
                     self._add(ip, ip_in_kernel)
-            elif is_return and address:
-                address -= 1  # Point into the call instruction, as simpleperf already does.
-            self._add(address, in_kernel)
-            is_return = True
-        if self._chains_size == first:
-            self._add(ip, ip_in_kernel)
+                if is_return and address and not self._is_simpleperf:
+                    address -= 1  # Point into the call instruction, as simpleperf already does.
+                if not (lacks_ip and is_exact and in_kernel == ip_in_kernel):
+                    self._add(address, in_kernel)
+                is_return = True
 
     def _add(self, address: int, in_kernel: bool) -> None:
+        if self._first_in_user < 0 and not in_kernel:
+            self._first_in_user = self._chains_size
         self._chains[self._chains_size] = 2 * self.addresses.number(address) + in_kernel
         self._chains_size += 1
 
-    def _has_raw_stack(self, cursor: Cursor, described: int) -> bool:
+    def _after_chain(self, cursor: Cursor, described: int, has_user_chain: bool) -> None:
         fields = self._events[described]
         if fields & _RAW:
             cursor.skip(cursor.fixed(4))
         if fields & _BRANCHES:
-            _skip_words(cursor, cursor.fixed(8), 3)
-            _skip_words(cursor, self._events[described + 3], 1)
-        if fields & _REGISTERS and cursor.fixed(8):
-            _skip_words(cursor, self._events[described + 4], 1)
-        return cursor.position < cursor.end and cursor.fixed(8) > 0
+            self._branches(cursor, self._events[described + 3])
+        abi = cursor.fixed(8) if fields & _REGISTERS else 0
+        if not abi:  # A thread of the kernel has no user registers.
+            return
+        start = cursor.position
+        _skip_words(cursor, _count_of(self._events[described + 4]), 1)
+        end = cursor.position
+        if fields & _STACK:
+            size = cursor.fixed(8) if cursor.position < cursor.end else 0
+            if has_user_chain or not size:  # simpleperf unwound it.
+                return
+            cursor.skip(size)
+            end += 8 + min(cursor.fixed(8), size)
+        row = self._table_size // _COLUMN_COUNT
+        self.raw_stacks.append((row, start, end if abi == _ABI_OF_64_BITS else start))
+
+    def _branches(self, cursor: Cursor, branch_type: int) -> None:
+        """Read the branch stack. If it lists the open calls, it replaces the user's callers."""
+        count = cursor.fixed(8)
+        cursor.skip(8 * _count_of(branch_type & _WITH_INDEX))
+        if not branch_type & _IS_CALL_STACK:
+            _skip_words(cursor, count, 3)
+        elif count:
+            if self._first_in_user >= 0:
+                self._chains_size = self._first_in_user + 1
+            for _ in range(count):
+                call = cursor.fixed(8)
+                target = cursor.fixed(8)
+                cursor.skip(8)
+                if self._first_in_user < 0:
+                    self._add(target, False)
+                self._add(call, False)
+        _skip_words(cursor, count, _count_of(branch_type & _WITH_COUNTERS))
 
     def _make_room(self, entry_count: int) -> None:
         if self._table_size + _COLUMN_COUNT > len(self._table):

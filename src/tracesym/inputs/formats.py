@@ -11,7 +11,7 @@ from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
 from tracesym.base.files import StrPath, hprof_files_in
 from tracesym.base.phrases import listed
-from tracesym.inputs import hprof, perfetto, pprof
+from tracesym.inputs import folded, hprof, perfetto, pprof
 from tracesym.inputs.origin import Opened, Origin, Source, name_of
 from tracesym.inputs.perf import perf_data, report_sample
 from tracesym.inputs.perfetto.manifest import is_manifest
@@ -19,6 +19,7 @@ from tracesym.inputs.recognize import is_hidden, why_not_a_trace
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.profile import Profile
+from tracesym.model.recorded_files import RecordedFiles
 from tracesym.model.trace import Trace
 
 Sources: TypeAlias = Source | list[StrPath] | tuple[StrPath, ...]
@@ -32,7 +33,7 @@ class InputFormat(Protocol):
         """Return a Trace if the input has frames to symbolize, or else a finished Profile."""
 
 
-FORMATS: list[InputFormat] = [perfetto, hprof, perf_data, report_sample, pprof]
+FORMATS: list[InputFormat] = [perfetto, hprof, perf_data, report_sample, pprof, folded]
 """If an archive holds several formats, only the earliest format in this list is read."""
 
 
@@ -64,16 +65,16 @@ def opened_input(
         yield chosen, opened._replace(members=members, listing=used, notices=notices)
 
 
-def read_input(source: Sources | Origin, progress: Progress = no_progress) -> Trace | Profile:
+def read_input(
+    source: Sources | Origin, progress: Progress = no_progress, files: RecordedFiles | None = None
+) -> Trace | Profile:
     if isinstance(source, list | tuple):
         return _series(listed(map(name_of, source)), source, progress)
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):
         return _series(os.fspath(source), [source], progress)
-    with opened_input(source if isinstance(source, Origin) else Origin(source), progress) as (
-        input_format,
-        opened,
-    ):
-        content = input_format.read(opened)
+    origin = source if isinstance(source, Origin) else Origin(source)
+    with opened_input(origin, progress) as (input_format, opened):
+        content = input_format.read(opened._replace(files=files, progress=progress))
     if not opened.notices:
         return content
     return replace(content, notices=(*opened.notices, *content.notices))
@@ -91,7 +92,7 @@ def load(source: Sources, *, progress: Progress = no_progress) -> Trace:
 
 def as_trace(content: Trace | Profile, name: str) -> Trace:
     if isinstance(content, Profile):
-        raise InputError.about(name, "not a Perfetto trace: it is a pprof profile")
+        raise InputError.about(name, "not a Perfetto trace: it is a pprof profile or folded stacks")
     return content
 
 
@@ -135,8 +136,8 @@ def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]
         if its_format := _format_of(member):
             message = f"{name} in the archive is of another format than {read}, and is left out."
             fix = "Unpack the archive, and pass each recording on its own."
-            # A pprof file is probably derived from the recording, and has no reliable magic number.
-            is_recording = its_format is not pprof
+            # A finished profile is probably derived from the recording, and has no magic number.
+            is_recording = its_format not in (pprof, folded)
             yield Notice("member-left-out", message, fix, invalidates_totals=is_recording)
         elif is_hidden(member):
             continue

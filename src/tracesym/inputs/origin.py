@@ -16,6 +16,7 @@ from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, cause_of, reading
 from tracesym.base.files import StrPath
 from tracesym.model.notices import Notice, Progress, no_progress
+from tracesym.model.recorded_files import RecordedFiles
 
 
 @runtime_checkable
@@ -37,6 +38,8 @@ class Opened(NamedTuple):
     """The name and first bytes of each file in the input. Their streams cannot be read."""
     notices: Sequence[Notice] = ()
     """Notices about archive members that are skipped because they are in other formats."""
+    files: RecordedFiles | None = None
+    progress: Progress = no_progress
 
     def only_member(self) -> Member:
         """Return the input's only file. Refuse several, whose pids and times are unrelated."""

@@ -10,6 +10,7 @@ _SYSTEM_PLACES = (
 )  # fmt: skip
 KERNEL_PATH = "[kernel.kallsyms]"
 """The path that perf and simpleperf give to the kernel."""
+VDSO_PATH = "[vdso]"
 _MODULES = (".ko", ".ko.gz", ".ko.xz", ".ko.zst")
 _MEMORY_PLACES = ("/memfd:", "/[", "/dev/", "/anon", "//anon", "[")
 

@@ -31,6 +31,7 @@ BEARABLE_LOSS = 0.01
 class ProcessId(NamedTuple):
     machine_id: int
     pid: int
+    program: int = 0
 
 
 ThreadId: TypeAlias = tuple[ProcessId, int]
@@ -44,6 +45,8 @@ class Process(NamedTuple):
     threads: the thread names, by thread id.
     machine_id: the machine's id, which is 0 unless the trace covers several machines.
     package: the Android package, if the trace lists packages.
+    program: 0 for the last program that ran under this pid, 1 for the one before it, and so on.
+        Only a perf.data file shows the earlier programs of a process that called `exec`.
     """
 
     pid: int
@@ -51,6 +54,7 @@ class Process(NamedTuple):
     threads: dict[int, str]
     machine_id: int = 0
     package: str = ""
+    program: int = 0
 
 
 class HeapChange(NamedTuple):
@@ -127,6 +131,8 @@ class Samples:
     value_types, values: what was counted, and a column of values for each value type.
     times: when each sample was taken, in nanoseconds of trace time.
     machine_id, pids, tids, cpus: where each sample was taken. An unknown CPU is -1.
+    program: the `Process.program` of the sampled processes.
+    has_times: false if the profiler did not record when some of the samples were taken.
     is_running: false for a sample whose thread was waiting, or had just begun to wait.
     """
 
@@ -143,6 +149,8 @@ class Samples:
     is_running: NDArray[np.bool_] = field(repr=False)
     stack_table: StackTable = field(repr=False)
     stack_indexes: Ints = field(repr=False)
+    program: int = 0
+    has_times: bool = True
 
     def __len__(self) -> int:
         return len(self.times)
@@ -158,7 +166,8 @@ def is_switch(event: str) -> bool:
 
 
 def id_of(holder: Process | HeapDump | HeapGraph) -> ProcessId:
-    return ProcessId(holder.machine_id, holder.pid)
+    program = holder.program if isinstance(holder, Process) else 0
+    return ProcessId(holder.machine_id, holder.pid, program)
 
 
 def time_spans(samples: Samples) -> list[tuple[int, int, int, int]]:

@@ -26,6 +26,7 @@ class FaultySamples(NamedTuple):
     pids: Ints
     tids: Ints
     times: Ints
+    program: int = 0
 
 
 def sample_notices(counts: Iterable[tuple[SampleFault, int]], kept_count: int) -> list[Notice]:

@@ -14,6 +14,7 @@ from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ints, distinct_rows, groups
 from tracesym.model.notices import Notice
 from tracesym.model.provenance import Provenance
+from tracesym.model.recordings import ProcessId
 from tracesym.model.slices import NEVER, Owner, Slices, Startup, without_counter
 from tracesym.model.trace import Trace
 from tracesym.profiles import slice_advice
@@ -135,7 +136,7 @@ class Periods:
         return [
             it
             for it in self._trace.slices.startups
-            if (it.machine_id, it.pid) in processes
+            if ProcessId(it.machine_id, it.pid) in processes
             and it.start < self._last
             and it.end > self._first
         ]

@@ -75,7 +75,7 @@ def plan(kind: Kind, table: SymbolTable, choices: Choices) -> list[Plan]:
 
 def _owners(chosen: _Chosen, trace: Trace) -> list[Labels]:
     return [
-        thread_labels(trace.process_by_id[ProcessId(samples.machine_id, pid)], tid)
+        thread_labels(trace.process_by_id[ProcessId(samples.machine_id, pid, samples.program)], tid)
         for samples, rows in chosen
         for pid, tid in distinct_rows(samples.pids[rows], samples.tids[rows])[0]
     ]
@@ -96,9 +96,13 @@ def _select(every: list[Samples], trace: Trace, selection: _Selection) -> _Chose
     choices = selection.choices
     times = np.concatenate([samples.times for samples in every])
     machines = np.concatenate([np.full(len(samples), samples.machine_id) for samples in every])
+    programs = np.concatenate([np.full(len(samples), samples.program) for samples in every])
     pids, tids = (np.concatenate([getattr(s, ids) for s in every]) for ids in ("pids", "tids"))
-    threads, thread_rows = distinct_rows(machines, pids, tids)
-    labels = [thread_labels(trace.process_by_id[ProcessId(*key[:2])], key[2]) for key in threads]
+    threads, thread_rows = distinct_rows(machines, pids, programs, tids)
+    labels = [thread_labels(trace.process_by_id[ProcessId(*key[:3])], key[3]) for key in threads]
+    is_timed = any(choices.get(key) for key in ("start", "end", "during"))
+    if is_timed and (untimed := next((it for it in every if not it.has_times), None)):
+        raise UsageError(f"the samples of {untimed.event} have no times to select them by")
     if not len(times):
         raise UsageError("no thread that was sampled ran again in the selected time")
     is_wanted = wanted_threads(choices, labels, "sample")[thread_rows]
@@ -140,14 +144,15 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, selection: _Selection
         value_types[1], values[:, 1] = ValueType("weight", "count"), values[:, 1] // 1000
 
     machines = np.concatenate([np.full(len(rows), samples.machine_id) for samples, rows in chosen])
-    places = map(column, ("pids", "tids", "cpus", "is_running"))
-    contexts, label_rows = distinct_rows(machines, *places)
+    programs = np.concatenate([np.full(len(rows), samples.program) for samples, rows in chosen])
+    places = map(column, ("tids", "cpus", "is_running"))
+    contexts, label_rows = distinct_rows(machines, column("pids"), programs, *places)
     trace, stack_count = table.trace, len(table.trace.stack_table.stacks)
     each_key: Ints = label_rows * stack_count + trace.stack_table.canonical[column("stack_indexes")]
     keys, values = sum_by_key(each_key, each_value := values)
-    processes = {key[:2]: trace.process_by_id[ProcessId(*key[:2])] for key in contexts}
+    processes = {key[:3]: trace.process_by_id[ProcessId(*key[:3])] for key in contexts}
     times = column("times")
-    label_sets = [_labels(processes[key[:2]], *key[2:]) for key in contexts]
+    label_sets = [_labels(processes[key[:3]], *key[3:]) for key in contexts]
     timeline = Timeline(
         (times - trace.start_time) / 1e9, np.searchsorted(keys, each_key), each_value, len(keys)
     )
@@ -159,7 +164,7 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, selection: _Selection
     stackless_count = sum(count for fault, count in fault_counts if fault.bearable_loss is not None)
     has_timebase = all(samples.value_types for samples, _ in chosen)
     timebase = value_types[1] if has_timebase else SAMPLE_COUNT
-    threads = {Owner(*key[:3]) for key in contexts}
+    threads = {Owner(machine, pid, tid) for machine, pid, _, tid, *_ in contexts}
     provenance = Provenance(
         source=chosen[0][0].event,
         has_work_ended=_has_work_ended(trace, times, processes.values(), choices),
@@ -213,7 +218,7 @@ def _count_chosen(faulty: FaultySamples, trace: Trace, selection: _Selection) ->
     choices = selection.choices
     threads, rows = distinct_rows(faulty.pids, faulty.tids)
     labels = [
-        thread_labels(trace.process_by_id[ProcessId(faulty.machine_id, pid)], tid)
+        thread_labels(trace.process_by_id[ProcessId(faulty.machine_id, pid, faulty.program)], tid)
         for pid, tid in threads
     ]
     is_wanted = np.array(are_wanted(choices.get("process"), labels, "process"))

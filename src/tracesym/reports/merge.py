@@ -7,6 +7,7 @@ from concurrent.futures import Executor, Future
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError, UsageError
@@ -34,6 +35,7 @@ from tracesym.profiles.selection import (
 )
 from tracesym.profiles.sum import ProfileSum
 from tracesym.symbols.coverage import Coverage
+from tracesym.symbols.local_files import FileOptions, LocalFiles
 from tracesym.symbols.session import Session, SymbolOptions, Symbols
 from tracesym.symbols.table import SymbolTable
 
@@ -42,7 +44,7 @@ _MOST_LOCAL_BATCHES, _MOST_BATCHES_ON_A_CLUSTER = 16, 128
 
 _RUN_LEFT_OUT = Notice(
     "run-left-out",
-    "A recording that lacks the selected start-up, frames or slices was left out of the merge.",
+    "An input was left out of the merge: it is unreadable, or lacks the selected time.",
     "Check that run, which may have hung or crashed.",
     invalidates_totals=True,
 )
@@ -89,6 +91,7 @@ class _Subtotal(NamedTuple):
     maps: MapReport
     unmatched: list[set[Notice]]
     """For each input, warnings about the `process` or `thread` options that match nothing in it."""
+    used_files: set[Path]
 
 
 def merge(
@@ -114,11 +117,18 @@ def merge(
     total, count, skipped, notices = ProfileSum(), 0, [], list[Notice]()
     maps, heap, unmatched = MapReport(), "", list[set[Notice]]()
     with Session(symbolizer, symbols, options) as session:
-        add_up = partial(_add_up, maps=session.r8_maps, choices=choices, label_source=label_source)
+        add_up = partial(
+            _add_up,
+            maps=session.r8_maps,
+            file_options=session.file_options,
+            choices=choices,
+            label_source=label_source,
+        )
         for subtotal in _subtotals(add_up, inputs, executor, jobs):
             skipped += subtotal.skipped
             notices += subtotal.notices
             maps.add(subtotal.maps)
+            session.files.used |= subtotal.used_files
             unmatched += subtotal.unmatched
             for draft, sources in subtotal.sums:
                 its_heap = _heap_of(draft.profile)
@@ -186,13 +196,20 @@ def _subtotals(
 
 
 def _add_up(
-    batch: list[_Input], maps: list[MapFile], choices: Choices, label_source: bool
+    batch: list[_Input],
+    maps: list[MapFile],
+    file_options: FileOptions,
+    choices: Choices,
+    label_source: bool,
 ) -> _Subtotal:
     sums: dict[object, tuple[ProfileSum, list[str]]] = {}
     skipped, notices, report, unmatched = [], [], MapReport(), []
+    used_files: set[Path] = set()
     for name, path in batch:
         try:
-            (profile, sites), its_maps = _read(path, maps, choices)
+            with file_options.opened() as files:
+                (profile, sites), its_maps = _read(path, maps, files, choices)
+            used_files |= files.used
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
             if choices.get("during"):
@@ -213,11 +230,13 @@ def _add_up(
         total.add_draft(Draft(replace(profile, label_sets=label_sets, notices=faults), sites))
         names.append(name)
     drafts = [(total.draft(), names) for total, names in sums.values()]
-    return _Subtotal(drafts, skipped, notices, report, unmatched)
+    return _Subtotal(drafts, skipped, notices, report, unmatched, used_files)
 
 
-def _read(path: str, maps: list[MapFile], choices: Choices) -> tuple[Draft, MapReport]:
-    if isinstance(content := read_input(path), Profile):
+def _read(
+    path: str, maps: list[MapFile], files: LocalFiles, choices: Choices
+) -> tuple[Draft, MapReport]:
+    if isinstance(content := read_input(path, files=files), Profile):
         unfinished = only(choices, choices.keys() - set(FINISHING))
         return draft_of(as_pprof_shows(part_of(content, unfinished))), MapReport()
     table = SymbolTable(content, mappings=cast(list[MapArgument], maps))

@@ -1,5 +1,6 @@
 """Finding symbol files on disk or in archives, in any layout and under any names."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +14,7 @@ from tracesym.base.errors import InputError, Reason, SymbolFileError, cause_of
 from tracesym.model.frames import Library, build_id_text
 from tracesym.objects.build_id import breakpad_ids, is_same_build
 from tracesym.sources.candidates import Candidate, Rejection, other_build
-from tracesym.sources.index import Listed, copy_member, index
+from tracesym.sources.index import Listed, copy_member, files_under, index
 
 # The suffixes that Gradle, Unity, Flutter, Breakpad and distributions add to a library's name.
 _DECORATION = re.compile(r"(\.(so|dbg|sym|debug|symbols))+$")
@@ -52,6 +53,18 @@ class PathSource:
                 found = build_id_text(entry.build_id)
                 reason = f"it has build id {found}" if found else "it has no build id"
                 yield Rejection(entry.origin, reason, found, Reason.OTHER_BUILD)
+
+    def files_named(self, is_wanted: Callable[[str], object]) -> list[Path]:
+        """Return the loose files of any kind whose names are wanted."""
+        names = filter(is_wanted, self._paths_by_name)
+        return sorted(Path(path) for name in names for path in self._paths_by_name[name])
+
+    @cached_property
+    def _paths_by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path, _ in files_under(os.fspath(self.root)):
+            paths[os.path.basename(path)].append(path)
+        return paths
 
     def _serves(self, library: Library) -> bool:
         if not library.build_id:

@@ -68,7 +68,7 @@ def index(root: Path, cache: Cache) -> list[Listed]:
     old_signatures, old_contents = cache.load(key) or _NOTHING_KNOWN
     signatures: dict[str, Signature] = {}
     contents: dict[str, list[_Content]] = {}
-    for path, signature in _files(os.fspath(root)):
+    for path, signature in files_under(os.fspath(root)):
         signatures[path] = signature
         is_unchanged = old_signatures.get(path) == signature
         if found := old_contents.get(path) if is_unchanged else _identify(path):
@@ -98,7 +98,7 @@ def check_size(size: int) -> None:
         raise SymbolFileError(problem, cause=Reason.UNSUPPORTED)
 
 
-def _files(root: str) -> list[tuple[str, Signature]]:
+def files_under(root: str) -> list[tuple[str, Signature]]:
     """List the files under `root`. Symlinks are followed, but no folder is entered twice."""
     if os.path.isfile(root):
         return [(root, signature_of(os.stat(root)))]

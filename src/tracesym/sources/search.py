@@ -23,6 +23,7 @@ from tracesym.sources.candidates import (
     other_build,
 )
 from tracesym.sources.folders import PathSource
+from tracesym.sources.vdso import RunningVdso
 
 
 class Sources(NamedTuple):
@@ -135,9 +136,7 @@ class Search:
         return is_new
 
 
-def gather(
-    symbols: Iterable[StrPath | SymbolSource], discover: bool, servers: Iterable[str], cache: Cache
-) -> Sources:
+def gather(symbols: Iterable[StrPath | SymbolSource], discover: bool, cache: Cache) -> Sources:
     sources = Sources([], [], [])
     for place in symbols:
         if isinstance(place, str | os.PathLike):
@@ -147,9 +146,13 @@ def gather(
         sources.given.append(place)
     if discover:
         sources.further.extend(PathSource(folder, cache) for folder in discovery.usual_folders())
-        sources.further.append(discovery.RecordedPaths())
-    if servers := list(servers):
-        from tracesym.sources.debuginfod import servers_in
-
-        sources.further.extend(servers_in(servers, cache))
+        sources.further.extend((discovery.RecordedPaths(), RunningVdso(cache)))
     return sources
+
+
+def with_servers(sources: Sources, urls: list[str], cache: Cache) -> Sources:
+    if not urls:
+        return sources
+    from tracesym.sources.debuginfod import servers_in
+
+    return sources._replace(further=[*sources.further, *servers_in(urls, cache)])

@@ -2,7 +2,7 @@
 
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.model.frames import KERNEL_PATH, Library
+from tracesym.model.frames import VDSO_PATH, Library, is_kernel_path
 from tracesym.symbols.resolution import SearchSummary
 
 _SYMBOLS, BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
@@ -37,6 +37,20 @@ _WHERE_BY_NAME = {
     "libUnreal.so": "the unstripped library from Unreal's Binaries/Android",
     **dict.fromkeys(("libmonochrome.so", "libmonochrome_64.so", "libwebviewchromium.so"), _CHROME),
 }
+_PERFS_JIT_PLACES = ("//anon", "/memfd:", "/dev/zero")
+_FOR_A_JIT = Phrase(
+    "Make the runtime name its compiled code: `node --perf-basic-prof`, `python -X perf`, or `java "
+    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`. For a recording from another machine, "
+    "pass its /tmp/perf-PID.map or jit-PID.dump with ",
+    _SYMBOLS,
+    ".",
+)
+_FOR_THE_KERNEL = Phrase(
+    "On the recorded machine, run `sudo cat /proc/kallsyms > kallsyms`. Pass that file, or the "
+    "kernel's vmlinux, with ",
+    _SYMBOLS,
+    ". On Android, record with simpleperf on a device that shows /proc/kallsyms.",
+)
 _LACKS = (Reason.NO_FILE, Reason.STRIPPED, Reason.OTHER_BUILD)
 _VENDORS_PLACES = ("/vendor/", "/odm/")
 _LINUX_PLACES = ("/lib/", "/lib64/", "/usr/")
@@ -47,10 +61,16 @@ def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: Searc
     if reason is Reason.ANONYMOUS:
         if "jit-" in library.path:
             return "Nothing: only ART can name its JIT code, and it had no name for these."
-        return "Nothing: it is a JIT's code, or data that the unwinder took for a return address."
-    if library.path == KERNEL_PATH and reason in _LACKS:
-        allow = ", or record with simpleperf on a device that shows /proc/kallsyms."
-        return Phrase("Pass this kernel's vmlinux with ", _SYMBOLS, allow)
+        if library.path.startswith(_PERFS_JIT_PLACES):
+            return _FOR_A_JIT
+        if library.path != VDSO_PATH:
+            return "Nothing: it is a JIT's code, or data that was taken for a return address."
+    if library.path == VDSO_PATH and reason is Reason.STRIPPED:
+        return "Nothing: the kernel names only the functions that its vDSO exports."
+    if library.path == VDSO_PATH and reason in (*_LACKS, Reason.ANONYMOUS):
+        return Phrase("Pass the recorded machine's ~/.debug folder with ", _SYMBOLS, ".")
+    if is_kernel_path(library.path) and reason in (*_LACKS, Reason.NO_BUILD_ID):
+        return _FOR_THE_KERNEL
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
         return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid."
     if reason is Reason.NO_BUILD_ID:
@@ -64,11 +84,11 @@ def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: Searc
 
 
 def _without_build_id(library: Library, search_summary: SearchSummary) -> str:
-    if library.path == KERNEL_PATH:
-        return "Record with `perf record --buildid-mmap`, and pass the kernel's vmlinux."
     if library.name.endswith(JAVA_ENDINGS) or library.is_pseudo:
         return "Nothing: only the device can name this code."
     link = "Link with -Wl,--build-id=sha1, and leave the file in place while recording. "
+    if library in search_summary.unlisted:
+        link = "Record with `perf record --buildid-mmap`. "
     pass_it = Phrase(link, "For this trace, pass the file or its APK with ", _SYMBOLS)
     return Phrase(pass_it, *() if search_summary.matches_by_name else (" and add ", BY_NAME), ".")
 

@@ -162,7 +162,9 @@ class NamedFrames(NamedTuple):
             for rejection in self.search_summary.unused
             if not any(path.is_relative_to(rejection.file) for path in maps)
         )
-        is_matched = r8_maps.symbols_matched or bool(given)
+        is_matched = (
+            r8_maps.symbols_matched or bool(given) or self.search_summary.has_used_given_file
+        )
         return Coverage(percent, (*libraries,), is_matched, (*r8_maps.uses,), (*notices,), unused)
 
 

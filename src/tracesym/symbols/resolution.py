@@ -1,12 +1,13 @@
 """The results of the search for symbols, for each library and overall."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracesym.base.errors import Reason
 from tracesym.core.ragged import Ints
 from tracesym.model.frame_table import FrameTable
+from tracesym.model.frames import Library
 from tracesym.model.line_columns import LineColumns
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection
@@ -40,3 +41,7 @@ class SearchSummary(NamedTuple):
     matches_by_name: bool = False
     has_servers: bool = False
     unused: tuple[Rejection, ...] = ()
+    has_used_given_file: bool = False
+    """A JIT map, a copy of kallsyms or a binary with no build id that the user passed was used."""
+    unlisted: Collection[Library] = ()
+    """The libraries whose build ids perf did not record."""

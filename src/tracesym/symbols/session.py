@@ -25,10 +25,11 @@ from tracesym.model.notices import Progress, no_progress
 from tracesym.objects.addresses import has_unknown_bias
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
-from tracesym.sources.search import Search, gather
+from tracesym.sources.search import Search, gather, with_servers
 from tracesym.symbols import by_name
 from tracesym.symbols.coverage import NamedFrames
 from tracesym.symbols.llvm import LlvmSymbolizer
+from tracesym.symbols.local_files import FileOptions, LocalFiles
 from tracesym.symbols.resolution import Resolution, SearchSummary
 from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer
@@ -71,7 +72,15 @@ class Session(ExitStack):
         self._cache = self.enter_context(Cache.opened(options.get("cache", False)))
         urls = servers.split() if isinstance(servers, str) else list(servers)
         self._has_servers = bool(urls)
-        self._sources = gather(places, discover, urls, self._cache)
+        local = gather(places, discover, self._cache)
+        self.files = LocalFiles(lambda: local, discover, self._match_by_name)
+        self._sources = with_servers(local, urls, self._cache)
+        self.file_options = FileOptions(
+            list(map(Path.absolute, paths)),
+            discover,
+            self._match_by_name,
+            options.get("cache", False),
+        )
 
     def name(
         self,
@@ -107,6 +116,10 @@ class Session(ExitStack):
             for library in resolutions
             if library.build_id or (self._match_by_name and by_name.can_match(library))
         ]
+        for library in self.files.proven.keys() & resolutions.keys():
+            search = self.files.search_for_proven(library)
+            resolutions[library] = self._best(library, resolutions[library], search)
+        wanted = [library for library in wanted if library not in self.files.proven]
         self.progress("Looking for symbol files", 0, 0)
         search = Search(self._sources, wanted)
         done, total = 0, sum(len(resolutions[library].places) for library in wanted)
@@ -119,11 +132,20 @@ class Session(ExitStack):
     def _search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
         wanted = [library for library in libraries if library.build_id or self._match_by_name]
         paths = self._sources.paths if self._symbolizer else []
-        unused = tuple(rejection for path in paths for rejection in path.unused(wanted))
-        return SearchSummary(self._match_by_name, self._has_servers, unused)
+        used = [file.absolute() for file in self.files.used]
+        idle = [
+            source
+            for source in paths
+            if not any(file.is_relative_to(source.root.absolute()) for file in used)
+        ]
+        unused = tuple(rejection for source in idle for rejection in source.unused(wanted))
+        has_used = len(idle) < len(paths)
+        return SearchSummary(
+            self._match_by_name, self._has_servers, unused, has_used, self.files.unlisted
+        )
 
     def _best(self, library: Library, blank: Resolution, search: Search) -> Resolution:
-        if not library.build_id:
+        if not library.build_id and library not in self.files.proven:
             search.narrow(library, partial(by_name.choose, frames=list(blank.places)))
         attempts, rejected = [], search.rejected[library]
         for file in search.files(library):

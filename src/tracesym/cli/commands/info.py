@@ -130,8 +130,8 @@ def _describe_frames(slices: tracesym.Slices) -> list[dict[str, Any]]:
             "missed": len({frame.token for frame in frames if frame.is_missed}),
             "missed_by_app": len({frame.token for frame in frames if frame.is_missed_by_app}),
         }
-        for key, process in slices.processes.items()
-        if (frames := by_process.get(key))
+        for process in slices.processes.values()
+        if (frames := by_process.get((process.machine_id, process.pid)))
     ]
     return sorted(rows, key=lambda row: -row["missed"])
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracesym.base.errors import MalformedError
 
-_ATTR = struct.Struct("<IIQQQQQ24xQQ")
+_ATTR = struct.Struct("<IIQQQQQ24xQQ4xi12xH")
 _SMALLEST_ATTR_BYTES = 64
 _NAMES = {
     0: (
@@ -23,7 +23,9 @@ _SOFTWARE, _CLOCKS = 1, (0, 1)
 _EXCLUDES_USER, _EXCLUDES_KERNEL, _IS_FREQUENCY, _IDS_ON_ALL = 1 << 4, 1 << 5, 1 << 10, 1 << 18
 _TID, _TIME, _ID, _CPU, _STREAM_ID, _IDENTIFIER = (1 << bit for bit in (1, 2, 6, 7, 9, 16))
 _KNOWN_FIELD_COUNT = 25
-_BRANCHES_HAVE_INDEX = 1 << 17
+_BRANCHES, _STACK, _IS_CALL_STACK = 1 << 11, 1 << 13, 1 << 11
+_USES_CLOCK, _MONOTONIC, _BPF_OUTPUT = 1 << 25, 1, 10
+_USUAL_MAX_STACK = 127
 
 
 class Event(NamedTuple):
@@ -36,6 +38,8 @@ class Event(NamedTuple):
     flags: int
     branch_sample_type: int
     register_mask: int
+    clock: int
+    max_stack: int
 
     @staticmethod
     def parsed(attr: bytes) -> "Event":
@@ -63,6 +67,28 @@ class Event(NamedTuple):
     def is_clock(self) -> bool:
         return self.type == _SOFTWARE and self.config in _CLOCKS
 
+    def is_off_cpu(self, name: str | None) -> bool:
+        """Return whether this is the event of `perf record --off-cpu`, which counts nanoseconds."""
+        is_from_bpf = (self.type, self.config) == (_SOFTWARE, _BPF_OUTPUT)
+        return is_from_bpf and (name or "").startswith("offcpu-time")
+
+    @property
+    def has_raw_stacks(self) -> bool:
+        return bool(self.sample_type & _STACK)
+
+    @property
+    def has_lbr_stacks(self) -> bool:
+        return bool(self.sample_type & _BRANCHES and self.branch_sample_type & _IS_CALL_STACK)
+
+    @property
+    def deepest_chain(self) -> int:
+        """The number of frames at which the kernel stops, unless the machine's limit was raised."""
+        return self.max_stack or _USUAL_MAX_STACK
+
+    @property
+    def is_on_monotonic_clock(self) -> bool:
+        return bool(self.flags & _USES_CLOCK) and self.clock == _MONOTONIC
+
     @property
     def has_times(self) -> bool:
         return bool(self.sample_type & _TIME)
@@ -75,11 +101,11 @@ class Event(NamedTuple):
     def has_unknown_fields(self) -> bool:
         return self.sample_type >= 1 << _KNOWN_FIELD_COUNT
 
-    def columns(self) -> tuple[int, ...]:
+    def columns(self, is_off_cpu: bool) -> tuple[int, ...]:
         """Return the settings that `SampleReader` needs for this perf event, as EVENT_COLUMNS."""
         period = 1 if self.flags & _IS_FREQUENCY else self.period_or_frequency
-        has_index = bool(self.branch_sample_type & _BRANCHES_HAVE_INDEX)
-        return self.sample_type, self.read_format, period, has_index, self.register_mask.bit_count()
+        formats = self.sample_type, self.read_format
+        return *formats, period, self.branch_sample_type, self.register_mask, is_off_cpu
 
     def time_and_tid(self, body: bytes) -> tuple[int, int]:
         """Return the time and tid that end a non-sample perf record. An absent value is 0."""

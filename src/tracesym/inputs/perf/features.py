@@ -15,6 +15,9 @@ _HAS_ID_SIZE = 1 << 15
 
 class Feature(IntEnum):
     BUILD_IDS = 2
+    HOST = 3
+    KERNEL_RELEASE = 4
+    ARCHITECTURE = 6
     COMMAND_LINE = 11
     EVENT_NAMES = 12
     FOLDER_FORMAT = 24
@@ -27,6 +30,11 @@ class Feature(IntEnum):
 @dataclass
 class Features:
     build_ids: dict[str, bytes] = field(default_factory=dict)
+    contested_paths: set[str] = field(default_factory=set)
+    """The paths that are listed with several build ids, as when containers have their own files."""
+    host: str = ""
+    kernel_release: str = ""
+    architecture: str = ""
     names: dict[str, Names] = field(default_factory=dict)
     """The symbols that simpleperf stored for each binary, keyed by the binary's path."""
     command_line: list[str] = field(default_factory=list)
@@ -47,6 +55,12 @@ class Features:
                 while cursor.position < cursor.end:
                     _, misc, size = cursor.fixed(4), cursor.fixed(2), cursor.fixed(2)
                     self.add_build_id(cursor.take(max(size - 8, 0)), misc)
+            case Feature.HOST:
+                self.host = _sized_text(cursor)
+            case Feature.KERNEL_RELEASE:
+                self.kernel_release = _sized_text(cursor)
+            case Feature.ARCHITECTURE:
+                self.architecture = _sized_text(cursor)
             case Feature.COMMAND_LINE:
                 self.command_line = [_sized_text(cursor) for _ in range(cursor.fixed(4))]
             case Feature.EVENT_NAMES:
@@ -75,7 +89,9 @@ class Features:
         (cursor := Cursor(body)).skip(4)
         stored = cursor.take(24)
         build_id = stored[: min(stored[20], 20)] if misc & _HAS_ID_SIZE else _unpadded(stored[:20])
-        self.build_ids[text_of(cursor.string())] = build_id
+        path = text_of(cursor.string())
+        if build_id and self.build_ids.setdefault(path, build_id) != build_id:
+            self.contested_paths.add(path)
 
 
 def _sized_text(cursor: Cursor) -> str:

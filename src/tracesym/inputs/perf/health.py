@@ -1,26 +1,17 @@
 """The faults of a perf.data recording as a whole."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from tracesym.base.phrases import Arguments, Phrase, listed
-from tracesym.inputs.perf.records import Mapped, Records
+from tracesym.core.ragged import Ints
+from tracesym.inputs.perf.records import Records
+from tracesym.model.frames import Library
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import BEARABLE_LOSS
 
 _BEARABLE_THROTTLING = 0.05
-_NO_BUILD_IDS = Notice(
-    "no-build-ids",
-    "The recording has no build ids, which perf leaves out with -z, -B or a pipe.",
-    Phrase(
-        "Record with `perf record --buildid-mmap`, or pass the files with ",
-        Arguments(symbols=...),
-        " and add ",
-        Arguments(match_by_name=True),
-        ".",
-    ),
-)
 
 
 def lost_count(records: Records) -> int:
@@ -32,21 +23,14 @@ def lost_count(records: Records) -> int:
     return in_kernel + statistic("userspace_lost_samples") + statistic("userspace_lost_non_samples")
 
 
-def notices_of(records: Records, is_whole: bool) -> Iterator[Notice]:
-    if count := records.samples.not_unwound:
-        yield Notice(
-            "not-unwound",
-            f"{count:,} samples hold raw stacks that were never unwound, so they have no callers.",
-            "Record with `simpleperf record -g`, without --no-unwind, or with "
-            "`perf record --call-graph fp` of code built with -fno-omit-frame-pointer.",
-        )
+def notices_of(records: Records, times: Ints) -> Iterator[Notice]:
     if count := records.features.statistic("userspace_truncated_stack_samples"):
         yield Notice(
             "stacks-truncated",
             f"simpleperf's buffer ran low, so {count:,} samples lack their outermost callers.",
             "Record with a larger --user-buffer-size, or at a lower frequency.",
         )
-    if (share := _throttled_share(records)) > BEARABLE_LOSS:
+    if (share := _throttled_share(records, times)) > BEARABLE_LOSS:
         yield Notice(
             "throttled",
             f"The kernel paused the sampling for up to {share:.0%} of the time.",
@@ -54,6 +38,16 @@ def notices_of(records: Records, is_whole: bool) -> Iterator[Notice]:
             invalidates_totals=share > _BEARABLE_THROTTLING,
         )
     yield from _not_understood(records)
+    if records.has_hardware_trace:
+        yield Notice(
+            "hardware-trace",
+            "The recording has a hardware trace, such as ETM or Intel PT, which is not read.",
+            "Decode it with `simpleperf inject` or `perf inject --itrace`.",
+        )
+    elif not len(times):
+        yield Notice(
+            "no-samples", "The recording has no samples.", "Record while the program runs."
+        )
     if records.features.is_part_of_a_folder:
         yield Notice(
             "split-recording",
@@ -61,14 +55,24 @@ def notices_of(records: Records, is_whole: bool) -> Iterator[Notice]:
             "Record without `perf record --threads`.",
             invalidates_totals=True,
         )
-    maps = [change.map for change in records.changes if isinstance(change, Mapped)]
-    has_ids = records.features.build_ids or any(mapped.build_id for mapped in maps)
-    if maps and is_whole and not has_ids and not records.features.names:
-        yield _NO_BUILD_IDS
 
 
-def _throttled_share(records: Records) -> float:
-    times = records.samples.table()[:, 3]
+def unlisted(libraries: Collection[Library]) -> Iterator[Notice]:
+    if names := sorted({library.name for library in libraries if not library.is_system}):
+        yield Notice(
+            "no-build-ids",
+            f"The recording does not say which build of {listed(names)} ran.",
+            Phrase(
+                "Record with `perf record --buildid-mmap`, or pass the files with ",
+                Arguments(symbols=...),
+                " and add ",
+                Arguments(match_by_name=True),
+                ".",
+            ),
+        )
+
+
+def _throttled_share(records: Records, times: Ints) -> float:
     span = int(np.ptp(times)) if len(times) else 0
     return min(records.throttled_nanoseconds / span, 1) if span else 0
 

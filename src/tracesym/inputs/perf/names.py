@@ -1,10 +1,8 @@
 """The function names that a perf recording stores. Nothing else names its Java and JIT code."""
 
-import re
 from bisect import bisect_right
 from enum import IntEnum
 from functools import cached_property
-from itertools import pairwise
 from typing import TypeAlias
 
 from tracesym._proto.simpleperf_pb2 import FileFeature
@@ -13,7 +11,6 @@ from tracesym.model.frames import text_of
 
 _Symbol: TypeAlias = tuple[int, int, bytes]
 """A symbol's address, size and name."""
-_KALLSYMS_LINE = re.compile(rb"^([0-9a-f]{1,16}) (\w) (\S+)", re.MULTILINE)
 _UNKNOWN_OFFSET = 2**64 - 1
 
 
@@ -27,35 +24,20 @@ class Names:
     def __init__(
         self, symbols: list[_Symbol], kind: int, min_vaddr: int = 0, offset: int | None = None
     ) -> None:
-        self._symbols = sorted(symbols, key=lambda symbol: symbol[0])
+        self.symbols = sorted(symbols, key=lambda symbol: symbol[0])
         self.kind = kind
         self.min_vaddr = min_vaddr
         self.offset = None if offset == _UNKNOWN_OFFSET else offset
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [start for start, _, _ in self._symbols]
+        return [start for start, _, _ in self.symbols]
 
     def at(self, address: int) -> str:
         if not (place := bisect_right(self._starts, address)):
             return ""
-        start, size, name = self._symbols[place - 1]
+        start, size, name = self.symbols[place - 1]
         return text_of(name) if address < start + size else ""
-
-
-def in_kallsyms(text: bytes) -> Names:
-    """Parse /proc/kallsyms, whose addresses are 0 if it was read without privileges.
-
-    A function ends where the next symbol starts.
-    """
-    listed = [(int(at, 16), kind, name) for at, kind, name in _KALLSYMS_LINE.findall(text)]
-    listed.sort(key=lambda symbol: (symbol[0], symbol[1] in b"TtWw"))
-    symbols = [
-        (start, end - start, name)
-        for (start, kind, name), (end, _, _) in pairwise(listed)
-        if start and kind in b"TtWw"
-    ]
-    return Names(symbols, FileKind.KERNEL)
 
 
 def in_file_message(message: bytes) -> tuple[str, Names]:

@@ -12,7 +12,6 @@ from tracesym.inputs.origin import Opened
 from tracesym.inputs.perf.assembly import sampling_of
 from tracesym.inputs.perf.events import Event
 from tracesym.inputs.perf.features import FIRST_OF_SIMPLEPERF, Feature, Features
-from tracesym.inputs.perf.health import notices_of
 from tracesym.inputs.perf.records import LimitError, Records, RecordStream
 from tracesym.inputs.perf.sampling import CUT_OFF
 from tracesym.inputs.recognize import PERF_MAGIC
@@ -30,26 +29,26 @@ def recognizes(first: Member) -> bool:
 def read(opened: Opened) -> Trace:
     try:
         with (member := opened.only_member()).stream.whole() as file:
-            reader = _Reader(file, opened.report)
+            reader = _Reader(file, opened.report, unwinds=opened.files is not None)
             records = reader.pipe() if member.head.startswith(_PIPE_HEADER) else reader.file()
-        sampling = sampling_of(records)
-        is_whole = reader.is_whole and not member.stream.fault and not records.samples.unattributed
+            is_whole = reader.is_whole and not (member.stream.fault or records.samples.unattributed)
+            sampling = sampling_of(records, opened, is_whole)
         if not is_whole:
-            sampling.notices.append(CUT_OFF)
-        sampling.notices += notices_of(records, is_whole)
+            sampling.notices.insert(0, CUT_OFF)
         return sampling.trace(opened.origin.name)
     except MalformedError as error:
         raise InputError.about(opened.origin.name, f"a damaged perf.data file: {error}") from error
 
 
 class _Reader:
-    def __init__(self, file: IO[bytes], report: Callable[[], None]) -> None:
+    def __init__(self, file: IO[bytes], report: Callable[[], None], unwinds: bool) -> None:
         self._file, self._report = file, report
+        self._file_to_unwind = file if unwinds else None
         self._size = file.seek(0, 2)
         self.is_whole = True
 
     def pipe(self) -> Records:
-        records = Records(Features(), is_simpleperf=False)
+        records = Records(Features(), is_simpleperf=False, file_to_unwind=self._file_to_unwind)
         self._read_records(records, len(_PIPE_HEADER), self._size)
         return records
 
@@ -62,7 +61,8 @@ class _Reader:
         # perf writes the data size and the feature sections only when it finishes.
         features = self._features(bits, start + size) if size else Features()
         program = "".join(features.command_line[:1]).rpartition("/")[2]
-        records = Records(features, bits >> FIRST_OF_SIMPLEPERF > 0 or "simpleperf" in program)
+        is_simpleperf = bits >> FIRST_OF_SIMPLEPERF > 0 or "simpleperf" in program
+        records = Records(features, is_simpleperf, self._file_to_unwind)
         attrs = self._take(attrs_start, attrs_size, "its list of events")
         for end in range(attr_size, len(attrs) + 1, attr_size):
             ids_start, ids_size = _EXTENT.unpack_from(attrs, end - _EXTENT.size)
@@ -85,7 +85,7 @@ class _Reader:
         return features
 
     def _read_records(self, records: Records, start: int, end: int) -> None:
-        run, end = RecordStream(records), min(end, self._size)
+        run, end = RecordStream(records, start), min(end, self._size)
         try:
             for offset in range(start, end, _PIECE_BYTES):
                 run.feed(self._take(offset, min(_PIECE_BYTES, end - offset), "its data"))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple
+from typing import IO
 
 import numpy as np
 import zstandard
@@ -15,14 +15,17 @@ from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.id_map import IdMap
 from tracesym.core.perf_samples import SampleReader
+from tracesym.inputs.perf.changes import NO_INODE, Change, Forked, Inode, Map, Mapped, Named
 from tracesym.inputs.perf.events import Event
 from tracesym.inputs.perf.features import Features
-from tracesym.inputs.perf.names import FileKind, Names, in_kallsyms
+from tracesym.inputs.perf.kallsyms import Kallsyms
+from tracesym.inputs.perf.raw_stacks import RawStacks
 from tracesym.model.frames import text_of
 
 _HEADER = struct.Struct("<IHH")
 _FIRST_OF_SIMPLEPERF = 32768
 _CPU_MODE, _IN_KERNEL, _IS_SWITCH_OUT, _HAS_BUILD_ID = 7, 1, 1 << 13, 1 << 14
+_IS_EXEC = _WAS_ALREADY_RUNNING = 1 << 13
 _PROTECTION_OF_JIT = 0x4000
 _WERE_FILTERED_OUT = 1 << 15
 _LONGEST_TICK_NANOSECONDS = 10**7
@@ -43,7 +46,7 @@ class _Type(IntEnum):
     MMAP, LOST, COMM, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 7, 9, 10, 13
     EXIT, THROTTLE, UNTHROTTLE, SWITCH, SWITCH_CPU_WIDE = 4, 5, 6, 14, 15
     ATTR, TRACING_DATA, BUILD_ID, AUXTRACE, EVENT_UPDATE, FEATURE = 64, 66, 67, 71, 78, 80
-    COMPRESSED, COMPRESSED_2 = 81, 83
+    DEFERRED_CHAIN, COMPRESSED, COMPRESSED_2 = 22, 81, 83
     KALLSYMS, PIECE, LAST_PIECE, EVENT_IDS = 32769, 32772, 32773, 32774
 
 
@@ -53,41 +56,12 @@ _IGNORED_TYPES |= {32775, 32776, 32777, 32778}
 """The perf record types that do not affect any sample, such as CPU maps and clock data."""
 
 
-class Map(NamedTuple):
-    start: int
-    end: int
-    offset: int
-    path: str
-    build_id: bytes = b""
-    is_jit: bool = False
-
-
-class Mapped(NamedTuple):
-    time: int
-    pid: int
-    map: Map
-
-
-class Forked(NamedTuple):
-    time: int
-    pid: int
-    tid: int
-    parent_pid: int
-    parent_tid: int
-
-
-class Named(NamedTuple):
-    time: int
-    pid: int
-    tid: int
-    name: str
-
-
 class RecordStream:
     """A parser for consecutive perf records, fed in chunks that may end in mid-record."""
 
-    def __init__(self, records: "Records") -> None:
-        self._records = records
+    def __init__(self, records: "Records", offset: int | None = None) -> None:
+        """`offset` is where the records start in the file, unless they were compressed."""
+        self._records, self._offset = records, offset
         self._rest = b""
         self._to_skip = 0
 
@@ -101,6 +75,7 @@ class RecordStream:
             cursor.skip(skipped := min(self._to_skip, cursor.end - cursor.position))
             self._to_skip -= skipped
             self._records.samples.read(cursor)
+            self._records.raw_stacks.take(self._records.samples.raw_stacks, data, self._offset)
             if cursor.end - (start := cursor.position) < _HEADER.size:
                 break
             kind, misc, size = _HEADER.unpack_from(data, start)
@@ -112,24 +87,31 @@ class RecordStream:
             body = cursor.take(size)[_HEADER.size :]
             if kind == _Type.AUXTRACE:  # The payload follows the record.
                 self._to_skip = Cursor(body).fixed(8)
-                self._records.unread_types[kind] += 1
+                self._records.has_hardware_trace = True
             elif kind == _Type.TRACING_DATA and len(body) <= 8:  # Only perf appends a payload.
                 self._to_skip = Cursor(body).fixed(4)
             else:
                 self._records.add(kind, misc, body, self)
         self._rest = data[cursor.position :]
+        if self._offset is not None:
+            self._offset += cursor.position
 
 
 class Records:
     """Everything collected from the records of a perf.data file."""
 
-    def __init__(self, features: Features, is_simpleperf: bool) -> None:
-        self.features = features
+    def __init__(
+        self, features: Features, is_simpleperf: bool, file_to_unwind: IO[bytes] | None
+    ) -> None:
+        self.features, self.is_simpleperf = features, is_simpleperf
         self.samples = SampleReader(is_simpleperf)
         self.events: list[Event] = []
-        self.changes: list[Mapped | Forked | Named] = []
+        self.changes: list[Change] = []
         self.kernel_maps: list[Map] = []
-        self.kallsyms = Names([], FileKind.KERNEL)
+        self.deferred_chains: dict[int, bytes] = {}
+        """The user frames that the kernel recorded after their samples, keyed by cookie."""
+        self.raw_stacks = RawStacks(file_to_unwind)
+        self.kallsyms = Kallsyms(b"")
         self.resumptions: list[tuple[int, int]] = []
         """A (tid, time) pair for each time that a thread was switched back onto a CPU."""
         self.lost_records = self.lost_samples = 0
@@ -137,6 +119,7 @@ class Records:
         self._throttle_times: dict[int, int] = {}
         """When the kernel paused sampling, for each perf stream id that is still throttled."""
         self.exited_pids: set[int] = set()
+        self.has_hardware_trace = False
         self.unread_types: Counter[int] = Counter()
         self.compressed = RecordStream(self)
         self._event_by_id = IdMap()
@@ -150,8 +133,14 @@ class Records:
         numbers = np.frombuffer(ids, "<u8", len(ids) // 8)
         self._event_by_id.update(numbers, np.full(len(numbers), len(self.events)))
         self.events.append(event)
-        columns = np.array([event.columns() for event in self.events], np.uint64)
-        self.samples.set_events(columns, self._event_by_id)
+        self._describe_events()
+
+    def is_off_cpu(self, index: int) -> bool:
+        return self.events[index].is_off_cpu(self.features.event_names.get(index))
+
+    def _describe_events(self) -> None:
+        columns = [event.columns(self.is_off_cpu(at)) for at, event in enumerate(self.events)]
+        self.samples.set_events(np.array(columns, np.uint64), self._event_by_id)
 
     def add(self, kind: int, misc: int, body: bytes, run: RecordStream) -> None:
         cursor = Cursor(body)
@@ -167,13 +156,14 @@ class Records:
                 else:
                     self.changes.append(Mapped(self._time_and_tid(body)[0], owner, mapped))
             case _Type.COMM:
-                time = self._time_and_tid(body)[0]
-                self.changes.append(Named(time, pid(), pid(), text_of(cursor.string())))
+                time, is_exec = self._time_and_tid(body)[0], bool(misc & _IS_EXEC)
+                self.changes.append(Named(time, pid(), pid(), text_of(cursor.string()), is_exec))
             case _Type.FORK:
                 child, parent, tid, parent_tid = pid(), pid(), pid(), pid()
+                shares_maps = not misc & _WAS_ALREADY_RUNNING
                 # If samples have no timestamps, every fork must sort before the samples.
                 time = word() if self.events and self.events[0].has_times else 0
-                self.changes.append(Forked(time, child, tid, parent, parent_tid))
+                self.changes.append(Forked(time, child, tid, parent, parent_tid, shares_maps))
             case _Type.EXIT:
                 ended, _, tid = pid(), pid(), pid()
                 if tid == ended:
@@ -195,9 +185,14 @@ class Records:
                 self.features.add_build_id(body, misc)
             case _Type.FEATURE:
                 self.features.add(word(), body[8:])
+                self._describe_events()
             case _Type.EVENT_UPDATE if word() == _NAME_UPDATE:
                 index = self._event_by_id.get(word())
                 self.features.event_names[index] = text_of(cursor.string())
+                self._describe_events()
+            case _Type.DEFERRED_CHAIN:
+                cookie, count = word(), word()
+                self.deferred_chains[cookie] = cursor.take(min(8 * count, len(body)))
             case _Type.COMPRESSED | _Type.COMPRESSED_2:
                 if run is self.compressed:
                     raise MalformedError("a compressed record lies in another")
@@ -205,7 +200,7 @@ class Records:
                 for piece in self._expanded(payload):
                     self.compressed.feed(piece)
             case _Type.KALLSYMS:
-                self.kallsyms = in_kallsyms(cursor.take(cursor.fixed(4)))
+                self.kallsyms = Kallsyms(cursor.take(cursor.fixed(4)))
             case _Type.PIECE:
                 self._pieces.append(body)
             case _Type.LAST_PIECE:
@@ -220,10 +215,11 @@ class Records:
 
     def _add_joined(self, run: RecordStream) -> None:
         """Reassemble a record that simpleperf split because it overflowed the size field."""
-        cursor, self._pieces = Cursor(b"".join(self._pieces)), []
+        cursor, self._pieces = Cursor(joined := b"".join(self._pieces)), []
         kind, misc, _ = _HEADER.unpack(cursor.take(_HEADER.size))
         if kind == _Type.SAMPLE:
             self.samples.read_body(cursor, misc)
+            self.raw_stacks.take(self.samples.raw_stacks, joined, None)
         else:
             self.add(kind, misc, cursor.take(cursor.end - cursor.position), run)
 
@@ -258,9 +254,12 @@ def _signed(cursor: Cursor) -> int:
 
 def _map(cursor: Cursor, misc: int, is_long_form: bool) -> Map:
     start, size, offset = cursor.fixed(8), cursor.fixed(8), cursor.fixed(8)
-    build_id, protection = b"", 0
+    build_id, inode, protection = b"", NO_INODE, 0
     if is_long_form:
         identity, protection, _ = cursor.take(24), cursor.fixed(4), cursor.fixed(4)
-        build_id = identity[4 : 4 + identity[0]] if misc & _HAS_BUILD_ID else b""
+        if misc & _HAS_BUILD_ID:
+            build_id = identity[4 : 4 + identity[0]]
+        else:
+            inode = Inode._make(struct.unpack("<QQQ", identity))
     end, path = min(start + size, 2**64 - 1), text_of(cursor.string())
-    return Map(start, end, offset, path, build_id, bool(protection & _PROTECTION_OF_JIT))
+    return Map(start, end, offset, path, build_id, bool(protection & _PROTECTION_OF_JIT), inode)

@@ -96,13 +96,12 @@ class _Report:
         table.add_stacks(Ragged(listed.offsets, frame_rows[listed.entries]))
         threads = self._threads
         pids = np.array([threads[tid].pid if tid in threads else tid for tid in tids.tolist()], int)
+        cpus, programs = np.full(len(tids), NO_CPU), np.zeros(len(tids), np.int32)
         return Sampling(
             events=[Counted(name, name.partition(":")[0] in CLOCK_EVENTS) for name in names],
-            columns=SampleColumns(
-                events, pids, tids, times, np.full(len(tids), NO_CPU), counts, stacks
-            ),
+            columns=SampleColumns(events, pids, tids, times, cpus, counts, stacks, programs),
             stack_table=table,
-            thread_names={(it.pid, it.tid): text_of(it.name) for it in threads.values()},
+            thread_names={(it.pid, 0, it.tid): text_of(it.name) for it in threads.values()},
             package=text_of(self._meta.package),
             traces_off_cpu=self._meta.traces_off_cpu,
             resumptions=self._resumptions,
