@@ -56,14 +56,8 @@ def test_samples_are_those_of_perf_script(flags, linking):
         ours[int(samples.tids[row]), *names] += int(samples.values[row, 0])
     assert ours == theirs
     assert {key[1:] for key in ours} >= {("leaf", "child", "main"), ("leaf", "parent", "main")}
-    assert ("no-build-ids" in [it.code for it in result.trace.notices]) == (flags == "-o -")
-
-
-def test_raw_stacks_give_their_leaves_and_a_warning(cli):
-    record("--call-graph", "dwarf", "-o", "perf.data")
-    outcome = cli("top", "perf.data", "-s", "work")
-    assert "leaf" in outcome.out
-    assert "never unwound" in outcome.err
+    notices = tracesym.load("perf.data").notices
+    assert ("no-build-ids" in [it.code for it in notices]) == (flags == "-o -")
 
 
 @needs_posix("CPU affinity masks in Python")

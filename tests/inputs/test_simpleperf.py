@@ -55,7 +55,7 @@ def test_samples_weights_and_names_are_simpleperfs(name):
 
 def _agree(ours, theirs):
     """Demanglers differ in how they spell the parameters."""
-    ours, theirs = ours.removeprefix("__dl_"), demangle(theirs.removeprefix("[linker]"))
+    theirs = demangle(theirs.removeprefix("[linker]"))
     return re.split("[(<]", ours)[0] == re.split("[(<]", theirs)[0]
 
 
