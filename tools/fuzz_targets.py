@@ -5,6 +5,7 @@ import io
 import random
 import tarfile
 import zipfile
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,11 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import tracesym
 from tracesym._proto.pprof_pb2 import Profile
+from tracesym.base.errors import MalformedError
+from tracesym.core.cfi import CfiSection
+from tracesym.core.id_map import IdMap
+from tracesym.core.unwind import ARM64, X86_64, Ending, Unwinder
+from tracesym.core.unwind_rules import NoRules, Rules
 from tracesym.inputs.tables.schema import REQUIRED
 from tracesym.objects import breakpad, elf, macho
 
@@ -101,6 +107,44 @@ def _hprof(data: bytes, scratch: Path) -> None:
 def _perf(data: bytes, scratch: Path) -> None:
     for profile in tracesym.read(data).profiles():
         tracesym.write_pprof(profile, io.BytesIO())
+
+
+def _raw_stack(data: bytes, scratch: Path) -> None:
+    """The input is an unwind table, which also serves as the registers and the stack."""
+    endings = set()
+    for is_eh_frame, cpu in ((True, X86_64), (False, ARM64)):
+        section, addresses = CfiSection(data, 0x2000, is_eh_frame), IdMap()
+
+        def rules_at(_: int, address: int, section: CfiSection = section) -> Rules | NoRules:
+            try:
+                return section.rules_at(address % 0x4000) or NoRules.NO_TABLE
+            except MalformedError:
+                return NoRules.DAMAGED
+
+        unwinder = Unwinder(cpu, addresses, 2**48 - 1, rules_at)
+        unwinder.enter(array("Q", [0x100]), array("q", [0, 1]))
+        for pc in range(0x1000, 0x1800, 0x44):
+            registers = [0x7000 + 8 * number for number in range(len(cpu.of_perf_bits))]
+            registers[cpu.of_perf_bits.index(cpu.pc)] = pc
+            registers[cpu.of_perf_bits.index(cpu.stack_pointer)] = 0x7000
+            raw = array("Q", [*registers, 0]).tobytes() + data
+            endings.add(unwinder.unwind(raw, (1 << len(registers)) - 1, False))
+    if Ending.DAMAGED in endings:
+        raise tracesym.InputError("a damaged table")
+
+
+def _side_file(data: bytes, scratch: Path) -> None:
+    """The input is tried as each of the files that name a perf recording's frames."""
+    for name in ("perf-7.map", "jit-7.dump", "kallsyms"):
+        (scratch / name).write_bytes(data)
+    profile = tracesym.read(SEEDS / "perf/side-files.data", scratch).profile()
+    tracesym.write_pprof(profile, io.BytesIO())
+    if not profile.named_percent():
+        raise tracesym.InputError("no name")
+
+
+def _unwound_perf(data: bytes, scratch: Path) -> None:
+    _export(tracesym.read(data, SEEDS / "unwound-perf/program").profile())
 
 
 def _log(data: bytes, scratch: Path) -> None:
@@ -223,6 +267,10 @@ TARGETS = {
     "breakpad": Target(_breakpad, _files("tests/fuzz/seeds/breakpad/*")),
     "hprof": Target(_hprof, _files("tests/fuzz/seeds/hprof/*")),
     "perf": Target(_perf, _files("tests/fuzz/seeds/perf/*", *_REAL_RECORDINGS)),
+    "unwound-perf": Target(_unwound_perf, _files("tests/fuzz/seeds/unwound-perf/*.data")),
+    "raw-stack": Target(_raw_stack, _files("tests/fuzz/seeds/raw-stack/*")),
+    "side-file": Target(_side_file, _files("tests/fuzz/seeds/side-file/*")),
+    "folded": Target(_trace_or_pprof, lambda _: [b"main;a (b.py:3);c_[k] 3\nl+0x1f;[unknown] 1\n"]),
     "report-sample": Target(_perf, _files("tests/fuzz/seeds/report-sample/*")),
     "log": Target(_log, _files("examples/cpu/crash.txt", "tests/fuzz/seeds/log/*")),
     "macho": Target(_macho, _files("tests/fuzz/seeds/macho/*")),
