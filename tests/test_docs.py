@@ -121,6 +121,7 @@ ROWS_OF_LIMITS = {
     "EXPANSION_SLACK_BYTES": "Expansion of one input",
     "SYMBOL_EXPANSION_RATIO": "Expansion of one input",
     "PERF_EXPANSION_RATIO": "Expansion of the records",
+    "JIT_OVERLAPS": "Pairs of a sampled",
     "PERF_EVENTS": "The events of",
     "STACK_FRAMES": "A callstack",
     "PPROF_BYTES": "A pprof file",
