@@ -39,6 +39,16 @@ def test_py_spys_lines_and_async_profilers_marks():
     }
 
 
+def test_an_empty_stack_and_a_name_that_ends_like_a_setting():
+    assert tracesym.read(b"# by hand\n 3\nmain;A::operator= 5\n").profile().total() == 8
+
+
+def test_any_two_files_can_be_compared(cli):
+    Path("old").write_text("g 1\nh 200\n")
+    Path("new").write_text("g 2\nh 300\n")
+    assert cli("diff", "old", "new", "--max-increase", "5%").out.startswith("FAILED")
+
+
 def test_a_first_line_may_be_long():
     assert totals(b"f;" * 2000 + b"g 7\n") == {"f": 7, "g": 7}
 
@@ -52,7 +62,7 @@ def test_simpleperfs_folded_stacks_have_the_recordings_total(cli):
 
 
 def test_our_own_output_comes_back_unchanged(cli):
-    Path("in").write_bytes(b"[anonymous]+0x10;libc.so+0x1f;main 3\nmain 1\n")
+    Path("in").write_bytes(b"[anonymous]+0x10;[unknown];libc.so+0x1f;main 3\nmain 1\n")
     assert cli("to-folded", "in", "-o", "-").raw == Path("in").read_bytes()
     assert cli("top", "in", "--min-coverage", "50").code == 1
 

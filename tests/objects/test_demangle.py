@@ -85,7 +85,3 @@ def test_what_changes_from_build_to_build_is_dropped(name, stable):
 def test_a_name_with_many_back_references_is_demangled_as_llvm_does():
     name = "_Z1f1AIiiE" + "S0_" * 400
     assert demangle(name) == run(llvm("llvm-cxxfilt"), name).stdout.strip() != name
-
-
-def test_the_android_linkers_c_functions_lose_its_prefix():
-    assert demangle("__dl_malloc") == "malloc"

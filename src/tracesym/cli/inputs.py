@@ -104,9 +104,11 @@ class Input:
             if any(not (it.library.is_system or it.named_addresses) for it in coverage.libraries):
                 summary.warn(f"no symbol file matches the unnamed addresses in {self.name}.")
         elif self._arguments.symbols:
-            summary.warn(f"{self.name} is no recording, so it keeps the names that it has.")
+            summary.warn(f"{self.name} is a finished profile, so it keeps the names that it has.")
         if self._arguments.mapping:
-            summary.warn(f"{self.name} is no recording, so it keeps the Java names that it has.")
+            summary.warn(
+                f"{self.name} is a finished profile, so it keeps the Java names that it has."
+            )
 
     def _used(self, profile: tracesym.Profile, may_be_empty: bool = False) -> tracesym.Profile:
         profile = tracesym.select(profile, sample_type=self._sample_type)

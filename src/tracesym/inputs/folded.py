@@ -14,18 +14,19 @@ from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
 from tracesym.model.frames import KERNEL_PATH, Line
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import SAMPLE_COUNT, Location, Profile, ProfileMapping, ValueType
+from tracesym.model.profile import SAMPLE_COUNT, Location, Profile, ProfileMapping
 
 _COUNT = re.compile(r"(-?\d{1,18})(?:\.0*)?")
-_FITTING_LINE = re.compile(r"[^\x00-\x08]*[^\s:=][ \t]+-?[\d.]+\s*")
+_FITTING_LINE = re.compile(r"(?!\s*\w+\s*[:=]\s).*[ \t]-?[\d.]+\s*")
+"""Matches a line that ends in a number, unless it is a setting such as `duration_ms: 1000`."""
+_TWO_COUNTS = re.compile(r"\s\d+\s+\d+\s*$")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_WITH_SOURCE = re.compile(r"(.+) \(([^()]+):(\d{1,9})\)")
+_WITH_SOURCE = re.compile(r"(.+) \(([^()]+(?=:)|[^()]+\.py)(?::(\d{1,9}))?\)")
 """py-spy writes a frame as `function (file:line)`."""
 _WITH_KIND = re.compile(r"(.+)_\[([01ijkw])\]")
 """async-profiler and stackcollapse can mark a frame as compiled, inlined or of the kernel."""
 _ADDRESS = re.compile(r"(\S+)\+0x([0-9a-f]{1,16})")
 _KERNEL = ProfileMapping(KERNEL_PATH, has_functions=True)
-_UNKNOWN_COUNT = ValueType("count", "count")
 _PIECE_BYTES = 1 << 20
 
 
@@ -56,7 +57,7 @@ def read(opened: Opened) -> Profile:
 
 
 def _is_data(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith("# ")
+    return bool(line.strip()) and not line.startswith("#")
 
 
 def _profile(stream: Stream) -> Profile:
@@ -67,32 +68,29 @@ def _profile(stream: Stream) -> Profile:
         if not _is_data(line):
             continue
         *stack, count = line.rsplit(None, 1)
-        if not stack or not (whole := _COUNT.fullmatch(count)):
+        if not (whole := _COUNT.fullmatch(count)):
             raise MalformedError(f"line {number:,} is not a stack and a whole number")
-        frames = stack[0].removesuffix(";").split(";")
+        # py-spy writes a line with only a count, for the samples that have no frame.
+        frames = stack[0].removesuffix(";").split(";") if stack else []
         if len(frames) > limits.STACK_FRAMES:
             raise MalformedError(
                 f"line {number:,} is past the limit of {limits.STACK_FRAMES:,} frames"
             )
-        has_two_counts = (
-            has_two_counts and frames[-1].partition(" ")[2].rpartition(" ")[2].isdecimal()
-        )
+        has_two_counts = has_two_counts and bool(_TWO_COUNTS.search(line))
         entries.extend(map(names.__getitem__, map(str.strip, reversed(frames))))
         lengths.append(len(frames))
         counts.append(int(whole[1]))
     if not counts:
         raise MalformedError("it has no stack")
-    if has_two_counts:
+    if has_two_counts and len(counts) > 1:
         raise MalformedError("its lines have two counts; pass the two original files to `diff`")
     if sum(map(abs, counts)) > limits.TOTAL_COUNT:
         raise MalformedError("its counts add up to more than the limit of 2^62")
     locations = list(map(_location, names))
-    # The file has no unit. Some stack of a sampled profile was seen once, and no time or size is 1.
-    value_type = SAMPLE_COUNT if 1 in counts else _UNKNOWN_COUNT
     return Profile(
         name="profile",
-        sample_types=(value_type,),
-        default_sample_type=value_type.name,
+        sample_types=(SAMPLE_COUNT,),
+        default_sample_type=SAMPLE_COUNT.name,
         mappings=list(dict.fromkeys(it.mapping for it in locations if it.mapping)),
         locations=locations,
         stacks=Ragged.from_lengths(np.array(lengths), np.array(entries, np.int32)),
@@ -111,5 +109,5 @@ def _location(frame: str) -> Location:
     if match := _WITH_KIND.fullmatch(frame):
         return Location(_KERNEL if match[2] == "k" else None, 0, (Line(match[1]),))
     if match := _WITH_SOURCE.fullmatch(frame):
-        return Location(None, 0, (Line(match[1], match[2], int(match[3])),))
+        return Location(None, 0, (Line(match[1], match[2], int(match[3] or 0)),))
     return Location(None, 0, (Line(frame),))

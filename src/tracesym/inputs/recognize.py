@@ -60,7 +60,8 @@ def why_not_a_trace(member: Member) -> str:
         return "it looks like a pprof profile, which this operation does not accept"
     if _is_text(head):
         return (
-            "it is text, such as a config or a JSON trace, and not the binary recording; "
+            "it is text, such as a config or a JSON trace, and not a binary recording or "
+            "folded stacks; "
             "a crash log is for `stack`"
         )
     return "it does not start with a trace packet"

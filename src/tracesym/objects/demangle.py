@@ -21,8 +21,8 @@ _C_NAME_AND_LINKERS_SUFFIX = re.compile(
     rf"([\w$]+(?:\.{_COMPILERS_PARTS})*?)(?:\.(?:{_LINKERS_PARTS}))++"
 )
 _C_NAME_AND_SUFFIX = re.compile(rf"([\w$]+)(?:\.(?:{_LINKERS_PARTS}|{_COMPILERS_PARTS}))++")
-_ANDROID_LINKERS_PREFIX = "__dl_"
-_MODULE_HASH = re.compile(r"\$[0-9a-f]{32}(?=\.|$)")  # ThinLTO adds this suffix.
+# Android's dynamic linker prefixes its own symbols, and ThinLTO adds a module's hash.
+_DECORATION = re.compile(r"^__dl_(?=_[ZR])|\$[0-9a-f]{32}(?=\.|$)")
 _BACK_REFERENCE = re.compile(r"[ST][0-9A-Z]{0,4}_|B[0-9a-zA-Z]{0,4}_")
 _SAFE_LENGTH, _SAFE_BACK_REFERENCES = 1000, 10
 _TOKEN = re.compile(
@@ -40,10 +40,9 @@ _QUALIFIERS = re.compile(r"\0(?: (?:const|volatile|restrict|noexcept|&&?))*")
 @lru_cache(maxsize=1 << 16)
 def demangle(name: str) -> str:
     """Demangle a name as llvm-symbolizer does. Keep an unmangled or overly complex name as is."""
-    name = name.removeprefix(_ANDROID_LINKERS_PREFIX) or name
-    if not name.startswith(("_Z", "_R")) or "@" in name:
+    if not name.startswith(("_Z", "_R", "__dl__Z", "__dl__R")) or "@" in name:
         return name  # llvm-symbolizer also leaves versioned symbols unchanged.
-    plain = _MODULE_HASH.sub("", name) if "$" in name else name
+    plain = _DECORATION.sub("", name) if "$" in name or name[1] == "_" else name
     if _is_risky(plain):
         return _subprocess_demangler(os.getpid()).demangle(plain) or name
     try:

@@ -65,6 +65,8 @@ def _write(counts: Counter[str], before_count: str, destination: Destination) ->
 
 
 def _names(location: Location) -> list[str]:
+    if not (location.mapping or location.address or location.lines):
+        return ["[unknown]"]
     library = library_name(location, unknown="[anonymous]")
     names = [line.function for line in reversed(location.lines) if line.function]
     return [_one_element(name) for name in names or [f"{library}+{location.rel_pc:#x}"]]
