@@ -133,7 +133,7 @@ SESSIONS = 'for (int i = 0; i < 200; i++) map.put(n + "." + i, session(i));'
         ),
         (
             "if (n == 0) for (int i = 0; i < 900; i++) list.add(session(i));"
-            " for (int i = 0; i < 5; i++) other.add(list.remove(0));",
+            " for (int i = 0; i < 100; i++) other.add(list.remove(0));",
             set(),
         ),
         (  # The shortest path to one of the shelves changes between dumps.

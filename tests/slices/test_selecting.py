@@ -402,6 +402,9 @@ def test_a_frame_that_hangs_or_was_lost_does_not_pass_a_gate_on_jank(cli):
     saved("smooth", *work, *frames)
     hang = bundle(spans(("Choreographer#doFrame 6", 95 * MS, None)), waking(9000 * MS, 3))
     saved("hang", *work, hang, *frames)
+    frozen = spans(("Choreographer#doFrame 6", 95 * MS, 995 * MS))
+    saved("shown", *work, bundle(frozen), *frames, *system.frame(6, 95 * MS, 999 * MS, 1))
+    saved("unshown", *work, bundle(frozen), *frames)
     frames[2].previous_packet_dropped = 1
     saved("lost", *work, *frames)
     for kind in ("cpu", "slices"):
@@ -409,9 +412,9 @@ def test_a_frame_that_hangs_or_was_lost_does_not_pass_a_gate_on_jank(cli):
         cli("to-pprof", "smooth", *flags, "-o", "stored")
         gates = {
             new: cli("diff", "janky", new, *flags, "--max-increase", "10%").code
-            for new in ("smooth", "stored", "hang", "lost")
+            for new in ("smooth", "stored", "shown", "unshown", "hang", "lost")
         }
-        assert gates == {"smooth": 0, "stored": 0, "hang": 1, "lost": 1}
+        assert gates == {"smooth": 0, "stored": 0, "shown": 0, "unshown": 1, "hang": 1, "lost": 1}
 
 
 def test_a_stored_profile_refuses_a_narrower_selection(cli):

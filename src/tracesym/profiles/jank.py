@@ -38,13 +38,16 @@ def faults(trace: Trace, choices: Choices, frames: list[DrawnFrame]) -> Iterator
     slices, (first, last) = trace.slices, window(choices, trace)
     yield from slices.losses(trace.start_time, max(first, 0), min(last, NEVER))
     processes = {(frame.machine_id, frame.pid) for frame in frames}
-    missed = [frame for frame in frames if frame.is_missed_by_app]
     rows = slices.rows_named(lambda name: name.startswith(_FRAME_SLICES))
     ends = np.minimum(slices.ends[rows], min(slices.end_time, last))
     is_frozen = ends - np.maximum(slices.starts[rows], max(first, 0)) > _FROZEN_NANOSECONDS
     for it, end in zip(slices.at(rows[is_frozen]), ends[is_frozen].tolist(), strict=True):
-        is_counted = any(f.pid == it.pid and f.start < end and it.start < f.end for f in missed)
-        if (it.machine_id, it.pid) in processes and not is_counted:
+        # A frame that was shown has an entry that covers most of its slice.
+        middle = (it.start + end) // 2
+        was_shown = any(
+            frame.pid == it.pid and frame.start <= middle <= frame.end for frame in frames
+        )
+        if (it.machine_id, it.pid) in processes and not was_shown:
             yield Notice(
                 "frame-unfinished",
                 f"A frame of pid {it.pid} ran for {amount(end - it.start, 'nanoseconds')} and was "

@@ -66,7 +66,7 @@ class Paths:
         """Return the `most` heaviest paths to `objects`, which retain `weights` bytes each.
 
         Longer paths follow, since the shortest path may not be the cause of a leak. They use
-        no hold that is weaker than `weakest`. `is_thorough` seeks many, to several objects.
+        no hold that is weaker than `weakest`. `is_thorough` finds them all, for 20 objects.
         """
         shapes = IdMap().numbers(self._folding[2][objects])
         counts, sums = np.bincount(shapes), np.bincount(shapes, weights).astype(np.int64)

@@ -4,7 +4,7 @@ import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -101,6 +101,13 @@ class Causes:
         of_classes = _verdicts(self._totals, self._classes.in_order)
         spreads = np.ptp(self._totals[:, :, _OBJECTS], axis=1)[self._class_rows]
         have_moved = (2 * spreads < _gains(self._table)[:, _OBJECTS]).tolist()
+        # The array that receives the moved objects fills for the same reason.
+        stocks = self._last.stocks.values
+        receivers = {stock.owner for stock in compress(stocks, have_moved)}
+        have_moved = [
+            has_moved or (stock.owner in receivers and is_collection(stock.java_class))
+            for stock, has_moved in zip(stocks, have_moved, strict=True)
+        ]
         rows = zip(
             _verdicts(self._table, self._names), self._class_rows.tolist(), have_moved, strict=True
         )
@@ -189,7 +196,7 @@ class Causes:
 
 
 def _links_with_moving_anchors(ledgers: Sequence[dict[Stock, Amounts]]) -> set[Link]:
-    """Return the references whose objects change anchors, while their sum is steady or leaks.
+    """Return the references whose objects move between anchors, if their sum is steady or leaks.
 
     This happens when the shortest path to a shared holder differs between dumps.
     """
