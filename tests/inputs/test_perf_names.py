@@ -54,11 +54,26 @@ def test_a_recording_of_this_machine_needs_no_flag(flags, build_id):
     result = tracesym.read("perf.data", discover=True)
     ours, theirs = our_stacks(result), perfs_stacks()
     pairs = [pair for key in theirs for pair in zip(ours[key], theirs[key], strict=False)]
-    in_kernel = [(our, their) for (_, our), (at, their) in pairs if at >> 63]
-    assert all(our == their for our, their in in_kernel if their != "[unknown]")
     assert {"main", "ask"} <= {name for (_, name), _ in pairs}
     assert {"time", "__vdso_time"} & {name for (_, name), _ in pairs}
     assert "no-build-ids" not in codes_in(result)
+    assert not any(library.is_unverified for library in result.coverage.libraries)
+    assert tracesym.merge(["perf.data"], discover=True, focus="^ask$").profile.total()
+    in_kernel = [(our, name) for (_, our), (at, name) in pairs if at >> 63 and name != "[unknown]"]
+    if not in_kernel:
+        pytest.skip("perf may not see the kernel here")
+    assert all(our == their for our, their in in_kernel)
+
+
+@reads_this_machine
+def test_a_program_that_is_overwritten_while_perf_records_gets_no_wrong_name(cli):
+    for name in ("ask", "other"):
+        Path("app.c").write_text(CLOCKS.replace("ask", name).replace("300000", "3000000"))
+        run(program("gcc"), "-g", "-Wl,--build-id", "app.c", "-o", name)
+    shutil.copy("ask", "app")
+    record("-g", "-e", "cpu-clock:u", "-F", "200", "sh", "-c", "./app; cp other app")
+    outcome = cli("top", "perf.data", "-n", "999", "-s", "app", "--match-by-name")
+    assert " other\n" not in outcome.out and "app changed after it was loaded" in outcome.err
 
 
 @reads_this_machine
@@ -67,7 +82,7 @@ def test_a_file_that_changed_since_the_recording_is_not_used(cli):
     assert " ask\n" in cli("top", "perf.data", "-s", "app", "-n", "999").out
     os.utime("perf.data", (0, Path("perf.data").stat().st_mtime - 60))
     outcome = cli("doctor", "perf.data", discover=True)
-    assert "--buildid-mmap" in outcome.out and "-Wl,--build-id" not in outcome.out
+    assert "changed after it was loaded" in outcome.out and "-Wl,--build-id" not in outcome.out
     assert " ask\n" not in cli("top", "perf.data", "-n", "999", discover=True).out
 
 
@@ -100,7 +115,7 @@ def test_a_perf_map_gives_perfs_names(record_node, cli):
     shutil.copy(perf_map, ".")
     os.utime(perf_map, (0, 0))  # An earlier process had this pid.
     outcome = cli("top", "perf.data", discover=True)
-    assert "JS:" not in outcome.out and "cannot be shown to be" in outcome.err
+    assert "JS:" not in outcome.out and "owner, time or inode" in outcome.err
     assert "--perf-basic-prof" in cli("doctor", "perf.data").out
     for command in ("top", "-n", "1"), ("merge", "-o", "sum"):
         assert cli(command[0], "perf.data", *command[1:], "-s", perf_map.name).code == 0
@@ -152,6 +167,19 @@ def test_an_address_that_a_map_gives_to_two_functions_has_no_name(encoding):
     result = tracesym.read(jit_recording(), "perf-7.map")
     assert names_in(result) == [[""], [""], ["kept (a b)"]]
     assert codes_in(result) == ["jit-addresses-reused"] and not result.coverage.unused
+
+
+def test_a_fork_has_its_parents_jit_names_until_it_calls_exec():
+    recording = Recording().map(0x1000, 0x9000, "//anon").fork(8, 2).fork(9, 2).exec("new", 3, 9)
+    Path("perf-7.map").write_text("1000 20 compiled\n")
+    content = recording.sample(0x1010, pid=8, time=5).sample(0x1010, pid=9, time=6).content
+    assert names_in(tracesym.read(content, [".", "perf-7.map"])) == [["compiled"], [""]]
+
+
+def test_a_bpf_program_has_the_name_that_the_kernel_announced():
+    start = 0xFFFFFFFFC0001000
+    recording = Recording().add(17, 0, struct.pack("<QII8s", start, 64, 1, b"bpf_a"))
+    assert names_in(tracesym.read(recording.sample(start + 8, misc=1).content)) == [["bpf_a"]]
 
 
 def jitdump():

@@ -35,13 +35,18 @@ def test_the_leaf_is_the_samples_own_address(ip, misc, chain, expected):
 def test_lbr_gives_the_callers_and_a_full_one_is_marked():
     recording = Recording(perf_data.BRANCHES, branch_type=1 << 11 | 1 << 17)
     recording.sample(TOP, [KERNEL, TOP, USER, 10, 99], words(2, 0, 20, 8, 0, 30, 18, 0), IN_KERNEL)
+    assert (
+        CUT
+        not in stacks(Recording(perf_data.BRANCHES, 1 << 11).sample(10, [], words(8, *[9] * 24)))[0]
+    )
     recording.sample(10, [USER, 10], words(32, 0, *[20, 8, 0] * 32))
     assert stacks(recording) == [[TOP, 10, 20, 30], [10, *[20] * 32, CUT]]
 
 
 def test_a_chain_at_the_kernels_limit_is_marked():
     recording = Recording().sample(10, [USER, 10, *[21] * 126]).sample(10, [USER, 10, 21])
-    assert [stack[-1] for stack in stacks(recording)] == [CUT, 20]
+    recording.sample(TOP, [USER, 10, *[21] * 126], misc=IN_KERNEL)
+    assert [stack[-1] for stack in stacks(recording)] == [CUT, 20, CUT]
     assert codes_in(tracesym.read(recording.content)) == ["stacks-too-deep"]
 
 

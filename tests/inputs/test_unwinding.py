@@ -91,7 +91,7 @@ def test_stacks_are_those_of_perf_script(compiler, flags, how, recording):
     if how == "dwarf":
         paths = [";".join(stack) for stack in names_in(result)]
         assert any("handler" in path and ";main;" in path for path in paths)
-        assert all(path.endswith(CUT) for path in paths if path.count("deep") > 12)
+        assert {path.endswith(CUT) for path in paths if path.count("deep") > 12} == {True}
         assert "stack-copy-short" in codes_in(result)
 
 
@@ -224,4 +224,49 @@ def test_an_arm64_leafs_caller_comes_from_the_link_register():
     recording = arm64_recording(perf_data.REGISTERS, 1 << 30)
     recording.sample(pc, [USER, pc, into_outer], words(2, link), time=9)
     recording.sample(link, [USER, link, into_outer], words(2, link), time=10)
-    assert names_in(tracesym.read(recording.content, "arm")) == [CALLS[:3], CALLS[1:3]]
+    in_kernel = [perf_data.KERNEL, 2**64 - 2**30, USER, pc, into_outer]
+    recording.sample(in_kernel[1], in_kernel, words(2, link), misc=1, time=11)
+    expected = [CALLS[:3], CALLS[1:3], ["", *CALLS[:3]]]
+    assert names_in(tracesym.read(recording.content, "arm")) == expected
+
+
+def test_a_zero_frame_pointer_in_generated_code_is_no_root():
+    recording = Recording(perf_data.REGISTERS | perf_data.STACK, registers=0x1C0)
+    recording.feature(perf_data.ARCHITECTURE, "x86_64").map(0x1000, 0x1000, "//anon")
+    recording.sample(0x1800, more=words(2, 0, 0x7000, 0x1800, 16, 0, 0, 16))
+    assert names_in(tracesym.read(recording.content)) == [["", CUT]]
+
+
+GO = """\
+package main
+var kept [9000][]byte
+func main() { for i := 0; i < 3000000; i++ { kept[i%9000] = make([]byte, 500) } }
+"""
+
+
+@reads_this_machine
+def test_a_go_stack_ends_where_go_switches_stacks():
+    Path("main.go").write_text(GO)
+    run(
+        program("go"),
+        "build",
+        "-o",
+        "app",
+        "main.go",
+        variables={"GOCACHE": str(Path("go").absolute())},
+    )
+    record("-e", "cpu-clock:u", "--call-graph", "dwarf", "./app")
+    stacks = names_in(tracesym.read("perf.data", discover=True))
+    switches = [
+        (it, at)
+        for it in stacks
+        for at, name in enumerate(it)
+        if name.startswith("runtime.systemstack")
+    ]
+    assert {tuple(stack[at + 1 :]) for stack, at in switches} == {(CUT,)}
+
+
+@reads_this_machine
+def test_code_without_frame_pointers_is_pointed_out():
+    record_work("gcc", "-fomit-frame-pointer", how="fp")
+    assert "shallow-stacks" in codes_in(tracesym.read("perf.data"))

@@ -1,6 +1,7 @@
 """Recording with Linux perf, and comparing with what `perf script` makes of the recording."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -12,8 +13,11 @@ reads_this_machine = needs_posix("the files and the kernel that perf recorded")
 
 
 def record(*arguments):
-    if execute(program("perf"), "record", "-N", "-o", "perf.data", *arguments).returncode:
+    command = program("perf"), "record", "-N", "-o", "perf.data"
+    if execute(*command, "-e", "cpu-clock:u", "true").returncode:
         pytest.skip("perf may not record here")
+    Path("perf.data").unlink()
+    run(*command, *arguments)
 
 
 def perfs_stacks():

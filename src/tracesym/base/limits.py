@@ -14,9 +14,9 @@ PERF_EXPANSION_RATIO = 5000
 """The highest compression ratio allowed for `perf record -z`, whose raw stacks are repetitive."""
 
 PERF_EVENTS = 1024
-JIT_OVERLAPS = 20_000_000
 """The maximum number of event types in one perf.data file."""
 
+JIT_OVERLAPS = 20_000_000
 STACK_FRAMES = 1 << 16
 """The maximum number of frames in one callstack. Perfetto's unwinders stop at 500 or 1,000."""
 

@@ -38,7 +38,7 @@ class Cie:
 
 
 class CfiSection:
-    """An index of a section's FDEs. `.eh_frame_hdr` is not used, since some are unsound."""
+    """An index of a section's FDEs. `.eh_frame_hdr` is not used, as some files' is wrong."""
 
     def __init__(self, content: Buffer, vaddr: int, is_eh_frame: bool) -> None:
         self._content, self._vaddr, self._is_eh_frame = content, vaddr, is_eh_frame
@@ -158,7 +158,7 @@ class _Program:
                 self._cfa, self._saved = self._remembered.pop()
             elif opcode == 0x2E:  # GNU_args_size
                 cursor.varint()
-            elif opcode not in (0x00, 0x2C, 0x2D):  # Two of these say that arm64 signs addresses.
+            elif opcode not in (0x00, 0x2C, 0x2D):  # nop, and two marks of arm64's signing.
                 self._define_register(opcode, cursor.varint(), cursor)
 
     def _define_cfa(self, opcode: int, cursor: Cursor) -> None:

@@ -4,6 +4,8 @@ from tracesym.core.cursor cimport Cursor, i64, u64
 from tracesym.core.id_map cimport IdMap
 
 cdef i64 _COLUMN_COUNT, _EVENT_COLUMN_COUNT
+cdef i64 _PID_AT, _TID_AT, _TIME_AT, _CPU_AT, _PERIOD_AT, _CHAIN_END_AT
+cdef i64 _READ_FORMAT, _FIXED_PERIOD, _BRANCH_TYPE, _REGISTER_MASK, _IS_OFF_CPU
 cdef u64 _SAMPLE, _HEADER_BYTES, _CPU_MODE, _IN_KERNEL, _IS_EXACT_IP
 cdef u64 _IP, _TID, _TIME, _ADDR, _READ, _CALLCHAIN, _ID, _CPU
 cdef u64 _PERIOD, _STREAM_ID, _RAW, _BRANCHES, _REGISTERS, _STACK, _IDENTIFIER

@@ -13,6 +13,8 @@ COLUMNS = ("event", "pid", "tid", "time", "cpu", "period", "chain_end")
 EVENT_COLUMNS = ("sample_type", "read_format", "period", "branch_type", "registers", "is_off_cpu")
 
 _COLUMN_COUNT, _EVENT_COLUMN_COUNT = len(COLUMNS), len(EVENT_COLUMNS)
+_PID_AT, _TID_AT, _TIME_AT, _CPU_AT, _PERIOD_AT, _CHAIN_END_AT = range(1, _COLUMN_COUNT)
+_READ_FORMAT, _FIXED_PERIOD, _BRANCH_TYPE, _REGISTER_MASK, _IS_OFF_CPU = range(1, 6)
 _SAMPLE, _HEADER_BYTES = 9, 8
 _CPU_MODE, _IN_KERNEL, _IS_EXACT_IP = 7, 1, 1 << 14
 # The bits of perf_event_attr.sample_type.
@@ -23,7 +25,9 @@ _IDENTIFIER = 1 << 16
 _TIME_ENABLED, _TIME_RUNNING, _WITH_ID, _GROUP, _WITH_LOST = (1 << bit for bit in range(5))
 # The bits of perf_event_attr.branch_sample_type.
 _IS_CALL_STACK, _WITH_INDEX, _WITH_COUNTERS = 1 << 11, 1 << 17, 1 << 19
-_FIRST_CONTEXT, _KERNEL_CONTEXT, _DEFERRED_CONTEXT = 2**64 - 4095, 2**64 - 128, 2**64 - 640
+FIRST_CONTEXT = _FIRST_CONTEXT = 2**64 - 4095
+"""From this number up, an entry of a chain is not an address, but says whose frames follow."""
+_KERNEL_CONTEXT, _DEFERRED_CONTEXT = 2**64 - 128, 2**64 - 640
 _ABI_OF_64_BITS = 2
 _UNKNOWN = 0xFFFFFFFF
 
@@ -99,16 +103,18 @@ class SampleReader:
         cursor.skip(8 * _count_of(fields & _IDENTIFIER))
         ip = cursor.fixed(8) if fields & _IP else 0
         self._table[row] = event
-        self._table[row + 1] = cursor.fixed(4) if fields & _TID else 0
-        self._table[row + 2] = cursor.fixed(4) if fields & _TID else 0
-        self._table[row + 3] = cursor.fixed(8) if fields & _TIME else 0
+        self._table[row + _PID_AT] = cursor.fixed(4) if fields & _TID else 0
+        self._table[row + _TID_AT] = cursor.fixed(4) if fields & _TID else 0
+        self._table[row + _TIME_AT] = cursor.fixed(8) if fields & _TIME else 0
         cursor.skip(8 * _count_of(fields & (_ADDR | _ID | _STREAM_ID)))
-        self._table[row + 4] = cursor.fixed(8) if fields & _CPU else _UNKNOWN
-        self._table[row + 5] = cursor.fixed(8) if fields & _PERIOD else self._events[described + 2]
+        self._table[row + _CPU_AT] = cursor.fixed(8) if fields & _CPU else _UNKNOWN
+        self._table[row + _PERIOD_AT] = (
+            cursor.fixed(8) if fields & _PERIOD else self._events[described + _FIXED_PERIOD]
+        )
         if fields & _READ:
-            _skip_counters(cursor, self._events[described + 1])
+            _skip_counters(cursor, self._events[described + _READ_FORMAT])
         self._first, self._first_in_user = self._chains_size, -1
-        if fields & _RAW and self._events[described + 5]:
+        if fields & _RAW and self._events[described + _IS_OFF_CPU]:
             self._off_cpu_sample(cursor, fields)
         else:
             self._chain(cursor, cursor.fixed(8) if fields & _CALLCHAIN else 0, ip, misc)
@@ -117,16 +123,16 @@ class SampleReader:
                 self._add(ip, misc & _CPU_MODE == _IN_KERNEL)
             if fields & (_BRANCHES | _REGISTERS):
                 self._after_chain(cursor, described, has_user_chain)
-        self._table[row + 6] = self._chains_size
+        self._table[row + _CHAIN_END_AT] = self._chains_size
         self._table_size += _COLUMN_COUNT
 
     def _off_cpu_sample(self, cursor: Cursor, fields: int) -> None:
         """Since Linux 6.16, `perf record --off-cpu` puts the real sample in the raw data."""
         _skip_words(cursor, cursor.fixed(8) if fields & _CALLCHAIN else 0, 1)
         cursor.skip(4)
-        self._table[self._table_size + 1] = cursor.fixed(4)
-        self._table[self._table_size + 2] = cursor.fixed(4)
-        self._table[self._table_size + 5] = cursor.fixed(8)
+        self._table[self._table_size + _PID_AT] = cursor.fixed(4)
+        self._table[self._table_size + _TID_AT] = cursor.fixed(4)
+        self._table[self._table_size + _PERIOD_AT] = cursor.fixed(8)
         self._chain(cursor, cursor.fixed(8), 0, 0)
 
     def _chain(self, cursor: Cursor, length: int, ip: int, misc: int) -> None:
@@ -164,12 +170,12 @@ class SampleReader:
         if fields & _RAW:
             cursor.skip(cursor.fixed(4))
         if fields & _BRANCHES:
-            self._branches(cursor, self._events[described + 3])
+            self._branches(cursor, self._events[described + _BRANCH_TYPE])
         abi = cursor.fixed(8) if fields & _REGISTERS else 0
         if not abi:  # A thread of the kernel has no user registers.
             return
         start = cursor.position
-        _skip_words(cursor, _count_of(self._events[described + 4]), 1)
+        _skip_words(cursor, _count_of(self._events[described + _REGISTER_MASK]), 1)
         end = cursor.position
         if fields & _STACK:
             size = cursor.fixed(8) if cursor.position < cursor.end else 0

@@ -42,7 +42,7 @@ cdef class Unwinder:
     cdef u64 _value(self, Saved saved, u64 cfa) except? 0xFFFFFFFFFFFFFFFF
     cdef u64 _evaluated(self, bytes expression, list stack) except? 0xFFFFFFFFFFFFFFFF
     @cython.locals(fp=u64)
-    cdef int _follow_frame_pointer(self, bint lacks_file) except -1
+    cdef int _follow_frame_pointer(self, bint may_be_outermost) except -1
     cpdef u64 register(self, u64 number) noexcept
     @cython.locals(offset=u64, size=u64)
     cpdef u64 word(self, u64 address) except? 0xFFFFFFFFFFFFFFFF

@@ -20,12 +20,14 @@ class Cpu(NamedTuple):
     pc: int
     stack_pointer: int
     frame_pointer: int
+    link_register: int | None
     of_perf_bits: tuple[int, ...]
     """The number of the register that each bit of perf's mask stands for, or -1."""
 
 
-X86_64 = Cpu(16, 7, 6, (0, 3, 2, 1, 4, 5, 6, 7, 16, *[-1] * 7, *range(8, 16)))
-ARM64 = Cpu(32, 31, 29, tuple(range(33)))
+ARM64_LINK_REGISTER = 30
+X86_64 = Cpu(16, 7, 6, None, (0, 3, 2, 1, 4, 5, 6, 7, 16, *[-1] * 7, *range(8, 16)))
+ARM64 = Cpu(32, 31, 29, ARM64_LINK_REGISTER, tuple(range(33)))
 
 
 class Ending(IntEnum):
@@ -55,15 +57,17 @@ class Unwinder:
         find_rules: Callable[[int, int], Rules | NoRules],
     ) -> None:
         """`find_rules` takes a memory map's number and an address, and is asked once for each."""
-        self._pc, self._sp, self._fp, self._of_perf_bits = cpu
-        self._has_link_register = cpu is ARM64
+        self._pc, self._sp, self._fp, link_register, self._of_perf_bits = cpu
+        self._has_link_register = link_register is not None
         self._addresses, self._address_mask, self._find_rules = addresses, address_mask, find_rules
         self._places = IdMap()
         self._rules: list[Rules | NoRules] = []
         self._registers = np.zeros(REGISTER_COUNT, np.uint64).data
         self._restored = np.zeros(REGISTER_COUNT, np.uint64).data
-        self._known = self._stack_start = self._copy_start = 0
-        """A bit for each register that has a value, and where the stack's copy starts."""
+        self._known = 0
+        """One bit for each register whose value is known."""
+        self._stack_start = self._copy_start = 0
+        """The address of the first copied byte of the stack, and its position in `_copy`."""
         self._copy = Cursor(b"")
         self._ending: int = _GOES_ON
         self._is_sp_a_guess = False
@@ -72,7 +76,7 @@ class Unwinder:
         """The first memory map on the last stack whose file was not found, or 0."""
 
     def enter(self, bounds: "array[int]", maps: "array[int]") -> None:
-        """Set the address space: `maps` has the map's number below each bound, then above all."""
+        """Set the address space. `maps[i]` is the number of the map that ends at `bounds[i]`."""
         self._bounds, self._maps = memoryview(bounds[:]), memoryview(maps[:])
 
     def unwind(self, raw: bytes, register_mask: int, skips_leaf: bool) -> int:
@@ -97,10 +101,12 @@ class Unwinder:
                 self._follow_rules(rules, is_interrupted)
             elif found is NoRules.DAMAGED:
                 return _DAMAGED
+            elif found is NoRules.SWITCHES_STACKS:
+                return _LOST
             else:
                 if found is NoRules.NO_FILE and not self.missing_map:
                     self.missing_map = number
-                self._follow_frame_pointer(found is NoRules.NO_FILE)
+                self._follow_frame_pointer(rules is not None or found is NoRules.NO_TABLE)
             if self._ending != _GOES_ON:
                 return self._ending
             is_interrupted = is_signal_frame
@@ -172,7 +178,7 @@ class Unwinder:
 
     def _is_popped(self, saved: Saved, cfa: int, is_interrupted: bool) -> bool:
         """An epilogue's rules may still place a register on the stack after it was popped."""
-        is_below = (cfa + saved.value) & _UINT64 < self._stack_start
+        is_below = (cfa + saved.value) & _UINT64 < self._registers[self._sp]
         return is_interrupted and saved.where == _AT_OFFSET and is_below
 
     def _cfa(self, rule: Saved) -> int:
@@ -199,13 +205,13 @@ class Unwinder:
             self._stop(_DAMAGED)
             return 0
 
-    def _follow_frame_pointer(self, lacks_file: bool) -> None:
+    def _follow_frame_pointer(self, may_be_outermost: bool) -> None:
         """Read the caller's frame pointer and the return address, which a function saves together.
 
         arm64 may save them anywhere in its frame, so they do not give the caller's stack pointer.
         """
         fp = self.register(self._fp)
-        if not fp and not lacks_file:  # The ABI clears the frame pointer in the outermost frame.
+        if not fp and may_be_outermost:  # The ABI clears the frame pointer in the outermost frame.
             self._stop(_WHOLE)
         if fp < self._registers[self._sp] or fp % 8:
             self._stop(_LOST)

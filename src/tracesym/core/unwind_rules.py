@@ -39,3 +39,7 @@ class NoRules(IntEnum):
     """Why an address has no Rules."""
 
     NO_TABLE, NO_FILE, DAMAGED = range(3)
+    GENERATED = 3
+    """The code has no file, as a JIT's has none."""
+    SWITCHES_STACKS = 4
+    """The function's caller is on another stack, though its table says otherwise."""

@@ -2,25 +2,40 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tracesym.core.ragged import Ints
 from tracesym.core.unwind_rules import NoRules, Rules
 from tracesym.model.frames import Library, Mapping
 
+LIST_BUILD_IDS = "Record with `perf record --buildid-all`, or with -z or a pipe, `--buildid-mmap`."
+
+
+@dataclass
+class Findings:
+    used: set[Path] = field(default_factory=set)
+    """The JIT maps, kallsyms copies and binaries that the reader has used."""
+    proven: dict[Library, Path] = field(default_factory=dict)
+    """The file of each library that has no build id, but is known by its inode."""
+    unlisted: set[Library] = field(default_factory=set)
+    """The libraries whose build ids perf did not record, and whose files are not proven."""
+
+    def adopt(self, other: "Findings") -> None:
+        """Add another recording's findings. A file must be proven for every recording."""
+        self.used |= other.used
+        self.unlisted |= other.unlisted
+        both = self.proven | other.proven
+        self.proven = {library: both[library] for library in both.keys() - self.unlisted}
+
 
 class RecordedFiles(ABC):
-    """Access to the user's files. Readers come before symbol search, so they are given this."""
+    """The files that a reader may open. Readers cannot import the symbol search."""
 
     def __init__(self, may_discover: bool) -> None:
         self.may_discover = may_discover
         """Whether files that the user did not name may be read."""
-        self.used: set[Path] = set()
-        """The JIT maps, kallsyms copies and binaries that the reader has used."""
-        self.proven: dict[Library, Path] = {}
-        """The file of each library that has no build id, but is known by its inode."""
-        self.unlisted: set[Library] = set()
-        """The libraries whose build ids perf did not record."""
+        self.findings = Findings()
 
     @abstractmethod
     def given(self, is_wanted: Callable[[str], object]) -> list[Path]:

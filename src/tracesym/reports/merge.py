@@ -7,7 +7,6 @@ from concurrent.futures import Executor, Future
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, Unpack, cast
 
 from tracesym.base.errors import InputError, TracesymError, UsageError
@@ -21,6 +20,7 @@ from tracesym.model.labels import Label, without_ids
 from tracesym.model.lookups import Symbolizer
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile
+from tracesym.model.recorded_files import Findings
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
 from tracesym.profiles.plans import only_plan
@@ -91,7 +91,7 @@ class _Subtotal(NamedTuple):
     maps: MapReport
     unmatched: list[set[Notice]]
     """For each input, warnings about the `process` or `thread` options that match nothing in it."""
-    used_files: set[Path]
+    findings: Findings
 
 
 def merge(
@@ -128,7 +128,7 @@ def merge(
             skipped += subtotal.skipped
             notices += subtotal.notices
             maps.add(subtotal.maps)
-            session.files.used |= subtotal.used_files
+            session.files.findings.adopt(subtotal.findings)
             unmatched += subtotal.unmatched
             for draft, sources in subtotal.sums:
                 its_heap = _heap_of(draft.profile)
@@ -204,12 +204,12 @@ def _add_up(
 ) -> _Subtotal:
     sums: dict[object, tuple[ProfileSum, list[str]]] = {}
     skipped, notices, report, unmatched = [], [], MapReport(), []
-    used_files: set[Path] = set()
+    findings = Findings()
     for name, path in batch:
         try:
             with file_options.opened() as files:
                 (profile, sites), its_maps = _read(path, maps, files, choices)
-            used_files |= files.used
+            findings.adopt(files.findings)
         except TracesymError as error:
             skipped.append(Skipped(name, on_one_line(error.detail)))
             if choices.get("during"):
@@ -230,7 +230,7 @@ def _add_up(
         total.add_draft(Draft(replace(profile, label_sets=label_sets, notices=faults), sites))
         names.append(name)
     drafts = [(total.draft(), names) for total, names in sums.values()]
-    return _Subtotal(drafts, skipped, notices, report, unmatched, used_files)
+    return _Subtotal(drafts, skipped, notices, report, unmatched, findings)
 
 
 def _read(

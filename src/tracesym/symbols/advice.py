@@ -1,8 +1,11 @@
 """Advice on how to fix missing names or lines, tailored to each library."""
 
+import re
+
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import VDSO_PATH, Library, is_kernel_path
+from tracesym.model.recorded_files import LIST_BUILD_IDS
 from tracesym.symbols.resolution import SearchSummary
 
 _SYMBOLS, BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
@@ -37,6 +40,7 @@ _WHERE_BY_NAME = {
     "libUnreal.so": "the unstripped library from Unreal's Binaries/Android",
     **dict.fromkeys(("libmonochrome.so", "libmonochrome_64.so", "libwebviewchromium.so"), _CHROME),
 }
+_ARTS_JIT = re.compile(r"jit-[\w-]*cache")
 _PERFS_JIT_PLACES = ("//anon", "/memfd:", "/dev/zero")
 _FOR_A_JIT = Phrase(
     "Make the runtime name its compiled code: `node --perf-basic-prof`, `python -X perf`, or `java "
@@ -59,7 +63,7 @@ JAVA_ENDINGS = (".dex", ".jar", ".oat", ".odex", ".vdex")
 
 def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: SearchSummary) -> str:
     if reason is Reason.ANONYMOUS:
-        if "jit-" in library.path:
+        if _ARTS_JIT.search(library.path):
             return "Nothing: only ART can name its JIT code, and it had no name for these."
         if library.path.startswith(_PERFS_JIT_PLACES):
             return _FOR_A_JIT
@@ -72,7 +76,7 @@ def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: Searc
     if is_kernel_path(library.path) and reason in (*_LACKS, Reason.NO_BUILD_ID):
         return _FOR_THE_KERNEL
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
-        return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid."
+        return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid (Go 1.22)."
     if reason is Reason.NO_BUILD_ID:
         return _without_build_id(library, search_summary)
     if reason in _LACKS and (where := _where_its_symbols_are(library, search_summary)):
@@ -88,7 +92,7 @@ def _without_build_id(library: Library, search_summary: SearchSummary) -> str:
         return "Nothing: only the device can name this code."
     link = "Link with -Wl,--build-id=sha1, and leave the file in place while recording. "
     if library in search_summary.unlisted:
-        link = "Record with `perf record --buildid-mmap`. "
+        link = f"{LIST_BUILD_IDS} "
     pass_it = Phrase(link, "For this trace, pass the file or its APK with ", _SYMBOLS)
     return Phrase(pass_it, *() if search_summary.matches_by_name else (" and add ", BY_NAME), ".")
 

@@ -181,6 +181,8 @@ def _of_library(
     to_mend = reason or resolution.cause
     if lacks_lines and to_mend in (None, Reason.NO_SYMBOL):
         to_mend = Reason.STRIPPED if file else _reason(library, resolution, unnamed)
+    has_ids = file and recorded and recorded.library.build_id and file.build_id
+    is_verified = has_ids or resolution.is_proven
     fix = fix_for(library, to_mend, bool(file and file.is_go), search_summary) if to_mend else ""
     return LibraryCoverage(
         library=library,
@@ -190,7 +192,7 @@ def _of_library(
         named_addresses=len(rows) - len(unnamed),
         file=file and file.origin,
         file_holds=file and file.richness.description,
-        is_unverified=bool(file and recorded and not (recorded.library.build_id and file.build_id)),
+        is_unverified=bool(file and recorded and not is_verified),
         problem=resolution.problem,
         rejected=tuple(resolution.rejected),
         reason=reason,

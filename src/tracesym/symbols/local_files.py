@@ -46,7 +46,8 @@ class LocalFiles(RecordedFiles):
         return self._gather_sources()
 
     def given(self, is_wanted: Callable[[str], object]) -> list[Path]:
-        return [path for source in self._sources.paths for path in source.files_named(is_wanted)]
+        found = (path for source in self._sources.paths for path in source.files_named(is_wanted))
+        return list({path.resolve(): path for path in found}.values())
 
     def build_id_of(self, file: Path) -> bytes | None:
         with suppress(SymbolFileError), mapped(file) as (stream, _):
@@ -57,7 +58,7 @@ class LocalFiles(RecordedFiles):
         return vdso.build_id()
 
     def search_for_proven(self, library: Library) -> Search:
-        return Search(Sources([], [_OneFile(self.proven[library])], []), [library])
+        return Search(Sources([], [_OneFile(self.findings.proven[library])], []), [library])
 
     def stub_names(self, mapping: Mapping, rel_pcs: Ints) -> dict[int, str]:
         files = self._files_of(Frame(mapping, int(rel_pcs[0])))
@@ -72,7 +73,7 @@ class LocalFiles(RecordedFiles):
         library = mapping.library
         if not (files := self._files_of(Frame(mapping, rel_pc))):
             is_file = not library.is_anonymous or library.path == VDSO_PATH
-            return NoRules.NO_FILE if is_file else NoRules.NO_TABLE
+            return NoRules.NO_FILE if is_file else NoRules.GENERATED
         if library not in self._tables:
             self._tables[library] = UnwindTables()
             for file in files:
@@ -102,7 +103,7 @@ class LocalFiles(RecordedFiles):
         return self._files[library]
 
     def _candidates(self, library: Library, frame: Frame) -> Iterable[SymbolFile]:
-        if library in self.proven:
+        if library in self.findings.proven:
             return self.search_for_proven(library).files(library)
         if not (library.build_id or (self._match_by_name and by_name.can_match(library))):
             return ()

@@ -25,6 +25,8 @@ class Resolution:
     file: SymbolFile | None = None
     is_given: bool = False
     """Whether a symbol source that the user named had a file for this library."""
+    is_proven: bool = False
+    """Whether the file has no build id, but has the inode of the file that ran."""
     rejected: list[Rejection] = field(default_factory=list)
     outside_code: Sequence[int] = ()
     """The indexes of the frames whose addresses lie outside the symbol file's code."""

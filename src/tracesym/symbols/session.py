@@ -116,10 +116,10 @@ class Session(ExitStack):
             for library in resolutions
             if library.build_id or (self._match_by_name and by_name.can_match(library))
         ]
-        for library in self.files.proven.keys() & resolutions.keys():
+        for library in self.files.findings.proven.keys() & resolutions.keys():
             search = self.files.search_for_proven(library)
             resolutions[library] = self._best(library, resolutions[library], search)
-        wanted = [library for library in wanted if library not in self.files.proven]
+        wanted = [library for library in wanted if library not in self.files.findings.proven]
         self.progress("Looking for symbol files", 0, 0)
         search = Search(self._sources, wanted)
         done, total = 0, sum(len(resolutions[library].places) for library in wanted)
@@ -132,7 +132,7 @@ class Session(ExitStack):
     def _search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
         wanted = [library for library in libraries if library.build_id or self._match_by_name]
         paths = self._sources.paths if self._symbolizer else []
-        used = [file.absolute() for file in self.files.used]
+        used = [file.absolute() for file in self.files.findings.used]
         idle = [
             source
             for source in paths
@@ -141,11 +141,11 @@ class Session(ExitStack):
         unused = tuple(rejection for source in idle for rejection in source.unused(wanted))
         has_used = len(idle) < len(paths)
         return SearchSummary(
-            self._match_by_name, self._has_servers, unused, has_used, self.files.unlisted
+            self._match_by_name, self._has_servers, unused, has_used, self.files.findings.unlisted
         )
 
     def _best(self, library: Library, blank: Resolution, search: Search) -> Resolution:
-        if not library.build_id and library not in self.files.proven:
+        if not library.build_id and library not in self.files.findings.proven:
             search.narrow(library, partial(by_name.choose, frames=list(blank.places)))
         attempts, rejected = [], search.rejected[library]
         for file in search.files(library):
@@ -165,6 +165,7 @@ class Session(ExitStack):
                 rejected.append(Rejection(other.file.origin, reason, cause=other.cause))
         poorer = search.poorer_than(best.file, library) if best.file else []
         best.rejected = rejected + [Rejection(file.origin, _poorer(file)) for file in poorer]
+        best.is_proven = library in self.files.findings.proven
         best.is_given = best.file is not None and library in search.given
         return best
 

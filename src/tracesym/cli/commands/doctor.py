@@ -150,7 +150,7 @@ def _memory(rows: Sequence[tracesym.LibraryCoverage]) -> Iterator[str]:
         places += f" and {counted(len(alike) - 1, 'other region')}" if alike[1:] else ""
         share = _share(sum(row.unnamed_weight for row in alike))
         yield f"  {share}  {places}: {counted(unnamed, 'address', 'addresses')} unnamed"
-        yield f"          Fix: {fix}"
+        yield f"          Fix: {spelled(fix)}"
 
 
 def _served(rows: Sequence[tracesym.LibraryCoverage]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """Putting the records of a perf.data file together as samples with stacks."""
 
+from pathlib import Path
+
 import numpy as np
 
 from tracesym.core.ragged import Ints, Ragged
@@ -16,31 +18,38 @@ from tracesym.inputs.perf.records import Records
 from tracesym.inputs.perf.sampling import Counted, SampleColumns, Sampling
 from tracesym.inputs.perf.this_machine import ThisMachine
 from tracesym.inputs.perf.unwinding import Unwinding
+from tracesym.model.frames import is_kernel_path
 from tracesym.model.stack_table import StackTable
 
 _FIRST_FALSE_TIME = 2**64 - 2**32
 """`perf record --off-cpu` gives its sums such times, so that they sort after all other records."""
 
 
-def sampling_of(records: Records, opened: Opened, is_whole: bool) -> Sampling:
+def sampling_of(records: Records, opened: Opened, is_whole: bool, path: Path | None) -> Sampling:
+    """`path` is the file as perf wrote it, or None if the input is a stream or was packed."""
     events, pids, tids, times, cpus, periods, _ = records.samples.table().T
     pids, tids, cpus = (column.astype(np.int32) for column in (pids, tids, cpus))
     records.changes.sort(key=lambda change: change.time)
     is_timed = times < _FIRST_FALSE_TIME
     last_time = int(times.max(initial=0, where=is_timed))
 
-    machine, files = ThisMachine(records.features, opened.origin.path, last_time), opened.files
+    span = int(times.min(initial=last_time)), last_time
+    machine, files = ThisMachine(records.features, path, *span), opened.files
     memory = Memory(records.samples.addresses, records.kernel_maps, records.changes)
     libraries = Libraries(records, machine, files)
     kernel = KernelNames(records, libraries.kernel_id(), machine, files)
     frames, chains = Frames(memory, records, libraries, kernel, files), Chains(records)
     Unwinding(records, memory, frames, files).complete(chains, opened.progress)
     table, addresses, stacks = _stack_table(chains.all, pids, times, memory, frames)
+    is_user_code = table.frames.by_mapping(
+        lambda it: bool(it and not is_kernel_path(it.library.path))
+    )
+    chains.report_lone_frames(table.stacks.sums(is_user_code[table.stacks.entries])[stacks])
     (jit := JitNames(records, machine, files)).add_to(table, addresses, stacks, pids, times)
 
     signed_times = (np.minimum(times, last_time) % 2**62).astype(np.int64)
     programs, settings = programs_of(pids, times, records.changes), records.features.settings
-    unlisted = health.unlisted(libraries.unlisted) if is_whole else ()
+    unlisted = health.unidentified(libraries) if is_whole else ()
     return Sampling(
         events=_counted(records, set(events[~is_timed].tolist())),
         columns=SampleColumns(

@@ -1,15 +1,17 @@
 """Completing each perf sample's callchain, and marking those that lack their outermost callers."""
 
+from functools import cache
+
 import numpy as np
 
+from tracesym.core.perf_samples import FIRST_CONTEXT
 from tracesym.core.ragged import Ints, Ragged, copy_runs, groups
 from tracesym.inputs.perf.frames import CUT_ADDRESS
 from tracesym.inputs.perf.records import Records
 from tracesym.model.notices import Notice
 from tracesym.model.sample_faults import SampleFault
 
-_LBR_DEPTHS = 8, 16, 32
-_FIRST_CONTEXT = 2**64 - 4095
+_BEARABLE_LONE_SHARE, _FEW_SAMPLES = 0.2, 20
 
 
 def fault(code: str, cause: str, fix: str) -> SampleFault:
@@ -20,6 +22,11 @@ _TOO_DEEP = fault(
     "stacks-too-deep",
     "lack their outermost callers, because the kernel limits a callchain's length",
     "Raise the limit with `sysctl kernel.perf_event_max_stack=1024`.",
+)
+_NO_FRAME_POINTERS = fault(
+    "shallow-stacks",
+    "have no caller, probably because their code keeps no frame pointer",
+    "Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer.",
 )
 _LBR_FULL = fault(
     "stacks-too-deep-for-lbr",
@@ -56,7 +63,7 @@ class Chains:
         copy_runs(tails.entries, tails.offsets[:-1], tails.lengths, new.entries, places)
         self.all = new
 
-    def mark(self, rows: Ints) -> None:
+    def mark_truncated(self, rows: Ints) -> None:
         """End the chains at `rows` with a frame that says that they are truncated."""
         if len(rows):
             marks = np.full(len(rows), 2 * self._records.samples.addresses.number(CUT_ADDRESS))
@@ -67,31 +74,41 @@ class Chains:
             self.faults.append((kind, rows))
 
     def _add_deferred(self) -> None:
-        pairs = np.array(self._records.samples.deferred, np.uint64).reshape(-1, 2)
-        pairs = pairs[np.unique(pairs[:, 0], return_index=True)[1]]
-        pairs = pairs[pairs[:, 0] < len(self.all)]
-        rows, (cookies, cookie_rows) = (
-            pairs[:, 0].astype(int),
-            np.unique(pairs[:, 1], return_inverse=True),
-        )
-        tails = Ragged.from_lists([self._deferred(cookie) for cookie in cookies.tolist()])
-        self.extend(rows, tails.take(cookie_rows))
-        self.mark(missing := rows[tails.lengths[cookie_rows] == 0])
+        listed = self._records.samples.deferred
+        cookie_by_row = dict(zip(listed[::2], listed[1::2], strict=True))
+        cookie_by_row.pop(len(self.all), None)  # A damaged last sample has no row.
+        rows = np.fromiter(cookie_by_row, int)
+        tails = Ragged.from_lists(list(map(cache(self._deferred), cookie_by_row.values())))
+        self.extend(rows, tails)
+        self.mark_truncated(missing := rows[tails.lengths == 0])
         self.report(_NEVER_COMPLETED, missing)
 
     def _deferred(self, cookie: int) -> list[int]:
         chain = np.frombuffer(self._records.deferred_chains.get(cookie, b""), "<u8").tolist()
-        addresses = [address for address in chain if address < _FIRST_CONTEXT]
+        addresses = [address for address in chain if address < FIRST_CONTEXT]
         calls = addresses[:1] + [max(address - 1, 0) for address in addresses[1:]]
         return [2 * self._records.samples.addresses.number(address) for address in calls]
 
     def _mark_longest(self) -> None:
         """A chain is taken to be cut if it has the greatest length that its source allows."""
+        lengths, user_lengths = self.all.lengths, self.all.sums(self.all.entries % 2 == 0)
         for index, rows in groups(self._records.samples.table()[:, 0]):
-            event, lengths = self._records.events[index], self.all.lengths[rows]
+            event, limit = self._records.events[index], self._records.events[index].deepest_chain
             if event.has_lbr_stacks:
-                lengths = self.all.sums(self.all.entries % 2 == 0)[rows] - 1
-            limits = _LBR_DEPTHS if event.has_lbr_stacks else (event.deepest_chain,)
-            if not event.has_raw_stacks and lengths.max() in limits:
-                self.mark(cut := rows[lengths == lengths.max()])
-                self.report(_LBR_FULL if event.has_lbr_stacks else _TOO_DEEP, cut)
+                cut, kind = rows[user_lengths[rows] > self._records.features.lbr_depth], _LBR_FULL
+            elif event.follows_frame_pointers and user_lengths[rows].max() <= limit + 1:
+                # A sample's own address may have been added to a chain that was at the limit.
+                is_cut = np.isin(lengths[rows], (limit, limit + 1)) | (user_lengths[rows] >= limit)
+                cut, kind = rows[is_cut], _TOO_DEEP
+            else:
+                continue
+            self.mark_truncated(cut)
+            self.report(kind, cut)
+
+    def report_lone_frames(self, frame_counts: Ints) -> None:
+        """Warn if frame pointers led nowhere, given each sample's count of mapped user frames."""
+        follows = np.array([event.follows_frame_pointers for event in self._records.events], bool)
+        has_frames = follows[self._records.samples.table()[:, 0]] & (frame_counts > 0)
+        lone = np.flatnonzero(has_frames & (frame_counts == 1))
+        if len(lone) > max(_BEARABLE_LONE_SHARE * has_frames.sum(), _FEW_SAMPLES):
+            self.report(_NO_FRAME_POINTERS, lone)

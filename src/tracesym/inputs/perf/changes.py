@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, TypeAlias
 
+from tracesym.model.frames import KERNEL_PATH
+
 
 class Inode(NamedTuple):
     """The identity of a mapped file on the recorded machine. An unknown field is 0."""
@@ -22,6 +24,10 @@ class Map(NamedTuple):
     build_id: bytes = b""
     is_jit: bool = False
     inode: Inode = NO_INODE
+
+    @property
+    def is_kernel_image(self) -> bool:
+        return self.path.startswith(KERNEL_PATH)
 
 
 class Mapped(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracesym.base.errors import MalformedError
 
-_ATTR = struct.Struct("<IIQQQQQ24xQQ4xi12xH")
+_ATTR = struct.Struct("<IIQQQQQ24xQQIi12xH")
 _SMALLEST_ATTR_BYTES = 64
 _NAMES = {
     0: (
@@ -23,7 +23,7 @@ _SOFTWARE, _CLOCKS = 1, (0, 1)
 _EXCLUDES_USER, _EXCLUDES_KERNEL, _IS_FREQUENCY, _IDS_ON_ALL = 1 << 4, 1 << 5, 1 << 10, 1 << 18
 _TID, _TIME, _ID, _CPU, _STREAM_ID, _IDENTIFIER = (1 << bit for bit in (1, 2, 6, 7, 9, 16))
 _KNOWN_FIELD_COUNT = 25
-_BRANCHES, _STACK, _IS_CALL_STACK = 1 << 11, 1 << 13, 1 << 11
+_CHAIN, _BRANCHES, _STACK, _IS_CALL_STACK = 1 << 5, 1 << 11, 1 << 13, 1 << 11
 _USES_CLOCK, _MONOTONIC, _BPF_OUTPUT = 1 << 25, 1, 10
 _USUAL_MAX_STACK = 127
 
@@ -38,6 +38,7 @@ class Event(NamedTuple):
     flags: int
     branch_sample_type: int
     register_mask: int
+    stack_bytes: int
     clock: int
     max_stack: int
 
@@ -75,6 +76,10 @@ class Event(NamedTuple):
     @property
     def has_raw_stacks(self) -> bool:
         return bool(self.sample_type & _STACK)
+
+    @property
+    def follows_frame_pointers(self) -> bool:
+        return bool(self.sample_type & _CHAIN) and not (self.has_raw_stacks or self.has_lbr_stacks)
 
     @property
     def has_lbr_stacks(self) -> bool:

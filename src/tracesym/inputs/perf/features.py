@@ -21,6 +21,7 @@ class Feature(IntEnum):
     COMMAND_LINE = 11
     EVENT_NAMES = 12
     FOLDER_FORMAT = 24
+    CPU_CAPABILITIES = 28
     FILE_RECORDS = 128
     SETTINGS = 129
     FILE_MESSAGES = 132
@@ -35,6 +36,7 @@ class Features:
     host: str = ""
     kernel_release: str = ""
     architecture: str = ""
+    lbr_depth: int = 32
     names: dict[str, Names] = field(default_factory=dict)
     """The symbols that simpleperf stored for each binary, keyed by the binary's path."""
     command_line: list[str] = field(default_factory=list)
@@ -61,6 +63,10 @@ class Features:
                 self.kernel_release = _sized_text(cursor)
             case Feature.ARCHITECTURE:
                 self.architecture = _sized_text(cursor)
+            case Feature.CPU_CAPABILITIES:
+                listed = {_sized_text(cursor): _sized_text(cursor) for _ in range(cursor.fixed(4))}
+                if re.fullmatch("[0-9]{1,4}", depth := listed.get("branches", "")):
+                    self.lbr_depth = int(depth)
             case Feature.COMMAND_LINE:
                 self.command_line = [_sized_text(cursor) for _ in range(cursor.fixed(4))]
             case Feature.EVENT_NAMES:

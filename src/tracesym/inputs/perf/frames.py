@@ -12,7 +12,7 @@ from tracesym.inputs.perf.changes import Map
 from tracesym.inputs.perf.kernel_names import KernelNames
 from tracesym.inputs.perf.libraries import Libraries
 from tracesym.inputs.perf.memory import Memory
-from tracesym.inputs.perf.names import FileKind, Names
+from tracesym.inputs.perf.names import FileKind, Names, without_prefix
 from tracesym.inputs.perf.records import Records
 from tracesym.model.frame_table import FrameTable, Naming
 from tracesym.model.frames import KERNEL_PATH, AddressKind, Library, Mapping, is_kernel_path
@@ -47,7 +47,7 @@ class Frames:
         self._memory, self._features = memory, records.features
         self._libraries, self._kernel = libraries, kernel
         self._files = None if records.is_simpleperf else files  # simpleperf names stubs itself.
-        self._codes = {0: Code(None, 0, partial(_names_at, _NO_NAMES, 0))}
+        self._codes = {0: Code(None, 0, partial(_names_at, _NO_NAMES, 0, ""))}
 
     def table(self) -> FrameTable:
         """Return one frame for each distinct pair of a memory map and an address."""
@@ -84,7 +84,7 @@ class Frames:
 
     def _in_kernel(self, mapped: Map) -> Code:
         """perf appends the first symbol to the kernel's path, as in `[kernel.kallsyms]_text`."""
-        is_image = mapped.path.startswith(KERNEL_PATH)
+        is_image = mapped.is_kernel_image
         path = KERNEL_PATH if is_image else mapped.path
         names = self._features.names.get(path, _NO_NAMES)
         build_id = mapped.build_id or self._features.build_ids.get(path, b"")
@@ -109,7 +109,7 @@ class Frames:
             path = library_path(path)
             path = path if path.startswith("[") or not mapped.is_jit else "[JIT app cache]"
             mapping = Mapping(Library(path, b""), address_kind=AddressKind.VADDR)
-            return Code(mapping, 0, partial(_names_at, names, 0))
+            return Code(mapping, 0, partial(_names_at, names, 0, path))
         bias, kind = 0, AddressKind.FILE_OFFSET
         to_symbols = to_file = offset - start
         if names.kind == FileKind.ELF and names is not _NO_NAMES:
@@ -119,7 +119,7 @@ class Frames:
                 bias, kind = max(names.min_vaddr - code_offset, 0), AddressKind.BIASED_OFFSET
         library = self._libraries.of(mapped)
         mapping = Mapping(library, start, end, offset, load_bias=bias, address_kind=kind)
-        return Code(mapping, to_file + bias, partial(_names_at, names, to_symbols))
+        return Code(mapping, to_file + bias, partial(_names_at, names, to_symbols, path))
 
 
 def library_path(recorded: str) -> str:
@@ -128,7 +128,7 @@ def library_path(recorded: str) -> str:
     return f"[JIT {jit[1]} cache]" if jit else recorded
 
 
-def _names_at(names: Names, shift: int, addresses: Ints) -> list[str]:
+def _names_at(names: Names, shift: int, path: str, addresses: Ints) -> list[str]:
     if not names.symbols:
         return [""] * len(addresses)
-    return [names.at(address + shift) for address in addresses.tolist()]
+    return [without_prefix(names.at(address + shift), path) for address in addresses.tolist()]

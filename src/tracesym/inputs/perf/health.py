@@ -1,14 +1,15 @@
 """The faults of a perf.data recording as a whole."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.core.ragged import Ints
+from tracesym.inputs.perf.libraries import Libraries
 from tracesym.inputs.perf.records import Records
-from tracesym.model.frames import Library
 from tracesym.model.notices import Notice
+from tracesym.model.recorded_files import LIST_BUILD_IDS
 from tracesym.model.recordings import BEARABLE_LOSS
 
 _BEARABLE_THROTTLING = 0.05
@@ -57,13 +58,21 @@ def notices_of(records: Records, times: Ints) -> Iterator[Notice]:
         )
 
 
-def unlisted(libraries: Collection[Library]) -> Iterator[Notice]:
-    if names := sorted({library.name for library in libraries if not library.is_system}):
+def unidentified(libraries: Libraries) -> Iterator[Notice]:
+    if libraries.changed_paths:
+        yield Notice(
+            "file-changed",
+            f"{listed(sorted(libraries.changed_paths))} changed after it was loaded, so the file "
+            "at that path may not be the one that ran.",
+            "Record again, and leave the file as it is until perf has finished.",
+        )
+    unlisted = (it for it in libraries.unlisted if it.path not in libraries.changed_paths)
+    if names := sorted({library.name for library in unlisted if not library.is_system}):
         yield Notice(
             "no-build-ids",
             f"The recording does not say which build of {listed(names)} ran.",
             Phrase(
-                "Record with `perf record --buildid-mmap`, or pass the files with ",
+                f"{LIST_BUILD_IDS} For this recording, pass the files with ",
                 Arguments(symbols=...),
                 " and add ",
                 Arguments(match_by_name=True),

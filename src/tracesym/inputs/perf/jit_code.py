@@ -44,9 +44,11 @@ class JitCode:
         count = len(self.functions)
         loads = np.array([function.time for function in self.functions], np.uint64)
         latest = loads.searchsorted(times, "right") - 1 if self._is_timed else count - 1
+        # Pairs sort as `place * count + owner`, so this finds the last owner up to `latest`.
         hits = (places * count + owners).searchsorted(rows * count + latest, "right") - 1
         found = np.where((hits >= 0) & (places[hits] == rows), owners[hits], ABSENT)
         if not self._is_timed:
+            # Without times, an address has a name only if all of its owners have that name.
             numbers: Numbering[str] = Numbering()
             names = np.array([numbers[function.name] for function in self.functions])[owners]
             found[np.isin(rows, places[1:][(np.diff(places) == 0) & (np.diff(names) != 0)])] = (

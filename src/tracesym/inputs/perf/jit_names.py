@@ -13,7 +13,7 @@ import numpy as np
 from tracesym.base.errors import MalformedError, cause_of
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.core.ragged import Ints, Ragged, distinct_rows, groups
-from tracesym.inputs.perf.changes import Forked, Map, Mapped
+from tracesym.inputs.perf.changes import Forked, Map, Mapped, Named
 from tracesym.inputs.perf.jit_code import ABSENT, AMBIGUOUS, JitCode, JitFunction
 from tracesym.inputs.perf.jit_files import in_jitdump, in_perf_map
 from tracesym.inputs.perf.names import FileKind
@@ -36,9 +36,16 @@ class JitNames:
         self._dumps: dict[int, list[Map]] = defaultdict(list)
         """The memory maps by which each process announced its jitdump."""
         self._start_times: dict[int, int] = {}
+        self._parents: dict[int, int] = {}
+        """The parent of each process that has not called `exec`."""
+        self._found: dict[int, list[tuple[str, JitCode]]] = {}
         for change in records.changes:
             if isinstance(change, Mapped) and _JITDUMP.search(change.map.path):
                 self._dumps[change.pid].append(change.map)
+            if isinstance(change, Forked) and change.is_new_process and change.shares_maps:
+                self._parents[change.pid] = change.parent_pid
+            elif isinstance(change, Named) and change.is_exec:
+                self._parents.pop(change.pid, None)
             if not isinstance(change, Forked) or change.is_new_process:
                 self._start_times[change.pid] = self._start_times.get(change.pid) or change.time
         self.notices: list[Notice] = []
@@ -50,15 +57,18 @@ class JitNames:
 
         `addresses` has the address in memory of each of the table's frames.
         """
-        is_open = ~table.frames.are_named & table.frames.by_mapping(self._may_be_jit).astype(bool)
-        if not is_open.any():
+        is_unnamed = ~table.frames.are_named & table.frames.by_mapping(self._may_be_jit).astype(
+            bool
+        )
+        if not is_unnamed.any():
             return
-        is_wanted = table.stacks.sums(is_open[table.stacks.entries]) > 0
+        is_wanted = table.stacks.sums(is_unnamed[table.stacks.entries]) > 0
         wanted = np.flatnonzero(is_wanted[stacks])
         for pid, part in groups(pids[wanted]):
-            if sources := list(self._sources(pid)):
-                own = table.stacks.take(stacks[rows := wanted[part]])
-                at = np.flatnonzero(is_open[own.entries])
+            if sources := self._own_or_inherited(pid):
+                rows = wanted[part]
+                own = table.stacks.take(stacks[rows])
+                at = np.flatnonzero(is_unnamed[own.entries])
                 its_times = times[rows[own.offsets.searchsorted(at, "right") - 1]]
                 self._name(table, own, at, addresses[own.entries[at]], its_times, sources, pid)
                 firsts, inverse = np.unique(own.first_equal_rows(), return_inverse=True)
@@ -92,6 +102,18 @@ class JitNames:
                 self.notices.append(_reused(origin, count, pid))
             at, addresses, times = (it[found == ABSENT] for it in (at, addresses, times))
 
+    def _own_or_inherited(self, pid: int) -> list[tuple[str, JitCode]]:
+        """A fork that has no file of its own runs the code that its parent compiled."""
+        seen = set()
+        while pid not in seen:
+            seen.add(pid)
+            if pid not in self._found:
+                self._found[pid] = list(self._sources(pid))
+            if self._found[pid]:
+                return self._found[pid]
+            pid = self._parents.get(pid, pid)
+        return []
+
     def _sources(self, pid: int) -> Iterator[tuple[str, JitCode]]:
         """Yield a process's JIT code from each file that has some, the most exact first."""
         name = f"perf-{pid}.map"
@@ -101,17 +123,23 @@ class JitNames:
             yield name, JitCode(functions, is_timed=False)
         is_timed = all(event.is_on_monotonic_clock for event in self._records.events)
         for dump in dict.fromkeys(self._dumps[pid]):
-            is_its = partial(self._machine.has_inode, inode=dump.inode)
+            is_of_process = partial(self._machine.has_inode, inode=dump.inode)
             yield from self._read(
-                dump.path, is_its, partial(in_jitdump, has_monotonic_samples=is_timed)
+                dump.path, is_of_process, partial(in_jitdump, has_monotonic_samples=is_timed)
             )
-        is_its = partial(
-            self._machine.was_written_by, pid=pid, start_time=self._start_times.get(pid, 0)
+        is_of_process = partial(
+            self._machine.was_written_by,
+            pid=pid,
+            start_time=self._start_times.get(pid, 0),
+            has_exited=pid in self._records.exited_pids,
         )
-        yield from self._read(f"/tmp/{name}", is_its, in_perf_map)
+        yield from self._read(f"/tmp/{name}", is_of_process, in_perf_map)
 
     def _read(
-        self, path: str, is_its: Callable[[Path], bool], parse: Callable[[IO[bytes]], JitCode]
+        self,
+        path: str,
+        is_of_process: Callable[[Path], bool],
+        parse: Callable[[IO[bytes]], JitCode],
     ) -> Iterator[tuple[str, JitCode]]:
         if not (files := self._files):
             return
@@ -121,16 +149,16 @@ class JitNames:
             return
         file = given[0] if given else Path(path)
         if not given and not (
-            files.may_discover and self._machine.has_made_it and os.path.isfile(file)
+            files.may_discover and self._machine.is_recording_host and os.path.isfile(file)
         ):
             return
-        if not given and not is_its(file):
-            self._skip(path, "cannot be shown to be the recorded process's", _PASS_IT)
+        if not given and not is_of_process(file):
+            self._skip(path, "is not used, because its owner, time or inode does not fit", _PASS_IT)
             return
         try:
             with file.open("rb") as stream:
                 yield str(file), parse(stream)
-            files.used.add(file)
+            files.findings.used.add(file)
         except (OSError, MalformedError) as error:
             self._skip(str(file), f"cannot be read: {cause_of(error)}")
 

@@ -14,8 +14,9 @@ from tracesym.base.errors import reading
 from tracesym.base.text import decoded
 from tracesym.core.ragged import Ints
 from tracesym.inputs.perf.changes import Map
+from tracesym.inputs.perf.jit_code import JitCode
 from tracesym.inputs.perf.kallsyms import Kallsyms
-from tracesym.inputs.perf.records import Records
+from tracesym.inputs.perf.records import BPF_PATH, Records
 from tracesym.inputs.perf.this_machine import ThisMachine
 from tracesym.model.frames import KERNEL_PATH
 from tracesym.model.notices import Notice
@@ -23,6 +24,7 @@ from tracesym.model.recorded_files import RecordedFiles
 
 _RUNNING = Path("/proc/kallsyms")
 _MODULE_NAME = re.compile(r"([\w-]+)(?:\]|\.ko(?:\.\w+)?)$")
+_COPY_NAME = re.compile(r"kallsyms(?!.*\.(?:[choSd]|cmd|py|sh)$)")
 _PAGE_BYTES, _LARGEST_IMAGE_BYTES = 1 << 12, 1 << 28
 _COPY_IT = "On the recorded machine, run `sudo cat /proc/kallsyms > kallsyms`, and pass that file."
 
@@ -40,13 +42,17 @@ class KernelNames:
     ) -> None:
         self._records, self._build_id = records, build_id
         self._machine, self._files = machine, files
+        self._bpf_programs = JitCode(records.bpf_programs, is_timed=False)
         self.notices: list[Notice] = []
 
     def names_at(self, mapped: Map, build_id: bytes, addresses: Ints) -> list[str]:
         """Name addresses in the memory map of the kernel, or of a module with this build id."""
+        if mapped.path == BPF_PATH:
+            found = self._bpf_programs.lookup(addresses, np.zeros_like(addresses)).tolist()
+            return [self._bpf_programs.functions[it].name if it >= 0 else "" for it in found]
         if self._records.kallsyms:
             return self._records.kallsyms.names_at(addresses)
-        if self._table and mapped.path.startswith(KERNEL_PATH):
+        if self._table and mapped.is_kernel_image:
             return self._table.symbols.names_at(
                 addresses + np.uint64(self._table.shift % 2**64), ""
             )
@@ -73,15 +79,15 @@ class KernelNames:
 
     @cached_property
     def _table(self) -> _Table | None:
-        images = [it for it in self._records.kernel_maps if it.path.startswith(KERNEL_PATH)]
+        images = [it for it in self._records.kernel_maps if it.is_kernel_image]
         if not (self._files and images):
             return None
-        for file in self._files.given(lambda name: "kallsyms" in name):
+        for file in self._files.given(_COPY_NAME.search):
             with reading(file):
                 symbols = Kallsyms(decoded(file.read_bytes()).encode())
             is_same_build = bool(self._build_id) and file.parent.name == self._build_id.hex()
             if table := _fitted(symbols, images[0], file, is_same_build):
-                self._files.used.add(file)
+                self._files.findings.used.add(file)
                 self.notices.clear()
                 return table
             cause = "is of another kernel" if symbols else "has no addresses"

@@ -18,22 +18,37 @@ class Libraries:
         self._known: dict[tuple[str, Inode], Library] = {}
         self._inodes: dict[str, dict[int, Inode]] = defaultdict(dict)
         """The last file that each path had on each device."""
+        self._times: dict[Map, int] = {}
         for change in records.changes:
             if isinstance(change, Mapped):
                 self._inodes[change.map.path][change.map.inode.device] = change.map.inode
-        self.unlisted = files.unlisted if files else set[Library]()
+                self._times.setdefault(change.map, change.time)
+        self.unlisted = files.findings.unlisted if files else set[Library]()
+        self.changed_paths: set[str] = set()
 
     def of(self, mapped: Map) -> Library:
         if mapped.build_id:
             return Library(mapped.path, mapped.build_id)
         if mapped.path == VDSO_PATH:
             return Library(VDSO_PATH, self._vdso_id(mapped))
+        if self._was_replaced(mapped):
+            self.changed_paths.add(mapped.path)
+            return Library(f"{mapped.path} (replaced)", b"")
         if (key := (mapped.path, mapped.inode)) not in self._known:
             self._known[key] = self._identified(*key)
         return self._known[key]
 
+    def _was_replaced(self, mapped: Map) -> bool:
+        """perf reads build ids when it finishes, so it lists the wrong one for a replaced file."""
+        if Library(mapped.path, b"").is_anonymous or self._records.is_simpleperf:
+            return False
+        is_last = _is_same(mapped.inode, self._inodes[mapped.path][mapped.inode.device])
+        return not is_last or self._machine.was_rewritten_after(
+            Path(mapped.path), self._times[mapped]
+        )
+
     def kernel_id(self) -> bytes:
-        images = (it for it in self._records.kernel_maps if it.path.startswith(KERNEL_PATH))
+        images = (it for it in self._records.kernel_maps if it.is_kernel_image)
         listed = self._features.build_ids.get(KERNEL_PATH, b"")
         return next((image.build_id for image in images if image.build_id), listed)
 
@@ -46,31 +61,26 @@ class Libraries:
         return self._files.running_vdso_id() if self._machine.runs_kernel(self.kernel_id()) else b""
 
     def _identified(self, path: str, inode: Inode) -> Library:
-        """perf reads build ids when it finishes, so it has the wrong one for a replaced file."""
-        is_last = _is_same(inode, self._inodes[path][inode.device])
         listed = self._features.build_ids.get(path)
-        if listed and is_last and path not in self._features.contested_paths:
+        if listed and path not in self._features.contested_paths:
             return Library(path, listed)
         library = Library(path, b"")
         if library.is_anonymous or self._records.is_simpleperf:
             return library
         if (files := self._files) and (file := self._file_with(inode, path, files)):
-            files.used.add(file)
+            files.findings.used.add(file)
             if build_id := files.build_id_of(file):
                 return Library(path, build_id)
-            if build_id is not None and self._has_one_file(path):
-                files.proven[library] = file
+            if build_id is not None and len(self._inodes[path]) == 1:
+                files.findings.proven[library] = file
                 return library
+        if self._machine.has_changed_since(Path(path)):
+            self.changed_paths.add(path)
         self.unlisted.add(library)
         return library
 
-    def _has_one_file(self, path: str) -> bool:
-        maps = (it.map for it in self._records.changes if isinstance(it, Mapped))
-        first, *others = {mapped.inode for mapped in maps if mapped.path == path}
-        return all(_is_same(first, other) for other in others)
-
     def _file_with(self, inode: Inode, path: str, files: RecordedFiles) -> Path | None:
-        if inode == NO_INODE or not self._machine.has_made_it:
+        if inode == NO_INODE or not self._machine.is_recording_host:
             return None
         places = files.given(PurePosixPath(path).name.__eq__)
         places += [Path(path)] if files.may_discover else []

@@ -63,14 +63,14 @@ class Memory:
         """Return the stacks of perf samples, and the index of each sample's stack."""
         self._addresses, first_equals = self._address_ids.ids(), chains.first_equal_rows()
         parts, indexes, count = [], np.zeros(len(chains), np.int64), 0
-        for space, rows in self.periods(pids, times):
+        for space, rows in self.states(pids, times):
             distinct, inverse = np.unique(first_equals[rows], return_inverse=True)
             parts.append(self._placed(chains.take(distinct), space))
             indexes[rows] = count + inverse
             count += len(distinct)
         return Ragged.joined(parts), indexes
 
-    def periods(self, pids: Ints, times: Ints) -> Iterator[tuple[Space, Ints]]:
+    def states(self, pids: Ints, times: Ints) -> Iterator[tuple[Space, Ints]]:
         """Yield each state of a process's address space, with the samples taken in that state."""
         order = np.argsort(times, kind="stable")
         waiting = {pid: (order[rows], times[order[rows]]) for pid, rows in groups(pids[order])}

@@ -40,6 +40,11 @@ class Names:
         return text_of(name) if address < start + size else ""
 
 
+def without_prefix(name: str, path: str) -> str:
+    """Drop the `__dl_` that Android's dynamic linker puts before the names of its functions."""
+    return name.removeprefix("__dl_") if path.endswith(("/linker", "/linker64")) else name
+
+
 def in_file_message(message: bytes) -> tuple[str, Names]:
     file = FileFeature.FromString(message)
     symbols = [(symbol.vaddr, symbol.length, symbol.name) for symbol in file.symbols]

@@ -1,5 +1,6 @@
 """Reading perf.data, as simpleperf and Linux perf write it to a file or to a pipe."""
 
+import os
 import struct
 from collections.abc import Callable
 from typing import IO
@@ -32,7 +33,9 @@ def read(opened: Opened) -> Trace:
             reader = _Reader(file, opened.report, unwinds=opened.files is not None)
             records = reader.pipe() if member.head.startswith(_PIPE_HEADER) else reader.file()
             is_whole = reader.is_whole and not (member.stream.fault or records.samples.unattributed)
-            sampling = sampling_of(records, opened, is_whole)
+            is_packed = member.names or file.seek(0, os.SEEK_END) != opened.origin.size
+            path = None if is_packed else opened.origin.path
+            sampling = sampling_of(records, opened, is_whole, path)
         if not is_whole:
             sampling.notices.insert(0, CUT_OFF)
         return sampling.trace(opened.origin.name)

@@ -10,7 +10,7 @@ from tracesym.inputs.perf.changes import Change, Forked, Named
 
 
 def programs_of(pids: Ints, times: Ints, changes: Sequence[Change]) -> Ints:
-    """Return each sample's `Process.program`: how often its pid later began another program."""
+    """Return, for each sample, how many programs its pid started afterwards."""
     starts = defaultdict(list)
     for change in filter(_starts_program, changes):
         starts[change.pid].append(change.time)

@@ -16,7 +16,7 @@ _IN_MEMORY_BYTES = 8 << 20
 
 
 class RawStacks:
-    """A stack that does not lie whole in the recording is compressed into a temporary file."""
+    """A stack from a compressed or split record is copied to a temporary file."""
 
     def __init__(self, recording: IO[bytes] | None) -> None:
         """With no `recording`, the stacks are only counted."""

@@ -18,10 +18,12 @@ from tracesym.core.perf_samples import SampleReader
 from tracesym.inputs.perf.changes import NO_INODE, Change, Forked, Inode, Map, Mapped, Named
 from tracesym.inputs.perf.events import Event
 from tracesym.inputs.perf.features import Features
+from tracesym.inputs.perf.jit_code import JitFunction
 from tracesym.inputs.perf.kallsyms import Kallsyms
 from tracesym.inputs.perf.raw_stacks import RawStacks
 from tracesym.model.frames import text_of
 
+BPF_PATH = "[bpf]"
 _HEADER = struct.Struct("<IHH")
 _FIRST_OF_SIMPLEPERF = 32768
 _CPU_MODE, _IN_KERNEL, _IS_SWITCH_OUT, _HAS_BUILD_ID = 7, 1, 1 << 13, 1 << 14
@@ -46,12 +48,12 @@ class _Type(IntEnum):
     MMAP, LOST, COMM, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 7, 9, 10, 13
     EXIT, THROTTLE, UNTHROTTLE, SWITCH, SWITCH_CPU_WIDE = 4, 5, 6, 14, 15
     ATTR, TRACING_DATA, BUILD_ID, AUXTRACE, EVENT_UPDATE, FEATURE = 64, 66, 67, 71, 78, 80
-    DEFERRED_CHAIN, COMPRESSED, COMPRESSED_2 = 22, 81, 83
+    KERNEL_SYMBOL, DEFERRED_CHAIN, COMPRESSED, COMPRESSED_2 = 17, 22, 81, 83
     KALLSYMS, PIECE, LAST_PIECE, EVENT_IDS = 32769, 32772, 32773, 32774
 
 
 _KNOWN_TYPES = frozenset(_Type)
-_IGNORED_TYPES = {8, 11, 12, *range(16, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
+_IGNORED_TYPES = {8, 11, 12, 16, *range(18, 22), 65, 68, 69, 70, *range(72, 80), 82, 84}
 _IGNORED_TYPES |= {32775, 32776, 32777, 32778}
 """The perf record types that do not affect any sample, such as CPU maps and clock data."""
 
@@ -74,8 +76,10 @@ class RecordStream:
         while True:
             cursor.skip(skipped := min(self._to_skip, cursor.end - cursor.position))
             self._to_skip -= skipped
-            self._records.samples.read(cursor)
-            self._records.raw_stacks.take(self._records.samples.raw_stacks, data, self._offset)
+            try:
+                self._records.samples.read(cursor)
+            finally:  # The samples before a damaged one are kept.
+                self._records.raw_stacks.take(self._records.samples.raw_stacks, data, self._offset)
             if cursor.end - (start := cursor.position) < _HEADER.size:
                 break
             kind, misc, size = _HEADER.unpack_from(data, start)
@@ -108,6 +112,7 @@ class Records:
         self.events: list[Event] = []
         self.changes: list[Change] = []
         self.kernel_maps: list[Map] = []
+        self.bpf_programs: list[JitFunction] = []
         self.deferred_chains: dict[int, bytes] = {}
         """The user frames that the kernel recorded after their samples, keyed by cookie."""
         self.raw_stacks = RawStacks(file_to_unwind)
@@ -190,6 +195,10 @@ class Records:
                 index = self._event_by_id.get(word())
                 self.features.event_names[index] = text_of(cursor.string())
                 self._describe_events()
+            case _Type.KERNEL_SYMBOL:
+                start, size, _ = word(), cursor.fixed(4), cursor.fixed(4)
+                self.kernel_maps.append(Map(start, min(start + size, 2**64 - 1), 0, BPF_PATH))
+                self.bpf_programs.append(JitFunction(0, start, size, text_of(cursor.string())))
             case _Type.DEFERRED_CHAIN:
                 cookie, count = word(), word()
                 self.deferred_chains[cookie] = cursor.take(min(8 * count, len(body)))

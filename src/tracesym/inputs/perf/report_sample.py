@@ -12,6 +12,7 @@ from tracesym.base.errors import InputError, MalformedError
 from tracesym.core.ragged import Ragged
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perf.frames import library_path
+from tracesym.inputs.perf.names import without_prefix
 from tracesym.inputs.perf.sampling import CUT_OFF, Counted, SampleColumns, Sampling
 from tracesym.inputs.recognize import REPORT_SAMPLE_MAGIC
 from tracesym.model.frame_table import FrameTable
@@ -116,4 +117,8 @@ class _Report:
         names = file.mangled_names or file.names
         name = text_of(names[symbol_index]) if 0 <= symbol_index < len(names) else ""
         library = Library(library_path(text_of(file.path)), b"")
-        return Frame(Mapping(library, address_kind=AddressKind.VADDR), vaddr, name)
+        return Frame(
+            Mapping(library, address_kind=AddressKind.VADDR),
+            vaddr,
+            without_prefix(name, library.path),
+        )

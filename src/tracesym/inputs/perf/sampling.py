@@ -94,8 +94,8 @@ class Sampling:
             start_time=int(times.min()) if len(times) else 0,
             exited_pids=self.exited_pids,
             stack_table=self.stack_table,
-            config_text=self.command_line.__str__,
-            read_slices=partial(_scheduling, samples, self.resumptions),
+            config_text=partial(str, self.command_line),
+            read_slices=partial(_scheduling, samples, self.resumptions, self._is_whole_system()),
         )
 
     @cached_property
@@ -171,6 +171,10 @@ class Sampling:
         waits[order[:-1]] = np.maximum(np.diff(times[order]), 1) * (np.diff(tids[order]) == 0)
         return waits
 
+    def _is_whole_system(self) -> bool:
+        """A busy system never samples its idle task, but perf still lists init and kthreadd."""
+        return 0 in self.columns.tids or {1, 2} <= {pid for pid, _, _ in self.thread_names}
+
     def _processes(self) -> list[Process]:
         threads: dict[tuple[int, int], dict[int, str]] = defaultdict(dict)
         columns = self.columns
@@ -196,7 +200,9 @@ class Sampling:
             )
 
 
-def _scheduling(every: Sequence[Samples], resumptions: list[tuple[int, int]]) -> Slices:
+def _scheduling(
+    every: Sequence[Samples], resumptions: list[tuple[int, int]], is_whole_system: bool
+) -> Slices:
     """Return when threads stopped and ran again, if the recording shows both. It has no slices."""
     if not (parts := [it for it in every if is_switch(it.event)]):
         return Slices()
@@ -208,8 +214,7 @@ def _scheduling(every: Sequence[Samples], resumptions: list[tuple[int, int]]) ->
         cpus=np.concatenate([it.cpus for it in parts]),
     )
     tids, times = np.array([(tid, time % 2**62) for tid, time in resumptions], int).reshape(-1, 2).T
-    is_whole_system = stops.period == 1 and 0 in stops.tids and NO_CPU not in stops.cpus
-    if not resumptions and is_whole_system:
+    if not resumptions and is_whole_system and stops.period == 1 and NO_CPU not in stops.cpus:
         # Every switch was sampled, so a thread began to run at its CPU's previous sample.
         order = np.lexsort((stops.times, stops.cpus))
         is_same_cpu = np.diff(stops.cpus[order]) == 0

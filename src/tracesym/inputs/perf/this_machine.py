@@ -15,29 +15,57 @@ _GET_GENERATION = 0x80087601
 _CLOCK_SLACK_SECONDS = 1
 _LONGEST_FINISH_SECONDS = 600
 """perf may finish its file this long after the last sample."""
+_LONGEST_AFTERLIFE_SECONDS = 3600
 
 
 class ThisMachine:
-    def __init__(self, features: Features, recording: Path | None, last_time: int) -> None:
-        """`last_time` is when the last sample was taken, by perf's clock."""
-        self._features, self._last_time = features, last_time
+    def __init__(
+        self, features: Features, recording: Path | None, first_time: int, last_time: int
+    ) -> None:
+        """The times are those of the first and the last sample, by perf's clock."""
+        self._features, self._first_time, self._last_time = features, first_time, last_time
         status = recording and recording.stat()
         self._finish, self._owner = (status.st_mtime, status.st_uid) if status else (0.0, 0)
         """The Unix time at which the recording was written, or 0, and the user who owns it."""
-        self.has_made_it = sys.platform == "linux" and features.host == platform.node()
+        self.is_recording_host = sys.platform == "linux" and features.host == platform.node()
 
     def runs_kernel(self, build_id: bytes) -> bool:
         if build_id:
             return build_id in _content(Path("/sys/kernel/notes"))
-        return self.has_made_it and self._features.kernel_release == platform.release()
+        return self.is_recording_host and self._features.kernel_release == platform.release()
 
     def runs_module(self, name: str, build_id: bytes) -> bool:
-        return build_id in _content(Path("/sys/module", name, "notes/.note.gnu.build-id"))
+        """Return whether a loaded module may be the recorded one, whose build id may be unknown."""
+        note = Path("/sys/module", name, "notes/.note.gnu.build-id")
+        return not build_id or build_id in _content(note)
+
+    def was_rewritten_after(self, file: Path, time: int) -> bool:
+        """Return whether a file was written between a time of the recording and perf's exit."""
+        if not (self.is_recording_host and self._finish and self._last_time):
+            return False
+        with suppress(OSError, ValueError):
+            return (
+                self._latest_unix_time(max(time, self._first_time))
+                < file.stat().st_mtime
+                <= self._finish
+            )
+        return False
+
+    def has_changed_since(self, file: Path) -> bool:
+        with suppress(OSError, ValueError):
+            return self.is_recording_host and 0 < self._finish < file.stat().st_mtime
+        return False
+
+    def _latest_unix_time(self, time: int) -> float:
+        """perf finishes its file after the last sample, so the true time may be earlier."""
+        return self._finish - (self._last_time - time) / 1e9
 
     def has_inode(self, file: Path, inode: Inode) -> bool:
         """Devices are not compared, since btrfs and overlayfs report others than perf sees."""
         with suppress(OSError, ValueError):
-            is_same = self.has_made_it and file.is_file() and file.stat().st_ino == inode.number
+            is_same = (
+                self.is_recording_host and file.is_file() and file.stat().st_ino == inode.number
+            )
             return is_same and (not inode.generation or _generation(file) in (0, inode.generation))
         return False
 
@@ -49,9 +77,9 @@ class ThisMachine:
         # perf links binaries into its cache, which sets their time of change.
         return (status.st_mtime if status.st_nlink > 1 else status.st_ctime) <= self._finish
 
-    def was_written_by(self, file: Path, pid: int, start_time: int) -> bool:
+    def was_written_by(self, file: Path, pid: int, start_time: int, has_exited: bool) -> bool:
         """Judge a JIT's map by its owner and time. `start_time` is 0 if the recording lacks it."""
-        if sys.platform != "linux" or not self.has_made_it or not self._finish:
+        if sys.platform != "linux" or not self.is_recording_host or not self._finish:
             return False
         status = file.stat()
         if status.st_uid not in (0, os.geteuid(), self._owner):
@@ -59,8 +87,11 @@ class ThisMachine:
         running_since = _start_of(pid)
         if 0 < running_since <= self._finish:  # The recorded process is still running.
             return status.st_mtime >= running_since - _CLOCK_SLACK_SECONDS
-        started = self._finish - (self._last_time - start_time) / 1e9 - _LONGEST_FINISH_SECONDS
-        return started <= status.st_mtime <= self._finish + _CLOCK_SLACK_SECONDS
+        earliest = self._latest_unix_time(start_time) - _LONGEST_FINISH_SECONDS
+        # A JVM that outlives the recording writes its map when it exits.
+        has_ended = has_exited or running_since
+        latest = self._finish + (_CLOCK_SLACK_SECONDS if has_ended else _LONGEST_AFTERLIFE_SECONDS)
+        return earliest <= status.st_mtime <= latest
 
 
 def _content(file: Path) -> bytes:

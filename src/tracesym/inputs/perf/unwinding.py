@@ -8,7 +8,7 @@ import numpy as np
 
 from tracesym.base.phrases import Arguments, Phrase, listed
 from tracesym.core.ragged import Ints, Ragged
-from tracesym.core.unwind import ARM64, X86_64, Cpu, Ending, Unwinder
+from tracesym.core.unwind import ARM64, ARM64_LINK_REGISTER, X86_64, Cpu, Ending, Unwinder
 from tracesym.core.unwind_rules import NoRules, Rules
 from tracesym.inputs.perf.chains import Chains, fault
 from tracesym.inputs.perf.changes import Mapped
@@ -21,7 +21,7 @@ from tracesym.model.sample_faults import SampleFault
 
 _CPUS = {"x86_64": X86_64, "aarch64": ARM64, "arm64": ARM64}
 _CPUS_BY_MASK = {0xFF0FFF: X86_64, 0x1FFFFFFFF: ARM64}
-_LINK_REGISTER = 30
+_LARGEST_COPY_BYTES = 65528
 _SAMPLES_PER_REPORT = 1024
 _NOT_UNWOUND = len(Ending)
 _USE_FRAME_POINTERS = "build with -fno-omit-frame-pointer and record with `--call-graph fp`."
@@ -34,13 +34,14 @@ _FAULTS: dict[int, SampleFault] = {
     Ending.LOST: fault(
         "unwind-errors",
         "could not be unwound to their root",
-        "Unless they are few, build with -fasynchronous-unwind-tables, and give assembly code "
-        "and JIT code a frame pointer.",
+        "Code that switches stacks causes some. If there are many, build with "
+        "-fasynchronous-unwind-tables, give Java -XX:+PreserveFramePointer, or pass a recording "
+        "of `python -X perf_jit` through `perf inject --jit`.",
     ),
     Ending.DAMAGED: fault(
         "unwind-tables-damaged",
         "end early, at a function whose unwind table is damaged",
-        "Copy or build the file that holds their outermost frame again.",
+        "Get a fresh copy of the binary in which these stacks end.",
     ),
     _NOT_UNWOUND: fault(
         "not-unwound",
@@ -48,10 +49,17 @@ _FAULTS: dict[int, SampleFault] = {
         f"Record with `simpleperf record -g`, without --no-unwind, or {_USE_FRAME_POINTERS}",
     ),
 }
-_NOT_ASKED = fault(
+_AT_THE_LARGEST_COPY = {
+    Ending.COPY_ENDED.value: fault(
+        "stack-copy-short",
+        "lack their outermost callers, because they are deeper than perf can copy",
+        f"To get them, {_USE_FRAME_POINTERS}",
+    )
+}
+_LOADED_WITHOUT_FILES = fault(
     "not-unwound",
-    "have no callers, because `load` and `visit` do not unwind raw stacks",
-    "Use `tracesym.read`, which looks for the files that ran.",
+    "have no callers, because this way of reading looks for no unwind tables",
+    "Use `tracesym to-pprof`, or in a script, `tracesym.read`.",
 )
 
 
@@ -77,15 +85,18 @@ class Unwinding:
             self._unwind(chains, indexes, self._cpu, progress)
             if self._cpu is ARM64:
                 self._add_callers_of_leaves(chains, np.flatnonzero(~has_stack[self._events]))
+        elif self._files:
+            chains.mark_truncated(self._rows[indexes])
+            chains.report(_FAULTS[_NOT_UNWOUND], self._rows[indexes])
         else:
-            chains.report(_FAULTS[_NOT_UNWOUND] if self._files else _NOT_ASKED, self._rows[indexes])
+            chains.report(_LOADED_WITHOUT_FILES, self._rows[indexes])
 
     def _unwind(self, chains: Chains, indexes: Ints, cpu: Cpu, progress: Progress) -> None:
         samples, raw_stacks = self._records.samples, self._records.raw_stacks
         unwinder = Unwinder(cpu, samples.addresses, self._address_mask, self._rules_at)
         has_leaf = (chains.all.entries[chains.all.offsets[self._rows + 1] - 1] % 2 == 0).tolist()
         events, results = self._events.tolist(), array("q")
-        for space, part in self._memory.periods(self._pids[indexes], self._times[indexes]):
+        for space, part in self._memory.states(self._pids[indexes], self._times[indexes]):
             unwinder.enter(space.bounds, space.maps)
             for index in indexes[part].tolist():
                 ending, missing_map = _NOT_UNWOUND, 0
@@ -98,37 +109,43 @@ class Unwinding:
         order, endings, missing_maps, ends = np.array(results, np.int64).reshape(-1, 4).T
         rows = self._rows[order]
         chains.extend(rows, Ragged(np.append(0, ends), np.array(unwinder.frames, np.int32)))
-        chains.mark(rows[endings != Ending.WHOLE])
-        for ending, kind in _FAULTS.items():
+        chains.mark_truncated(rows[endings != Ending.WHOLE])
+        is_largest = any(event.stack_bytes >= _LARGEST_COPY_BYTES for event in self._records.events)
+        for ending, kind in (_FAULTS | (_AT_THE_LARGEST_COPY if is_largest else {})).items():
             chains.report(kind, rows[(endings == ending) & (missing_maps == 0)])
         chains.report(self._files_missing(missing_maps), rows[missing_maps > 0])
 
     def _add_callers_of_leaves(self, chains: Chains, indexes: Ints) -> None:
-        """An arm64 leaf saves no frame pointer, so a chain of them skips the leaf's caller.
+        """An arm64 leaf saves no frame record, so a chain of frame pointers skips its caller.
 
         perf records the link register for this. The leaf's rules say whether it is still valid.
         """
         addresses, old = self._records.samples.addresses, chains.all
-        sampled, rules_at = addresses.ids(), cache(self._rules_at)
-        places, callers = [], []
-        for space, part in self._memory.periods(self._pids[indexes], self._times[indexes]):
+        sampled, is_leaf = addresses.ids(), cache(self._is_leaf)
+        has_link = (
+            np.array(self._masks, np.uint64)[self._events[indexes]] == 1 << ARM64_LINK_REGISTER
+        )
+        indexes, places, callers = indexes[has_link], [], []
+        for space, part in self._memory.states(self._pids[indexes], self._times[indexes]):
             for index in indexes[part].tolist():
-                start, end = old.offsets[self._rows[index] :][:2].tolist()
-                raw, leaf = self._records.raw_stacks[index], int(old.entries[start])
-                if self._masks[self._events[index]] != 1 << _LINK_REGISTER or not raw or leaf % 2:
+                row = int(self._rows[index])
+                in_user = [entry for entry in old[row] if entry % 2 == 0]
+                link = (
+                    int.from_bytes(self._records.raw_stacks[index], "little") & self._address_mask
+                )
+                if not (in_user and link):
                     continue
-                pc = sampled[leaf // 2 :][:1]
-                rules = rules_at(int(space.maps_at(pc)[0]), int(pc[0]))
-                if isinstance(rules, Rules) and all(
-                    it.register != _LINK_REGISTER for it in rules.saved
-                ):
-                    link = int.from_bytes(raw, "little") & self._address_mask
-                    caller = 2 * addresses.number(max(link - 1, 0))
-                    if link and caller not in old.entries[start + 1 : end][:1]:
-                        places.append(start + 1)
-                        callers.append(caller)
+                pc, caller = sampled[[in_user[0] // 2]], 2 * addresses.number(link - 1)
+                if is_leaf(int(space.maps_at(pc)[0]), int(pc[0])) and caller not in in_user[1:2]:
+                    places.append(int(old.offsets[row + 1]) - len(in_user) + 1)
+                    callers.append(caller)
         offsets = old.offsets + np.sort(places).searchsorted(old.offsets, "right")
         chains.all = Ragged(offsets, np.insert(old.entries, np.array(places, int), callers))
+
+    def _is_leaf(self, map_number: int, address: int) -> bool:
+        if not isinstance(rules := self._rules_at(map_number, address), Rules):
+            return False
+        return all(saved.register != ARM64_LINK_REGISTER for saved in rules.saved)
 
     @cached_property
     def _address_mask(self) -> int:

@@ -5,12 +5,18 @@ from pathlib import Path
 from tracesym.base.errors import MalformedError
 from tracesym.core.cfi import CfiSection
 from tracesym.core.sections import Section
-from tracesym.core.unwind import ARM64, X86_64
+from tracesym.core.unwind import ARM64, ARM64_LINK_REGISTER, X86_64
 from tracesym.core.unwind_rules import NoRules, Rules, Saved, Where
 from tracesym.objects.elf.file import open_elf
 from tracesym.objects.elf.stubs import STUB_SECTIONS
+from tracesym.objects.elf.symbols import ElfSymbols
 
-_LINK_REGISTER = 30
+_GOS_STACK_SWITCHES = (
+    "runtime.systemstack",
+    "runtime.mcall",
+    "runtime.morestack",
+    "runtime.asmcgocall",
+)
 _ARM64_SIGNAL_RETURN = bytes.fromhex("681180d2010000d4")
 """The two instructions of the kernel's signal trampoline, which has no unwind table."""
 _ARM64_SIGNAL_FRAME = Rules(
@@ -19,7 +25,7 @@ _ARM64_SIGNAL_FRAME = Rules(
     ARM64.pc,
     is_signal_frame=True,
 )
-_ARM64_STUB = Rules(Saved(ARM64.stack_pointer, Where.IS_OFFSET, 0), [], _LINK_REGISTER)
+_ARM64_STUB = Rules(Saved(ARM64.stack_pointer, Where.IS_OFFSET, 0), [], ARM64_LINK_REGISTER)
 _X86_64_STUB = Rules(
     Saved(X86_64.stack_pointer, Where.IS_OFFSET, 8),
     [Saved(X86_64.pc, Where.AT_OFFSET, 2**64 - 8)],
@@ -34,12 +40,15 @@ class UnwindTables:
         self._code: list[tuple[str, int, Section]] = []
         """The name, the address and the content of each section of code."""
         self._is_arm64 = False
+        self._go_symbols: ElfSymbols | None = None
         self._found: dict[int, Rules | NoRules] = {}
 
     def add(self, path: Path) -> None:
         """Add the tables of one of the build's files. Raises SymbolFileError."""
         with open_elf(path) as elf:
             self._is_arm64 = elf.machine == "EM_AARCH64"
+            if elf.is_go and elf.has(".symtab"):
+                self._go_symbols = ElfSymbols(elf)
             headers = [header for header in elf.headers if header.has_bytes and elf.is_64_bit]
             for name in (".eh_frame", ".debug_frame"):
                 if elf.is_64_bit and (section := elf.section(name)).size:
@@ -60,6 +69,9 @@ class UnwindTables:
         # A return address is looked up one byte early, so round it up to its instruction.
         if self._is_arm64 and self._code_at(vaddr + -vaddr % 4, 8) == _ARM64_SIGNAL_RETURN:
             return _ARM64_SIGNAL_FRAME
+        (symbol,) = self._go_symbols.lookup([vaddr]) if self._go_symbols else [None]
+        if symbol and symbol.name.removesuffix(".abi0") in _GOS_STACK_SWITCHES:
+            return NoRules.SWITCHES_STACKS
         for section in self._sections:
             if rules := section.rules_at(vaddr):
                 return rules
