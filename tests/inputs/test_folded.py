@@ -79,3 +79,8 @@ def test_our_own_output_comes_back_unchanged(cli):
 def test_other_text_is_refused_with_its_cause(text, cause):
     with pytest.raises(tracesym.InputError, match=cause):
         tracesym.read(text.encode())
+
+
+@pytest.mark.parametrize("root", ["#main", "sshd: root", "f (<frozen importlib._bootstrap>)"])
+def test_a_root_may_look_like_a_comment_or_a_setting(root):
+    assert totals(f"{root};a 10\nmain;b 3\n".encode())[root.partition(" (")[0]] == 10

@@ -17,11 +17,12 @@ from tracesym.model.numbering import Numbering
 from tracesym.model.profile import SAMPLE_COUNT, Location, Profile, ProfileMapping
 
 _COUNT = re.compile(r"(-?\d{1,18})(?:\.0*)?")
-_FITTING_LINE = re.compile(r"(?!\s*\w+\s*[:=]\s).*[ \t]-?[\d.]+\s*")
+_FITTING_LINE = re.compile(r"(?!\s*\w+\s*[:=]\s[^;]*$).*[ \t]-?[\d.]+\s*")
 """Matches a line that ends in a number, unless it is a setting such as `duration_ms: 1000`."""
+_COMMENT = re.compile(r"#(\s|[^;]*$)")
 _TWO_COUNTS = re.compile(r"\s\d+\s+\d+\s*$")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_WITH_SOURCE = re.compile(r"(.+) \(([^()]+(?=:)|[^()]+\.py)(?::(\d{1,9}))?\)")
+_WITH_SOURCE = re.compile(r"(.+) \(([^()]+(?=:)|[^()]+\.py|<[^()]+>)(?::(\d{1,9}))?\)")
 """py-spy writes a frame as `function (file:line)`."""
 _WITH_KIND = re.compile(r"(.+)_\[([01ijkw])\]")
 """async-profiler and stackcollapse can mark a frame as compiled, inlined or of the kernel."""
@@ -57,7 +58,7 @@ def read(opened: Opened) -> Profile:
 
 
 def _is_data(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith("#")
+    return bool(line.strip()) and not _COMMENT.match(line)
 
 
 def _profile(stream: Stream) -> Profile:
