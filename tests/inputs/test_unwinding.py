@@ -256,7 +256,8 @@ def test_a_go_stack_ends_where_go_switches_stacks():
         variables={"GOCACHE": str(Path("go").absolute())},
     )
     record("-e", "cpu-clock:u", "--call-graph", "dwarf", "./app")
-    stacks = names_in(tracesym.read("perf.data", discover=True))
+    stacks = names_in(result := tracesym.read("perf.data", discover=True))
+    assert "stack-switched" in codes_in(result)
     switches = [
         (it, at)
         for it in stacks

@@ -38,7 +38,7 @@ class Cie:
 
 
 class CfiSection:
-    """An index of a section's FDEs. `.eh_frame_hdr` is not used, as some files' is wrong."""
+    """An index of a section's FDEs. `.eh_frame_hdr` is unused: it is wrong in some files."""
 
     def __init__(self, content: Buffer, vaddr: int, is_eh_frame: bool) -> None:
         self._content, self._vaddr, self._is_eh_frame = content, vaddr, is_eh_frame

@@ -4,7 +4,7 @@ from tracesym.core.cursor cimport Cursor, i64, u64
 from tracesym.core.id_map cimport IdMap
 from tracesym.core.unwind_rules cimport Rules, Saved
 
-cdef int _WHOLE, _COPY_ENDED, _LOST, _DAMAGED, _GOES_ON, _MOST_FRAMES
+cdef int _WHOLE, _COPY_ENDED, _LOST, _DAMAGED, _SWITCHED, _GOES_ON, _MOST_FRAMES
 cdef int _UNDEFINED, _AT_OFFSET, _IS_OFFSET, _IN_REGISTER, _AT_EXPRESSION, _IS_EXPRESSION
 cdef u64 _UINT64, _ONE, _REGISTER_COUNT, _LARGEST_STACK_BYTES
 

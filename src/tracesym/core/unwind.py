@@ -33,10 +33,10 @@ ARM64 = Cpu(32, 31, 29, ARM64_LINK_REGISTER, tuple(range(33)))
 class Ending(IntEnum):
     """Why unwinding stopped."""
 
-    WHOLE, COPY_ENDED, LOST, DAMAGED = range(4)
+    WHOLE, COPY_ENDED, LOST, DAMAGED, SWITCHED = range(5)
 
 
-_WHOLE, _COPY_ENDED, _LOST, _DAMAGED = Ending
+_WHOLE, _COPY_ENDED, _LOST, _DAMAGED, _SWITCHED = Ending
 _GOES_ON = len(Ending)
 _UNDEFINED, _AT_OFFSET, _IS_OFFSET, _IN_REGISTER, _AT_EXPRESSION, _IS_EXPRESSION = Where
 _UINT64, _ONE = 0xFFFFFFFFFFFFFFFF, 1
@@ -102,7 +102,7 @@ class Unwinder:
             elif found is NoRules.DAMAGED:
                 return _DAMAGED
             elif found is NoRules.SWITCHES_STACKS:
-                return _LOST
+                return _SWITCHED
             else:
                 if found is NoRules.NO_FILE and not self.missing_map:
                     self.missing_map = number

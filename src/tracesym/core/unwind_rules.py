@@ -40,6 +40,6 @@ class NoRules(IntEnum):
 
     NO_TABLE, NO_FILE, DAMAGED = range(3)
     GENERATED = 3
-    """The code has no file, as a JIT's has none."""
+    """The code has no file, such as code that a JIT compiled."""
     SWITCHES_STACKS = 4
     """The function's caller is on another stack, though its table says otherwise."""

@@ -38,6 +38,11 @@ _FAULTS: dict[int, SampleFault] = {
         "-fasynchronous-unwind-tables, give Java -XX:+PreserveFramePointer, or pass a recording "
         "of `python -X perf_jit` through `perf inject --jit`.",
     ),
+    Ending.SWITCHED: fault(
+        "stack-switched",
+        "end where Go's runtime switches to another stack, which perf did not copy",
+        "Record with `--call-graph fp`, since Go keeps frame pointers.",
+    ),
     Ending.DAMAGED: fault(
         "unwind-tables-damaged",
         "end early, at a function whose unwind table is damaged",

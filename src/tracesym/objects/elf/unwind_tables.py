@@ -11,7 +11,7 @@ from tracesym.objects.elf.file import open_elf
 from tracesym.objects.elf.stubs import STUB_SECTIONS
 from tracesym.objects.elf.symbols import ElfSymbols
 
-_GOS_STACK_SWITCHES = (
+_GO_STACK_SWITCHES = (
     "runtime.systemstack",
     "runtime.mcall",
     "runtime.morestack",
@@ -70,7 +70,7 @@ class UnwindTables:
         if self._is_arm64 and self._code_at(vaddr + -vaddr % 4, 8) == _ARM64_SIGNAL_RETURN:
             return _ARM64_SIGNAL_FRAME
         (symbol,) = self._go_symbols.lookup([vaddr]) if self._go_symbols else [None]
-        if symbol and symbol.name.removesuffix(".abi0") in _GOS_STACK_SWITCHES:
+        if symbol and symbol.name.removesuffix(".abi0") in _GO_STACK_SWITCHES:
             return NoRules.SWITCHES_STACKS
         for section in self._sections:
             if rules := section.rules_at(vaddr):
