@@ -27,7 +27,7 @@ from tracesym.model.stack_table import StackTable
 
 _JITDUMP = re.compile(r"/(jit-\d+\.dump)$")
 _JIT = Mapping(Library("[JIT]", b""), address_kind=AddressKind.VADDR)
-_PASS_IT = Phrase("If it is that process's, pass it with ", Arguments(symbols=...), ".")
+_PASS_IT = Phrase("If it is the recorded process's, pass it with ", Arguments(symbols=...), ".")
 
 
 class JitNames:
@@ -36,16 +36,16 @@ class JitNames:
         self._dumps: dict[int, list[Map]] = defaultdict(list)
         """The memory maps by which each process announced its jitdump."""
         self._start_times: dict[int, int] = {}
-        self._parents: dict[int, int] = {}
-        """The parent of each process that has not called `exec`."""
+        self._forks: dict[int, Forked] = {}
+        """The start of each process that has not called `exec`."""
         self._found: dict[int, list[tuple[str, JitCode]]] = {}
         for change in records.changes:
             if isinstance(change, Mapped) and _JITDUMP.search(change.map.path):
                 self._dumps[change.pid].append(change.map)
             if isinstance(change, Forked) and change.is_new_process and change.shares_maps:
-                self._parents[change.pid] = change.parent_pid
+                self._forks[change.pid] = change
             elif isinstance(change, Named) and change.is_exec:
-                self._parents.pop(change.pid, None)
+                self._forks.pop(change.pid, None)
             if not isinstance(change, Forked) or change.is_new_process:
                 self._start_times[change.pid] = self._start_times.get(change.pid) or change.time
         self.notices: list[Notice] = []
@@ -65,7 +65,7 @@ class JitNames:
         is_wanted = table.stacks.sums(is_unnamed[table.stacks.entries]) > 0
         wanted = np.flatnonzero(is_wanted[stacks])
         for pid, part in groups(pids[wanted]):
-            if sources := self._own_or_inherited(pid):
+            if sources := list(self._own_and_inherited(pid)):
                 rows = wanted[part]
                 own = table.stacks.take(stacks[rows])
                 at = np.flatnonzero(is_unnamed[own.entries])
@@ -86,12 +86,12 @@ class JitNames:
         at: Ints,
         addresses: Ints,
         times: Ints,
-        sources: list[tuple[str, JitCode]],
+        sources: list[tuple[str, JitCode, int]],
         pid: int,
     ) -> None:
-        for origin, code in sources:
+        for origin, code, until in sources:
             try:
-                found = code.lookup(addresses, times)
+                found = code.lookup(addresses, np.minimum(times, until))
             except MalformedError as error:
                 self._skip(origin, f"cannot be used: {error}")
                 continue
@@ -102,17 +102,16 @@ class JitNames:
                 self.notices.append(_reused(origin, count, pid))
             at, addresses, times = (it[found == ABSENT] for it in (at, addresses, times))
 
-    def _own_or_inherited(self, pid: int) -> list[tuple[str, JitCode]]:
-        """A fork that has no file of its own runs the code that its parent compiled."""
-        seen = set()
+    def _own_and_inherited(self, pid: int) -> Iterator[tuple[str, JitCode, int]]:
+        """Yield a process's code, then its ancestors' with the time at which it was inherited."""
+        seen, until = set(), 2**63 - 1
         while pid not in seen:
             seen.add(pid)
             if pid not in self._found:
                 self._found[pid] = list(self._sources(pid))
-            if self._found[pid]:
-                return self._found[pid]
-            pid = self._parents.get(pid, pid)
-        return []
+            yield from ((origin, code, until) for origin, code in self._found[pid])
+            if fork := self._forks.get(pid):
+                pid, until = fork.parent_pid, min(fork.time, until)
 
     def _sources(self, pid: int) -> Iterator[tuple[str, JitCode]]:
         """Yield a process's JIT code from each file that has some, the most exact first."""
@@ -153,7 +152,7 @@ class JitNames:
         ):
             return
         if not given and not is_of_process(file):
-            self._skip(path, "is not used, because its owner, time or inode does not fit", _PASS_IT)
+            self._skip(path, "is not used, because it may be another process's file", _PASS_IT)
             return
         try:
             with file.open("rb") as stream:
