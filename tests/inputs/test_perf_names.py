@@ -65,13 +65,27 @@ def test_a_recording_of_this_machine_needs_no_flag(flags, build_id):
     assert all(our == their for our, their in in_kernel)
 
 
-@reads_this_machine
-def test_a_program_that_is_overwritten_while_perf_records_gets_no_wrong_name(cli):
+def record_two_builds(script):
     for name in ("ask", "other"):
         Path("app.c").write_text(CLOCKS.replace("ask", name).replace("300000", "3000000"))
         run(program("gcc"), "-g", "-Wl,--build-id", "app.c", "-o", name)
     shutil.copy("ask", "app")
-    record("-g", "-e", "cpu-clock:u", "-F", "200", "sh", "-c", "./app; cp other app")
+    record("-g", "-e", "cpu-clock:u", "-F", "200", "sh", "-c", script)
+
+
+@reads_this_machine
+def test_a_program_that_is_rebuilt_before_the_recording_is_copied_keeps_its_names(cli):
+    record_two_builds("./app")
+    shutil.copy("other", "new")
+    os.replace("new", "app")
+    shutil.copy("perf.data", "copy.data")
+    assert " ask\n" in cli("top", "copy.data", "-n", "999", "-s", "ask").out
+
+
+@reads_this_machine
+@pytest.mark.parametrize("command", ["cp", "mv"])
+def test_a_program_that_is_replaced_while_perf_records_gets_no_wrong_name(cli, command):
+    record_two_builds(f"./app; {command} other app; sleep 0.2")
     outcome = cli("top", "perf.data", "-n", "999", "-s", "app", "--match-by-name")
     assert " other\n" not in outcome.out and "app changed after it was loaded" in outcome.err
 
@@ -115,7 +129,7 @@ def test_a_perf_map_gives_perfs_names(record_node, cli):
     shutil.copy(perf_map, ".")
     os.utime(perf_map, (0, 0))  # An earlier process had this pid.
     outcome = cli("top", "perf.data", discover=True)
-    assert "JS:" not in outcome.out and "owner, time or inode" in outcome.err
+    assert "JS:" not in outcome.out and "another process" in outcome.err
     assert "--perf-basic-prof" in cli("doctor", "perf.data").out
     for command in ("top", "-n", "1"), ("merge", "-o", "sum"):
         assert cli(command[0], "perf.data", *command[1:], "-s", perf_map.name).code == 0
@@ -195,6 +209,15 @@ def jitdump():
         entry(1, 30, words(0, 0x2000, 0x1000, 0x2000, 0x20, 2)),
         b"cut off",
     ])  # fmt: skip
+
+
+def test_a_fork_has_its_own_jit_names_and_those_from_before_it_began():
+    Path("jit-7.dump").write_bytes(jitdump())
+    Path("perf-8.map").write_text("3000 20 own\n")
+    recording = Recording(is_monotonic=True).map(0x1000, 0x9000, "//anon")
+    recording.map(0x20000, 0x1000, "/a/jit-7.dump").fork(8, 15)
+    content = recording.sample(0x1010, pid=8, time=40).sample(0x3010, pid=8, time=41).content
+    assert names_in(tracesym.read(content, ".")) == [["old"], ["own"]]
 
 
 @pytest.mark.parametrize(("is_monotonic", "names"), [(True, ["old", "new"]), (False, ["", ""])])

@@ -9,7 +9,14 @@ from tracesym.core.ragged import Ints
 from tracesym.core.unwind_rules import NoRules, Rules
 from tracesym.model.frames import Library, Mapping
 
-LIST_BUILD_IDS = "Record with `perf record --buildid-all`, or with -z or a pipe, `--buildid-mmap`."
+LIST_BUILD_IDS = (
+    "Record with `perf record --buildid-all`. With -z or a pipe, use `--buildid-mmap` instead."
+)
+REPLACED = " (replaced)"
+"""The ending of the path of a file that was replaced while perf recorded."""
+KEEP_THE_FILE = (
+    "Record again with `--buildid-mmap`, or leave the file as it is until perf has finished."
+)
 
 
 @dataclass

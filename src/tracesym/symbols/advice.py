@@ -5,7 +5,7 @@ import re
 from tracesym.base.errors import Reason
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import VDSO_PATH, Library, is_kernel_path
-from tracesym.model.recorded_files import LIST_BUILD_IDS
+from tracesym.model.recorded_files import KEEP_THE_FILE, LIST_BUILD_IDS, REPLACED
 from tracesym.symbols.resolution import SearchSummary
 
 _SYMBOLS, BY_NAME = Arguments(symbols=...), Arguments(match_by_name=True)
@@ -40,8 +40,8 @@ _WHERE_BY_NAME = {
     "libUnreal.so": "the unstripped library from Unreal's Binaries/Android",
     **dict.fromkeys(("libmonochrome.so", "libmonochrome_64.so", "libwebviewchromium.so"), _CHROME),
 }
-_ARTS_JIT = re.compile(r"jit-[\w-]*cache")
-_PERFS_JIT_PLACES = ("//anon", "/memfd:", "/dev/zero")
+_ART_JIT_CACHE = re.compile(r"jit-[\w-]*cache")
+_LINUX_JIT_PLACES = ("//anon", "/memfd:", "/dev/zero")
 _FOR_A_JIT = Phrase(
     "Make the runtime name its compiled code: `node --perf-basic-prof`, `python -X perf`, or `java "
     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`. For a recording from another machine, "
@@ -63,9 +63,9 @@ JAVA_ENDINGS = (".dex", ".jar", ".oat", ".odex", ".vdex")
 
 def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: SearchSummary) -> str:
     if reason is Reason.ANONYMOUS:
-        if _ARTS_JIT.search(library.path):
+        if _ART_JIT_CACHE.search(library.path):
             return "Nothing: only ART can name its JIT code, and it had no name for these."
-        if library.path.startswith(_PERFS_JIT_PLACES):
+        if library.path.startswith(_LINUX_JIT_PLACES):
             return _FOR_A_JIT
         if library.path != VDSO_PATH:
             return "Nothing: it is a JIT's code, or data that was taken for a return address."
@@ -75,8 +75,10 @@ def fix_for(library: Library, reason: Reason, is_go: bool, search_summary: Searc
         return Phrase("Pass the recorded machine's ~/.debug folder with ", _SYMBOLS, ".")
     if is_kernel_path(library.path) and reason in (*_LACKS, Reason.NO_BUILD_ID):
         return _FOR_THE_KERNEL
+    if library.path.endswith(REPLACED):
+        return KEEP_THE_FILE
     if is_go and reason in (Reason.STRIPPED, Reason.NO_BUILD_ID):
-        return "Build the Go program without -s and -w, and with -ldflags=-B=gobuildid (Go 1.22)."
+        return "Build with Go 1.22 or later, without -s and -w, and with -ldflags=-B=gobuildid."
     if reason is Reason.NO_BUILD_ID:
         return _without_build_id(library, search_summary)
     if reason in _LACKS and (where := _where_its_symbols_are(library, search_summary)):

@@ -9,7 +9,7 @@ from tracesym.core.ragged import Ints
 from tracesym.inputs.perf.libraries import Libraries
 from tracesym.inputs.perf.records import Records
 from tracesym.model.notices import Notice
-from tracesym.model.recorded_files import LIST_BUILD_IDS
+from tracesym.model.recorded_files import KEEP_THE_FILE, LIST_BUILD_IDS
 from tracesym.model.recordings import BEARABLE_LOSS
 
 _BEARABLE_THROTTLING = 0.05
@@ -64,7 +64,7 @@ def unidentified(libraries: Libraries) -> Iterator[Notice]:
             "file-changed",
             f"{listed(sorted(libraries.changed_paths))} changed after it was loaded, so the file "
             "at that path may not be the one that ran.",
-            "Record again, and leave the file as it is until perf has finished.",
+            KEEP_THE_FILE,
         )
     unlisted = (it for it in libraries.unlisted if it.path not in libraries.changed_paths)
     if names := sorted({library.name for library in unlisted if not library.is_system}):

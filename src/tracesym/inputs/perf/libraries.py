@@ -7,7 +7,7 @@ from tracesym.inputs.perf.changes import NO_INODE, Inode, Map, Mapped
 from tracesym.inputs.perf.records import Records
 from tracesym.inputs.perf.this_machine import ThisMachine
 from tracesym.model.frames import KERNEL_PATH, VDSO_PATH, Library
-from tracesym.model.recorded_files import RecordedFiles
+from tracesym.model.recorded_files import REPLACED, RecordedFiles
 
 
 class Libraries:
@@ -33,7 +33,7 @@ class Libraries:
             return Library(VDSO_PATH, self._vdso_id(mapped))
         if self._was_replaced(mapped):
             self.changed_paths.add(mapped.path)
-            return Library(f"{mapped.path} (replaced)", b"")
+            return Library(mapped.path + REPLACED, b"")
         if (key := (mapped.path, mapped.inode)) not in self._known:
             self._known[key] = self._identified(*key)
         return self._known[key]
@@ -42,10 +42,13 @@ class Libraries:
         """perf reads build ids when it finishes, so it lists the wrong one for a replaced file."""
         if Library(mapped.path, b"").is_anonymous or self._records.is_simpleperf:
             return False
-        is_last = _is_same(mapped.inode, self._inodes[mapped.path][mapped.inode.device])
-        return not is_last or self._machine.was_rewritten_after(
-            Path(mapped.path), self._times[mapped]
-        )
+        if not _is_same(mapped.inode, self._inodes[mapped.path][mapped.inode.device]):
+            return True
+        file, listed = Path(mapped.path), self._features.build_ids.get(mapped.path)
+        if not self._machine.was_replaced_after(file, mapped.inode, self._times[mapped]):
+            return False
+        # If the file is not the listed build, it was replaced after perf had finished.
+        return not (listed and self._files) or self._files.build_id_of(file) == listed
 
     def kernel_id(self) -> bytes:
         images = (it for it in self._records.kernel_maps if it.is_kernel_image)

@@ -124,6 +124,7 @@ class Records:
         self._throttle_times: dict[int, int] = {}
         """When the kernel paused sampling, for each perf stream id that is still throttled."""
         self.exited_pids: set[int] = set()
+        self.last_exit_time = 0
         self.has_hardware_trace = False
         self.unread_types: Counter[int] = Counter()
         self.compressed = RecordStream(self)
@@ -171,6 +172,7 @@ class Records:
                 self.changes.append(Forked(time, child, tid, parent, parent_tid, shares_maps))
             case _Type.EXIT:
                 ended, _, tid = pid(), pid(), pid()
+                self.last_exit_time = max(self.last_exit_time, self._time_and_tid(body)[0])
                 if tid == ended:
                     self.exited_pids.add(ended)
             case _Type.THROTTLE:

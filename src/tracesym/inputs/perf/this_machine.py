@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tracesym.inputs.perf.changes import Inode
+from tracesym.inputs.perf.changes import NO_INODE, Inode
 from tracesym.inputs.perf.features import Features
 
 _GET_GENERATION = 0x80087601
@@ -15,14 +15,14 @@ _GET_GENERATION = 0x80087601
 _CLOCK_SLACK_SECONDS = 1
 _LONGEST_FINISH_SECONDS = 600
 """perf may finish its file this long after the last sample."""
-_LONGEST_AFTERLIFE_SECONDS = 3600
+_LONGEST_RUN_AFTER_RECORDING_SECONDS = 3600
 
 
 class ThisMachine:
     def __init__(
         self, features: Features, recording: Path | None, first_time: int, last_time: int
     ) -> None:
-        """The times are those of the first and the last sample, by perf's clock."""
+        """The times, by perf's clock, are of the first sample and of the last sample or exit."""
         self._features, self._first_time, self._last_time = features, first_time, last_time
         status = recording and recording.stat()
         self._finish, self._owner = (status.st_mtime, status.st_uid) if status else (0.0, 0)
@@ -39,16 +39,14 @@ class ThisMachine:
         note = Path("/sys/module", name, "notes/.note.gnu.build-id")
         return not build_id or build_id in _content(note)
 
-    def was_rewritten_after(self, file: Path, time: int) -> bool:
-        """Return whether a file was written between a time of the recording and perf's exit."""
+    def was_replaced_after(self, file: Path, inode: Inode, time: int) -> bool:
+        """Return whether a mapped file was replaced between a recorded time and perf's exit."""
         if not (self.is_recording_host and self._finish and self._last_time):
             return False
         with suppress(OSError, ValueError):
-            return (
-                self._latest_unix_time(max(time, self._first_time))
-                < file.stat().st_mtime
-                <= self._finish
-            )
+            status, loaded = file.stat(), self._latest_unix_time(max(time, self._first_time))
+            is_same_file = inode == NO_INODE or self.has_inode(file, inode)
+            return loaded < (status.st_mtime if is_same_file else status.st_ctime) <= self._finish
         return False
 
     def has_changed_since(self, file: Path) -> bool:
@@ -90,8 +88,8 @@ class ThisMachine:
         earliest = self._latest_unix_time(start_time) - _LONGEST_FINISH_SECONDS
         # A JVM that outlives the recording writes its map when it exits.
         has_ended = has_exited or running_since
-        latest = self._finish + (_CLOCK_SLACK_SECONDS if has_ended else _LONGEST_AFTERLIFE_SECONDS)
-        return earliest <= status.st_mtime <= latest
+        slack = _CLOCK_SLACK_SECONDS if has_ended else _LONGEST_RUN_AFTER_RECORDING_SECONDS
+        return earliest <= status.st_mtime <= self._finish + slack
 
 
 def _content(file: Path) -> bytes:
