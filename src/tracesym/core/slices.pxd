@@ -24,7 +24,8 @@ cdef class Meter:
     cdef i64[::1] _next_window, _since, _totals
     cdef int[::1] _current
     cdef unsigned char[::1] _states
-    cdef i64 _origin, _step
+    cdef const i64[::1] _edges
+    cdef i64 _step
     cdef int _next_slice
     cdef readonly IdMap cells
     cdef readonly i64[::1] exit_times
@@ -37,5 +38,7 @@ cdef class Meter:
     cdef int _begin_slices(self, i64 until) except -1
     @cython.locals(current=int)
     cdef int _advance(self, int thread, i64 until) except -1
-    @cython.locals(time=i64, window=i64, state=int, step=i64, step_end=i64, end=i64, place=i64)
+    @cython.locals(time=i64, window=i64, state=int, step=i64, end=i64, place=i64)
     cdef int _charge(self, int thread, i64 node, i64 until) except -1
+    @cython.locals(low=i64, high=i64, middle=i64)
+    cdef int _step_at(self, i64 time) except -1

@@ -91,13 +91,15 @@ class Meter:
         self,
         slices: tuple[memoryview, ...],
         windows: tuple[memoryview, ...],
-        origin: int,
-        step: int,
+        edges: memoryview,
     ) -> None:
-        """`slices` are columns as in `nest`. Each thread's windows are disjoint and ascending."""
+        """`slices` are columns as in `nest`. Each thread's windows are disjoint and ascending.
+
+        `edges` are the times at which the steps start, and then a time after every window.
+        """
         self._starts, self._ends, self._threads, self._parents, self._nodes = slices
         self._window_offsets, self._window_starts, self._window_ends = windows
-        self._origin, self._step = origin, step
+        self._edges, self._step = edges, 0
         thread_count = len(self._window_offsets) - 1
         self._next_window = np.array(self._window_offsets, np.int64).data
         self._current = np.full(thread_count, -1, np.int32).data
@@ -158,12 +160,24 @@ class Meter:
             elif self._window_starts[window] > time:
                 time = self._window_starts[window]
             else:
-                step = (time - self._origin) // self._step
-                step_end = self._origin + (step + 1) * self._step
-                end = min(until, self._window_ends[window], step_end)
+                step = self._step_at(time)
+                end = min(until, self._window_ends[window], self._edges[step + 1])
                 place = self.cells.number(node << 32 | step) * _STATE_COUNT + state
                 if place >= len(self._totals):
                     self._totals = np.pad(np.asarray(self._totals), (0, len(self._totals))).data
                 self._totals[place] += end - time
                 time = end
         self._since[thread], self._next_window[thread] = max(self._since[thread], until), window
+
+    def _step_at(self, time: int) -> int:
+        """Most times are in the same step as the time before, so that step is tried first."""
+        if not self._edges[self._step] <= time < self._edges[self._step + 1]:
+            low, high = 0, len(self._edges) - 1
+            while high - low > 1:
+                middle = (low + high) // 2
+                if self._edges[middle] <= time:
+                    low = middle
+                else:
+                    high = middle
+            self._step = low
+        return self._step

@@ -167,12 +167,15 @@ class Timeline(NamedTuple):
     """For each individual sample, the index of the profile's summed sample that includes it."""
     values: NDArray[np.int64]
     row_count: int
+    edges: NDArray[np.float64] | None = None
+    """If each sample is a sum over a step of time, the seconds that bound the steps."""
 
     def of_rows(self, rows: Ints) -> "Timeline":
         new_rows = np.full(self.row_count, -1)
         new_rows[rows] = np.arange(len(rows))
         kept = np.flatnonzero(new_rows[self.rows] >= 0)
-        return Timeline(self.times[kept], new_rows[self.rows[kept]], self.values[kept], len(rows))
+        columns = self.times[kept], new_rows[self.rows[kept]], self.values[kept]
+        return Timeline(*columns, len(rows), self.edges)
 
     def buckets(self, count: int) -> Ints:
         """Split the time span into `count` equal buckets, and return each sample's bucket."""

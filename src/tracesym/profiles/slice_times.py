@@ -12,8 +12,9 @@ from tracesym.core import slices as loops
 from tracesym.core.id_map import IdMap
 from tracesym.core.ragged import Ints, Ragged, column, stable_order
 from tracesym.model.numbering import Numbering
-from tracesym.model.slices import Owner, Slices, StateChanges, task_of, without_counter
+from tracesym.model.slices import NEVER, Owner, Slices, StateChanges, task_of, without_counter
 from tracesym.profiles.periods import Spans
+from tracesym.profiles.time_steps import landmarks, time_edges
 
 _FEWEST_STEPS, _MOST_STEPS = 24, 1000
 _MOST_CELLS = 200_000
@@ -34,6 +35,8 @@ class SliceTimes:
     node_names: Ints
     cell_nodes: Ints
     cell_starts: Ints
+    edges: Ints
+    """The trace times that bound the steps."""
     cell_times: NDArray[np.int64]
     """The nanoseconds that each cell was running, runnable, sleeping and blocked."""
     start: int
@@ -79,11 +82,13 @@ def measure(slices: Slices, threads: Sequence[Owner], windows: Sequence[Spans]) 
     del name_rows
 
     step_count = int(np.clip(_MOST_CELLS // len(paths), _FEWEST_STEPS, _MOST_STEPS))
-    step = max((end - start) // step_count + 1, 1)
+    edges = time_edges(start, end, step_count, landmarks(slices))
     offsets = np.cumsum([0, *(len(spans.starts) for spans in windows)])
     starts, ends = map(np.concatenate, zip(*windows, strict=True))
     bounds = column(offsets), column(starts), column(ends)
-    meter = loops.Meter((*places, parents.data, nodes.data), bounds, start, step)
+    meter = loops.Meter(
+        (*places, parents.data, nodes.data), bounds, column(np.append(edges, NEVER))
+    )
     is_unscheduled = np.full(len(threads), slices.state_changes is not None)
     for times, thread_rows, states in _state_changes(slices, threads):
         meter.follow(column(times), column(thread_rows, np.int32), states.data)
@@ -95,7 +100,8 @@ def measure(slices: Slices, threads: Sequence[Owner], windows: Sequence[Spans]) 
         node_parents=(keys >> 32) - 1,
         node_names=keys & _LOW_HALF,
         cell_nodes=cells >> 32,
-        cell_starts=start + (cells & _LOW_HALF) * step,
+        cell_starts=edges[cells & _LOW_HALF],
+        edges=edges,
         cell_times=cell_times,
         start=start,
         end=end,

@@ -74,6 +74,7 @@ def _draft(trace: Trace, threads: list[Owner], periods: Periods, choices: Choice
     stacks, thread_rows = times.paths(nodes)
     names = [times.names[index] for index in stacks.compact(len(times.names)).tolist()]
     seconds = (times.cell_starts - trace.start_time) / 1e9
+    cell_rows, edges = nodes.searchsorted(times.cell_nodes), (times.edges - trace.start_time) / 1e9
     unfinished_count, unfinished_nanos = _unfinished(slices, threads, periods, times.exit_times)
     provenance = Provenance(source=Kind.SLICES.value, unfinished_nanos=unfinished_nanos)
     profile = Profile(
@@ -95,7 +96,7 @@ def _draft(trace: Trace, threads: list[Owner], periods: Periods, choices: Choice
             *periods.notices(threads, since=times.earliest_slice_start),
             *_notices(unfinished_count, times, thread_rows),
         ),
-        timeline=Timeline(seconds, nodes.searchsorted(times.cell_nodes), cell_values, len(nodes)),
+        timeline=Timeline(seconds, cell_rows, cell_values, len(nodes), edges),
         provenance=periods.described(provenance, threads),
     )
     return Draft.of_finished(profile)
