@@ -102,7 +102,7 @@ class Leaks:
         if self.kind is Kind.JAVA_HEAP and self.dump_count == 1 and not (count or is_doubtful):
             found = "no leaked screen, Service or ViewModel"
         if known := sum(entry.verdict is Verdict.FRAMEWORK for entry in self.entries):
-            found = f"{found if count else 'no leak'} of the app's, and {known:,} of Android's own,"
+            found = f"{found if count else 'no leak'} in the app, and {known:,} in Android itself,"
         dumps = f"over {self.dump_count} dumps" if self.dump_count > 1 else "in 1 dump"
         return f"{found} {dumps}"
 
@@ -151,6 +151,15 @@ def native_findings(
         is_idle=history.is_active.sum() < growth.FEWEST_DUMPS or not history.has_changed,
         is_peak=history.is_peak,
     )
+
+
+def native_leaks(history: History, most: int) -> Iterator[tuple[Growth | None, list[int]]]:
+    """Yield the rows of each leak's callstacks, with an entry for each of the `most` fastest."""
+    judge, rates = _Judge(history, mine=()), growth.bytes_per_minute(history.live, history.seconds)
+    verdicts = judge.verdicts(np.zeros(len(history.stacks), bool))
+    leaks = [rows for rows, verdict in verdicts if verdict is Verdict.LEAK]
+    for place, rows in enumerate(sorted(leaks, key=lambda rows: -sum(map(rates.item, rows)))):
+        yield judge.entry(rows, Verdict.LEAK) if place < most else None, rows
 
 
 class _Judge:
