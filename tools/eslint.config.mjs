@@ -2,7 +2,7 @@
 const browser = [
   "Blob", "DecompressionStream", "Option", "ResizeObserver", "Response", "URLSearchParams", "addEventListener", "atob",
   "devicePixelRatio", "document", "getComputedStyle", "getSelection", "history", "innerHeight", "innerWidth", "location", "matchMedia",
-  "clearTimeout", "setTimeout",
+  "URL", "Worker", "setTimeout",
 ];
 const rules = [
   "eqeqeq", "no-eval", "no-shadow", "no-undef", "no-unreachable", "no-unused-vars", "no-var", "prefer-const", "no-duplicate-imports",

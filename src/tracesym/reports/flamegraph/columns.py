@@ -9,10 +9,19 @@ from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracesym.core import encode
 from tracesym.core import rows as loops
-from tracesym.core.ragged import Ints, Ragged, any_in_rows, columns_of, runs_of, sum_by_key
+from tracesym.core.ragged import (
+    Ints,
+    Ragged,
+    any_in_rows,
+    columns_of,
+    distinct_rows,
+    runs_of,
+    sum_by_key,
+)
 from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, THREAD
@@ -24,11 +33,20 @@ from tracesym.reports.grouping import alike_locations, library_of, named_lines
 _CODE, _ALLOCATOR, _KERNEL, _OWNER = range(4)
 
 
+class Owner(NamedTuple):
+    """What the page can select a stack by: its process and thread, and its leak's index or -1."""
+
+    process: str
+    thread: str
+    leak: int
+
+
 class Columns(NamedTuple):
     texts: list[str]
-    owners: list[tuple[str, str]]
-    """The display names of each (process, thread) pair in the profile."""
+    owners: list[Owner]
     numbers: dict[str, Ints]
+    variances: NDArray[np.float64]
+    """For each sample type, the sampling variance of each stack. It is empty outside a diff."""
 
 
 class _Site(NamedTuple):
@@ -41,26 +59,30 @@ class _Site(NamedTuple):
     role: int
 
 
-def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str]) -> Columns:
+def columns_for(
+    profile: Profile,
+    name_of: Callable[[Location, Line | None], str],
+    leak_rows: Ints | None,
+    variances: NDArray[np.float64] | None,
+) -> Columns:
     assert profile.timeline
     texts = Numbering([""])
     sites: Numbering[_Site] = Numbering()
-    owners: Numbering[tuple[str, str]] = Numbering()
+    has_libraries = profile.kind not in (Kind.JAVA_HEAP, Kind.SLICES)
 
     def site_of(location: Location, line: Line | None) -> int:
         role = _KERNEL if is_kernel(location.mapping) else _CODE
         role = _ALLOCATOR if profile.kind is Kind.HEAP and is_allocator(location, line) else role
         file, number = (line.file, line.line) if line else (f"{location.rel_pc:#x}", 0)
-        names = name_of(location, line), file, library_of(location, line)
+        names = name_of(location, line), file, library_of(location, line) if has_libraries else ""
         return sites[_Site(texts[names[0]], texts[names[1]], texts[names[2]], number % 2**32, role)]
 
     alike, location_rows = alike_locations(Locations.of(profile.locations))
     chains = [[site_of(at, line) for line in reversed(named_lines(at))] for at in alike]
-    owner_rows = [owners[PROCESS.title(it), THREAD.title(it)] for it in profile.label_sets]
-    owner_of_stack = np.array(owner_rows, np.int32)[profile.label_rows]
-    are_several = [len(set(titles)) > 1 for titles in zip(*owners, strict=True)]
-    for titles in owners:  # Each process and thread pair is the root location of its callstacks.
-        shown = filter(None, compress(titles, are_several))
+    owners, owner_of_stack = _owners(profile, leak_rows)
+    are_several = [len({owner[field] for owner in owners}) > 1 for field in (0, 1)]
+    for owner in owners:  # Each owner is the root location of its callstacks.
+        shown = filter(None, compress(owner[:2], are_several))
         chains.append([sites[_Site(texts[title], 0, 0, 0, _OWNER)] for title in shown])
     stacks = _from_the_root(profile.stacks, location_rows, owner_of_stack + len(alike))
     stack_rows, stack_columns = _front_coded(stacks)
@@ -70,9 +92,22 @@ def columns_for(profile: Profile, name_of: Callable[[Location, Line | None], str
         "siteCounts": calls.lengths,
         "chains": calls.entries,
     }
-    steps, rows, values, _ = profile.timeline
+    steps, rows, values = profile.timeline[:3]
     numbers |= stack_columns | _changes(steps.astype(np.int64), stack_rows[rows], values)
-    return Columns(list(texts), list(owners), numbers | {"firstOwner": np.array([len(alike)])})
+    numbers["firstOwner"] = np.array([len(alike)])
+    sums = np.zeros((0 if variances is None else len(numbers["shared"]), values.shape[1]))
+    if variances is not None:
+        np.add.at(sums, stack_rows, variances)
+    return Columns(list(texts), owners, numbers, sums.T.ravel())
+
+
+def _owners(profile: Profile, leak_rows: Ints | None) -> tuple[list[Owner], Ints]:
+    leaks = np.full(len(profile.stacks), -1) if leak_rows is None else leak_rows
+    titles = [(PROCESS.title(labels), THREAD.title(labels)) for labels in profile.label_sets]
+    pairs, rows = distinct_rows(profile.label_rows, leaks)
+    owners: Numbering[Owner] = Numbering()
+    numbers = np.array([owners[Owner(*titles[labels], leak)] for labels, leak in pairs], np.int32)
+    return list(owners), numbers[rows]
 
 
 def packed(numbers: Ints) -> bytes:

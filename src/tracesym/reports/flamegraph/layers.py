@@ -3,24 +3,28 @@
 import os
 from dataclasses import replace
 from itertools import chain
-from typing import Unpack
+from typing import Unpack, cast
 
 import numpy as np
 
 from tracesym.base.errors import InputError, UsageError
 from tracesym.base.files import Destination
 from tracesym.model.kinds import Kind
-from tracesym.model.labels import without_ids
+from tracesym.model.labels import PROCESS, without_ids
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile, Timeline
+from tracesym.model.slices import DrawnFrame, Startup
 from tracesym.profiles.dumps import graph_series, heap_series
 from tracesym.profiles.finish import finish
 from tracesym.profiles.heap import over_the_dumps
 from tracesym.profiles.plans import only_plan
 from tracesym.profiles.selection import Choices, select
 from tracesym.profiles.sum import ProfileSum
+from tracesym.profiles.time_steps import landmarks, time_edges
 from tracesym.reports.comparability import comparison_notices
-from tracesym.reports.flamegraph.page import Axis, Page, write_page
+from tracesym.reports.diff import variances_of
+from tracesym.reports.flamegraph.leak_marks import LeakMarks
+from tracesym.reports.flamegraph.page import Axis, Mark, Page, write_page
 from tracesym.reports.runtime_frames import as_reported
 from tracesym.symbolized import Symbolized, profile_of
 
@@ -46,27 +50,48 @@ def write_flamegraph(
     """
     if choices.get("dump") == "all":
         del choices["dump"]
-    seconds: list[float] = []
-    if base is not None:
-        axis = Axis.SIDES
-        profile = _both_sides(profile_of(base, choices), profile_of(source, choices))
-    elif isinstance(source, Symbolized) and (seconds := _dump_seconds(source, choices)):
-        axis, profile = Axis.DUMPS, _every_dump(source, len(seconds), choices)
-    elif (
-        (timeline := (profile := profile_of(source, choices)).timeline)
-        and len(timeline.times)
-        and np.ptp(timeline.times)
-    ):
-        axis = Axis.TIME
-        seconds = [float(timeline.times.min()), float(timeline.times.max()), _TIME_STEPS]
-        steps = timeline.buckets(_TIME_STEPS).astype(float)
-        profile = replace(profile, timeline=timeline._replace(times=steps))
-    else:
-        axis, profile = Axis.NONE, _at(profile, np.zeros(len(profile.values)))
     titles = title or _title(source), "" if base is None else base_title or _title(base)
-    profile = as_reported(select(profile, sample_type=sample_type), runtime_frames)
-    write_page(Page(*titles, profile, axis, seconds), destination)
+    if base is not None:
+        page = _both_sides(profile_of(base, choices), profile_of(source, choices))
+    elif isinstance(source, Symbolized) and (seconds := _dump_seconds(source, choices)):
+        page = _every_dump(source, seconds, choices)
+    else:
+        page = _over_time(profile_of(source, choices), source)
+    profile = as_reported(select(page.profile, sample_type=sample_type), runtime_frames)
+    page = page._replace(profile=profile, is_by_dominators=choices.get("tree") == "dominators")
+    write_page(page, *titles, destination)
     return profile.notices
+
+
+def _over_time(profile: Profile, source: Symbolized | Profile) -> Page:
+    timeline = profile.timeline
+    if not (timeline and len(timeline.times) and np.ptp(timeline.times)):
+        return Page(_at(profile, np.zeros(len(profile.values))), Axis.NONE)
+    trace = source.trace if isinstance(source, Symbolized) else None
+    found, origin = (landmarks(trace.slices), trace.start_time) if trace else ([], 0)
+    if (edges := timeline.edges) is None:
+        bounds = timeline.times.min(), timeline.times.max()
+        first, last = (origin + round(1e9 * float(time)) for time in bounds)
+        edges = (time_edges(first, last + 1, _TIME_STEPS, found) - origin) / 1e9
+    steps = np.clip(edges.searchsorted(timeline.times, "right") - 1, 0, len(edges) - 2)
+    titles = {PROCESS.of(labels)[1]: PROCESS.title(labels) for labels in profile.label_sets}
+    marks = [_mark(it, origin, titles[it.pid]) for it in found if it.pid in titles]
+    return Page(
+        replace(profile, timeline=timeline._replace(times=steps.astype(float))),
+        Axis.TIME,
+        edges.tolist(),
+        marks=[it for it in dict.fromkeys(marks) if it.end > edges[0] and it.start < edges[-1]],
+    )
+
+
+def _mark(landmark: Startup | DrawnFrame, origin: int, process: str) -> Mark:
+    start, end = ((time - origin) / 1e9 for time in (landmark.start, landmark.end))
+    if isinstance(landmark, Startup):
+        title = f"{landmark.type} start-up of {landmark.package}".strip()
+        return Mark(start, end, title, process, is_startup=True)
+    return Mark(
+        start, end, f"missed frame {landmark.token} of {process}", process, is_startup=False
+    )
 
 
 def _title(source: Symbolized | Profile) -> str:
@@ -85,7 +110,7 @@ def _tagged(total: ProfileSum) -> Profile:
     return _at(profile, np.array(total.tags, float)[profile.label_rows])
 
 
-def _both_sides(old: Profile, new: Profile) -> Profile:
+def _both_sides(old: Profile, new: Profile) -> Page:
     total = ProfileSum()
     total.add(replace(new, notices=(*comparison_notices(old, new), *new.notices)), 1)
     comments = tuple(_IN_THE_BASE + comment for comment in old.comments)
@@ -95,7 +120,15 @@ def _both_sides(old: Profile, new: Profile) -> Profile:
     except InputError as error:
         raise UsageError(f"the base is another kind of profile: {error}") from None
     both = _tagged(total)
-    return replace(both, label_sets=list(map(without_ids, both.label_sets)))
+    assert both.timeline
+    variances = np.zeros(both.values.shape)
+    for step, side in enumerate((old, new)):
+        rows = np.flatnonzero(both.timeline.times == step)
+        part = replace(both.take(rows), period=side.period)
+        for index, column in enumerate(both.sample_types):
+            variances[rows, index] = variances_of(part, column.name)
+    both = replace(both, label_sets=list(map(without_ids, both.label_sets)))
+    return Page(both, Axis.SIDES, variances=variances)
 
 
 def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
@@ -112,11 +145,17 @@ def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
     return [(time - trace.start_time) / 1e9 for time in longest] if len(longest) > 1 else []
 
 
-def _every_dump(result: Symbolized, count: int, choices: Choices) -> Profile:
-    """Return one profile that holds each heap dump's change, which is far smaller than totals."""
-    if only_plan(result.table, choices).arguments["kind"] is Kind.HEAP:
-        return finish(over_the_dumps(result.table, choices), choices)
-    total = ProfileSum()
-    for number in range(1, count + 1):
-        total.add(result.profile(**choices | {"dump": number, "since": number - 1 or None}), number)
-    return _tagged(total)
+def _every_dump(result: Symbolized, seconds: list[float], choices: Choices) -> Page:
+    """The page holds each heap dump's change, which is far smaller than each dump's totals."""
+    kind = cast(Kind, only_plan(result.table, choices).arguments["kind"])
+    leaks = LeakMarks(result, kind, choices)
+    if kind is Kind.HEAP:
+        profile = finish(over_the_dumps(result.table, choices), choices)
+    else:
+        total = ProfileSum()
+        for number in range(1, len(seconds) + 1):
+            change = result.profile(**choices | {"dump": number, "since": number - 1 or None})
+            total.add(change, number)
+        profile = replace(_tagged(total), name=kind.value)
+    page = Page(profile, Axis.DUMPS, seconds, leaks=leaks.listed, leak_count=leaks.count)
+    return page._replace(leak_rows=leaks.of_samples(profile))

@@ -9,16 +9,22 @@ from enum import StrEnum, auto
 from importlib.resources import files
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tracesym.base.files import Destination, writing
 from tracesym.base.phrases import spelled
+from tracesym.core.ragged import Ints
 from tracesym.model.profile import Profile
 from tracesym.reports.diff import stable_name
 from tracesym.reports.flamegraph.columns import columns_for, packed
 from tracesym.reports.grouping import function_of
+from tracesym.reports.leaks.ranking import Growth
 
 _MODULES = (
-    "data", "words", "calls", "boxes", "functions", "search", "state", "elements",
-    "graph", "strip", "details", "table", "controls", "main",
+    "data", "words", "state", "calls", "selection", "boxes", "functions", "matching", "search",
+    "elements", "colours", "graph", "strip", "details", "table", "leaks", "controls", "keys",
+    "main",
 )  # fmt: skip
 """The flame graph's JavaScript modules. Each comes after the modules that it imports."""
 
@@ -33,34 +39,59 @@ class Axis(StrEnum):
     """The timeline compares two profiles: step 0 is the baseline, and step 1 the new profile."""
 
 
-class Page(NamedTuple):
+class Mark(NamedTuple):
+    """A start-up or a missed frame, in seconds from the trace's start."""
+
+    start: float
+    end: float
     title: str
-    base_title: str
+    process: str
+    is_startup: bool
+
+
+class Page(NamedTuple):
     profile: Profile
+    """The times of its timeline are the numbers of the page's steps."""
     axis: Axis
-    seconds: Sequence[float]
-    """Each heap dump's time in seconds. For Axis.TIME: [first time, last time, number of steps]."""
+    seconds: Sequence[float] = ()
+    """The time of each heap dump, or the times that bound the steps."""
+    marks: Sequence[Mark] = ()
+    leaks: Sequence[Growth] = ()
+    """The fastest leaks, of `leak_count` in all."""
+    leak_count: int = 0
+    leak_rows: Ints | None = None
+    """Each sample's index into `leaks`, or its length for a slower leak, or -1 for no leak."""
+    variances: NDArray[np.float64] | None = None
+    """If two profiles are compared, the sampling variance of each of the profile's values."""
+    is_by_dominators: bool = False
 
 
-def write_page(content: Page, destination: Destination) -> None:
-    title, base_title, profile, axis, seconds = content
-    name_of = stable_name if axis is Axis.SIDES else function_of
-    texts, owners, numbers = columns_for(profile, name_of)
-    raw = b"".join(map(packed, numbers.values()))
-    warnings = [f"Warning: {spelled(str(notice))}" for notice in profile.notices]
+def write_page(content: Page, title: str, base_title: str, destination: Destination) -> None:
+    profile = content.profile
+    name_of = stable_name if content.axis is Axis.SIDES else function_of
+    columns = columns_for(profile, name_of, content.leak_rows, content.variances)
     data = {
         "title": title if profile.name in (title, "profile") else f"{title}: {profile.name}",
         "baseTitle": base_title,
         "noun": profile.frame_noun,
-        "comments": [*warnings, *profile.comments],
-        "sampleTypes": [column._asdict() for column in profile.sample_types],
+        "isByDominators": content.is_by_dominators,
+        "warnings": [spelled(str(notice)) for notice in profile.notices],
+        "comments": profile.comments,
+        "sampleTypes": [
+            column._asdict() | {"meaning": profile.meaning_of(column).name}
+            for column in profile.sample_types
+        ],
         "defaultType": profile.sample_type().name,
-        "axis": axis,
-        "seconds": seconds,
-        "owners": [{"process": process, "thread": thread} for process, thread in owners],
-        "texts": texts,
-        "lengths": {name: len(column) for name, column in numbers.items()},
-        "columns": base64.b64encode(zlib.compress(raw, level=4)).decode(),
+        "axis": content.axis,
+        "seconds": content.seconds,
+        "marks": [mark._asdict() for mark in sorted(content.marks)],
+        "leaks": list(map(_described, content.leaks)),
+        "leakCount": content.leak_count,
+        "owners": [owner._asdict() for owner in columns.owners],
+        "texts": columns.texts,
+        "lengths": {name: len(column) for name, column in columns.numbers.items()},
+        "columns": _as_text(b"".join(map(packed, columns.numbers.values()))),
+        "variances": _as_text(columns.variances.astype("<f8").tobytes()),
     }
     parts = {
         "STYLE": _read("page.css"),
@@ -71,6 +102,19 @@ def write_page(content: Page, destination: Destination) -> None:
     page = re.sub(r"/\*([A-Z]+)\*/", lambda slot: parts[slot[1]], _read("page.html"))
     with writing(destination) as output:
         output.write(page.encode())
+
+
+def _described(leak: Growth) -> dict[str, object]:
+    line = leak.line
+    return {
+        "name": leak.function,
+        "place": f"{line.file}:{line.line}" if line and line.file else "",
+        "bytesPerMinute": leak.bytes_per_minute,
+    }
+
+
+def _as_text(raw: bytes) -> str:
+    return base64.b64encode(zlib.compress(raw, level=4)).decode()
 
 
 def _script() -> str:

@@ -1,36 +1,52 @@
 // The boxes of the graph. A box merges the call tree nodes that have the same path of names.
 // Its children are computed on demand, since most boxes are too narrow ever to be drawn.
 
-import { addNode, addStack, calls, costAt, heaviestFirst, isOwner, newCost } from "./calls.js";
-import { sites } from "./data.js";
+import { calls, chargedNodes, isOwner, nameAt, stackCount, sumAt } from "./calls.js";
+import { OWNER, data, sites } from "./data.js";
+import { addStacks, costAt, heaviestFirst, newCost } from "./selection.js";
+
+// A stack adds at most one node to a box's children, so these buffers can hold any box's.
+const foundNodes = new Int32Array(stackCount), foundStacks = new Int32Array(stackCount);
+const placeOfName = new Int32Array(data.texts.length);
 
 export class Box {
-  /** Create an empty box. `graph` is `{ stacks, nodes, isBottomUp, isMerged }`. */
-  constructor(graph, parent = null, site = -1) {
-    Object.assign(this, newCost(), { graph, parent, site, depth: parent ? parent.depth + 1 : 0 });
-    this.nodes = [];
-    this.stacks = []; // In the bottom-up view, this holds the stack that led to each node.
-  }
-
-  static root(graph) {
-    const root = new Box(graph);
-    root.add(0);
-    return root;
-  }
-
-  add(node, stack) {
-    this.nodes.push(node);
-    if (stack !== undefined) this.stacks.push(stack);
-    this.addCost(this, this.nodes.length - 1);
-  }
-
-  addCost(cost, index) {
-    if (this.stacks.length) addStack(cost, this.graph.stacks, this.stacks[index]);
-    else addNode(cost, this.graph.nodes, this.nodes[index]);
+  /** `graph` is `{ costs, isBottomUp, isMerged }`. Bottom-up, `stacks` has the stack that led to each node. */
+  constructor(graph, parent = null, nodes = Int32Array.of(0), stacks = null) {
+    Object.assign(this, { graph, parent, nodes, stacks, site: calls.site[nodes[0]], depth: parent ? parent.depth + 1 : 0 });
+    this.size = this.sum(graph.costs.sums.size);
   }
 
   get name() {
     return sites.name[this.site];
+  }
+
+  get isOwner() {
+    return sites.role[this.site] === OWNER;
+  }
+
+  get now() {
+    return this.knownNow ??= this.sum(this.graph.costs.sums.now);
+  }
+
+  get old() {
+    return this.knownOld ??= this.sum(this.graph.costs.sums.old);
+  }
+
+  /** Return the box's total of a value, given the value's running sums. */
+  sum(sums) {
+    const { nodes, stacks } = this;
+    let total = 0;
+    if (stacks) for (let index = 0; index < stacks.length; index++) total += sums[stacks[index] + 1] - sums[stacks[index]];
+    else for (let index = 0; index < nodes.length; index++) total += sumAt(sums, nodes[index]);
+    return total;
+  }
+
+  /** Call `visit(node, first, end)` with each of the box's nodes and the range of its stacks. */
+  eachRange(visit) {
+    this.nodes.forEach((node, index) => {
+      if (this.stacks) visit(node, this.stacks[index], this.stacks[index] + 1);
+      else visit(node, calls.firstStack[node], calls.endStack[node]);
+    });
   }
 
   get path() {
@@ -39,46 +55,77 @@ export class Box {
     return names.reverse();
   }
 
+  /** The children that have a cost, the heaviest first. */
   get children() {
-    if (this.known) return this.known;
-    const byName = new Map();
-    const add = (node, stack) => {
-      const name = sites.name[calls.site[node]];
-      let child = byName.get(name);
-      if (!child) byName.set(name, child = new Box(this.graph, this, calls.site[node]));
-      child.add(node, stack);
-    };
-    if (this.graph.isBottomUp) this.eachCaller(add);
-    else this.nodes.forEach((node) => this.eachCallee(node, add));
-    return this.known = heaviestFirst(byName.values());
+    return this.knownChildren ??= heaviestFirst(this.grouped(this.graph.isBottomUp ? this.findCallers() : this.findCallees()));
   }
 
-  eachCallee(node, add) {
-    for (let child = node + 1; child < calls.end[node]; child = calls.end[child]) {
-      if (!this.graph.nodes.size[child]) continue;
-      if (this.graph.isMerged && isOwner(child)) this.eachCallee(child, add);
-      else add(child);
+  findCallees() {
+    const { costs, isMerged } = this.graph, { end } = calls, sizes = costs.sums.size;
+    let count = 0;
+    for (const node of this.nodes) {
+      for (let child = node + 1; child < end[node];) {
+        const isSkipped = isMerged && isOwner(child);
+        if (!isSkipped && sumAt(sizes, child)) foundNodes[count++] = child;
+        child = isSkipped ? child + 1 : end[child];
+      }
     }
+    return count;
   }
 
-  eachCaller(add) {
-    const { stacks, isMerged } = this.graph;
-    const addShown = (node, stack) => { if (node && !(isMerged && isOwner(node))) add(node, stack); };
-    if (this.parent) this.nodes.forEach((node, index) => addShown(calls.parent[node], this.stacks[index]));
-    else calls.leaves.forEach((leaf, stack) => { if (stacks.now[stack] || stacks.old[stack]) addShown(leaf, stack); });
+  findCallers() {
+    const { nodes, stacks, graph: { costs, isMerged } } = this, length = stacks ? stacks.length : stackCount;
+    let count = 0;
+    for (let index = 0; index < length; index++) {
+      const stack = stacks ? stacks[index] : index, node = stacks ? calls.parent[nodes[index]] : calls.leaves[stack];
+      if (!node || !costs.size[stack] || (isMerged && isOwner(node))) continue;
+      foundNodes[count] = node;
+      foundStacks[count++] = stack;
+    }
+    return count;
+  }
+
+  /** Make a child of each name among the nodes that were just found, with a counting sort. */
+  grouped(count) {
+    const names = [], nodes = new Int32Array(count), stacks = this.graph.isBottomUp ? new Int32Array(count) : null;
+    for (let index = 0; index < count; index++) {
+      const name = nameAt(foundNodes[index]);
+      if (!placeOfName[name]++) names.push(name);
+    }
+    let next = 0;
+    const starts = names.map((name) => {
+      const start = next;
+      next += placeOfName[name];
+      return placeOfName[name] = start;
+    });
+    for (let index = 0; index < count; index++) {
+      const place = placeOfName[nameAt(foundNodes[index])]++;
+      nodes[place] = foundNodes[index];
+      if (stacks) stacks[place] = foundStacks[index];
+    }
+    return names.map((name, index) => {
+      const range = [starts[index], placeOfName[name]];
+      placeOfName[name] = 0;
+      return new Box(this.graph, this, nodes.subarray(...range), stacks?.subarray(...range));
+    });
   }
 
   /** The box's cost, split by source line and library. */
   get lines() {
+    if (!this.parent || this.isOwner) return [];
+    if (this.knownLines) return this.knownLines;
     const bySite = new Map();
-    this.nodes.forEach((node, index) => this.addCost(costAt(bySite, calls.site[node], calls.site[node]), index));
-    return this.parent && !isOwner(this.nodes[0]) ? heaviestFirst(bySite.values()) : [];
+    this.eachRange((node, first, end) => addStacks(costAt(bySite, calls.site[node], calls.site[node]), this.graph.costs, first, end));
+    return this.knownLines = heaviestFirst(bySite.values());
   }
 
-  /** The box's own cost: its total minus the cost of its children. */
+  /** The part of the box's cost that is its own, counted as the table counts it. */
   get self() {
-    const rest = (side) => this.children.reduce((sum, child) => sum - child[side], this[side]);
-    return { now: rest("now"), old: rest("old") };
+    const own = newCost();
+    this.eachRange((node, first, end) => {
+      for (let stack = first; stack < end; stack++) if (chargedNodes[stack] === node) addStacks(own, this.graph.costs, stack, stack + 1);
+    });
+    return own;
   }
 
   /** Follow a path of names down from this box, and return the deepest box that exists. */
@@ -99,14 +146,15 @@ export class Box {
   }
 }
 
-/** Return the path of names from the root to a function's heaviest call. */
-export function pathTo(name, { nodes, isBottomUp, isMerged }) {
-  if (isBottomUp) return [name];
-  let heaviest = 0;
-  for (let node = 1; node < calls.count; node++) {
-    if (sites.name[calls.site[node]] === name && nodes.size[node] > (heaviest && nodes.size[heaviest])) heaviest = node;
+/** Return the path of names to a function's heaviest call among the stacks that have `costs`. */
+export function pathTo(name, costs, isMerged) {
+  let heaviest = 0, largest = 0;
+  for (let node = 1; node < calls.count;) {
+    const size = sumAt(costs.sums.size, node);
+    if (size > largest && nameAt(node) === name) [heaviest, largest] = [node, size];
+    node = size > largest ? node + 1 : calls.end[node];
   }
   const path = [];
-  for (let node = heaviest; node && !(isMerged && isOwner(node)); node = calls.parent[node]) path.push(sites.name[calls.site[node]]);
+  for (let node = heaviest; node && !(isMerged && isOwner(node)); node = calls.parent[node]) path.push(nameAt(node));
   return path.reverse();
 }

@@ -1,54 +1,68 @@
-// The form and the lines of text above the graph.
+// The forms above the graph, and the line that says what the selection is.
 
-import { calls, stackCosts } from "./calls.js";
-import { data, hasBase } from "./data.js";
+import { calls } from "./calls.js";
+import { COLOURINGS } from "./colours.js";
+import { data, hasDumps, hasTime } from "./data.js";
 import { element } from "./elements.js";
-import { reveal } from "./graph.js";
-import { MOST_MATCHES } from "./search.js";
-import { change, selection, state } from "./state.js";
-import { amount, describe } from "./words.js";
+import { Costs } from "./selection.js";
+import { UNZOOMED, change, endRun, state } from "./state.js";
+import { counted, describe, seconds, terms, valueName, valueTitle } from "./words.js";
 
-let stepThroughMatches = () => {};
+const isSmall = matchMedia("(max-width: 700px), (max-height: 560px)").matches;
 
 /** Fill the process and thread menus, with the costliest first. */
-export function showOwners() {
-  const chosen = selection(), stacks = stackCosts({ ...chosen, isChosenOwner: data.owners.map(() => true) });
-  const costs = data.owners.map(() => 0);
-  calls.owners.forEach((owner, stack) => { costs[owner] += stacks.now[stack]; });
+export function showOwners({ chosen }) {
+  const costs = new Costs({ ...chosen, isChosenOwner: data.owners.map(() => true) });
+  const byOwner = data.owners.map(() => ({ now: 0, old: 0 }));
+  calls.owners.forEach((owner, stack) => {
+    byOwner[owner].now += costs.now[stack];
+    byOwner[owner].old += costs.old[stack];
+  });
   for (const key of ["process", "thread"]) {
     const totals = new Map();
     data.owners.forEach((owner, index) => {
-      const isOffered = key === "process" || !state.process || owner.process === state.process;
-      if (isOffered && owner[key]) totals.set(owner[key], (totals.get(owner[key]) ?? 0) + costs[index]);
+      if (!owner[key] || (key === "thread" && chosen.process && owner.process !== chosen.process)) return;
+      const { now = 0, old = 0 } = totals.get(owner[key]) ?? {};
+      totals.set(owner[key], { now: now + byOwner[index].now, old: old + byOwner[index].old });
     });
-    const ranked = [...totals].sort((a, b) => b[1] - a[1]);
-    offer(key, [["", "all"], ...ranked.map(([name, total]) => [name, `${name}: ${amount(total, chosen.type)}`])]);
+    const ranked = [...totals].sort((a, b) => b[1].now - a[1].now);
+    offer(key, [["", "all"], ...ranked.map(([name, total]) => [name, `${name}: ${describe(total, chosen.type)}`])]);
     element(key).parentElement.hidden = new Set(data.owners.map((owner) => owner[key])).size < 2;
   }
 }
 
-export function showControls({ root, selected, search, type }) {
-  for (const key of ["type", "process", "thread", "dump", "from", "to", "view", "theme", "search"]) {
-    if (element(key).value !== state[key]) element(key).value = state[key];
+export function showControls({ chosen, root, focus, zoomTitle, search, colours, type }) {
+  const { process, thread, lastStep } = chosen;
+  const values = { ...state, type: type.name, process, thread, dump: String(lastStep), colour: colours.key };
+  for (const key of ["type", "process", "thread", "dump", "from", "to", "view", "colour", "theme", "search"]) {
+    if (element(key).value !== values[key]) element(key).value = values[key];
   }
   element("merged").checked = Boolean(state.merged);
-  const legend = ` Against ${data.baseTitle}: red grew and blue shrank, and a box's width is the sum of both profiles.`;
-  element("status").textContent = `Total ${describe(root, type)}.${hasBase ? legend : ""}`;
-
-  const boxes = search?.boxes ?? [], place = boxes.indexOf(selected);
-  element("matches").textContent = search ? describeSearch(search, place, type, root) : "";
-  for (const id of ["previous", "next"]) element(id).disabled = !boxes.length;
-  stepThroughMatches = (step) => {
-    if (boxes.length) reveal(boxes.at(place < 0 ? Math.min(step, 0) : (place + step) % boxes.length), { isStep: false });
-  };
+  element("legend").replaceChildren(...colours.legend);
+  const zoom = zoomTitle ? ` Zoomed to ${zoomTitle}: ${describe(focus, type, root.now)}.` : "";
+  element("status").textContent = `${describeSelection(chosen)}: ${describe(root, type)}.${zoom}`;
+  element("problem").textContent = chosen.problem ?? (root.size ? "" : "Nothing was recorded in this selection.");
+  element("reset").hidden = !zoomTitle;
+  element("matches").textContent = search ? describeSearch(search, type, root, zoomTitle) : "";
+  for (const id of ["previous", "next"]) element(id).disabled = !search?.hasAny;
 }
 
-function describeSearch({ hasAny, boxes, cost }, place, type, root) {
-  if (!hasAny) return "No match.";
-  if (!boxes.length) return `The matching code holds ${amount(0, type)} in this selection.`;
-  const count = boxes.length.toLocaleString("en") + (boxes.length === MOST_MATCHES ? " or more" : "");
-  const matches = place >= 0 ? `Match ${place + 1} of ${count}` : `${count} ${boxes.length > 1 ? "matches" : "match"}`;
-  return `${matches}. Together: ${describe(cost, type, root.now)}.`;
+function describeSelection({ type, process, thread, leak, firstStep, lastStep }) {
+  const isSeveral = (key) => !element(key).parentElement.hidden;
+  return [
+    valueTitle(type),
+    leak && (leak === "all" ? "in the leaks" : `in the leak of ${data.leaks[leak].name}`),
+    thread && isSeveral("thread") && `of thread ${thread}`,
+    process && isSeveral("process") && `in ${process}`,
+    hasDumps && `at dump ${lastStep} of ${data.seconds.length}`,
+    hasTime && `from ${seconds(data.seconds[firstStep])} to ${seconds(data.seconds[lastStep + 1])}`,
+  ].filter(Boolean).join(" ");
+}
+
+function describeSearch({ problem, hasAny, reading, names, cost }, type, root, isZoomed) {
+  if (problem || !hasAny) return problem ?? "No match.";
+  const count = counted(names.size, `${data.noun} matches`, `${terms.plural} match`);
+  return `${count} ${reading}${isZoomed ? " in the zoom" : ""}. Together: ${describe(cost, type, root.now)}.`;
 }
 
 function offer(id, options) {
@@ -56,34 +70,31 @@ function offer(id, options) {
   element(id).parentElement.hidden = options.length < 2;
 }
 
-function onKey(event) {
-  const isTyping = event.target.matches("input:not([type=checkbox]), select");
-  if (event.key === "Escape" && event.target !== element("search")) change({ zoom: "" });
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "n" || event.key === "N") stepThroughMatches(event.key === "n" ? 1 : -1);
-  if (event.key === "/") {
-    event.preventDefault();
-    element("search").select();
-  }
+/** Make a button show and hide a part of the header, which a small window has no room for. */
+function makeFolding(buttonId, partId, isOpen) {
+  const set = (open) => { [element(partId).hidden, element(buttonId).ariaExpanded] = [!open, String(open)]; };
+  element(buttonId).onclick = () => set(element(partId).hidden);
+  set(isOpen);
 }
 
 document.title = element("title").textContent = data.title;
-element("comments").textContent = data.comments.join("\n");
-offer("type", data.sampleTypes.map(({ name }) => [name, name]));
-offer("dump", data.axis === "dumps" ? data.seconds.map((at, index) => [index + 1, `${index + 1}, at ${at.toFixed(1)} s`]) : []);
-for (const id of ["from", "to"]) element(id).parentElement.hidden = data.axis !== "time";
-element("merged").parentElement.hidden = data.owners.length < 2;
+document.body.classList.add(data.axis, terms.plural);
+element("warnings").textContent = data.warnings.map((text) => `Warning: ${text}`).join("\n");
+Object.assign(element("warn"), { hidden: !data.warnings.length, textContent: counted(data.warnings.length, "warning") });
+makeFolding("warn", "warnings", !isSmall && data.warnings.length > 0 && data.warnings.length < 4);
+makeFolding("fold", "options", !isSmall);
+offer("type", data.sampleTypes.map((type) => [type.name, valueName(type) === type.name ? type.name : `${valueName(type)} (${type.name})`]));
+offer("dump", hasDumps ? data.seconds.map((at, index) => [index + 1, `${index + 1}, at ${at.toFixed(1)} s`]) : []);
+offer("colour", COLOURINGS);
+for (const id of ["from", "to"]) element(id).parentElement.hidden = !hasTime;
+element("merged").parentElement.hidden = new Set(data.owners.map(({ process, thread }) => `${process}\n${thread}`)).size < 2;
 
-for (const id of ["type", "thread", "dump", "from", "to", "theme"]) element(id).onchange = () => change({ [id]: element(id).value });
-element("process").onchange = () => change({ process: element("process").value, thread: "" });
-element("view").onchange = () => change({ view: element("view").value, zoom: "", frame: "" });
-element("merged").onchange = () => change({ merged: element("merged").checked ? "1" : "", zoom: "", frame: "" });
-element("reset").onclick = () => change({ zoom: "" });
-element("search").oninput = () => change({ search: element("search").value }, { isStep: !state.search });
-element("previous").onclick = () => stepThroughMatches(-1);
+for (const id of ["type", "dump", "from", "to", "colour", "theme"]) element(id).onchange = () => change({ [id]: element(id).value });
+element("process").onchange = () => change({ process: element("process").value, thread: "", ...UNZOOMED });
+element("thread").onchange = () => change({ thread: element("thread").value, ...UNZOOMED });
+element("view").onchange = () => change({ view: element("view").value, ...UNZOOMED, frame: "" });
+element("merged").onchange = () => change({ merged: element("merged").checked ? "1" : "", ...UNZOOMED, frame: "" });
+element("reset").onclick = () => change(UNZOOMED);
+element("search").oninput = () => change({ search: element("search").value }, element("search").value && "typing");
+element("search").onblur = endRun;
 element("controls").onsubmit = (event) => event.preventDefault();
-element("finder").onsubmit = (event) => {
-  event.preventDefault();
-  stepThroughMatches(1);
-};
-addEventListener("keydown", onKey);

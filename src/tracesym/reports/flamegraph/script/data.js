@@ -2,7 +2,8 @@
 
 export const data = JSON.parse(document.getElementById("data").textContent);
 export const columns = await unpack();
-export const hasBase = data.axis === "sides";
+export const variances = new Float64Array(await inflated(data.variances));
+export const hasBase = data.axis === "sides", hasDumps = data.axis === "dumps", hasTime = data.axis === "time";
 
 export const ALLOCATOR = 1, KERNEL = 2, OWNER = 3;
 export const siteCount = columns.sites.length / 5;
@@ -11,13 +12,24 @@ export const siteCount = columns.sites.length / 5;
 export const sites = Object.fromEntries(["name", "file", "library", "line", "role"].map(
   (field, index) => [field, columns.sites.subarray(index * siteCount, (index + 1) * siteCount)]));
 
-async function unpack() {
-  const text = atob(data.columns), packed = new Uint8Array(text.length);
+/** Let the browser paint and take input between two long pieces of work. */
+export function pause() {
+  return new Promise((resume) => setTimeout(resume));
+}
+
+async function inflated(base64) {
+  const text = atob(base64), packed = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const reader = { bytes: new Uint8Array(await new Response(stream).arrayBuffer()), position: 0 };
-  return Object.fromEntries(Object.entries(data.lengths).map(
-    ([name, length]) => [name, readVarints(reader, new (name === "values" ? Float64Array : Int32Array)(length))]));
+  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+}
+
+async function unpack() {
+  const reader = { bytes: new Uint8Array(await inflated(data.columns)), position: 0 }, unpacked = {};
+  for (const [name, length] of Object.entries(data.lengths)) {
+    unpacked[name] = readVarints(reader, new (name === "values" ? Float64Array : Int32Array)(length));
+    await pause();
+  }
+  return unpacked;
 }
 
 function readVarints(reader, column) {

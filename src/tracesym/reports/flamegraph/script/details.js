@@ -1,52 +1,85 @@
 // The panel about the selected box and its function.
 
 import { pathTo } from "./boxes.js";
-import { data, sites } from "./data.js";
-import { button, element, make, row } from "./elements.js";
-import { neighbourhood } from "./functions.js";
+import { data, hasDumps, sites } from "./data.js";
+import { button, element, figure, historyOf, make, row } from "./elements.js";
+import { neighbourhood, siteOfName } from "./functions.js";
 import { reveal } from "./graph.js";
-import { change } from "./state.js";
-import { describe, nameOf, placeOf } from "./words.js";
+import { change, pathText, state } from "./state.js";
+import { capitalized, describe, nameOf, placeOf, signed, terms } from "./words.js";
 
 const MOST_IN_A_LIST = 12;
 
-export function showDetails({ root, selected, selectedName, type }) {
+export function showDetails(view) {
+  const { root, selected, selectedName, type } = view, site = selected?.site ?? siteOfName.get(selectedName);
   const panel = element("details"), hadFocus = panel.contains(document.activeElement);
-  const whole = selectedName === undefined ? {} : neighbourhood(selectedName, root.graph);
-  const site = selected?.site ?? whole.total?.site;
-  const cost = (value) => describe(value, type, root.now);
-  const figures = ({ self }, total) => make("p", [`Total ${cost(total)}; self ${cost(self)}`]);
-  const list = (title, costs, cell) => {
-    const rows = costs.slice(0, MOST_IN_A_LIST).map((item) => row([describe(item, type), cell(item.site)]));
-    if (costs.length > MOST_IN_A_LIST) rows.push(row(["", `and ${costs.length - MOST_IN_A_LIST} more`]));
-    return rows.length ? [make("h3", [title]), make("table", rows)] : [];
-  };
-  const link = (other) => functionLink(other, root);
-
-  panel.replaceChildren();
-  if (site === undefined) return;
-  panel.append(make("h2", [nameOf(site)], { tabIndex: -1 }));
-  if (selected) {
-    const total = root.graph.isBottomUp ? make("p", [cost(selected)]) : figures(selected, selected);
-    panel.append(make("h3", ["This box"]), total, ...list("Lines in this box", selected.lines, placeOf));
-  }
-  if (whole.total) {
-    panel.append(
-      make("h3", [`This ${data.noun}, everywhere`]), figures(whole, whole.total),
-      ...(whole.total.size === selected?.size ? [] : list("Lines", whole.lines, placeOf)),
-      ...list(data.noun === "class" ? "Held by" : "Callers", whole.callers, link),
-      ...list(data.noun === "class" ? "Holds" : "Callees", whole.callees, link));
-  }
-  element("spoken").textContent = `${nameOf(site)}, ${cost(selected ?? whole.total)}`;
-  if (hadFocus) panel.firstChild.focus();
+  if (site === undefined) return panel.replaceChildren(make("h3", [`Select a box or a row to see its ${data.noun} here.`]));
+  const none = { summary: [], lists: [] };
+  const ofBox = selected ? aboutBox(view) : none, ofFunction = selected?.isOwner ? none : aboutFunction(view);
+  panel.replaceChildren(make("h2", [nameOf(site)], { tabIndex: -1 }), ...ofFunction.summary, ...ofBox.summary, ...ofBox.lists, ...ofFunction.lists);
+  panel.scrollTop = state.open ? panel.scrollTop : 0;
+  element("spoken").textContent = nameOf(site) + (selected ? `, ${describe(selected, type, root.now)}` : "");
+  if (hadFocus) panel.firstChild.focus({ preventScroll: true });
 }
 
-/** Return a button that selects a function's heaviest box. Dragging only highlights its text. */
-export function functionLink(site, root) {
-  return button(nameOf(site), (event) => {
-    if (event.detail && !getSelection().isCollapsed) return;
-    const name = sites.name[site], box = root.follow(pathTo(name, root.graph));
-    if (box.name === name) reveal(box);
-    else change({ frame: "", name: name.toString(36) });
-  });
+function aboutBox(view) {
+  const { selected, root } = view, isTopDown = !root.graph.isBottomUp;
+  const link = (box) => button(nameOf(box.site), () => reveal(box));
+  const above = selected.parent.parent ? [make("p", [isTopDown ? "Under " : "Leads to ", link(selected.parent)])] : [];
+  return {
+    summary: [make("h3", ["This box"]), figures(view, selected, isTopDown && !selected.isOwner ? selected.self : null), ...above],
+    lists: [
+      ...list(view, `${isTopDown ? terms.callees : terms.callers}, in this box`, selected.children, link),
+      ...list(view, "Lines, in this box", selected.lines.filter(({ site }) => placeOf(site)), ({ site }) => placeOf(site)),
+    ],
+  };
+}
+
+function aboutFunction(view) {
+  const { costs, selected, selectedName, type, scope } = view, whole = neighbourhood(selectedName, costs);
+  const summary = [make("h3", [`All its boxes${scope}`]), figures(view, whole.total, whole.self)];
+  if (hasDumps) {
+    const [values] = costs.histories(1, (stack) => (whole.isInside[stack] ? 0 : undefined));
+    const growth = signed(values[view.chosen.lastStep - 1] - values[0], type);
+    summary.push(make("p", [`${capitalized(terms.total)} by dump `, historyOf(values), `, ${growth} since dump 1`]));
+  }
+  const link = ({ site }) => functionLink(site, view), lines = whole.lines.filter(({ site }) => placeOf(site));
+  const lists = [
+    ...list(view, `${terms.callers}, in all its boxes`, whole.callers, link),
+    ...list(view, `${terms.callees}, in all its boxes`, whole.callees, link),
+    ...(whole.total.size === selected?.size ? [] : list(view, "Lines, in all its boxes", lines, ({ site }) => placeOf(site))),
+  ];
+  return { summary, lists };
+}
+
+function figures({ type, root }, total, self) {
+  const cost = (value) => figure(describe(value, type, root.now), value.now);
+  const when = hasDumps && !total.size ? " in this dump" : "";
+  return make("p", [`${capitalized(terms.total)} `, cost(total), when, ...(self ? [`; ${terms.self} `, cost(self)] : [])]);
+}
+
+function list({ type }, title, costs, cell) {
+  const shown = state.open === title ? costs : costs.slice(0, MOST_IN_A_LIST);
+  const rows = shown.map((cost) => row([cell(cost), figure(describe(cost, type), cost.now)]));
+  if (shown.length < costs.length) rows.push(row([button(`and ${(costs.length - shown.length).toLocaleString("en")} more`, () => change({ open: title })), ""]));
+  return rows.length ? [make("h3", [title]), make("table", rows)] : [];
+}
+
+/** Return a function's box: next to the selected box if it has one there, or else its heaviest in the zoom. */
+export function boxOf(name, { root, selected, zoomed, costs }, isNear) {
+  const near = isNear && selected && [selected.parent, ...selected.children].find((box) => box.parent && box.name === name);
+  if (near) return near;
+  if (root.graph.isBottomUp && zoomed !== root) return [zoomed, ...zoomed.children].find((box) => box.name === name);
+  const box = root.follow(root.graph.isBottomUp ? [name] : pathTo(name, costs, root.graph.isMerged));
+  return box.parent && box.name === name ? box : undefined;
+}
+
+/** Select a function without zooming, so that the table and the other figures stay as they are. */
+export function selectFunction(name, view, isNear) {
+  const box = boxOf(name, view, isNear);
+  change(box ? { frame: pathText(box.path), name: "", open: "" } : { frame: "", name: name.toString(36), open: "" });
+}
+
+function functionLink(site, view) {
+  return button(nameOf(site), () => selectFunction(sites.name[site], view, true));
 }

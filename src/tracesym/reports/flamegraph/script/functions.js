@@ -1,80 +1,69 @@
-// The cost of each function over the whole selection. A recursive stack counts only once.
+// The cost of each function in the selection. A recursive stack counts only once.
 
-import { addNode, addStack, calls, chargedNode, costAt, heaviestFirst, isOwner, newCost } from "./calls.js";
-import { OWNER, data, sites } from "./data.js";
+import { calls, chargedNodes, isOwner, nameAt, stackCount, sumAt } from "./calls.js";
+import { ALLOCATOR, OWNER, data, siteCount, sites, variances } from "./data.js";
+import { addStacks, costAt, heaviestFirst, newCost } from "./selection.js";
 
-/** Call `visit(node, site)` for each node that has a cost, except processes and threads. */
-function eachNode(nodes, visit) {
-  for (let node = 1; node < calls.count;) {
-    if (!nodes.size[node]) {
-      node = calls.end[node];
-      continue;
-    }
-    if (sites.role[calls.site[node]] !== OWNER) visit(node, calls.site[node]);
-    node++;
-  }
-}
+/** A site that has each function's name, by the name. */
+export const siteOfName = new Map(Array.from({ length: siteCount }, (_, site) => [sites.name[site], site])
+  .filter(([, site]) => sites.role[site] !== OWNER));
 
-/** Add a node's cost to a key, unless an ancestor of the node was already added to that key. */
-function addOnce(costs, key, site, nodes, node) {
-  const cost = costAt(costs, key, site);
-  if (node < cost.addedUntil) return;
-  cost.addedUntil = calls.end[node];
-  addNode(cost, nodes, node);
-}
-
-/** Return the same rows as `tracesym top`, each as `{ site, self, total }`. */
-export function functionRows({ stacks, nodes }) {
+/** Return the same rows as `tracesym top`, each as `{ site, self, total, variance, isInAllocator }`. */
+export function functionRows(costs) {
   const rows = new Array(data.texts.length), addedUntil = new Int32Array(data.texts.length);
-  eachNode(nodes, (node, site) => {
-    const name = sites.name[site];
-    if (node < addedUntil[name]) return;
-    addedUntil[name] = calls.end[node];
-    addNode((rows[name] ??= { site, self: newCost(), total: newCost() }).total, nodes, node);
-  });
-  const refunds = new Map();
-  calls.leaves.forEach((leaf, stack) => {
-    if (!leaf || isOwner(leaf) || !(stacks.now[stack] || stacks.old[stack])) return;
-    const charged = chargedNode(leaf);
-    addStack(rows[sites.name[calls.site[charged]]].self, stacks, stack);
-    for (let node = leaf; node !== charged; node = calls.parent[node]) {
-      if (isOutermost(node)) addStack(costAt(refunds, sites.name[calls.site[node]]), stacks, stack);
-    }
-  });
-  for (const [name, refund] of refunds) for (const side of ["now", "old", "size"]) rows[name].total[side] -= refund[side];
-  return rows.filter((row) => row.total.size);
-}
-
-let outermost;
-
-/** Return whether none of a node's ancestors has the same name as the node. */
-function isOutermost(node) {
-  if (!outermost) {
-    const until = new Int32Array(data.texts.length);
-    outermost = new Uint8Array(calls.count);
-    for (let other = 1; other < calls.count; other++) {
-      const name = sites.name[calls.site[other]];
-      if (other >= until[name]) [outermost[other], until[name]] = [1, calls.end[other]];
+  const rowAt = (node) => rows[nameAt(node)] ??= { site: calls.site[node], self: newCost(), total: newCost(), variance: 0 };
+  for (let node = 1; node < calls.count; node++) {
+    if (!sumAt(costs.sums.size, node)) {
+      node = calls.end[node] - 1;
+    } else if (node >= addedUntil[nameAt(node)] && !isOwner(node)) {
+      addedUntil[nameAt(node)] = calls.end[node];
+      addStacks(rowAt(node).total, costs, calls.firstStack[node], calls.endStack[node]);
+      if (sites.role[calls.site[node]] === ALLOCATOR) addChargedStacks(rowAt(node).charged ??= newCost(), node, costs);
     }
   }
-  return outermost[node];
+  const firstVariance = data.sampleTypes.indexOf(costs.type) * stackCount;
+  chargedNodes.forEach((node, stack) => {
+    if (!node || isOwner(node) || !(costs.now[stack] || costs.old[stack])) return;
+    addStacks(rowAt(node).self, costs, stack, stack + 1);
+    if (variances.length) rowAt(node).variance += variances[firstVariance + stack];
+  });
+  // As in `top`, the allocator's frames at the end of a stack count for the function that called them.
+  return rows.filter(Boolean).map((row) => (row.charged?.size ? { ...row, total: row.charged } : { ...row, isInAllocator: Boolean(row.charged) }));
+}
+
+/** Add the stacks that are charged to a node or to one of its descendants. */
+function addChargedStacks(cost, node, costs) {
+  for (let stack = calls.firstStack[node]; stack < calls.endStack[node]; stack++) {
+    if (chargedNodes[stack] >= node) addStacks(cost, costs, stack, stack + 1);
+  }
+}
+
+/** Return whether sampling alone would often change a cost this much, by the rule of `tracesym diff`. */
+export function isNoise({ self, variance }) {
+  return self.now !== self.old && Math.abs(self.now - self.old) <= 2 * Math.sqrt(variance);
 }
 
 /** Return a function's costs, counted as `tracesym callers` and `tracesym source` count them. */
-export function neighbourhood(name, { stacks, nodes }) {
-  const [whole, lines, callers, callees] = [new Map(), new Map(), new Map(), new Map()];
-  eachNode(nodes, (node, site) => {
-    const above = calls.parent[node], caller = above && !isOwner(above) ? sites.name[calls.site[above]] : -1;
-    if (sites.name[site] === name) {
-      addOnce(whole, name, site, nodes, node);
-      addOnce(lines, site, site, nodes, node);
-      if (caller >= 0 && caller !== name) addOnce(callers, caller, calls.site[above], nodes, node);
-    } else if (caller === name) {
-      addOnce(callees, sites.name[site], site, nodes, node);
-    }
-  });
-  const self = newCost();
-  calls.leaves.forEach((leaf, stack) => { if (sites.name[calls.site[leaf]] === name) addStack(self, stacks, stack); });
-  const [byLine, byCaller, byCallee] = [lines, callers, callees].map((costs) => heaviestFirst(costs.values()));
-  return { total: whole.get(name), self, lines: byLine, callers: byCaller, callees: byCallee };
+export function neighbourhood(name, costs) {
+  const [lines, callers, callees] = [new Map(), new Map(), new Map()], isInside = new Uint8Array(stackCount);
+  const total = newCost(), self = newCost();
+  const addOnce = (cost, node) => {
+    if (node < cost.addedUntil) return;
+    cost.addedUntil = calls.end[node];
+    addStacks(cost, costs, calls.firstStack[node], calls.endStack[node]);
+  };
+  for (let node = 1; node < calls.count; node++) {
+    if (nameAt(node) !== name || isOwner(node)) continue;
+    if (!(node < total.addedUntil)) isInside.fill(1, calls.firstStack[node], calls.endStack[node]);
+    addOnce(total, node);
+    addOnce(costAt(lines, calls.site[node], calls.site[node]), node);
+    const above = calls.parent[node];
+    if (above && !isOwner(above) && nameAt(above) !== name) addOnce(costAt(callers, nameAt(above), calls.site[above]), node);
+  }
+  for (let node = 1; node < calls.count; node++) {
+    if (nameAt(calls.parent[node]) === name && nameAt(node) !== name) addOnce(costAt(callees, nameAt(node), calls.site[node]), node);
+  }
+  chargedNodes.forEach((node, stack) => { if (nameAt(node) === name) addStacks(self, costs, stack, stack + 1); });
+  const [byLine, byCaller, byCallee] = [lines, callers, callees].map((all) => heaviestFirst(all.values()).filter(({ size }) => size));
+  return { total, self, isInside, lines: byLine, callers: byCaller, callees: byCallee };
 }

@@ -1,132 +1,151 @@
-// The layout and drawing of the boxes, and their mouse and keyboard handlers.
+// The layout and drawing of the boxes, and their mouse handlers.
 
-import { isOwner } from "./calls.js";
-import { hasBase, sites } from "./data.js";
+import { data } from "./data.js";
 import { blankCanvas, element, themeColour } from "./elements.js";
 import { change, pathText } from "./state.js";
-import { describe, nameOf, placeOf } from "./words.js";
+import { counted, describe, nameOf, placeOf } from "./words.js";
 
-const ROW_HEIGHT = 18, NARROWEST = 1, LEGIBLE = 24, LINES_IN_TIP = 4;
-const HUES = [34, 95, 14, 190, 52, 150];
+const ROW_HEIGHT = 18, NARROWEST = 2, LEGIBLE = 24, LINES_IN_TIP = 4, UNDERLINE = 2, ROWS_AHEAD = 8;
 const scroller = element("scroller"), tip = element("tip");
 
-let shown; // The current view from main.js: the boxes, the search and the sample type.
-let levels = [];
+let shown; // The current view from main.js.
+let levels = []; // The placed boxes of each row, down to just below the rows in sight.
 
 export function showGraph(view) {
-  const hasMoved = pathText(view.zoomed.path) !== pathText(shown?.zoomed.path ?? [])
-    || view.root.graph.isBottomUp !== shown?.root.graph.isBottomUp;
-  const hasNewFrame = view.selected && view.selected !== shown?.selected;
-  shown = view;
-  layOut();
-  if (hasMoved) scroller.scrollTop = (view.zoomed.depth - 4) * ROW_HEIGHT;
-  if (hasNewFrame) scrollToRow(view.selected.depth);
+  const before = shown, { zoomed, selected } = shown = view, width = scroller.clientWidth;
+  const isNew = (key) => String(view[key]?.path) !== String(before?.[key]?.path);
+  levels = [];
+  for (let box = zoomed; box; box = box.parent) levels[box.depth] = [{ box, x: 0, width }];
+  const depth = selected && isNew("selected") ? selected.depth : isNew("zoomed") ? zoomed.depth : null;
+  // The graph scrolls only if it must, so that the box under the pointer stays there.
+  const top = depth * ROW_HEIGHT, isInSight = scroller.scrollTop <= top && top + ROW_HEIGHT <= scroller.scrollTop + scroller.clientHeight;
+  let scrollTop = depth === null || isInSight ? scroller.scrollTop : Math.max(0, top - scroller.clientHeight / 2);
+  layOut(scrollTop);
+  if (scrollTop >= levels.length * ROW_HEIGHT) layOut(scrollTop = Math.max(0, zoomed.depth - 4) * ROW_HEIGHT);
+  scroller.scrollTop = scrollTop;
   draw();
 }
 
 /** Select a box, and zoom just enough to make it visible. */
-export function reveal(box, options) {
-  let zoomed = box.isWithin(shown.zoomed) || shown.zoomed.isWithin(box) ? shown.zoomed : shown.root;
-  if (scroller.clientWidth * box.size / zoomed.size < LEGIBLE) {
-    for (zoomed = box; scroller.clientWidth * box.size / zoomed.parent.size >= LEGIBLE;) zoomed = zoomed.parent;
+export function reveal(box, run) {
+  let { zoomed, skipped } = shown;
+  if (!shown.shows(box)) [zoomed, skipped] = [shown.root, 0];
+  const widthIn = (size) => scroller.clientWidth * box.size / size;
+  if (widthIn(skipped ? shown.focus.size : zoomed.size) < LEGIBLE) {
+    for ([zoomed, skipped] = [box, 0]; widthIn(zoomed.parent.size) >= LEGIBLE;) zoomed = zoomed.parent;
   }
-  change({ frame: pathText(box.path), name: "", zoom: pathText(zoomed.path) }, options);
+  change({ frame: pathText(box.path), name: "", zoom: pathText(zoomed.path), skip: skipped ? String(skipped) : "" }, run);
 }
 
-function zoomTo(box) {
-  if (box) change({ zoom: pathText(box.path), frame: pathText(box.path), name: "" });
+/** Zoom to a box, or with `skipped`, to its children that come after that many. */
+export function zoomTo(box, skipped = 0) {
+  change({ zoom: pathText(box.path), skip: skipped ? String(skipped) : "", frame: pathText(box.path), name: "" });
 }
 
-function layOut() {
-  const { zoomed } = shown, width = scroller.clientWidth;
-  levels = [];
-  for (let box = zoomed.parent; box; box = box.parent) levels[box.depth] = [{ box, x: 0, width }];
-  for (let level = [{ box: zoomed, x: 0, width }]; level.length;) {
-    levels.push(level);
-    level = level.flatMap(({ box: parent, x }) => parent.children.flatMap((box) => {
-      const placed = { box, x, width: width * box.size / zoomed.size };
-      x += placed.width;
-      return placed.width >= NARROWEST ? [placed] : [];
-    }));
+function layOut(scrollTop) {
+  const wanted = (scrollTop + scroller.clientHeight) / ROW_HEIGHT + ROWS_AHEAD;
+  while (levels.length < wanted && levels.at(-1).length) levels.push(levels.at(-1).flatMap(placeChildren));
+  element("extent").style.height = `${Math.max(levels.length * ROW_HEIGHT, scrollTop + scroller.clientHeight)}px`;
+}
+
+/** Place a box's children. Those that are too narrow to draw share one box, which has a `count`. */
+function placeChildren({ box: parent, x, count }) {
+  if (count) return [];
+  const scale = scroller.clientWidth / shown.focus.size, { children } = parent, placed = [];
+  const first = parent === shown.zoomed ? shown.skipped : 0;
+  let index = first;
+  for (; index < children.length && (children[index].size * scale >= NARROWEST || (index === first && parent === shown.zoomed)); index++) {
+    placed.push({ box: children[index], x, width: children[index].size * scale });
+    x += placed.at(-1).width;
   }
-  element("extent").style.height = `${levels.length * ROW_HEIGHT}px`;
-}
-
-function scrollToRow(depth) {
-  const top = depth * ROW_HEIGHT;
-  scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + 2 * ROW_HEIGHT - scroller.clientHeight));
+  const rest = { box: parent, x, skipped: index, count: children.length - index, width: 0 };
+  for (const child of children.slice(index)) rest.width += child.size * scale;
+  return rest.width >= NARROWEST ? [...placed, rest] : placed;
 }
 
 function draw() {
   tip.hidden = true;
-  const { clientWidth, clientHeight, scrollTop } = scroller, { zoomed, selected, search } = shown;
-  const height = Math.min(clientHeight, levels.length * ROW_HEIGHT);
-  const context = blankCanvas(element("graph"), clientWidth, height);
-  element("graph").style.cssText = `width: ${clientWidth}px; height: ${height}px`;
+  const { clientWidth, clientHeight, scrollTop } = scroller, { zoomed, selected, selectedName, search, colours } = shown;
+  const context = blankCanvas(element("graph"), clientWidth, clientHeight);
+  element("graph").style.cssText = `width: ${clientWidth}px; height: ${clientHeight}px`;
   context.font = "12px ui-monospace, Menlo, Consolas, monospace";
-  const letterWidth = context.measureText("m").width, ink = themeColour("text"), accent = themeColour("accent");
+  const letterWidth = context.measureText("m").width, [ink, accent, leak] = ["text", "accent", "leak"].map(themeColour);
   const first = Math.floor(scrollTop / ROW_HEIGHT);
-  for (const { box, x, width } of levels.slice(first, first + clientHeight / ROW_HEIGHT + 2).flat()) {
-    const y = box.depth * ROW_HEIGHT - scrollTop, isMatch = search?.matches(box);
-    // A search match keeps its colour, which may show growth, and the other boxes fade.
-    context.globalAlpha = search?.hasAny && !isMatch ? 0.25 : box.depth < zoomed.depth ? 0.55 : 1;
-    context.fillStyle = colourOf(box);
-    context.fillRect(x, y, Math.max(width - 1, 0.6), ROW_HEIGHT - 1);
-    context.globalAlpha = Math.min(1, context.globalAlpha + 0.45);
-    context.fillStyle = ink;
-    const room = Math.floor((width - 7) / letterWidth), name = room > 2 ? nameOf(box.site) : "";
-    if (name) context.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, x + 3, y + 13);
-    if (box === selected || isMatch) {
-      Object.assign(context, { strokeStyle: box === selected ? accent : ink, lineWidth: box === selected ? 3 : 1 });
-      context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 0), ROW_HEIGHT - 2);
+  levels.slice(first, first + clientHeight / ROW_HEIGHT + 2).forEach((level, row) => {
+    const y = (first + row) * ROW_HEIGHT - scrollTop;
+    for (const { box, x, width, count } of level) {
+      const isMatch = !count && search?.matches(box), inner = Math.max(width - 1, 0.6);
+      const { parts, leakShare } = count ? { parts: [[1, colours.neutral]], leakShare: 0 } : colours.of(box);
+      // A search match keeps its colour, which may show growth, and the other boxes fade.
+      context.globalAlpha = search?.hasAny && !isMatch ? 0.25 : box.depth < zoomed.depth ? 0.55 : 1;
+      let left = x;
+      for (const [share, colour] of parts) {
+        context.fillStyle = colour;
+        context.fillRect(left, y, inner * share, ROW_HEIGHT - 1);
+        left += inner * share;
+      }
+      context.fillStyle = leak;
+      if (leakShare) context.fillRect(x, y + ROW_HEIGHT - 1 - UNDERLINE, Math.max(inner * leakShare, 1), UNDERLINE);
+      context.globalAlpha = Math.min(1, context.globalAlpha + 0.45);
+      context.fillStyle = ink;
+      const room = Math.floor((width - 7) / letterWidth);
+      if (room > 2) context.fillText(count ? cut(`${count.toLocaleString("en")} smaller`, room) : label(nameOf(box.site), room), x + 3, y + 12);
+      const isChosen = !count && (box === selected || (box.parent && box.name === selectedName));
+      if (isChosen || isMatch) {
+        Object.assign(context, { strokeStyle: isChosen ? accent : ink, lineWidth: box === selected ? 3 : 1 });
+        context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 0), ROW_HEIGHT - 2);
+      }
     }
-  }
+  });
 }
 
-function colourOf(box) {
-  const isDark = document.documentElement.classList.contains("dark");
-  const colour = (hue, saturation, depth) => `hsl(${hue} ${saturation * (isDark ? 0.7 : 1)}% ${isDark ? 22 + depth / 2 : 90 - depth}%)`;
-  if (hasBase || box.now < 0) {
-    const growth = (box.now - box.old) / (box.size || 1);
-    return colour(growth > 0 ? 4 : 216, growth ? 85 : 0, 28 * Math.sqrt(Math.abs(growth)));
-  }
-  if (!box.parent || isOwner(box.nodes[0])) return colour(215, 15, 6);
-  return colour(HUES[sites.library[box.site] % HUES.length], 75, 10 + box.name * 5 % 13);
+function cut(text, room) {
+  return text.length > room ? `${text.slice(0, room - 1)}…` : text;
 }
 
-function boxAt({ offsetX, offsetY }) {
-  const level = levels[Math.floor((offsetY + scroller.scrollTop) / ROW_HEIGHT)];
-  return level?.find(({ x, width }) => x <= offsetX && offsetX < x + width)?.box;
+/** Fit a name to a box. A class's own name comes last, so its package is cut instead. */
+function label(name, room) {
+  if (data.noun !== "class" || name.length <= room) return cut(name, room);
+  const bare = name.replace(/ \[ROOT_\w+\]$/, "");
+  return bare.length <= room ? bare : `…${bare.slice(1 - room)}`;
+}
+
+function placedAt({ offsetX, offsetY }) {
+  return levels[Math.floor((offsetY + scroller.scrollTop) / ROW_HEIGHT)]?.find(({ x, width }) => x <= offsetX && offsetX < x + width);
+}
+
+function tipLines({ box, skipped, count }) {
+  const { type, root } = shown;
+  if (count) {
+    const rest = box.children.slice(skipped), sum = (side) => rest.reduce((total, child) => total + child[side], 0);
+    return [`${counted(count, "smaller box", "smaller boxes")} under ${nameOf(box.site)}`, describe({ now: sum("now"), old: sum("old") }, type, root.now)];
+  }
+  const { lines } = box;
+  const places = lines.slice(0, LINES_IN_TIP).map((line) => (lines.length > 1 ? `${describe(line, type)} at ` : "") + placeOf(line.site));
+  if (lines.length > LINES_IN_TIP) places.push(`and ${lines.length - LINES_IN_TIP} more; click to see them`);
+  return [nameOf(box.site), describe(box, type, root.now), ...places.filter(Boolean)];
 }
 
 function showTip(event) {
-  const box = boxAt(event);
-  tip.hidden = !box;
-  if (!box) return;
-  const { type, root } = shown, { lines } = box;
-  const places = lines.slice(0, LINES_IN_TIP).map((line) => (lines.length > 1 ? `${describe(line, type)} at ` : "") + placeOf(line.site));
-  if (lines.length > LINES_IN_TIP) places.push(`and ${lines.length - LINES_IN_TIP} more`);
-  tip.textContent = [nameOf(box.site), describe(box, type, root.now), ...places].join("\n");
+  const placed = placedAt(event);
+  tip.hidden = !placed;
+  if (!placed) return;
+  tip.textContent = tipLines(placed).join("\n");
   tip.style.left = "0";
   tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 4))}px`;
   tip.style.top = `${Math.max(0, Math.min(event.clientY + 16, innerHeight - tip.offsetHeight))}px`;
 }
 
-function move(event) {
-  const box = shown.selected ?? shown.zoomed, siblings = box.parent?.children ?? [box];
-  const targets = new Map([
-    ["ArrowUp", box.parent], ["ArrowDown", box.children[0]],
-    ["ArrowLeft", siblings[siblings.indexOf(box) - 1]], ["ArrowRight", siblings[siblings.indexOf(box) + 1]],
-  ]);
-  if (event.key === "Enter") zoomTo(box);
-  if (!targets.has(event.key) || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  if (targets.get(event.key)) reveal(targets.get(event.key), { isStep: false });
-}
-
-scroller.onscroll = draw;
-scroller.onkeydown = move;
-element("graph").onclick = (event) => zoomTo(boxAt(event));
+scroller.onscroll = () => {
+  if (!shown) return;
+  layOut(scroller.scrollTop);
+  draw();
+};
+element("graph").onclick = (event) => {
+  // The first click of a double click has already zoomed.
+  const placed = event.detail < 2 && placedAt(event);
+  if (placed) zoomTo(placed.box, placed.skipped);
+};
 element("graph").onmousemove = showTip;
 element("graph").onmouseleave = () => { tip.hidden = true; };
 new ResizeObserver(() => shown && showGraph(shown)).observe(scroller);

@@ -1,19 +1,21 @@
-// The search, which finds the sites and boxes that match some text, and their total cost.
+// The cost of a search's matches, and the order in which to step through their boxes.
 
-import { addNode, calls, newCost } from "./calls.js";
-import { data, siteCount, sites } from "./data.js";
-
-export const MOST_MATCHES = 1000;
+import { calls, nameAt, sumAt } from "./calls.js";
+import { addStacks, newCost } from "./selection.js";
 
 export class Search {
-  constructor(text, root) {
-    const matchesText = data.texts.map(tester(text.trim().replace(/ \[kernel\]$/, "")));
-    this.isSiteMatch = Uint8Array.from({ length: siteCount }, (_, site) =>
-      matchesText[sites.name[site]] || matchesText[sites.file[site]] || matchesText[sites.library[site]]);
-    this.hasAny = this.isSiteMatch.includes(1);
-    this.cost = this.costIn(root.graph.nodes);
-    this.verdicts = new Map();
-    this.boxes = this.cost.size ? this.boxesUnder(root) : [];
+  /** `match` is a result of `matchSites`. */
+  constructor(match, costs) {
+    Object.assign(this, match, { hasAny: match.isSiteMatch.includes(1), cost: newCost(), names: new Set(), verdicts: new Map() });
+    for (let node = 1, addedUntil = 0; this.hasAny && node < calls.count; node++) {
+      if (!sumAt(costs.sums.size, node)) {
+        node = calls.end[node] - 1;
+      } else if (this.isSiteMatch[calls.site[node]]) {
+        this.names.add(nameAt(node));
+        if (node >= addedUntil) addStacks(this.cost, costs, calls.firstStack[node], calls.endStack[node]);
+        addedUntil = Math.max(addedUntil, calls.end[node]);
+      }
+    }
   }
 
   matches(box) {
@@ -21,45 +23,34 @@ export class Search {
     return this.verdicts.get(box);
   }
 
-  costIn(nodes) {
-    const cost = newCost();
-    for (let node = 1; node < calls.count;) {
-      const isMatch = this.isSiteMatch[calls.site[node]];
-      if (isMatch) addNode(cost, nodes, node);
-      node = isMatch || !nodes.size[node] ? calls.end[node] : node + 1;
+  /** Return the next matching box under `root`, or with a `step` of -1 the previous. Parents come first. */
+  beside(box, step, root) {
+    const leads = this.nodesThatLeadToAMatch(root.graph), isOnTheWay = (other) => other.nodes.some((node) => leads[node]);
+    const last = (top) => {
+      for (let below = top; below; below = top.children.findLast(isOnTheWay)) top = below;
+      return top;
+    };
+    const following = (from) => {
+      let next = from.children.find(isOnTheWay);
+      for (; !next && from.parent; from = from.parent) next = from.parent.children.slice(from.parent.children.indexOf(from) + 1).find(isOnTheWay);
+      return next ?? root;
+    };
+    const preceding = (from) => {
+      const sibling = from.parent?.children.slice(0, from.parent.children.indexOf(from)).findLast(isOnTheWay);
+      return sibling ? last(sibling) : from.parent ?? last(root);
+    };
+    for (let passes = 0; passes < 2; passes += box === root) {
+      box = step > 0 ? following(box) : preceding(box);
+      if (box.parent && this.matches(box)) return box;
     }
-    return cost;
+    return null;
   }
 
-  /** Return the matching boxes from left to right, with parents before their children. */
-  boxesUnder(root) {
-    const leadsToMatch = this.nodesThatLeadToAMatch(root.graph), found = [], waiting = [root];
-    while (waiting.length && found.length < MOST_MATCHES) {
-      const box = waiting.pop();
-      if (this.matches(box)) found.push(box);
-      for (const child of box.children.toReversed()) if (child.nodes.some((node) => leadsToMatch[node])) waiting.push(child);
-    }
-    return found;
-  }
-
-  nodesThatLeadToAMatch({ nodes, isBottomUp }) {
-    const leads = calls.site.map((site, node) => nodes.size[node] && this.isSiteMatch[site]);
-    if (isBottomUp) for (let node = 1; node < calls.count; node++) leads[node] |= leads[calls.parent[node]];
-    else for (let node = calls.count - 1; node > 0; node--) leads[calls.parent[node]] |= leads[node];
+  nodesThatLeadToAMatch({ costs, isBottomUp }) {
+    const { count, parent, site } = calls, leads = new Uint8Array(count);
+    for (let node = 1; node < count; node++) leads[node] = this.isSiteMatch[site[node]] && sumAt(costs.sums.size, node) > 0;
+    if (isBottomUp) for (let node = 1; node < count; node++) leads[node] |= leads[parent[node]];
+    else for (let node = count - 1; node > 0; node--) leads[parent[node]] |= leads[node];
     return leads;
   }
-}
-
-/** Return a test for the search text, both as a regex and literally, so `f(int)` finds itself.
- * A name such as `[vdso]` is matched only literally, as its regex would match almost anything. */
-function tester(wanted) {
-  const lowerCase = wanted.toLowerCase();
-  const isBracketedName = /^\[[^\]]{3,}\]$/.test(wanted) && data.texts.some((text) => text.toLowerCase().includes(lowerCase));
-  let expression = null;
-  try {
-    if (!isBracketedName) expression = new RegExp(wanted, "i");
-  } catch {
-    // The text is not a valid regular expression, so it is matched only literally.
-  }
-  return (text) => text !== "" && (text.toLowerCase().includes(lowerCase) || Boolean(expression?.test(text)));
 }

@@ -3,13 +3,15 @@
 import { data, hasBase } from "./data.js";
 
 const DEFAULTS = {
-  type: data.defaultType, process: "", thread: "", dump: String(data.seconds.length), from: "", to: "",
-  view: "top-down", merged: hasBase ? "1" : "", theme: "auto", search: "", zoom: "", frame: "", name: "",
-  sort: hasBase ? "change" : "self", reversed: "",
+  type: data.defaultType, process: "", thread: "", leak: "", dump: String(data.seconds.length), from: "", to: "",
+  view: "top-down", merged: hasBase ? "1" : "", colour: "", theme: "auto", search: "",
+  zoom: "", skip: "", frame: "", name: "", sort: hasBase ? "change" : "self", reversed: "", rows: "100", open: "",
 };
+const LONGEST_PAUSE_IN_A_RUN = 1000;
 
 export const state = { ...DEFAULTS };
-let onChange;
+export const UNZOOMED = { zoom: "", skip: "" };
+let onChange, lastRun = null, lastTime = 0;
 
 export function watchState(listener) {
   onChange = listener;
@@ -17,17 +19,24 @@ export function watchState(listener) {
   readUrl();
 }
 
-/** Update the state and the URL. With `isStep`, add a history entry that Back can undo. */
-export function change(changes, { isStep = true } = {}) {
+/** Update the state and the URL. Quick changes with the same `run`, as in typing, are one step for Back. */
+export function change(changes, run = null) {
   Object.assign(state, changes);
   const hash = `#${new URLSearchParams(Object.entries(state).filter(([key, value]) => value !== DEFAULTS[key]))}`;
-  if (hash !== (location.hash || "#")) history[isStep ? "pushState" : "replaceState"](null, "", hash);
+  const isSameStep = run && run === lastRun && Date.now() - lastTime < LONGEST_PAUSE_IN_A_RUN;
+  if (hash !== (location.hash || "#")) history[isSameStep ? "replaceState" : "pushState"](null, "", hash);
+  [lastRun, lastTime] = [run, Date.now()];
   onChange();
+}
+
+export function endRun() {
+  lastRun = null;
 }
 
 function readUrl() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const key of Object.keys(DEFAULTS)) state[key] = given.get(key) ?? DEFAULTS[key];
+  endRun();
   onChange();
 }
 
@@ -37,25 +46,4 @@ export function pathText(names) {
 
 export function pathIn(text) {
   return text ? text.split(".").map((name) => parseInt(name, 36)) : [];
-}
-
-/** Return the time in seconds at which a step of the time axis starts. */
-export function secondsAt(step) {
-  const [first, last, count] = data.seconds;
-  return first + (last - first) * step / count;
-}
-
-/** Return the selected sample type, owners and steps. Values from the URL may be invalid. */
-export function selection() {
-  const type = data.sampleTypes.find(({ name }) => name === state.type) ?? data.sampleTypes.at(-1);
-  const isChosenOwner = data.owners.map(({ process, thread }) =>
-    (!state.process || process === state.process) && (!state.thread || thread === state.thread));
-  let firstStep = 0, lastStep = Infinity;
-  if (data.axis === "dumps") lastStep = Number(state.dump) || data.seconds.length;
-  if (data.axis === "time") {
-    const [first, last, count] = data.seconds, stepAt = (text) => Math.round((Number(text) - first) / (last - first) * count);
-    if (state.from) firstStep = stepAt(state.from) || 0;
-    if (state.to) lastStep = stepAt(state.to) - 1;
-  }
-  return { type, isChosenOwner, firstStep, lastStep };
 }

@@ -1,64 +1,106 @@
-// The strip above the graph: a bar chart on which the user picks a dump or a time range.
+// The strip above the graph: a bar chart on which the user picks a dump, a time range or a mark.
 
-import { calls, eachChange } from "./calls.js";
-import { data } from "./data.js";
-import { blankCanvas, element, themeColour } from "./elements.js";
-import { change, secondsAt, selection } from "./state.js";
-import { amount } from "./words.js";
+import { data, hasDumps, hasTime } from "./data.js";
+import { blankCanvas, element, make, themeColour } from "./elements.js";
+import { eachChange, edgeNear } from "./selection.js";
+import { UNZOOMED, change } from "./state.js";
+import { amount, capitalized, seconds, valueTitle } from "./words.js";
 
-const STEPS_PER_BAR = 5;
-const strip = element("strip"), isOfDumps = data.axis === "dumps";
-const barCount = isOfDumps ? data.seconds.length : data.seconds[2] / STEPS_PER_BAR;
-let heights = [], dragStart = null;
+const TIME_BARS = 200, TICK_HEIGHT = 14, TICK_SPACING = 70, SHORTEST_DRAG = 4;
+const strip = element("strip"), firstTime = data.seconds[0], timeSpan = data.seconds.at(-1) - firstTime;
+let heights = [], caption = "", stepsInForce, dragStart = null;
 
-export function showStrip() {
-  if (!isOfDumps && data.axis !== "time") return;
-  const { type, isChosenOwner } = selection();
-  heights = new Array(barCount).fill(0);
-  eachChange(type, (stack, step, value) => {
-    if (isChosenOwner[calls.owners[stack]]) heights[isOfDumps ? step - 1 : Math.floor(step / STEPS_PER_BAR)] += value;
-  });
-  for (let bar = 1; isOfDumps && bar < barCount; bar++) heights[bar] += heights[bar - 1];
-  element("caption").textContent = isOfDumps
-    ? `${type.name} by dump, up to ${amount(Math.max(...heights), type)}. Click a bar to choose a dump.`
-    : `${type.name} from ${data.seconds[0].toFixed(2)} s to ${data.seconds[1].toFixed(2)} s. Drag to choose a range, and click to clear it.`;
+export function showStrip({ chosen, costs, scope }) {
+  if (!hasDumps && !hasTime) return;
+  heights = hasDumps ? costs.histories(1, () => 0)[0] : timeBars(costs);
+  const what = valueTitle(chosen.type) + scope;
+  caption = hasDumps
+    ? `${what}, by dump, up to ${amount(Math.max(...heights), chosen.type)}. Click a bar to choose a dump.`
+    : `${what}, over time. Drag to choose a range, and click to clear it.`;
+  const marks = data.marks.filter(({ process }) => !chosen.process || process === chosen.process);
+  if (marks.length) caption += " Click a green start-up or a red missed frame to choose it.";
+  element("marks").replaceChildren(...marks.map(markButton));
+  element("caption").textContent = caption;
   element("timeline").hidden = false;
-  drawStrip(selection());
+  drawStrip(stepsInForce = chosen);
+}
+
+/** Return equally wide bars. Steps differ in length, so each is shared among the bars that it covers. */
+function timeBars(costs) {
+  const byStep = new Float64Array(data.seconds.length - 1), bars = new Float64Array(TIME_BARS);
+  eachChange(costs.type, (stack, step, value) => { if (costs.isChosen[stack]) byStep[step] += value; });
+  byStep.forEach((value, step) => {
+    const [start, end] = [step, step + 1].map((edge) => TIME_BARS * fractionOf(data.seconds[edge]));
+    for (let bar = Math.floor(start); bar < end; bar++) bars[bar] += value * (Math.min(end, bar + 1) - Math.max(start, bar)) / (end - start);
+  });
+  return bars;
+}
+
+function markButton({ start, end, title, process, is_startup: isStartup }) {
+  const label = `${capitalized(title)}, ${amount(Math.round(1e9 * (end - start)), { unit: "nanoseconds" })}`;
+  return make("button", [], {
+    type: "button", title: label, ariaLabel: label, className: isStartup ? "startup" : "",
+    style: `left: min(${100 * fractionOf(start)}%, 100% - 5px); width: ${100 * (fractionOf(end) - fractionOf(start))}%`,
+    onclick: () => change({ from: String(start), to: String(end), process, thread: "", ...UNZOOMED }),
+  });
+}
+
+function fractionOf(time) {
+  return Math.max(0, Math.min(1, (time - firstTime) / timeSpan));
 }
 
 function drawStrip({ firstStep, lastStep }) {
-  const { clientWidth, clientHeight } = strip, context = blankCanvas(strip, clientWidth, clientHeight);
-  const highest = Math.max(...heights) || 1, width = clientWidth / barCount;
-  const [chosen, other] = [themeColour("accent"), themeColour("bar")];
+  const { clientWidth, clientHeight } = strip, context = blankCanvas(strip, clientWidth, clientHeight), floor = clientHeight - TICK_HEIGHT;
+  const highest = Math.max(...heights) || 1, width = clientWidth / heights.length;
+  const [from, to] = hasDumps ? [lastStep - 1, lastStep] : [firstStep, lastStep + 1].map((edge) => TIME_BARS * fractionOf(data.seconds[edge]));
+  const [inside, outside] = [themeColour("accent"), themeColour("bar")];
   heights.forEach((value, bar) => {
-    const height = Math.max(1, clientHeight * value / highest), middle = (bar + 0.5) * STEPS_PER_BAR;
-    context.fillStyle = (isOfDumps ? bar + 1 === lastStep : firstStep <= middle && middle <= lastStep) ? chosen : other;
-    context.fillRect(bar * width, clientHeight - height, width > 3 ? width - 1 : width, height);
+    const height = Math.max(1, floor * value / highest);
+    context.fillStyle = from < bar + 1 && bar < to ? inside : outside;
+    context.fillRect(bar * width, floor - height, width > 3 ? width - 1 : width, height);
   });
+  Object.assign(context, { fillStyle: themeColour("faint"), font: "10px system-ui, sans-serif" });
+  for (const [fraction, text] of ticks(Math.max(2, clientWidth / TICK_SPACING))) {
+    const x = fraction * clientWidth, textWidth = context.measureText(text).width;
+    context.fillRect(Math.min(x, clientWidth - 1), floor, 1, 4);
+    context.fillText(text, Math.max(0, Math.min(x - textWidth / 2, clientWidth - textWidth)), clientHeight - 1);
+  }
 }
 
-function fractionAt({ offsetX }) {
-  return Math.max(0, Math.min(1, offsetX / strip.clientWidth));
+/** Return at most about `most` round times or dump numbers, each with its place on the strip. */
+function ticks(most) {
+  const [first, span] = hasDumps ? [0.5, heights.length] : [firstTime, timeSpan];
+  const power = 10 ** Math.floor(Math.log10(span / most)), round = [1, 2, 5, 10].map((n) => n * power).find((gap) => span / gap <= most);
+  const gap = hasDumps ? Math.max(1, round) : round, found = [];
+  for (let tick = Math.ceil(first / gap); tick * gap <= first + span; tick++) {
+    const number = (tick * gap).toFixed(Math.max(0, -Math.floor(Math.log10(gap))));
+    found.push([(tick * gap - first) / span, hasDumps ? number : `${number} s`]);
+  }
+  return found;
 }
 
-function draggedSteps(event) {
-  const steps = [dragStart, fractionAt(event)].map((fraction) => Math.round(fraction * data.seconds[2]));
-  return { firstStep: Math.min(...steps), lastStep: Math.max(...steps) };
+function draggedEdges({ offsetX }) {
+  return [dragStart, offsetX].sort((a, b) => a - b).map((x) => edgeNear(firstTime + timeSpan * x / strip.clientWidth));
 }
 
 strip.onpointerdown = (event) => {
-  if (isOfDumps) return change({ dump: String(Math.min(barCount, Math.floor(fractionAt(event) * barCount) + 1)) });
-  dragStart = fractionAt(event);
+  if (hasDumps) return change({ dump: String(Math.min(heights.length, Math.floor(event.offsetX / strip.clientWidth * heights.length) + 1)) });
+  dragStart = event.offsetX;
   strip.setPointerCapture(event.pointerId);
 };
-strip.onpointermove = (event) => { if (dragStart !== null) drawStrip(draggedSteps(event)); };
+strip.onpointermove = (event) => {
+  if (dragStart === null) return;
+  const [first, last] = draggedEdges(event);
+  element("caption").textContent = `From ${seconds(data.seconds[first])} to ${seconds(data.seconds[last])}`;
+  drawStrip({ firstStep: first, lastStep: last - 1 });
+};
 strip.onpointerup = (event) => {
   if (dragStart === null) return;
-  const { firstStep, lastStep } = draggedSteps(event), isClick = lastStep - firstStep < 3;
-  const decimals = Math.max(0, 1 - Math.floor(Math.log10(secondsAt(1) - secondsAt(0))));
-  const [from, to] = [firstStep, lastStep].map((step) => (isClick ? "" : secondsAt(step).toFixed(decimals)));
+  const [first, last] = draggedEdges(event), isClick = Math.abs(event.offsetX - dragStart) < SHORTEST_DRAG || first === last;
+  const [from, to] = [first, last].map((edge) => (isClick ? "" : String(data.seconds[edge])));
   dragStart = null;
+  element("caption").textContent = caption;
+  drawStrip(stepsInForce);
   change({ from, to });
-  drawStrip(selection());
 };
-new ResizeObserver(() => heights.length && drawStrip(selection())).observe(strip);
+new ResizeObserver(() => heights.length && drawStrip(stepsInForce)).observe(strip);

@@ -1,42 +1,98 @@
-// The table of the heaviest functions, which agrees with `tracesym top`.
+// The table of the heaviest functions in the selection, which agrees with `tracesym top` and `tracesym diff`.
 
-import { ALLOCATOR, data, hasBase, sites } from "./data.js";
-import { functionLink } from "./details.js";
-import { button, element, make, row } from "./elements.js";
+import { chargedNodes, nameAt } from "./calls.js";
+import { ALLOCATOR, data, hasBase, hasDumps, sites } from "./data.js";
+import { boxOf, selectFunction } from "./details.js";
+import { button, element, figure, historyOf, make, row } from "./elements.js";
+import { isNoise } from "./functions.js";
+import { zoomTo } from "./graph.js";
 import { change, state } from "./state.js";
-import { amount, nameOf, signed } from "./words.js";
+import { amount, capitalized, nameOf, signed, terms } from "./words.js";
 
-const MOST_ROWS = 100;
-const FIGURES = new Map([
-  ...(hasBase ? [["change", ({ self }) => self.now - self.old]] : []),
-  ["self", ({ self }) => self.now],
-  ["total", ({ total }) => total.now],
+const MORE_ROWS = 400;
+const FIGURES = new Map(hasBase ? [...compared("self", ""), ...compared("total", "total-")] : [
+  ["self", { title: terms.self, read: ({ self }) => self.now }],
+  ...(hasDumps ? [["change", { title: "since dump 1", read: ({ self }) => self.now - self.old, isChange: true }]] : []),
+  ["total", { title: terms.total, read: ({ total }) => total.now }],
 ]);
+const leakingNames = new Set(data.leaks.map(({ name }) => name));
+let current; // The current view from main.js. The rows outlast a change of the selected box.
 
-export function showTable(rows, { root, search, type }) {
-  const figure = FIGURES.get(state.sort), direction = state.reversed ? -1 : 1;
-  const byName = (a, b) => (nameOf(a.site) < nameOf(b.site) ? -1 : 1);
-  const byFigure = (a, b) => Math.abs(figure(b)) - Math.abs(figure(a)) || b.total.size - a.total.size || byName(a, b);
-  const matching = new Set(sites.name.filter((_, site) => search?.isSiteMatch[site]));
-  const listed = rows.filter(({ site }) => !search || matching.has(sites.name[site]));
-  listed.sort((a, b) => direction * (figure ? byFigure : byName)(a, b));
+function compared(part, prefix) {
+  return [
+    [`${prefix}old`, { title: "old", read: (costs) => costs[part].old }],
+    [part, { title: "new", read: (costs) => costs[part].now }],
+    [`${prefix}change`, { title: "change", read: (costs) => costs[part].now - costs[part].old, isChange: true }],
+  ];
+}
 
-  element("table").tBodies[0].replaceChildren(...listed.slice(0, MOST_ROWS).map((costs) => row([
-    ...[...FIGURES].map(([key, valueOf]) => (key === "change" ? signed : amount)(valueOf(costs), type)),
-    functionLink(costs.site, root),
-  ])));
-  const count = listed.length > MOST_ROWS ? `${MOST_ROWS} of ${listed.length.toLocaleString("en")}` : listed.length;
-  element("heaviest").textContent = `${{ class: "Classes", slice: "Slices", function: "Functions" }[data.noun]}${search ? " that match" : ""} (${count})`;
-  for (const heading of element("table").tHead.querySelectorAll("th")) {
-    const isDescending = Boolean(figure) !== Boolean(state.reversed);
-    heading.setAttribute("aria-sort", heading.abbr !== state.sort ? "none" : isDescending ? "descending" : "ascending");
+export function showTable(rows, { costs, search, type, scope }) {
+  // As in `top`, an allocator's cost is its callers', so it has a row only if it is searched for.
+  const isListed = ({ site, isInAllocator }) => (search ? search.names.has(sites.name[site]) : !isInAllocator);
+  const listed = sorted(rows.filter(isListed)), shown = listed.slice(0, Number(state.rows) || 100);
+  const places = new Map(shown.map(({ site }, place) => [sites.name[site], place]));
+  const histories = hasDumps ? costs.histories(shown.length, (stack) => places.get(nameAt(chargedNodes[stack]))) : [];
+  element("table").tBodies[0].replaceChildren(...shown.map((its, place) => tableRow(its, type, histories[place])));
+  element("heaviest").textContent = `${capitalized(terms.plural)}${search ? " that match" : ""}${scope} (${listed.length.toLocaleString("en")})`;
+  Object.assign(element("more"), {
+    hidden: shown.length === listed.length,
+    textContent: `Show ${Math.min(MORE_ROWS, listed.length - shown.length)} more`,
+    onclick: () => change({ rows: String(shown.length + MORE_ROWS) }),
+  });
+  for (const heading of element("table").tHead.querySelectorAll("th[abbr]")) {
+    const isDescending = FIGURES.has(state.sort) !== Boolean(state.reversed);
+    heading.ariaSort = heading.abbr !== state.sort ? "none" : isDescending ? "descending" : "ascending";
   }
 }
 
-function sortingHeading(key) {
-  const sort = () => change({ sort: key, reversed: key === state.sort && !state.reversed ? "1" : "" });
-  return make("th", [button(key === "name" ? data.noun : key, sort)], { abbr: key, scope: "col" });
+export function markSelectedRow(view) {
+  current = view;
+  for (const line of element("table").tBodies[0].rows) line.ariaCurrent = String(line.nameIndex === view.selectedName);
 }
 
-element("table").tHead.append(make("tr", [...FIGURES.keys(), "name"].map(sortingHeading)));
-element("charging").hidden = !sites.role.includes(ALLOCATOR);
+function sorted(rows) {
+  const read = FIGURES.get(state.sort)?.read, direction = state.reversed ? -1 : 1;
+  const byName = (a, b) => (nameOf(a.site) < nameOf(b.site) ? -1 : 1);
+  const totalChange = ({ total }) => (hasBase ? Math.abs(total.now - total.old) : total.size);
+  const byFigure = (a, b) => Math.abs(read(b)) - Math.abs(read(a)) || totalChange(b) - totalChange(a) || byName(a, b);
+  return rows.sort((a, b) => direction * (read ? byFigure : byName)(a, b));
+}
+
+function tableRow(costs, type, history) {
+  const name = sites.name[costs.site], link = button(nameOf(costs.site), () => {
+    if (getSelection().isCollapsed) selectFunction(name, current, false); // Dragging only highlights the name.
+  });
+  const zoom = () => {
+    const box = boxOf(name, current, false);
+    if (box) zoomTo(box);
+  };
+  link.ondblclick = zoom;
+  link.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    zoom();
+    element("scroller").focus();
+  };
+  const cells = [...FIGURES].map(([key, { read, isChange }]) => {
+    const mark = hasBase && key === "change" && isNoise(costs) ? "~" : "", text = (isChange ? signed : amount)(read(costs), type);
+    // The name of what is counted would fill the table, and the line above the graph has it.
+    return figure(mark + (type.unit === "count" ? text.split(" ")[0] : text), read(costs));
+  });
+  if (history) cells.splice(2, 0, historyOf(history));
+  return row([link, ...cells], { nameIndex: name, className: leakingNames.has(data.texts[name]) ? "leak" : "" });
+}
+
+function sortingHeading(key, title) {
+  const sort = () => change({ sort: key, reversed: key === state.sort && !state.reversed ? "1" : "" });
+  return make("th", [button(title, sort)], { abbr: key, scope: "col" });
+}
+
+const headings = [sortingHeading("name", data.noun), ...[...FIGURES].map(([key, { title }]) => sortingHeading(key, title))];
+if (hasDumps) headings.splice(3, 0, make("th", ["by dump"], { scope: "col" }));
+if (hasBase) element("table").tHead.append(make("tr", [make("th"), ...[terms.self, terms.total].map((title) => make("th", [title], { colSpan: 3 }))]));
+element("table").tHead.append(make("tr", headings));
+element("notes").textContent = [
+  sites.role.includes(ALLOCATOR) && "Self includes what a function allocates through malloc or new.",
+  hasDumps && `The change and the history are those of the ${terms.self} figure.`,
+  hasBase && "~ is within sampling noise.",
+].filter(Boolean).join(" ");

@@ -1,0 +1,28 @@
+// The list of the leaks that `tracesym leaks` finds. Choosing one narrows the page to its stacks.
+
+import { calls } from "./calls.js";
+import { data, hasDumps } from "./data.js";
+import { button, element, historyOf, make, row } from "./elements.js";
+import { Costs } from "./selection.js";
+import { UNZOOMED, change } from "./state.js";
+import { counted, signed } from "./words.js";
+
+const BYTES = { unit: "bytes" };
+
+export function showLeaks({ chosen }) {
+  if (!hasDumps || !data.leaks.length) return;
+  const every = new Costs({ ...chosen, isChosenOwner: data.owners.map(({ leak }) => leak >= 0) });
+  const histories = every.histories(data.leaks.length + 1, (stack) => data.owners[calls.owners[stack]].leak);
+  const choose = (key, name) => () => change({
+    leak: chosen.leak === key ? "" : key, process: "", thread: "", ...UNZOOMED,
+    frame: "", name: data.texts.includes(name) ? data.texts.indexOf(name).toString(36) : "",
+  });
+  const rows = data.leaks.map(({ name, place, bytesPerMinute }, index) => row([
+    button(place ? `${name} at ${place}` : name, choose(String(index), name)),
+    `${signed(Math.round(bytesPerMinute), BYTES)}/min`, historyOf(histories[index]),
+  ], { className: "leak", ariaCurrent: String(chosen.leak === String(index)) }));
+  const toggle = chosen.leak ? button("Show all stacks", choose(chosen.leak)) : button("Show only leaks", choose("all"));
+  const fastest = data.leakCount > rows.length ? `The ${rows.length} fastest of ` : "";
+  element("leaks").replaceChildren(make("h2", [`${fastest}${counted(data.leakCount, "leak")} over all the dumps `, toggle]), make("table", rows));
+  element("leaks").hidden = false;
+}
