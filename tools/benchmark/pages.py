@@ -7,9 +7,23 @@ from pathlib import Path
 from measuring import TRACESYM, cpu_and_megabytes, print_header, print_row, verdict
 from scaling import Shape, write_trace
 
-_UNTIL_DRAWN = """new Promise(function check(done) {
-  document.title === "Flame graph" ? setTimeout(check, 5, done) : done(); })"""
-_SWITCH = "type.value = 'alloc_space'; type.onchange()"
+_WATCH = """window.longest = 0;
+new PerformanceObserver((tasks) => {
+  longest = Math.max(longest, ...tasks.getEntries().map((task) => task.duration));
+}).observe({ type: "longtask" });"""
+_ACTIONS = {
+    "change the value": ("select_option", "#type", "alloc_space"),
+    "click a row": ("click", "#table tbody button"),
+    "zoom": ("press", "#table tbody button", "Enter"),
+    "reset the zoom": ("click", "#reset"),
+    "bottom-up": ("select_option", "#view", "bottom-up"),
+    "search": ("fill", "#search", "py.*object"),
+    "next match": ("click", "#next"),
+    "change the value again": ("select_option", "#type", "alloc_objects"),
+    "another dump": ("select_option", "#dump", "5"),
+    "top-down": ("select_option", "#view", "top-down"),
+    "more rows": ("click", "#more"),
+}
 
 
 def run(traces: Path, symbols: Path, library: Path, scratch: Path) -> None:
@@ -37,14 +51,15 @@ def run(traces: Path, symbols: Path, library: Path, scratch: Path) -> None:
 def _open(path: Path) -> None:
     from playwright.sync_api import sync_playwright
 
-    print_header("In Chromium", "Opens in", "Switches value in")
+    print_header("In Chromium", "Takes", "Blocks the page for", "Result")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        started = time.perf_counter()
-        page.goto(path.as_uri())
-        page.evaluate(_UNTIL_DRAWN)
-        opening = time.perf_counter() - started
-        page.wait_for_selector("#table[aria-busy=false]")
-        started = time.perf_counter()
-        page.evaluate(_SWITCH)
-        print_row("python", f"{opening:.2f} s", f"{time.perf_counter() - started:.2f} s")
+        page.add_init_script(_WATCH)
+        for name, (method, *arguments) in ({"open": ("goto", path.as_uri())} | _ACTIONS).items():
+            started = time.perf_counter()
+            getattr(page, method)(*arguments)
+            page.wait_for_selector("body[aria-busy=false]")
+            seconds = time.perf_counter() - started
+            page.wait_for_timeout(100)
+            longest = page.evaluate("[longest, longest = 0][0]") / 1000
+            print_row(name, f"{seconds:.2f} s", f"{longest:.2f} s", verdict(longest < 0.5))
