@@ -7,21 +7,9 @@
 The names in `__all__` are the public API. The modules are private.
 """
 
-import importlib
-import typing
+import lazy_loader
 
 __version__ = "0.2.0"
 
-if typing.TYPE_CHECKING:
-    from tracesym.api import *  # noqa: F403
-else:
-    # The library is imported on first use, so that `tracesym --help` does not wait for numpy.
-    def __getattr__(name):
-        if name == "__all__" or name[0].isalpha():
-            api = importlib.import_module("tracesym.api")
-            if name == "__all__" or name in api.__all__:
-                return getattr(api, name)
-        raise AttributeError(f"module 'tracesym' has no attribute {name!r}")
-
-    def __dir__():
-        return [*__getattr__("__all__"), "__version__"]
+# A command then imports only the modules that it uses. `__init__.pyi` lists the names.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tracesym.api import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
+from tracesym import InputError, Notice, Symbolized, SymbolSource, Trace, symbolize
 from tracesym.base.files import Destination, writing
 from tracesym.core.cursor import Buffer
 from tracesym.inputs import perfetto

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from tracesym.api import Profile, Symbolized
+from tracesym import Profile, Symbolized
 from tracesym.base.files import StrPath, writing
 from tracesym.model.profile import traceconv_types
 from tracesym.model.recordings import ART_HEAP, NATIVE_HEAP

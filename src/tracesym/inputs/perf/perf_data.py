@@ -10,7 +10,6 @@ from google.protobuf.message import DecodeError
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError
 from tracesym.inputs.origin import Opened
-from tracesym.inputs.perf.assembly import sampling_of
 from tracesym.inputs.perf.events import Event
 from tracesym.inputs.perf.features import FIRST_OF_SIMPLEPERF, Feature, Features
 from tracesym.inputs.perf.records import LimitError, Records, RecordStream
@@ -28,6 +27,8 @@ def recognizes(first: Member) -> bool:
 
 
 def read(opened: Opened) -> Trace:
+    from tracesym.inputs.perf.assembly import sampling_of
+
     try:
         with (member := opened.only_member()).stream.whole() as file:
             reader = _Reader(file, opened.report, unwinds=opened.files is not None)

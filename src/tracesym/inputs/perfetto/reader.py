@@ -24,7 +24,6 @@ from tracesym.inputs.perfetto.lifecycle import Lifecycle
 from tracesym.inputs.perfetto.perf_samples import PerfReader
 from tracesym.inputs.perfetto.recording import Recording, blaming
 from tracesym.inputs.perfetto.sequence import NEEDS_STATE, STATE_CLEARED, PacketSequence
-from tracesym.inputs.perfetto.slices.reader import SliceSource
 from tracesym.inputs.perfetto.stack_sources import (
     StackSampleReader,
     StreamingProfileReader,
@@ -282,7 +281,6 @@ class Reader:
             for faulty in health.faulty_samples
             for pid in distinct(faulty.pids).tolist()
         }
-        source = SliceSource(recording, clocks, names, self._lifecycle, self.context.config)
         return Trace(
             name=recording.origin.name,
             processes=tuple(processes),
@@ -298,9 +296,15 @@ class Reader:
             unix_times=clocks.unix_times(),
             config_text=partial(_config_text, self._config),
             recording=recording,
-            read_slices=source.read if self._may_have_slices else Slices,
+            read_slices=self._slice_source() if self._may_have_slices else Slices,
             is_system_trace=self._is_system_trace,
         )
+
+    def _slice_source(self) -> Callable[[], Slices]:
+        from tracesym.inputs.perfetto.slices.reader import SliceSource
+
+        clocks, names, config = self.context.clocks, self.context.names, self.context.config
+        return SliceSource(self._recording, clocks, names, self._lifecycle, config)
 
     @property
     def _may_have_slices(self) -> bool:

@@ -1,15 +1,16 @@
 """An ELF file's headers, as pyelftools reads them."""
 
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from elftools.common.exceptions import ELFError
-from elftools.common.utils import struct_parse
 from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.sections import Searchable, Section
 from tracesym.model.frames import text_of
+
+if TYPE_CHECKING:
+    from elftools.elf.elffile import ELFFile
 
 
 class SectionHeader(NamedTuple):
@@ -49,7 +50,7 @@ class Structure(NamedTuple):
 def structure_of(file: IO[bytes], content: Searchable) -> Structure:
     """Read only an ELF file's headers. pyelftools' sections would parse possibly absent content."""
     try:
-        elf = ELFFile(file)
+        elf = _opened(file)
         programs = _table(elf, elf.structs.Elf_Phdr, "e_phoff", "e_phentsize", elf.num_segments())
         headers = _table(elf, elf.structs.Elf_Shdr, "e_shoff", "e_shentsize", elf.num_sections())
         names_at = headers[elf.get_shstrndx()].sh_offset if headers else 0
@@ -67,13 +68,21 @@ def structure_of(file: IO[bytes], content: Searchable) -> Structure:
 def is_cut_short(file: IO[bytes]) -> bool:
     """Return whether an ELF file is truncated, judging by its section headers, which come last."""
     try:
-        elf = ELFFile(file)
+        elf = _opened(file)
         return bool(elf["e_shoff"] + elf["e_shnum"] * elf["e_shentsize"] > elf.stream_len)
     except (ELFError, OverflowError, ValueError, OSError):
         return True
 
 
-def _table(elf: ELFFile, layout: Any, start: str, entry_size: str, count: int) -> list[Any]:
+def _opened(file: IO[bytes]) -> "ELFFile":
+    from elftools.elf.elffile import ELFFile  # This takes 30 ms, and a cached run opens no file.
+
+    return ELFFile(file)
+
+
+def _table(elf: "ELFFile", layout: Any, start: str, entry_size: str, count: int) -> list[Any]:
+    from elftools.common.utils import struct_parse
+
     if not elf[start] or not count:
         return []
     if elf[entry_size] < layout.sizeof() or elf[start] + count * elf[entry_size] > elf.stream_len:

@@ -51,7 +51,7 @@ class SliceSource:
     lifecycle: Lifecycle
     config: Config
 
-    def read(self) -> Slices:
+    def __call__(self) -> Slices:
         with blaming(self.recording.origin):
             return _SlicePass(self).read()
 
