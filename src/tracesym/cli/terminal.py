@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
+from itertools import zip_longest
 from typing import TextIO
 
 from tracesym.base.phrases import KERNEL_MARK, lines_of, spelled
@@ -73,19 +74,16 @@ def show_json(document: object) -> None:
 
 def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") -> Iterator[str]:
     """Yield the lines of a table. `alignments` has `<` (left) or `>` (right) for each column."""
-    if not (rows := list(rows)):
-        return
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
-    sides = (Column(justify="right" if side == ">" else "left") for side in alignments)
-    table = Table.grid(*sides, padding=(0, 2))
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    # Nothing is wrapped or truncated here, since a pipe must get whole names.
-    for segments in Console(width=1 << 24).render_lines(table, pad=False):
-        yield (indent + "".join(segment.text for segment in segments)).rstrip()
+    table = [list(map(printable, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip_longest(*table, fillvalue="")]
+    for row in table:
+        cells = []
+        for cell, width, side in zip(row, widths, alignments, strict=False):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if side == ">" else cell + padding)
+        yield (indent + "  ".join(cells)).rstrip()
 
 
 def fitted(line: str) -> str:
