@@ -129,7 +129,9 @@ class Cache:
 @cache
 def code_version() -> str:
     """Return a hash that changes with tracesym's code or its demangler, even between releases."""
-    files = [*Path(__file__).parents[1].rglob("*.py"), Path(pycxxfilt.__file__)]
+    files = [pycxxfilt.__file__]
+    for folder, _, names in os.walk(Path(__file__).parents[1]):
+        files += (os.path.join(folder, name) for name in names if name.endswith(".py"))
     return _name((__file__, *sorted(map(_signature, files))))
 
 
@@ -151,6 +153,6 @@ def _name(key: tuple[object, ...]) -> str:
     return hashlib.sha256(ascii((sys.version_info[:2], key)).encode()).hexdigest()[:40]
 
 
-def _signature(path: Path) -> tuple[int, int]:
-    status = path.stat()
+def _signature(path: StrPath) -> tuple[int, int]:
+    status = os.stat(path)
     return status.st_size, status.st_mtime_ns
