@@ -7,11 +7,16 @@ from pathlib import Path
 import pytest
 
 import tracesym
+from tests.support import made
 from tests.support.archives import contents, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
 from tests.support.systems import link
 from tracesym.base.cache import Cache
+from tracesym.inputs import perfetto
+
+ROOT = Path(__file__).parents[1]
+EVERY_TRACE = sorted([*ROOT.glob("examples/*/*.pftrace"), *ROOT.glob("tests/cases/*/*.pftrace")])
 
 
 class Counting(tracesym.BuiltinSymbolizer):
@@ -109,6 +114,53 @@ def test_pruning_passes_over_an_entry_that_another_run_has_just_taken_away():
 def test_an_upgrade_rebuilds_even_a_plug_ins_answers(monkeypatch):
     before, after = Counting(), Counting()
     stacks(SHOP_SYMBOLS, before)
-    monkeypatch.setattr("tracesym.symbols.symbolizers.code_version", lambda: "newer")
+    monkeypatch.setattr("tracesym.base.cache.code_version", lambda: "newer")
     assert stacks(SHOP_SYMBOLS, after) == SHOP_STACKS
     assert after.asked == before.asked > 0
+
+
+@pytest.fixture
+def parses(monkeypatch):
+    """Makes every trace large enough to be cached, and lists the traces that are parsed."""
+    names, parsed = [], perfetto._parsed
+    monkeypatch.setattr(perfetto, "_CACHED_FROM_BYTES", 0)
+    monkeypatch.setattr(perfetto, "_parsed", lambda it: names.append(it.origin.name) or parsed(it))
+    return names
+
+
+def everything_in(result):
+    written = io.BytesIO()
+    for kind in result.trace.kinds:
+        if kind != "slices":
+            result.write(written)
+        for profile in result.profiles(kind=kind):
+            tracesym.write_pprof(profile, written)
+    trace = result.trace
+    return written.getvalue(), trace.notices, trace.config, trace.slices.startups, result.coverage
+
+
+@pytest.mark.parametrize("trace", EVERY_TRACE, ids=lambda it: f"{it.parent.name}/{it.name}")
+def test_a_cached_trace_gives_the_same_answers(parses, trace):
+    results = [tracesym.read(trace, cache=cache) for cache in (False, "cache", "cache")]
+    assert len(parses) == 2
+    assert everything_in(results[2]) == everything_in(results[0])
+
+
+def test_a_trace_that_changes_is_parsed_again(parses):
+    def total_of(size):
+        content = made.trace(made.interned({1: "f"}), made.dump({1: size}))
+        Path("t").write_bytes(content)
+        os.utime("t", (1, 1))
+        return tracesym.read("t", cache="cache").heap().total()
+
+    assert [total_of(1000), total_of(2000)] == [1000, 2000]
+
+
+def test_a_cache_record_can_only_hold_data():
+    class Call:
+        def __reduce__(self):
+            return os.mkdir, ("made",)
+
+    with Cache.opened("cache") as cache:
+        cache.store(("key",), Call())
+        assert cache.load(("key",)) is None and not Path("made").exists()

@@ -134,6 +134,7 @@ ROWS_OF_LIMITS = {
     "SYMBOL_FILE_BYTES": "A symbol file that is",
     "SOURCE_FILE_BYTES": "A source file",
     "CACHE_BYTES": "The cache",
+    "CACHE_RECORD_BYTES": "A parsed trace",
     "INLINE_DEPTH": "Inlined calls",
     "NAME_BYTES": "A demangled name",
     "TOTAL_COUNT": "All the sizes and counts",

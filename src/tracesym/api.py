@@ -48,7 +48,7 @@ def read(
     raw stacks, and names the frames of JITs and of the kernel.
     """
     with Session(symbolizer, symbols, options) as session:
-        content = read_input(source, session.progress, session.files)
+        content = read_input(source, session.progress, session.files, session.cache)
         if isinstance(content, Profile):
             return pprof_file(content, session)
         return Symbolized(content, SymbolTable(content, session=session))

@@ -1,11 +1,10 @@
-"""The user's cache folder, which holds small records and whole files. Any entry is safe to lose.
+"""The user's cache folder, which holds records and whole files. Any entry is safe to lose.
 
 Each entry is written under a temporary name and then renamed, so concurrent or killed runs never
 leave a partial entry. An entry that fails its integrity check counts as absent.
 """
 
 import hashlib
-import marshal
 import os
 import shutil
 import sys
@@ -15,16 +14,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import pycxxfilt
 
 from tracesym.base import limits
+from tracesym.base.cache_records import parts_of, read_record, write_parts
 from tracesym.base.errors import OutputError, cause_of
 from tracesym.base.files import StrPath, replacing
 
+_Record = TypeVar("_Record")
 _IN_USE_SECONDS = 600
-_CHECKSUM_BYTES = 32
+_ONLY_THE_OWNER = 0o700
 
 
 class Cache:
@@ -34,6 +35,7 @@ class Cache:
         self._folder = folder
         self._scratch: Path | None = None
         self._has_grown = False
+        self._file_keys: dict[object, tuple[object, ...]] = {}
 
     @staticmethod
     @contextmanager
@@ -61,28 +63,38 @@ class Cache:
         """Return the record stored under `key`, or None if it is missing or damaged."""
         if self._folder is None:
             return None
-        path = self._folder / _name(key)
-        try:
-            stored = memoryview(path.read_bytes())
-        except OSError:
-            return None
-        if hashlib.sha256(stored[_CHECKSUM_BYTES:]).digest() != stored[:_CHECKSUM_BYTES]:
-            return None
+        path, record = self._folder / _name(key), None
         with suppress(OSError):
+            with path.open("rb") as file:
+                record = read_record(file)
             os.utime(path)  # Pruning removes the least recently used entries first.
-        return marshal.loads(stored[_CHECKSUM_BYTES:])
+        return record
 
-    def store(self, key: tuple[object, ...], record: Any) -> None:
+    def store(self, key: tuple[object, ...], record: object) -> None:
         """Store a record. Write errors are ignored, since a missing entry only costs time."""
         if self._folder is None:
             return
-        content = marshal.dumps(record)
+        if sum(map(len, parts := parts_of(record))) > limits.CACHE_RECORD_BYTES:
+            return
         with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(mode=_ONLY_THE_OWNER, parents=True, exist_ok=True)
             self._has_grown = True
             with replacing(self._folder / _name(key)) as stream:
-                stream.write(hashlib.sha256(content).digest())
-                stream.write(content)
+                write_parts(parts, stream)
+
+    def remembered(self, key: tuple[object, ...], make: Callable[[], _Record]) -> _Record:
+        """Return the record under `key`. If there is none, make and store it."""
+        record: _Record | None = self.load(key)
+        if record is None:
+            self.store(key, record := make())
+        return record
+
+    def key_of(self, path: Path) -> tuple[object, ...]:
+        """Return a key that changes with a file's content, and with tracesym's code."""
+        identity = path.absolute(), signature_of(path.stat())
+        if identity not in self._file_keys:
+            self._file_keys[identity] = code_version(), *_content_signature(path)
+        return self._file_keys[identity]
 
     def file(self, key: tuple[object, ...], fill: Callable[[IO[bytes]], None]) -> Path:
         """Return a cached file's path. If absent, `fill` writes it. No partial file is kept."""
@@ -92,7 +104,7 @@ class Cache:
                 if self.load(key) == _signature(self._folder / name):
                     return self._folder / name
             with suppress(OSError):
-                self._folder.mkdir(parents=True, exist_ok=True)
+                self._folder.mkdir(mode=_ONLY_THE_OWNER, parents=True, exist_ok=True)
                 with replacing(self._folder / name) as stream:
                     fill(stream)
                 self.store(key, _signature(self._folder / name))
@@ -140,7 +152,7 @@ def signature_of(status: os.stat_result) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def content_signature(path: Path) -> tuple[object, ...]:
+def _content_signature(path: Path) -> tuple[object, ...]:
     """Return a value that changes with a file's content, even if its size and mtime are kept."""
     if sys.platform != "win32":
         return signature_of(path.stat())
@@ -149,7 +161,7 @@ def content_signature(path: Path) -> tuple[object, ...]:
 
 
 def _name(key: tuple[object, ...]) -> str:
-    """Hash a key with the Python version, since marshal's format differs between versions."""
+    """Hash a key with the Python version, since a record may not load in another version."""
     return hashlib.sha256(ascii((sys.version_info[:2], key)).encode()).hexdigest()[:40]
 
 

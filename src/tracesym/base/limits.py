@@ -50,6 +50,9 @@ SOURCE_FILE_BYTES = 32 << 20
 CACHE_BYTES = 4 << 30
 """The maximum size of the cache folder. The least recently used entries are removed first."""
 
+CACHE_RECORD_BYTES = 512 << 20
+"""The maximum size of one record in the cache, such as a parsed trace."""
+
 INLINE_DEPTH = 1024
 """The deepest nesting of inlined calls and blocks in a function. C++ and Rust reach 100 to 200."""
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Protocol, TypeAlias
 
+from tracesym.base.cache import Cache
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
 from tracesym.base.files import StrPath, hprof_files_in
@@ -66,7 +67,10 @@ def opened_input(
 
 
 def read_input(
-    source: Sources | Origin, progress: Progress = no_progress, files: RecordedFiles | None = None
+    source: Sources | Origin,
+    progress: Progress = no_progress,
+    files: RecordedFiles | None = None,
+    cache: Cache | None = None,
 ) -> Trace | Profile:
     if isinstance(source, list | tuple):
         return _series(listed(map(name_of, source)), source, progress)
@@ -74,7 +78,7 @@ def read_input(
         return _series(os.fspath(source), [source], progress)
     origin = source if isinstance(source, Origin) else Origin(source)
     with opened_input(origin, progress) as (input_format, opened):
-        content = input_format.read(opened._replace(files=files, progress=progress))
+        content = input_format.read(opened._replace(files=files, progress=progress, cache=cache))
     if not opened.notices:
         return content
     return replace(content, notices=(*opened.notices, *content.notices))

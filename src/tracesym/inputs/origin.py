@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tracesym.base import containers
+from tracesym.base.cache import Cache
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, cause_of, reading
 from tracesym.base.files import StrPath
@@ -40,6 +41,7 @@ class Opened(NamedTuple):
     """Notices about archive members that are skipped because they are in other formats."""
     files: RecordedFiles | None = None
     progress: Progress = no_progress
+    cache: Cache | None = None
 
     def only_member(self) -> Member:
         """Return the input's only file. Refuse several, whose pids and times are unrelated."""

@@ -35,6 +35,13 @@ class StackTable:
         self._offsets: Ints = np.zeros(1, np.int64)
         self._entries: Ints = np.zeros(0, np.int32)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the arrays' spare room out of a pickle. It holds whatever was in that memory."""
+        stacks, count = self.stacks, len(self._frame_indexes)
+        columns = [column[:count] for column in self._frame_columns]
+        used = {"_offsets": stacks.offsets, "_entries": stacks.entries, "_frame_columns": columns}
+        return vars(self) | used
+
     @property
     def stacks(self) -> Ragged:
         offsets = self._offsets[: self._count + 1]

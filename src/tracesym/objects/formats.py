@@ -3,9 +3,11 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
+from tracesym.base.cache import Cache
 from tracesym.base.containers import HEAD_BYTES
 from tracesym.base.errors import Reason, SymbolFileError, TracesymError
 from tracesym.model.frames import Mapping
@@ -60,12 +62,14 @@ def format_at(path: Path) -> SymbolFormat:
         return format_of(content[:HEAD_BYTES]) or unknown
 
 
-def inspect(path: Path, origin: str, wanted: bytes = b"") -> Iterator[SymbolFile]:
+def inspect(
+    path: Path, origin: str, wanted: bytes = b"", cache: Cache | None = None
+) -> Iterator[SymbolFile]:
     """Yield a symbol file, then the file that its `.gnu_debuglink` names. Raises SymbolFileError.
 
     If the file holds several binaries, prefer the one whose build id is `wanted`.
     """
-    file, link = _describe(path, origin, wanted)
+    file, link = _describe(path, origin, wanted, cache)
     yield file
     if link and file.richness < Richness.DWARF:
         name, checksum = link
@@ -100,10 +104,13 @@ def _linked(file: SymbolFile, path: Path, checksum: int) -> Iterator[SymbolFile]
 
 
 def _describe(
-    path: Path, origin: str, wanted: bytes = b""
+    path: Path, origin: str, wanted: bytes = b"", cache: Cache | None = None
 ) -> tuple[SymbolFile, tuple[str, int] | None]:
     with catch_internal_errors():
-        builds = (symbol_format := format_at(path)).describe(path)
+        if (symbol_format := format_at(path)) is elf and cache and cache.is_lasting:
+            builds = cache.remembered(("headers", *cache.key_of(path)), partial(elf.describe, path))
+        else:
+            builds = symbol_format.describe(path)
     chosen = next((build for build in builds if is_same_build(build.build_id, wanted)), builds[0])
     build_id, richness, layout, link, is_go, functions = chosen
     file = SymbolFile(path, origin, symbol_format, build_id, richness, layout, is_go, functions)

@@ -32,6 +32,7 @@ class Sources(NamedTuple):
     """Symbol sources to try after `given`: the usual local places, and then debuginfod servers."""
     paths: list[PathSource]
     """The files and folders among the symbol sources that the user named."""
+    cache: Cache | None = None
 
     @property
     def all(self) -> list[SymbolSource]:
@@ -113,8 +114,9 @@ class Search:
         if candidate.file is None:
             self._reject(candidate._replace(origin=origin))
             return
+        cache = self._sources.cache
         try:
-            for file in inspect(Path(candidate.file), origin, library.build_id):
+            for file in inspect(Path(candidate.file), origin, library.build_id, cache):
                 is_checked = library.build_id and file.richness != Richness.OTHER_FORMAT
                 if is_checked and not is_same_build(file.build_id, library.build_id):
                     self._reject(other_build(library, file.origin, file.build_id))
@@ -137,7 +139,7 @@ class Search:
 
 
 def gather(symbols: Iterable[StrPath | SymbolSource], discover: bool, cache: Cache) -> Sources:
-    sources = Sources([], [], [])
+    sources = Sources([], [], [], cache)
     for place in symbols:
         if isinstance(place, str | os.PathLike):
             if not os.path.exists(place):

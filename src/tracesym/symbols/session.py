@@ -69,12 +69,12 @@ class Session(ExitStack):
         paths = [Path(place) for place in places if isinstance(place, str | os.PathLike)]
         discover, servers = options.get("discover", False), options.get("debuginfod", ())
         self.r8_maps = list(gather_maps(options.get("mappings", ()), paths, discover))
-        self._cache = self.enter_context(Cache.opened(options.get("cache", False)))
+        self.cache = self.enter_context(Cache.opened(options.get("cache", False)))
         urls = servers.split() if isinstance(servers, str) else list(servers)
         self._has_servers = bool(urls)
-        local = gather(places, discover, self._cache)
+        local = gather(places, discover, self.cache)
         self.files = LocalFiles(lambda: local, discover, self._match_by_name)
-        self._sources = with_servers(local, urls, self._cache)
+        self._sources = with_servers(local, urls, self.cache)
         self.file_options = FileOptions(
             list(map(Path.absolute, paths)),
             discover,
@@ -175,7 +175,7 @@ class Session(ExitStack):
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
         addresses, is_inside = _addresses(blank.places, file)
-        answered = (cache := AnswerCache(self._cache, symbolizer, file)).load()
+        answered = (cache := AnswerCache(self.cache, symbolizer, file)).load()
         faulty = None
         if len(vaddrs := np.setdiff1d(distinct(addresses), answered.vaddrs, assume_unique=True)):
             request = Request(library, file and file.path, vaddrs.tolist())

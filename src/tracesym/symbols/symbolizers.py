@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracesym.base.cache import Cache, code_version, content_signature
-from tracesym.core.ragged import Ragged
-from tracesym.model.line_columns import FIELDS, FUNCTION, LineColumns
+from tracesym.base.cache import Cache, code_version
+from tracesym.model.line_columns import FUNCTION, LineColumns
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.objects.formats import SymbolFile, catch_internal_errors, format_at
 
@@ -54,21 +53,14 @@ class AnswerCache:
         if file and file.build_id and version is not None and cache.is_lasting:
             # The key includes the file's signature, since a copy may be damaged, and some builds
             # use a fixed build id and timestamp.
-            identity = file.build_id, content_signature(file.path)
             resolver = kind.__module__, kind.__qualname__, version
-            self._key = "lines", code_version(), *identity, *resolver
+            self._key = "lines", file.build_id, *cache.key_of(file.path), *resolver
 
     def load(self) -> Answered:
         if not (record := self._key and self._cache.load(self._key)):
             return Answered(np.zeros(0, np.uint64), LineColumns.blank(0), {})
-        texts, checksums, *columns = record
-        vaddrs, cells, offsets, entries, rows = (np.frombuffer(*column) for column in columns)
-        cells, chains = cells.reshape(-1, len(FIELDS)), Ragged(offsets, entries)
-        return Answered(vaddrs, LineColumns(texts, cells, chains, rows), checksums)
+        return Answered(*record)
 
     def store(self, answered: Answered) -> None:
         if self._key:
-            vaddrs, lines, checksums = answered
-            arrays = vaddrs, lines.cells, lines.chains.offsets, lines.chains.entries, lines.rows
-            columns = ((column.tobytes(), column.dtype.str) for column in arrays)
-            self._cache.store(self._key, (list(lines.texts), checksums, *columns))
+            self._cache.store(self._key, tuple(answered))

@@ -1,8 +1,10 @@
 """Reading Perfetto traces. Only this package sees intern ids; it returns frames and callstacks."""
 
 from dataclasses import replace
+from functools import partial
 
 from tracesym.base.containers import Member
+from tracesym.base.errors import reading
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.perfetto.reader import Reader
@@ -12,12 +14,30 @@ from tracesym.model.recordings import HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
+_CACHED_FROM_BYTES = 1 << 20
+
 
 def recognizes(first: Member) -> bool:
     return is_trace_member(first) or (bool(first.names) and is_manifest(first))
 
 
 def read(opened: Opened) -> Trace:
+    cache, origin = opened.cache, opened.origin
+    if not (cache and cache.is_lasting and origin.path and origin.size >= _CACHED_FROM_BYTES):
+        return _parsed(opened)
+    with reading(origin.name):
+        key = "trace", origin.name, origin.path, *cache.key_of(origin.path)
+    return cache.remembered(key, partial(_prepared, opened))
+
+
+def _prepared(opened: Opened) -> Trace:
+    """Parse a trace, and compute the cached properties that every later command will need."""
+    trace = _parsed(opened)
+    _ = trace.frame_shares, trace.stack_table.canonical
+    return trace
+
+
+def _parsed(opened: Opened) -> Trace:
     recorded: list[HeapDump | Samples | HeapGraph] = []
     trace = Reader(opened, StackTable(), recorded.append).read()
     return replace(

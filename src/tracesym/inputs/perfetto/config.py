@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError
+
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import text_of
@@ -159,3 +161,13 @@ def _has_no_data(target: _Target) -> Notice:
         invalidates_totals=True,
         kind=kind,
     )
+
+
+def config_text(config: bytes) -> str:
+    from google.protobuf import text_format
+    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
+
+    try:
+        return text_format.MessageToString(TraceConfig.FromString(config))
+    except DecodeError:
+        return ""

@@ -196,7 +196,7 @@ class _Linker:
             references=references,
             field_indexes=field_indexes,
             roots=zygotes | self._roots(),
-            read_ids=ids.view,
+            read_ids=partial(np.asarray, ids),
         )
         return HeapGraph(
             pid=chain.pid,
@@ -209,7 +209,7 @@ class _Linker:
             ],
             field_names=links.field_names,
             object_count=count,
-            read_objects=partial(Objects._make, objects),
+            read_objects=partial(Objects, *objects),
         )
 
     def _links(self, part: _Objects, own: Ints, types: Ints) -> Iterator[tuple[Ints, ...]]:

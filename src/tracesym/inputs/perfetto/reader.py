@@ -6,7 +6,6 @@ from functools import partial
 from typing import cast
 
 import numpy as np
-from google.protobuf.message import DecodeError
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base import limits
@@ -15,6 +14,7 @@ from tracesym.core.ragged import distinct
 from tracesym.inputs.origin import Opened
 from tracesym.inputs.perfetto import framing, stored_symbols
 from tracesym.inputs.perfetto.clocks import advance_incremental_clock, packet_times
+from tracesym.inputs.perfetto.config import config_text
 from tracesym.inputs.perfetto.context import Context, SequenceReader
 from tracesym.inputs.perfetto.ftrace_names import add_thread_names
 from tracesym.inputs.perfetto.health import ErrorStacks, Fault
@@ -294,7 +294,7 @@ class Reader:
             stack_table=self.context.tables,
             known=self._known,
             unix_times=clocks.unix_times(),
-            config_text=partial(_config_text, self._config),
+            config_text=partial(config_text, self._config),
             recording=recording,
             read_slices=self._slice_source() if self._may_have_slices else Slices,
             is_system_trace=self._is_system_trace,
@@ -356,13 +356,3 @@ def _magnitude(recorded: HeapDump | Samples | HeapGraph) -> float:
     else:
         columns = [recorded.values if isinstance(recorded, Samples) else recorded.counters]
     return sum(float(np.abs(column.astype(float)).sum()) for column in columns)
-
-
-def _config_text(config: bytes) -> str:
-    from google.protobuf import text_format
-    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
-
-    try:
-        return text_format.MessageToString(TraceConfig.FromString(config))
-    except DecodeError:
-        return ""
