@@ -83,4 +83,5 @@ def test_other_text_is_refused_with_its_cause(text, cause):
 
 @pytest.mark.parametrize("root", ["#main", "sshd: root", "f (<frozen importlib._bootstrap>)"])
 def test_a_root_may_look_like_a_comment_or_a_setting(root):
-    assert totals(f"{root};a 10\nmain;b 3\n".encode())[root.partition(" (")[0]] == 10
+    text = f"#perf record -g; perf script -F 99\n{root} 7\n{root};a 10\n"
+    assert totals(text.encode()) == {root.partition(" (")[0]: 17, "a": 10}

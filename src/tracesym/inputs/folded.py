@@ -17,9 +17,10 @@ from tracesym.model.numbering import Numbering
 from tracesym.model.profile import SAMPLE_COUNT, Location, Profile, ProfileMapping
 
 _COUNT = re.compile(r"(-?\d{1,18})(?:\.0*)?")
-_FITTING_LINE = re.compile(r"(?!\s*\w+\s*[:=]\s[^;]*$).*[ \t]-?[\d.]+\s*")
+_FITTING_LINE = re.compile(r"(?!\s*\w+\s*[:=]\s*[-\d.]+\s*$).*[ \t]-?[\d.]+\s*")
 """Matches a line that ends in a number, unless it is a setting such as `duration_ms: 1000`."""
-_COMMENT = re.compile(r"#(\s|[^;]*$)")
+_COMMENT = re.compile(r"#(?![^\s;]+(;.*)?\s+\d+\s*$)")
+"""Matches a line that starts with `#`, unless it is a stack with a root such as `#main`."""
 _TWO_COUNTS = re.compile(r"\s\d+\s+\d+\s*$")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _WITH_SOURCE = re.compile(r"(.+) \(([^()]+(?=:)|[^()]+\.py|<[^()]+>)(?::(\d{1,9}))?\)")
