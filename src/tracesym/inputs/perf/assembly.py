@@ -33,7 +33,8 @@ def sampling_of(records: Records, opened: Opened, is_whole: bool, path: Path | N
     is_timed = times < _FIRST_FALSE_TIME
     last_time = int(times.max(initial=0, where=is_timed))
 
-    span = int(times.min(initial=last_time)), max(last_time, records.last_exit_time)
+    last_exit = records.last_exit_time if records.last_exit_time < _FIRST_FALSE_TIME else 0
+    span = int(times.min(initial=last_time)), max(last_time, last_exit)
     machine, files = ThisMachine(records.features, path, *span), opened.files
     memory = Memory(records.samples.addresses, records.kernel_maps, records.changes)
     libraries = Libraries(records, machine, files)

@@ -21,7 +21,7 @@ def fault(code: str, cause: str, fix: str) -> SampleFault:
 _TOO_DEEP = fault(
     "stacks-too-deep",
     "lack their outermost callers, because the kernel limits a callchain's length",
-    "Raise the limit with `sysctl kernel.perf_event_max_stack=1024`, and pass perf no lower one.",
+    "Run `sysctl kernel.perf_event_max_stack=1024`, and do not give perf a lower limit.",
 )
 _NO_FRAME_POINTERS = fault(
     "shallow-stacks",

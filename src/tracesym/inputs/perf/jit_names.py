@@ -27,7 +27,7 @@ from tracesym.model.stack_table import StackTable
 
 _JITDUMP = re.compile(r"/(jit-\d+\.dump)$")
 _JIT = Mapping(Library("[JIT]", b""), address_kind=AddressKind.VADDR)
-_PASS_IT = Phrase("If it is the recorded process's, pass it with ", Arguments(symbols=...), ".")
+_PASS_IT = Phrase("If the recorded process wrote it, pass it with ", Arguments(symbols=...), ".")
 
 
 class JitNames:
@@ -37,7 +37,7 @@ class JitNames:
         """The memory maps by which each process announced its jitdump."""
         self._start_times: dict[int, int] = {}
         self._forks: dict[int, Forked] = {}
-        """The start of each process that has not called `exec`."""
+        """The fork record of each process that has not called `exec`."""
         self._found: dict[int, list[tuple[str, JitCode]]] = {}
         for change in records.changes:
             if isinstance(change, Mapped) and _JITDUMP.search(change.map.path):
@@ -103,7 +103,7 @@ class JitNames:
             at, addresses, times = (it[found == ABSENT] for it in (at, addresses, times))
 
     def _own_and_inherited(self, pid: int) -> Iterator[tuple[str, JitCode, int]]:
-        """Yield a process's code, then its ancestors' with the time at which it was inherited."""
+        """Yield the JIT code of a process and its ancestors, each with its latest valid time."""
         seen, until = set(), 2**63 - 1
         while pid not in seen:
             seen.add(pid)
