@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import accumulate
+from pathlib import Path
 
 import pytest
 
@@ -100,6 +101,8 @@ def test_a_diff_has_diffs_figures_and_noise_marks(show):
     }
     noisy = page.locator("#table tbody tr:has-text('~') button").all_inner_texts()
     assert noisy == [it.name for it in rows if it.is_noise] == ["a", "c"]
+    written(counted({"m a": 110}), base=counted({"m a": 100}))
+    assert "(~+10 samples)" in show().status and show().inner_text("#table").count("~+10") == 3
 
 
 def test_a_diffs_processes_have_both_sides(show):
@@ -109,8 +112,8 @@ def test_a_diffs_processes_have_both_sides(show):
 
     written(recording(1, 1, 1), base=recording(1, 2), sample_type="samples")
     assert show().locator("#process option").all_inner_texts()[1:] == [
-        "a: 3 samples, was 1 sample (+2 samples)",
-        "b: 0 samples, was 1 sample (-1 sample)",
+        "a: 3 samples, was 1 sample (~+2 samples)",
+        "b: 0 samples, was 1 sample (~-1 sample)",
     ]
 
 
@@ -192,3 +195,68 @@ def test_the_leaks_that_are_too_many_to_list_are_still_marked(show, monkeypatch)
         "slow": 40000,
         "fast": 72000,
     }
+
+
+@pytest.mark.parametrize("view", ["top-down", "bottom-up"])
+def test_a_zoom_keeps_the_stacks_that_were_freed_before_this_dump(show, view):
+    result = written(tracesym.read(trace_of("continuous"), case("continuous") / "symbols"))
+    name = "main" if view == "top-down" else "chain_inner"
+    first, last = (top_of(result.heap(focus=f"^{name}$", dump=it)) for it in (1, "last"))
+    (page := show(f"#view={view}")).dblclick(f"#table tbody button[title='{name}']")
+    assert f"Zoomed to {name}" in page.status
+    changes = {key: change for key, (_, change, _) in page.figures().items()}
+    assert changes == {it: last.get(it, [0])[0] - first.get(it, [0])[0] for it in first | last}
+
+
+def test_a_search_counts_a_function_only_where_it_matches(show):
+    own, _ = top_of(shop().heap(focus="libcatalog"))["chain_inner(unsigned long)"]
+    assert show("#search=libcatalog").figures()["chain_inner(unsigned long)"][0] == own
+
+
+def test_a_search_finds_a_freed_function_and_no_process(show):
+    written(tracesym.read(trace_of("continuous"), case("continuous") / "symbols"))
+    page = show("#search=cache_fill")
+    assert list(page.figures()) == ["cache_fill"] and "1 function" in page.inner_text("#matches")
+    public(SYSTEM)
+    page = show("#search=surfaceflinger&rows=999")
+    assert page.inner_text("#matches").startswith(f"{len(page.figures())} functions")
+
+
+def test_each_process_has_its_own_dumps_and_leaks(show):
+    leaking = (made.dump({1: 5000 * it}, time=it * 10**9) for it in range(1, 9))
+    steady = (made.dump({1: 500}, time=it * 10**9, pid=8) for it in (20, 21))
+    names = made.process(7, "a"), made.process(8, "b"), made.interned({1: "f"})
+    written(tracesym.read(made.trace(*names, *leaking, *steady)))
+    page = show()
+    assert "a process that has fewer" in page.status and page.locator("#table .leak").count()
+    page.select_option("#process", "b (8)")
+    assert page.locator("#dump option").all_inner_texts() == ["1, at 19.0 s", "2, at 20.0 s"]
+    assert "at dump 2 of 2" in page.status and not page.locator("#table .leak").count()
+
+
+def test_the_page_says_what_selected_its_samples_but_not_what_was_hidden(show):
+    written(counted({"main a": 1, "main secret": 2}), focus="main", ignore="secret")
+    assert show().status.endswith("made with --focus main --ignore ...")
+    assert "secret" not in Path("f.html").read_text("utf-8")
+
+
+def test_a_double_click_leads_to_the_heaviest_box_in_either_view(show):
+    written(tracesym.read(b"r;m (a.py:1);f;x 4\nr;m (a.py:2);f;x 4\nr;g;f;x 5\n"))
+    for view in ("top-down", "bottom-up"):
+        (page := show(f"#view={view}")).dblclick("#table tbody button:has-text('f')")
+        assert "Zoomed to f: 8 samples" in page.status
+
+
+def test_a_typed_range_is_covered_and_its_bounds_are_shown(show):
+    result = public(SYSTEM)
+    page = show("#from=5&to=5.001&rows=999")
+    start, end = (float(page.input_value(name)) for name in ("#from", "#to"))
+    assert start <= 5 < 5.001 <= end < start + 0.05
+    assert page.figures() == top_of(result.profile(start=start, end=end))
+
+
+def test_no_mark_hides_another(show):
+    public(SYSTEM)
+    is_on_top = """marks => marks.map(it => { const box = it.getBoundingClientRect();
+      return document.elementFromPoint(box.x + box.width / 2, box.y + 3) === it; })"""
+    assert set(show().eval_on_selector_all("#marks button", is_on_top)) == {True}

@@ -11,13 +11,13 @@ def test_hover_and_both_directions(show):
     shop()
     page = show("#type=alloc_space&view=bottom-up")
     worker = "shop::(anonymous namespace)::Worker(int)"
-    assert page.tip(3) == [worker, "117.2 KB (60.8% of all)", "/src/demo/shop.cc:66 in shop"]
-    assert page.tip(3, x=760)[0] != worker
-    page.click_box(3)
+    assert page.tip(1) == [worker, "117.2 KB (60.8% of all)", "/src/demo/shop.cc:66 in shop"]
+    assert page.tip(1, x=760)[0] != worker
+    page.click_box(1)
     page.select_option("#type", "inuse_space")
-    assert page.tip(3, x=760)[0] == worker
+    assert page.tip(1, x=760)[0] == worker
     page.click("#reset")
-    assert page.tip(3, x=760)[0] != worker
+    assert page.tip(1, x=760)[0] != worker
 
 
 def test_a_box_is_broken_down_by_line(show):
@@ -38,7 +38,7 @@ def test_a_slow_regular_expression_leaves_the_page_alive(show):
 def test_matches_are_stepped_through_in_both_directions(show):
     written(counted({"main a f": 5000, "main b f": 1, "main g": 0}))
     page = show()
-    for wanted, said in ("zebra", "No match."), ("^g$", "Together: 0 samples"), ("(", "not a reg"):
+    for wanted, said in ("zebra", "No match."), ("^g$", "No match in this"), ("(", "not a reg"):
         page.fill("#search", wanted)
         assert said in page.inner_text("#matches")
     page.fill("#search", "^f$")
@@ -150,7 +150,7 @@ def test_processes_and_threads_are_roots_and_are_listed_by_cost(show):
     threads = page.locator("#thread option").all_inner_texts()
     assert threads == ["all", "tid 5: 2 samples", "tid 4: 1 sample"]
     page.check("#merged")
-    assert page.tip(1)[:2] == ["f", "3 samples (100.0% of all)"]
+    assert page.tip(1)[:2] == ["f", "3 samples (100.0% of the selection)"]
 
 
 def test_every_row_every_callee_and_every_small_box_can_be_opened(show):

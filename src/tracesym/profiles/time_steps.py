@@ -1,4 +1,4 @@
-"""Cutting a recording into steps of time, so that each start-up and missed frame is whole steps."""
+"""Cutting a recording into time steps, with an edge at each end of a start-up or missed frame."""
 
 import heapq
 from collections.abc import Sequence

@@ -279,7 +279,7 @@ def _by_function(
 ) -> tuple[dict[str, _Figures], _Figures]:
     profile = profile.take(np.flatnonzero(profile.column(sample_type)))
     grouped = group(profile, stable_name, charge_callers)
-    variances = variances_of(profile, sample_type)
+    variances = sampling_variances(profile, sample_type)
     own, total = grouped.own(values := profile.column(sample_type)), grouped.total(values)
     figures = map(_Figures, own.tolist(), total.tolist(), grouped.own(variances).tolist())
     whole = _Figures(profile.total(sample_type), profile.total(sample_type), float(variances.sum()))
@@ -292,7 +292,7 @@ def _change(name: str, old: _Figures, new: _Figures) -> Change:
     return Change(name, old.own, new.own, old.total, new.total, is_noise)
 
 
-def variances_of(profile: Profile, sample_type: str) -> NDArray[np.float64]:
+def sampling_variances(profile: Profile, sample_type: str) -> NDArray[np.float64]:
     """Estimate each callstack's variance: n Poisson samples of weight w have variance n w^2."""
     values: NDArray[np.float64] = np.abs(profile.column(sample_type)).astype(float)
     names = [column.name for column in profile.sample_types]

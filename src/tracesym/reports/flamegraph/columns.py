@@ -28,6 +28,7 @@ from tracesym.model.labels import PROCESS, THREAD
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Locations, Profile, is_kernel
 from tracesym.reports.allocators import is_allocator
+from tracesym.reports.flamegraph.leak_marks import NO_LEAK
 from tracesym.reports.grouping import alike_locations, library_of, named_lines
 
 _CODE, _ALLOCATOR, _KERNEL, _OWNER = range(4)
@@ -102,7 +103,7 @@ def columns_for(
 
 
 def _owners(profile: Profile, leak_rows: Ints | None) -> tuple[list[Owner], Ints]:
-    leaks = np.full(len(profile.stacks), -1) if leak_rows is None else leak_rows
+    leaks = np.full(len(profile.stacks), NO_LEAK) if leak_rows is None else leak_rows
     titles = [(PROCESS.title(labels), THREAD.title(labels)) for labels in profile.label_sets]
     pairs, rows = distinct_rows(profile.label_rows, leaks)
     owners: Numbering[Owner] = Numbering()

@@ -1,28 +1,31 @@
 """The data that a flame graph shows: one profile, all of a heap's dumps, or two profiles."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from tracesym.base.errors import InputError, UsageError
 from tracesym.base.files import Destination
+from tracesym.base.phrases import Arguments, Phrase, spelled
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import PROCESS, without_ids
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Profile, Timeline
 from tracesym.model.slices import DrawnFrame, Startup
-from tracesym.profiles.dumps import graph_series, heap_series
+from tracesym.profiles.draft import process_labels
+from tracesym.profiles.dumps import Series, graph_series, heap_series
 from tracesym.profiles.finish import finish
 from tracesym.profiles.heap import over_the_dumps
 from tracesym.profiles.plans import only_plan
-from tracesym.profiles.selection import Choices, select
+from tracesym.profiles.selection import Choices, only, select
 from tracesym.profiles.sum import ProfileSum
 from tracesym.profiles.time_steps import landmarks, time_edges
 from tracesym.reports.comparability import comparison_notices
-from tracesym.reports.diff import variances_of
+from tracesym.reports.diff import sampling_variances
 from tracesym.reports.flamegraph.leak_marks import LeakMarks
 from tracesym.reports.flamegraph.page import Axis, Mark, Page, write_page
 from tracesym.reports.runtime_frames import as_reported
@@ -30,6 +33,8 @@ from tracesym.symbolized import Symbolized, profile_of
 
 _TIME_STEPS = 1000
 _IN_THE_BASE = "In the base: "
+_LEAKS_NOT_MARKED = "Leaks are marked only over several dumps; `tracesym leaks` may find some."
+_SELECTING = "process", "thread", "dump", "since", "start", "end", "during", "focus", "kernel"
 
 
 def write_flamegraph(
@@ -53,14 +58,27 @@ def write_flamegraph(
     titles = title or _title(source), "" if base is None else base_title or _title(base)
     if base is not None:
         page = _both_sides(profile_of(base, choices), profile_of(source, choices))
-    elif isinstance(source, Symbolized) and (seconds := _dump_seconds(source, choices)):
-        page = _every_dump(source, seconds, choices)
+    elif isinstance(source, Symbolized) and (dumps := _dump_seconds(source, choices)):
+        page = _every_dump(source, dumps, choices)
     else:
         page = _over_time(profile_of(source, choices), source)
     profile = as_reported(select(page.profile, sample_type=sample_type), runtime_frames)
-    page = page._replace(profile=profile, is_by_dominators=choices.get("tree") == "dominators")
+    if profile.kind in (Kind.HEAP, Kind.JAVA_HEAP) and page.axis is Axis.NONE:
+        profile = replace(profile, comments=(*profile.comments, _LEAKS_NOT_MARKED))
+    page = page._replace(
+        profile=profile,
+        made_with=_selecting_options(choices),
+        is_by_dominators=choices.get("tree") == "dominators",
+    )
     write_page(page, *titles, destination)
     return profile.notices
+
+
+def _selecting_options(choices: Choices) -> str:
+    """The values of `ignore` and `hide` are left out, since they would reveal hidden names."""
+    shown = {key: value for key, value in only(choices, _SELECTING).items() if value is not None}
+    secret = {key: "..." for key in ("ignore", "hide") if choices.get(key)}
+    return spelled(Phrase(Arguments(shown | secret))) if shown or secret else ""
 
 
 def _over_time(profile: Profile, source: Symbolized | Profile) -> Page:
@@ -126,29 +144,36 @@ def _both_sides(old: Profile, new: Profile) -> Page:
         rows = np.flatnonzero(both.timeline.times == step)
         part = replace(both.take(rows), period=side.period)
         for index, column in enumerate(both.sample_types):
-            variances[rows, index] = variances_of(part, column.name)
+            variances[rows, index] = sampling_variances(part, column.name)
     both = replace(both, label_sets=list(map(without_ids, both.label_sets)))
     return Page(both, Axis.SIDES, variances=variances)
 
 
-def _dump_seconds(result: Symbolized, choices: Choices) -> list[float]:
-    """Return the dump times of the heap with the most dumps, or [] if just one dump is shown."""
+def _dump_seconds(result: Symbolized, choices: Choices) -> list[tuple[str, list[float]]]:
+    """Return each process's title and dump times, or [] if just one dump is shown."""
     if any(choices.get(key) is not None for key in ("dump", "since", "start", "end")):
         return []
-    trace, kind, times = result.trace, only_plan(result.table, choices).arguments["kind"], [[0]]
+    trace, kind = result.trace, only_plan(result.table, choices).arguments["kind"]
+    every: Sequence[Series[Any]] = []
     if kind is Kind.JAVA_HEAP:
-        times = [[graph.time for graph in series.dumps] for series in graph_series(trace, choices)]
+        every = graph_series(trace, choices)
     elif kind is Kind.HEAP:
-        every = chain.from_iterable(heap_series(trace, choices).values())
-        times = [[dump.time for dump in series.dumps] for series in every]
-    longest = max(times, key=len)
-    return [(time - trace.start_time) / 1e9 for time in longest] if len(longest) > 1 else []
+        every = list(chain.from_iterable(heap_series(trace, choices).values()))
+    if all(len(series.dumps) < 2 for series in every):
+        return []
+    return [
+        (
+            PROCESS.title(process_labels(process)),
+            [(it.time - trace.start_time) / 1e9 for it in dumps],
+        )
+        for process, dumps in every
+    ]
 
 
-def _every_dump(result: Symbolized, seconds: list[float], choices: Choices) -> Page:
+def _every_dump(result: Symbolized, dumps: list[tuple[str, list[float]]], choices: Choices) -> Page:
     """The page holds each heap dump's change, which is far smaller than each dump's totals."""
     kind = cast(Kind, only_plan(result.table, choices).arguments["kind"])
-    leaks = LeakMarks(result, kind, choices)
+    leaks, seconds = LeakMarks(result, kind, choices), max((it for _, it in dumps), key=len)
     if kind is Kind.HEAP:
         profile = finish(over_the_dumps(result.table, choices), choices)
     else:
@@ -157,5 +182,12 @@ def _every_dump(result: Symbolized, seconds: list[float], choices: Choices) -> P
             change = result.profile(**choices | {"dump": number, "since": number - 1 or None})
             total.add(change, number)
         profile = replace(_tagged(total), name=kind.value)
-    page = Page(profile, Axis.DUMPS, seconds, leaks=leaks.listed, leak_count=leaks.count)
-    return page._replace(leak_rows=leaks.of_samples(profile))
+    return Page(
+        replace(profile, notices=profile.notices + leaks.notices),
+        Axis.DUMPS,
+        seconds,
+        dumps,
+        leaks=leaks.listed,
+        leak_count=leaks.count,
+        leak_rows=leaks.of_samples(profile),
+    )

@@ -22,11 +22,12 @@ from tracesym.reports.grouping import function_of
 from tracesym.reports.leaks.ranking import Growth
 
 _MODULES = (
-    "data", "words", "state", "calls", "selection", "boxes", "functions", "matching", "search",
-    "elements", "colours", "graph", "strip", "details", "table", "leaks", "controls", "keys",
-    "main",
+    "data", "state", "words", "calls", "selection", "boxes", "functions", "matching", "search",
+    "elements", "colours", "graph", "navigation", "strip", "details", "table", "leaks", "controls",
+    "keys", "main",
 )  # fmt: skip
 """The flame graph's JavaScript modules. Each comes after the modules that it imports."""
+_MARK_KEYS = "start", "end", "title", "process", "isStartup"
 
 
 class Axis(StrEnum):
@@ -51,16 +52,20 @@ class Mark(NamedTuple):
 
 class Page(NamedTuple):
     profile: Profile
-    """The times of its timeline are the numbers of the page's steps."""
+    """In this profile's timeline, each time is a step number, not seconds."""
     axis: Axis
     seconds: Sequence[float] = ()
     """The time of each heap dump, or the times that bound the steps."""
+    dump_seconds: Sequence[tuple[str, Sequence[float]]] = ()
+    """The title of each process, with the times of its heap dumps."""
+    made_with: str = ""
+    """The options that selected the page's samples."""
     marks: Sequence[Mark] = ()
     leaks: Sequence[Growth] = ()
     """The fastest leaks, of `leak_count` in all."""
     leak_count: int = 0
     leak_rows: Ints | None = None
-    """Each sample's index into `leaks`, or its length for a slower leak, or -1 for no leak."""
+    """Each sample's leak, as `LeakMarks.of_samples` numbers it."""
     variances: NDArray[np.float64] | None = None
     """If two profiles are compared, the sampling variance of each of the profile's values."""
     is_by_dominators: bool = False
@@ -84,7 +89,9 @@ def write_page(content: Page, title: str, base_title: str, destination: Destinat
         "defaultType": profile.sample_type().name,
         "axis": content.axis,
         "seconds": content.seconds,
-        "marks": [mark._asdict() for mark in sorted(content.marks)],
+        "dumpSeconds": content.dump_seconds,
+        "madeWith": content.made_with,
+        "marks": [dict(zip(_MARK_KEYS, mark, strict=True)) for mark in sorted(content.marks)],
         "leaks": list(map(_described, content.leaks)),
         "leakCount": content.leak_count,
         "owners": [owner._asdict() for owner in columns.owners],
@@ -105,10 +112,15 @@ def write_page(content: Page, title: str, base_title: str, destination: Destinat
 
 
 def _described(leak: Growth) -> dict[str, object]:
-    line = leak.line
+    line, place = leak.line, []
+    if line and line.function != leak.function:
+        place.append(f"in the inlined {line.function}")
+    if line and line.file:
+        place.append(f"at {line.file}:{line.line}")
     return {
         "name": leak.function,
-        "place": f"{line.file}:{line.line}" if line and line.file else "",
+        "place": " ".join(place),
+        "process": leak.process,
         "bytesPerMinute": leak.bytes_per_minute,
     }
 

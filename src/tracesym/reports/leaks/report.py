@@ -54,7 +54,7 @@ def leaks(
         histories, faults, notices = [_snapshot(profile)], profile.notices, []
     else:
         heaps, table = selected_heaps(source.trace, choices), source.table
-        histories = histories_of(heaps, table, unhidden)
+        histories = native_histories(heaps, table, unhidden)
         for (process, dumps), numbers in heaps.java:
             if graphs := [dumps[number - 1] for number in numbers]:
                 options = Options(globs, patterns, everything)
@@ -96,7 +96,7 @@ def _snapshot(profile: Profile) -> History:
     raise NoProfileError(f"{profile.name}: has no column of live bytes, such as inuse_space")
 
 
-def histories_of(heaps: Heaps, table: SymbolTable, choices: Choices) -> list[History]:
+def native_histories(heaps: Heaps, table: SymbolTable, choices: Choices) -> list[History]:
     histories = []
     for series, numbers in heaps.native:
         if numbers:

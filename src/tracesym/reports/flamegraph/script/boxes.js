@@ -5,7 +5,7 @@ import { calls, chargedNodes, isOwner, nameAt, stackCount, sumAt } from "./calls
 import { OWNER, data, sites } from "./data.js";
 import { addStacks, costAt, heaviestFirst, newCost } from "./selection.js";
 
-// A stack adds at most one node to a box's children, so these buffers can hold any box's.
+// A stack adds at most one node to a box's children, so these buffers are large enough for the children of any box.
 const foundNodes = new Int32Array(stackCount), foundStacks = new Int32Array(stackCount);
 const placeOfName = new Int32Array(data.texts.length);
 
@@ -32,6 +32,10 @@ export class Box {
     return this.knownOld ??= this.sum(this.graph.costs.sums.old);
   }
 
+  get variance() {
+    return this.sum(this.graph.costs.sums.variance);
+  }
+
   /** Return the box's total of a value, given the value's running sums. */
   sum(sums) {
     const { nodes, stacks } = this;
@@ -55,18 +59,18 @@ export class Box {
     return names.reverse();
   }
 
-  /** The children that have a cost, the heaviest first. */
+  /** The children that have a cost, the heaviest first. Each keeps its nodes that had a cost only at other times. */
   get children() {
-    return this.knownChildren ??= heaviestFirst(this.grouped(this.graph.isBottomUp ? this.findCallers() : this.findCallees()));
+    return this.knownChildren ??= heaviestFirst(this.grouped(this.graph.isBottomUp ? this.findCallers() : this.findCallees()).filter(({ size }) => size));
   }
 
   findCallees() {
-    const { costs, isMerged } = this.graph, { end } = calls, sizes = costs.sums.size;
+    const { isMerged } = this.graph, { end } = calls;
     let count = 0;
     for (const node of this.nodes) {
       for (let child = node + 1; child < end[node];) {
         const isSkipped = isMerged && isOwner(child);
-        if (!isSkipped && sumAt(sizes, child)) foundNodes[count++] = child;
+        if (!isSkipped) foundNodes[count++] = child;
         child = isSkipped ? child + 1 : end[child];
       }
     }
@@ -74,11 +78,11 @@ export class Box {
   }
 
   findCallers() {
-    const { nodes, stacks, graph: { costs, isMerged } } = this, length = stacks ? stacks.length : stackCount;
+    const { nodes, stacks, graph: { isMerged } } = this, length = stacks ? stacks.length : stackCount;
     let count = 0;
     for (let index = 0; index < length; index++) {
-      const stack = stacks ? stacks[index] : index, node = stacks ? calls.parent[nodes[index]] : calls.leaves[stack];
-      if (!node || !costs.size[stack] || (isMerged && isOwner(node))) continue;
+      const stack = stacks ? stacks[index] : index, node = stacks ? calls.parent[nodes[index]] : chargedNodes[stack];
+      if (!node || (isMerged && isOwner(node))) continue;
       foundNodes[count] = node;
       foundStacks[count++] = stack;
     }
@@ -116,7 +120,7 @@ export class Box {
     if (this.knownLines) return this.knownLines;
     const bySite = new Map();
     this.eachRange((node, first, end) => addStacks(costAt(bySite, calls.site[node], calls.site[node]), this.graph.costs, first, end));
-    return this.knownLines = heaviestFirst(bySite.values());
+    return this.knownLines = heaviestFirst(bySite.values()).filter(({ size }) => size);
   }
 
   /** The part of the box's cost that is its own, counted as the table counts it. */
@@ -144,17 +148,4 @@ export class Box {
     while (box && box !== other) box = box.parent;
     return box === other;
   }
-}
-
-/** Return the path of names to a function's heaviest call among the stacks that have `costs`. */
-export function pathTo(name, costs, isMerged) {
-  let heaviest = 0, largest = 0;
-  for (let node = 1; node < calls.count;) {
-    const size = sumAt(costs.sums.size, node);
-    if (size > largest && nameAt(node) === name) [heaviest, largest] = [node, size];
-    node = size > largest ? node + 1 : calls.end[node];
-  }
-  const path = [];
-  for (let node = heaviest; node && !(isMerged && isOwner(node)); node = calls.parent[node]) path.push(nameAt(node));
-  return path.reverse();
 }

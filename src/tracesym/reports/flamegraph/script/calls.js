@@ -9,7 +9,7 @@ await pause();
 Object.assign(calls, closeTree());
 await pause();
 
-/** For each stack, the node whose own cost it is: as in `top`, the first caller outside the allocator. */
+/** Each stack's self cost goes to its innermost node outside the allocator, as in `top`. */
 export const chargedNodes = calls.leaves.map((leaf) => {
   let node = leaf;
   while (sites.role[calls.site[node]] === ALLOCATOR) node = calls.parent[node];

@@ -25,6 +25,7 @@ export class Colours {
     const shown = this.key === "state" ? stateTypes.filter((type) => chosen.type === type || !stateTypes.includes(chosen.type)) : [];
     this.states = shown.map((type) => ({ type, sums: new Costs({ ...chosen, type }).sums.size }));
     this.leaked = data.leaks.length ? runningSums(costs.size.map((size, stack) => (data.owners[calls.owners[stack]].leak < 0 ? 0 : size))) : null;
+    this.hasNegatives = costs.now.some((value) => value < 0);
     this.known = new Map();
   }
 
@@ -59,9 +60,10 @@ export class Colours {
 
   get legend() {
     const parts = this.states.map(({ type }) => make("span", [valueName(type)], { style: `background: ${this.ofState(type)}` }));
-    if (parts.length) parts.unshift("Each box is split by its share of ");
-    if (hasBase) parts.push(`Against ${data.baseTitle}, red grew and blue shrank. A box's width is the sum of both profiles. `);
+    if (parts.length) parts.unshift(parts.length > 1 ? "Each box is split by its share of " : "Every box is ");
+    if (hasBase) parts.push(`Against ${data.baseTitle}, red grew and blue shrank. A box's width is the sum of both profiles. ~ marks a change within sampling noise. `);
     else if (this.key === "change") parts.push("Since dump 1, red grew and blue shrank. ");
+    else if (this.hasNegatives) parts.push("A blue box has a negative cost. ");
     if (this.leaked) parts.push("A red underline shows the share of a box that leaks. ");
     if (data.noun === "class" && !data.isByDominators) {
       parts.push(`Each object is ${terms.total} under its shortest path from a root. For the retained sizes, make the page with --tree dominators. `);

@@ -1,11 +1,11 @@
 // The panel about the selected box and its function.
 
-import { pathTo } from "./boxes.js";
 import { data, hasDumps, sites } from "./data.js";
 import { button, element, figure, historyOf, make, row } from "./elements.js";
 import { neighbourhood, siteOfName } from "./functions.js";
 import { reveal } from "./graph.js";
-import { change, pathText, state } from "./state.js";
+import { selectFunction } from "./navigation.js";
+import { change, state } from "./state.js";
 import { capitalized, describe, nameOf, placeOf, signed, terms } from "./words.js";
 
 const MOST_IN_A_LIST = 12;
@@ -63,21 +63,6 @@ function list({ type }, title, costs, cell) {
   const rows = shown.map((cost) => row([cell(cost), figure(describe(cost, type), cost.now)]));
   if (shown.length < costs.length) rows.push(row([button(`and ${(costs.length - shown.length).toLocaleString("en")} more`, () => change({ open: title })), ""]));
   return rows.length ? [make("h3", [title]), make("table", rows)] : [];
-}
-
-/** Return a function's box: next to the selected box if it has one there, or else its heaviest in the zoom. */
-export function boxOf(name, { root, selected, zoomed, costs }, isNear) {
-  const near = isNear && selected && [selected.parent, ...selected.children].find((box) => box.parent && box.name === name);
-  if (near) return near;
-  if (root.graph.isBottomUp && zoomed !== root) return [zoomed, ...zoomed.children].find((box) => box.name === name);
-  const box = root.follow(root.graph.isBottomUp ? [name] : pathTo(name, costs, root.graph.isMerged));
-  return box.parent && box.name === name ? box : undefined;
-}
-
-/** Select a function without zooming, so that the table and the other figures stay as they are. */
-export function selectFunction(name, view, isNear) {
-  const box = boxOf(name, view, isNear);
-  change(box ? { frame: pathText(box.path), name: "", open: "" } : { frame: "", name: name.toString(36), open: "" });
 }
 
 function functionLink(site, view) {

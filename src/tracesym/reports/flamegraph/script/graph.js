@@ -27,17 +27,17 @@ export function showGraph(view) {
 }
 
 /** Select a box, and zoom just enough to make it visible. */
-export function reveal(box, run) {
+export function reveal(box, undoGroup) {
   let { zoomed, skipped } = shown;
   if (!shown.shows(box)) [zoomed, skipped] = [shown.root, 0];
   const widthIn = (size) => scroller.clientWidth * box.size / size;
   if (widthIn(skipped ? shown.focus.size : zoomed.size) < LEGIBLE) {
     for ([zoomed, skipped] = [box, 0]; widthIn(zoomed.parent.size) >= LEGIBLE;) zoomed = zoomed.parent;
   }
-  change({ frame: pathText(box.path), name: "", zoom: pathText(zoomed.path), skip: skipped ? String(skipped) : "" }, run);
+  change({ frame: pathText(box.path), name: "", zoom: pathText(zoomed.path), skip: skipped ? String(skipped) : "" }, undoGroup);
 }
 
-/** Zoom to a box, or with `skipped`, to its children that come after that many. */
+/** Zoom to a box. If `skipped` is not 0, zoom to the box's children after the first `skipped`. */
 export function zoomTo(box, skipped = 0) {
   change({ zoom: pathText(box.path), skip: skipped ? String(skipped) : "", frame: pathText(box.path), name: "" });
 }
@@ -118,7 +118,7 @@ function tipLines({ box, skipped, count }) {
   const { type, root } = shown;
   if (count) {
     const rest = box.children.slice(skipped), sum = (side) => rest.reduce((total, child) => total + child[side], 0);
-    return [`${counted(count, "smaller box", "smaller boxes")} under ${nameOf(box.site)}`, describe({ now: sum("now"), old: sum("old") }, type, root.now)];
+    return [`${counted(count, "smaller box", "smaller boxes")} under ${nameOf(box.site)}`, describe({ now: sum("now"), old: sum("old"), variance: sum("variance") }, type, root.now)];
   }
   const { lines } = box;
   const places = lines.slice(0, LINES_IN_TIP).map((line) => (lines.length > 1 ? `${describe(line, type)} at ` : "") + placeOf(line.site));

@@ -7,7 +7,7 @@ import { change, pathText } from "./state.js";
 /** Handle the keys. `whenShown(action)` calls the action with the view, once the view is up to date. */
 export function watchKeys(whenShown) {
   const step = (direction) => whenShown(({ search, selected, root }) => {
-    const box = search?.beside(selected ?? root, direction, root);
+    const box = search?.nextMatch(selected ?? root, direction, root);
     if (box) reveal(box);
   });
   element("previous").onclick = () => step(-1);

@@ -11,14 +11,14 @@ const BYTES = { unit: "bytes" };
 
 export function showLeaks({ chosen }) {
   if (!hasDumps || !data.leaks.length) return;
-  const every = new Costs({ ...chosen, isChosenOwner: data.owners.map(({ leak }) => leak >= 0) });
+  const every = new Costs({ ...chosen, dumpCount: data.seconds.length, isChosenOwner: data.owners.map(({ leak }) => leak >= 0) });
   const histories = every.histories(data.leaks.length + 1, (stack) => data.owners[calls.owners[stack]].leak);
   const choose = (key, name) => () => change({
     leak: chosen.leak === key ? "" : key, process: "", thread: "", ...UNZOOMED,
     frame: "", name: data.texts.includes(name) ? data.texts.indexOf(name).toString(36) : "",
   });
-  const rows = data.leaks.map(({ name, place, bytesPerMinute }, index) => row([
-    button(place ? `${name} at ${place}` : name, choose(String(index), name)),
+  const rows = data.leaks.map(({ name, place, process, bytesPerMinute }, index) => row([
+    button([name, place, data.dumpSeconds.length > 1 && `of ${process}`].filter(Boolean).join(" "), choose(String(index), name)),
     `${signed(Math.round(bytesPerMinute), BYTES)}/min`, historyOf(histories[index]),
   ], { className: "leak", ariaCurrent: String(chosen.leak === String(index)) }));
   const toggle = chosen.leak ? button("Show all stacks", choose(chosen.leak)) : button("Show only leaks", choose("all"));

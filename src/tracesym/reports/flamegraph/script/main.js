@@ -3,7 +3,7 @@
 import { Box } from "./boxes.js";
 import { stackCount } from "./calls.js";
 import { Colours } from "./colours.js";
-import { showControls, showOwners } from "./controls.js";
+import { showControls, showMenus } from "./controls.js";
 import { pause } from "./data.js";
 import { showDetails } from "./details.js";
 import { functionRows } from "./functions.js";
@@ -30,7 +30,7 @@ function whenChanged(part, inputs, work) {
   return remembered.get(part).result;
 }
 
-/** Narrow a selection to a box, or with `skipped`, to the box's children that come after that many. */
+/** Narrow a selection to a box, or if `skipped` is not 0, to the box's children after the first `skipped`. */
 function zoomedView(chosen, zoomed, skipped) {
   const boxes = skipped ? zoomed.children.slice(skipped) : [zoomed], isZoomed = new Uint8Array(stackCount);
   let { costs } = zoomed.graph, zoomTitle = "", scope = "";
@@ -46,7 +46,7 @@ function zoomedView(chosen, zoomed, skipped) {
   return { zoomed, skipped, costs, focus, zoomTitle, scope, shows };
 }
 
-/** Render the page. Each `yield` lets the browser take input, and waits for a promise if it has one. */
+/** Render the page. Each `yield` lets the browser take input. If it yields a promise, rendering waits for it. */
 function* render() {
   const isDark = state.theme === "dark" || (state.theme !== "light" && prefersDark.matches);
   document.documentElement.classList.toggle("dark", isDark);
@@ -56,7 +56,7 @@ function* render() {
   const root = whenChanged("root", [all, state.view, state.merged], () =>
     new Box({ costs: all, isBottomUp: state.view === "bottom-up", isMerged: Boolean(state.merged) }));
   yield;
-  const zoomed = root.follow(pathIn(state.zoom)), skipped = zoomed.children[state.skip]?.parent ? Number(state.skip) : 0;
+  const zoomed = root.follow(pathIn(state.zoom)), skipped = /^\d+$/.test(state.skip) && state.skip < zoomed.children.length ? Number(state.skip) : 0;
   const zoom = whenChanged("zoom", [zoomed, skipped], () => zoomedView(chosen, zoomed, skipped));
   const path = pathIn(state.frame), reached = root.follow(path);
   const selected = path.length && reached.depth === path.length && zoom.shows(reached) ? reached : null;
@@ -64,7 +64,7 @@ function* render() {
   const search = whenChanged("search", [match, zoom.costs], () => match && new Search(match, zoom.costs));
   const view = { ...zoom, chosen, type: chosen.type, root, colours, search, selected, selectedName: path.at(-1) ?? pathIn(state.name)[0] };
   yield;
-  whenChanged("owners", [chosen], () => showOwners(view));
+  whenChanged("menus", [chosen], () => showMenus(view));
   showControls(view);
   whenChanged("strip", [view.costs, isDark], () => showStrip(view));
   yield;
@@ -73,7 +73,7 @@ function* render() {
   whenChanged("details", [view.costs, root, selected, view.selectedName, state.open], () => showDetails(view));
   whenChanged("leaks", [chosen], () => showLeaks(view));
   yield;
-  const rows = whenChanged("rows", [view.costs], () => functionRows(view.costs));
+  const rows = whenChanged("rows", [view.costs, search], () => functionRows(view.costs, search?.isSiteMatch));
   yield;
   whenChanged("table", [rows, search, state.sort, state.reversed, state.rows], () => showTable(rows, view));
   markSelectedRow(view);

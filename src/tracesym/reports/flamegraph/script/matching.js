@@ -1,6 +1,6 @@
-// Which sites match the text in the search box. The text has one reading, and the page names it.
+// Which sites match the text in the search box. The page says how the text was understood.
 
-import { data, siteCount, sites } from "./data.js";
+import { OWNER, data, siteCount, sites } from "./data.js";
 
 const LONGEST_WAIT = 1500;
 // A regular expression can take years, and only a worker can be stopped.
@@ -9,7 +9,7 @@ const WORKER = `onmessage = ({ data: [pattern, texts] }) =>
 const lowerCaseTexts = data.texts.map((text) => text.toLowerCase());
 let worker = null;
 
-/** Return `{ isSiteMatch, reading }`, or `{ isSiteMatch, problem }`. Text comes before a regular expression. */
+/** Return `{ isSiteMatch, reading }`, or `{ isSiteMatch, problem }`. The input is tried as text, then as FILE:LINE, then as a regular expression. */
 export async function matchSites(typed) {
   worker?.terminate();
   const wanted = typed.trim().replace(/ \[kernel\]$/, ""), [, file, line] = wanted.match(/^(.+):(\d+)$/) ?? [];
@@ -33,8 +33,8 @@ export async function matchSites(typed) {
 }
 
 function sitesWith(isTextMatch) {
-  return Uint8Array.from({ length: siteCount }, (_, site) =>
-    isTextMatch[sites.name[site]] || isTextMatch[sites.file[site]] || isTextMatch[sites.library[site]]);
+  return Uint8Array.from({ length: siteCount }, (_, site) => sites.role[site] !== OWNER
+    && (isTextMatch[sites.name[site]] || isTextMatch[sites.file[site]] || isTextMatch[sites.library[site]]));
 }
 
 /** Return whether each text matches, or null if that takes too long. */

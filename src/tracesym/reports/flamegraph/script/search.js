@@ -1,12 +1,12 @@
 // The cost of a search's matches, and the order in which to step through their boxes.
 
-import { calls, nameAt, sumAt } from "./calls.js";
+import { calls, chargedNodes, nameAt, sumAt } from "./calls.js";
 import { addStacks, newCost } from "./selection.js";
 
 export class Search {
   /** `match` is a result of `matchSites`. */
   constructor(match, costs) {
-    Object.assign(this, match, { hasAny: match.isSiteMatch.includes(1), cost: newCost(), names: new Set(), verdicts: new Map() });
+    Object.assign(this, match, { hasAny: match.isSiteMatch.includes(1), cost: newCost(), names: new Set(), isBoxMatch: new Map() });
     for (let node = 1, addedUntil = 0; this.hasAny && node < calls.count; node++) {
       if (!sumAt(costs.sums.size, node)) {
         node = calls.end[node] - 1;
@@ -16,15 +16,18 @@ export class Search {
         addedUntil = Math.max(addedUntil, calls.end[node]);
       }
     }
+    // A function whose memory was freed since the first dump still has a row in the table.
+    chargedNodes.forEach((node, stack) => { if (costs.old[stack] && this.isSiteMatch[calls.site[node]]) this.names.add(nameAt(node)); });
   }
 
   matches(box) {
-    if (!this.verdicts.has(box)) this.verdicts.set(box, box.nodes.some((node) => this.isSiteMatch[calls.site[node]]));
-    return this.verdicts.get(box);
+    const isMatch = (node) => this.isSiteMatch[calls.site[node]] && sumAt(box.graph.costs.sums.size, node) > 0;
+    if (!this.isBoxMatch.has(box)) this.isBoxMatch.set(box, box.nodes.some(isMatch));
+    return this.isBoxMatch.get(box);
   }
 
   /** Return the next matching box under `root`, or with a `step` of -1 the previous. Parents come first. */
-  beside(box, step, root) {
+  nextMatch(box, step, root) {
     const leads = this.nodesThatLeadToAMatch(root.graph), isOnTheWay = (other) => other.nodes.some((node) => leads[node]);
     const last = (top) => {
       for (let below = top; below; below = top.children.findLast(isOnTheWay)) top = below;
@@ -39,8 +42,9 @@ export class Search {
       const sibling = from.parent?.children.slice(0, from.parent.children.indexOf(from)).findLast(isOnTheWay);
       return sibling ? last(sibling) : from.parent ?? last(root);
     };
-    for (let passes = 0; passes < 2; passes += box === root) {
+    for (let passes = 0; passes < 2;) {
       box = step > 0 ? following(box) : preceding(box);
+      if (box === root) passes++;
       if (box.parent && this.matches(box)) return box;
     }
     return null;

@@ -7,11 +7,11 @@ const DEFAULTS = {
   view: "top-down", merged: hasBase ? "1" : "", colour: "", theme: "auto", search: "",
   zoom: "", skip: "", frame: "", name: "", sort: hasBase ? "change" : "self", reversed: "", rows: "100", open: "",
 };
-const LONGEST_PAUSE_IN_A_RUN = 1000;
+const UNDO_GROUP_MS = 1000;
 
 export const state = { ...DEFAULTS };
 export const UNZOOMED = { zoom: "", skip: "" };
-let onChange, lastRun = null, lastTime = 0;
+let onChange, lastGroup = null, lastTime = 0;
 
 export function watchState(listener) {
   onChange = listener;
@@ -19,24 +19,24 @@ export function watchState(listener) {
   readUrl();
 }
 
-/** Update the state and the URL. Quick changes with the same `run`, as in typing, are one step for Back. */
-export function change(changes, run = null) {
+/** Update the state and the URL. Quick changes with the same `undoGroup`, as in typing, are one step for Back. */
+export function change(changes, undoGroup = null) {
   Object.assign(state, changes);
   const hash = `#${new URLSearchParams(Object.entries(state).filter(([key, value]) => value !== DEFAULTS[key]))}`;
-  const isSameStep = run && run === lastRun && Date.now() - lastTime < LONGEST_PAUSE_IN_A_RUN;
+  const isSameStep = undoGroup && undoGroup === lastGroup && Date.now() - lastTime < UNDO_GROUP_MS;
   if (hash !== (location.hash || "#")) history[isSameStep ? "replaceState" : "pushState"](null, "", hash);
-  [lastRun, lastTime] = [run, Date.now()];
+  [lastGroup, lastTime] = [undoGroup, Date.now()];
   onChange();
 }
 
-export function endRun() {
-  lastRun = null;
+export function endUndoGroup() {
+  lastGroup = null;
 }
 
 function readUrl() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const key of Object.keys(DEFAULTS)) state[key] = given.get(key) ?? DEFAULTS[key];
-  endRun();
+  endUndoGroup();
   onChange();
 }
 

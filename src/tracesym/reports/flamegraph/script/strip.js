@@ -6,9 +6,9 @@ import { eachChange, edgeNear } from "./selection.js";
 import { UNZOOMED, change } from "./state.js";
 import { amount, capitalized, seconds, valueTitle } from "./words.js";
 
-const TIME_BARS = 200, TICK_HEIGHT = 14, TICK_SPACING = 70, SHORTEST_DRAG = 4;
+const TIME_BARS = 200, TICK_HEIGHT = 14, TICK_SPACING = 70, SHORTEST_DRAG = 4, MOST_LANES = 8, LANE_HEIGHT = 8, NARROWEST_MARK = 6;
 const strip = element("strip"), firstTime = data.seconds[0], timeSpan = data.seconds.at(-1) - firstTime;
-let heights = [], caption = "", stepsInForce, dragStart = null;
+let heights = [], caption = "", selectedSteps, dragStart = null;
 
 export function showStrip({ chosen, costs, scope }) {
   if (!hasDumps && !hasTime) return;
@@ -16,13 +16,15 @@ export function showStrip({ chosen, costs, scope }) {
   const what = valueTitle(chosen.type) + scope;
   caption = hasDumps
     ? `${what}, by dump, up to ${amount(Math.max(...heights), chosen.type)}. Click a bar to choose a dump.`
-    : `${what}, over time. Drag to choose a range, and click to clear it.`;
+    : `${what}, through the recording. Drag to choose a range, and click to clear it.`;
   const marks = data.marks.filter(({ process }) => !chosen.process || process === chosen.process);
   if (marks.length) caption += " Click a green start-up or a red missed frame to choose it.";
-  element("marks").replaceChildren(...marks.map(markButton));
+  const lanes = lanesOf(marks);
+  element("marks").replaceChildren(...marks.map((mark, index) => markButton(mark, lanes[index])));
+  element("marks").style.height = `${LANE_HEIGHT * (1 + Math.max(0, ...lanes))}px`;
   element("caption").textContent = caption;
   element("timeline").hidden = false;
-  drawStrip(stepsInForce = chosen);
+  drawStrip(selectedSteps = chosen);
 }
 
 /** Return equally wide bars. Steps differ in length, so each is shared among the bars that it covers. */
@@ -36,11 +38,22 @@ function timeBars(costs) {
   return bars;
 }
 
-function markButton({ start, end, title, process, is_startup: isStartup }) {
+/** Give each mark the first lane in which it covers no other, or else the lane that is free soonest. */
+function lanesOf(marks) {
+  const ends = new Array(MOST_LANES).fill(-1), narrowest = NARROWEST_MARK / innerWidth;
+  return marks.map(({ start, end }) => {
+    const left = Math.min(fractionOf(start), 1 - narrowest), free = ends.findIndex((until) => until <= left);
+    const lane = free >= 0 ? free : ends.indexOf(Math.min(...ends));
+    ends[lane] = Math.max(fractionOf(end), left + narrowest);
+    return lane;
+  });
+}
+
+function markButton({ start, end, title, process, isStartup }, lane) {
   const label = `${capitalized(title)}, ${amount(Math.round(1e9 * (end - start)), { unit: "nanoseconds" })}`;
   return make("button", [], {
     type: "button", title: label, ariaLabel: label, className: isStartup ? "startup" : "",
-    style: `left: min(${100 * fractionOf(start)}%, 100% - 5px); width: ${100 * (fractionOf(end) - fractionOf(start))}%`,
+    style: `top: ${lane * LANE_HEIGHT}px; left: min(${100 * fractionOf(start)}%, 100% - 5px); width: ${100 * (fractionOf(end) - fractionOf(start))}%`,
     onclick: () => change({ from: String(start), to: String(end), process, thread: "", ...UNZOOMED }),
   });
 }
@@ -100,7 +113,7 @@ strip.onpointerup = (event) => {
   const [from, to] = [first, last].map((edge) => (isClick ? "" : String(data.seconds[edge])));
   dragStart = null;
   element("caption").textContent = caption;
-  drawStrip(stepsInForce);
+  drawStrip(selectedSteps);
   change({ from, to });
 };
-new ResizeObserver(() => heights.length && drawStrip(stepsInForce)).observe(strip);
+new ResizeObserver(() => heights.length && drawStrip(selectedSteps)).observe(strip);

@@ -1,13 +1,11 @@
 // The table of the heaviest functions in the selection, which agrees with `tracesym top` and `tracesym diff`.
 
-import { chargedNodes, nameAt } from "./calls.js";
+import { calls, chargedNodes, nameAt } from "./calls.js";
 import { ALLOCATOR, data, hasBase, hasDumps, sites } from "./data.js";
-import { boxOf, selectFunction } from "./details.js";
 import { button, element, figure, historyOf, make, row } from "./elements.js";
-import { isNoise } from "./functions.js";
-import { zoomTo } from "./graph.js";
+import { selectFunction, zoomToFunction } from "./navigation.js";
 import { change, state } from "./state.js";
-import { amount, capitalized, nameOf, signed, terms } from "./words.js";
+import { amount, capitalized, isNoise, nameOf, signed, terms } from "./words.js";
 
 const MORE_ROWS = 400;
 const FIGURES = new Map(hasBase ? [...compared("self", ""), ...compared("total", "total-")] : [
@@ -15,23 +13,22 @@ const FIGURES = new Map(hasBase ? [...compared("self", ""), ...compared("total",
   ...(hasDumps ? [["change", { title: "since dump 1", read: ({ self }) => self.now - self.old, isChange: true }]] : []),
   ["total", { title: terms.total, read: ({ total }) => total.now }],
 ]);
-const leakingNames = new Set(data.leaks.map(({ name }) => name));
 let current; // The current view from main.js. The rows outlast a change of the selected box.
 
 function compared(part, prefix) {
   return [
     [`${prefix}old`, { title: "old", read: (costs) => costs[part].old }],
     [part, { title: "new", read: (costs) => costs[part].now }],
-    [`${prefix}change`, { title: "change", read: (costs) => costs[part].now - costs[part].old, isChange: true }],
+    [`${prefix}change`, { title: "change", read: (costs) => costs[part].now - costs[part].old, isChange: true, part }],
   ];
 }
 
 export function showTable(rows, { costs, search, type, scope }) {
-  // As in `top`, an allocator's cost is its callers', so it has a row only if it is searched for.
-  const isListed = ({ site, isInAllocator }) => (search ? search.names.has(sites.name[site]) : !isInAllocator);
-  const listed = sorted(rows.filter(isListed)), shown = listed.slice(0, Number(state.rows) || 100);
+  // As in `top`, an allocator's cost is charged to its callers. It gets a row only in a search.
+  const listed = sorted(rows.filter(({ isInAllocator }) => search || !isInAllocator)), shown = listed.slice(0, Number(state.rows) || 100);
   const places = new Map(shown.map(({ site }, place) => [sites.name[site], place]));
-  const histories = hasDumps ? costs.histories(shown.length, (stack) => places.get(nameAt(chargedNodes[stack]))) : [];
+  const placeOfNode = (node) => (search && !search.isSiteMatch[calls.site[node]] ? undefined : places.get(nameAt(node)));
+  const histories = hasDumps ? costs.histories(shown.length, (stack) => placeOfNode(chargedNodes[stack])) : [];
   element("table").tBodies[0].replaceChildren(...shown.map((its, place) => tableRow(its, type, histories[place])));
   element("heaviest").textContent = `${capitalized(terms.plural)}${search ? " that match" : ""}${scope} (${listed.length.toLocaleString("en")})`;
   Object.assign(element("more"), {
@@ -62,10 +59,7 @@ function tableRow(costs, type, history) {
   const name = sites.name[costs.site], link = button(nameOf(costs.site), () => {
     if (getSelection().isCollapsed) selectFunction(name, current, false); // Dragging only highlights the name.
   });
-  const zoom = () => {
-    const box = boxOf(name, current, false);
-    if (box) zoomTo(box);
-  };
+  const zoom = () => zoomToFunction(name, current);
   link.ondblclick = zoom;
   link.onkeydown = (event) => {
     if (event.key !== "Enter") return;
@@ -73,13 +67,13 @@ function tableRow(costs, type, history) {
     zoom();
     element("scroller").focus();
   };
-  const cells = [...FIGURES].map(([key, { read, isChange }]) => {
-    const mark = hasBase && key === "change" && isNoise(costs) ? "~" : "", text = (isChange ? signed : amount)(read(costs), type);
-    // The name of what is counted would fill the table, and the line above the graph has it.
+  const cells = [...FIGURES].map(([, { read, isChange, part }]) => {
+    const mark = part && isNoise(costs[part]) ? "~" : "", text = (isChange ? signed : amount)(read(costs), type);
+    // Counts omit their unit, because the line above the graph gives it.
     return figure(mark + (type.unit === "count" ? text.split(" ")[0] : text), read(costs));
   });
   if (history) cells.splice(2, 0, historyOf(history));
-  return row([link, ...cells], { nameIndex: name, className: leakingNames.has(data.texts[name]) ? "leak" : "" });
+  return row([link, ...cells], { nameIndex: name, className: costs.isLeaking ? "leak" : "" });
 }
 
 function sortingHeading(key, title) {
@@ -93,6 +87,5 @@ if (hasBase) element("table").tHead.append(make("tr", [make("th"), ...[terms.sel
 element("table").tHead.append(make("tr", headings));
 element("notes").textContent = [
   sites.role.includes(ALLOCATOR) && "Self includes what a function allocates through malloc or new.",
-  hasDumps && `The change and the history are those of the ${terms.self} figure.`,
-  hasBase && "~ is within sampling noise.",
+  hasDumps && `"Since dump 1" and "by dump" show ${terms.self}, not ${terms.total}.`,
 ].filter(Boolean).join(" ");

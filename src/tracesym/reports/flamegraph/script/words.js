@@ -1,6 +1,7 @@
 // The wording of amounts, names and times.
 
 import { KERNEL, data, hasBase, sites } from "./data.js";
+import { state } from "./state.js";
 
 const SCALES = new Map([
   ["bytes", [1024, "B", "KB", "MB", "GB", "TB"]],
@@ -54,14 +55,20 @@ export function signed(value, type) {
 }
 
 /** Format a `{ now, old }` cost, with its base if there is one, or else its share of `whole`. */
-export function describe({ now, old }, type, whole) {
-  if (hasBase) return `${amount(now, type)}, was ${amount(old, type)} (${signed(now - old, type)})`;
-  return amount(now, type) + (whole ? ` (${(100 * now / whole).toFixed(1)}% of all)` : "");
+export function describe(cost, type, whole) {
+  const { now, old } = cost, isNarrowed = state.process || state.thread || state.leak || state.from || state.to;
+  if (hasBase) return `${amount(now, type)}, was ${amount(old, type)} (${isNoise(cost) ? "~" : ""}${signed(now - old, type)})`;
+  return amount(now, type) + (whole ? ` (${(100 * now / whole).toFixed(1)}% of ${isNarrowed ? "the selection" : "all"})` : "");
+}
+
+/** Return whether sampling alone would often change a cost this much, by the rule of `tracesym diff`. */
+export function isNoise({ now, old, variance }) {
+  return now !== old && Math.abs(now - old) <= 2 * Math.sqrt(variance);
 }
 
 export function sparkline(values) {
   const width = Math.min(values.length, MOST_BARS), low = Math.min(0, ...values), span = Math.max(...values) - low || 1;
-  const shown = Array.from({ length: width }, (_, bar) => values[Math.floor(bar * (values.length - 1) / (width - 1))]);
+  const shown = Array.from({ length: width }, (_, bar) => values[Math.floor(bar * (values.length - 1) / (width - 1 || 1))]);
   return shown.map((value) => BARS[Math.floor((value - low) * (BARS.length - 1) / span)]).join("");
 }
 
