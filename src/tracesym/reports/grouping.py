@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import KERNEL_MARK
 from tracesym.core.id_map import first_mentions
-from tracesym.core.ragged import Ints, Ragged, first_of_each, only_entries, totals_by_entry
+from tracesym.core.ragged import Ints, Ragged, first_of_each, only_entries, picked, totals_by_entry
 from tracesym.model.frames import Line
 from tracesym.model.kinds import Kind
-from tracesym.model.line_columns import FUNCTION
+from tracesym.model.line_columns import FILE, FUNCTION, LINE, START_LINE
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Location, Locations, Profile, is_kernel, library_name
 from tracesym.objects.demangle import shorten
@@ -23,6 +23,7 @@ from tracesym.reports.allocators import is_allocator
 
 _Key = TypeVar("_Key", bound=Hashable)
 _Other = TypeVar("_Other", bound=Hashable)
+_SITE_FIELDS = [FUNCTION, FILE, LINE, START_LINE]
 
 
 class Grouped(NamedTuple, Generic[_Key]):
@@ -53,18 +54,44 @@ def group(
 
     With `charge_callers`, a heap profile's callstacks lose the allocator frames at their leaf end.
     """
-    alike, rows = alike_locations(Locations.of(profile.locations))
-    sites = [[(location, line) for line in named_lines(location)] for location in alike]
-    sizes = np.array([len(lines) for lines in sites], np.int64)
-    flat = [site for lines in sites for site in lines]
-    calls = Ragged.from_lengths(sizes, np.arange(len(flat), dtype=np.int32))
-    stacks = profile.stacks.expanded(calls.take(rows))
+    sites, calls = _sites_of(Locations.of(profile.locations))
+    stacks = profile.stacks.expanded(calls)
     if charge_callers and profile.kind is Kind.HEAP:
-        is_skipped = np.array([is_allocator(*site) for site in flat], bool)
+        is_skipped = np.array([is_allocator(*site) for site in sites], bool)
         stacks = Ragged.joined(_from_first_kept(block, is_skipped) for _, block in stacks.blocks())
     numbers: Numbering[_Key] = Numbering()
-    key_numbers: Ints = np.array([numbers[key_of(*site)] for site in flat], np.int32)
+    key_numbers: Ints = np.array([numbers[key_of(*site)] for site in sites], np.int32)
     return Grouped(list(numbers), Ragged(stacks.offsets, key_numbers[stacks.entries]))
+
+
+def _sites_of(locations: Locations) -> tuple[list[tuple[Location, Line | None]], Ragged]:
+    """Return the distinct named lines and bare addresses, and the indexes of each location's.
+
+    A site stands for every frame with its mapping and its `_SITE_FIELDS`, so its Location has no
+    lines, and has the address of only one such frame.
+    """
+    lines = locations.lines.only(locations.lines.cells[:, FUNCTION] != 0)
+    named, is_bare = lines.chains.take(lines.rows), ~lines.are_present
+    lengths = named.lengths + is_bare
+    holders = np.repeat(np.arange(len(lengths)), lengths)
+    cells = np.zeros((len(holders), len(_SITE_FIELDS)), np.int64)
+    cells[~is_bare[holders]] = lines.cells[:, _SITE_FIELDS][named.entries]
+    bare_addresses = (locations.addresses * is_bare)[holders]
+    firsts, kinds = first_of_each(locations.mapping_rows[holders], *cells.T, bare_addresses)
+    used, entries = first_mentions(kinds)
+    places, texts = holders[firsts[used]], lines.texts
+    mappings = picked(locations.mappings, locations.mapping_rows[places])
+    rows = zip(
+        mappings, locations.addresses[places].tolist(), cells[firsts[used]].tolist(), strict=True
+    )
+    sites = [
+        (
+            Location(mapping, address, ()),
+            Line(texts[name], texts[file], line, start_line=start) if name else None,
+        )
+        for mapping, address, (name, file, line, start) in rows
+    ]
+    return sites, Ragged.from_lengths(lengths, entries)
 
 
 def function_of(location: Location, line: Line | None) -> str:
