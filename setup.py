@@ -22,6 +22,7 @@ DIRECTIVES = {
     "initializedcheck": False,
     "auto_pickle": False,
     "binding": False,
+    "show_performance_hints": False,
 }
 
 

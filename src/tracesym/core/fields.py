@@ -3,6 +3,11 @@
 
 from tracesym.core.cursor import Cursor
 
+try:
+    import cython
+except ImportError:
+    from tracesym.core import uncompiled as cython
+
 _VARINT, _LENGTH = 0, 2
 
 
@@ -54,32 +59,33 @@ def read(
     `columns` maps each field number to a column, or to -1. The table is column-major. `is_skipped`
     is set, by field number, for every other field that occurs.
     """
-    count, number_count, entry_count = len(starts), len(columns), 0
-    for message in range(count):
-        cursor.narrow(ends[message])
-        cursor.seek(starts[message])
-        while cursor.position < cursor.end:
-            tag = cursor.varint()
-            number, wire_type = tag >> 3, tag & 7
-            if number == list_number and wire_type == _VARINT:
-                entries[entry_count] = cursor.varint()
-                entry_count += 1
-                if tag < 0x80:
-                    entry_count = cursor.short_numbers(tag, entries, entry_count)
-            elif number == list_number and wire_type == _LENGTH:
-                message_end = cursor.narrow(cursor.field_end())
-                while cursor.position < cursor.end:
+    with cython.nogil:
+        count, number_count, entry_count = len(starts), len(columns), 0
+        for message in range(count):
+            cursor.narrow(ends[message])
+            cursor.seek(starts[message])
+            while cursor.position < cursor.end:
+                tag = cursor.varint()
+                number, wire_type = tag >> 3, tag & 7
+                if number == list_number and wire_type == _VARINT:
                     entries[entry_count] = cursor.varint()
                     entry_count += 1
-                cursor.widen(message_end)
-            elif wire_type == _VARINT and number < number_count and columns[number] >= 0:
-                cell = columns[number] * count + message
-                table[cell], is_present[cell] = cursor.varint(), True
-            else:
-                if number < number_count:
-                    is_skipped[number] = True
-                cursor.skip_field(tag)
-        offsets[message + 1] = entry_count
+                    if tag < 0x80:
+                        entry_count = cursor.short_numbers(tag, entries, entry_count)
+                elif number == list_number and wire_type == _LENGTH:
+                    message_end = cursor.narrow(cursor.field_end())
+                    while cursor.position < cursor.end:
+                        entries[entry_count] = cursor.varint()
+                        entry_count += 1
+                    cursor.widen(message_end)
+                elif wire_type == _VARINT and number < number_count and columns[number] >= 0:
+                    cell = columns[number] * count + message
+                    table[cell], is_present[cell] = cursor.varint(), True
+                else:
+                    if number < number_count:
+                        is_skipped[number] = True
+                    cursor.skip_field(tag)
+            offsets[message + 1] = entry_count
 
 
 def without(cursor: Cursor, first_number: int, second_number: int) -> bytes:

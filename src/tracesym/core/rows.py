@@ -1,6 +1,11 @@
 # cython: wraparound=False, nonecheck=False
 """The inner loops of `Ragged`. Row `i` is `entries[offsets[i] : offsets[i + 1]]`."""
 
+try:
+    import cython
+except ImportError:
+    from tracesym.core import uncompiled as cython
+
 _UINT64 = 0xFFFFFFFFFFFFFFFF
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 _SHORT_RUN = 160
@@ -14,35 +19,39 @@ def copy_runs(
     places: memoryview,
 ) -> None:
     """Copy each run of `sizes[i]` bytes from `source[starts[i]]` to `target[places[i]]`."""
-    run, count = 0, len(sizes)
-    while run < count:
-        start, size, place = starts[run], sizes[run], places[run]
-        run += 1
-        while run < count and starts[run] == start + size and places[run] == place + size:
-            size, run = size + sizes[run], run + 1  # Merge adjacent runs into one copy.
-        if size > _SHORT_RUN:
-            target[place : place + size] = source[start : start + size]
-        else:
-            for index in range(size):
-                target[place + index] = source[start + index]
+    with cython.nogil:
+        run, count = 0, len(sizes)
+        while run < count:
+            start, size, place = starts[run], sizes[run], places[run]
+            run += 1
+            while run < count and starts[run] == start + size and places[run] == place + size:
+                size, run = size + sizes[run], run + 1  # Merge adjacent runs into one copy.
+            if size > _SHORT_RUN:
+                target[place : place + size] = source[start : start + size]
+            else:
+                for index in range(size):
+                    target[place + index] = source[start + index]
 
 
 def reverse_rows(offsets: memoryview, entries: memoryview) -> None:
-    for row in range(len(offsets) - 1):
-        left, right = offsets[row], offsets[row + 1] - 1
-        while left < right:
-            entries[left], entries[right] = entries[right], entries[left]
-            left, right = left + 1, right - 1
+    with cython.nogil:
+        for row in range(len(offsets) - 1):
+            left, right = offsets[row], offsets[row + 1] - 1
+            while left < right:
+                entries[left], entries[right] = entries[right], entries[left]
+                left, right = left + 1, right - 1
 
 
 def mark(entries: memoryview, is_used: memoryview) -> None:
-    for index in range(len(entries)):
-        is_used[entries[index]] = True
+    with cython.nogil:
+        for index in range(len(entries)):
+            is_used[entries[index]] = True
 
 
 def renumber(entries: memoryview, numbers: memoryview) -> None:
-    for index in range(len(entries)):
-        entries[index] = numbers[entries[index]]
+    with cython.nogil:
+        for index in range(len(entries)):
+            entries[index] = numbers[entries[index]]
 
 
 def first_rows(keys: memoryview, firsts: memoryview) -> None:
@@ -58,11 +67,12 @@ def add_weights(
     totals: "memoryview[float]",
 ) -> None:
     """Add each row's weight to the total of each of its entries."""
-    for row in range(len(weights)):
-        weight = weights[row]
-        if weight:
-            for index in range(offsets[row], offsets[row + 1]):
-                totals[entries[index]] += weight
+    with cython.nogil:
+        for row in range(len(weights)):
+            weight = weights[row]
+            if weight:
+                for index in range(offsets[row], offsets[row + 1]):
+                    totals[entries[index]] += weight
 
 
 def add_rows(values: memoryview, width: int, keys: memoryview, totals: memoryview) -> None:
@@ -90,13 +100,14 @@ def add_once(
 
 
 def hash_rows(offsets: memoryview, entries: memoryview, hashes: memoryview) -> None:
-    for row in range(len(hashes)):
-        mixed = 0
-        for index in range(offsets[row], offsets[row + 1]):
-            entry = entries[index]
-            mixed = ((mixed + entry + 1) * _GOLDEN_RATIO) & _UINT64
-            mixed ^= mixed >> 32
-        hashes[row] = mixed
+    with cython.nogil:
+        for row in range(len(hashes)):
+            mixed = 0
+            for index in range(offsets[row], offsets[row + 1]):
+                entry = entries[index]
+                mixed = ((mixed + entry + 1) * _GOLDEN_RATIO) & _UINT64
+                mixed ^= mixed >> 32
+            hashes[row] = mixed
 
 
 def compare_rows(

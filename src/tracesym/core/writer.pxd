@@ -10,7 +10,7 @@ cdef class Writer:
     cdef readonly i64 size
 
     @cython.locals(size=i64)
-    cdef int varint(self, u64 number) except -1
+    cdef int varint(self, u64 number) except -1 nogil
     @cython.locals(row=i64, index=i64)
     cpdef int lists(
         self, const i64[::1] offsets, const u64[::1] numbers, i64[::1] ends) except -1
@@ -29,7 +29,7 @@ cdef class SampleWriter:
         const i64[::1] label_offsets, const unsigned char[::1] labels,
         const i64[::1] label_rows) except -1
     @cython.locals(start=i64, index=i64, number=u64, is_long=u64)
-    cdef int _location_ids(self, const int[::1] entries, i64 first, i64 end) except -1
-    cdef int _header(self, u64 tag, i64 end) except -1
+    cdef int _location_ids(self, const int[::1] entries, i64 first, i64 end) except -1 nogil
+    cdef int _header(self, u64 tag, i64 end) except -1 nogil
     @cython.locals(size=i64, index=i64)
-    cdef int _varint(self, u64 number) except -1
+    cdef int _varint(self, u64 number) except -1 nogil

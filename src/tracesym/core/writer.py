@@ -1,6 +1,11 @@
 # cython: wraparound=False, nonecheck=False
 """The inner loops that write protobuf bytes for the `encode` module."""
 
+try:
+    import cython
+except ImportError:
+    from tracesym.core import uncompiled as cython
+
 _SAMPLE, _LOCATION_IDS, _VALUES = 2 << 3 | 2, 1 << 3 | 2, 2 << 3 | 2
 """The protobuf tags of pprof's Profile.sample, Sample.location_id and Sample.value."""
 
@@ -32,14 +37,15 @@ class Writer:
         self, tags: memoryview, table: memoryview, keeps_zeros: bool, ends: memoryview
     ) -> None:
         """Write each table row as protobuf varint fields, a tag per column. Record its end."""
-        count = len(ends)
-        for row in range(count):
-            for column in range(len(tags)):
-                number = table[column * count + row]
-                if number or keeps_zeros:
-                    self.varint(tags[column])
-                    self.varint(number)
-            ends[row] = self.size
+        with cython.nogil:
+            count = len(ends)
+            for row in range(count):
+                for column in range(len(tags)):
+                    number = table[column * count + row]
+                    if number or keeps_zeros:
+                        self.varint(tags[column])
+                        self.varint(number)
+                ends[row] = self.size
 
 
 class SampleWriter:
@@ -60,18 +66,19 @@ class SampleWriter:
         label_rows: memoryview,
     ) -> None:
         """Write pprof samples. Each has `width` values, already encoded labels, and a stack."""
-        for row in range(len(label_rows) - 1, -1, -1):
-            sample_end = self.start
-            self._location_ids(entries, offsets[row], offsets[row + 1])
-            self._header(_LOCATION_IDS, sample_end)
-            first, end = label_offsets[label_rows[row]], label_offsets[label_rows[row] + 1]
-            self.start = values_end = self.start - (end - first)
-            for index in range(end - first):
-                self._buffer[values_end + index] = labels[first + index]
-            for index in range(width):
-                self._varint(values[(row + 1) * width - 1 - index])
-            self._header(_VALUES, values_end)
-            self._header(_SAMPLE, sample_end)
+        with cython.nogil:
+            for row in range(len(label_rows) - 1, -1, -1):
+                sample_end = self.start
+                self._location_ids(entries, offsets[row], offsets[row + 1])
+                self._header(_LOCATION_IDS, sample_end)
+                first, end = label_offsets[label_rows[row]], label_offsets[label_rows[row] + 1]
+                self.start = values_end = self.start - (end - first)
+                for index in range(end - first):
+                    self._buffer[values_end + index] = labels[first + index]
+                for index in range(width):
+                    self._varint(values[(row + 1) * width - 1 - index])
+                self._header(_VALUES, values_end)
+                self._header(_SAMPLE, sample_end)
 
     def _location_ids(self, entries: memoryview, first: int, end: int) -> None:
         """Write a stack's entries as pprof location ids, which count from 1."""

@@ -10,7 +10,7 @@ cdef class Addresses:
     cdef unsigned char[::1] _is_covered
 
     @cython.locals(low=u64, high=u64, middle=u64)
-    cdef u64 first_from(self, u64 vaddr) except? 0xFFFFFFFFFFFFFFFF
+    cdef u64 first_from(self, u64 vaddr) except? 0xFFFFFFFFFFFFFFFF nogil
     @cython.locals(index=u64)
     cdef void cover(self, u64 low, u64 high)
     @cython.locals(covered=list, index=u64)

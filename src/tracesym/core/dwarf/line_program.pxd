@@ -23,12 +23,13 @@ cdef class LineProgram:
     cdef u64 _row_address, _row_file, _row_line, _row_discriminator, _next
     cdef bint _has_row, _is_discarded
 
-    @cython.locals(opcode=u64, operations=u64, _=u64)
     cpdef Rows run(self, Cursor cursor)
-    cdef int _special(self, unsigned int adjusted_opcode) except -1
+    @cython.locals(opcode=u64, operations=u64, _=u64)
+    cdef int _run(self, Cursor cursor) except -1 nogil
+    cdef int _special(self, unsigned int adjusted_opcode) except -1 nogil
     @cython.locals(size=u64, program_end=u64, opcode=u64)
-    cdef int _extended(self, Cursor cursor) except -1
-    cdef int _start_sequence(self) except -1
-    cdef int _advance(self, u64 size) except -1
-    cdef int _append_row(self) except -1
-    cdef int _end_row(self) except -1
+    cdef int _extended(self, Cursor cursor) except -1 nogil
+    cdef int _start_sequence(self) except -1 nogil
+    cdef int _advance(self, u64 size) except -1 nogil
+    cdef int _append_row(self) except -1 nogil
+    cdef int _end_row(self) except -1 nogil

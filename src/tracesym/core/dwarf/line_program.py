@@ -8,6 +8,11 @@ from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.addresses import Addresses
 
+try:
+    import cython
+except ImportError:
+    from tracesym.core import uncompiled as cython
+
 _LNS_COPY, _LNS_ADVANCE_PC, _LNS_ADVANCE_LINE, _LNS_SET_FILE = 1, 2, 3, 4
 _LNS_CONST_ADD_PC, _LNS_FIXED_ADVANCE_PC = 8, 9
 _LNE_END_SEQUENCE, _LNE_SET_ADDRESS, _LNE_SET_DISCRIMINATOR = 1, 2, 4
@@ -55,6 +60,11 @@ class LineProgram:
         self._start_sequence()
 
     def run(self, cursor: Cursor) -> Rows:
+        with cython.nogil:
+            self._run(cursor)
+        return self._rows
+
+    def _run(self, cursor: Cursor) -> None:
         while cursor.position < cursor.end:
             opcode = cursor.data[cursor.position]
             cursor.position += 1
@@ -78,7 +88,6 @@ class LineProgram:
             else:  # The opcode sets a register that lookups ignore, such as the column.
                 for _ in range(self._operand_counts[opcode - 1]):
                     cursor.varint()
-        return self._rows
 
     def _special(self, adjusted_opcode: int) -> None:
         self._advance(adjusted_opcode // self._line_range * self._instruction_length)
