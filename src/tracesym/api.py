@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from tracesym.base.threads import limited_to
 from tracesym.inputs.formats import Sources, read_input
 from tracesym.model.lookups import Symbolizer
 from tracesym.model.profile import Profile
@@ -29,7 +30,8 @@ def symbolize(
     mappings: R8 or ProGuard maps, each a path or a (package, path) pair.
     source_map: a dict from old prefixes of source paths to their replacements.
     cache: True to use the user's cache folder, or the path of another cache folder.
-    jobs: the maximum number of processes. Only `merge` uses more than one.
+    jobs: the most threads that work at once, or for `merge` the most processes. The default is one
+        per core, up to 8.
     progress: a function that is called with a task's name, the amount done and the total.
     """
     return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))
@@ -47,7 +49,7 @@ def read(
     Unlike `load`, this accepts a pprof file or folded stacks. For a perf.data file, it also unwinds
     raw stacks, and names the frames of JITs and of the kernel.
     """
-    with Session(symbolizer, symbols, options) as session:
+    with Session(symbolizer, symbols, options) as session, limited_to(options.get("jobs")):
         content = read_input(source, session.progress, session.files, session.cache)
         if isinstance(content, Profile):
             return pprof_file(content, session)

@@ -9,20 +9,12 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
-_Result = TypeVar("_Result")
-_MOST_JOBS = 8
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _MALLOC_SETTINGS = {_TRIM_THRESHOLD: 60 << 20, _MMAP_THRESHOLD: 30 << 20, _ARENA_MAX: 1}
 """glibc `mallopt` settings that keep freed memory for any thread to reuse, avoiding page faults."""
-
-
-def default_jobs() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return min(len(affinity(0)) if affinity else os.cpu_count() or 1, _MOST_JOBS)
 
 
 def tune_process() -> None:
@@ -54,14 +46,6 @@ def worker_pool(size: int) -> Iterator[Executor]:
             yield pool
         finally:
             pool.shutdown(kill_workers=True)
-
-
-def result_of(future: Future[_Result]) -> _Result:
-    """Wait for a future in short steps, because Ctrl-C cannot interrupt a wait on Windows."""
-    while not future.done():
-        with suppress(TimeoutError):
-            future.exception(timeout=0.2)
-    return future.result()
 
 
 def _become_worker(wait_for_parent: Callable[[], object]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from types import ModuleType
 
 import tracesym
+from tracesym.base import threads
 from tracesym.cli import paths, terminal
 from tracesym.cli.guard import guarded
 from tracesym.cli.traceconv import main as traceconv
@@ -89,6 +90,6 @@ def _run(arguments: argparse.Namespace) -> int:
     aids = [*given.get("symbols", ()), *given.get("suppressions", ())]
     aids += [file for _, file in given.get("mapping", ())]
     paths.refuse_to_replace(given.get("output") or "", filter(os.path.isfile, aids))
-    with terminal.quieted(arguments.quiet):
+    with terminal.quieted(arguments.quiet), threads.limited_to(given.get("jobs")):
         code: int = arguments.run(arguments)
     return code

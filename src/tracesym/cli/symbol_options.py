@@ -9,7 +9,6 @@ from collections.abc import Collection
 from typing import Any
 
 import tracesym
-from tracesym.base.pool import default_jobs
 from tracesym.cli import flag_groups, paths, summary, terminal
 
 
@@ -43,7 +42,9 @@ def add_rare(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
     about = "replace the prefix OLD of source paths with NEW; may be repeated"
     add("--source-map", action="append", type=_prefix_pair, metavar="OLD=NEW", help=about)
     add("--no-cache", action="store_true", help="do not read or write the symbol cache")
-    about = "the number of worker processes; affects only merge (default: one per core, up to 8)"
+    about = (
+        "how many threads, or for merge processes, work at once (default: one per core, up to 8)"
+    )
     add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 
@@ -79,7 +80,6 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "match_by_name": arguments.match_by_name,
         "mappings": arguments.mapping + proguard_maps(),
         "source_map": dict(arguments.source_map),
-        "jobs": arguments.jobs or default_jobs(),
         "cache": not arguments.no_cache,
     }
 

@@ -3,7 +3,7 @@
 import mmap
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import TypeAlias
 
 import zstandard
@@ -11,6 +11,7 @@ from isal import igzip_lib
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
+from tracesym.base.threads import CallingThread, helpers
 from tracesym.core.cursor import Cursor
 
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
@@ -127,7 +128,8 @@ class CompressedSection(Section):
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            self._coming = self._coming or _done(self._decode_whole)  # Cache a failure too.
+            # The future keeps a failure too, so that it is not decompressed again.
+            self._coming = self._coming or CallingThread().submit(self._decode_whole)
             self._buffer = self._coming.result()
             self._is_whole, self._window, self._pieces = True, deque(), None
         return self._buffer, 0
@@ -143,22 +145,12 @@ class CompressedSection(Section):
         return whole
 
 
-def _done(task: Callable[[], bytearray]) -> Future[bytearray]:
-    """Run a task synchronously, and return a Future that holds its result or its exception."""
-    future: Future[bytearray] = Future()
-    try:
-        future.set_result(task())
-    except Exception as error:
-        future.set_exception(error)
-    return future
-
-
 class _ReadAhead:
     """Decompresses in a thread while the caller parses, since the decoders release the GIL."""
 
     def __init__(self, pieces: Iterator[bytes], stretches: Sequence[range]) -> None:
         self._pieces = _within(pieces, stretches)
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = helpers()
         self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
     def next(self) -> tuple[int, bytes]:

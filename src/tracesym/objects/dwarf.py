@@ -1,13 +1,13 @@
 """Looking up a batch of addresses in a file's DWARF, whatever the format of the file."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from itertools import pairwise
 
 import numpy as np
 
 from tracesym.base.errors import MalformedError, Reason
+from tracesym.base.threads import helpers
 from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.calls import NONE, Calls
 from tracesym.core.dwarf.line_table import LineTable
@@ -95,7 +95,7 @@ class DwarfLookup:
 
     def _prefetch(self) -> None:
         """Start decompressing sections. `.debug_info` takes longest, so it gets its own thread."""
-        section, threads = self._units.section, (ThreadPoolExecutor(1), ThreadPoolExecutor(1))
+        section, threads = self._units.section, (helpers(), helpers())
         with suppress(MalformedError):  # The error is raised again when the section is read.
             section("info").prefetch(threads[0], self._wanted_stretches(section("info").size))
             section("abbrev").prefetch(threads[1])

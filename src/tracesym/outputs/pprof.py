@@ -1,21 +1,21 @@
 """Writing pprof."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
-from isal import igzip
 
 from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
 from tracesym.core import encode
 from tracesym.core.id_map import first_mentions
-from tracesym.core.ragged import first_of_each
+from tracesym.core.ragged import Ragged, first_of_each
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
 from tracesym.model.line_columns import COLUMN, FILE, FUNCTION, LINE, START_LINE, SYSTEM_NAME
 from tracesym.model.numbering import Numbering
 from tracesym.model.profile import Locations, Profile, ValueType, require_profile
 from tracesym.model.stored_comments import stored_comments
+from tracesym.outputs.gzip_pieces import write_gzip
 
 
 def write_pprof(profile: Profile, destination: Destination) -> None:
@@ -24,25 +24,27 @@ def write_pprof(profile: Profile, destination: Destination) -> None:
     The same profile always gives the same bytes.
     """
     require_profile(profile)
-    with (
-        writing(destination) as stream,
-        igzip.IGzipFile(filename="", mode="wb", compresslevel=1, fileobj=stream, mtime=0) as packed,
-        ThreadPoolExecutor(1) as thread,
-    ):
-        # The compressor releases the GIL, so one piece is compressed while the next is encoded.
-        written = None
-        for piece in serialized(profile):
-            if written:
-                written.result()
-            written = thread.submit(packed.write, piece)
-        assert written
-        written.result()
+    with writing(destination) as stream:
+        write_gzip(_pieces(profile), stream)
 
 
 def serialized(profile: Profile) -> Iterator[bytes]:
     """Yield the uncompressed pprof message, in pieces."""
+    return (encode_piece() for encode_piece in _pieces(profile))
+
+
+def _pieces(profile: Profile) -> Iterator[Callable[[], bytes]]:
+    """Yield a function for each piece of the message. The functions may run at the same time."""
     strings = Numbering([""])
     labels = encode.given([_labels(labels, strings) for labels in profile.label_sets])
+    yield partial(_all_but_samples, profile, strings)
+    for rows, stacks in profile.stacks.blocks():
+        yield partial(
+            encode.samples, stacks, profile.values[rows], labels, profile.label_rows[rows]
+        )
+
+
+def _all_but_samples(profile: Profile, strings: Numbering[str]) -> bytes:
     message = pb.Profile(
         sample_type=[_value_type(column, strings) for column in profile.sample_types],
         default_sample_type=strings[profile.default_sample_type],
@@ -57,13 +59,10 @@ def serialized(profile: Profile) -> Iterator[bytes]:
     )
     locations = _add_code(message, profile, strings)
     message.string_table.extend(text.encode(errors="replace") for text in strings)
-    yield message.SerializeToString()
-    yield locations
-    for rows, stacks in profile.stacks.blocks():
-        yield encode.samples(stacks, profile.values[rows], labels, profile.label_rows[rows])
+    return message.SerializeToString() + locations.entries.data
 
 
-def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> bytes:
+def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> Ragged:
     """Add the mappings and functions to a pprof `message`, and return the encoded locations."""
     mapping_ids = {mapping: number for number, mapping in enumerate(profile.mappings, 1)}
     for mapping, number in mapping_ids.items():
@@ -100,7 +99,7 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
         {pb.Location.IS_FOLDED_FIELD_NUMBER: places.are_folded.view(np.uint8)}
     )
     parts = encode.numbers(fields), lines.spread(encoded_lines), folded
-    locations = encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts).entries.tobytes()
+    locations = encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts)
     functions, texts = described[firsts[used_kinds]].tolist(), lines.texts
     for number, (name, system_name, file, start_line) in enumerate(functions, 1):
         message.function.add(

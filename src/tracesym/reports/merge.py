@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Unpack, cast
 
-from tracesym.base.errors import InputError, TracesymError, UsageError
+from tracesym.base.errors import InputError, TracesymError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, on_one_line
-from tracesym.base.pool import default_jobs, result_of, worker_pool
+from tracesym.base.pool import worker_pool
+from tracesym.base.threads import job_count, limited_to, result_of
 from tracesym.inputs.formats import read_input
 from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
@@ -112,8 +113,8 @@ def merge(
     check(choices)  # Raise an error for an invalid choice here, rather than skip every trace.
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     inputs = [_Input(os.fspath(path), os.path.abspath(path)) for path in paths]
-    if (jobs := options.setdefault("jobs", default_jobs())) < 1:
-        raise UsageError(f"jobs must be a positive integer, not {jobs!r}")
+    with limited_to(options.get("jobs")):
+        jobs = job_count()
     total, count, skipped, notices = ProfileSum(), 0, [], list[Notice]()
     maps, heap, unmatched = MapReport(), "", list[set[Notice]]()
     with Session(symbolizer, symbols, options) as session:

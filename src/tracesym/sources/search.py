@@ -1,6 +1,7 @@
 """Asking each symbol source in turn for symbol files, and checking and ranking those files."""
 
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -53,6 +54,8 @@ class Search:
         self._sources = sources
         self._asked: dict[Library, int] = defaultdict(int)
         self._seen: set[tuple[Library, str]] = set()
+        self._lock = threading.Lock()
+        """Libraries are looked up on several threads, but a source answers one at a time."""
         self._ask(libraries)
 
     def narrow(self, library: Library, choose: Choice) -> None:
@@ -69,7 +72,8 @@ class Search:
             layouts = [file.layout for file in (best, *untried) if file.layout]
             layouts.sort(key=lambda layout: (layout.is_debug_only, not layout.has_offsets))
             yield best._replace(layout=next(iter(layouts), None))
-            self._ask([library])
+            with self._lock:
+                self._ask([library])
 
     def poorer_than(self, used: SymbolFile, library: Library) -> list[SymbolFile]:
         return [file for file in self._untried[library] if file.richness < used.richness]
@@ -80,7 +84,8 @@ class Search:
         for source in self._sources.all:
             if not missing:
                 break
-            found = [offer for offer in source.find(missing) if offer.file]
+            with self._lock:
+                found = [offer for offer in source.find(missing) if offer.file]
             paths += [Path(offer.file) for offer in found if offer.file]
             certain = {offer.library for offer in found if offer.library.build_id}
             missing = [library for library in missing if library not in certain]

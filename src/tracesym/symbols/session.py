@@ -12,6 +12,7 @@ from typing import TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
+from tracesym.base import threads
 from tracesym.base.cache import Cache
 from tracesym.base.errors import SymbolFileError, TracesymError, UsageError
 from tracesym.base.files import StrPath
@@ -35,6 +36,8 @@ from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
+_MOST_LIBRARIES_AT_ONCE = 4
+"""Each lookup of a large library can take 200 MB."""
 
 
 class SymbolOptions(TypedDict, total=False):
@@ -60,6 +63,7 @@ class Session(ExitStack):
         if unknown := options.keys() - SymbolOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         self.progress = options.get("progress", no_progress)
+        self._jobs = options.get("jobs")
         self.source_map = SourceMap(options.get("source_map") or {})
         self._match_by_name = options.get("match_by_name", False)
         if isinstance(symbolizer, str):
@@ -93,7 +97,8 @@ class Session(ExitStack):
 
         If `only_file` is given, that file names every frame, and no other file is searched for.
         """
-        resolutions = self._resolve(frames, rows, only_file)
+        with threads.limited_to(self._jobs):
+            resolutions = self._resolve(frames, rows, only_file)
         lines, known_rows = _lines_in(resolutions, len(frames)), np.fromiter(known, int, len(known))
         chosen = map(choose_lines, lines.take(known_rows), known.values())
         lines = self.source_map.apply_to_all(lines.replaced(known_rows, list(chosen)))
@@ -123,9 +128,18 @@ class Session(ExitStack):
         self.progress("Looking for symbol files", 0, 0)
         search = Search(self._sources, wanted)
         done, total = 0, sum(len(resolutions[library].places) for library in wanted)
+
+        def best(library: Library) -> Resolution:
+            return self._best(library, resolutions[library], search)
+
+        # A plug-in may not be safe to call from several threads.
+        if type(self._symbolizer) is BuiltinSymbolizer and len(wanted) > 1:
+            found = threads.mapped(best, wanted, _MOST_LIBRARIES_AT_ONCE)
+        else:
+            found = map(best, wanted)
         for library in wanted:
             self.progress("Resolving addresses", done, total)
-            resolutions[library] = self._best(library, resolutions[library], search)
+            resolutions[library] = next(found)
             done += len(resolutions[library].places)
         return resolutions
 

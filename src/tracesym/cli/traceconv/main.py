@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import IO, Any, NoReturn
 
 import tracesym
-from tracesym.base.pool import default_jobs
 from tracesym.cli import paths, summary, symbol_options, terminal
 from tracesym.cli.guard import guarded
 from tracesym.cli.symbol_options import package_and_file
@@ -168,7 +167,7 @@ def _symbolized(
     arguments: argparse.Namespace, symbols: Sequence[Any], maps: Sequence[Any]
 ) -> tracesym.Symbolized:
     trace = tracesym.load(paths.source(arguments.input))
-    result = tracesym.symbolize(trace, symbols, mappings=maps, cache=True, jobs=default_jobs())
+    result = tracesym.symbolize(trace, symbols, mappings=maps, cache=True)
     summary.warn_of(trace.notices)
     if symbols or maps:
         summary.summarize(result.coverage)

@@ -4,7 +4,6 @@ import io
 import os
 import tarfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Literal, cast
@@ -13,6 +12,7 @@ from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
 from tracesym.base.files import Destination, StrPath, is_same_file, writing
 from tracesym.base.phrases import Arguments, Phrase
+from tracesym.base.threads import helpers
 from tracesym.inputs.perfetto.recording import Recording, recording_of
 from tracesym.model.trace import require_stacks
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
@@ -49,10 +49,10 @@ def write_symbolized(
         encoders.append(frame_packets)
     with (
         trace_output(recording, destination, keeps_trace=not symbols_only) as output,
-        ThreadPoolExecutor(1) as thread,
+        helpers(len(encoders)) as threads,
     ):
-        # The symbol packets are encoded in another thread while the trace is copied.
-        added = thread.map(lambda encoder: encoder(trace, table.symbols), encoders)
+        # The symbol packets are encoded in other threads while the trace is copied.
+        added = threads.map(lambda encoder: encoder(trace, table.symbols), encoders)
         if not (symbols_only or can_address_frames):
             write_bundle(recording, b"".join(added), renames, output)
             return

@@ -1,0 +1,87 @@
+"""Threads for work that releases the GIL. No result depends on how many threads there are."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import ParamSpec, TypeVar
+
+from tracesym.base.errors import UsageError
+
+_Arguments = ParamSpec("_Arguments")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_MOST_JOBS = 8
+_chosen_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+
+
+def job_count() -> int:
+    """Return the number that `limited_to` set, or else the number of cores, up to 8."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return _chosen_jobs.get() or min(
+        len(affinity(0)) if affinity else os.cpu_count() or 1, _MOST_JOBS
+    )
+
+
+@contextmanager
+def limited_to(jobs: int | None) -> Iterator[None]:
+    """Set the most threads that each step may use. With 1, the calling thread does all work."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"jobs must be a positive integer, not {jobs!r}")
+    token = _chosen_jobs.set(jobs or _chosen_jobs.get())
+    try:
+        yield
+    finally:
+        _chosen_jobs.reset(token)
+
+
+class CallingThread(Executor):
+    """An executor that does each task at once, in the thread that submits it."""
+
+    def submit(
+        self,
+        work: Callable[_Arguments, _Result],
+        /,
+        *args: _Arguments.args,
+        **kwargs: _Arguments.kwargs,
+    ) -> Future[_Result]:
+        future: Future[_Result] = Future()
+        try:
+            future.set_result(work(*args, **kwargs))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+def helpers(most: int = 1) -> Executor:
+    """Return an executor with up to `most` threads, or with none if the run has only one job."""
+    if (jobs := job_count()) == 1:
+        return CallingThread()
+    return ThreadPoolExecutor(min(most, jobs), initializer=_chosen_jobs.set, initargs=(jobs,))
+
+
+def mapped(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], ahead: int
+) -> Iterator[_Result]:
+    """Yield `work(item)` for each item, in order. Threads work on up to `ahead` items."""
+    executor = helpers(ahead)
+    coming: deque[Future[_Result]] = deque()
+    try:
+        for item in items:
+            coming.append(executor.submit(work, item))
+            if len(coming) == ahead:
+                yield result_of(coming.popleft())
+        while coming:
+            yield result_of(coming.popleft())
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def result_of(future: Future[_Result]) -> _Result:
+    """Wait for a future in short steps, because Ctrl-C cannot interrupt a wait on Windows."""
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=0.2)
+    return future.result()
