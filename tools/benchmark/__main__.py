@@ -16,6 +16,7 @@ import system_trace
 
 PARTS = (
     "large",
+    "again",
     "start-up",
     "unrelated",
     "pprof",
@@ -47,6 +48,8 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled.
         if "large" in parts:
             large_cases.run(arguments.traces, arguments.symbols, scratch, runs, arguments.case)
+        if "again" in parts:
+            large_cases.second_question(arguments.traces, arguments.symbols, scratch, runs)
         if "start-up" in parts:
             small_cases.start_up(scratch, runs)
         if "unrelated" in parts:

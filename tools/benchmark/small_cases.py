@@ -19,6 +19,7 @@ from measuring import (
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 
 SHOP = Path(__file__).resolve().parents[2] / "examples" / "shop"
+_START_UP_TARGET = 1.6
 _LOAD = "import sys, tracesym; tracesym.load(sys.argv[1])"
 _PLAIN_LOOP = """
 import sys
@@ -33,16 +34,14 @@ with open(sys.argv[1], "rb") as file:
 
 
 def start_up(scratch: Path, runs: int) -> None:
-    print_header("Command", "Seconds", "`python -c pass`", "Ratio", "Target", "Result")
-    bare = partial(seconds, [sys.executable, "-c", "pass"])
-    small: list[str | Path] = ["to-pprof", SHOP / "trace.pftrace", "-s", SHOP / "symbols"]
-    for name, arguments, target in (
-        ("`--help`", ["--help"], 4),
-        ("`to-pprof`, small, cold", [*small, "-o", scratch, "--no-cache"], 35),
-    ):
-        ours, python = paired(partial(seconds, [TRACESYM, *arguments]), bare, 4 * runs + 1)
-        figures = f"{ours:.3f}", f"{python:.3f}", f"{ours / python:.1f}", str(target)
-        print_row(name, *figures, verdict(ours / python <= target))
+    print_header("Command", "Seconds", "Importing the libraries", "Ratio", "Target", "Result")
+    imports = "import numpy, google.protobuf.descriptor_pool, argparse"
+    bare = partial(seconds, [sys.executable, "-c", imports])
+    command: list[str | Path] = [TRACESYM, "to-pprof", SHOP / "trace.pftrace"]
+    command += ["-s", SHOP / "symbols", "-o", scratch, "--no-cache"]
+    ours, python = paired(partial(seconds, command), bare, 4 * runs + 1)
+    figures = f"{ours:.3f}", f"{python:.3f}", f"{ours / python:.1f}", str(_START_UP_TARGET)
+    print_row("`to-pprof`, small, cold", *figures, verdict(ours / python <= _START_UP_TARGET))
 
 
 def unrelated_packets(scratch: Path, runs: int) -> None:
