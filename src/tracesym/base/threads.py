@@ -63,10 +63,13 @@ def helpers(most: int = 1) -> Executor:
 
 
 def mapped(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], ahead: int
+    work: Callable[[_Item], _Result], items: Iterable[_Item], ahead: int, most: int | None = None
 ) -> Iterator[_Result]:
-    """Yield `work(item)` for each item, in order. Threads work on up to `ahead` items."""
-    executor = helpers(ahead)
+    """Yield `work(item)` for each item, in order.
+
+    At most `ahead` results wait to be taken, and at most `most` threads make them.
+    """
+    executor = helpers(most or ahead)
     coming: deque[Future[_Result]] = deque()
     try:
         for item in items:

@@ -134,13 +134,13 @@ class Session(ExitStack):
 
         # A plug-in may not be safe to call from several threads.
         if type(self._symbolizer) is BuiltinSymbolizer and len(wanted) > 1:
-            found = threads.mapped(best, wanted, _MOST_LIBRARIES_AT_ONCE)
+            found = threads.mapped(best, wanted, len(wanted), _MOST_LIBRARIES_AT_ONCE)
         else:
             found = map(best, wanted)
-        for library in wanted:
+        self.progress("Resolving addresses", done, total)
+        for library, resolution in zip(wanted, found, strict=True):
+            resolutions[library], done = resolution, done + len(resolution.places)
             self.progress("Resolving addresses", done, total)
-            resolutions[library] = next(found)
-            done += len(resolutions[library].places)
         return resolutions
 
     def _search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
