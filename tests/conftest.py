@@ -9,6 +9,8 @@ from tests.support.binaries import addresses
 from tracesym.cli.main import main
 from tracesym.objects.elf.file import open_elf
 
+_WITHOUT_SYMBOLS = "traceconv", "from-tables", "to-autofdo", "record"
+
 
 class Outcome(NamedTuple):
     code: int
@@ -40,7 +42,7 @@ def cli(capsysbinary):
     """Runs the command in this process, by default with no discovery."""
 
     def run(*arguments, discover=False):
-        if not discover and arguments[0] not in ("traceconv", "from-tables", "to-autofdo"):
+        if not discover and arguments[0] not in _WITHOUT_SYMBOLS:
             arguments = [*arguments, "--no-discover"]
         try:
             code = main([str(argument) for argument in arguments])

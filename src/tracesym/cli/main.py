@@ -15,7 +15,7 @@ from tracesym.cli.guard import guarded
 from tracesym.cli.traceconv import main as traceconv
 
 _COMMANDS_BY_JOB = {
-    "Check a recording": ("info", "doctor"),
+    "Make and check a recording": ("record", "info", "doctor"),
     "Find a leak": ("leaks", "retainers"),
     "See where the cost is": ("top", "tree", "callers", "source", "flamegraph", "diff"),
     "Read a crash": ("stack", "crashes", "addr"),
