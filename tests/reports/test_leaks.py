@@ -107,7 +107,7 @@ def test_a_single_dump_lists_what_is_live_and_says_how_to_do_better(cli):
     cli("to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "p")
     for arguments in ((SHOP_TRACE, "-s", SHOP_SYMBOLS), ("p",)):
         advice, _, figure, place = cli("leaks", *arguments).out.splitlines()[:4]
-        assert "dump_interval_ms" in advice
+        assert "tracesym record heap" in advice
         assert (figure, place) == (
             "117.2 KB live",
             "  shop::(anonymous namespace)::Worker(int) in shop",

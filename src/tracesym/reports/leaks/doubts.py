@@ -12,14 +12,13 @@ from tracesym.reports.leaks.ranking import Findings
 _TOO_FEW_DUMPS = Notice(
     "too-few-dumps",
     f"With fewer than {FEWEST_DUMPS} dumps, a leak cannot be told from memory in use.",
-    "Record or select ten dumps or more: heap_profile -c 5000, or "
-    "continuous_dump_config { dump_interval_ms: 5000 }.",
+    "Record or select ten dumps or more, as `tracesym record heap` does.",
     invalidates_totals=True,
 )
 _TOO_FEW_GRAPHS = _TOO_FEW_DUMPS._replace(
     message=f"With fewer than {FEWEST_DUMPS} Java heap graphs, growth cannot be told from "
     "memory in use.",
-    fix="Take five dumps or more: use continuous_dump_config, or pass several .hprof files.",
+    fix="Take five dumps or more with `tracesym record java-heap`, or pass several .hprof files.",
 )
 _ONLY_THE_PEAK = _TOO_FEW_DUMPS._replace(
     message="dump_at_max records only the heap's peak, which cannot show a leak.",
