@@ -13,6 +13,7 @@ from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
 from tracesym._proto import pprof_pb2
 from tracesym.core import ragged, sections
 from tracesym.objects import elf
+from tracesym.objects.elf.file import open_elf
 
 
 @pytest.fixture
@@ -78,3 +79,20 @@ def test_a_conversion_imports_no_report_and_no_crash_reader():
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "tracesym.outputs.pprof" in modules
     assert not {"tracesym.reports", "tracesym.crashlogs", "rich.table"}.intersection(modules)
+
+
+def test_a_source_is_asked_from_one_thread_even_after_a_damaged_file():
+    callers, damaged = set(), bytearray((SHOP_SYMBOLS / "shop").read_bytes())
+    with open_elf(SHOP_SYMBOLS / "shop") as opened:
+        (info,) = (it for it in opened.headers if it.name == ".debug_info")
+    damaged[info.file_offset + 4] = 99  # This is the DWARF version.
+    Path("shop").write_bytes(damaged)
+
+    class Watching:
+        def find(self, libraries):
+            callers.update((threading.current_thread(), it.name) for it in libraries)
+            return []
+
+    tracesym.read(SHOP_TRACE, ["shop", Watching()], jobs=4)
+    assert (threading.current_thread(), "shop") in callers
+    assert {thread for thread, _ in callers} == {threading.current_thread()}

@@ -30,8 +30,8 @@ def symbolize(
     mappings: R8 or ProGuard maps, each a path or a (package, path) pair.
     source_map: a dict from old prefixes of source paths to their replacements.
     cache: True to use the user's cache folder, or the path of another cache folder.
-    jobs: the most threads that work at once, or for `merge` the most processes. The default is one
-        per core, up to 8.
+    jobs: the number of threads for each step of reading and lookup, or for `merge` the number of
+        processes. The default is one per core, up to 8. Writers always use that default.
     progress: a function that is called with a task's name, the amount done and the total.
     """
     return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))

@@ -11,7 +11,6 @@ from typing import ParamSpec, TypeVar
 from tracesym.base.errors import UsageError
 
 _Arguments = ParamSpec("_Arguments")
-_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _MOST_JOBS = 8
 _chosen_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
@@ -28,7 +27,7 @@ def job_count() -> int:
 @contextmanager
 def limited_to(jobs: int | None) -> Iterator[None]:
     """Set the most threads that each step may use. With 1, the calling thread does all work."""
-    if jobs is not None and jobs < 1:
+    if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
         raise UsageError(f"jobs must be a positive integer, not {jobs!r}")
     token = _chosen_jobs.set(jobs or _chosen_jobs.get())
     try:
@@ -55,31 +54,34 @@ class CallingThread(Executor):
         return future
 
 
-def helpers(most: int = 1) -> Executor:
-    """Return an executor with up to `most` threads, or with none if the run has only one job."""
+def thread_pool(max_threads: int = 1) -> Executor:
+    """Return an executor with up to `max_threads` threads, or with none if there is one job."""
     if (jobs := job_count()) == 1:
         return CallingThread()
-    return ThreadPoolExecutor(min(most, jobs), initializer=_chosen_jobs.set, initargs=(jobs,))
+    return ThreadPoolExecutor(
+        min(max_threads, jobs), initializer=_chosen_jobs.set, initargs=(jobs,)
+    )
 
 
-def mapped(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], ahead: int, most: int | None = None
-) -> Iterator[_Result]:
-    """Yield `work(item)` for each item, in order.
-
-    At most `ahead` results wait to be taken, and at most `most` threads make them.
-    """
-    executor = helpers(most or ahead)
-    coming: deque[Future[_Result]] = deque()
+@contextmanager
+def running(max_threads: int) -> Iterator[Executor]:
+    """Yield a `thread_pool`. On the way out, cancel the tasks that have not begun."""
+    pool = thread_pool(max_threads)
     try:
-        for item in items:
-            coming.append(executor.submit(work, item))
-            if len(coming) == ahead:
-                yield result_of(coming.popleft())
-        while coming:
-            yield result_of(coming.popleft())
+        yield pool
     finally:
-        executor.shutdown(cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[_Result]], ahead: int) -> Iterator[_Result]:
+    """Yield the result of each future. `futures` is read at most `ahead` items in advance."""
+    coming: deque[Future[_Result]] = deque()
+    for future in futures:
+        coming.append(future)
+        if len(coming) == ahead:
+            yield result_of(coming.popleft())
+    while coming:
+        yield result_of(coming.popleft())
 
 
 def result_of(future: Future[_Result]) -> _Result:

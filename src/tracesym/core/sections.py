@@ -11,7 +11,7 @@ from isal import igzip_lib
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
-from tracesym.base.threads import CallingThread, helpers
+from tracesym.base.threads import CallingThread, thread_pool
 from tracesym.core.cursor import Cursor
 
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
@@ -128,7 +128,7 @@ class CompressedSection(Section):
 
     def view(self) -> tuple[Searchable, int]:
         if not self._is_whole:
-            # The future keeps a failure too, so that it is not decompressed again.
+            # The future also stores an error, so a damaged section is decompressed only once.
             self._coming = self._coming or CallingThread().submit(self._decode_whole)
             self._buffer = self._coming.result()
             self._is_whole, self._window, self._pieces = True, deque(), None
@@ -150,7 +150,7 @@ class _ReadAhead:
 
     def __init__(self, pieces: Iterator[bytes], stretches: Sequence[range]) -> None:
         self._pieces = _within(pieces, stretches)
-        self._thread = helpers()
+        self._thread = thread_pool()
         self._coming = deque(self._ask() for _ in range(_PIECES_AHEAD))
 
     def next(self) -> tuple[int, bytes]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from tracesym.base.errors import MalformedError, Reason
-from tracesym.base.threads import helpers
+from tracesym.base.threads import thread_pool
 from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.calls import NONE, Calls
 from tracesym.core.dwarf.line_table import LineTable
@@ -95,7 +95,7 @@ class DwarfLookup:
 
     def _prefetch(self) -> None:
         """Start decompressing sections. `.debug_info` takes longest, so it gets its own thread."""
-        section, threads = self._units.section, (helpers(), helpers())
+        section, threads = self._units.section, (thread_pool(), thread_pool())
         with suppress(MalformedError):  # The error is raised again when the section is read.
             section("info").prefetch(threads[0], self._wanted_stretches(section("info").size))
             section("abbrev").prefetch(threads[1])

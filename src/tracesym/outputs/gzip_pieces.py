@@ -21,9 +21,12 @@ _PIECES_AHEAD = 32
 def write_gzip(pieces: Iterable[Callable[[], bytes]], stream: IO[bytes]) -> None:
     stream.write(_HEADER)
     checksum = size = 0
-    for compressed, its_checksum, its_size in threads.mapped(_compressed, pieces, _PIECES_AHEAD):
-        stream.write(compressed)
-        checksum, size = isal_zlib.crc32_combine(checksum, its_checksum, its_size), size + its_size
+    with threads.running(_PIECES_AHEAD) as pool:
+        futures = (pool.submit(_compressed, piece) for piece in pieces)
+        for compressed, its_checksum, its_size in threads.in_order(futures, _PIECES_AHEAD):
+            stream.write(compressed)
+            checksum = isal_zlib.crc32_combine(checksum, its_checksum, its_size)
+            size += its_size
     stream.write(_EMPTY_LAST_BLOCK + struct.pack("<II", checksum, size % 2**32))
 
 

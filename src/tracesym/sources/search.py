@@ -1,7 +1,6 @@
 """Asking each symbol source in turn for symbol files, and checking and ranking those files."""
 
 import os
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -54,26 +53,27 @@ class Search:
         self._sources = sources
         self._asked: dict[Library, int] = defaultdict(int)
         self._seen: set[tuple[Library, str]] = set()
-        self._lock = threading.Lock()
-        """Libraries are looked up on several threads, but a source answers one at a time."""
         self._ask(libraries)
 
     def narrow(self, library: Library, choose: Choice) -> None:
         self._untried[library], refuted = choose(self._untried[library])
         self.rejected[library] += refuted
 
+    def best(self, library: Library) -> SymbolFile | None:
+        """Return the file that `files` will yield next, without asking any more sources."""
+        if not (untried := sorted(self._untried[library], key=lambda file: -file.richness)):
+            return None
+        # A stripped copy of the build has the offsets that a debug-only or Breakpad file lacks.
+        layouts = [file.layout for file in (untried[0], *self._untried[library]) if file.layout]
+        layouts.sort(key=lambda layout: (layout.is_debug_only, not layout.has_offsets))
+        return untried[0]._replace(layout=next(iter(layouts), None))
+
     def files(self, library: Library) -> Iterator[SymbolFile]:
         """Yield a library's symbol files, most detailed first, asking more sources as needed."""
-        untried = self._untried[library]
-        while untried:
-            best = max(untried, key=lambda file: file.richness)
-            untried.remove(best)
-            # A stripped copy of the build has the offsets that a debug-only or Breakpad file lacks.
-            layouts = [file.layout for file in (best, *untried) if file.layout]
-            layouts.sort(key=lambda layout: (layout.is_debug_only, not layout.has_offsets))
-            yield best._replace(layout=next(iter(layouts), None))
-            with self._lock:
-                self._ask([library])
+        while best := self.best(library):
+            self._untried[library] = [it for it in self._untried[library] if it.path != best.path]
+            yield best
+            self._ask([library])
 
     def poorer_than(self, used: SymbolFile, library: Library) -> list[SymbolFile]:
         return [file for file in self._untried[library] if file.richness < used.richness]
@@ -84,8 +84,7 @@ class Search:
         for source in self._sources.all:
             if not missing:
                 break
-            with self._lock:
-                found = [offer for offer in source.find(missing) if offer.file]
+            found = [offer for offer in source.find(missing) if offer.file]
             paths += [Path(offer.file) for offer in found if offer.file]
             certain = {offer.library for offer in found if offer.library.build_id}
             missing = [library for library in missing if library not in certain]

@@ -2,42 +2,42 @@
 
 import os
 from collections import abc, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracesym.base import threads
 from tracesym.base.cache import Cache
-from tracesym.base.errors import SymbolFileError, TracesymError, UsageError
+from tracesym.base.errors import SymbolFileError, UsageError
 from tracesym.base.files import StrPath
-from tracesym.core.ragged import Ints, distinct, groups
+from tracesym.core.ragged import Ints, groups
 from tracesym.java.map_files import MapArgument, gather_maps
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library, Lines, choose_lines
 from tracesym.model.line_columns import LineColumns, have_lines
-from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
+from tracesym.model.lookups import Symbolizer
 from tracesym.model.notices import Progress, no_progress
-from tracesym.objects.addresses import has_unknown_bias
+from tracesym.objects import elf
 from tracesym.objects.formats import SymbolFile
-from tracesym.sources.candidates import Rejection, SymbolSource, cause_in
+from tracesym.sources.candidates import Rejection, SymbolSource
 from tracesym.sources.search import Search, gather, with_servers
 from tracesym.symbols import by_name
 from tracesym.symbols.coverage import NamedFrames
 from tracesym.symbols.llvm import LlvmSymbolizer
 from tracesym.symbols.local_files import FileOptions, LocalFiles
+from tracesym.symbols.lookup import Lookup
 from tracesym.symbols.resolution import Resolution, SearchSummary
 from tracesym.symbols.source_map import SourceMap
-from tracesym.symbols.symbolizers import AnswerCache, BuiltinSymbolizer
+from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
 _MOST_LIBRARIES_AT_ONCE = 4
-"""Each lookup of a large library can take 200 MB."""
+"""This limit bounds memory, since a lookup in a large library can use 200 MB."""
 
 
 class SymbolOptions(TypedDict, total=False):
@@ -114,8 +114,11 @@ class Session(ExitStack):
         if self._symbolizer is None:
             return resolutions
         if only_file:
-            attempt = partial(self._attempt, file=only_file, search=Search(self._sources, []))
-            return {library: attempt(library, blank) for library, blank in resolutions.items()}
+            search = Search(self._sources, [])
+            return {
+                library: self._lookup(library, blank, only_file).resolution(search)
+                for library, blank in resolutions.items()
+            }
         wanted = [
             library
             for library in resolutions
@@ -126,21 +129,30 @@ class Session(ExitStack):
             resolutions[library] = self._best(library, resolutions[library], search)
         wanted = [library for library in wanted if library not in self.files.findings.proven]
         self.progress("Looking for symbol files", 0, 0)
-        search = Search(self._sources, wanted)
-        done, total = 0, sum(len(resolutions[library].places) for library in wanted)
+        blanks = {library: resolutions[library] for library in wanted}
+        return resolutions | self._searched(blanks)
 
-        def best(library: Library) -> Resolution:
-            return self._best(library, resolutions[library], search)
-
-        # A plug-in may not be safe to call from several threads.
-        if type(self._symbolizer) is BuiltinSymbolizer and len(wanted) > 1:
-            found = threads.mapped(best, wanted, len(wanted), _MOST_LIBRARIES_AT_ONCE)
-        else:
-            found = map(best, wanted)
-        self.progress("Resolving addresses", done, total)
-        for library, resolution in zip(wanted, found, strict=True):
-            resolutions[library], done = resolution, done + len(resolution.places)
-            self.progress("Resolving addresses", done, total)
+    def _searched(self, blanks: dict[Library, Resolution]) -> dict[Library, Resolution]:
+        """Resolve each library. Threads read its best file, and this thread asks the sources."""
+        search, resolutions = Search(self._sources, list(blanks)), {}
+        for library, blank in blanks.items():
+            if not library.build_id:
+                search.narrow(library, partial(by_name.choose, frames=list(blank.places)))
+        # Only the built-in symbolizer is known to be thread-safe, and not even its subclasses.
+        uses_threads = type(self._symbolizer) is BuiltinSymbolizer and threads.job_count() > 1
+        done, total = 0, sum(len(blank.places) for blank in blanks.values())
+        with threads.running(_MOST_LIBRARIES_AT_ONCE) as pool:
+            started = {
+                library: pool.submit(self._lookup, library, blank, file)
+                for library, blank in blanks.items()
+                if uses_threads and (file := search.best(library)) and file.format is elf
+            }
+            for library, blank in blanks.items():
+                self.progress("Resolving addresses", done, total)
+                resolutions[library] = self._best(
+                    library, blank, search, started.pop(library, None)
+                )
+                done += len(blank.places)
         return resolutions
 
     def _search_summary(self, libraries: Iterable[Library]) -> SearchSummary:
@@ -158,20 +170,27 @@ class Session(ExitStack):
             self._match_by_name, self._has_servers, unused, has_used, self.files.findings.unlisted
         )
 
-    def _best(self, library: Library, blank: Resolution, search: Search) -> Resolution:
-        if not library.build_id and library not in self.files.findings.proven:
-            search.narrow(library, partial(by_name.choose, frames=list(blank.places)))
+    def _best(
+        self,
+        library: Library,
+        blank: Resolution,
+        search: Search,
+        started: Future[Lookup] | None = None,
+    ) -> Resolution:
+        """Try a library's files, the best first. `started` is the lookup in the best file."""
         attempts, rejected = [], search.rejected[library]
         for file in search.files(library):
+            future, started = started, None
             try:
-                attempts.append(self._attempt(library, blank, file, search))
+                lookup = threads.result_of(future) if future else self._lookup(library, blank, file)
+                attempts.append(lookup.resolution(search))
             except SymbolFileError as error:
                 rejected.append(Rejection(file.origin, str(error), cause=error.cause))
                 continue
             if not attempts[-1].problem:
                 break
         if not attempts and library.build_id:  # A symbolizer may find symbols without a file.
-            attempts.append(self._attempt(library, blank, None, search))
+            attempts.append(self._lookup(library, blank, None).resolution(search))
         best = max(reversed(attempts), key=_worth) if len(attempts) > 1 else [*attempts, blank][0]
         for other in attempts:
             if other is not best and other.file:
@@ -183,38 +202,10 @@ class Session(ExitStack):
         best.is_given = best.file is not None and library in search.given
         return best
 
-    def _attempt(
-        self, library: Library, blank: Resolution, file: SymbolFile | None, search: Search
-    ) -> Resolution:
+    def _lookup(self, library: Library, blank: Resolution, file: SymbolFile | None) -> Lookup:
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
-        addresses, is_inside = _addresses(blank.places, file)
-        answered = (cache := AnswerCache(self.cache, symbolizer, file)).load()
-        faulty = None
-        if len(vaddrs := np.setdiff1d(distinct(addresses), answered.vaddrs, assume_unique=True)):
-            request = Request(library, file and file.path, vaddrs.tolist())
-            answers = _checked(symbolizer, request, symbolizer.resolve(request))
-            lacking = sorted(row for row, fault in answers.faults.items() if fault.needs)
-            needs = (need for row in lacking for need in answers.faults[row].needs)
-            if companions := search.companions(needs):
-                request = request._replace(vaddrs=vaddrs[lacking].tolist(), companions=companions)
-                again = _checked(symbolizer, request, symbolizer.resolve(request))
-                answers = answers.replaced(lacking, again)
-            faults = (fault for _, fault in sorted(answers.faults.items()) if fault.problem)
-            answered, faulty = answered.with_more(vaddrs, answers), next(faults, None)
-            if not faulty:
-                cache.store(answered)
-        lines = answered.lines.take(answered.vaddrs.searchsorted(addresses))
-        return Resolution(
-            blank.rows,
-            blank.places,
-            blank.lines.replaced(np.flatnonzero(is_inside), lines),
-            file,
-            outside_code=blank.rows[~is_inside].tolist(),
-            problem=faulty.problem if faulty else "",
-            cause=cause_in(faulty) if faulty else None,
-            checksums=answered.checksums,
-        )
+        return Lookup(symbolizer, self.cache, library, blank, file)
 
 
 def as_list(symbols: Symbols) -> list[StrPath | SymbolSource]:
@@ -263,30 +254,6 @@ def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
         library: Resolution(rows[own], places.take(own), LineColumns.blank(len(own)))
         for library, own in joined.items()
     }
-
-
-def _addresses(
-    places: FrameTable, file: SymbolFile | None
-) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
-    """Return the symbol file addresses of the frames inside its code, and a mask of such frames."""
-    addresses: list[int | None] = []
-    for mapping_row, rows in groups(places.mapping_rows):  # Each mapping's frames are adjacent.
-        rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
-        if not (file and mapping):
-            addresses += rel_pcs
-        elif file.layout is None and has_unknown_bias(mapping, file.functions):
-            addresses += [None] * len(rel_pcs)
-        else:
-            addresses += file.format.addresses_of(rel_pcs, mapping, file.layout)
-    is_inside = [address is not None and address >= 0 for address in addresses]
-    return np.fromiter(compress(addresses, is_inside), np.uint64), np.array(is_inside, bool)
-
-
-def _checked(symbolizer: Symbolizer, request: Request, answers: Sequence[Answer]) -> Answers:
-    if len(answers) != len(request.vaddrs):
-        asked = f"{len(request.vaddrs)} addresses of {request.library.path}"
-        raise TracesymError(f"{type(symbolizer).__name__} gave {len(answers)} answers for {asked}")
-    return Answers.of(answers)
 
 
 def _worth(attempt: Resolution) -> tuple[int, int]:

@@ -75,7 +75,8 @@ def is_cut_short(file: IO[bytes]) -> bool:
 
 
 def _opened(file: IO[bytes]) -> "ELFFile":
-    from elftools.elf.elffile import ELFFile  # This takes 30 ms, and a cached run opens no file.
+    # This import takes 30 ms, and a run with cached headers does not need it.
+    from elftools.elf.elffile import ELFFile
 
     return ELFFile(file)
 

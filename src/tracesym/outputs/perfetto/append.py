@@ -12,7 +12,7 @@ from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
 from tracesym.base.files import Destination, StrPath, is_same_file, writing
 from tracesym.base.phrases import Arguments, Phrase
-from tracesym.base.threads import helpers
+from tracesym.base.threads import thread_pool
 from tracesym.inputs.perfetto.recording import Recording, recording_of
 from tracesym.model.trace import require_stacks
 from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packets
@@ -49,7 +49,7 @@ def write_symbolized(
         encoders.append(frame_packets)
     with (
         trace_output(recording, destination, keeps_trace=not symbols_only) as output,
-        helpers(len(encoders)) as threads,
+        thread_pool(len(encoders)) as threads,
     ):
         # The symbol packets are encoded in other threads while the trace is copied.
         added = threads.map(lambda encoder: encoder(trace, table.symbols), encoders)
