@@ -12,6 +12,7 @@ from tests.support.archives import contents, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
 from tests.support.systems import link
+from tracesym._proto import packets_pb2 as pb
 from tracesym.base.cache import Cache
 from tracesym.inputs import perfetto
 
@@ -144,6 +145,16 @@ def test_a_cached_trace_gives_the_same_answers(parses, trace):
     results = [tracesym.read(trace, cache=cache) for cache in (False, "cache", "cache")]
     assert len(parses) == 2
     assert everything_in(results[2]) == everything_in(results[0])
+
+
+def test_a_trace_whose_notice_names_an_option_is_cached(parses):
+    source = {"name": b"android.heapprofd", "heapprofd_config": {"process_cmdline": [b"absent"]}}
+    config = pb.TraceConfig(data_sources=[{"config": source}]).SerializeToString()
+    Path("t").write_bytes(
+        SHOP_TRACE.read_bytes() + pb.Trace(packet=[{"trace_config": config}]).SerializeToString()
+    )
+    first, second = (tracesym.read("t", cache="cache").trace.notices for _ in range(2))
+    assert len(parses) == 1 and first == second and first[-1].code == "target-missing"
 
 
 def test_a_trace_that_changes_is_parsed_again(parses):

@@ -11,5 +11,5 @@ import lazy_loader
 
 __version__ = "0.2.0"
 
-# A command then imports only the modules that it uses. `__init__.pyi` lists the names.
+# Each name in `__init__.pyi` is imported on first use, so a command loads only what it needs.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

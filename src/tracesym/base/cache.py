@@ -25,7 +25,7 @@ from tracesym.base.files import StrPath, replacing
 
 _Record = TypeVar("_Record")
 _IN_USE_SECONDS = 600
-_ONLY_THE_OWNER = 0o700
+_ONLY_THE_OWNER = 0o600
 
 
 class Cache:
@@ -77,9 +77,10 @@ class Cache:
         if sum(map(len, parts := parts_of(record))) > limits.CACHE_RECORD_BYTES:
             return
         with suppress(OSError):
-            self._folder.mkdir(mode=_ONLY_THE_OWNER, parents=True, exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             self._has_grown = True
             with replacing(self._folder / _name(key)) as stream:
+                os.chmod(stream.name, _ONLY_THE_OWNER)  # A record may hold a trace's content.
                 write_parts(parts, stream)
 
     def remembered(self, key: tuple[object, ...], make: Callable[[], _Record]) -> _Record:
@@ -104,7 +105,7 @@ class Cache:
                 if self.load(key) == _signature(self._folder / name):
                     return self._folder / name
             with suppress(OSError):
-                self._folder.mkdir(mode=_ONLY_THE_OWNER, parents=True, exist_ok=True)
+                self._folder.mkdir(parents=True, exist_ok=True)
                 with replacing(self._folder / name) as stream:
                     fill(stream)
                 self.store(key, _signature(self._folder / name))

@@ -1,6 +1,6 @@
 """The format of a cache record: a pickle, then the buffers of its arrays, each with a checksum.
 
-Loading builds only tracesym's own data classes and numpy arrays, and refuses any other name.
+Loading accepts only the modules and names listed here. The cache folder must still be trusted.
 """
 
 import io
@@ -19,8 +19,8 @@ _DATA_MODULES = (
     "tracesym.inputs.origin", "tracesym.inputs.perfetto.", "tracesym.model.",
 )  # fmt: skip
 _OTHER_NAMES = {
-    "_io.BytesIO", "builtins.dict", "builtins.list", "builtins.range", "collections.defaultdict",
-    "functools.partial", "numpy.asarray", "numpy.dtype", "numpy.ndarray",
+    "_io.BytesIO", "builtins.Ellipsis", "builtins.dict", "builtins.list", "builtins.range",
+    "collections.defaultdict", "functools.partial", "numpy.asarray", "numpy.dtype", "numpy.ndarray",
     "numpy._core.multiarray._reconstruct", "numpy._core.multiarray.scalar",
     "numpy._core.numeric._frombuffer", "pathlib.PosixPath", "pathlib.WindowsPath",
     "pathlib._local.PosixPath", "pathlib._local.WindowsPath", "tracesym.core.id_map.id_map_of",

@@ -41,10 +41,8 @@ def add_rare(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
     add("--symbolizer", metavar="NAME", help=about)
     about = "replace the prefix OLD of source paths with NEW; may be repeated"
     add("--source-map", action="append", type=_prefix_pair, metavar="OLD=NEW", help=about)
-    add("--no-cache", action="store_true", help="do not read or write the symbol cache")
-    about = (
-        "how many threads, or for merge processes, work at once (default: one per core, up to 8)"
-    )
+    add("--no-cache", action="store_true", help="do not read or write the cache")
+    about = "the number of threads for each step, or of merge's processes (default: cores, up to 8)"
     add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 

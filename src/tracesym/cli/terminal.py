@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
-from itertools import zip_longest
 from typing import TextIO
 
 from tracesym.base.phrases import KERNEL_MARK, lines_of, spelled
@@ -77,10 +76,10 @@ def columns(rows: Iterable[Sequence[str]], alignments: str, indent: str = "  ") 
     from rich.cells import cell_len
 
     table = [list(map(printable, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip_longest(*table, fillvalue="")]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     for row in table:
         cells = []
-        for cell, width, side in zip(row, widths, alignments, strict=False):
+        for cell, width, side in zip(row, widths, alignments, strict=True):
             padding = " " * (width - cell_len(cell))
             cells.append(padding + cell if side == ">" else cell + padding)
         yield (indent + "  ".join(cells)).rstrip()

@@ -36,7 +36,7 @@ class StackTable:
         self._entries: Ints = np.zeros(0, np.int32)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave the arrays' spare room out of a pickle. It holds whatever was in that memory."""
+        """Omit the arrays' unused capacity from a pickle, since that memory is uninitialized."""
         stacks, count = self.stacks, len(self._frame_indexes)
         columns = [column[:count] for column in self._frame_columns]
         used = {"_offsets": stacks.offsets, "_entries": stacks.entries, "_frame_columns": columns}

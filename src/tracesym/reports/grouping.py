@@ -52,6 +52,7 @@ def group(
 ) -> Grouped[_Key]:
     """Group a profile's frames by `key_of`, such as by function or by library.
 
+    `key_of` may use a frame's mapping, its `_SITE_FIELDS`, and its address only if it has no line.
     With `charge_callers`, a heap profile's callstacks lose the allocator frames at their leaf end.
     """
     sites, calls = _sites_of(Locations.of(profile.locations))
@@ -65,10 +66,10 @@ def group(
 
 
 def _sites_of(locations: Locations) -> tuple[list[tuple[Location, Line | None]], Ragged]:
-    """Return the distinct named lines and bare addresses, and the indexes of each location's.
+    """Return the distinct sites, and each location's site indexes.
 
-    A site stands for every frame with its mapping and its `_SITE_FIELDS`, so its Location has no
-    lines, and has the address of only one such frame.
+    A site is an unnamed address, or a named line. A line stands for every frame with its mapping
+    and its `_SITE_FIELDS`, so its Location has no lines, and the address of only one such frame.
     """
     lines = locations.lines.only(locations.lines.cells[:, FUNCTION] != 0)
     named, is_bare = lines.chains.take(lines.rows), ~lines.are_present

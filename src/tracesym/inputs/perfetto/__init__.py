@@ -27,10 +27,11 @@ def read(opened: Opened) -> Trace:
         return _parsed(opened)
     with reading(origin.name):
         key = "trace", origin.name, origin.path, *cache.key_of(origin.path)
-    return cache.remembered(key, partial(_prepared, opened))
+    origin.check_unchanged()  # The key must describe the file that is open.
+    return cache.remembered(key, partial(_parsed_for_cache, opened))
 
 
-def _prepared(opened: Opened) -> Trace:
+def _parsed_for_cache(opened: Opened) -> Trace:
     """Parse a trace, and compute the cached properties that every later command will need."""
     trace = _parsed(opened)
     _ = trace.frame_shares, trace.stack_table.canonical
