@@ -208,6 +208,13 @@ def test_a_zoom_keeps_the_stacks_that_were_freed_before_this_dump(show, view):
     assert changes == {it: last.get(it, [0])[0] - first.get(it, [0])[0] for it in first | last}
 
 
+def test_a_zoom_that_is_empty_at_another_dump_says_so(show):
+    written(tracesym.read(trace_of("continuous"), case("continuous") / "symbols"))
+    (page := show("#dump=1")).dblclick("#table tbody button[title='cache_fill']")
+    page.select_option("#dump", "5")
+    assert "is empty here" in page.inner_text("#problem")
+
+
 def test_a_search_counts_a_function_only_where_it_matches(show):
     own, _ = top_of(shop().heap(focus="libcatalog"))["chain_inner(unsigned long)"]
     assert show("#search=libcatalog").figures()["chain_inner(unsigned long)"][0] == own
@@ -229,6 +236,7 @@ def test_each_process_has_its_own_dumps_and_leaks(show):
     written(tracesym.read(made.trace(*names, *leaking, *steady)))
     page = show()
     assert "a process that has fewer" in page.status and page.locator("#table .leak").count()
+    assert page.locator("#leaks table button").all_inner_texts() == ["f of a (7)"]
     page.select_option("#process", "b (8)")
     assert page.locator("#dump option").all_inner_texts() == ["1, at 19.0 s", "2, at 20.0 s"]
     assert "at dump 2 of 2" in page.status and not page.locator("#table .leak").count()

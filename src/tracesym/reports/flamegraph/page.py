@@ -120,7 +120,6 @@ def _described(leak: Growth) -> dict[str, object]:
     return {
         "name": leak.function,
         "place": " ".join(place),
-        "process": leak.process,
         "bytesPerMinute": leak.bytes_per_minute,
     }
 

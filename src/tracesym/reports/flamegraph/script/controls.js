@@ -5,7 +5,7 @@ import { COLOURINGS } from "./colours.js";
 import { data, hasDumps, hasTime } from "./data.js";
 import { element } from "./elements.js";
 import { Costs, addStacks, chosenDump, costAt, newCost } from "./selection.js";
-import { UNZOOMED, change, endUndoGroup, state } from "./state.js";
+import { UNZOOMED, change, endUndoGroup, pathIn, state } from "./state.js";
 import { counted, describe, seconds, terms, valueName, valueTitle } from "./words.js";
 
 const isSmall = matchMedia("(max-width: 700px), (max-height: 560px)").matches;
@@ -31,7 +31,7 @@ export function showMenus({ chosen }) {
   }
 }
 
-export function showControls({ chosen, root, focus, zoomTitle, search, colours, type }) {
+export function showControls({ chosen, root, zoomed, focus, zoomTitle, search, colours, type }) {
   const { process, thread, firstStep, lastStep } = chosen;
   const edge = (typed, index) => (hasTime && typed && !chosen.problem ? String(data.seconds[index]) : typed);
   const values = { ...state, from: edge(state.from, firstStep), to: edge(state.to, lastStep + 1), type: type.name, process, thread, dump: String(lastStep), colour: colours.key };
@@ -42,10 +42,15 @@ export function showControls({ chosen, root, focus, zoomTitle, search, colours, 
   element("legend").replaceChildren(...colours.legend);
   const zoom = zoomTitle ? ` Zoomed to ${zoomTitle}: ${describe(focus, type, root.now)}.` : "";
   element("status").textContent = `${describeSelection(chosen)}: ${describe(root, type)}.${zoom}${data.madeWith ? ` The page was made with ${data.madeWith}` : ""}`;
-  element("problem").textContent = chosen.problem ?? (root.size ? "" : "Nothing was recorded in this selection.");
+  element("problem").textContent = chosen.problem ?? problemWith(root, zoomed);
   element("reset").hidden = !zoomTitle;
   element("matches").textContent = search ? describeSearch(search, type, root, zoomTitle) : "";
   for (const id of ["previous", "next"]) element(id).disabled = !search?.hasAny;
+}
+
+function problemWith(root, zoomed) {
+  if (!root.size) return "Nothing was recorded in this selection.";
+  return zoomed.depth < pathIn(state.zoom).length ? "The box that you zoomed to is empty here, so its nearest caller is shown." : "";
 }
 
 function describeSelection({ type, process, thread, leak, firstStep, lastStep, dumpCount, hasFewer }) {
@@ -62,7 +67,7 @@ function describeSelection({ type, process, thread, leak, firstStep, lastStep, d
 
 function describeSearch({ problem, hasAny, reading, names, cost }, type, root, isZoomed) {
   if (problem || !hasAny) return problem ?? "No match.";
-  if (!names.size) return `No match in this ${isZoomed ? "zoom" : "selection"}.`;
+  if (!names.size) return `No match in this ${isZoomed ? "zoom" : "selection"}${hasDumps ? ", at this dump" : ""}.`;
   const count = counted(names.size, `${data.noun} matches`, `${terms.plural} match`);
   return `${count} ${reading}${isZoomed ? " in the zoom" : ""}. Together: ${describe(cost, type, root.now)}.`;
 }

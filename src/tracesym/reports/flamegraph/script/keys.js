@@ -9,6 +9,7 @@ export function watchKeys(whenShown) {
   const step = (direction) => whenShown(({ search, selected, root }) => {
     const box = search?.nextMatch(selected ?? root, direction, root);
     if (box) reveal(box);
+    else if (search?.hasAny) element("problem").textContent = "No match has a box in this view.";
   });
   element("previous").onclick = () => step(-1);
   element("finder").onsubmit = (event) => {
