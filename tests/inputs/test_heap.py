@@ -145,3 +145,10 @@ def test_a_visitor_gets_the_symbols_of_the_trace():
     peers = (case("shop") / "peer/symbols.pb").read_bytes()
     tracesym.visit(SHOP_TRACE.read_bytes() + peers, names := Names())
     assert "shop::Card::Settle() const" in names
+
+
+def test_an_app_that_was_named_before_it_started_gets_the_configs_name():
+    source = {"name": "android.heapprofd", "heapprofd_config": {"process_cmdline": ["com.shop"]}}
+    config = made.pb.TracePacket(trace_config={"data_sources": [{"config": source}]})
+    packets = config, made.process(7, "usap64"), made.interned({1: "f"}), made.dump({1: 8})
+    assert [it.name for it in tracesym.load(made.trace(*packets)).processes] == ["com.shop"]

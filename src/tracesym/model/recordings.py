@@ -14,6 +14,8 @@ from tracesym.model.profile import ValueType
 from tracesym.model.stack_table import StackTable
 
 NATIVE_HEAP = "libc.malloc"
+NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
+"""An app that started during the recording may be listed under one of these process names."""
 ART_HEAP = "com.android.art"
 """The name of Android's heap of Java allocations. Its counts of frees are meaningless."""
 ALLOC_OBJECTS, ALLOC_BYTES, FREED_OBJECTS, FREED_BYTES = range(4)

@@ -11,7 +11,7 @@ from tracesym.base.phrases import Arguments, Phrase
 from tracesym.model.frames import text_of
 from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
-from tracesym.model.recordings import Process
+from tracesym.model.recordings import NAMES_BEFORE_START_UP, Process
 
 _PROFILERS = {
     Kind.HEAP: "android.heapprofd",
@@ -20,8 +20,6 @@ _PROFILERS = {
 }
 _SLICE_SOURCES = "linux.ftrace", "track_event", "org.chromium.trace_event"
 _KINDS = {name: kind for kind, name in _PROFILERS.items()}
-NAMES_BEFORE_START_UP = ("", "zygote", "zygote64", "usap32", "usap64", "<pre-initialized>")
-"""An app that started during the recording may be listed under one of these process names."""
 
 
 class _Target(NamedTuple):

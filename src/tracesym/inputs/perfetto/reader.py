@@ -34,6 +34,7 @@ from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 from tracesym.model.recordings import (
     ART_HEAP,
+    NAMES_BEFORE_START_UP,
     HeapDump,
     Process,
     ProcessId,
@@ -274,8 +275,9 @@ class Reader:
         recording.id_histories = {key: writer.history for key, writer in self._sequences.items()}
         names, profiled = self.context.names, set().union(*self._profiled.values())
         processes = names.processes(profiled)
-        if len(processes) == 1 and not processes[0].name:
-            processes = [processes[0]._replace(name=self.context.config.only_target)]
+        target = self.context.config.only_target
+        if target and len(processes) == 1 and processes[0].name in NAMES_BEFORE_START_UP:
+            processes = [processes[0]._replace(name=target)]
         sampled = {
             ProcessId(faulty.machine_id, pid)
             for faulty in health.faulty_samples

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from tracesym.inputs.perfetto.config import NAMES_BEFORE_START_UP
-from tracesym.model.recordings import Process, ProcessId
+from tracesym.model.recordings import NAMES_BEFORE_START_UP, Process, ProcessId
 from tracesym.model.slices import NEVER, Slice, Slices, Startup
 
 _ANDROID_10, _ANDROID_13 = 29, 33
