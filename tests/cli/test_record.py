@@ -13,14 +13,15 @@ import pytest
 from google.protobuf import text_format
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
 
-from tests.support import adb
+import tracesym
+from tests.support import adb, made
 from tests.support.data import ROOT, trace_of
 from tests.support.graphs import graph_trace
 from tests.support.systems import needs_posix
 from tracesym.recorder.adb import find_device
 
 APP = "com.shop"
-STARTUP = ROOT / "examples/startup/slow.pftrace"
+STARTUP = (ROOT / "examples/startup/slow.pftrace").read_bytes()
 needs_a_shell = needs_posix("a POSIX shell for the stand-in")
 
 
@@ -34,7 +35,6 @@ class Phone:
             "package": APP,
             "flags": "DEBUGGABLE",
             "activities": [f"{APP}/leakcanary.internal.Launcher", f"{APP}/.Main$Inner"],
-            "trace": str(trace_of("plateau")),
             "seconds": 0.2,
         }
         for folder in ("bin", "system", "traces", "proc"):
@@ -45,7 +45,11 @@ class Phone:
             (home / path).chmod(0o755)
         (home / "running").touch()
         (home / "calls").touch()
+        self.hand_back(HEAP)
         self.set()
+
+    def hand_back(self, trace):
+        (self.home / "trace").write_bytes(trace)
 
     def set(self, changes=(), **more):
         self._state |= dict(changes, **more)
@@ -75,9 +79,20 @@ def phone(tmp_path_factory, monkeypatch):
     return phone
 
 
-def java_heap():
-    (path := Path("graph").absolute()).write_bytes(graph_trace({1: ("A", 8, [])}, [1]))
-    return path
+def of_the_app(content):
+    """Return a real trace, with its process renamed to the app."""
+    (process,) = tracesym.load(content).processes
+    return content + made.trace(made.process(process.pid, APP))
+
+
+HEAP = of_the_app(trace_of("plateau").read_bytes())
+
+
+def wait_until(is_done):
+    deadline = time.monotonic() + 60
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def next_commands(outcome):
@@ -88,29 +103,33 @@ def in_the_background(phone):
     """Start a long recording in a process group of its own, as a terminal does."""
     phone.set(seconds=60)
     command = sys.executable, "-m", "tracesym", "record", "heap", APP, "-o", "t"
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
-    assert "Recording for 120 s" in process.stderr.readline()
-    return process
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
 @needs_a_shell
 @pytest.mark.parametrize(
     ("kind", "trace", "source", "answer"),
     [
-        ("heap", lambda: trace_of("plateau"), "android.heapprofd", "1 leak over 17 dumps"),
-        ("java-heap", java_heap, "android.java_hprof", "1 x A"),
-        ("cpu", lambda: trace_of("cpu"), "linux.perf", "cpu: 1.90 s in all"),
-        ("startup", lambda: STARTUP, "linux.ftrace", "Analytics.init"),
+        ("heap", HEAP, "android.heapprofd", "1 leak over 17 dumps"),
+        (
+            "java-heap",
+            of_the_app(graph_trace({1: ("A", 8, [])}, [1])),
+            "android.java_hprof",
+            "1 x A",
+        ),
+        ("cpu", of_the_app(trace_of("cpu").read_bytes()), "linux.perf", "cpu: 1.90 s in all"),
+        ("startup", STARTUP, "linux.ftrace", "Analytics.init"),
     ],
+    ids=lambda it: it if isinstance(it, str) else "",
 )
 def test_each_kind_leads_to_its_answer(cli, phone, kind, trace, source, answer):
-    phone.set(trace=trace())
+    phone.hand_back(trace)
     outcome = cli("record", kind, APP)
     assert (outcome.code, outcome.out) == (0, f"{APP}.{kind}.pftrace\n")
-    assert Path(outcome.out.strip()).read_bytes() == trace().read_bytes() and not phone.traces
+    assert Path(outcome.out.strip()).read_bytes() == trace and not phone.traces
     assert APP in str(phone.sources[source]) and "linux.process_stats" in phone.sources
     assert answer in cli(*next_commands(outcome)[0]).out
-    assert "setprop" not in str(phone.calls("adb")) and "profileable" not in outcome.err
+    assert "setprop" not in str(phone.calls("adb")) and "Manifest" not in outcome.err
 
 
 @needs_a_shell
@@ -132,7 +151,8 @@ def test_the_app_is_launched_at_the_right_moment(cli, phone, arguments, order):
 
 @needs_a_shell
 def test_a_start_up_on_android_12_has_only_slices(cli, phone):
-    phone.set({"ro.build.version.sdk": "31"}, trace=STARTUP)
+    phone.set({"ro.build.version.sdk": "31"})
+    phone.hand_back(STARTUP)
     outcome = cli("record", "startup", APP)
     assert outcome.code == 0 and "only slices" in outcome.err and "linux.perf" not in phone.sources
 
@@ -152,7 +172,7 @@ def test_a_start_up_on_android_12_has_only_slices(cli, phone):
         ("heap", {"package": f"{APP}.debug"}, "com.shop is not installed"),
         ("startup", {"activities": []}, "no launcher activity"),
         ("heap", {"perfetto_fails": True}, "did not start on the device: Failed to connect"),
-        ("heap", {"trace": ""}, "wrote nothing"),
+        ("heap", {"writes_nothing": True}, "wrote nothing"),
     ],
 )
 def test_what_is_wrong_is_said_and_nothing_is_left(cli, phone, kind, changes, said):
@@ -170,24 +190,25 @@ def test_adb_is_found_in_the_sdk_and_a_device_by_its_serial(cli, phone, monkeypa
     monkeypatch.setenv("ANDROID_HOME", str(phone.home))
     monkeypatch.setenv("ANDROID_SERIAL", "C3")
     phone.set(devices={"A1": "offline", "B2": "device"})
-    assert "C3 is not connected; there are: A1, B2" in cli("record", "heap", APP).err
+    assert "C3 is not connected. Connected: A1, B2" in cli("record", "heap", APP).err
     assert cli("record", "heap", APP, "--serial", "B2").code == 0
 
 
 @needs_a_shell
 @pytest.mark.parametrize(("build", "is_warned"), [("user", True), ("userdebug", False)])
 def test_an_app_that_may_not_be_profileable(cli, phone, build, is_warned):
-    phone.set({"ro.build.type": build}, flags="", trace=trace_of("no-match"))
+    phone.set({"ro.build.type": build}, flags="")
+    phone.hand_back(trace_of("no-match").read_bytes())
     outcome = cli("record", "heap", APP, "-o", "t")
     before, _, after = outcome.err.partition("Recording for")
     line = '<profileable android:shell="true"/>'
-    assert (line in before, line in after, outcome.code) == (is_warned, True, 4)
+    assert (line in before, line in after, outcome.code) == (is_warned, is_warned, 4)
 
 
 @needs_a_shell
 def test_an_app_that_does_not_run(cli, phone):
     (phone.home / "running").unlink()
-    assert "Start it, or add --launch" in cli("record", "java-heap", APP).err
+    assert "Start it, and record again" in cli("record", "java-heap", APP).err
     assert "Start it once the recording has begun" in cli("record", "heap", APP).err
     phone.set(launch_fails=True)
     outcome = cli("record", "startup", APP)
@@ -196,7 +217,7 @@ def test_an_app_that_does_not_run(cli, phone):
 
 @needs_a_shell
 def test_the_faults_of_the_trace_are_shown(cli, phone):
-    phone.set(trace=trace_of("buffer-overrun"))
+    phone.hand_back(trace_of("buffer-overrun").read_bytes())
     said = cli("record", "heap", APP, "-o", "t").err
     notices = json.loads(cli("info", "t", "--json").out)["notices"]
     assert notices and all(notice["message"] in said for notice in notices)
@@ -205,30 +226,76 @@ def test_the_faults_of_the_trace_are_shown(cli, phone):
 @needs_a_shell
 def test_ctrl_c_ends_the_recording_and_keeps_it(phone):
     with in_the_background(phone) as process:
+        assert "Recording for 120 s" in process.stderr.readline()
         os.killpg(process.pid, signal.SIGINT)
         assert "tracesym leaks t" in process.stderr.read()
-    assert process.returncode == 0 and Path("t").read_bytes() == trace_of("plateau").read_bytes()
+    assert process.returncode == 0 and Path("t").read_bytes() == HEAP
 
 
 @needs_a_shell
 def test_after_the_cable_is_pulled_the_message_fetches_the_trace(phone):
     with in_the_background(phone) as process:
+        assert "Recording for 120 s" in process.stderr.readline()
         (unplugged := phone.home / "unplugged").touch()
         said = process.stderr.read()
     assert process.returncode == 3 and not os.listdir()
     unplugged.unlink()
     (running,) = (phone.home / "proc").iterdir()
     os.kill(int(running.name), signal.SIGTERM)
-    while running.exists():
-        time.sleep(0.02)
+    wait_until(lambda: not running.exists())
     (command,) = (line for line in said.splitlines() if line.startswith("  adb "))
     subprocess.run(command, shell=True, check=True)
-    assert Path("t").read_bytes() == trace_of("plateau").read_bytes()
+    assert Path("t").read_bytes() == HEAP
 
 
 @needs_a_shell
-def test_a_failed_copy_loses_neither_the_trace_nor_an_earlier_file(cli, phone):
-    phone.set(pull_fails=True)
+@pytest.mark.parametrize(("number", "start_seconds"), [(signal.SIGINT, 30), (signal.SIGTERM, 0)])
+def test_a_run_that_is_ended_stops_perfetto(phone, number, start_seconds):
+    phone.set(start_seconds=start_seconds)
+    with in_the_background(phone) as process:
+        wait_until(lambda: any((phone.home / "proc").iterdir()))
+        os.killpg(process.pid, number)
+        assert "adb -s A1 pull" in process.stderr.read()
+    wait_until(lambda: phone.traces[0].read_bytes() == HEAP)
+    assert process.returncode == 128 + number and "kill" in str(phone.calls("adb"))
+
+
+@needs_a_shell
+def test_another_apps_profile_is_no_success(cli, phone):
+    phone.hand_back(trace_of("plateau").read_bytes())
+    outcome = cli("record", "heap", APP)
+    assert outcome.code == 4 and "no heap dump of com.shop" in outcome.err
+    assert "Perfetto ended after" in outcome.err
+
+
+@needs_a_shell
+def test_only_the_apps_jank_is_suggested(cli, phone):
+    samples = made.interned({1: "f"}), made.sample(1, pid=4021, tid=4021)
+    phone.hand_back(STARTUP + made.trace(*samples))
+    _, jank = next_commands(cli("record", "cpu", APP))
+    assert jank[-1] == "4021" and cli(*jank).code == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["heap", APP, "-o", "-"],
+        ["heap", APP, "-o", "t", "--print-config"],
+        ["startup", f"{APP}:remote"],
+        ["heap", "a; touch made"],
+    ],
+)
+def test_wrong_arguments_are_refused_before_adb_runs(cli, monkeypatch, arguments):
+    monkeypatch.setenv("PATH", "nothing")
+    assert cli("record", *arguments).code == 2
+
+
+@needs_a_shell
+@pytest.mark.parametrize(
+    "failure", [{"pull_fails": "loudly"}, {"pull_fails": "silently"}, {"is_mute_at": "stat -c"}]
+)
+def test_a_failed_copy_loses_neither_the_trace_nor_an_earlier_file(cli, phone, failure):
+    phone.set(failure, seconds=1)
     Path("t").write_text("earlier")
     outcome = cli("record", "heap", APP, "-o", "t")
     assert outcome.code == 3 and f"{phone.traces[0].name} t\n" in outcome.err
@@ -244,15 +311,19 @@ def test_the_output_is_checked_first_and_no_default_name_is_reused(cli, phone):
 
 @needs_a_shell
 @pytest.mark.parametrize("name", ["a; touch made", "$(touch made)", "a'b\n"])
-def test_a_name_stays_data(cli, phone, name):
-    assert cli("record", "heap", name).code == 2
-    find_device(None).output("pidof", name)
+def test_a_name_stays_data(phone, name):
+    find_device(None).run("pidof", name)
     assert phone.calls("pidof") == [["pidof", name]] and not os.listdir()
 
 
 @pytest.mark.parametrize(
     ("kind", "flags", "fewest_dumps"),
-    [("heap", [], 20), ("heap", ["--duration", "5s"], 10), ("java-heap", [], 5)],
+    [
+        ("heap", [], 20),
+        ("heap", ["--duration", "5s"], 10),
+        ("java-heap", [], 5),
+        ("java-heap", ["--duration", "13"], 2),
+    ],
 )
 def test_the_printed_config_has_enough_dumps_for_a_verdict(cli, kind, flags, fewest_dumps):
     printed = cli("record", kind, APP, "--print-config", *flags).out

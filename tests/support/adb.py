@@ -6,6 +6,7 @@ and every call is appended to `calls` there.
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-DEVICE_PROGRAMS = "am", "cmd", "dumpsys", "getprop", "perfetto", "pidof", "pm"
+DEVICE_PROGRAMS = "am", "cmd", "dumpsys", "getprop", "perfetto", "pidof", "pkill", "pm", "stat"
 
 
 def on_the_phone(text):
@@ -33,8 +34,10 @@ def adb(*words):
     if verb == "pull":
         if PHONE.get("pull_fails"):
             Path(rest[1]).write_bytes(b"half")
-            return "adb: error: failed to read all data"
+            return PHONE["pull_fails"] == "loudly" and "adb: error: failed to read all data"
         shutil.copyfile(on_the_phone(rest[0]), rest[1])
+        return 0
+    if PHONE.get("is_mute_at", "\0") in rest[0]:
         return 0
     # As adb does, join the words with no quoting.
     variables = os.environ | {"PATH": f"{HOME}/system:{os.defpath}"}
@@ -51,6 +54,7 @@ def perfetto(*words):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     if pid := os.fork():
         (HOME / f"proc/{pid}").mkdir()
+        time.sleep(PHONE.get("start_seconds", 0))
         print("WARNING: linker: unused DT entry 1", pid, sep="\n")
         return 0
     os.setsid()
@@ -59,7 +63,7 @@ def perfetto(*words):
     while time.monotonic() < end and not signal.sigpending():
         time.sleep(0.02)
     time.sleep(0.3)  # The last dump is written while Perfetto stops.
-    output.write_bytes(Path(PHONE["trace"]).read_bytes() if PHONE["trace"] else b"")
+    output.write_bytes(b"" if PHONE.get("writes_nothing") else (HOME / "trace").read_bytes())
     (HOME / f"proc/{os.getpid()}").rmdir()
     return os._exit(0)
 
@@ -88,6 +92,16 @@ def getprop(name):
 
 def pidof(name):
     return print(4021) if (HOME / "running").exists() else 1
+
+
+def pkill(_, pattern):
+    if any(re.search(pattern, it.name) for it in (HOME / "traces").iterdir()):
+        for process in (HOME / "proc").iterdir():
+            os.kill(int(process.name), signal.SIGTERM)
+
+
+def stat(_, layout, path):
+    print(layout.replace("%s", str(os.path.getsize(path))))
 
 
 def pm(_, package):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracesym.base.errors import TracesymError, cause_of
+from tracesym.base.phrases import Arguments, Phrase
 from tracesym.base.text import decoded
 
 _SDK_VARIABLES = "ANDROID_HOME", "ANDROID_SDK_ROOT"
@@ -28,11 +29,11 @@ class Device(NamedTuple):
     adb: str
     serial: str
 
-    def output(self, *words: str) -> str:
+    def run(self, *words: str) -> str:
         """Run a program on the device, and return its output even if it fails."""
-        return self.script(shlex.join(words))
+        return self.run_script(shlex.join(words))
 
-    def script(self, script: str) -> str:
+    def run_script(self, script: str) -> str:
         """Run shell code on the device. Only a failure of adb itself raises DeviceError."""
         return _run(self.adb, "-s", self.serial, "shell", f"({script}) 2>&1; true").strip()
 
@@ -47,15 +48,14 @@ def find_device(serial: str | None) -> Device:
     if not states:
         raise DeviceError("no device is connected. Plug one in, and turn on USB debugging.")
     if serial and serial not in states:
-        raise DeviceError(f"the device {serial} is not connected; there are: {', '.join(states)}")
+        raise DeviceError(f"the device {serial} is not connected. Connected: {', '.join(states)}")
     if not serial and len(states) > 1:
-        raise DeviceError(
-            f"several devices are connected; choose one with --serial: {', '.join(states)}"
-        )
+        choose = "several devices are connected; choose one with ", Arguments(serial=...)
+        raise DeviceError(Phrase(*choose, f": {', '.join(states)}"))
     serial = serial or next(iter(states))
     if (state := states[serial]) != "device":
         fix = _FIXES_BY_STATE.get(state.partition(" ")[0], "Wait until Android has started.")
-        raise DeviceError(f"adb says of the device {serial}: {state}. {fix}")
+        raise DeviceError(f"adb lists the device {serial} as {state}. {fix}")
     return Device(adb, serial)
 
 
@@ -84,5 +84,5 @@ def _run(*command: str, seconds: float | None = _COMMAND_SECONDS) -> str:
         raise DeviceError.about(command[0], f"cannot run: {cause_of(error)}") from error
     if done.returncode:
         said = " ".join(decoded(done.stderr or done.stdout).split())
-        raise DeviceError(f"adb failed: {said or 'the connection was lost'}")
+        raise DeviceError(said or "adb lost the connection.")
     return decoded(done.stdout)

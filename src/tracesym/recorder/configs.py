@@ -7,10 +7,11 @@ _KB_PER_MB = 1024
 _PROFILE_BUFFER, _NAMES_BUFFER, _SLICE_BUFFER = range(3)
 _HEAP_DUMPS = 24
 _HEAP_INTERVALS_MS = 250, 15_000
-_JAVA_INTERVALS = 5.5
-"""A recording then has six Java dumps, and half an interval for the last one to finish."""
-_SHORTEST_JAVA_INTERVAL_MS = 5000
-_SAMPLES_PER_SECOND = 200
+_MOST_JAVA_INTERVALS, _SHORTEST_JAVA_INTERVAL_MS = 5, 5000
+SECONDS_FOR_THREE_JAVA_DUMPS = 13
+_SAMPLES_PER_SECOND = 100
+"""At a higher rate the device's unwinder falls behind during a start-up, and drops samples."""
+_FLUSH_PERIOD_MS, _WEEK_MS = 5000, 7 * 24 * 3_600_000
 STOP_SECONDS = 100
 """A profiler has this long to write its last dump."""
 
@@ -31,6 +32,8 @@ def config_for(kind: RecordingKind, process: str, seconds: float, has_samples: b
         duration_ms=duration_ms,
         write_into_file=True,
         file_write_period_ms=1000,
+        # Perfetto's UI reports a config with no period. On Android 10, each flush dumps the heap.
+        flush_period_ms=_WEEK_MS if kind is RecordingKind.HEAP else _FLUSH_PERIOD_MS,
         flush_timeout_ms=30_000,
         data_source_stop_timeout_ms=1000 * STOP_SECONDS,
     )
@@ -50,7 +53,7 @@ def config_for(kind: RecordingKind, process: str, seconds: float, has_samples: b
         add("android.surfaceflinger.frametimeline", _SLICE_BUFFER)
         if has_samples:
             add("linux.perf", _PROFILE_BUFFER, perf_event_config=_samples(process))
-    # Polling names the processes that start during the recording.
+    # Perfetto polls, so that processes that start during the recording get names.
     names = {
         "scan_all_processes_on_start": True,
         "record_thread_names": True,
@@ -67,13 +70,15 @@ def _heap(process: str, duration_ms: int) -> dict[str, object]:
         "process_cmdline": [process],
         "sampling_interval_bytes": 4096,
         "shmem_size_bytes": 16 << 20,
-        "block_client": True,  # Otherwise a burst of allocations ends the profile.
+        "block_client": True,  # Without this, a burst of allocations ends the profile.
         "continuous_dump_config": _every(min(max(duration_ms // _HEAP_DUMPS, shortest), longest)),
     }
 
 
 def _java(process: str, duration_ms: int) -> dict[str, object]:
-    interval_ms = max(round(duration_ms / _JAVA_INTERVALS), _SHORTEST_JAVA_INTERVAL_MS)
+    """The first dump is at the start. The last has half an interval in which to finish."""
+    count = min(int(duration_ms / _SHORTEST_JAVA_INTERVAL_MS - 0.5), _MOST_JAVA_INTERVALS)
+    interval_ms = round(duration_ms / (count + 0.5))
     return {"process_cmdline": [process], "continuous_dump_config": _every(interval_ms)}
 
 
@@ -90,6 +95,10 @@ def _samples(process: str) -> dict[str, object]:
         },
         "callstack_sampling": {"scope": {"target_cmdline": [process]}},
         "ring_buffer_pages": 2048,  # Each sample copies up to 64 KB of its stack.
+        # Perfetto drops a process for good if it reads a sample before the app has its name.
+        # Rarer reads make that less likely.
+        "ring_buffer_read_period_ms": 500,
+        "remote_descriptor_timeout_ms": 1000,  # A starting app is slow to hand over its memory.
     }
 
 
