@@ -22,7 +22,7 @@ def totals(source, by="function"):
         TEXT.encode(),
         TEXT.replace("\n", "\r\n").encode("utf-16"),
         TEXT.rstrip().encode("utf-8-sig"),
-        gzip.compress(f"\n{TEXT}".encode()),
+        gzip.compress(f"\n{TEXT}".encode(), mtime=0),
         TEXT.replace(";", "; ").replace(" 1", "; 1").encode(),
     ],
 )
