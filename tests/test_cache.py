@@ -11,7 +11,7 @@ from tests.support import made
 from tests.support.archives import contents, zipped
 from tests.support.data import SHOP, SHOP_SYMBOLS, SHOP_TRACE
 from tests.support.pprof import SHOP_STACKS, Pprof
-from tests.support.systems import link
+from tests.support.systems import link, needs_posix
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base.cache import Cache
 from tracesym.inputs import perfetto
@@ -175,3 +175,10 @@ def test_a_cache_record_can_only_hold_data():
     with Cache.opened("cache") as cache:
         cache.store(("key",), Call())
         assert cache.load(("key",)) is None and not Path("made").exists()
+
+
+@needs_posix("file modes")
+def test_only_the_owner_can_read_an_entry():
+    Path("s.zip").write_bytes(zipped(contents(SHOP_SYMBOLS)))
+    stacks("s.zip")
+    assert {path.stat().st_mode & 0o777 for path in Path("cache/entries").iterdir()} == {0o600}

@@ -80,7 +80,7 @@ class Cache:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._has_grown = True
             with replacing(self._folder / _name(key)) as stream:
-                os.chmod(stream.name, _ONLY_THE_OWNER)  # A record may hold a trace's content.
+                _make_private(stream)
                 write_parts(parts, stream)
 
     def remembered(self, key: tuple[object, ...], make: Callable[[], _Record]) -> _Record:
@@ -107,6 +107,7 @@ class Cache:
             with suppress(OSError):
                 self._folder.mkdir(parents=True, exist_ok=True)
                 with replacing(self._folder / name) as stream:
+                    _make_private(stream)
                     fill(stream)
                 self.store(key, _signature(self._folder / name))
                 return self._folder / name
@@ -159,6 +160,12 @@ def _content_signature(path: Path) -> tuple[object, ...]:
         return signature_of(path.stat())
     with path.open("rb") as file:  # On Windows, st_ctime is only the time of creation.
         return (hashlib.file_digest(file, "sha1").digest(),)
+
+
+def _make_private(stream: IO[bytes]) -> None:
+    """An entry may hold a trace or a private build's symbols. Some file systems have no modes."""
+    with suppress(OSError):
+        os.chmod(stream.name, _ONLY_THE_OWNER)
 
 
 def _name(key: tuple[object, ...]) -> str:
