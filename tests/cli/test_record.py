@@ -261,6 +261,19 @@ def test_a_run_that_is_ended_stops_perfetto(phone, number, start_seconds):
 
 
 @needs_a_shell
+def test_a_device_that_is_offline_for_a_moment_is_asked_again(cli, phone):
+    (phone.home / "offline_once").touch()
+    assert cli("record", "heap", APP).code == 0 and "kill" not in str(phone.calls("adb"))
+
+
+@needs_a_shell
+def test_silence_at_the_start_deletes_nothing(cli, phone):
+    phone.set(is_mute_at="base64")
+    assert "did not answer" in cli("record", "heap", APP).err
+    assert "rm -f" not in str(phone.calls("adb"))
+
+
+@needs_a_shell
 def test_another_apps_profile_is_no_success(cli, phone):
     phone.hand_back(trace_of("plateau").read_bytes())
     outcome = cli("record", "heap", APP)

@@ -39,6 +39,9 @@ def adb(*words):
         return 0
     if PHONE.get("is_mute_at", "\0") in rest[0]:
         return 0
+    if "test -d" in rest[0] and (HOME / "offline_once").exists():
+        (HOME / "offline_once").unlink()
+        return "adb: device offline"
     # As adb does, join the words with no quoting.
     variables = os.environ | {"PATH": f"{HOME}/system:{os.defpath}"}
     return subprocess.run(["sh", "-c", on_the_phone(" ".join(rest))], env=variables).returncode

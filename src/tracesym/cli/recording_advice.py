@@ -11,6 +11,7 @@ from tracesym.recorder.app import App
 from tracesym.recorder.configs import SECONDS_FOR_THREE_JAVA_DUMPS, RecordingKind
 
 _MANIFEST = '<profileable android:shell="true"/> inside <application> in its AndroidManifest.xml'
+_ADVICE_ON_THE_CONFIG = "no-process-matched"
 _DATA_NAMES = {"heap": "heap dump", "java-heap": "Java heap dump"}
 
 
@@ -31,7 +32,8 @@ class RecordingAdvice:
     def after(self, output: str) -> int:
         """Print the trace's faults, what it lacks and the next commands. Return the exit code."""
         trace = tracesym.load(output)
-        summary.warn_of([*trace.notices, *trace.slices.faults(trace.start_time)])
+        notices = *trace.notices, *trace.slices.faults(trace.start_time)
+        summary.warn_of(notice for notice in notices if notice.code != _ADVICE_ON_THE_CONFIG)
         if self._is_profiled and not self._profiled_pids(trace):
             self._explain_no_profile(output)
         if commands := list(self._next_commands(trace)):
@@ -39,7 +41,7 @@ class RecordingAdvice:
             for command in commands:
                 terminal.tell(f"  {command}")
         elif self._kind is RecordingKind.STARTUP:
-            summary.warn(f"{output} has no start-up. The app must appear on an unlocked screen.")
+            summary.warn(f"{output} has no start-up with a known process. Unlock the screen.")
         return exit_codes.DONE if commands else exit_codes.INCOMPLETE
 
     def _profiled_pids(self, trace: tracesym.Trace) -> set[int]:

@@ -42,7 +42,7 @@ def add_rare(parser: argparse.ArgumentParser, without: Collection[str]) -> None:
     about = "replace the prefix OLD of source paths with NEW; may be repeated"
     add("--source-map", action="append", type=_prefix_pair, metavar="OLD=NEW", help=about)
     add("--no-cache", action="store_true", help="do not read or write the cache")
-    about = "the number of threads for each step, or of merge's processes (default: cores, up to 8)"
+    about = "threads per step, or processes for merge (default: one per core, up to 8)"
     add("-j", "--jobs", type=positive, metavar="N", help=about)
 
 

@@ -7,6 +7,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,8 @@ from tracesym.recorder.adb import Device, DeviceError
 
 _FOLDER = "/data/misc/perfetto-traces"
 _POLL_SECONDS = 0.5
+_RETRIES = 6
+_NO_ANSWER = "the device did not answer."
 _START_SECONDS = 2
 """Before Android 13, Perfetto cannot say when recording has begun, so it is given this long."""
 
@@ -38,6 +41,8 @@ class TracingSession:
         said = self._device.run_script(
             f"echo {base64.b64encode(config).decode()} | base64 -d | {perfetto}"
         )
+        if not said:
+            raise DeviceError(_NO_ANSWER)
         self._pid = next(filter(str.isdecimal, said.splitlines()), "")
         if not reports_start:
             time.sleep(_START_SECONDS)
@@ -83,7 +88,12 @@ class TracingSession:
         return shlex.join(["adb", "-s", self._device.serial, "pull", self._file, output])
 
     def _is_running(self) -> bool:
-        return bool(self._number(f"test -d /proc/{self._pid} && echo 1 || echo 0"))
+        script = f"test -d /proc/{self._pid} && echo 1 || echo 0"
+        for _ in range(_RETRIES):  # A device may be offline for a moment.
+            with suppress(DeviceError):
+                return bool(self._number(script))
+            time.sleep(_POLL_SECONDS)
+        return bool(self._number(script))
 
     def _size(self) -> int:
         return self._number(
@@ -95,5 +105,5 @@ class TracingSession:
         if not (
             last_line := self._device.run_script(script).rpartition("\n")[2].strip()
         ).isdecimal():
-            raise DeviceError("the device did not answer.")
+            raise DeviceError(_NO_ANSWER)
         return int(last_line)

@@ -153,6 +153,7 @@ class Session(ExitStack):
                     library, blank, search, started.pop(library, None)
                 )
                 done += len(blank.places)
+        self.progress("Resolving addresses", done, total)
         return resolutions
 
     def _search_summary(self, libraries: Iterable[Library]) -> SearchSummary:

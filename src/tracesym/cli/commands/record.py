@@ -69,14 +69,16 @@ def run(arguments: argparse.Namespace) -> int:
         with writing(output) as stream:  # An output that cannot be written fails before recording.
             _record(session, app, kind, seconds, arguments.launch)
             session.fetch(stream, Path(output).parent)
-    except BaseException:
+    except BaseException as error:
         if session.may_have_trace:
-            with suppress(DeviceError):
-                session.stop()
             terminal.say(
-                "The trace is still on the device. Once Perfetto has ended, fetch it with:"
+                "If Perfetto began, its trace is still on the device. Once it has ended, run:"
             )
             terminal.say(f"  {session.fetch_command(output)}")
+            # After a lost connection Perfetto records on, but after a signal it must stop.
+            if not isinstance(error, DeviceError):
+                with suppress(DeviceError):
+                    session.stop()
         raise
     paths.show_made([output], arguments.output)
     with suppress(DeviceError):  # The trace is safe, even if the cable is pulled now.

@@ -50,7 +50,7 @@ export function showControls({ chosen, root, zoomed, focus, zoomTitle, search, c
 
 function problemWith(root, zoomed) {
   if (!root.size) return "Nothing was recorded in this selection.";
-  return zoomed.depth < pathIn(state.zoom).length ? "The box that you zoomed to is empty here, so its nearest caller is shown." : "";
+  return zoomed.depth < pathIn(state.zoom).length ? "The box that you zoomed to is empty here, so a box that contains it is shown." : "";
 }
 
 function describeSelection({ type, process, thread, leak, firstStep, lastStep, dumpCount, hasFewer }) {
