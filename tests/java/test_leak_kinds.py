@@ -248,7 +248,7 @@ def test_an_instance_holds_its_class_and_so_its_loader(dumps, cli):
     Path("plugin").mkdir()
     Path("P.java").write_text("public class P { static byte[] CACHE = new byte[1 << 20]; }")
     run(program("javac"), "-d", "plugin", "P.java")
-    step = f'var url = new java.net.URL("{Path("plugin").absolute().as_uri()}/");'
+    step = 'var url = new java.io.File("plugin").toURI().toURL();'
     step += ' list.add(new java.net.URLClassLoader(new java.net.URL[] {url}).loadClass("P")'
     paths = dumps(step + ".getConstructor().newInstance());", count=6)
     (plugins,) = tracesym.retainers(tracesym.read(paths[-1]), "P").rows
