@@ -1,9 +1,10 @@
 """Writing one gzip stream whose pieces are made and compressed on several threads (RFC 1952).
 
-`isal.igzip_threaded` compresses on threads too, but the pieces would still be made on one.
+isal compresses four times as fast as zlib, but now and then gives other bytes for the same content.
 """
 
 import struct
+import zlib
 from collections.abc import Callable, Iterable
 from typing import IO
 
@@ -32,7 +33,7 @@ def write_gzip(pieces: Iterable[Callable[[], bytes]], stream: IO[bytes]) -> None
 
 def _compressed(make_piece: Callable[[], bytes]) -> tuple[bytes, int, int]:
     """Return a piece's compressed bytes, and the CRC-32 and size of its content."""
-    content, compressor = make_piece(), isal_zlib.compressobj(_LEVEL, wbits=_NO_ZLIB_HEADER)
+    content, compressor = make_piece(), zlib.compressobj(_LEVEL, wbits=_NO_ZLIB_HEADER)
     # The flush ends the piece at a byte boundary, so that the next piece can follow it.
-    compressed = compressor.compress(content) + compressor.flush(isal_zlib.Z_SYNC_FLUSH)
+    compressed = compressor.compress(content) + compressor.flush(zlib.Z_SYNC_FLUSH)
     return compressed, isal_zlib.crc32(content), len(content)
