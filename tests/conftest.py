@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 import tracesym
-from tests.support import made
+from tests.support import made, wine
 from tests.support.binaries import addresses
 from tracesym.cli.main import main
 from tracesym.objects.elf.file import open_elf
@@ -20,6 +20,13 @@ class Outcome(NamedTuple):
     @property
     def out(self):
         return self.raw.decode().replace(os.linesep, "\n")
+
+
+def pytest_configure():
+    if wine.HOST_PATH:
+        import _winapi
+
+        _winapi.CreateProcess = wine.retrying(_winapi.CreateProcess)
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,22 @@ from pathlib import Path
 
 HOST_PATH = os.environ.get("TRACESYM_TEST_HOST_PATH", "")
 """The host's PATH, which tools/test_on_windows.py sets. It is empty outside Wine."""
+_INTERNAL_ERROR = 1359
+
+
+def retrying(create_process):
+    """Wrap CreateProcess, which under Wine fails now and then before the program has begun."""
+
+    def create(*arguments):
+        for _ in range(4):
+            try:
+                return create_process(*arguments)
+            except OSError as error:
+                if error.winerror != _INTERNAL_ERROR:
+                    raise
+        return create_process(*arguments)
+
+    return create
 
 
 def find_on_host(name):
