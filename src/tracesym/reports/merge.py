@@ -1,9 +1,9 @@
 """The `merge` report, which adds up many traces into one profile."""
 
 import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +13,7 @@ from tracesym.base.errors import InputError, TracesymError
 from tracesym.base.files import StrPath
 from tracesym.base.phrases import Arguments, Phrase, on_one_line
 from tracesym.base.pool import worker_pool
-from tracesym.base.threads import job_count, limited_to, result_of
+from tracesym.base.threads import in_order, job_count, limited_to
 from tracesym.inputs.formats import read_input
 from tracesym.java.choice import MapReport
 from tracesym.java.map_files import MapArgument, MapFile
@@ -182,14 +182,9 @@ def _subtotals(
         yield from map(add_up, batches)
         return
     most_under_way = _MOST_BATCHES_ON_A_CLUSTER if executor else _MOST_LOCAL_BATCHES
-    under_way: deque[Future[_Subtotal]] = deque()
     try:
         with nullcontext(executor) if executor else worker_pool(min(jobs, len(batches))) as pool:
-            for batch in batches:
-                under_way.append(pool.submit(add_up, batch))
-                if len(under_way) == most_under_way:
-                    yield result_of(under_way.popleft())
-            yield from map(result_of, under_way)
+            yield from in_order((pool.submit(add_up, batch) for batch in batches), most_under_way)
     except Exception as error:  # Each kind of executor raises its own exception types.
         instead = "leave out the cluster or executor, and use " if executor else "use "
         advice = Phrase(f"to read in this process, {instead}", Arguments(jobs=1))
