@@ -22,7 +22,7 @@ class Job(NamedTuple):
 
 JOBS = [
     Job("python", "symbolize", True, 6, 1.3, 200),
-    Job("python", "to-pprof", True, 60, 1.5, 260),
+    Job("python", "to-pprof", True, 60, 1.5, 250),
     Job("python", "to-pprof --dump all", True, 74, 3, 280),
     Job("jvm-cpu", "symbolize", True, 2.6, 0.26, 285),
     Job("jvm-cpu", "to-pprof", True, 5.1, 0.32, 285),
