@@ -27,7 +27,7 @@ cdef class Cursor:
     cpdef u64 signed_varint(self) except? 0xFFFFFFFFFFFFFFFF nogil
     cpdef bytes take(self, u64 size)
     @cython.locals(position=u64)
-    cpdef int skip_string(self) except -1
+    cpdef int skip_string(self) except -1 nogil
     cpdef bytes string(self)
     cpdef u64 field_end(self) except? 0xFFFFFFFFFFFFFFFF nogil
     @cython.locals(position=u64, end=u64, low=u64, high=u64, is_long=u64)

@@ -10,8 +10,10 @@ from tracesym.base.errors import MalformedError, Reason
 from tracesym.base.threads import thread_pool
 from tracesym.core.dwarf.addresses import Addresses
 from tracesym.core.dwarf.calls import NONE, Calls
+from tracesym.core.dwarf.line_program import Rows
 from tracesym.core.dwarf.line_table import LineTable
 from tracesym.core.dwarf.ranges import Ranges, listed_units
+from tracesym.core.dwarf.scopes import ScopeFinder
 from tracesym.core.dwarf.units import Unit, Units
 from tracesym.core.ragged import Ints
 from tracesym.model.frames import Library, text_of
@@ -162,14 +164,16 @@ class DwarfLookup:
 
     def _find_in(self, unit: Unit, indexes: list[int], open_files: ExitStack) -> None:
         table = None if unit.stmt_list is None else LineTable(unit, unit.stmt_list)
-        if unit.dwo_name is not None:
+        if unit.is_skeleton:
             try:
                 unit = self._split_unit(unit, open_files)
             except MissingCompanionError as missing:  # The skeleton unit still has line numbers.
                 self._faults |= dict.fromkeys(indexes, _incomplete(missing))
         vaddrs = [self._vaddrs[index] for index in indexes]
         addresses = Addresses(vaddrs, self._addresses.lowest_code_vaddr)
-        self._places[indexes] = self._calls.find(unit, table, addresses)
+        rows = Rows(addresses.count) if table is None else table.rows(addresses)
+        scopes = ScopeFinder(unit, addresses).run()
+        self._places[indexes] = self._calls.add_unit(unit, table, rows, scopes)
 
     def _lines(self) -> LineColumns:
         def numbers_of(listed: Iterable[str]) -> Ints:

@@ -1,7 +1,10 @@
+# cython: wraparound=False, nonecheck=False
 """The addresses requested in a DWARF lookup."""
 
 from array import array
 from collections.abc import Sequence
+
+from tracesym.core.vector import Vector
 
 
 class Addresses:
@@ -12,7 +15,8 @@ class Addresses:
         self.count = len(vaddrs)
         self.lowest_code_vaddr = lowest_code_vaddr
         """DWARF ranges that start below this are ignored: linkers move discarded code to 0."""
-        self._covered: list[int] = []
+        self.covered = Vector(len(vaddrs))
+        """The indexes of the addresses that `cover` has marked."""
         self._is_covered = bytearray(len(vaddrs))
 
     def first_from(self, vaddr: int) -> int:
@@ -28,18 +32,18 @@ class Addresses:
 
     def cover(self, low: int, high: int) -> None:
         """Mark the requested addresses that are at least `low` and below `high`."""
-        if low < self.lowest_code_vaddr:
-            return
-        index = self.first_from(low)
+        index = self.first_from(low) if low >= self.lowest_code_vaddr else self.count
         while index < self.count and self.vaddrs[index] < high:
             if not self._is_covered[index]:
                 self._is_covered[index] = True
-                self._covered.append(index)
+                self.covered.append(index)
             index += 1
 
-    def take_covered(self) -> list[int]:
-        """Return the indexes of the addresses that `cover` marked, and clear the marks."""
-        covered, self._covered = self._covered, []
-        for index in covered:
-            self._is_covered[index] = False
-        return covered
+    def clear(self) -> None:
+        """Remove the marks that `cover` made."""
+        for row in range(self.covered.size):
+            self._is_covered[self.covered.items[row]] = False
+        self.covered.size = 0
+
+    def covered_list(self) -> list[int]:
+        return [self.covered.items[row] for row in range(self.covered.size)]

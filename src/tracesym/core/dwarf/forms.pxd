@@ -5,22 +5,14 @@ from tracesym.core.cursor cimport Cursor, u64
 cdef int _FIXED, _UNSIGNED, _SIGNED, _STRING, _BLOCK, _INDIRECT, _INDEX_AND_OFFSET
 
 @cython.final
-@cython.no_gc
-@cython.freelist(32)
-cdef class Value:
-    cdef readonly object kind
-    cdef readonly u64 number
-    cdef readonly bytes text
+cdef class Forms:
+    cdef u64 _count
+    cdef unsigned char[::1] kinds, sizes, _encodings
 
-@cython.final
-cdef class Form:
-    cdef object kind
-    cdef bint is_fixed
-    cdef u64 size
-    cdef int _encoding
-    cdef dict _table
-
-    @cython.locals(value=Value)
-    cpdef Value read(self, Cursor cursor)
-    cpdef int skip(self, Cursor cursor) except -1
-    cdef Form _actual(self, Cursor cursor)
+    cdef u64 checked(self, u64 form) except? 0xFFFFFFFFFFFFFFFF nogil
+    cdef bint is_fixed(self, u64 form) except -1 nogil
+    cdef u64 actual(self, u64 form, Cursor cursor) except? 0xFFFFFFFFFFFFFFFF nogil
+    @cython.locals(encoding=int, start=u64, index=u64)
+    cdef u64 read(self, u64 form, Cursor cursor) except? 0xFFFFFFFFFFFFFFFF nogil
+    @cython.locals(encoding=int, size=u64)
+    cdef int skip(self, u64 form, Cursor cursor) except -1 nogil

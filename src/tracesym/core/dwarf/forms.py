@@ -1,6 +1,7 @@
+# cython: wraparound=False, nonecheck=False
 """The encodings of DWARF attribute values (7.5.5 and 7.5.6)."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cache
 from typing import NamedTuple
 
@@ -16,9 +17,10 @@ class Format(NamedTuple):
     offset_size: int
 
 
-class FormKind(Enum):
+class FormKind(IntEnum):
     """The table or section, if any, in which a DWARF attribute's value must be looked up."""
 
+    ABSENT = 0
     CONSTANT = auto()
     ADDRESS = auto()
     ADDRESS_INDEX = auto()
@@ -39,70 +41,65 @@ class FormKind(Enum):
 _FIXED, _UNSIGNED, _SIGNED, _STRING, _BLOCK, _INDIRECT, _INDEX_AND_OFFSET = range(7)
 
 
-class Value:
-    """The value of a DWARF attribute. `text` is set only for an inline string."""
+class Forms:
+    """Reads attribute values. Every method but `checked` expects the number of a known form."""
 
-    kind: FormKind
-    number: int
-    text: bytes
+    def __init__(self, rows: dict[int, tuple[FormKind, int, int]]) -> None:
+        self._count = max(rows) + 1
+        self.kinds = bytearray(self._count)
+        self.sizes = bytearray(self._count)
+        self._encodings = bytearray(self._count)
+        for form, row in rows.items():
+            self.kinds[form], self._encodings[form], self.sizes[form] = row
 
-
-class Form:
-    def __init__(self, kind: FormKind, encoding: int, size: int, table: "dict[int, Form]") -> None:
-        self.kind = kind
-        self.is_fixed = encoding == _FIXED
-        self.size = size
-        self._encoding = encoding
-        self._table = table
-
-    def read(self, cursor: Cursor) -> Value:
-        if self._encoding == _INDIRECT:
-            return self._actual(cursor).read(cursor)
-        value = Value.__new__(Value)
-        value.kind, value.number, value.text = self.kind, 0, b""
-        if self._encoding == _FIXED and self.size <= 8:
-            value.number = cursor.fixed(self.size)
-        elif self._encoding == _UNSIGNED:
-            value.number = cursor.varint()
-        elif self._encoding == _SIGNED:
-            value.number = cursor.signed_varint()
-        elif self._encoding == _STRING:
-            value.text = cursor.string()
-        elif self._encoding == _INDEX_AND_OFFSET:
-            value.number = (cursor.varint() & 0x7FFFFFFF) << 32
-            value.number |= cursor.fixed(4)
-        else:
-            self.skip(cursor)  # Lookups never need a block or a 16-byte number.
-        return value
-
-    def skip(self, cursor: Cursor) -> None:
-        if self._encoding == _FIXED:
-            cursor.skip(self.size)
-        elif self._encoding == _UNSIGNED or self._encoding == _SIGNED:
-            cursor.varint()
-        elif self._encoding == _STRING:
-            cursor.skip_string()
-        elif self._encoding == _BLOCK:
-            cursor.skip(cursor.fixed(self.size) if self.size else cursor.varint())
-        else:
-            self.read(cursor)
-
-    def _actual(self, cursor: Cursor) -> "Form":
-        form = form_in(self._table, cursor.varint())
-        if form is self:
-            raise MalformedError("an indirect form leads to another")
+    def checked(self, form: int) -> int:
+        if form >= self._count or not self.kinds[form]:
+            raise MalformedError(f"unknown DWARF form {form:#x}")
         return form
 
+    def is_fixed(self, form: int) -> bool:
+        return self._encodings[form] == _FIXED
 
-def form_in(table: dict[int, Form], number: int) -> Form:
-    if number not in table:
-        raise MalformedError(f"unknown DWARF form {number:#x}")
-    return table[number]
+    def actual(self, form: int, cursor: Cursor) -> int:
+        """Return the form of the value at the cursor. DW_FORM_indirect stores that form there."""
+        if self._encodings[form] == _INDIRECT:
+            form = self.checked(cursor.varint())
+            if self._encodings[form] == _INDIRECT:
+                raise MalformedError("an indirect form leads to another")
+        return form
+
+    def read(self, form: int, cursor: Cursor) -> int:
+        """Read a value of an `actual` form. For an inline string, return the string's position."""
+        encoding, start = self._encodings[form], cursor.position
+        if encoding == _FIXED and self.sizes[form] <= 8:
+            return cursor.fixed(self.sizes[form])
+        if encoding == _UNSIGNED:
+            return cursor.varint()
+        if encoding == _SIGNED:
+            return cursor.signed_varint()
+        if encoding == _INDEX_AND_OFFSET:
+            index = cursor.varint() & 0x7FFFFFFF
+            return index << 32 | cursor.fixed(4)
+        self.skip(form, cursor)  # Lookups never need a block or a 16-byte number.
+        return start if encoding == _STRING else 0
+
+    def skip(self, form: int, cursor: Cursor) -> None:
+        encoding, size = self._encodings[form], self.sizes[form]
+        if encoding == _FIXED:
+            cursor.skip(size)
+        elif encoding == _UNSIGNED or encoding == _SIGNED:
+            cursor.varint()
+        elif encoding == _STRING:
+            cursor.skip_string()
+        elif encoding == _BLOCK:
+            cursor.skip(cursor.fixed(size) if size else cursor.varint())
+        else:
+            self.read(self.actual(form, cursor), cursor)
 
 
 @cache
-def forms_of(unit_format: Format) -> dict[int, Form]:
-    """Return the DWARF forms by number: those of Table 7.6, and the GNU and LLVM extensions."""
+def forms_of(unit_format: Format) -> Forms:
+    """Return the DWARF forms: those of Table 7.6, and the GNU and LLVM extensions."""
     version, address, offset = unit_format
     rows = {
         0x01: (FormKind.ADDRESS, _FIXED, address),  # DW_FORM_addr
@@ -156,7 +153,4 @@ def forms_of(unit_format: Format) -> dict[int, Form]:
         # DW_FORM_LLVM_addrx_offset
         0x2001: (FormKind.ADDRESS_INDEX_AND_OFFSET, _INDEX_AND_OFFSET, 0),
     }
-    table: dict[int, Form] = {}
-    for number, (kind, encoding, size) in rows.items():
-        table[number] = Form(kind, encoding, size, table)
-    return table
+    return Forms(rows)

@@ -1,26 +1,36 @@
 """The header of a DWARF unit's line table, with its directories and files (6.2.4)."""
 
-import re
-
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.addresses import Addresses
-from tracesym.core.dwarf.forms import Form, Format, FormKind, Value, form_in, forms_of
+from tracesym.core.dwarf.entries import Value
+from tracesym.core.dwarf.forms import Format, FormKind, Forms, forms_of
 from tracesym.core.dwarf.line_program import LineProgram, Parameters, Rows
 from tracesym.core.dwarf.units import Unit
+from tracesym.core.vector import Vector
 
 _LNCT_PATH, _LNCT_DIRECTORY_INDEX, _LNCT_MD5 = 1, 2, 5
-_FORM_STRING = 0x08
-_ABSOLUTE = re.compile(rb"/|[A-Za-z]:[/\\]|\\\\")
+_CONSTANT, _STRING = FormKind.CONSTANT, FormKind.STRING
+_USUAL_FILES = 128
 
 
-class File:
-    """A file or directory in a DWARF line table. The name is not read until it is needed."""
+class Files:
+    """The files or directories of a line table, as parallel lists. No name is read until needed."""
 
     def __init__(self) -> None:
-        self.name: Value | None = None
-        self.folder = 0
-        self.md5 = b""
+        self.name_kinds = Vector(_USUAL_FILES)
+        self.names = Vector(_USUAL_FILES)
+        self.folders = Vector(_USUAL_FILES)
+        self.md5s = Vector(_USUAL_FILES)
+        """The position of each file's MD5 in the line table, or 0 if it has none."""
+        self.count = 0
+
+    def add(self, name_kind: int, name: int, folder: int, md5: int) -> None:
+        self.name_kinds.append(name_kind)
+        self.names.append(name)
+        self.folders.append(folder)
+        self.md5s.append(md5)
+        self.count += 1
 
 
 class LineTable:
@@ -51,13 +61,13 @@ class LineTable:
         self._parameters = Parameters(
             minimum_instruction_length, line_base, line_range, opcode_lengths
         )
-        forms = forms_of(Format(self._version, self._unit.address_size, offset_size))
         if self._version == 5:
+            forms = forms_of(Format(self._version, self._unit.address_size, offset_size))
             self._folders = _described_list(cursor, forms)
             self._files = _described_list(cursor, forms)
         else:
-            self._folders = _plain_list(cursor, forms[_FORM_STRING], False)
-            self._files = _plain_list(cursor, forms[_FORM_STRING], True)
+            self._folders = _plain_list(cursor, False)
+            self._files = _plain_list(cursor, True)
 
     def rows(self, addresses: Addresses) -> Rows:
         self._cursor.seek(self._program_start)
@@ -66,64 +76,84 @@ class LineTable:
     def path(self, number: int) -> bytes:
         """Return a source file's path as llvm-symbolizer builds it, or b"" if it is unknown."""
         name = self._name(self._files, number)
-        if not name or _ABSOLUTE.match(name):
+        if not name or _is_absolute(name):
             return name
-        folder_number = self._files[number].folder
-        parts = [self._name(self._folders, folder_number), name]
+        folder_number = self._files.folders.items[number]
+        folder = self._name(self._folders, folder_number)
         is_unit_folder = self._version == 5 and folder_number == 0
-        if not is_unit_folder and not _ABSOLUTE.match(parts[0]):
-            parts.insert(0, self._unit.string(self._unit.comp_dir))
-        path = b""
-        for part in filter(None, parts):
-            path += part if not path or path.endswith(b"/") else b"/" + part
-        return path
+        if not is_unit_folder and not _is_absolute(folder):
+            folder = _joined(self._unit.string(self._unit.comp_dir), folder)
+        return _joined(folder, name)
 
     def md5(self, number: int) -> bytes:
         """Return the MD5 of a source file at compile time, or b"" if none was recorded."""
-        return self._files[number].md5 if number < len(self._files) else b""
+        if number >= self._files.count or not self._files.md5s.items[number]:
+            return b""
+        self._cursor.seek(self._files.md5s.items[number])
+        return self._cursor.take(16)
 
-    def _name(self, files: list[File], number: int) -> bytes:
-        return self._unit.string(files[number].name) if number < len(files) else b""
+    def _name(self, files: Files, number: int) -> bytes:
+        if number >= files.count:
+            return b""
+        name = Value(files.name_kinds.items[number], files.names.items[number])
+        if name.kind != _STRING:
+            return self._unit.string(name)
+        self._cursor.seek(name.number)
+        return self._cursor.string()
 
 
-def _described_list(cursor: Cursor, forms: dict[int, Form]) -> list[File]:
+def _is_absolute(path: bytes) -> bool:
+    """Return whether a path is absolute on Unix or on Windows."""
+    has_drive = path[1:3] in (b":/", b":\\") and path[:1].isalpha()
+    return has_drive or path.startswith((b"/", b"\\\\"))
+
+
+def _joined(folder: bytes, name: bytes) -> bytes:
+    if not folder or not name or folder.endswith(b"/"):
+        return folder + name
+    return folder + b"/" + name
+
+
+def _described_list(cursor: Cursor, forms: Forms) -> Files:
     """Read a DWARF 5 file or directory list, which starts with the format of its items."""
     contents, item_forms = [], []
-    for _ in range(cursor.byte()):
+    content_count = cursor.byte()
+    for _ in range(content_count):
         contents.append(cursor.varint())
-        item_forms.append(form_in(forms, cursor.varint()))
+        item_forms.append(forms.checked(cursor.varint()))
     count = cursor.varint()
     if count > cursor.end - cursor.position or (count and _LNCT_PATH not in contents):
         raise MalformedError("a line table's files are cut off, or have no names")
-    files = []
+    files = Files()
     for _ in range(count):
-        file = File()
+        name_kind = name = folder = md5 = 0
         for index in range(len(contents)):
-            form = item_forms[index]
-            if contents[index] == _LNCT_PATH:
-                file.name = form.read(cursor)
-            elif contents[index] == _LNCT_DIRECTORY_INDEX:
-                if form.kind is not FormKind.CONSTANT:
+            content, form = contents[index], forms.actual(item_forms[index], cursor)
+            start = cursor.position
+            number = forms.read(form, cursor)
+            if content == _LNCT_PATH:
+                name_kind, name = forms.kinds[form], number
+            elif content == _LNCT_DIRECTORY_INDEX:
+                if forms.kinds[form] != _CONSTANT:
                     raise MalformedError("a line table's folders are not numbers")
-                file.folder = form.read(cursor).number
-            elif contents[index] == _LNCT_MD5 and form.size == 16:
-                file.md5 = cursor.take(16)
-            else:
-                form.skip(cursor)
-        files.append(file)
+                folder = number
+            elif content == _LNCT_MD5 and forms.sizes[form] == 16:
+                md5 = start
+        files.add(name_kind, name, folder, md5)
     return files
 
 
-def _plain_list(cursor: Cursor, string: Form, is_of_files: bool) -> list[File]:
+def _plain_list(cursor: Cursor, is_of_files: bool) -> Files:
     """Read a DWARF 2 to 4 file or directory list. Items count from 1; an empty name ends it."""
-    files = [File()]
+    files = Files()
+    files.add(0, 0, 0, 0)
     while True:
-        file = File()
-        file.name = string.read(cursor)
-        if not file.name.text:
+        name, folder = cursor.position, 0
+        cursor.skip_string()
+        if cursor.position == name + 1:
             return files
         if is_of_files:
-            file.folder = cursor.varint()
+            folder = cursor.varint()
             cursor.varint()  # Skip the modification time.
             cursor.varint()  # Skip the file size.
-        files.append(file)
+        files.add(_STRING, name, folder, 0)

@@ -1,3 +1,4 @@
+# cython: wraparound=False, nonecheck=False
 """Finding which requested addresses a DWARF entry or unit covers (DWARF 5, 2.17)."""
 
 from tracesym.base.errors import MalformedError
@@ -20,45 +21,50 @@ class Ranges:
     def __init__(self, unit: Unit, addresses: Addresses) -> None:
         self._unit = unit
         self._addresses = addresses
-        self._lists: Cursor | None = None
+        self._lists = Cursor(b"")
+        self._has_lists = False
 
     def covered(self, entry: Entry) -> list[int]:
         """Return the indexes of the requested addresses that lie in a DWARF entry's code."""
-        unit = self._unit
-        self._addresses.take_covered()  # Clear any marks that a damaged range list left behind.
-        if entry.low_pc is not None and entry.high_pc is not None:
-            low = unit.address(entry.low_pc)
-            if entry.high_pc.kind is _CONSTANT:
+        self.cover(entry)
+        return self._addresses.covered_list()
+
+    def cover(self, entry: Entry) -> None:
+        """Mark the requested addresses that lie in a DWARF entry's code, and no others."""
+        self._addresses.clear()
+        if entry.low_pc.kind and entry.high_pc.kind:
+            low = self._unit.address(entry.low_pc)
+            if entry.high_pc.kind == _CONSTANT:
                 self._addresses.cover(low, (low + entry.high_pc.number) & _UINT64)
             else:
-                self._addresses.cover(low, unit.address(entry.high_pc))
-        elif entry.ranges is not None:
-            offset = entry.ranges.number
-            if unit.version < 5:
-                self._read_pairs(self._list_at(offset))
-            elif entry.ranges.kind is _RANGE_LIST_INDEX:
-                self._read_list(self._list_at(self._listed_offset(offset)))
+                self._addresses.cover(low, self._unit.address(entry.high_pc))
+        elif entry.ranges.kind:
+            if not self._has_lists:
+                self._open_lists()
+            if self._unit.version == 5 and entry.ranges.kind == _RANGE_LIST_INDEX:
+                self._lists.seek(self._listed_offset(entry.ranges.number))
             else:
-                self._read_list(self._list_at(offset))
-        return self._addresses.take_covered()
+                self._lists.seek(entry.ranges.number)
+            if self._unit.version == 5:
+                self._read_list(self._lists, self._unit)
+            else:
+                self._read_pairs(self._lists)
 
     def _listed_offset(self, index: int) -> int:
-        base = self._unit.rnglists_base
-        return (base + self._unit.table_item("rnglists", base, index)) & _UINT64
+        """Return an offset from the unit's table of range lists (DWARF 5, 7.28)."""
+        base, size = self._unit.rnglists_base, self._unit.offset_size
+        self._lists.seek((base + index * size) & _UINT64)
+        return (base + self._lists.fixed(size)) & _UINT64
 
-    def _list_at(self, offset: int) -> Cursor:
+    def _open_lists(self) -> None:
         unit = self._unit
-        if self._lists is None:
-            if unit.version == 5:
-                self._lists = unit.units.section("rnglists").cursor(0)
-            elif unit.skeleton is not None:
-                self._lists = unit.skeleton.units.section("ranges").cursor(
-                    unit.skeleton.ranges_base
-                )
-            else:
-                self._lists = unit.units.section("ranges").cursor(0)
-        self._lists.seek(offset)
-        return self._lists
+        if unit.version == 5:
+            self._lists = unit.units.section("rnglists").cursor(0)
+        elif unit.skeleton is not None:
+            self._lists = unit.skeleton.units.section("ranges").cursor(unit.skeleton.ranges_base)
+        else:
+            self._lists = unit.units.section("ranges").cursor(0)
+        self._has_lists = True
 
     def _read_pairs(self, cursor: Cursor) -> None:
         """Read a range list from `.debug_ranges` (section 2.17.3 of DWARF 4)."""
@@ -68,20 +74,19 @@ class Ranges:
             low = cursor.fixed(size)
             high = cursor.fixed(size)
             if low == 0 and high == 0:
-                return
+                break
             if low == largest_address:
                 base = high
             else:
                 self._cover_from(base, low, high)
 
-    def _read_list(self, cursor: Cursor) -> None:
+    def _read_list(self, cursor: Cursor, unit: Unit) -> None:
         """Read a range list from `.debug_rnglists` (DWARF 5, 2.17.3 and 7.25)."""
-        unit = self._unit
         base = unit.base_address()
         while True:
             kind = cursor.byte()
             if kind == _RLE_END_OF_LIST:
-                return
+                break
             if kind == _RLE_BASE_ADDRESSX:
                 base = unit.address_at(cursor.varint())
             elif kind == _RLE_STARTX_ENDX:
@@ -124,9 +129,10 @@ def listed_units(cursor: Cursor, addresses: Addresses) -> list[tuple[int, list[i
             raise MalformedError(f"addresses of {size} bytes")
         while (cursor.position - start) % (2 * size):
             cursor.skip(1)
+        addresses.clear()
         while cursor.position < cursor.end:
             low = cursor.fixed(size)
             addresses.cover(low, (low + cursor.fixed(size)) & _UINT64)
-        listed.append((unit_offset, addresses.take_covered()))
+        listed.append((unit_offset, addresses.covered_list()))
         cursor.widen(section_end)
     return listed

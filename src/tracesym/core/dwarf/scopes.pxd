@@ -1,31 +1,44 @@
 cimport cython
 
 from tracesym.core.cursor cimport Cursor, u64
+from tracesym.core.dwarf.abbreviations cimport Abbreviations
 from tracesym.core.dwarf.addresses cimport Addresses
-from tracesym.core.dwarf.entries cimport Abbreviation, Entry
+from tracesym.core.dwarf.entries cimport Entry, EntryReader
 from tracesym.core.dwarf.ranges cimport Ranges
 from tracesym.core.dwarf.units cimport Unit
+from tracesym.core.vector cimport Vector
 
 cdef Py_ssize_t _DEEPEST
+cdef int _UNIT_REFERENCE
 
 @cython.final
-@cython.no_gc
-cdef class Scope:
-    cdef readonly Entry entry
-    cdef readonly Scope caller
-    cdef bint is_described
-    cdef Py_ssize_t function, call
+cdef class Scopes:
+    cdef u64[::1] innermost
+    cdef Vector callers, origins, call_files, call_lines, discriminators
+
+    @cython.locals(is_named=bint)
+    cdef Py_ssize_t add(self, Entry entry, u64 position, u64 caller) except -1 nogil
 
 @cython.final
 cdef class ScopeFinder:
     cdef Unit _unit
+    cdef EntryReader _entries
+    cdef Abbreviations _abbreviation
+    cdef Entry _entry
+    cdef Addresses _addresses
     cdef Ranges _ranges
-    cdef list _scopes
+    cdef Scopes _scopes
+    cdef Vector _open_scopes
 
-    @cython.locals(has_jumped=bint, jump=bint, function=Scope)
-    cdef bint _walk_unit(self, bint jumps) except? -1
-    @cython.locals(scope=Scope)
-    cdef int _walk_function(self, Scope function, Cursor cursor) except -1
-    cdef bint _claim(self, Scope scope) except? -1
+    cpdef Scopes run(self)
+    @cython.locals(has_jumped=bint, jump=bint, position=u64, function=u64)
+    cdef bint _walk_unit(self, Cursor cursor, bint jumps) except -1 nogil
+    @cython.locals(position=u64, scope=u64, is_inlined=bint, has_children=bint)
+    cdef int _walk_function(self, Cursor cursor, u64 function) except -1 nogil
+    cdef bint _read_scope(self) except -1 nogil
+    @cython.locals(scope=Py_ssize_t, row=Py_ssize_t)
+    cdef Py_ssize_t _claim(self, u64 position, u64 caller) except -1 nogil
+    @cython.locals(index=u64)
+    cdef bint _has_found_all(self) except -1 nogil
 
-cdef int _jump(Cursor cursor, u64 sibling) except -1
+cdef int _jump(Cursor cursor, u64 sibling) except -1 nogil

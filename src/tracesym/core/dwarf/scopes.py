@@ -1,25 +1,54 @@
+# cython: wraparound=False, nonecheck=False
 """Finding the function and the inlined calls that contain each address of a DWARF unit (3.3)."""
+
+from array import array
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
 from tracesym.core.dwarf.addresses import Addresses
-from tracesym.core.dwarf.entries import Entry
+from tracesym.core.dwarf.entries import Entry, EntryReader
+from tracesym.core.dwarf.forms import FormKind
 from tracesym.core.dwarf.ranges import Ranges
 from tracesym.core.dwarf.units import Unit
+from tracesym.core.vector import Vector
+
+try:
+    import cython
+except ImportError:
+    from tracesym.core import uncompiled as cython
 
 _DEEPEST = limits.INLINE_DEPTH
+_UNIT_REFERENCE = FormKind.UNIT_REFERENCE
+_USUAL_SCOPES, _USUAL_DEPTH = 512, 64
 
 
-class Scope:
-    """A function, or a call that was inlined into `caller`."""
+class Scopes:
+    """Functions and inlined calls, as parallel lists. Scope 0 stands for no function."""
 
-    def __init__(self, entry: Entry, caller: "Scope | None") -> None:
-        self.entry = entry
-        self.caller = caller
-        self.is_described = False
-        self.function, self.call = 0, -1
-        """Indexes of the function (in `Functions`) and call site (in `Calls`), set by `Calls`."""
+    def __init__(self, address_count: int) -> None:
+        self.innermost = memoryview(array("Q", bytes(8 * address_count)))
+        """The scope of each requested address."""
+        self.callers = Vector(_USUAL_SCOPES)
+        """The scope that each call was inlined into, or 0 for a function."""
+        self.origins = Vector(_USUAL_SCOPES)
+        """The position in the unit of the entry that names each scope's function."""
+        self.call_files = Vector(_USUAL_SCOPES)
+        self.call_lines = Vector(_USUAL_SCOPES)
+        self.discriminators = Vector(_USUAL_SCOPES)
+        self.add(Entry(), 0, 0)
+
+    def add(self, entry: Entry, position: int, caller: int) -> int:
+        """Add the scope of the entry at `position`, and return the scope's index."""
+        is_named = entry.name.kind or entry.linkage_name.kind or entry.specification.kind
+        if entry.abstract_origin.kind == _UNIT_REFERENCE and not is_named and not entry.decl_line:
+            position = entry.abstract_origin.number  # Many inlined calls then share one origin.
+        self.callers.append(caller)
+        self.origins.append(position)
+        self.call_files.append(entry.call_file)
+        self.call_lines.append(entry.call_line)
+        self.discriminators.append(entry.discriminator)
+        return self.callers.size - 1
 
 
 class ScopeFinder:
@@ -27,67 +56,86 @@ class ScopeFinder:
 
     def __init__(self, unit: Unit, addresses: Addresses) -> None:
         self._unit = unit
+        self._entries = EntryReader(self._unit.cursor(0), self._unit.abbreviations)
+        self._abbreviation = self._unit.abbreviations
+        self._entry = Entry()
+        self._addresses = addresses
         self._ranges = Ranges(unit, addresses)
-        self._scopes: list[Scope | None] = [None] * addresses.count
+        self._scopes = Scopes(addresses.count)
+        self._open_scopes = Vector(_USUAL_DEPTH)
 
-    def innermost_scopes(self) -> list[Scope | None]:
+    def run(self) -> Scopes:
         # Skipping the children of types and other functions makes the walk fast. But gcc defines
         # lambdas and methods of local classes there, so walk in full if an address is not found.
-        if self._walk_unit(True) and not all(self._scopes):
-            self._walk_unit(False)
+        with cython.nogil:
+            if self._walk_unit(self._entries.cursor, True) and not self._has_found_all():
+                self._walk_unit(self._entries.cursor, False)
         return self._scopes
 
-    def _walk_unit(self, jumps: bool) -> bool:
+    def _walk_unit(self, cursor: Cursor, jumps: bool) -> bool:
         """Visit each function with code in a DWARF unit. Return whether any subtree was skipped."""
-        cursor = self._unit.cursor(self._unit.first_child)
+        cursor.seek(self._unit.first_child)
         has_jumped = False
         while cursor.position < cursor.end:
-            code = cursor.varint()
-            if code == 0:  # Code 0 ends a list of children.
+            position = cursor.position
+            if not self._entries.begin():
                 continue
-            abbreviation = self._unit.abbreviations.get(code)
-            jump = jumps and abbreviation.can_be_jumped
+            jump = jumps and self._abbreviation.can_be_jumped
             has_jumped |= jump
-            if abbreviation.is_function and abbreviation.has_code:
-                function = Scope(abbreviation.read(cursor), None)
-                if self._claim(function) and abbreviation.has_children:
-                    self._walk_function(function, cursor)
+            if self._abbreviation.is_function and self._abbreviation.has_code:
+                if self._read_scope():
+                    function = self._claim(position, 0)
+                    if self._abbreviation.has_children:
+                        self._walk_function(cursor, function)
                 elif jump:
-                    _jump(cursor, function.entry.sibling)
+                    _jump(cursor, self._entry.sibling)
             elif jump:
-                _jump(cursor, abbreviation.sibling(cursor))
+                _jump(cursor, self._entries.sibling())
             else:
-                abbreviation.skip(cursor)
+                self._entries.skip()
         return has_jumped
 
-    def _walk_function(self, function: Scope, cursor: Cursor) -> None:
+    def _walk_function(self, cursor: Cursor, function: int) -> None:
         """Visit every DWARF entry nested in a function, to find its inlined calls."""
-        open_scopes = [function]
-        while open_scopes:
-            code = cursor.varint()
-            if code == 0:
-                open_scopes.pop()
+        self._open_scopes.append(function)
+        while self._open_scopes.size:
+            position = cursor.position
+            if not self._entries.begin():
+                self._open_scopes.size -= 1
                 continue
-            abbreviation = self._unit.abbreviations.get(code)
-            scope = open_scopes[-1]
-            if abbreviation.has_code or (abbreviation.is_inlined and abbreviation.has_children):
-                scope = Scope(abbreviation.read(cursor), scope if abbreviation.is_inlined else None)
-                if not self._claim(scope) and abbreviation.can_be_jumped:
-                    _jump(cursor, scope.entry.sibling)
-                    continue
-            else:
-                abbreviation.skip(cursor)
-            if abbreviation.has_children:
-                open_scopes.append(scope)
-                if len(open_scopes) > _DEEPEST:
+            scope = self._open_scopes.items[self._open_scopes.size - 1]
+            is_inlined = self._abbreviation.is_inlined
+            has_children = self._abbreviation.has_children
+            if not (self._abbreviation.has_code or (is_inlined and has_children)):
+                self._entries.skip()
+            elif self._read_scope() or (has_children and not self._abbreviation.can_be_jumped):
+                scope = self._claim(position, scope if is_inlined else 0)
+            elif has_children:
+                _jump(cursor, self._entry.sibling)
+                continue
+            if has_children:
+                self._open_scopes.append(scope)
+                if self._open_scopes.size > _DEEPEST:
                     raise MalformedError(f"calls nest past the limit of {_DEEPEST:,}")
 
-    def _claim(self, scope: Scope) -> bool:
-        """Assign a function or inlined call to its addresses. Nested calls overwrite it later."""
-        covered = self._ranges.covered(scope.entry)
-        for index in covered:
-            self._scopes[index] = scope
-        return len(covered) > 0
+    def _read_scope(self) -> bool:
+        """Read a function or an inlined call. Return whether it covers a requested address."""
+        self._entries.read(self._entry)
+        self._ranges.cover(self._entry)
+        return self._addresses.covered.size > 0
+
+    def _claim(self, position: int, caller: int) -> int:
+        """Assign the scope that was just read to its addresses. Nested calls overwrite it later."""
+        scope = self._scopes.add(self._entry, position, caller)
+        for row in range(self._addresses.covered.size):
+            self._scopes.innermost[self._addresses.covered.items[row]] = scope
+        return scope
+
+    def _has_found_all(self) -> bool:
+        index = 0
+        while index < self._addresses.count and self._scopes.innermost[index]:
+            index += 1
+        return index == self._addresses.count
 
 
 def _jump(cursor: Cursor, sibling: int) -> None:

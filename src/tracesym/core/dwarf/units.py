@@ -1,3 +1,4 @@
+# cython: nonecheck=False
 """DWARF units (DWARF 5, 7.5.1), and the strings, addresses and entries that they refer to."""
 
 from bisect import bisect_right
@@ -6,8 +7,9 @@ from functools import cache
 
 from tracesym.base.errors import MalformedError
 from tracesym.core.cursor import Cursor
-from tracesym.core.dwarf.entries import Abbreviations, Entry
-from tracesym.core.dwarf.forms import Format, FormKind, Value, forms_of
+from tracesym.core.dwarf.abbreviations import Abbreviations
+from tracesym.core.dwarf.entries import Entry, EntryReader, Value
+from tracesym.core.dwarf.forms import Format, FormKind, forms_of
 from tracesym.core.sections import Section
 
 _UT_COMPILE, _UT_TYPE, _UT_SKELETON, _UT_SPLIT_COMPILE, _UT_SPLIT_TYPE = 1, 2, 4, 5, 6
@@ -16,12 +18,11 @@ _AT_STMT_LIST, _AT_COMP_DIR = 0x10, 0x1B
 _AT_STR_OFFSETS_BASE, _AT_ADDR_BASE, _AT_RNGLISTS_BASE, _AT_DWO_NAME = 0x72, 0x73, 0x74, 0x76
 _AT_GNU_DWO_NAME, _AT_GNU_DWO_ID, _AT_GNU_RANGES_BASE, _AT_GNU_ADDR_BASE = range(0x2130, 0x2134)
 
-_UINT64 = 0xFFFFFFFFFFFFFFFF
-_ADDRESS_INDEX, _ADDRESS_INDEX_AND_OFFSET = (
-    FormKind.ADDRESS_INDEX,
-    FormKind.ADDRESS_INDEX_AND_OFFSET,
-)
-_STRING_OFFSET, _UNIT_REFERENCE = FormKind.STRING_OFFSET, FormKind.UNIT_REFERENCE
+_UINT32, _UINT64 = 0xFFFFFFFF, 0xFFFFFFFFFFFFFFFF
+_ADDRESS_INDEX = FormKind.ADDRESS_INDEX
+_ADDRESS_INDEX_AND_OFFSET = FormKind.ADDRESS_INDEX_AND_OFFSET
+_STRING_OFFSET, _LINE_STRING_OFFSET = FormKind.STRING_OFFSET, FormKind.LINE_STRING_OFFSET
+_STRING, _UNIT_REFERENCE = FormKind.STRING, FormKind.UNIT_REFERENCE
 # This size fits a unit's header and first entry, unless the entry has very long inline strings.
 _HEAD_BYTES = 1 << 14
 
@@ -78,9 +79,10 @@ class Unit:
         """For a unit of split DWARF, its skeleton unit in the binary, which holds the addresses."""
         self.dwo_id: int | None = None
         self._data: bytes | None = None
-        self._entries: Cursor | None = None
-        self._addresses: Cursor | None = None
-        self._strings: Cursor | None = None
+        self._entries: EntryReader | None = None
+        self._addresses = Cursor(b"")
+        self._has_addresses = False
+        self._strings: dict[str, Cursor] = {}
         self.size = units.section("info").table_size(offset)
         head = Cursor(units.section("info").read(offset, min(self.size, _HEAD_BYTES)))
         self._read_header(head)
@@ -115,15 +117,17 @@ class Unit:
 
     def _read_root(self, cursor: Cursor, position: int) -> None:
         cursor.seek(position)
-        abbreviation = self.abbreviations.get(cursor.varint())
+        reader, self.root = EntryReader(cursor, self.abbreviations), Entry()
+        self.abbreviations.select(cursor.varint())
         position = cursor.position
-        self.root = abbreviation.read(cursor)
+        reader.read(self.root)
         self.first_child = cursor.position
         cursor.seek(position)
-        values = abbreviation.read_all(cursor)
+        values = reader.read_all()
         numbers = {attribute: value.number for attribute, value in values.items()}
-        self.comp_dir = values.get(_AT_COMP_DIR)
-        self.dwo_name = values.get(_AT_DWO_NAME) or values.get(_AT_GNU_DWO_NAME)
+        self.comp_dir = values.get(_AT_COMP_DIR, Value())
+        self.dwo_name = values.get(_AT_DWO_NAME) or values.get(_AT_GNU_DWO_NAME, Value())
+        self.is_skeleton = self.dwo_name.kind != 0
         self.dwo_id = numbers.get(_AT_GNU_DWO_ID, self.dwo_id)
         self.stmt_list = numbers.get(_AT_STMT_LIST)
         self.addr_base = numbers.get(_AT_ADDR_BASE, numbers.get(_AT_GNU_ADDR_BASE))
@@ -140,17 +144,20 @@ class Unit:
 
     def entry(self, position: int) -> Entry:
         if self._entries is None:
-            self._entries = self.cursor(0)
-        self._entries.seek(position)
-        return self.abbreviations.get(self._entries.varint()).read(self._entries)
+            self._entries = EntryReader(self.cursor(0), self.abbreviations)
+        self._entries.cursor.seek(position)
+        self.abbreviations.select(self._entries.cursor.varint())
+        entry = Entry()
+        self._entries.read(entry)
+        return entry
 
     def target(self, reference: Value) -> tuple["Unit", int]:
         """Follow a DWARF reference. Return the target entry's unit, and its position there."""
-        if reference.kind is _UNIT_REFERENCE:
+        if reference.kind == _UNIT_REFERENCE:
             return self, reference.number
-        if reference.kind is FormKind.SECTION_REFERENCE:
+        if reference.kind == FormKind.SECTION_REFERENCE:
             unit = self.units.holding(reference.number)
-        elif reference.kind is FormKind.ALTERNATE_REFERENCE:
+        elif reference.kind == FormKind.ALTERNATE_REFERENCE:
             unit = self.units.alternate().holding(reference.number)
         else:
             raise MalformedError("an entry's origin is not a reference")
@@ -159,49 +166,52 @@ class Unit:
     def base_address(self) -> int:
         if self.skeleton is not None:
             return self.skeleton.base_address()
-        return 0 if self.root.low_pc is None else self.address(self.root.low_pc)
+        return self.address(self.root.low_pc) if self.root.low_pc.kind else 0
 
     def address(self, value: Value) -> int:
-        if value.kind is _ADDRESS_INDEX:
+        if value.kind == _ADDRESS_INDEX:
             return self.address_at(value.number)
-        if value.kind is _ADDRESS_INDEX_AND_OFFSET:
-            return (self.address_at(value.number >> 32) + (value.number & 0xFFFFFFFF)) & _UINT64
+        if value.kind == _ADDRESS_INDEX_AND_OFFSET:
+            return (self.address_at(value.number >> 32) + (value.number & _UINT32)) & _UINT64
         return value.number
 
     def address_at(self, index: int) -> int:
         """Return an address from this unit's table in `.debug_addr` (DWARF 5, 7.27)."""
-        if self._addresses is None:
-            owner = self.skeleton or self
-            if owner.addr_base is None:
-                raise MalformedError("a unit has indexes of addresses, but no table of them")
-            self._addresses = owner.units.section("addr").cursor(owner.addr_base)
+        if not self._has_addresses:
+            self._open_addresses()
         self._addresses.seek((index * self.address_size) & _UINT64)
         return self._addresses.fixed(self.address_size)
 
-    def string(self, value: Value | None) -> bytes:
-        if value is None:
+    def _open_addresses(self) -> None:
+        owner = self.skeleton or self
+        if owner.addr_base is None:
+            raise MalformedError("a unit has indexes of addresses, but no table of them")
+        self._addresses = owner.units.section("addr").cursor(owner.addr_base)
+        self._has_addresses = True
+
+    def string(self, value: Value) -> bytes:
+        """Return the text of a value of one of this unit's entries, or b"" if it is absent."""
+        if not value.kind:
             return b""
-        if value.kind is _STRING_OFFSET:
-            return self._string_at(value.number)
-        if value.kind is FormKind.STRING:
-            return value.text
-        if value.kind is FormKind.STRING_INDEX:
-            offset = self.table_item("str_offsets", self.str_offsets_base, value.number)
-            return self._string_at(offset)
-        if value.kind is FormKind.LINE_STRING_OFFSET:
-            return self.units.section("line_str").string(value.number)
-        if value.kind is FormKind.ALTERNATE_STRING_OFFSET:
+        if value.kind == _STRING_OFFSET:
+            return self._string_in("str", value.number)
+        if value.kind == _STRING:
+            return self.cursor(value.number).string()
+        if value.kind == _LINE_STRING_OFFSET:
+            return self._string_in("line_str", value.number)
+        if value.kind == FormKind.STRING_INDEX:  # The table is that of DWARF 5, 7.26.
+            position = (self.str_offsets_base + value.number * self.offset_size) & _UINT64
+            offset = self.units.section("str_offsets").number(position, self.offset_size)
+            return self._string_in("str", offset)
+        if value.kind == FormKind.ALTERNATE_STRING_OFFSET:
             return self.units.alternate().section("str").string(value.number)
         raise MalformedError("a name is not a string")
 
-    def _string_at(self, offset: int) -> bytes:
-        if self._strings is None:
-            self._strings = self.units.section("str").cursor(0)
-        if offset >= self._strings.end:
+    def _string_in(self, section: str, offset: int) -> bytes:
+        if section not in self._strings:
+            self._strings[section] = self.units.section(section).cursor(0)
+        strings = self._strings[section]
+        if offset >= strings.end:
             raise MalformedError(f"no string at offset {offset:#x}")
-        self._strings.seek(offset)
-        return self._strings.string()
-
-    def table_item(self, section: str, base: int, index: int) -> int:
-        """Return an item from a table of string or range list offsets (DWARF 5, 7.26 and 7.28)."""
-        return self.units.section(section).number(base + index * self.offset_size, self.offset_size)
+        strings.seek(offset)
+        return strings.string()
