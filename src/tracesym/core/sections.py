@@ -1,18 +1,20 @@
 """The bytes of an ELF section, fetched or decompressed only as far as they are needed."""
 
 import mmap
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from typing import TypeAlias
 
+import numpy as np
 import zstandard
 from isal import igzip_lib
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.base.threads import CallingThread, thread_pool
-from tracesym.core.cursor import Cursor
+from tracesym.core.cursor import Buffer, Cursor
 
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
@@ -24,12 +26,14 @@ _PIECES_AHEAD = 5
 _PREFETCHED_FROM_BYTES = 1 << 19
 # A section under this size is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
+# A damaged header may state any size, so no more than this is reserved before it is needed.
+_MOST_RESERVED_BYTES = 256 << 20
 
 
 class Section:
     """A byte range of a buffer. Reading past the end returns fewer bytes, as slicing does."""
 
-    def __init__(self, buffer: Searchable = b"", start: int = 0, size: int | None = None) -> None:
+    def __init__(self, buffer: Buffer = b"", start: int = 0, size: int | None = None) -> None:
         self._buffer = buffer
         self._start = start
         self.size = len(buffer) if size is None else size
@@ -41,10 +45,14 @@ class Section:
         """
 
     def read(self, offset: int, size: int) -> bytes:
-        start = self._start + min(offset, self.size)
-        return bytes(self._buffer[start : start + max(0, min(size, self.size - offset))])
+        return bytes(self.window(offset, size))
 
-    def view(self) -> tuple[Searchable, int]:
+    def window(self, offset: int, size: int) -> Buffer:
+        """Return a range of the section, if possible without copying it."""
+        start = self._start + min(offset, self.size)
+        return memoryview(self._buffer)[start : start + max(0, min(size, self.size - offset))]
+
+    def view(self) -> tuple[Buffer, int]:
         """Return a buffer that holds the whole section, and the section's offset in the buffer."""
         return self._buffer, self._start
 
@@ -67,11 +75,9 @@ class Section:
         return cursor.initial_length()[0] + cursor.position
 
     def string(self, offset: int) -> bytes:
-        buffer, start = self.view()
-        end = buffer.find(b"\0", start + offset, start + self.size) if offset < self.size else -1
-        if end < 0:
+        if offset >= self.size:
             raise MalformedError(f"no string at offset {offset:#x}")
-        return bytes(buffer[start + offset : end])
+        return self.cursor(offset).string()
 
     def part(self, offset: int, size: int) -> "Section":
         buffer, start = self.view()
@@ -88,22 +94,23 @@ class CompressedSection(Section):
         super().__init__(b"", 0, size)
         self._decode: Callable[[], Iterator[bytes]] = lambda: decoder(compressed())
         self._is_whole = False
-        self._coming: Future[bytearray] | None = None
+        self._coming: Future[memoryview] | None = None
+        self._lock = threading.Lock()
         self._pieces: _ReadAhead | None = None
         self._window: deque[tuple[int, bytes]] = deque()
         """The most recently decompressed chunks of the section, each with its offset."""
         self._latest_offset = 0
 
-    def read(self, offset: int, size: int) -> bytes:
+    def window(self, offset: int, size: int) -> Buffer:
         is_in_order, self._latest_offset = offset >= self._latest_offset, offset
         if is_in_order and not self._is_whole and self.size >= _STREAMED_FROM_BYTES:
             end = min(offset + size, self.size)
             if len(content := self._streamed(offset, end)) >= end - offset:
                 return content
         self.view()
-        return super().read(offset, size)
+        return super().window(offset, size)
 
-    def _streamed(self, offset: int, end: int) -> bytes:
+    def _streamed(self, offset: int, end: int) -> Buffer:
         """Read a range while decompressing. The result is short if data was skipped or cut off."""
         self._pieces = self._pieces or _ReadAhead(self._decode(), [range(self.size)])
         window = self._window
@@ -115,10 +122,12 @@ class CompressedSection(Section):
             if not (piece := self._pieces.next())[1]:
                 return b""
             window.append(piece)
-        return b"".join(
-            memoryview(content)[max(offset - start, 0) : max(end - start, 0)]
+        parts = [
+            memoryview(content)[max(offset - start, 0) : end - start]
             for start, content in window
-        )
+            if start < end
+        ]
+        return parts[0] if len(parts) == 1 else b"".join(parts)
 
     def prefetch(self, thread: Executor, stretches: Sequence[range] = ()) -> None:
         if stretches and self.size >= _STREAMED_FROM_BYTES:
@@ -126,23 +135,27 @@ class CompressedSection(Section):
         elif self.size >= _PREFETCHED_FROM_BYTES and not self._coming:
             self._coming = thread.submit(self._decode_whole)
 
-    def view(self) -> tuple[Searchable, int]:
-        if not self._is_whole:
-            # The future also stores an error, so a damaged section is decompressed only once.
-            self._coming = self._coming or CallingThread().submit(self._decode_whole)
-            self._buffer = self._coming.result()
-            self._is_whole, self._window, self._pieces = True, deque(), None
+    def view(self) -> tuple[Buffer, int]:
+        with self._lock:  # The threads that walk units share the sections of addresses and ranges.
+            if not self._is_whole:
+                # The future also stores an error, so a damaged section is decompressed only once.
+                self._coming = self._coming or CallingThread().submit(self._decode_whole)
+                self._buffer = self._coming.result()
+                self._is_whole, self._window, self._pieces = True, deque(), None
         return self._buffer, 0
 
-    def _decode_whole(self) -> bytearray:
-        whole = bytearray()
+    def _decode_whole(self) -> memoryview:
+        # numpy asks for huge pages, which fault less often, and it copies without the GIL.
+        whole, size = np.empty(min(self.size, _MOST_RESERVED_BYTES), np.uint8), 0
         for piece in self._decode():
-            whole += piece
-            if len(whole) > self.size:
+            if (size := size + len(piece)) > self.size:
                 break
-        if len(whole) != self.size:
+            if size > len(whole):
+                whole.resize(min(2 * size, self.size), refcheck=False)
+            whole[size - len(piece) : size] = np.frombuffer(piece, np.uint8)
+        if size != self.size:
             raise MalformedError("a compressed section is not of its stated size")
-        return whole
+        return whole.data
 
 
 class _ReadAhead:

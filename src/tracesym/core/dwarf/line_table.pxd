@@ -34,8 +34,8 @@ cdef class LineTable:
 cdef bint _is_absolute(bytes path) except -1
 cdef bytes _joined(bytes folder, bytes name)
 @cython.locals(
-    files=Files, count=u64, index=Py_ssize_t, _=u64, name_kind=u64, name=u64, folder=u64, md5=u64,
-    content_count=u64, content=u64, form=u64, start=u64, number=u64)
+    files=Files, count=u64, index=Py_ssize_t, name_kind=u64, name=u64, folder=u64, md5=u64,
+    content=u64, form=u64, start=u64, number=u64)
 cdef Files _described_list(Cursor cursor, Forms forms)
 @cython.locals(files=Files, name=u64, folder=u64)
 cdef Files _plain_list(Cursor cursor, bint is_of_files)

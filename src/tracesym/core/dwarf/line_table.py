@@ -37,7 +37,7 @@ class LineTable:
     def __init__(self, unit: Unit, offset: int) -> None:
         self._unit = unit
         section = unit.units.section("line")
-        self._cursor = Cursor(section.read(offset, section.table_size(offset)))
+        self._cursor = Cursor(section.window(offset, section.table_size(offset)))
         self._read_header(self._cursor)
 
     def _read_header(self, cursor: Cursor) -> None:
@@ -117,8 +117,7 @@ def _joined(folder: bytes, name: bytes) -> bytes:
 def _described_list(cursor: Cursor, forms: Forms) -> Files:
     """Read a DWARF 5 file or directory list, which starts with the format of its items."""
     contents, item_forms = [], []
-    content_count = cursor.byte()
-    for _ in range(content_count):
+    for _ in range(cursor.byte()):
         contents.append(cursor.varint())
         item_forms.append(forms.checked(cursor.varint()))
     count = cursor.varint()

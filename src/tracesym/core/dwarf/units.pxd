@@ -18,7 +18,7 @@ cdef class Unit:
     cdef readonly bint is_skeleton
     cdef u64 str_offsets_base, rnglists_base
     cdef Abbreviations abbreviations
-    cdef bytes _data
+    cdef object _data
     cdef EntryReader _entries
     cdef Cursor _addresses
     cdef bint _has_addresses

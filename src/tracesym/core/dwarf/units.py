@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from tracesym.base.errors import MalformedError
-from tracesym.core.cursor import Cursor
+from tracesym.core.cursor import Buffer, Cursor
 from tracesym.core.dwarf.abbreviations import Abbreviations
 from tracesym.core.dwarf.entries import Entry, EntryReader, Value
 from tracesym.core.dwarf.forms import Format, FormKind, forms_of
@@ -78,13 +78,13 @@ class Unit:
         self.skeleton = skeleton
         """For a unit of split DWARF, its skeleton unit in the binary, which holds the addresses."""
         self.dwo_id: int | None = None
-        self._data: bytes | None = None
+        self._data: Buffer | None = None
         self._entries: EntryReader | None = None
         self._addresses = Cursor(b"")
         self._has_addresses = False
         self._strings: dict[str, Cursor] = {}
         self.size = units.section("info").table_size(offset)
-        head = Cursor(units.section("info").read(offset, min(self.size, _HEAD_BYTES)))
+        head = Cursor(units.section("info").window(offset, min(self.size, _HEAD_BYTES)))
         self._read_header(head)
         root_position = head.position
         try:
@@ -139,7 +139,7 @@ class Unit:
 
     def cursor(self, position: int) -> Cursor:
         if self._data is None:
-            self._data = self.units.section("info").read(self.offset, self.size)
+            self._data = self.units.section("info").window(self.offset, self.size)
         return Cursor(self._data, position)
 
     def entry(self, position: int) -> Entry:
