@@ -5,14 +5,18 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import tracesym
+from tests.support.binaries import address_of, builtin, oracle
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, case, trace_of
+from tests.support.programs import program, run
 from tracesym._proto import pprof_pb2
+from tracesym.base.threads import limited_to
 from tracesym.core import ragged, sections
-from tracesym.objects import elf
+from tracesym.objects import dwarf, elf
 from tracesym.objects.elf.file import open_elf
 
 
@@ -20,6 +24,7 @@ from tracesym.objects.elf.file import open_elf
 def small_pieces(monkeypatch):
     monkeypatch.setattr(ragged, "_BLOCK_ENTRIES", 16)
     monkeypatch.setattr(sections, "_PREFETCHED_FROM_BYTES", 0)
+    monkeypatch.setattr(dwarf, "_THREADED_FROM_BYTES", 0)
 
 
 @pytest.mark.parametrize("command", ["symbolize", "to-pprof", "flamegraph", "top"])
@@ -49,6 +54,22 @@ def test_libraries_are_looked_up_at_the_same_time(monkeypatch):
     monkeypatch.setattr(elf, "lookup", meeting)
     tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, jobs=4)
     assert not both.broken
+
+
+def test_the_units_of_one_library_are_walked_at_the_same_time(small_pieces, monkeypatch):
+    both, finder_of = threading.Barrier(2, timeout=60), dwarf.ScopeFinder
+
+    def meeting(unit, addresses):
+        finder = finder_of(unit, addresses)
+        return SimpleNamespace(run=lambda: (both.wait(), finder.run())[1])
+
+    for name in "ab":
+        Path(f"{name}.c").write_text(f"int {name}(int x) {{ return x + 1; }}")
+    run(program("gcc"), "-g", "-shared", "-nostdlib", "-fPIC", "a.c", "b.c", "-o", "lib.so")
+    vaddrs = [address_of(name, "lib.so") for name in "ab"]
+    monkeypatch.setattr(dwarf, "ScopeFinder", meeting)
+    with limited_to(2):
+        assert builtin(Path("lib.so"), vaddrs) == oracle(Path("lib.so"), vaddrs)
 
 
 def test_one_job_starts_no_thread(cli, small_pieces, monkeypatch):

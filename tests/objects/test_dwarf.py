@@ -39,7 +39,8 @@ int entry_of_@(volatile int *p) { int x = first_in_@(p); return x + second_in_@(
 
 
 @pytest.mark.parametrize("command", BUILDS)
-def test_answers_equal_llvm_symbolizers(command):
+def test_answers_equal_llvm_symbolizers(command, monkeypatch):
+    monkeypatch.setattr("tracesym.objects.dwarf._THREADED_FROM_BYTES", 0)
     library = build(*command.split())
     vaddrs = addresses(library)
     expected = oracle(library, vaddrs)
@@ -156,3 +157,11 @@ def test_a_section_that_is_cut_short_keeps_its_sound_part(monkeypatch):
     with pytest.raises(MalformedError):
         section.read(100, 8000)
     assert section.read(200, 50) == content[200:250]
+
+
+def test_a_section_may_be_larger_than_the_room_reserved_for_it(monkeypatch):
+    monkeypatch.setattr("tracesym.core.sections._MOST_RESERVED_BYTES", 100)
+    monkeypatch.setattr("tracesym.core.sections._OUTPUT_BYTES", 64)
+    content = random.Random(0).randbytes(9000)
+    section = CompressedSection(lambda: iter([zlib.compress(content)]), 9000, decode_zlib)
+    assert section.read(0, 9000) == content

@@ -73,15 +73,20 @@ def running(max_threads: int) -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
+def read_ahead(items: Iterable[_Result], count: int) -> Iterator[_Result]:
+    """Yield each item late, so that up to `count` items have been made but not yet used."""
+    coming: deque[_Result] = deque()
+    for item in items:
+        coming.append(item)
+        if len(coming) == count:
+            yield coming.popleft()
+    while coming:
+        yield coming.popleft()
+
+
 def in_order(futures: Iterable[Future[_Result]], ahead: int) -> Iterator[_Result]:
     """Yield the result of each future. `futures` is read at most `ahead` items in advance."""
-    coming: deque[Future[_Result]] = deque()
-    for future in futures:
-        coming.append(future)
-        if len(coming) == ahead:
-            yield result_of(coming.popleft())
-    while coming:
-        yield result_of(coming.popleft())
+    return map(result_of, read_ahead(futures, ahead))
 
 
 def result_of(future: Future[_Result]) -> _Result:
