@@ -33,7 +33,7 @@ class Elf:
         self._file_lock = threading.Lock()
         self._content = content
         self.build_id = read_build_id(file)
-        self.machine, self.is_64_bit, self._loads, self.headers = structure_of(file, content)
+        self.machine, self.is_64_bit, self._loads, self.headers = structure_of(content)
         self._by_name = {header.name: header for header in self.headers if header.has_bytes}
 
     @property
