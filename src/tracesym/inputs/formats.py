@@ -1,5 +1,6 @@
 """The table of input formats. A file's format is detected from its content, not its name."""
 
+import importlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,9 +13,8 @@ from tracesym.base.containers import Member
 from tracesym.base.errors import InputError
 from tracesym.base.files import StrPath, hprof_files_in
 from tracesym.base.phrases import listed
-from tracesym.inputs import folded, hprof, perfetto, pprof
+from tracesym.inputs import perfetto
 from tracesym.inputs.origin import Opened, Origin, Source, name_of
-from tracesym.inputs.perf import perf_data, report_sample
 from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.recognize import is_hidden, why_not_a_trace
 from tracesym.model.heap_graph import HeapGraph
@@ -34,7 +34,25 @@ class InputFormat(Protocol):
         """Return a Trace if the input has frames to symbolize, or else a finished Profile."""
 
 
-FORMATS: list[InputFormat] = [perfetto, hprof, perf_data, report_sample, pprof, folded]
+class _Deferred:
+    """A format whose module is imported only when a file is of none of the earlier formats."""
+
+    def __init__(self, module: str) -> None:
+        self._module = f"tracesym.inputs.{module}"
+
+    def recognizes(self, first: Member) -> bool:
+        return self._format().recognizes(first)
+
+    def read(self, opened: Opened) -> Trace | Profile:
+        return self._format().read(opened)
+
+    def _format(self) -> InputFormat:
+        return importlib.import_module(self._module)
+
+
+_OTHER_RECORDINGS = _Deferred("hprof"), _Deferred("perf.perf_data"), _Deferred("perf.report_sample")
+_FINISHED_PROFILES = _Deferred("pprof"), _Deferred("folded")
+FORMATS: list[InputFormat] = [perfetto, *_OTHER_RECORDINGS, *_FINISHED_PROFILES]
 """If an archive holds several formats, only the earliest format in this list is read."""
 
 
@@ -102,6 +120,8 @@ def as_trace(content: Trace | Profile, name: str) -> Trace:
 
 def _series(name: str, paths: Sequence[StrPath], progress: Progress) -> Trace:
     """Read `.hprof` files as one series. In a folder, they are recognized by their names."""
+    from tracesym.inputs import hprof
+
     graphs: list[HeapGraph] = []
     notices: list[Notice] = []
     files: dict[Path, StrPath] = {}
@@ -141,7 +161,7 @@ def _left_out(members: Iterable[Member], used: list[Member]) -> Iterator[Notice]
             message = f"{name} in the archive is of another format than {read}, and is left out."
             fix = "Unpack the archive, and pass each recording on its own."
             # A finished profile is probably derived from the recording, and has no magic number.
-            is_recording = its_format not in (pprof, folded)
+            is_recording = its_format not in _FINISHED_PROFILES
             yield Notice("member-left-out", message, fix, invalidates_totals=is_recording)
         elif is_hidden(member):
             continue
