@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from tracesym.model.kinds import Kind
 from tracesym.model.notices import Notice
 from tracesym.model.profile import Locations, Profile, require_profile
 from tracesym.model.trace import Trace, shares_of
-from tracesym.outputs.perfetto.append import PacketKinds, write_symbolized
 from tracesym.profiles.draft import Draft
 from tracesym.profiles.finish import finish, with_symbols
-from tracesym.profiles.plans import only_profile, plan_profiles
 from tracesym.profiles.pprof_files import as_pprof_shows, draft_of
 from tracesym.profiles.selection import Choices, part_of
 from tracesym.symbols.coverage import Coverage
@@ -45,6 +43,8 @@ class Symbolized:
 
     def coverage_of(self, **choices: Unpack[Choices]) -> Coverage:
         """Return the share of frames with a function name, in the profiles `choices` select."""
+        from tracesym.profiles.plans import plan_profiles
+
         plans = plan_profiles(self.table, choices)
         dumps = dict.fromkeys(dump for plan in plans for dump in plan.dumps)
         sampled = [stacks for plan in plans for stacks in plan.sampled_stacks]
@@ -54,7 +54,7 @@ class Symbolized:
         self,
         destination: Destination,
         *,
-        packets: PacketKinds = "both",
+        packets: Literal["both", "module", "frame"] = "both",
         symbols_only: bool = False,
         bundle: bool = False,
     ) -> list[Notice]:
@@ -64,11 +64,15 @@ class Symbolized:
         always written as a bundle: a tar of the trace and its ModuleSymbols.
         Return notices about anything that will keep Perfetto from showing some of the names.
         """
+        from tracesym.outputs.perfetto.append import write_symbolized
+
         write_symbolized(self.table, destination, packets, symbols_only, bundle)
         return [_NO_PACKAGES] if self.table.java.needs_packages_list else []
 
     def profiles(self, **choices: Unpack[Choices]) -> Iterator[Profile]:
         """Yield each selected profile, building it on demand. There is always at least one."""
+        from tracesym.profiles.plans import plan_profiles
+
         return (finish(plan.draft(), choices) for plan in plan_profiles(self.table, choices))
 
     def profile(self, **choices: Unpack[Choices]) -> Profile:
@@ -89,6 +93,8 @@ class Symbolized:
         hide: regular expressions; drop the frames that match.
         kernel: if False, drop the kernel's frames.
         """
+        from tracesym.profiles.plans import only_profile
+
         return only_profile(self.table, choices)
 
     def heap(self, **choices: Unpack[Choices]) -> Profile:

@@ -144,7 +144,8 @@ class Cache:
 def code_version() -> str:
     """Return a hash that changes with tracesym's code or its demangler, even between releases."""
     files = [pycxxfilt.__file__]
-    for folder, _, names in os.walk(Path(__file__).parents[1]):
+    for folder, children, names in os.walk(Path(__file__).parents[1]):
+        children[:] = set(children) - {"__pycache__"}
         files += (os.path.join(folder, name) for name in names if name.endswith(".py"))
     return _name((__file__, *sorted(map(_signature, files))))
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tracesym.base.errors import InputError
 from tracesym.base.phrases import Arguments, Phrase
 from tracesym.java import retrace
 from tracesym.java.map_files import MapFile
 from tracesym.java.packages import package_of
-from tracesym.java.r8_map import R8Map, open_map
 from tracesym.java.uses import Use
 from tracesym.model.notices import Notice
 from tracesym.model.renames import UNKNOWN_PACKAGE, RenamedClass, Renames
 from tracesym.model.trace import Trace
+
+if TYPE_CHECKING:
+    from tracesym.java.r8_map import R8Map
 
 
 class MapUse(NamedTuple):
@@ -106,6 +108,8 @@ class MapChoice:
                     yield use, new
 
     def _read(self, file: MapFile) -> PackageMap | None:
+        from tracesym.java.r8_map import open_map
+
         try:
             with open_map(file.path) as r8_map:
                 renames = r8_map.renames({use.java_class for use in self._uses})
@@ -117,7 +121,7 @@ class MapChoice:
         package = self._package_for(file, r8_map, renames)
         return PackageMap(package, renames) if package else None
 
-    def _package_for(self, file: MapFile, r8_map: R8Map, renames: Renames) -> str | None:
+    def _package_for(self, file: MapFile, r8_map: "R8Map", renames: Renames) -> str | None:
         """Choose a map's package among those whose classes it lists. Return None if ambiguous.
 
         Prefer packages that contain the map's original classes, and then profiled packages.

@@ -4,11 +4,14 @@ import atexit
 import os
 import re
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 import pycxxfilt
 
 from tracesym.base import limits
-from tracesym.objects.demangler_process import Demangler
+
+if TYPE_CHECKING:
+    from tracesym.objects.demangler_process import Demangler
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _RUST_ESCAPE = re.compile(r"\$(?:u([0-9a-f]{2,5})|([A-Z]{1,2}))\$")
@@ -59,8 +62,10 @@ def _is_risky(name: str) -> bool:
 
 
 @cache
-def _subprocess_demangler(pid: int) -> Demangler:
+def _subprocess_demangler(pid: int) -> "Demangler":
     """Return this process's demangler subprocess. A fork must not share its parent's pipes."""
+    from tracesym.objects.demangler_process import Demangler
+
     atexit.register((demangler := Demangler(limits.NAME_BYTES)).close)
     return demangler
 

@@ -10,19 +10,12 @@ from tracesym.model.kinds import Kind
 from tracesym.model.notices import NO_EFFECT, Notice
 from tracesym.model.profile import Profile
 from tracesym.model.trace import require_stacks
-from tracesym.profiles import heap, jank, java_heap, samples, slices
+from tracesym.profiles import heap, jank
 from tracesym.profiles.draft import Draft, Plan
 from tracesym.profiles.finish import finish
 from tracesym.profiles.selection import Choices, check, misfit, unmatched_selectors, with_choices
 from tracesym.symbols.table import SymbolTable
 
-_PLANNERS: dict[Kind, Callable[[SymbolTable, Choices], list[Plan]]] = {
-    Kind.HEAP: heap.plan,
-    Kind.CPU: partial(samples.plan, Kind.CPU),
-    Kind.JAVA_HEAP: java_heap.plan,
-    Kind.EVENT: partial(samples.plan, Kind.EVENT),
-    Kind.SLICES: slices.plan,
-}
 _KINDS_BY_CHOICE = {"dump": {Kind.HEAP, Kind.JAVA_HEAP}, "tree": {Kind.JAVA_HEAP}}
 
 
@@ -41,7 +34,7 @@ def plan_profiles(table: SymbolTable, choices: Choices) -> list[Plan]:
             objections.append(Phrase("it holds a ", kind, " profile, which ", ruling, " rules out"))
             continue
         try:
-            plans += _PLANNERS[kind](table, choices | {"during": None} if is_smooth else choices)
+            plans += _planner(kind)(table, choices | {"during": None} if is_smooth else choices)
         except UsageError as error:
             objections.insert(0, str(error))
     if not plans:
@@ -67,6 +60,22 @@ def only_plan(table: SymbolTable, choices: Choices) -> Plan:
 
 def only_profile(table: SymbolTable, choices: Choices) -> Profile:
     return finish(only_plan(table, choices).draft(), choices)
+
+
+def _planner(kind: Kind) -> Callable[[SymbolTable, Choices], list[Plan]]:
+    if kind is Kind.HEAP:
+        return heap.plan
+    if kind is Kind.JAVA_HEAP:
+        from tracesym.profiles import java_heap
+
+        return java_heap.plan
+    if kind is Kind.SLICES:
+        from tracesym.profiles import slices
+
+        return slices.plan
+    from tracesym.profiles import samples
+
+    return partial(samples.plan, kind)
 
 
 def _idle_choices(choices: Choices, plans: list[Plan]) -> Iterator[Notice]:

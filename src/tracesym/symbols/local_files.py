@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,14 +19,16 @@ from tracesym.objects import elf
 from tracesym.objects.addresses import to_vaddrs
 from tracesym.objects.elf.file import open_elf
 from tracesym.objects.elf.notes import read_build_id
-from tracesym.objects.elf.stubs import Stubs
-from tracesym.objects.elf.unwind_tables import UnwindTables
 from tracesym.objects.formats import SymbolFile
 from tracesym.objects.mapped import mapped
 from tracesym.sources import vdso
 from tracesym.sources.candidates import Candidate
 from tracesym.sources.search import Search, Sources, gather
 from tracesym.symbols import by_name
+
+if TYPE_CHECKING:
+    from tracesym.objects.elf.stubs import Stubs
+    from tracesym.objects.elf.unwind_tables import UnwindTables
 
 
 class LocalFiles(RecordedFiles):
@@ -66,6 +68,8 @@ class LocalFiles(RecordedFiles):
         if shift is None:
             return {}
         if mapping.library not in self._stubs:
+            from tracesym.objects.elf.stubs import Stubs
+
             self._stubs[mapping.library] = Stubs(files[-1].path)
         return self._stubs[mapping.library].names_at(rel_pcs + np.uint64(shift % 2**64))
 
@@ -75,6 +79,8 @@ class LocalFiles(RecordedFiles):
             is_file = not library.is_anonymous or library.path == VDSO_PATH
             return NoRules.NO_FILE if is_file else NoRules.GENERATED
         if library not in self._tables:
+            from tracesym.objects.elf.unwind_tables import UnwindTables
+
             self._tables[library] = UnwindTables()
             for file in files:
                 with suppress(SymbolFileError):

@@ -28,7 +28,6 @@ from tracesym.sources.candidates import Rejection, SymbolSource
 from tracesym.sources.search import Search, gather, with_servers
 from tracesym.symbols import by_name
 from tracesym.symbols.coverage import NamedFrames
-from tracesym.symbols.llvm import LlvmSymbolizer
 from tracesym.symbols.local_files import FileOptions, LocalFiles
 from tracesym.symbols.lookup import Lookup
 from tracesym.symbols.resolution import Resolution, SearchSummary
@@ -228,6 +227,8 @@ def _symbolizer_named(name: str) -> Symbolizer:
     if name == "builtin":
         return BuiltinSymbolizer()
     if name == "llvm":
+        from tracesym.symbols.llvm import LlvmSymbolizer
+
         return LlvmSymbolizer()
     from importlib.metadata import entry_points  # This import takes 25 ms, so it is deferred.
 

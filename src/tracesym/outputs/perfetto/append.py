@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import IO, Literal, cast
+from typing import IO, cast
 
 from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
@@ -19,7 +19,6 @@ from tracesym.outputs.perfetto.deobfuscation_packets import deobfuscation_packet
 from tracesym.outputs.perfetto.symbol_packets import frame_packets, module_packets
 from tracesym.symbols.table import SymbolTable
 
-PacketKinds = Literal["both", "module", "frame"]
 # An archive member of symbols or of renamings is recognized by its first packet's first tag.
 _SYMBOLS, _DEOBFUSCATION = b"\xea\x03", b"\x82\x04"
 
@@ -27,7 +26,7 @@ _SYMBOLS, _DEOBFUSCATION = b"\xea\x03", b"\x82\x04"
 def write_symbolized(
     table: SymbolTable,
     destination: Destination,
-    packets: PacketKinds,
+    packets: str,
     symbols_only: bool,
     bundle: bool,
 ) -> None:
