@@ -19,10 +19,10 @@ from tracesym.core.cursor import Buffer, Cursor
 Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
-# Chunks are large, since a thread waits for the GIL after each one, and compiled loops hold it.
-_INPUT_BYTES = 1 << 21
-_OUTPUT_BYTES = 6 << 20
-_PIECES_AHEAD = 5
+# Chunks are large, because a decompressing thread must wait for the GIL after each one.
+_INPUT_BYTES = 1 << 20
+_OUTPUT_BYTES = 2 << 20
+_PIECES_AHEAD = 6
 _PREFETCHED_FROM_BYTES = 1 << 19
 # A section under this size is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
