@@ -23,7 +23,10 @@ from tracesym.core.cfi import CfiSection
 from tracesym.core.id_map import IdMap
 from tracesym.core.unwind import ARM64, X86_64, Ending, Unwinder
 from tracesym.core.unwind_rules import NoRules, Rules
+from tracesym.inputs.origin import Origin
+from tracesym.inputs.perfetto.preview import preview_frames
 from tracesym.inputs.tables.schema import REQUIRED
+from tracesym.model.frame_table import FrameTable
 from tracesym.objects import breakpad, elf, macho
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -86,6 +89,10 @@ def _trace_or_pprof(data: bytes, scratch: Path) -> None:
         _export(profile)
     tracesym.leaks(content, everything=True)
     tracesym.retainers(content)
+
+
+def _preview(data: bytes, scratch: Path) -> FrameTable:
+    return preview_frames(Origin(data), lambda: False)
 
 
 def _slices(data: bytes, scratch: Path) -> None:
@@ -255,6 +262,7 @@ _REAL_RECORDINGS = [
 TARGETS = {
     "framing": Target(_framing, lambda _: list(_wrapped_traces())),
     "packets": Target(_trace_or_pprof, _files("tests/fuzz/seeds/packets/*", *_TRACES), Trace),
+    "preview": Target(_preview, _files("tests/fuzz/seeds/packets/*", *_TRACES), Trace),
     "slices": Target(_slices, _files("tests/fuzz/seeds/slices/*"), Trace),
     "dwarf": Target(
         _dwarf,

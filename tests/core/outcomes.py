@@ -52,13 +52,18 @@ def of_input(data):
     return output.getvalue()
 
 
+def of_preview(data):
+    return repr(list(TARGETS["preview"].run(data, Path()))).encode()
+
+
 if __name__ == "__main__":
     print(is_compiled())
     name, generator = sys.argv[1], random.Random(0)
+    outcome_of = {"dwarf": of_symbols, "preview": of_preview}.get(name, of_input)
     with tempfile.TemporaryDirectory() as scratch:
         seeds = TARGETS[name].seeds(Path(scratch))
     for data in damaged(seeds, TARGETS[name].schema, generator):
         try:
-            print(hashlib.sha256((of_symbols if name == "dwarf" else of_input)(data)).hexdigest())
+            print(hashlib.sha256(outcome_of(data)).hexdigest())
         except tracesym.TracesymError as error:
             print(ascii(error))

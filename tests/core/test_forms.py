@@ -25,7 +25,7 @@ def _compiled():
 
 @pytest.mark.usefixtures("_compiled")
 @pytest.mark.parametrize(
-    "name", ["dwarf", "framing", "hprof", "packets", "perf", "pprof", "slices"]
+    "name", ["dwarf", "framing", "hprof", "packets", "perf", "pprof", "preview", "slices"]
 )
 def test_both_forms_agree_on_sound_and_damaged_input(name):
     command = [sys.executable, "-m", "tests.core.outcomes", name]

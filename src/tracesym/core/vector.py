@@ -18,5 +18,8 @@ class Vector:
         self.items[self.size] = number
         self.size += 1
 
+    def used(self) -> memoryview:
+        return memoryview(self.items)[: self.size]
+
     def _grow(self) -> None:
         self.items = memoryview(array("Q", bytes(self.items) * 2))

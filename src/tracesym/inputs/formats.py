@@ -2,7 +2,7 @@
 
 import importlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -17,6 +17,7 @@ from tracesym.inputs import perfetto
 from tracesym.inputs.origin import Opened, Origin, Source, name_of
 from tracesym.inputs.perfetto.manifest import is_manifest
 from tracesym.inputs.recognize import is_hidden, why_not_a_trace
+from tracesym.model.frame_table import FramePreview
 from tracesym.model.heap_graph import HeapGraph
 from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.profile import Profile
@@ -89,6 +90,7 @@ def read_input(
     progress: Progress = no_progress,
     files: RecordedFiles | None = None,
     cache: Cache | None = None,
+    look_ahead: Callable[[FramePreview], None] | None = None,
 ) -> Trace | Profile:
     if isinstance(source, list | tuple):
         return _series(listed(map(name_of, source)), source, progress)
@@ -96,7 +98,8 @@ def read_input(
         return _series(os.fspath(source), [source], progress)
     origin = source if isinstance(source, Origin) else Origin(source)
     with opened_input(origin, progress) as (input_format, opened):
-        content = input_format.read(opened._replace(files=files, progress=progress, cache=cache))
+        opened = opened._replace(files=files, progress=progress, cache=cache, look_ahead=look_ahead)
+        content = input_format.read(opened)
     if not opened.notices:
         return content
     return replace(content, notices=(*opened.notices, *content.notices))

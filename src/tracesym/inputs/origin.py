@@ -16,6 +16,7 @@ from tracesym.base.cache import Cache
 from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, cause_of, reading
 from tracesym.base.files import StrPath
+from tracesym.model.frame_table import FramePreview
 from tracesym.model.notices import Notice, Progress, no_progress
 from tracesym.model.recorded_files import RecordedFiles
 
@@ -42,6 +43,8 @@ class Opened(NamedTuple):
     files: RecordedFiles | None = None
     progress: Progress = no_progress
     cache: Cache | None = None
+    look_ahead: Callable[[FramePreview], None] | None = None
+    """A callback that starts to look up the predicted frames while the input is read."""
 
     def only_member(self) -> Member:
         """Return the input's only file. Refuse several, whose pids and times are unrelated."""
@@ -104,6 +107,12 @@ class Origin:
     @property
     def size(self) -> int:
         return self._version[0]
+
+    @property
+    def is_packed(self) -> bool:
+        """True if the file is compressed as a whole, or is an archive."""
+        with self.opened() as file:
+            return containers.kind_of(file.read(containers.HEAD_BYTES)) is not None
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:

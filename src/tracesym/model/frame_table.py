@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +71,10 @@ class FrameTable:
     def are_named(self) -> NDArray[np.bool_]:
         """Whether the profiled device recorded a function name for each frame."""
         return self.by_naming(lambda naming: bool(naming.name)).astype(bool)
+
+
+FramePreview: TypeAlias = Callable[[Callable[[], bool]], FrameTable]
+"""A function that predicts an input's frames. It stops early once its argument returns True."""
 
 
 def _spread(items: Sequence[Any], rows: Ints, value_of: Callable[[Any], object]) -> NDArray[Any]:

@@ -16,5 +16,3 @@ cdef class Addresses:
     cdef int cover(self, u64 low, u64 high) except -1 nogil
     @cython.locals(row=Py_ssize_t)
     cdef int clear(self) except -1 nogil
-    @cython.locals(row=Py_ssize_t)
-    cpdef list covered_list(self)

@@ -44,6 +44,3 @@ class Addresses:
         for row in range(self.covered.size):
             self._is_covered[self.covered.items[row]] = False
         self.covered.size = 0
-
-    def covered_list(self) -> list[int]:
-        return [self.covered.items[row] for row in range(self.covered.size)]

@@ -27,7 +27,7 @@ class Ranges:
     def covered(self, entry: Entry) -> list[int]:
         """Return the indexes of the requested addresses that lie in a DWARF entry's code."""
         self.cover(entry)
-        return self._addresses.covered_list()
+        return self._addresses.covered.used().tolist()
 
     def cover(self, entry: Entry) -> None:
         """Mark the requested addresses that lie in a DWARF entry's code, and no others."""
@@ -133,6 +133,6 @@ def listed_units(cursor: Cursor, addresses: Addresses) -> list[tuple[int, list[i
         while cursor.position < cursor.end:
             low = cursor.fixed(size)
             addresses.cover(low, (low + cursor.fixed(size)) & _UINT64)
-        listed.append((unit_offset, addresses.covered_list()))
+        listed.append((unit_offset, addresses.covered.used().tolist()))
         cursor.widen(section_end)
     return listed

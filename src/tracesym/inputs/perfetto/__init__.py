@@ -14,7 +14,7 @@ from tracesym.model.recordings import HeapDump, Samples
 from tracesym.model.stack_table import StackTable
 from tracesym.model.trace import Trace
 
-_CACHED_FROM_BYTES = 1 << 20
+_CACHED_FROM_BYTES = _PREVIEWED_FROM_BYTES = 1 << 20
 
 
 def recognizes(first: Member) -> bool:
@@ -39,6 +39,11 @@ def _parsed_for_cache(opened: Opened) -> Trace:
 
 
 def _parsed(opened: Opened) -> Trace:
+    origin = opened.origin
+    if opened.look_ahead and origin.size >= _PREVIEWED_FROM_BYTES and not origin.is_packed:
+        from tracesym.inputs.perfetto.preview import preview_frames
+
+        opened.look_ahead(partial(preview_frames, origin))
     recorded: list[HeapDump | Samples | HeapGraph] = []
     trace = Reader(opened, StackTable(), recorded.append).read()
     return replace(

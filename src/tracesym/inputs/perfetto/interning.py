@@ -132,24 +132,8 @@ class Span:
             if raw.build_id not in self._build_ids:
                 continue
             del self._raw_mappings[iid]
-            self._mappings[iid] = Mapping(
-                Library(self._path(raw.path_string_ids), self._build_ids[raw.build_id]),
-                raw.start,
-                raw.end,
-                raw.exact_offset if raw.HasField("exact_offset") else None,
-                raw.start_offset,
-                raw.load_bias if raw.load_bias < 2**63 else 0,  # Android 10 writes -1 for unknown.
-                self._machine_id,
-            )
-
-    def _path(self, component_ids: Sequence[int]) -> str:
-        path = b""
-        for iid in component_ids:
-            if iid not in self._paths:
-                break
-            path += b"/" + self._paths[iid]
-        # Symbol packets must repeat the path's exact bytes, even if they are not UTF-8.
-        return (path[1:] if path.startswith(b"//") else path).decode(errors="surrogateescape")
+            build_id = self._build_ids[raw.build_id]
+            self._mappings[iid] = mapping_from(raw, self._paths, build_id, self._machine_id)
 
     def _resolve_frames(self, raw: NDArray[np.uint64]) -> None:
         firsts = np.sort(first_of_each(raw[0])[0])
@@ -208,6 +192,30 @@ class Span:
         fresh = np.flatnonzero(indexes < 0)
         indexes[fresh] = self.tables.add_stacks(stacks.take(fresh))
         return indexes
+
+
+def mapping_from(
+    raw: pb.Mapping, paths: dict[int, bytes], build_id: bytes, machine_id: int
+) -> Mapping:
+    return Mapping(
+        Library(_path(raw.path_string_ids, paths), build_id),
+        raw.start,
+        raw.end,
+        raw.exact_offset if raw.HasField("exact_offset") else None,
+        raw.start_offset,
+        raw.load_bias if raw.load_bias < 2**63 else 0,  # Android 10 writes -1 for unknown.
+        machine_id,
+    )
+
+
+def _path(component_ids: Sequence[int], components: dict[int, bytes]) -> str:
+    path = b""
+    for iid in component_ids:
+        if iid not in components:
+            break
+        path += b"/" + components[iid]
+    # Symbol packets must repeat the path's exact bytes, even if they are not UTF-8.
+    return (path[1:] if path.startswith(b"//") else path).decode(errors="surrogateescape")
 
 
 def _strings(entries: Sequence[pb.InternedString]) -> dict[int, bytes]:

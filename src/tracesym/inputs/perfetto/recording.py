@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from tracesym.base.containers import HEAD_BYTES, Member, kind_of
+from tracesym.base.containers import Member
 from tracesym.base.errors import InputError, MalformedError, UsageError
 from tracesym.inputs import recognize
 from tracesym.inputs.origin import Opened, Origin
@@ -61,14 +61,8 @@ class Recording:
                 if number in self._parts:
                     yield self._parts[number], member
 
-    @property
-    def is_seekable(self) -> bool:
-        """True if the file is neither compressed as a whole nor an archive."""
-        with self.origin.opened() as file:
-            return kind_of(file.read(HEAD_BYTES)) is None
-
     def backwards(self) -> Iterator[bytes]:
-        """Yield chunks of complete packets from last to first. Requires `is_seekable`."""
+        """Yield chunks of complete packets from last to first. The file must not be packed."""
         with self.origin.opened() as file:
             for start, end in reversed(list(pairwise([*self._stretch_ends, self._parts[0].size]))):
                 file.seek(start)
