@@ -50,7 +50,9 @@ def read(
     raw stacks, and names the frames of JITs and of the kernel.
     """
     with Session(symbolizer, symbols, options) as session, limited_to(options.get("jobs")):
-        content = read_input(source, session.progress, session.files, session.cache)
+        content = read_input(
+            source, session.progress, session.files, session.cache, session.look_ahead
+        )
         if isinstance(content, Profile):
             return pprof_file(content, session)
         return Symbolized(content, SymbolTable(content, session=session))

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracesym.base.errors import Reason
+from tracesym.core.ragged import Ints
 from tracesym.model.frames import Library, Line, Lines
 from tracesym.model.lazy import LazySequence
 from tracesym.model.line_columns import LineColumns
@@ -69,6 +70,13 @@ class Answers(LazySequence[Answer]):
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def take(self, rows: Ints) -> "Answers":
+        faults: dict[int, Answer] = {}
+        if self.faults:
+            numbered = enumerate(rows.tolist())
+            faults = {new: self.faults[old] for new, old in numbered if old in self.faults}
+        return Answers(self.lines.take(rows), faults, self.checksums)
 
     def replaced(self, rows: list[int], others: "Answers") -> "Answers":
         lines = self.lines.replaced(np.array(rows), others.lines)

@@ -100,12 +100,8 @@ class DwarfLookup:
         if self._routes.damage:
             failure = Answer((), self._routes.damage, (), Reason.DAMAGED)
             self._faults |= dict.fromkeys(self._routes.unrouted, failure)
-        faults: dict[int, Answer] = {}
-        if self._faults:
-            rows = enumerate(self._rows.tolist())
-            faults = {row: self._faults[index] for row, index in rows if index in self._faults}
         checksums = {text_of(path): md5 for path, md5 in self._calls.checksums.items()}
-        return Answers(self._lines(), faults, checksums)
+        return Answers(self._lines(), self._faults, checksums).take(self._rows)
 
     def _prefetch(self) -> None:
         """Start decompressing sections. `.debug_info` takes longest, so it gets its own thread."""
@@ -177,7 +173,9 @@ class DwarfLookup:
         cells[:, START_LINE] = np.array(calls.functions.start_lines)[functions]
         cells[:, FILE] = numbers_of(map(text_of, calls.paths))[paths]
         cells[:, LINE], cells[:, DISCRIMINATOR] = lines, discriminators
-        return LineColumns(list(texts), cells, calls.chains(self._places.data), self._rows)
+        return LineColumns(
+            list(texts), cells, calls.chains(self._places.data), np.arange(len(self._places))
+        )
 
 
 def _incomplete(missing: MissingCompanionError) -> Answer:

@@ -54,6 +54,10 @@ class PathSource:
                 reason = f"it has build id {found}" if found else "it has no build id"
                 yield Rejection(entry.origin, reason, found, Reason.OTHER_BUILD)
 
+    def forget_offers(self) -> None:
+        """Make `unused` ignore the searches so far."""
+        self._offered.clear()
+
     def files_named(self, is_wanted: Callable[[str], object]) -> list[Path]:
         """Return the loose files of any kind whose names are wanted."""
         names = filter(is_wanted, self._paths_by_name)

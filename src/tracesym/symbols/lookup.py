@@ -1,5 +1,6 @@
 """Looking up one library's addresses in one symbol file."""
 
+from collections.abc import Callable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -10,7 +11,7 @@ from tracesym.base.errors import TracesymError
 from tracesym.core.ragged import distinct, groups
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library
-from tracesym.model.lookups import Answers, Request, Symbolizer
+from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
 from tracesym.objects.addresses import has_unknown_bias
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import cause_in
@@ -20,7 +21,7 @@ from tracesym.symbols.symbolizers import AnswerCache
 
 
 class Lookup:
-    """Creating a Lookup does the slow work. That asks no symbol source, so any thread may do it."""
+    """One library's addresses in one file. Only `resolution` asks a symbol source."""
 
     def __init__(
         self,
@@ -37,8 +38,15 @@ class Lookup:
         self._vaddrs = np.setdiff1d(
             distinct(self._addresses), self._known.vaddrs, assume_unique=True
         )
-        self._request = Request(library, file and file.path, self._vaddrs.tolist())
-        self._answers = self._resolved(self._request) if len(self._vaddrs) else None
+        self.request = Request(library, file and file.path, self._vaddrs.tolist())
+        """The request for the addresses that the cache does not hold."""
+        self._answers: Answers | None = None
+
+    def run(self, resolve: Callable[[Request], Sequence[Answer]] | None = None) -> "Lookup":
+        """Do the slow work. `resolve`, if given, stands in for the symbolizer."""
+        if self.request.vaddrs:
+            self._answers = self._checked(resolve or self._symbolizer.resolve, self.request)
+        return self
 
     def resolution(self, search: Search) -> Resolution:
         """Complete the answers from any extra files that they need, and cache them."""
@@ -66,11 +74,11 @@ class Lookup:
         needs = (need for row in lacking for need in answers.faults[row].needs)
         if not (companions := search.companions(needs)):
             return answers
-        again = self._request._replace(vaddrs=self._vaddrs[lacking].tolist(), companions=companions)
-        return answers.replaced(lacking, self._resolved(again))
+        again = self.request._replace(vaddrs=self._vaddrs[lacking].tolist(), companions=companions)
+        return answers.replaced(lacking, self._checked(self._symbolizer.resolve, again))
 
-    def _resolved(self, request: Request) -> Answers:
-        answers = self._symbolizer.resolve(request)
+    def _checked(self, resolve: Callable[[Request], Sequence[Answer]], request: Request) -> Answers:
+        answers = resolve(request)
         if len(answers) != len(request.vaddrs):
             name = type(self._symbolizer).__name__
             asked = f"{len(request.vaddrs)} addresses of {request.library.path}"

@@ -1,11 +1,14 @@
 """The results of the search for symbols, for each library and overall."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from tracesym.base.errors import Reason
-from tracesym.core.ragged import Ints
+from tracesym.core.ragged import Ints, groups
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library
 from tracesym.model.line_columns import LineColumns
@@ -35,6 +38,21 @@ class Resolution:
     cause: Reason | None = None
     checksums: dict[str, bytes] = field(default_factory=dict)
     """The MD5 checksums of source files, keyed by their recorded paths."""
+
+
+def blanks_by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
+    """Group frames by library build. A build loaded from several paths is keyed by the first."""
+    firsts: dict[bytes | str, Library] = {}
+    parts: dict[Library, list[Ints]] = defaultdict(list)
+    for mapping_row, part in groups(places.mapping_rows):
+        if mapping := places.mappings[mapping_row]:
+            library = mapping.library
+            parts[firsts.setdefault(library.build_id or library.path, library)].append(part)
+    joined = {library: np.concatenate(its_parts) for library, its_parts in parts.items()}
+    return {
+        library: Resolution(rows[own], places.take(own), LineColumns.blank(len(own)))
+        for library, own in joined.items()
+    }
 
 
 class SearchSummary(NamedTuple):

@@ -1,7 +1,7 @@
 """Resolving each library's frames with the best symbol file that works."""
 
 import os
-from collections import abc, defaultdict
+from collections import abc
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -15,9 +15,9 @@ from tracesym.base import threads
 from tracesym.base.cache import Cache
 from tracesym.base.errors import SymbolFileError, UsageError
 from tracesym.base.files import StrPath
-from tracesym.core.ragged import Ints, groups
+from tracesym.core.ragged import Ints
 from tracesym.java.map_files import MapArgument, gather_maps
-from tracesym.model.frame_table import FrameTable
+from tracesym.model.frame_table import FramePreview, FrameTable
 from tracesym.model.frames import Library, Lines, choose_lines
 from tracesym.model.line_columns import LineColumns, have_lines
 from tracesym.model.lookups import Symbolizer
@@ -28,15 +28,14 @@ from tracesym.sources.candidates import Rejection, SymbolSource
 from tracesym.sources.search import Search, gather, with_servers
 from tracesym.symbols import by_name
 from tracesym.symbols.coverage import NamedFrames
+from tracesym.symbols.early import MOST_LIBRARIES_AT_ONCE, EarlyLookups
 from tracesym.symbols.local_files import FileOptions, LocalFiles
 from tracesym.symbols.lookup import Lookup
-from tracesym.symbols.resolution import Resolution, SearchSummary
+from tracesym.symbols.resolution import Resolution, SearchSummary, blanks_by_build
 from tracesym.symbols.source_map import SourceMap
 from tracesym.symbols.symbolizers import BuiltinSymbolizer
 
 Symbols: TypeAlias = StrPath | SymbolSource | Iterable[StrPath | SymbolSource]
-_MOST_LIBRARIES_AT_ONCE = 4
-"""This limit bounds memory, since a lookup in a large library can use 200 MB."""
 
 
 class SymbolOptions(TypedDict, total=False):
@@ -78,12 +77,23 @@ class Session(ExitStack):
         local = gather(places, discover, self.cache)
         self.files = LocalFiles(lambda: local, discover, self._match_by_name)
         self._sources = with_servers(local, urls, self.cache)
+        self._early = self.enter_context(EarlyLookups(local, self.cache))
         self.file_options = FileOptions(
             list(map(Path.absolute, paths)),
             discover,
             self._match_by_name,
             options.get("cache", False),
         )
+
+    def look_ahead(self, preview: FramePreview) -> None:
+        """Start to look up the frames that `name` will probably be asked for."""
+        if self._uses_threads:
+            self._early.start(preview)
+
+    @property
+    def _uses_threads(self) -> bool:
+        # Only the built-in symbolizer is known to be thread-safe, and not even its subclasses.
+        return type(self._symbolizer) is BuiltinSymbolizer and threads.job_count() > 1
 
     def name(
         self,
@@ -106,10 +116,11 @@ class Session(ExitStack):
     def _resolve(
         self, frames: FrameTable, rows: Ints, only_file: SymbolFile | None
     ) -> dict[Library, Resolution]:
+        self._early.wait_for_search()
         places = frames.take(rows)
         if self._match_by_name and (moved := by_name.better_places(places, self._sources)):
             places = FrameTable.of(moved.get(frame, frame) for frame in places)
-        resolutions = _by_build(rows, places)
+        resolutions = blanks_by_build(rows, places)
         if self._symbolizer is None:
             return resolutions
         if only_file:
@@ -137,14 +148,12 @@ class Session(ExitStack):
         for library, blank in blanks.items():
             if not library.build_id:
                 search.narrow(library, partial(by_name.choose, frames=list(blank.places)))
-        # Only the built-in symbolizer is known to be thread-safe, and not even its subclasses.
-        uses_threads = type(self._symbolizer) is BuiltinSymbolizer and threads.job_count() > 1
         done, total = 0, sum(len(blank.places) for blank in blanks.values())
-        with threads.running(_MOST_LIBRARIES_AT_ONCE) as pool:
+        with threads.running(MOST_LIBRARIES_AT_ONCE) as pool:
             started = {
                 library: pool.submit(self._lookup, library, blank, file)
                 for library, blank in blanks.items()
-                if uses_threads and (file := search.best(library)) and file.format is elf
+                if self._uses_threads and (file := search.best(library)) and file.format is elf
             }
             for library, blank in blanks.items():
                 self.progress("Resolving addresses", done, total)
@@ -205,7 +214,8 @@ class Session(ExitStack):
     def _lookup(self, library: Library, blank: Resolution, file: SymbolFile | None) -> Lookup:
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
-        return Lookup(symbolizer, self.cache, library, blank, file)
+        lookup = Lookup(symbolizer, self.cache, library, blank, file)
+        return lookup.run(self._early.resolver_for(lookup.request))
 
 
 def as_list(symbols: Symbols) -> list[StrPath | SymbolSource]:
@@ -241,21 +251,6 @@ def _symbolizer_named(name: str) -> Symbolizer:
     except ImportError as error:
         raise UsageError(f"the symbolizer {name} cannot be loaded: {error}") from error
     return symbolizer
-
-
-def _by_build(rows: Ints, places: FrameTable) -> dict[Library, Resolution]:
-    """Group frames by library build. A build loaded from several paths is keyed by the first."""
-    firsts: dict[bytes | str, Library] = {}
-    parts: dict[Library, list[Ints]] = defaultdict(list)
-    for mapping_row, part in groups(places.mapping_rows):
-        if mapping := places.mappings[mapping_row]:
-            library = mapping.library
-            parts[firsts.setdefault(library.build_id or library.path, library)].append(part)
-    joined = {library: np.concatenate(its_parts) for library, its_parts in parts.items()}
-    return {
-        library: Resolution(rows[own], places.take(own), LineColumns.blank(len(own)))
-        for library, own in joined.items()
-    }
 
 
 def _worth(attempt: Resolution) -> tuple[int, int]:

@@ -1,0 +1,104 @@
+"""Lookups that start while the trace is still being read."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tracesym
+from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, folders_with, trace_of
+from tracesym._proto.packets_pb2 import Trace
+from tracesym.inputs import perfetto
+from tracesym.inputs.origin import Origin
+from tracesym.inputs.perfetto import preview
+from tracesym.objects import elf
+from tracesym.objects.elf.file import open_elf
+
+
+@pytest.fixture(autouse=True)
+def _preview_small_traces(monkeypatch):
+    monkeypatch.setattr(perfetto, "_PREVIEWED_FROM_BYTES", 0)
+
+
+def places(frames):
+    return {(it.mapping, it.rel_pc) for it in frames if it.mapping and it.mapping.library.build_id}
+
+
+def predicted(source):
+    return places(preview.preview_frames(Origin(source), lambda: False))
+
+
+@pytest.mark.parametrize("folder", folders_with("trace.pftrace"))
+def test_the_preview_has_every_frame_that_the_full_read_finds(folder, monkeypatch):
+    monkeypatch.setattr(preview, "_CHUNK_BYTES", 100)
+    trace = folder / "trace.pftrace"
+    if places(tracesym.load(trace).frames) - predicted(trace):
+        # Only Android 10 keeps its frames inside each heap dump, where the preview does not look.
+        assert any(it.profile_packet.frames for it in Trace.FromString(trace.read_bytes()).packet)
+
+
+def test_the_preview_follows_mapping_ids_that_a_second_recording_reuses():
+    both = trace_of("c-gcc").read_bytes() + SHOP_TRACE.read_bytes()
+    assert predicted(both) == places(tracesym.load(both).frames) > predicted(SHOP_TRACE)
+
+
+def test_a_library_is_looked_up_once_and_before_the_read_ends(monkeypatch):
+    has_begun, names, lookup = threading.Event(), [], elf.lookup
+
+    def noting(request, path):
+        names.append(request.library.name)
+        has_begun.set()
+        return lookup(request, path)
+
+    def wait_while_reading(task, done, total):
+        assert task != "Reading" or has_begun.wait(60)
+
+    monkeypatch.setattr(elf, "lookup", noting)
+    tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, jobs=2, progress=wait_while_reading)
+    assert sorted(names) == ["libcatalog.so", "libplugin.so", "shop"]
+
+
+def damage_a_unit(folder):
+    damaged = bytearray((folder / "shop").read_bytes())
+    with open_elf(folder / "shop") as opened:
+        (info,) = (it for it in opened.headers if it.name == ".debug_info")
+    damaged[info.file_offset + 4] = 99  # This is the DWARF version.
+    Path("shop").write_bytes(damaged)
+    return Path("shop")
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+@pytest.mark.parametrize("command", ["symbolize", "to-pprof"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wrong_prediction_changes_no_byte(cli, monkeypatch, seed, command, is_damaged):
+    generator, right = np.random.default_rng(seed), preview.preview_frames
+
+    def wrong(origin, is_cancelled):
+        frames = right(origin, is_cancelled)
+        frames = frames.take(np.tile(np.arange(len(frames)), 2))
+        frames.rel_pcs[generator.random(len(frames)) < seed / 3] += np.uint64(7)
+        return frames
+
+    monkeypatch.setattr(preview, "preview_frames", wrong)
+    symbols = damage_a_unit(SHOP_SYMBOLS) if is_damaged else SHOP_SYMBOLS
+    flags = SHOP_TRACE, "-s", symbols, "--no-cache", "-o", "-"
+    alone, ahead = (cli(command, *flags, "-j", jobs) for jobs in "14")
+    assert (ahead.code, ahead.raw, ahead.err) == (0, alone.raw, alone.err)
+
+
+def test_damage_that_stops_the_preview_is_reported_by_the_full_read(cli):
+    Path("trace").write_bytes(SHOP_TRACE.read_bytes() + b"\x0a\x02\x62\x7f" + bytes(20))
+    with pytest.raises(tracesym.InputError):
+        predicted("trace")
+    alone, ahead = (cli("top", "trace", "-s", SHOP_SYMBOLS, "-j", jobs) for jobs in "14")
+    assert (ahead.code, ahead.raw, ahead.err) == (alone.code, alone.raw, alone.err)
+    assert "is damaged" in ahead.err
+
+
+def test_a_file_that_only_the_prediction_needs_is_still_reported_as_unused(cli, monkeypatch):
+    right = preview.preview_frames
+    monkeypatch.setattr(preview, "preview_frames", lambda _, stop: right(Origin(SHOP_TRACE), stop))
+    flags = trace_of("c-gcc"), "-s", SHOP_SYMBOLS / "shop", "--no-cache"
+    alone, ahead = (cli("doctor", *flags, "--json", "-j", jobs) for jobs in "14")
+    assert ahead.raw == alone.raw and b"it has build id" in ahead.raw
