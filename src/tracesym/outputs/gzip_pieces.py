@@ -1,21 +1,20 @@
 """Writing one gzip stream whose pieces are made and compressed on several threads (RFC 1952).
 
-isal compresses four times as fast as zlib, but now and then gives other bytes for the same content.
+isal compresses faster than zlib-ng, but now and then gives other bytes for the same content.
 """
 
 import struct
-import zlib
 from collections.abc import Callable, Iterable
 from typing import IO
 
-from isal import isal_zlib
+from zlib_ng import zlib_ng
 
 from tracesym.base import threads
 
 _HEADER = b"\x1f\x8b\x08" + bytes(6) + b"\xff"
 """A gzip header with no name and no time, so that equal content gives equal bytes."""
 _EMPTY_LAST_BLOCK = b"\x03\x00"
-_LEVEL, _NO_ZLIB_HEADER = 1, -15
+_LEVEL, _NO_ZLIB_HEADER = 2, -15
 _PIECES_AHEAD = 32
 
 
@@ -26,14 +25,14 @@ def write_gzip(pieces: Iterable[Callable[[], bytes]], stream: IO[bytes]) -> None
         futures = (pool.submit(_compressed, piece) for piece in pieces)
         for compressed, its_checksum, its_size in threads.in_order(futures, _PIECES_AHEAD):
             stream.write(compressed)
-            checksum = isal_zlib.crc32_combine(checksum, its_checksum, its_size)
+            checksum = zlib_ng.crc32_combine(checksum, its_checksum, its_size)
             size += its_size
     stream.write(_EMPTY_LAST_BLOCK + struct.pack("<II", checksum, size % 2**32))
 
 
 def _compressed(make_piece: Callable[[], bytes]) -> tuple[bytes, int, int]:
     """Return a piece's compressed bytes, and the CRC-32 and size of its content."""
-    content, compressor = make_piece(), zlib.compressobj(_LEVEL, wbits=_NO_ZLIB_HEADER)
+    content, compressor = make_piece(), zlib_ng.compressobj(_LEVEL, wbits=_NO_ZLIB_HEADER)
     # The flush ends the piece at a byte boundary, so that the next piece can follow it.
-    compressed = compressor.compress(content) + compressor.flush(zlib.Z_SYNC_FLUSH)
-    return compressed, isal_zlib.crc32(content), len(content)
+    compressed = compressor.compress(content) + compressor.flush(zlib_ng.Z_SYNC_FLUSH)
+    return compressed, zlib_ng.crc32(content), len(content)
