@@ -76,7 +76,12 @@ def samples(stacks: Ragged, values: Ints, labels: Ragged, label_rows: Ints) -> b
 
 def field(number: int, content: bytes) -> bytes:
     """Encode a single length-delimited protobuf field."""
-    return varint(number << 3 | _LENGTH) + varint(len(content)) + content
+    return field_header(number, len(content)) + content
+
+
+def field_header(number: int, size: int) -> bytes:
+    """Encode what comes before a length-delimited field's content."""
+    return varint(number << 3 | _LENGTH) + varint(size)
 
 
 def varint(number: int) -> bytes:

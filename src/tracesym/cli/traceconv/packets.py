@@ -38,7 +38,7 @@ def fault_of_map(path: str) -> str:
 
 
 def write_module_symbols(result: Symbolized, destination: Destination) -> None:
-    packets = module_packets(result.trace, result.table.symbols)
+    packets = b"".join(module_packets(result.trace, result.table.symbols))
     with writing(destination) as output:
         output.write(packets)
 
@@ -67,7 +67,7 @@ def write_maps(
 def write_any_bundle(result: Symbolized, destination: Destination) -> None:
     """Write a bundle of a trace and its symbols, even if the trace holds no profile."""
     trace = result.trace
-    symbols = module_packets(trace, result.table.symbols)
+    symbols = b"".join(module_packets(trace, result.table.symbols))
     used = result.table.java.used_renames()
     renames = deobfuscation_packets(used, trace.known.renames)
     with trace_output(recording_of(trace), destination, keeps_trace=True) as output:

@@ -51,15 +51,17 @@ def write_symbolized(
         thread_pool(len(encoders)) as threads,
     ):
         # The symbol packets are encoded in other threads while the trace is copied.
-        added = threads.map(lambda encoder: encoder(trace, table.symbols), encoders)
+        encoded = threads.map(lambda encoder: encoder(trace, table.symbols), encoders)
+        added = chain.from_iterable(encoded)
         if not (symbols_only or can_address_frames):
             write_bundle(recording, b"".join(added), renames, output)
             return
         if not symbols_only:
             for part, member in recording.parts():
                 _copy(member.stream, part.size, output, trace.name)
-        for piece in chain(added, [renames]):
+        for piece in added:
             output.write(piece)
+        output.write(renames)
 
 
 @contextmanager

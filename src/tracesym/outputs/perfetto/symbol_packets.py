@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from operator import ne
+from typing import TypeAlias
 
 import numpy as np
 
@@ -26,11 +27,14 @@ from tracesym.model.line_columns import (
 from tracesym.model.numbering import Numbering
 from tracesym.model.trace import Trace, without_details
 
+Pieces: TypeAlias = list[bytes | memoryview]
+"""Consecutive parts of an output. They are not joined, because a copy would take 20 MB or more."""
+
 _UINT32 = 2**32 - 1
 _PACKET = pb.Trace.PACKET_FIELD_NUMBER
 
 
-def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
+def module_packets(trace: Trace, symbols: LineColumns) -> Pieces:
     """Encode Perfetto's ModuleSymbols packets from `symbols`, the source lines of each frame.
 
     `module_symbols` (field 61) must come first, or Perfetto misses the packets in an archive.
@@ -45,7 +49,7 @@ def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
         # Kernel frames all have the same address, so they cannot be named by address.
         if mapping and not is_kernel_path(mapping.library.path):
             modules[mapping.machine_id, mapping.library].append(rows[is_news[rows]])
-    packets = []
+    packets: Pieces = []
     for (machine_id, library), parts in sorted(modules.items()):
         rows = np.concatenate(parts)
         rows = rows[_one_for_each(frames.rel_pcs[rows], symbols.take(rows))]
@@ -53,21 +57,23 @@ def module_packets(trace: Trace, symbols: LineColumns) -> bytes:
             continue
         module = pb.ModuleSymbols(path=_path_bytes(library), build_id=library.build_id)
         named = _address_symbols(frames.rel_pcs[rows], symbols.take(rows).compacted())
-        content = module.SerializeToString() + named
-        body = encode.field(pb.TracePacket.MODULE_SYMBOLS_FIELD_NUMBER, content)
         machine = pb.TracePacket(machine_id=machine_id or None).SerializeToString()
-        packets.append(encode.field(_PACKET, body + machine))
-    return b"".join(packets)
+        body = _field(
+            pb.TracePacket.MODULE_SYMBOLS_FIELD_NUMBER, [module.SerializeToString(), named]
+        )
+        packets += _field(_PACKET, [*body, machine])
+    return packets
 
 
-def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
+def frame_packets(trace: Trace, symbols: LineColumns) -> Pieces:
     """Encode Perfetto's ProfiledFrameSymbols, each on the sequence that interned its frame."""
     table, stored = trace.stack_table, trace.known.by_frame
     is_news = symbols.are_present
     if stored:
         for row, frame in enumerate(table.frames):
             is_news[row] &= stored.get(frame) != symbols[row]
-    is_unaddressed, packets = is_news.copy(), []
+    is_unaddressed = is_news.copy()
+    packets: Pieces = []
     for (machine_id, sequence_id), history in recording_of(trace).id_histories.items():
         iids, rows = history.frames.items()
         is_wanted = (rows != REUSED) & is_news[np.maximum(rows, 0)]
@@ -86,7 +92,7 @@ def frame_packets(trace: Trace, symbols: LineColumns) -> bytes:
         writer = _SequenceWriter(machine_id, free_id, first_string_id=1)
         writer.define_frames(frames.take(rows))
         packets += writer.packets(np.arange(1, len(rows) + 1), symbols.take(unaddressed[rows]))
-    return b"".join(packets)
+    return packets
 
 
 class _SequenceWriter:
@@ -127,7 +133,7 @@ class _SequenceWriter:
                 load_bias=mapping.load_bias,
             )
 
-    def packets(self, iids: Ints, every: LineColumns) -> list[bytes]:
+    def packets(self, iids: Ints, every: LineColumns) -> Pieces:
         lines = every.compacted()
         symbols = encode.nested(
             pb.TracePacket.PROFILED_FRAME_SYMBOLS_FIELD_NUMBER,
@@ -135,7 +141,7 @@ class _SequenceWriter:
             lines.spread(self._frame_lines(lines)),
         )
         sequence = encode.given([self._sequence_fields]).take(np.zeros(len(iids), int))
-        packets = encode.nested(_PACKET, sequence, symbols).entries.tobytes()
+        packets = encode.nested(_PACKET, sequence, symbols).entries.data
         for (table, text), iid in self._strings.items():
             raw = text.encode(errors="replace") if isinstance(text, str) else text
             getattr(self._interned, table).add(iid=iid, str=raw)
@@ -161,6 +167,10 @@ class _SequenceWriter:
         return np.array(ids, np.uint64)[rows]
 
 
+def _field(number: int, content: Pieces) -> Pieces:
+    return [encode.field_header(number, sum(map(len, content))), *content]
+
+
 def _one_for_each(rel_pcs: Ints, lines: LineColumns) -> Ints:
     """Return one index per distinct address, ascending, except where a JIT reused the address."""
     firsts, addresses = first_of_each(rel_pcs)
@@ -169,7 +179,7 @@ def _one_for_each(rel_pcs: Ints, lines: LineColumns) -> Ints:
     return np.delete(firsts, addresses[doubtful[np.array(differs, bool)]])
 
 
-def _address_symbols(addresses: Ints, lines: LineColumns) -> bytes:
+def _address_symbols(addresses: Ints, lines: LineColumns) -> memoryview:
     encoded = encode.nested(
         pb.AddressSymbols.LINES_FIELD_NUMBER,
         _texts(pb.Line.FUNCTION_NAME_FIELD_NUMBER, lines, FUNCTION),
@@ -180,7 +190,7 @@ def _address_symbols(addresses: Ints, lines: LineColumns) -> bytes:
         pb.ModuleSymbols.ADDRESS_SYMBOLS_FIELD_NUMBER,
         encode.numbers({pb.AddressSymbols.ADDRESS_FIELD_NUMBER: addresses}),
         lines.spread(encoded),
-    ).entries.tobytes()
+    ).entries.data
 
 
 def _texts(number: int, lines: LineColumns, field: int) -> Ragged:
