@@ -20,7 +20,7 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
     if mapping.address_kind not in (AddressKind.BIASED_OFFSET, AddressKind.FILE_OFFSET):
         return _shifted(rel_pcs, _known_shift(mapping, layout), layout)
     if (shift := _correction(mapping, layout)) is not None:
-        vaddrs = [rel_pc + shift for rel_pc in rel_pcs]
+        vaddrs = [rel_pc + shift for rel_pc in rel_pcs] if shift else rel_pcs
     else:
         vaddrs = [rel_pc + _by_segment(rel_pc, mapping, layout) for rel_pc in rel_pcs]
     if layout.has_offsets and layout.holds_all(vaddrs):

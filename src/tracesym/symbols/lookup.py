@@ -1,7 +1,10 @@
 """Looking up one library's addresses in one symbol file."""
 
+from array import array
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import compress
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,5 +102,9 @@ def _addresses(
             addresses += [None] * len(rel_pcs)
         else:
             addresses += file.format.addresses_of(rel_pcs, mapping, file.layout)
+    with suppress(TypeError, OverflowError):  # These mean that an address is None, or negative.
+        return np.frombuffer(array("Q", cast(list[int], addresses)), np.uint64), np.ones(
+            len(addresses), bool
+        )
     is_inside = [address is not None and address >= 0 for address in addresses]
     return np.fromiter(compress(addresses, is_inside), np.uint64), np.array(is_inside, bool)
