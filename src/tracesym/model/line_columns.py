@@ -64,8 +64,8 @@ class LineColumns(LazySequence[Lines]):
         parts = list(parts)
         # The largest part's strings keep their indexes.
         largest = max(parts, key=lambda part: len(part.cells))
-        texts = dict(zip(largest.texts, count()))
         is_alone = len(largest.cells) == sum(len(part.cells) for part in parts)
+        texts = {} if is_alone else dict(zip(largest.texts, count()))
         cells = largest.cells if is_alone else np.concatenate([part.cells for part in parts])
         chains, rows, first_line, first_chain = [], [], 0, 0
         for part in parts:
@@ -76,7 +76,8 @@ class LineColumns(LazySequence[Lines]):
             chains.append(Ragged(part.chains.offsets, part.chains.entries + first_line))
             rows.append(part.rows + first_chain)
             first_line, first_chain = first_line + len(part.cells), first_chain + len(part.chains)
-        return LineColumns(list(texts), cells, Ragged.joined(chains), np.concatenate(rows))
+        every_text = largest.texts if is_alone else list(texts)
+        return LineColumns(every_text, cells, Ragged.joined(chains), np.concatenate(rows))
 
     def __len__(self) -> int:
         return len(self.rows)
