@@ -10,6 +10,7 @@ import struct
 from collections.abc import Iterator
 from typing import IO, Any
 
+import numpy as np
 from isal import isal_zlib
 
 _PART_HEADER = struct.Struct("<QI")
@@ -61,11 +62,11 @@ def read_record(file: io.BufferedReader) -> Any:
         return None
 
 
-def _parts_in(file: io.BufferedReader) -> Iterator[bytearray]:
+def _parts_in(file: io.BufferedReader) -> Iterator[memoryview]:
     file_size = os.fstat(file.fileno()).st_size
     while header := file.read(_PART_HEADER.size):
         size, checksum = _PART_HEADER.unpack(header)
-        part = bytearray(min(size, file_size))
+        part = np.empty(min(size, file_size), np.uint8).data  # numpy asks for huge pages.
         if file.readinto(part) != size or isal_zlib.crc32(part) != checksum:
             raise pickle.UnpicklingError("a part is damaged")
         yield part
