@@ -1,6 +1,6 @@
 """Writing pprof."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ from tracesym._proto import pprof_pb2 as pb
 from tracesym.base.files import Destination, writing
 from tracesym.core import encode
 from tracesym.core.id_map import first_mentions
-from tracesym.core.ragged import Ragged, first_of_each
+from tracesym.core.ragged import Ints, Ragged, first_of_each, picked
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
 from tracesym.model.line_columns import COLUMN, FILE, FUNCTION, LINE, START_LINE, SYSTEM_NAME
 from tracesym.model.numbering import Numbering
@@ -57,13 +57,13 @@ def _all_but_samples(profile: Profile, strings: Numbering[str]) -> bytes:
         doc_url=strings[profile.doc_url],
         comment=[strings[comment] for comment in stored_comments(profile)],
     )
-    locations = _add_code(message, profile, strings)
+    code = _add_code(message, profile, strings)
     message.string_table.extend(text.encode(errors="replace") for text in strings)
-    return message.SerializeToString() + locations.entries.data
+    return b"".join([message.SerializeToString(), *(part.entries.data for part in code)])
 
 
-def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> Ragged:
-    """Add the mappings and functions to a pprof `message`, and return the encoded locations."""
+def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> list[Ragged]:
+    """Add the mappings to a pprof `message`, and return the encoded functions and locations."""
     mapping_ids = {mapping: number for number, mapping in enumerate(profile.mappings, 1)}
     for mapping, number in mapping_ids.items():
         message.mapping.add(
@@ -100,16 +100,22 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
     )
     parts = encode.numbers(fields), lines.spread(encoded_lines), folded
     locations = encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts)
-    functions, texts = described[firsts[used_kinds]].tolist(), lines.texts
-    for number, (name, system_name, file, start_line) in enumerate(functions, 1):
-        message.function.add(
-            id=number,
-            name=strings[texts[name]],
-            system_name=strings[texts[system_name]],
-            filename=strings[texts[file]],
-            start_line=start_line,
-        )
-    return locations
+    return [_functions(described[firsts[used_kinds]], lines.texts, strings), locations]
+
+
+def _functions(described: Ints, texts: Sequence[str], strings: Numbering[str]) -> Ragged:
+    """Encode pprof functions from rows of a name, a system name, a file and a start line."""
+    used, rows = first_mentions(described[:, :3].ravel())
+    numbers = np.fromiter(map(strings.__getitem__, picked(texts, used)), np.int64, len(used))
+    names, system_names, files = numbers[rows].reshape(-1, 3).T
+    fields = {
+        pb.Function.ID_FIELD_NUMBER: np.arange(1, len(described) + 1),
+        pb.Function.NAME_FIELD_NUMBER: names,
+        pb.Function.SYSTEM_NAME_FIELD_NUMBER: system_names,
+        pb.Function.FILENAME_FIELD_NUMBER: files,
+        pb.Function.START_LINE_FIELD_NUMBER: described[:, 3],
+    }
+    return encode.nested(pb.Profile.FUNCTION_FIELD_NUMBER, encode.nonzero_numbers(fields))
 
 
 def _value_type(value_type: ValueType, strings: Numbering[str]) -> pb.ValueType:
