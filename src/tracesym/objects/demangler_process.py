@@ -1,19 +1,15 @@
 """Demangling in a subprocess, for the few names that might exhaust the stack or the memory.
 
 LLVM's demangler recurses once for each qualifier, and each back reference may double its output.
-This file is also the script that the subprocess runs.
 """
 
-import faulthandler
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
-import pycxxfilt
-
-_SECONDS = 0.5
-_MEMORY_BYTES = 256 << 20
+_SCRIPT = Path(__file__).with_name("demangler_script.py")
 _MOST_DEATHS = 3
 _GROWTH, _SLACK_BYTES = 50, 8 << 20
 _IS_FROZEN = getattr(sys, "frozen", False) or not sys.executable
@@ -49,7 +45,7 @@ class Demangler:
                 process.kill()
 
     def _ask(self, name: str) -> bytes:
-        command = [sys.executable, "-P", __file__, str(self._longest)]
+        command = [sys.executable, "-P", str(_SCRIPT), str(self._longest)]
         try:
             process = self._process or Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
             self._process = process
@@ -59,26 +55,3 @@ class Demangler:
             return process.stdout.readline()
         except OSError:
             return b""
-
-
-def _serve(longest: int) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(ValueError):  # The hard limit is already lower.
-            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
-    for line in sys.stdin.buffer:
-        faulthandler.dump_traceback_later(_SECONDS, exit=True)
-        name = ""
-        with suppress(ValueError):
-            name = pycxxfilt.demangle(line.decode().rstrip("\n")) or ""
-        faulthandler.cancel_dump_traceback_later()
-        if len(name) > longest:
-            return
-        sys.stdout.buffer.write(f"{name}\n".encode())
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
