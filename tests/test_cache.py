@@ -182,3 +182,12 @@ def test_only_the_owner_can_read_an_entry():
     Path("s.zip").write_bytes(zipped(contents(SHOP_SYMBOLS)))
     stacks("s.zip")
     assert {path.stat().st_mode & 0o777 for path in Path("cache/entries").iterdir()} == {0o600}
+
+
+@pytest.mark.parametrize("content", [b"", bytes(12), bytes(4800)])
+def test_a_record_that_a_power_cut_left_empty_or_zeroed_counts_as_absent(content):
+    with Cache.opened("cache") as cache:
+        cache.store(("key",), "value")
+        (path,) = Path("cache/entries").iterdir()
+        path.write_bytes(content)
+        assert cache.load(("key",)) is None

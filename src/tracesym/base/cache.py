@@ -79,7 +79,8 @@ class Cache:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._has_grown = True
-            with replacing(self._folder / _name(key)) as stream:
+            # A record has checksums, so one that a power cut damages only counts as absent.
+            with replacing(self._folder / _name(key), waits_for_disk=False) as stream:
                 _make_private(stream)
                 write_parts(parts, stream)
 

@@ -15,6 +15,8 @@ from isal import isal_zlib
 
 _PART_HEADER = struct.Struct("<QI")
 """The size of a part, and its CRC-32."""
+_CRC_START = 1
+"""With a start of 0, a file of zeros would read as countless sound, empty parts."""
 _DATA_MODULES = (
     "tracesym._proto.", "tracesym.base.phrases", "tracesym.core.ragged",
     "tracesym.inputs.origin", "tracesym.inputs.perfetto.", "tracesym.model.",
@@ -49,7 +51,7 @@ def parts_of(record: object) -> list[memoryview]:
 
 def write_parts(parts: list[memoryview], stream: IO[bytes]) -> None:
     for part in parts:
-        stream.write(_PART_HEADER.pack(len(part), isal_zlib.crc32(part)))
+        stream.write(_PART_HEADER.pack(len(part), isal_zlib.crc32(part, _CRC_START)))
         stream.write(part)
 
 
@@ -67,6 +69,6 @@ def _parts_in(file: io.BufferedReader) -> Iterator[memoryview]:
     while header := file.read(_PART_HEADER.size):
         size, checksum = _PART_HEADER.unpack(header)
         part = np.empty(min(size, file_size), np.uint8).data  # numpy asks for huge pages.
-        if file.readinto(part) != size or isal_zlib.crc32(part) != checksum:
+        if file.readinto(part) != size or isal_zlib.crc32(part, _CRC_START) != checksum:
             raise pickle.UnpicklingError("a part is damaged")
         yield part

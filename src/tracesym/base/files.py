@@ -47,14 +47,17 @@ def writing(
 
 
 @contextmanager
-def replacing(path: Path, last_check: Callable[[], None] = lambda: None) -> Iterator[IO[bytes]]:
+def replacing(
+    path: Path, last_check: Callable[[], None] = lambda: None, waits_for_disk: bool = True
+) -> Iterator[IO[bytes]]:
     """Write a temporary file beside `path`, then rename it to `path`. Raise OSError on failure."""
     draft = path.with_name(f".tracesym-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb+") as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
+            if waits_for_disk:
+                os.fsync(stream.fileno())
         if path.exists() and os.name != "nt":  # Windows cannot delete a read-only draft.
             shutil.copymode(path, draft)
         last_check()
