@@ -75,15 +75,16 @@ class EarlyLookups(ExitStack):
         early = Answers.of(threads.result_of(future))
         if predicted.vaddrs == request.vaddrs:
             return early
-        if any(fault.cause is Reason.DAMAGED for fault in early.faults.values()):
-            # Whether a lookup runs into damage depends on its other addresses.
-            return Answers.of(self._symbolizer.resolve(request))
         known, wanted = np.array(predicted.vaddrs, np.uint64), np.array(request.vaddrs, np.uint64)
         rows = np.minimum(known.searchsorted(wanted), len(known) - 1)
-        if not (missed := np.flatnonzero(known[rows] != wanted).tolist()):
-            return early.take(rows)
-        rest = self._symbolizer.resolve(request._replace(vaddrs=wanted[missed].tolist()))
-        return early.take(rows).replaced(missed, Answers.of(rest))
+        answers = early.take(rows)
+        if missed := np.flatnonzero(known[rows] != wanted).tolist():
+            rest = self._symbolizer.resolve(request._replace(vaddrs=wanted[missed].tolist()))
+            answers = answers.replaced(missed, Answers.of(rest))
+        if any(fault.cause is Reason.DAMAGED for fault in answers.faults.values()):
+            # Whether an address runs into damage depends on the other addresses of its lookup.
+            return Answers.of(self._symbolizer.resolve(request))
+        return answers
 
 
 def _key_of(request: Request) -> tuple[Path | None, str]:
