@@ -1,12 +1,14 @@
 """Work on several threads, and what a small run imports."""
 
 import gzip
+import random
 import subprocess
 import sys
 import threading
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import tracesym
@@ -25,6 +27,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(ragged, "_BLOCK_ENTRIES", 16)
     monkeypatch.setattr(sections, "_PREFETCHED_FROM_BYTES", 0)
     monkeypatch.setattr(dwarf, "_THREADED_FROM_BYTES", 0)
+    monkeypatch.setattr(ragged, "_THREAD_ENTRIES", 4)
 
 
 @pytest.mark.parametrize("command", ["symbolize", "to-pprof", "flamegraph", "top"])
@@ -34,6 +37,19 @@ def test_any_number_of_jobs_gives_the_same_bytes(cli, small_pieces, command, nam
     flags += [] if command == "top" else ["-o", "-"]
     outcomes = [cli(command, *flags, "-j", jobs) for jobs in ("1", "2", "7")]
     assert len({(it.code, it.raw, it.err) for it in outcomes}) == 1 and outcomes[0].code == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_loops_that_are_divided_among_threads_give_what_plain_python_does(small_pieces, seed):
+    generator = random.Random(seed)
+    lists = [generator.choices([0, 3, 3, 7], k=generator.randrange(4)) for _ in range(99)] + [[9]]
+    rows = generator.choices(range(len(lists)), k=200)
+    stacks, used = ragged.Ragged.from_lists(lists), [0, 3, 7, 9]
+    with limited_to(7):
+        assert list(stacks.take(np.array(rows))) == [lists[row] for row in rows]
+        assert stacks.first_equal_rows().tolist() == list(map(lists.index, lists))
+        assert stacks.compact(12).tolist() == used
+    assert list(stacks) == [list(map(used.index, each)) for each in lists]
 
 
 def test_pieces_that_are_compressed_apart_make_one_gzip_stream(small_pieces):
@@ -92,14 +108,16 @@ def test_a_plug_in_is_called_from_one_thread():
     assert callers == {threading.current_thread()}
 
 
-def test_a_conversion_imports_no_report_and_no_crash_reader():
+def test_a_conversion_imports_no_report_and_no_other_reader():
     script = (
         "import sys; from tracesym.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
     )
-    command = sys.executable, "-c", script, "to-pprof", SHOP_TRACE, "-o", "out"
+    command = sys.executable, "-c", script, "to-pprof", SHOP_TRACE, "-s", SHOP_SYMBOLS, "-o", "out"
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "tracesym.outputs.pprof" in modules
-    assert not {"tracesym.reports", "tracesym.crashlogs", "rich.table"}.intersection(modules)
+    unneeded = "reports", "crashlogs", "inputs.perf", "inputs.hprof", "java.parse", "core.unwind"
+    assert not {f"tracesym.{name}" for name in unneeded}.intersection(modules)
+    assert not {"rich.table", "elftools.dwarf"}.intersection(modules)
 
 
 def test_a_source_is_asked_from_one_thread_even_after_a_damaged_file():

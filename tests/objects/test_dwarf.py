@@ -90,6 +90,16 @@ def test_indirect_forms():
     assert ("inlined_by_hand", "", 0, 9, 0) in [chain[0] for chain in expected if chain]
 
 
+@pytest.mark.parametrize("code", [700, 1 << 14, 1 << 31])
+def test_large_abbreviation_codes(code):
+    source = (ROOT / "tests/objects/source/indirect.s").read_text()
+    source = source.replace(".byte 3,", f".uleb128 {code}; .byte")
+    Path("large.s").write_text(source.replace(".byte 3\n", f".uleb128 {code}\n"))
+    library = build("clang", "-g0", "large.s")
+    assert builtin(library, addresses(library)) == (expected := oracle(library, addresses(library)))
+    assert "inlined_by_hand" in [chain[0][0] for chain in expected if chain]
+
+
 def test_gnus_older_compression():
     """LLVM 19 no longer reads `.zdebug_info`, so it is asked about the file before."""
     library = build("gcc")
