@@ -13,7 +13,7 @@ from tracesym.core.ragged import Ints, Ragged, first_of_each, picked
 from tracesym.model.labels import CPU_KEY, CPU_UNIT, Labels
 from tracesym.model.line_columns import COLUMN, FILE, FUNCTION, LINE, START_LINE, SYSTEM_NAME
 from tracesym.model.numbering import Numbering
-from tracesym.model.profile import Locations, Profile, ValueType, require_profile
+from tracesym.model.profile import Locations, Profile, ProfileMapping, ValueType, require_profile
 from tracesym.model.stored_comments import stored_comments
 from tracesym.outputs.gzip_pieces import write_gzip
 
@@ -34,17 +34,25 @@ def serialized(profile: Profile) -> Iterator[bytes]:
 
 
 def _pieces(profile: Profile) -> Iterator[Callable[[], bytes]]:
-    """Yield a function for each piece of the message. The functions may run at the same time."""
+    """Yield a function for each piece of the message. The functions may run at the same time.
+
+    The samples come early, so that other threads have work while this one encodes the code.
+    """
     strings = Numbering([""])
     labels = encode.given([_labels(labels, strings) for labels in profile.label_sets])
-    yield partial(_all_but_samples, profile, strings)
+    yield _header(profile, strings).SerializeToString
     for rows, stacks in profile.stacks.blocks():
         yield partial(
             encode.samples, stacks, profile.values[rows], labels, profile.label_rows[rows]
         )
+    for fields in _code(profile, strings):
+        for _, block in fields.blocks():
+            yield block.entries.tobytes
+    table = pb.Profile(string_table=[text.encode(errors="replace") for text in strings])
+    yield table.SerializeToString
 
 
-def _all_but_samples(profile: Profile, strings: Numbering[str]) -> bytes:
+def _header(profile: Profile, strings: Numbering[str]) -> pb.Profile:
     message = pb.Profile(
         sample_type=[_value_type(column, strings) for column in profile.sample_types],
         default_sample_type=strings[profile.default_sample_type],
@@ -57,15 +65,7 @@ def _all_but_samples(profile: Profile, strings: Numbering[str]) -> bytes:
         doc_url=strings[profile.doc_url],
         comment=[strings[comment] for comment in stored_comments(profile)],
     )
-    code = _add_code(message, profile, strings)
-    message.string_table.extend(text.encode(errors="replace") for text in strings)
-    return b"".join([message.SerializeToString(), *(part.entries.data for part in code)])
-
-
-def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) -> list[Ragged]:
-    """Add the mappings to a pprof `message`, and return the encoded functions and locations."""
-    mapping_ids = {mapping: number for number, mapping in enumerate(profile.mappings, 1)}
-    for mapping, number in mapping_ids.items():
+    for mapping, number in _mapping_ids(profile).items():
         message.mapping.add(
             id=number,
             memory_start=mapping.start,
@@ -78,7 +78,16 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
             has_line_numbers=mapping.has_line_numbers,
             has_inline_frames=mapping.has_inline_frames,
         )
-    places = Locations.of(profile.locations)
+    return message
+
+
+def _mapping_ids(profile: Profile) -> dict[ProfileMapping, int]:
+    return {mapping: number for number, mapping in enumerate(profile.mappings, 1)}
+
+
+def _code(profile: Profile, strings: Numbering[str]) -> Iterator[Ragged]:
+    """Yield a profile's encoded locations, and then its encoded functions."""
+    places, mapping_ids = Locations.of(profile.locations), _mapping_ids(profile)
     lines = places.lines.compacted()
     described = lines.cells[:, [FUNCTION, SYSTEM_NAME, FILE, START_LINE]]
     firsts, kinds = first_of_each(*described.T)
@@ -99,8 +108,8 @@ def _add_code(message: pb.Profile, profile: Profile, strings: Numbering[str]) ->
         {pb.Location.IS_FOLDED_FIELD_NUMBER: places.are_folded.view(np.uint8)}
     )
     parts = encode.numbers(fields), lines.spread(encoded_lines), folded
-    locations = encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts)
-    return [_functions(described[firsts[used_kinds]], lines.texts, strings), locations]
+    yield encode.nested(pb.Profile.LOCATION_FIELD_NUMBER, *parts)
+    yield _functions(described[firsts[used_kinds]], lines.texts, strings)
 
 
 def _functions(described: Ints, texts: Sequence[str], strings: Numbering[str]) -> Ragged:
