@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracesym.base.phrases import Arguments
-from tracesym.core.ragged import Ints, Ragged, groups, picked
+from tracesym.core.ragged import Ints, Ragged, first_of_each, groups, picked
 from tracesym.java.stacks import fold_outlines
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Frame, Mapping
@@ -87,7 +87,8 @@ def drafted(profile: Profile, table: SymbolTable, processes: Collection[Process]
                 are_renamed[place] = True
                 originals.append(original)
     lines = lines.replaced(np.flatnonzero(are_renamed), originals)
-    used, mapping_rows = np.unique(frames.mapping_rows, return_inverse=True)
+    firsts, mapping_rows = first_of_each(frames.mapping_rows)
+    used = frames.mapping_rows[firsts]
     mappings = [mapping and _described(mapping) for mapping in picked(frames.mappings, used)]
     shifts = np.array(list(map(_load_shift, mappings)), np.uint64)
     addresses = frames.rel_pcs + shifts[mapping_rows]
