@@ -9,6 +9,7 @@ from tracesym.model.frames import OLD_ANDROID_PCS, AddressKind, Mapping
 from tracesym.model.symbol_files import PAGE_SIZES, Layout
 
 _LINKERS_BASES = (0x8048000, 0x400000, 0x200000, 0x10000)
+_OFFSETS = AddressKind.BIASED_OFFSET, AddressKind.FILE_OFFSET
 
 
 def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> list[int | None]:
@@ -17,15 +18,25 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
         return [None] * len(rel_pcs)
     if mapping.address_kind in OLD_ANDROID_PCS:
         return [_of_old_android(pc, mapping, layout) for pc in rel_pcs]
-    if mapping.address_kind not in (AddressKind.BIASED_OFFSET, AddressKind.FILE_OFFSET):
+    if mapping.address_kind not in _OFFSETS:
         return _shifted(rel_pcs, _known_shift(mapping, layout), layout)
     if (shift := _correction(mapping, layout)) is not None:
-        vaddrs = [rel_pc + shift for rel_pc in rel_pcs] if shift else rel_pcs
+        vaddrs = [rel_pc + shift for rel_pc in rel_pcs]
     else:
         vaddrs = [rel_pc + _by_segment(rel_pc, mapping, layout) for rel_pc in rel_pcs]
     if layout.has_offsets and layout.holds_all(vaddrs):
         return list(vaddrs)
     return [vaddr if _is_in_code(vaddr, mapping, layout) else None for vaddr in vaddrs]
+
+
+def common_shift(lowest: int, highest: int, mapping: Mapping, layout: Layout | None) -> int | None:
+    """Return what `to_vaddrs` adds to every rel_pc of a range, or None if that is not so simple."""
+    if not (layout and layout.code and layout.has_offsets and mapping.address_kind in _OFFSETS):
+        return None
+    shift = _correction(mapping, layout)
+    return (
+        shift if shift is not None and layout.holds_all([lowest + shift, highest + shift]) else None
+    )
 
 
 def to_module_offsets(

@@ -1,21 +1,18 @@
 """Looking up one library's addresses in one symbol file."""
 
-from array import array
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import compress
-from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tracesym.base.cache import Cache
 from tracesym.base.errors import TracesymError
 from tracesym.core.ragged import distinct, groups
 from tracesym.model.frame_table import FrameTable
-from tracesym.model.frames import Library
+from tracesym.model.frames import Library, Mapping
 from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
-from tracesym.objects.addresses import has_unknown_bias
+from tracesym.objects import elf
+from tracesym.objects.addresses import common_shift, has_unknown_bias
 from tracesym.objects.formats import SymbolFile
 from tracesym.sources.candidates import cause_in
 from tracesym.sources.search import Search
@@ -93,18 +90,23 @@ def _addresses(
     places: FrameTable, file: SymbolFile | None
 ) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
     """Return the symbol file addresses of the frames inside its code, and a mask of such frames."""
-    addresses: list[int | None] = []
-    for mapping_row, rows in groups(places.mapping_rows):  # Each mapping's frames are adjacent.
-        rel_pcs, mapping = places.rel_pcs[rows].tolist(), places.mappings[mapping_row]
-        if not (file and mapping):
-            addresses += rel_pcs
-        elif file.layout is None and has_unknown_bias(mapping, file.functions):
-            addresses += [None] * len(rel_pcs)
-        else:
-            addresses += file.format.addresses_of(rel_pcs, mapping, file.layout)
-    with suppress(TypeError, OverflowError):  # These mean that an address is None, or negative.
-        return np.frombuffer(array("Q", cast(list[int], addresses)), np.uint64), np.ones(
-            len(addresses), bool
-        )
+    addresses, is_inside = places.rel_pcs.copy(), np.ones(len(places), bool)
+    for mapping_row, rows in groups(places.mapping_rows):
+        if file and (mapping := places.mappings[mapping_row]):
+            addresses[rows], is_inside[rows] = _converted(places.rel_pcs[rows], mapping, file)
+    return addresses[is_inside], is_inside
+
+
+def _converted(
+    rel_pcs: NDArray[np.uint64], mapping: Mapping, file: SymbolFile
+) -> tuple[ArrayLike, ArrayLike]:
+    """Return the file's address for each of one mapping's frames, and whether the frame has one."""
+    if file.layout is None and has_unknown_bias(mapping, file.functions):
+        return 0, False
+    if file.format is elf:
+        shift = common_shift(int(rel_pcs.min()), int(rel_pcs.max()), mapping, file.layout)
+        if shift is not None:
+            return rel_pcs + np.uint64(shift % 2**64), True
+    addresses = file.format.addresses_of(rel_pcs.tolist(), mapping, file.layout)
     is_inside = [address is not None and address >= 0 for address in addresses]
-    return np.fromiter(compress(addresses, is_inside), np.uint64), np.array(is_inside, bool)
+    return np.array([max(address or 0, 0) for address in addresses], np.uint64), is_inside
