@@ -175,3 +175,39 @@ def test_a_section_may_be_larger_than_the_room_reserved_for_it(monkeypatch):
     content = random.Random(0).randbytes(9000)
     section = CompressedSection(lambda: iter([zlib.compress(content)]), 9000, decode_zlib)
     assert section.read(0, 9000) == content
+
+
+FOLDED_WITH_A_LOCAL_METHOD = """\
+#define APART __attribute__((noinline))
+int host(int x) {
+  struct Local {
+    APART static int twin(int y) { return y * 7 + 3; }
+    APART static int other(int y) { return y ^ 99; }
+  };
+  return Local::twin(x) + Local::other(x);
+}
+APART int plain(int y) { return y * 7 + 3; }
+int last(int x) { return plain(x) + host(x); }
+"""
+
+
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_an_answer_does_not_depend_on_the_other_addresses(is_reversed):
+    lines = FOLDED_WITH_A_LOCAL_METHOD.splitlines(keepends=True)
+    Path("a.cc").write_text(
+        "".join([lines[0], lines[8], *lines[1:8], lines[9]] if is_reversed else lines)
+    )
+    flags = (
+        "-O1",
+        "-g",
+        "-ffunction-sections",
+        "-fvisibility=hidden",
+        "-shared",
+        "-nostdlib",
+        "-fPIC",
+    )
+    program("ld.gold")
+    run(program("g++"), *flags, "-fuse-ld=gold", "-Wl,--icf=all", "a.cc", "-o", "lib.so")
+    assert address_of("_Z5plaini", "lib.so") == address_of("_ZZ4hostiEN5Local4twinEi", "lib.so")
+    vaddrs = addresses(library := Path("lib.so"))
+    assert [builtin(library, [vaddr])[0] for vaddr in vaddrs] == builtin(library, vaddrs)

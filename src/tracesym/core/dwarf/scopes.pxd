@@ -31,13 +31,13 @@ cdef class ScopeFinder:
     cdef Vector _open_scopes
 
     cpdef Scopes run(self)
-    @cython.locals(has_jumped=bint, jump=bint, position=u64, function=u64)
+    @cython.locals(
+        has_jumped=bint, jump=bint, position=u64, first_scope=u64, first_child=u64, sibling=u64)
     cdef bint _walk_unit(self, Cursor cursor, bint jumps) except -1 nogil
-    @cython.locals(position=u64, scope=u64, is_inlined=bint, has_children=bint)
+    @cython.locals(position=u64, scope=u64, is_inlined=bint, has_children=bint, has_addresses=bint)
     cdef int _walk_function(self, Cursor cursor, u64 function) except -1 nogil
-    cdef bint _read_scope(self) except -1 nogil
-    @cython.locals(scope=Py_ssize_t, row=Py_ssize_t)
-    cdef Py_ssize_t _claim(self, u64 position, u64 caller) except -1 nogil
+    @cython.locals(has_claimed=bint, row=Py_ssize_t, index=u64, owner=u64)
+    cdef bint _claim(self, u64 first_scope, bint takes_unfound) except -1 nogil
     @cython.locals(index=u64)
     cdef bint _has_found_all(self) except -1 nogil
 

@@ -65,6 +65,7 @@ class ScopeFinder:
         self._open_scopes = Vector(_USUAL_DEPTH)
 
     def run(self) -> Scopes:
+        """Find the scopes. An address's scope never depends on the other requested addresses."""
         # Skipping the children of types and other functions makes the walk fast. But gcc defines
         # lambdas and methods of local classes there, so walk in full if an address is not found.
         with cython.nogil:
@@ -73,9 +74,12 @@ class ScopeFinder:
         return self._scopes
 
     def _walk_unit(self, cursor: Cursor, jumps: bool) -> bool:
-        """Visit each function with code in a DWARF unit. Return whether any subtree was skipped."""
+        """Visit each function with code in a DWARF unit. Return whether any subtree was skipped.
+
+        If a linker folded several functions into one, the last wins, unless an earlier walk won.
+        """
         cursor.seek(self._unit.first_child)
-        has_jumped = False
+        has_jumped, first_scope = False, self._scopes.callers.size
         while cursor.position < cursor.end:
             position = cursor.position
             if not self._entries.begin():
@@ -83,12 +87,13 @@ class ScopeFinder:
             jump = jumps and self._abbreviation.can_be_jumped
             has_jumped |= jump
             if self._abbreviation.is_function and self._abbreviation.has_code:
-                if self._read_scope():
-                    function = self._claim(position, 0)
-                    if self._abbreviation.has_children:
-                        self._walk_function(cursor, function)
-                elif jump:
-                    _jump(cursor, self._entry.sibling)
+                self._entries.read(self._entry)
+                first_child, sibling = cursor.position, self._entry.sibling
+                if self._claim(first_scope, True):
+                    self._walk_function(cursor, self._scopes.add(self._entry, position, 0))
+                cursor.seek(first_child)
+                if jump:
+                    _jump(cursor, sibling)
             elif jump:
                 _jump(cursor, self._entries.sibling())
             else:
@@ -97,7 +102,8 @@ class ScopeFinder:
 
     def _walk_function(self, cursor: Cursor, function: int) -> None:
         """Visit every DWARF entry nested in a function, to find its inlined calls."""
-        self._open_scopes.append(function)
+        if self._abbreviation.has_children:
+            self._open_scopes.append(function)
         while self._open_scopes.size:
             position = cursor.position
             if not self._entries.begin():
@@ -106,30 +112,34 @@ class ScopeFinder:
             scope = self._open_scopes.items[self._open_scopes.size - 1]
             is_inlined = self._abbreviation.is_inlined
             has_children = self._abbreviation.has_children
-            if not (self._abbreviation.has_code or (is_inlined and has_children)):
+            if self._abbreviation.has_code or (is_inlined and has_children):
+                self._entries.read(self._entry)
+                has_addresses = self._claim(function, False)
+                if not has_addresses and self._abbreviation.can_be_jumped:
+                    _jump(cursor, self._entry.sibling)
+                    continue
+                if has_addresses or has_children:
+                    scope = self._scopes.add(self._entry, position, scope if is_inlined else 0)
+            else:
                 self._entries.skip()
-            elif self._read_scope() or (has_children and not self._abbreviation.can_be_jumped):
-                scope = self._claim(position, scope if is_inlined else 0)
-            elif has_children:
-                _jump(cursor, self._entry.sibling)
-                continue
             if has_children:
                 self._open_scopes.append(scope)
                 if self._open_scopes.size > _DEEPEST:
                     raise MalformedError(f"calls nest past the limit of {_DEEPEST:,}")
 
-    def _read_scope(self) -> bool:
-        """Read a function or an inlined call. Return whether it covers a requested address."""
-        self._entries.read(self._entry)
-        self._ranges.cover(self._entry)
-        return self._addresses.covered.size > 0
+    def _claim(self, first_scope: int, takes_unfound: bool) -> bool:
+        """Give the current entry's addresses to the next scope. Return whether there were any.
 
-    def _claim(self, position: int, caller: int) -> int:
-        """Assign the scope that was just read to its addresses. Nested calls overwrite it later."""
-        scope = self._scopes.add(self._entry, position, caller)
+        An address is taken only from `first_scope` or a later scope, or if `takes_unfound`, from 0.
+        """
+        self._ranges.cover(self._entry)
+        has_claimed = False
         for row in range(self._addresses.covered.size):
-            self._scopes.innermost[self._addresses.covered.items[row]] = scope
-        return scope
+            index = self._addresses.covered.items[row]
+            owner = self._scopes.innermost[index]
+            if owner >= first_scope or (takes_unfound and not owner):
+                self._scopes.innermost[index], has_claimed = self._scopes.callers.size, True
+        return has_claimed
 
     def _has_found_all(self) -> bool:
         index = 0
