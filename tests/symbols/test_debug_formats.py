@@ -129,6 +129,19 @@ def test_a_dwp_beside_a_file_with_a_debug_link(shapes_trace, folder):
     assert chains(trace, library) == truth
 
 
+@pytest.mark.parametrize("is_packaged", [False, True])
+def test_a_librarys_own_split_dwarf_wins_over_another_package_with_its_id(
+    shapes_trace, is_packaged
+):
+    library = build("clang", "-gsplit-dwarf")
+    trace, (dwo,) = shapes_trace(library), Path().glob("*.dwo")
+    truth = expected(trace, library)
+    run(llvm("llvm-dwp"), dwo, "-o", own := Path(f"{library.name}.dwp"))
+    Path("another.dwp").write_bytes(own.read_bytes().replace(b"shapes", b"others"))
+    (dwo if is_packaged else own).unlink()
+    assert chains(trace, library) == truth
+
+
 def test_a_package_is_found_under_the_name_of_the_file_that_was_passed(shapes_trace):
     library = build("clang", "-gsplit-dwarf")
     trace = shapes_trace(library, path="/app")

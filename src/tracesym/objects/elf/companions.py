@@ -44,9 +44,11 @@ class Companions:
 
     def split_unit(self, skeleton: Unit, open_files: ExitStack) -> Unit:
         """Return the split DWARF unit for a skeleton unit. `open_files` keeps its `.dwo` open."""
-        for package in self._packages:
-            if skeleton.dwo_id is not None and skeleton.dwo_id in package.rows:
-                return Unit(package.units(skeleton.dwo_id), 0, skeleton)
+        # Two builds of one source may share an id, so the library's own files are tried first.
+        own_names = f"{self._name}.dwp", f"{self._path.name}.dwp"
+        packages = [it for it in self._packages if skeleton.dwo_id in it.rows]
+        if package := next((it for it in packages if it.name in own_names), None):
+            return package.unit_for(skeleton)
 
         def unit_in(elf: Elf) -> Unit | None:
             units = _units_of(elf, ".dwo")
@@ -59,7 +61,9 @@ class Companions:
             elf = _opened(place, open_files, lambda it: not _is_package(it) and bool(unit_in(it)))
             if elf and (unit := unit_in(elf)):
                 return unit
-        names = dict.fromkeys((name, f"{self._name}.dwp", f"{self._path.name}.dwp"))
+        if packages:
+            return packages[0].unit_for(skeleton)
+        names = dict.fromkeys((name, *own_names))
         raise MissingCompanionError("split DWARF file", *(Library(name, b"") for name in names))
 
     @cached_property
@@ -87,14 +91,15 @@ class Companions:
             *(path for near in folders for path in sorted(near.glob("*.dwp"))),
             *self._offered,
         ]
-        files = [_opened(place, self._open_files, _is_package) for place in dict.fromkeys(places)]
-        return [_Package(elf) for elf in files if elf]
+        files = {it: _opened(it, self._open_files, _is_package) for it in dict.fromkeys(places)}
+        return [_Package(elf, place.name) for place, elf in files.items() if elf]
 
 
 class _Package:
     """A `.dwp` file: the concatenated sections of many `.dwo` files, and an index of the parts."""
 
-    def __init__(self, elf: Elf) -> None:
+    def __init__(self, elf: Elf, name: str) -> None:
+        self.name = name
         self._whole = _units_of(elf, ".dwo")
         self._index = elf.section(".debug_cu_index")
         version, self._width, self._count, slots = self._numbers(0, 4, "I")
@@ -105,8 +110,9 @@ class _Package:
         self._table_at = 16 + 12 * slots
         self._columns = [_PACKAGE_COLUMNS[version].get(kind) for kind in self._row(0)]
 
-    def units(self, dwo_id: int) -> Units:
-        row = self.rows[dwo_id]
+    def unit_for(self, skeleton: Unit) -> Unit:
+        assert skeleton.dwo_id is not None
+        row = self.rows[skeleton.dwo_id]
         extents = zip(self._row(row), self._row(self._count + row), strict=True)
         parts = dict(zip(self._columns, extents, strict=True))
 
@@ -114,7 +120,7 @@ class _Package:
             whole = self._whole.section(name)
             return whole.part(*parts[name]) if name in parts else whole
 
-        return Units(section)
+        return Unit(Units(section), 0, skeleton)
 
     def _row(self, row: int) -> tuple[int, ...]:
         return self._numbers(self._table_at + 4 * self._width * row, self._width, "I")
