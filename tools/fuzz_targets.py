@@ -92,7 +92,7 @@ def _trace_or_pprof(data: bytes, scratch: Path) -> None:
 
 
 def _preview(data: bytes, scratch: Path) -> FrameTable:
-    return preview_frames(Origin(data), lambda: False)
+    return preview_frames(Origin(data))
 
 
 def _slices(data: bytes, scratch: Path) -> None:

@@ -1,6 +1,7 @@
 """Lookups that start while the trace is still being read."""
 
 import threading
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,11 @@ import pytest
 import tracesym
 from tests.support.data import SHOP_SYMBOLS, SHOP_TRACE, folders_with, trace_of
 from tracesym._proto.packets_pb2 import Trace
+from tracesym.base import threads
 from tracesym.inputs import perfetto
 from tracesym.inputs.origin import Origin
 from tracesym.inputs.perfetto import preview
 from tracesym.objects import elf
-from tracesym.objects.elf.file import open_elf
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +27,7 @@ def places(frames):
 
 
 def predicted(source):
-    return places(preview.preview_frames(Origin(source), lambda: False))
+    return places(preview.preview_frames(Origin(source)))
 
 
 @pytest.mark.parametrize("folder", folders_with("trace.pftrace"))
@@ -59,32 +60,79 @@ def test_a_library_is_looked_up_once_and_before_the_read_ends(monkeypatch):
     assert sorted(names) == ["libcatalog.so", "libplugin.so", "shop"]
 
 
-def damage_a_unit(folder):
-    damaged = bytearray((folder / "shop").read_bytes())
-    with open_elf(folder / "shop") as opened:
-        (info,) = (it for it in opened.headers if it.name == ".debug_info")
-    damaged[info.file_offset + 4] = 99  # This is the DWARF version.
-    Path("shop").write_bytes(damaged)
-    return Path("shop")
-
-
-@pytest.mark.parametrize("is_damaged", [False, True])
 @pytest.mark.parametrize("command", ["symbolize", "to-pprof"])
 @pytest.mark.parametrize("seed", range(4))
-def test_a_wrong_prediction_changes_no_byte(cli, monkeypatch, seed, command, is_damaged):
+def test_a_wrong_prediction_changes_no_byte(cli, monkeypatch, seed, command):
     generator, right = np.random.default_rng(seed), preview.preview_frames
 
-    def wrong(origin, is_cancelled):
-        frames = right(origin, is_cancelled)
+    def wrong(origin):
+        frames = right(origin)
         frames = frames.take(np.tile(np.arange(len(frames)), 2))
         frames.rel_pcs[generator.random(len(frames)) < seed / 3] += np.uint64(7)
         return frames
 
     monkeypatch.setattr(preview, "preview_frames", wrong)
-    symbols = damage_a_unit(SHOP_SYMBOLS) if is_damaged else SHOP_SYMBOLS
-    flags = SHOP_TRACE, "-s", symbols, "--no-cache", "-o", "-"
+    flags = SHOP_TRACE, "-s", SHOP_SYMBOLS, "--no-cache", "-o", "-"
     alone, ahead = (cli(command, *flags, "-j", jobs) for jobs in "14")
     assert (ahead.code, ahead.raw, ahead.err) == (0, alone.raw, alone.err)
+
+
+def predict_also(monkeypatch, change):
+    """Make the preview return each frame twice: as it is, and with its address changed."""
+    right = preview.preview_frames
+
+    def generous(origin):
+        count = len(frames := right(origin))
+        frames = frames.take(np.tile(np.arange(count), 2))
+        frames.rel_pcs[count:] += np.uint64(change)
+        return frames
+
+    monkeypatch.setattr(preview, "preview_frames", generous)
+
+
+@pytest.mark.parametrize("raises", [False, True])
+def test_a_failure_that_only_a_predicted_address_causes_is_not_reported(monkeypatch, raises):
+    sizes, lookup = {}, elf.lookup
+
+    def failing_in_larger_batches(request, path):
+        if len(request.vaddrs) <= sizes.setdefault(path, len(request.vaddrs)):
+            return lookup(request, path)
+        if raises:
+            raise tracesym.SymbolFileError("damaged")
+        return [tracesym.Answer((), "damaged", (), tracesym.Reason.DAMAGED)] * len(request.vaddrs)
+
+    monkeypatch.setattr(elf, "lookup", failing_in_larger_batches)
+    predict_also(monkeypatch, 1)
+    alone, ahead = (tracesym.read(SHOP_TRACE, SHOP_SYMBOLS, jobs=jobs) for jobs in (1, 4))
+    assert ahead.coverage == alone.coverage
+
+
+def test_a_lookup_stops_when_the_read_fails(monkeypatch):
+    has_begun, outcomes = threading.Event(), []
+
+    def slow(request, path):
+        has_begun.set()
+        try:
+            threads.result_of(Future())
+        except CancelledError:
+            outcomes.append("stopped")
+            raise
+
+    def interrupt(task, done, total):
+        assert has_begun.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(elf, "lookup", slow)
+    with pytest.raises(KeyboardInterrupt):
+        tracesym.read(SHOP_TRACE, SHOP_SYMBOLS / "shop", jobs=2, progress=interrupt)
+    assert outcomes == ["stopped"]
+
+
+def test_the_preview_stops_at_its_limit(monkeypatch):
+    every = predicted(trace_of("continuous"))
+    monkeypatch.setattr(preview, "_CHUNK_BYTES", 100)
+    monkeypatch.setattr(preview, "_MOST_FRAMES", 1)
+    assert set() < predicted(trace_of("continuous")) < every
 
 
 def test_damage_that_stops_the_preview_is_reported_by_the_full_read(cli):
@@ -98,7 +146,7 @@ def test_damage_that_stops_the_preview_is_reported_by_the_full_read(cli):
 
 def test_a_file_that_only_the_prediction_needs_is_still_reported_as_unused(cli, monkeypatch):
     right = preview.preview_frames
-    monkeypatch.setattr(preview, "preview_frames", lambda _, stop: right(Origin(SHOP_TRACE), stop))
+    monkeypatch.setattr(preview, "preview_frames", lambda _: right(Origin(SHOP_TRACE)))
     flags = trace_of("c-gcc"), "-s", SHOP_SYMBOLS / "shop", "--no-cache"
     alone, ahead = (cli("doctor", *flags, "--json", "-j", jobs) for jobs in "14")
     assert ahead.raw == alone.raw and b"it has build id" in ahead.raw

@@ -3,10 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import pairwise, starmap
+from threading import Event
 from typing import ParamSpec, TypeVar
 
 from tracesym.base.errors import UsageError
@@ -15,6 +16,7 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _MOST_JOBS = 8
 _chosen_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def job_count() -> int:
@@ -55,23 +57,33 @@ class CallingThread(Executor):
         return future
 
 
-def thread_pool(max_threads: int = 1) -> Executor:
+def thread_pool(max_threads: int = 1, abandoned: Event | None = None) -> Executor:
     """Return an executor with up to `max_threads` threads, or with none if there is one job."""
     if (jobs := job_count()) == 1:
         return CallingThread()
-    return ThreadPoolExecutor(
-        min(max_threads, jobs), initializer=_chosen_jobs.set, initargs=(jobs,)
-    )
+
+    def set_up_thread() -> None:
+        _chosen_jobs.set(jobs)
+        _abandoned.set(abandoned)
+
+    return ThreadPoolExecutor(min(max_threads, jobs), initializer=set_up_thread)
 
 
 @contextmanager
 def running(max_threads: int) -> Iterator[Executor]:
-    """Yield a `thread_pool`. On the way out, cancel the tasks that have not begun."""
-    pool = thread_pool(max_threads)
+    """Yield a `thread_pool`. On the way out, abandon its tasks and wait for them to stop."""
+    pool = thread_pool(max_threads, abandoned := Event())
     try:
         yield pool
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """Raise CancelledError if nobody wants this thread's task. Long tasks call this often."""
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise CancelledError
 
 
 def in_parts(work: Callable[[slice], _Result], count: int, part_count: int) -> list[_Result]:
@@ -84,7 +96,7 @@ def in_parts(work: Callable[[slice], _Result], count: int, part_count: int) -> l
 
 
 def read_ahead(items: Iterable[_Result], count: int) -> Iterator[_Result]:
-    """Yield each item late, so that up to `count` items have been made but not yet used."""
+    """Yield the items in order, taking up to `count` of them from `items` in advance."""
     coming: deque[_Result] = deque()
     for item in items:
         coming.append(item)
@@ -102,6 +114,7 @@ def in_order(futures: Iterable[Future[_Result]], ahead: int) -> Iterator[_Result
 def result_of(future: Future[_Result]) -> _Result:
     """Wait for a future in short steps, because Ctrl-C cannot interrupt a wait on Windows."""
     while not future.done():
+        stop_if_abandoned()
         with suppress(TimeoutError):
-            future.exception(timeout=0.2)
+            future.exception(timeout=0.1)
     return future.result()

@@ -73,8 +73,8 @@ class FrameTable:
         return self.by_naming(lambda naming: bool(naming.name)).astype(bool)
 
 
-FramePreview: TypeAlias = Callable[[Callable[[], bool]], FrameTable]
-"""A function that predicts an input's frames. It stops early once its argument returns True."""
+FramePreview: TypeAlias = Callable[[], FrameTable]
+"""A function that predicts an input's frames, in much less time than reading the input takes."""
 
 
 def _spread(items: Sequence[Any], rows: Ints, value_of: Callable[[Any], object]) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from tracesym.base.threads import (
     read_ahead,
     result_of,
     running,
+    stop_if_abandoned,
     thread_pool,
 )
 from tracesym.core.dwarf.addresses import Addresses
@@ -39,7 +40,8 @@ from tracesym.model.numbering import Numbering
 from tracesym.objects.demangle import demangle
 from tracesym.objects.dwarf_routes import Routes, unit_damage
 
-_UNITS_AHEAD = 16
+_UNITS_AHEAD = 8
+"""This limit bounds memory, and the number of `.dwo` files that are open."""
 _THREADED_FROM_BYTES = 1 << 15
 """Walking a smaller unit takes less time than handing it to another thread."""
 
@@ -55,7 +57,7 @@ def _no_split_unit(skeleton: Unit, open_files: ExitStack) -> Unit:
 
 
 class _Walk(NamedTuple):
-    """A unit that is being walked, perhaps on another thread, to find its addresses' places."""
+    """A unit whose functions and lines are being found, perhaps on another thread."""
 
     offset: int
     indexes: list[int]
@@ -93,8 +95,9 @@ class DwarfLookup:
 
     def answers(self) -> Answers:
         """Return one answer for each address, in the order requested."""
-        with ExitStack() as open_files, running(job_count()) as threads:
-            for walk in read_ahead(self._walks(threads, open_files), _UNITS_AHEAD):
+        ahead = _UNITS_AHEAD if job_count() > 1 else 1
+        with ExitStack() as open_files, running(job_count()) as pool:
+            for walk in read_ahead(self._walks(pool, open_files), ahead):
                 self._name(walk)
         self._units.forget()
         if self._routes.damage:
@@ -105,27 +108,30 @@ class DwarfLookup:
 
     def _prefetch(self) -> None:
         """Start decompressing sections. `.debug_info` takes longest, so it gets its own thread."""
-        section, threads = self._units.section, (thread_pool(), thread_pool(2))
+        section, info_pool, other_pool = self._units.section, thread_pool(), thread_pool(2)
         with suppress(MalformedError):  # The error is raised again when the section is read.
-            section("info").prefetch(threads[0], self._routes.wanted_stretches())
-            section("abbrev").prefetch(threads[1])
-            section("str").prefetch(threads[1])
-            section("line").prefetch(threads[1], [range(section("line").size)])
-            for name in ("rnglists", "ranges"):
-                section(name).prefetch(threads[1])
-        for thread in threads:
-            thread.shutdown(wait=False)
+            section("info").prefetch(info_pool, self._routes.wanted_stretches())
+            section("abbrev").prefetch(other_pool)
+            section("str").prefetch(other_pool)
+            section("line").prefetch(other_pool, [range(section("line").size)])
+            for name in ("rnglists", "ranges", "addr"):
+                section(name).prefetch(other_pool)
+        info_pool.shutdown(wait=False)
+        other_pool.shutdown(wait=False)
 
-    def _walks(self, threads: Executor, open_files: ExitStack) -> Iterator[_Walk]:
+    def _walks(self, pool: Executor, open_files: ExitStack) -> Iterator[_Walk]:
         for offset, indexes in self._routes:
-            walk = None
+            stop_if_abandoned()
+            its_files, walk = open_files.enter_context(ExitStack()), None
             with self._noting_faults(offset, indexes):
-                walk = self._start(offset, indexes, threads, open_files.enter_context(ExitStack()))
+                walk = self._start(offset, indexes, pool, its_files)
             if walk:
                 yield walk
+            else:
+                its_files.close()
 
     def _start(
-        self, offset: int, indexes: list[int], threads: Executor, open_files: ExitStack
+        self, offset: int, indexes: list[int], pool: Executor, open_files: ExitStack
     ) -> _Walk:
         unit = Unit(self._units, offset)
         table = None if unit.stmt_list is None else LineTable(unit, unit.stmt_list)
@@ -140,7 +146,7 @@ class DwarfLookup:
         def find() -> tuple[Rows, Scopes]:
             return table.rows(addresses) if table else Rows(addresses.count), finder.run()
 
-        executor = threads if unit.size >= _THREADED_FROM_BYTES else CallingThread()
+        executor = pool if unit.size >= _THREADED_FROM_BYTES else CallingThread()
         return _Walk(offset, indexes, unit, table, executor.submit(find), open_files)
 
     def _name(self, walk: _Walk) -> None:

@@ -1,7 +1,5 @@
 """Looking up one library's addresses in one symbol file."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,7 +8,7 @@ from tracesym.base.errors import TracesymError
 from tracesym.core.ragged import distinct, groups
 from tracesym.model.frame_table import FrameTable
 from tracesym.model.frames import Library, Mapping
-from tracesym.model.lookups import Answer, Answers, Request, Symbolizer
+from tracesym.model.lookups import Answers, Request, Symbolizer
 from tracesym.objects import elf
 from tracesym.objects.addresses import common_shift, has_unknown_bias
 from tracesym.objects.formats import SymbolFile
@@ -42,11 +40,10 @@ class Lookup:
         """The request for the addresses that the cache does not hold."""
         self._answers: Answers | None = None
 
-    def run(self, resolve: Callable[[Request], Sequence[Answer]] | None = None) -> "Lookup":
-        """Do the slow work. `resolve`, if given, stands in for the symbolizer."""
+    def run(self, symbolizer: Symbolizer) -> None:
+        """Resolve the uncached addresses. `symbolizer` must answer as this lookup's own does."""
         if self.request.vaddrs:
-            self._answers = self._checked(resolve or self._symbolizer.resolve, self.request)
-        return self
+            self._answers = _checked(symbolizer, self.request)
 
     def resolution(self, search: Search) -> Resolution:
         """Complete the answers from any extra files that they need, and cache them."""
@@ -75,15 +72,15 @@ class Lookup:
         if not (companions := search.companions(needs)):
             return answers
         again = self.request._replace(vaddrs=self._vaddrs[lacking].tolist(), companions=companions)
-        return answers.replaced(lacking, self._checked(self._symbolizer.resolve, again))
+        return answers.replaced(lacking, _checked(self._symbolizer, again))
 
-    def _checked(self, resolve: Callable[[Request], Sequence[Answer]], request: Request) -> Answers:
-        answers = resolve(request)
-        if len(answers) != len(request.vaddrs):
-            name = type(self._symbolizer).__name__
-            asked = f"{len(request.vaddrs)} addresses of {request.library.path}"
-            raise TracesymError(f"{name} gave {len(answers)} answers for {asked}")
-        return Answers.of(answers)
+
+def _checked(symbolizer: Symbolizer, request: Request) -> Answers:
+    answers = symbolizer.resolve(request)
+    if len(answers) != len(request.vaddrs):
+        asked = f"{len(request.vaddrs)} addresses of {request.library.path}"
+        raise TracesymError(f"{type(symbolizer).__name__} gave {len(answers)} answers for {asked}")
+    return Answers.of(answers)
 
 
 def _addresses(

@@ -92,7 +92,7 @@ class Session(ExitStack):
 
     @property
     def _uses_threads(self) -> bool:
-        # Only the built-in symbolizer is known to be thread-safe, and not even its subclasses.
+        # Only BuiltinSymbolizer itself is known to be thread-safe. A subclass may not be.
         return type(self._symbolizer) is BuiltinSymbolizer and threads.job_count() > 1
 
     def name(
@@ -121,6 +121,7 @@ class Session(ExitStack):
         if self._match_by_name and (moved := by_name.better_places(places, self._sources)):
             places = FrameTable.of(moved.get(frame, frame) for frame in places)
         resolutions = blanks_by_build(rows, places)
+        self._early.keep_only(resolutions)
         if self._symbolizer is None:
             return resolutions
         if only_file:
@@ -215,7 +216,8 @@ class Session(ExitStack):
         is_chosen = file is None or file.format.TAKES_ANY_SYMBOLIZER
         symbolizer = self._symbolizer if is_chosen and self._symbolizer else BuiltinSymbolizer()
         lookup = Lookup(symbolizer, self.cache, library, blank, file)
-        return lookup.run(self._early.resolver_for(lookup.request))
+        lookup.run(self._early if self._uses_threads else symbolizer)
+        return lookup
 
 
 def as_list(symbols: Symbols) -> list[StrPath | SymbolSource]:

@@ -5,13 +5,13 @@ packets and resets of the incremental state.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from typing import IO
 
 import numpy as np
 
 from tracesym._proto import packets_pb2 as pb
 from tracesym.base import limits
+from tracesym.base.threads import stop_if_abandoned
 from tracesym.core.cursor import Cursor
 from tracesym.core.interned_frames import FrameScanner
 from tracesym.core.ragged import first_of_each, groups
@@ -24,14 +24,16 @@ from tracesym.model.frames import Mapping
 from tracesym.model.numbering import Numbering
 
 _CHUNK_BYTES = 4 << 20
+_MOST_FRAMES = 1 << 21
+"""This limit bounds memory, since a long trace interns the same frames again after each reset."""
 
 
-def preview_frames(origin: Origin, is_cancelled: Callable[[], bool]) -> FrameTable:
+def preview_frames(origin: Origin) -> FrameTable:
     """Return the frames that an uncompressed trace file interns. Raises InputError."""
     preview = _Preview(origin.size)
     with blaming(origin), origin.opened() as file:
-        while not is_cancelled() and preview.read_chunk(file):
-            pass
+        while preview.read_chunk(file) and not preview.is_full:
+            stop_if_abandoned()
     return preview.frames()
 
 
@@ -43,7 +45,11 @@ class _Preview:
         self._build_ids: dict[int, dict[int, bytes]] = defaultdict(dict)
         self._mappings: Numbering[Mapping | None] = Numbering([None])
         self._definitions: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
-        """For each sequence and mapping id: the first frame of each meaning, and that mapping."""
+        """Maps a sequence id and a mapping id to each definition's first frame and mapping row."""
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._scanner.rel_pcs.used()) > _MOST_FRAMES
 
     def read_chunk(self, file: IO[bytes]) -> bool:
         """Scan the next whole packets, and return whether there were any."""
@@ -65,8 +71,8 @@ class _Preview:
         mapping_rows = np.zeros(len(rel_pcs), np.int64)
         for _, rows in groups(first_of_each(sequence_ids, mapping_ids)[1]):
             key = int(sequence_ids[rows[0]]), int(mapping_ids[rows[0]])
-            starts, meanings = np.array(self._definitions[key] or [(0, 0)]).T
-            mapping_rows[rows] = meanings[np.maximum(starts.searchsorted(rows, "right") - 1, 0)]
+            starts, defined = np.array(self._definitions[key] or [(0, 0)]).T
+            mapping_rows[rows] = defined[np.maximum(starts.searchsorted(rows, "right") - 1, 0)]
         naming_rows = np.zeros_like(mapping_rows)
         return FrameTable(self._mappings.in_order, [Naming()], mapping_rows, rel_pcs, naming_rows)
 
@@ -78,7 +84,7 @@ class _Preview:
                 packet = pb.TracePacket.FromString(content)
                 if packet.WhichOneof("data") not in framing.COMPRESSED:
                     self._add_mappings(packet, first_frame)
-                elif not is_inner:
+                elif not is_inner and not self.is_full:
                     self._scan(self._expander.expand(packet), is_inner=True)
         return cursor.position
 
