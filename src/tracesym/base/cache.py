@@ -79,7 +79,7 @@ class Cache:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._has_grown = True
-            # A record has checksums, so one that a power cut damages only counts as absent.
+            # A record needs no fsync, because its checksums reveal damage from a power cut.
             with replacing(self._folder / _name(key), waits_for_disk=False) as stream:
                 _make_private(stream)
                 write_parts(parts, stream)

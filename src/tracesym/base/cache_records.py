@@ -16,7 +16,7 @@ from isal import isal_zlib
 _PART_HEADER = struct.Struct("<QI")
 """The size of a part, and its CRC-32."""
 _CRC_START = 1
-"""With a start of 0, a file of zeros would read as countless sound, empty parts."""
+"""With a start of 0, a file of zeros would pass as a series of valid, empty parts."""
 _DATA_MODULES = (
     "tracesym._proto.", "tracesym.base.phrases", "tracesym.core.ragged",
     "tracesym.inputs.origin", "tracesym.inputs.perfetto.", "tracesym.model.",

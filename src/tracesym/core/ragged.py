@@ -19,8 +19,8 @@ _Item = TypeVar("_Item")
 _BLOCK_ENTRIES = 1 << 18
 # With up to this many possible keys per row, a table of all keys is faster than sorting.
 _DENSE = 4
-# A loop gets one thread for this many entries, which take about as long as starting ten threads.
-_THREAD_ENTRIES = 1 << 21
+# A loop gets one thread per this many entries, so that starting the thread is a small cost.
+_THREAD_ENTRIES, _ENTRY_BYTES = 1 << 21, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,16 +101,16 @@ class Ragged:
     def compact(self, table_size: int) -> Ints:
         """Renumber the entries in place to skip unused numbers. Return the old numbers in use."""
         entries = column(self.entries, np.int32)
-        division = len(entries), len(entries) // _THREAD_ENTRIES
+        count, part_count = len(entries), len(entries) // _THREAD_ENTRIES
 
         def used_in(part: slice) -> NDArray[np.uint8]:
             loops.mark(entries[part], (is_marked := np.zeros(table_size, np.uint8)).data)
             return is_marked
 
-        is_used = np.bitwise_or.reduce(in_parts(used_in, *division))
+        is_used = np.bitwise_or.reduce(in_parts(used_in, count, part_count))
         if not is_used.all():
             numbers = (np.cumsum(is_used, dtype=np.int32) - 1).data
-            in_parts(lambda part: loops.renumber(entries[part], numbers), *division)
+            in_parts(lambda part: loops.renumber(entries[part], numbers), count, part_count)
             if entries.obj is not self.entries:
                 self.entries[:] = entries
         return np.flatnonzero(is_used)
@@ -182,7 +182,7 @@ def copy_runs(source: Ints, starts: Ints, lengths: Ints, target: Ints, places: I
     def copy(runs: slice) -> None:
         loops.copy_runs(raw, starts[runs].data, sizes[runs].data, output, places[runs].data)
 
-    in_parts(copy, len(starts), int(sizes.sum()) // 4 // _THREAD_ENTRIES)
+    in_parts(copy, len(starts), int(sizes.sum()) // (_THREAD_ENTRIES * _ENTRY_BYTES))
 
 
 def are_equal(lists: Ragged, rows: Ints, others: Ints) -> NDArray[np.bool_]:

@@ -1,6 +1,5 @@
 """The bytes of an ELF section, fetched or decompressed only as far as they are needed."""
 
-import mmap
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,10 +12,9 @@ from isal import igzip_lib
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
-from tracesym.base.threads import CallingThread, thread_pool
+from tracesym.base.threads import CallingThread, stop_if_abandoned, thread_pool
 from tracesym.core.cursor import Buffer, Cursor
 
-Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 Decoder: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]
 
 # Chunks are large, because a decompressing thread must wait for the GIL after each one.
@@ -26,7 +24,7 @@ _PIECES_AHEAD = 6
 _PREFETCHED_FROM_BYTES = 1 << 19
 # A section under this size is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
-# A damaged header may state any size, so no more than this is reserved before it is needed.
+# A damaged header may state any size, so the first allocation is limited to this many bytes.
 _MOST_RESERVED_BYTES = 256 << 20
 
 
@@ -168,6 +166,7 @@ class _ReadAhead:
 
     def next(self) -> tuple[int, bytes]:
         """Return the next decompressed chunk's offset and bytes. The bytes are empty at the end."""
+        stop_if_abandoned()
         self._coming.append(self._ask())
         return self._coming.popleft().result()
 

@@ -36,7 +36,7 @@ class InputFormat(Protocol):
 
 
 class _Deferred:
-    """A format whose module is imported only when a file is of none of the earlier formats."""
+    """A format whose module is imported only if no earlier format recognizes the file."""
 
     def __init__(self, module: str) -> None:
         self._module = f"tracesym.inputs.{module}"

@@ -30,7 +30,7 @@ def to_vaddrs(rel_pcs: list[int], mapping: Mapping, layout: Layout | None) -> li
 
 
 def common_shift(lowest: int, highest: int, mapping: Mapping, layout: Layout | None) -> int | None:
-    """Return what `to_vaddrs` adds to every rel_pc of a range, or None if that is not so simple."""
+    """Return what `to_vaddrs` adds to each rel_pc in a range, or None if no one shift is known."""
     if not (layout and layout.code and layout.has_offsets and mapping.address_kind in _OFFSETS):
         return None
     shift = _correction(mapping, layout)

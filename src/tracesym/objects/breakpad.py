@@ -10,13 +10,12 @@ from typing import IO, NamedTuple
 from tracesym.base import limits, magics
 from tracesym.base.errors import MalformedError
 from tracesym.base.text import decoded
-from tracesym.core.sections import Searchable
 from tracesym.model.frames import Line, Lines, text_of
 from tracesym.model.lookups import Answer, Request
 from tracesym.model.symbol_files import Description, Richness
 from tracesym.objects.addresses import to_module_offsets
 from tracesym.objects.build_id import breakpad_ids
-from tracesym.objects.mapped import mapped
+from tracesym.objects.mapped import Searchable, mapped
 
 MAGICS: tuple[bytes, ...] = magics.BREAKPAD
 TAKES_ANY_SYMBOLIZER = False

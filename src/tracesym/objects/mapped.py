@@ -5,9 +5,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 from tracesym.base.errors import MalformedError, Reason, SymbolFileError, cause_of
+
+Searchable: TypeAlias = bytes | bytearray | mmap.mmap
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def serialized(profile: Profile) -> Iterator[bytes]:
 def _pieces(profile: Profile) -> Iterator[Callable[[], bytes]]:
     """Yield a function for each piece of the message. The functions may run at the same time.
 
-    The samples come early, so that other threads have work while this one encodes the code.
+    The samples come first, so that other threads have work while this one encodes the locations.
     """
     strings = Numbering([""])
     labels = encode.given([_labels(labels, strings) for labels in profile.label_sets])

@@ -5,5 +5,5 @@ value, `abbreviations` and `entries` decode an entry, and `units` decodes a unit
 and addresses. `ranges` finds the requested addresses that an entry covers, `scopes` finds their
 functions, `line_program` finds their lines, and `calls` joins the functions with the lines.
 
-`scopes` and `line_program` run without the GIL, so they and all that they call store only numbers.
+`scopes` and `line_program` run without the GIL, so their loops store only numbers.
 """

@@ -6,7 +6,7 @@ from tracesym.core.vector cimport Vector
 
 cdef u64 _TAG_SUBPROGRAM, _TAG_INLINED_SUBROUTINE, _TAG_LEXICAL_BLOCK, _TAG_MODULE, _TAG_NAMESPACE
 cdef u64 _AT_SIBLING, _AT_HIGH_PC, _AT_RANGES, _FORM_IMPLICIT_CONST, _LARGE_CODE
-cdef u64 _TRAITS, _SIZE, _FIRST, _END
+cdef u64 _TRAITS, _SIZE, _FIRST, _END, _CELL_COUNT
 cdef u64 _HAS_CHILDREN, _IS_FUNCTION, _IS_INLINED, _HAS_CODE, _CAN_BE_JUMPED, _IS_FIXED
 cdef int _UNIT_REFERENCE
 
@@ -15,7 +15,7 @@ cdef class Abbreviations:
     cdef Forms forms
     cdef bint has_children, is_function, is_inlined, has_code, can_be_jumped, is_fixed
     cdef u64 size, first, end, _searched
-    cdef Vector attributes, attribute_forms, constants, _positions, _ends, _cells
+    cdef Vector attributes, attribute_forms, constants, _positions, _cell_ends, _cells
     cdef Cursor _cursor
     cdef dict _large_codes
 

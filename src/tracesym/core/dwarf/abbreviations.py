@@ -13,11 +13,11 @@ _FORM_IMPLICIT_CONST = 0x21
 _UNIT_REFERENCE = FormKind.UNIT_REFERENCE
 
 _LARGE_CODE = 1 << 14
-"""Codes below this index a list, since compilers count from 1. Larger codes are renumbered."""
+"""A code below this is a list index, since compilers count from 1. Larger codes are renumbered."""
 _USUAL_CODES, _USUAL_SPECIFICATIONS = 512, 1024
 
 # These are the cells of a parsed abbreviation, and the bits of its _TRAITS cell.
-_TRAITS, _SIZE, _FIRST, _END = range(4)
+_TRAITS, _SIZE, _FIRST, _END, _CELL_COUNT = range(5)
 _HAS_CHILDREN, _IS_FUNCTION, _IS_INLINED, _HAS_CODE, _CAN_BE_JUMPED, _IS_FIXED = 1, 2, 4, 8, 16, 32
 
 
@@ -44,18 +44,18 @@ class Abbreviations:
         self._searched = cursor.position
         self._positions = Vector(_USUAL_CODES)
         """The position of each code's declaration, or 0 if the scan has not reached it."""
-        self._ends = Vector(_USUAL_CODES)
+        self._cell_ends = Vector(_USUAL_CODES)
         """Where each code's cells end in `_cells`, or 0 if it has not been parsed."""
         self._cells = Vector(_USUAL_CODES)
         self._large_codes: dict[int, int] = {}
 
     def select(self, code: int) -> None:
         slot = self._slot(code)
-        if not self._ends.items[slot]:
+        if not self._cell_ends.items[slot]:
             self._find(code, slot)
             self._parse()
-            self._ends.items[slot] = self._cells.size
-        start = self._ends.items[slot] - (_END + 1)
+            self._cell_ends.items[slot] = self._cells.size
+        start = self._cell_ends.items[slot] - _CELL_COUNT
         traits = self._cells.items[start + _TRAITS]
         self.has_children = traits & _HAS_CHILDREN != 0
         self.is_function = traits & _IS_FUNCTION != 0
@@ -67,11 +67,11 @@ class Abbreviations:
         self.first, self.end = self._cells.items[start + _FIRST], self._cells.items[start + _END]
 
     def _slot(self, code: int) -> int:
-        """Return a code's index in `_positions` and `_ends`, and make both lists that long."""
+        """Return a code's index in `_positions` and `_cell_ends`, and make both lists that long."""
         slot = code if code < _LARGE_CODE else self._large_slot(code)
-        while self._ends.size <= slot:
+        while self._cell_ends.size <= slot:
             self._positions.append(0)
-            self._ends.append(0)
+            self._cell_ends.append(0)
         return slot
 
     def _large_slot(self, code: int) -> int:

@@ -33,7 +33,7 @@ cdef class Calls:
     @cython.locals(offsets=i64[::1], entries=int[::1], index=i64, place=i64, end=i64, entry=i64)
     cpdef chains(self, const i64[::1] innermost)
     @cython.locals(caller=u64, file=u64, line=u64, discriminator=u64)
-    cdef int _describe(self, Unit unit, Scopes scopes, u64 scope) except -1
+    cdef int _add_callers(self, Unit unit, Scopes scopes, u64 scope) except -1
     @cython.locals(start=i64, path=i64)
     cdef Py_ssize_t _add(self, u64 scope, u64 file, u64 line, u64 discriminator) except -1
     cdef Py_ssize_t _path_number(self, u64 file) except -1

@@ -97,7 +97,7 @@ class Calls:
         for index in range(len(places)):
             scope = scopes.innermost[index]
             if scope or rows.is_found[index]:
-                self._describe(unit, scopes, scope)
+                self._add_callers(unit, scopes, scope)
                 file = rows.files[index] if rows.is_found[index] else _UNKNOWN_FILE
                 places[index] = self._add(
                     scope, file, rows.lines[index], rows.discriminators[index]
@@ -119,7 +119,7 @@ class Calls:
                 entries[entry], place = place, self._cells[place * _WIDTH + _CALLER]
         return Ragged(np.asarray(offsets), np.asarray(entries))
 
-    def _describe(self, unit: Unit, scopes: Scopes, scope: int) -> None:
+    def _add_callers(self, unit: Unit, scopes: Scopes, scope: int) -> None:
         """Record the function and call site of an inlined call and of its callers, once each."""
         unknown = []
         while self._scope_functions[scope] < 0:

@@ -22,7 +22,7 @@ class Value:
 
 
 class Entry:
-    """A DWARF entry's addresses, names and source position. It can be filled again and again."""
+    """A DWARF entry's addresses, names and source position. One Entry serves many entries."""
 
     def __init__(self) -> None:
         self.low_pc, self.high_pc, self.ranges = Value(), Value(), Value()
@@ -64,7 +64,7 @@ class Entry:
 
 
 class EntryReader:
-    """Reads a unit's entries. After `begin`, call one other method to pass over the attributes."""
+    """Reads a unit's entries. After `begin`, call one of `read`, `read_all`, `skip`, `sibling`."""
 
     def __init__(self, cursor: Cursor, abbreviations: Abbreviations) -> None:
         self.cursor = cursor

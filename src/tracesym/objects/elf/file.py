@@ -16,11 +16,11 @@ from elftools.elf.constants import P_FLAGS
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
 from tracesym.core import sections
-from tracesym.core.sections import CompressedSection, Searchable, Section
+from tracesym.core.sections import CompressedSection, Section
 from tracesym.model.symbol_files import Layout, Richness, Segment
 from tracesym.objects.elf.notes import read_build_id
 from tracesym.objects.elf.structure import SectionHeader, structure_of
-from tracesym.objects.mapped import mapped
+from tracesym.objects.mapped import Searchable, mapped
 
 _DECODERS = {1: sections.decode_zlib, 2: sections.decode_zstd}
 

@@ -8,13 +8,15 @@ from elftools.elf.constants import SH_FLAGS, SHN_INDICES
 
 from tracesym.base import magics
 from tracesym.base.errors import MalformedError
-from tracesym.core.sections import Searchable, Section
+from tracesym.core.sections import Section
 from tracesym.model.frames import text_of
+from tracesym.objects.mapped import Searchable
 
 if TYPE_CHECKING:
     from elftools.elf.structs import ELFStructs
 
 _HEADER_BYTES, _MANY_SEGMENTS = 64, 0xFFFF
+_REMEMBERED_BYTES = 1 << 13
 
 
 class SectionHeader(NamedTuple):
@@ -60,7 +62,8 @@ def structure_of(content: Searchable) -> Structure:
             return []
         if entry_size < layout.sizeof() or start + count * entry_size > len(content):
             raise _impossible()
-        return _parsed(layout, bytes(content[start : start + count * entry_size]), entry_size)
+        parse = _remembered if count * entry_size <= _REMEMBERED_BYTES else _parsed
+        return parse(layout, bytes(content[start : start + count * entry_size]), entry_size)
 
     segment_count, section_count, names_index = header.e_phnum, header.e_shnum, header.e_shstrndx
     # A number that is too large for the file's header is stored in the first section's header.
@@ -114,10 +117,12 @@ def _structs(word_bits: int) -> "ELFStructs":
     return structs
 
 
-@lru_cache(maxsize=64)
 def _parsed(layout: Any, table: bytes, entry_size: int) -> list[Any]:
-    """Parse a table of headers. The result is kept, since a run opens each file several times."""
     return [layout.parse(table[at : at + entry_size]) for at in range(0, len(table), entry_size)]
+
+
+_remembered = lru_cache(maxsize=64)(_parsed)
+"""A run opens each file several times, and pyelftools takes 2 ms to parse its headers."""
 
 
 def _impossible() -> MalformedError:

@@ -8,11 +8,12 @@ import numpy as np
 from tracesym.base.errors import MalformedError
 from tracesym.core.dwarf.units import Units
 from tracesym.core.ragged import Ints
-from tracesym.core.sections import CompressedSection, Searchable, Section, decode_zlib, pieces_of
+from tracesym.core.sections import CompressedSection, Section, decode_zlib, pieces_of
 from tracesym.model.frames import text_of
 from tracesym.model.lookups import Answers
 from tracesym.objects.dwarf import DwarfLookup
 from tracesym.objects.macho.images import Image
+from tracesym.objects.mapped import Searchable
 from tracesym.objects.symbol_names import Symbol, with_symbols
 
 _FIELDS = [("name", "<u4"), ("type", "u1"), ("section", "u1"), ("flags", "<u2")]

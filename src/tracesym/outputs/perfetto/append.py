@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import IO, cast
+from typing import IO, Literal, cast
 
 from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
 from tracesym.base.errors import InputError, OutputError, UsageError
@@ -26,7 +26,7 @@ _SYMBOLS, _DEOBFUSCATION = b"\xea\x03", b"\x82\x04"
 def write_symbolized(
     table: SymbolTable,
     destination: Destination,
-    packets: str,
+    packets: Literal["both", "module", "frame"],
     symbols_only: bool,
     bundle: bool,
 ) -> None:
