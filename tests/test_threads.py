@@ -1,10 +1,12 @@
 """Work on several threads, and what a small run imports."""
 
+import gc
 import gzip
 import random
 import subprocess
 import sys
 import threading
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -135,3 +137,12 @@ def test_a_source_is_asked_from_one_thread_even_after_a_damaged_file():
     tracesym.read(SHOP_TRACE, ["shop", Watching()], jobs=4)
     assert (threading.current_thread(), "shop") in callers
     assert {thread for thread, _ in callers} == {threading.current_thread()}
+
+
+def test_a_dropped_result_is_freed_without_a_garbage_collection():
+    gc.disable()
+    try:
+        table = weakref.ref(tracesym.read(SHOP_TRACE, SHOP_SYMBOLS).trace.stack_table)
+        assert table() is None
+    finally:
+        gc.enable()
