@@ -169,12 +169,13 @@ def test_a_section_that_is_cut_short_keeps_its_sound_part(monkeypatch):
     assert section.read(200, 50) == content[200:250]
 
 
-def test_a_section_may_be_larger_than_the_room_reserved_for_it(monkeypatch):
-    monkeypatch.setattr("tracesym.core.sections._MOST_RESERVED_BYTES", 100)
-    monkeypatch.setattr("tracesym.core.sections._OUTPUT_BYTES", 64)
-    content = random.Random(0).randbytes(9000)
-    section = CompressedSection(lambda: iter([zlib.compress(content)]), 9000, decode_zlib)
-    assert section.read(0, 9000) == content
+@pytest.mark.parametrize("stated_size", [0, 8999, 9001, 1 << 28])
+def test_a_section_that_is_not_of_its_stated_size_is_damaged(stated_size):
+    section = CompressedSection(
+        lambda: iter([zlib.compress(bytes(9000))]), stated_size, decode_zlib
+    )
+    with pytest.raises(MalformedError, match="stated size"):
+        section.cursor(0)
 
 
 FOLDED_WITH_A_LOCAL_METHOD = """\

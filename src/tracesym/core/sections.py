@@ -1,14 +1,18 @@
 """The bytes of an ELF section, fetched or decompressed only as far as they are needed."""
 
+import mmap
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
 import zstandard
 from isal import igzip_lib
+from numpy.typing import NDArray
 
 from tracesym.base import limits
 from tracesym.base.errors import MalformedError
@@ -24,8 +28,6 @@ _PIECES_AHEAD = 6
 _PREFETCHED_FROM_BYTES = 1 << 19
 # A section under this size is decompressed whole, which also verifies its checksum.
 _STREAMED_FROM_BYTES = 16 << 20
-# A damaged header may state any size, so the first allocation is limited to this many bytes.
-_MOST_RESERVED_BYTES = 256 << 20
 
 
 class Section:
@@ -143,17 +145,26 @@ class CompressedSection(Section):
         return self._buffer, 0
 
     def _decode_whole(self) -> memoryview:
-        # numpy asks for huge pages, which fault less often, and it copies without the GIL.
-        whole, size = np.empty(min(self.size, _MOST_RESERVED_BYTES), np.uint8), 0
+        whole, size = _pages(self.size), 0
         for piece in self._decode():
             if (size := size + len(piece)) > self.size:
                 break
-            if size > len(whole):
-                whole.resize(min(2 * size, self.size), refcheck=False)
-            whole[size - len(piece) : size] = np.frombuffer(piece, np.uint8)
+            whole[size - len(piece) : size] = np.frombuffer(
+                piece, np.uint8
+            )  # numpy releases the GIL.
         if size != self.size:
             raise MalformedError("a compressed section is not of its stated size")
         return whole.data
+
+
+def _pages(size: int) -> NDArray[np.uint8]:
+    """Return memory straight from the system. malloc would keep it for the thread once freed."""
+    private = mmap.ACCESS_WRITE if sys.platform == "win32" else mmap.ACCESS_COPY
+    pages = mmap.mmap(-1, max(size, 1), access=private)
+    if sys.platform == "linux":
+        with suppress(OSError):  # The kernel may have no huge pages, which fault less often.
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8, size)
 
 
 class _ReadAhead:
