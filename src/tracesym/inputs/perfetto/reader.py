@@ -105,9 +105,8 @@ class Reader:
                     self._end_sequence(sequence)
             if self._has_ftrace:
                 add_thread_names(self.context.names, self._recording, self._sampled_threads)
-        del (
-            self.context.emit
-        )  # This reference cycle would keep the trace until a garbage collection.
+        # This reference cycle would keep the whole trace in memory until a garbage collection.
+        del self.context.emit
         return self._trace()
 
     def _read_batch(self, batch: framing.Batch, is_inner: bool = False) -> None:
