@@ -212,3 +212,11 @@ def test_an_answer_does_not_depend_on_the_other_addresses(is_reversed):
     assert address_of("_Z5plaini", "lib.so") == address_of("_ZZ4hostiEN5Local4twinEi", "lib.so")
     vaddrs = addresses(library := Path("lib.so"))
     assert [builtin(library, [vaddr])[0] for vaddr in vaddrs] == builtin(library, vaddrs)
+
+
+def test_an_inlined_call_that_overhangs_its_caller_gives_one_answer_in_any_batch():
+    library = build("clang", "-g0", ROOT / "tests/objects/source/overhang.s")
+    vaddrs = [address_of("host", library) + offset for offset in (13, 20)]
+    within, beyond = builtin(library, vaddrs)
+    assert [line[0] for line in within] == ["inner", "outer", "host"]
+    assert [beyond] == builtin(library, vaddrs[1:])

@@ -28,14 +28,17 @@ cdef class ScopeFinder:
     cdef Addresses _addresses
     cdef Ranges _ranges
     cdef Scopes _scopes
-    cdef Vector _open_scopes
+    cdef Vector _open_scopes, _open_bounds
 
     cpdef Scopes run(self)
     @cython.locals(
         has_jumped=bint, jump=bint, position=u64, first_scope=u64, first_child=u64, sibling=u64)
     cdef bint _walk_unit(self, Cursor cursor, bint jumps) except -1 nogil
-    @cython.locals(position=u64, scope=u64, is_inlined=bint, has_children=bint, has_addresses=bint)
+    @cython.locals(
+        position=u64, depth=Py_ssize_t, scope=u64, bound=u64,
+        is_inlined=bint, has_children=bint, has_addresses=bint)
     cdef int _walk_function(self, Cursor cursor, u64 function) except -1 nogil
+    cdef int _open(self, u64 scope, u64 bound) except -1 nogil
     @cython.locals(has_claimed=bint, row=Py_ssize_t, index=u64, owner=u64)
     cdef bint _claim(self, u64 first_scope, bint takes_unfound) except -1 nogil
     @cython.locals(index=u64)

@@ -63,6 +63,8 @@ class ScopeFinder:
         self._ranges = Ranges(unit, addresses)
         self._scopes = Scopes(addresses.count)
         self._open_scopes = Vector(_USUAL_DEPTH)
+        self._open_bounds = Vector(_USUAL_DEPTH)
+        """For each open entry, the scope whose addresses its children may take."""
 
     def run(self) -> Scopes:
         """Find the scopes. An address's scope never depends on the other requested addresses."""
@@ -76,7 +78,8 @@ class ScopeFinder:
     def _walk_unit(self, cursor: Cursor, jumps: bool) -> bool:
         """Visit each function with code in a DWARF unit. Return whether any subtree was skipped.
 
-        If a linker folded several functions into one, the last wins, unless an earlier walk won.
+        Of functions that a linker folded, the last one wins. The full walk fills only the addresses
+        that the jumping walk left.
         """
         cursor.seek(self._unit.first_child)
         has_jumped, first_scope = False, self._scopes.callers.size
@@ -91,7 +94,7 @@ class ScopeFinder:
                 first_child, sibling = cursor.position, self._entry.sibling
                 if self._claim(first_scope, True):
                     self._walk_function(cursor, self._scopes.add(self._entry, position, 0))
-                cursor.seek(first_child)
+                cursor.seek(first_child)  # The children may include functions with other addresses.
                 if jump:
                     _jump(cursor, sibling)
             elif jump:
@@ -103,34 +106,41 @@ class ScopeFinder:
     def _walk_function(self, cursor: Cursor, function: int) -> None:
         """Visit every DWARF entry nested in a function, to find its inlined calls."""
         if self._abbreviation.has_children:
-            self._open_scopes.append(function)
+            self._open(function, function)
         while self._open_scopes.size:
-            position = cursor.position
+            position, depth = cursor.position, self._open_scopes.size
             if not self._entries.begin():
-                self._open_scopes.size -= 1
+                self._open_scopes.size = self._open_bounds.size = depth - 1
                 continue
-            scope = self._open_scopes.items[self._open_scopes.size - 1]
+            scope, bound = self._open_scopes.items[depth - 1], self._open_bounds.items[depth - 1]
             is_inlined = self._abbreviation.is_inlined
             has_children = self._abbreviation.has_children
             if self._abbreviation.has_code or (is_inlined and has_children):
                 self._entries.read(self._entry)
-                has_addresses = self._claim(function, False)
+                has_addresses = self._claim(bound, False)
                 if not has_addresses and self._abbreviation.can_be_jumped:
                     _jump(cursor, self._entry.sibling)
                     continue
                 if has_addresses or has_children:
                     scope = self._scopes.add(self._entry, position, scope if is_inlined else 0)
+                if self._abbreviation.can_be_jumped:
+                    bound = scope  # A lookup of only other addresses would skip these children.
             else:
                 self._entries.skip()
             if has_children:
-                self._open_scopes.append(scope)
-                if self._open_scopes.size > _DEEPEST:
-                    raise MalformedError(f"calls nest past the limit of {_DEEPEST:,}")
+                self._open(scope, bound)
+
+    def _open(self, scope: int, bound: int) -> None:
+        self._open_scopes.append(scope)
+        self._open_bounds.append(bound)
+        if self._open_scopes.size > _DEEPEST:
+            raise MalformedError(f"calls nest past the limit of {_DEEPEST:,}")
 
     def _claim(self, first_scope: int, takes_unfound: bool) -> bool:
         """Give the current entry's addresses to the next scope. Return whether there were any.
 
-        An address is taken only from `first_scope` or a later scope, or if `takes_unfound`, from 0.
+        An address moves only if its scope is `first_scope` or later, or if it has no scope and
+        `takes_unfound` is set.
         """
         self._ranges.cover(self._entry)
         has_claimed = False
