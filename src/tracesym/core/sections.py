@@ -149,9 +149,8 @@ class CompressedSection(Section):
         for piece in self._decode():
             if (size := size + len(piece)) > self.size:
                 break
-            whole[size - len(piece) : size] = np.frombuffer(
-                piece, np.uint8
-            )  # numpy releases the GIL.
+            # numpy copies without the GIL.
+            whole[size - len(piece) : size] = np.frombuffer(piece, np.uint8)
         if size != self.size:
             raise MalformedError("a compressed section is not of its stated size")
         return whole.data
@@ -160,7 +159,12 @@ class CompressedSection(Section):
 def _pages(size: int) -> NDArray[np.uint8]:
     """Return memory straight from the system. malloc would keep it for the thread once freed."""
     private = mmap.ACCESS_WRITE if sys.platform == "win32" else mmap.ACCESS_COPY
-    pages = mmap.mmap(-1, max(size, 1), access=private)
+    try:
+        pages = mmap.mmap(-1, max(size, 1), access=private)
+    except OSError as error:
+        raise MalformedError(
+            f"a section's stated size, {size:,}, does not fit in memory"
+        ) from error
     if sys.platform == "linux":
         with suppress(OSError):  # The kernel may have no huge pages, which fault less often.
             pages.madvise(mmap.MADV_HUGEPAGE)
