@@ -90,16 +90,16 @@ def predict_also(monkeypatch, change):
     monkeypatch.setattr(preview, "preview_frames", generous)
 
 
-@pytest.mark.parametrize("raises", [False, True])
-def test_a_failure_that_only_a_predicted_address_causes_is_not_reported(monkeypatch, raises):
+@pytest.mark.parametrize("cause", [None, tracesym.Reason.DAMAGED, tracesym.Reason.INCOMPLETE])
+def test_a_failure_that_only_a_predicted_address_causes_is_not_reported(monkeypatch, cause):
     sizes, lookup = {}, elf.lookup
 
     def failing_in_larger_batches(request, path):
         if len(request.vaddrs) <= sizes.setdefault(path, len(request.vaddrs)):
             return lookup(request, path)
-        if raises:
+        if cause is None:
             raise tracesym.SymbolFileError("damaged")
-        return [tracesym.Answer((), "damaged", (), tracesym.Reason.DAMAGED)] * len(request.vaddrs)
+        return [tracesym.Answer((), "a fault", (), cause)] * len(request.vaddrs)
 
     monkeypatch.setattr(elf, "lookup", failing_in_larger_batches)
     predict_also(monkeypatch, 1)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -88,7 +89,7 @@ def catch_internal_errors() -> Iterator[None]:
     """Convert an unexpected exception to a SymbolFileError that reports a bug in tracesym."""
     try:
         yield
-    except (TracesymError, MemoryError):
+    except (TracesymError, MemoryError, CancelledError):
         raise
     except Exception as error:
         message = f"a fault in tracesym while reading it: {error!r}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from tracesym.base import threads
 from tracesym.base.cache import Cache
-from tracesym.base.errors import Reason, SymbolFileError, TracesymError
+from tracesym.base.errors import SymbolFileError, TracesymError
 from tracesym.model.frame_table import FramePreview
 from tracesym.model.frames import Library
 from tracesym.model.lookups import Answers, Request
@@ -68,10 +68,10 @@ class EarlyLookups(ExitStack):
             predicted, future = started
             if predicted.vaddrs == request.vaddrs:
                 return threads.result_of(future)
-            # A failure may be due to the other addresses of a batch, so the exact batch decides.
+            # A fault may be due to the other addresses of a batch, so the exact batch decides.
             with suppress(SymbolFileError):
                 answers = self._adapted(threads.result_of(future), predicted, request)
-                if all(fault.cause is not Reason.DAMAGED for fault in answers.faults.values()):
+                if not answers.faults:
                     return answers
         return self._looked_up(request)
 
@@ -98,8 +98,12 @@ class EarlyLookups(ExitStack):
         return early.take(rows).replaced(missed, rest)
 
     def _looked_up(self, request: Request) -> Answers:
-        with self._slots:
+        while not self._slots.acquire(timeout=0.1):
+            threads.stop_if_abandoned()
+        try:
             return Answers.of(self._symbolizer.resolve(request))
+        finally:
+            self._slots.release()
 
 
 def _key_of(request: Request) -> _Key:
