@@ -2,7 +2,6 @@
 
 import gc
 import gzip
-import random
 import subprocess
 import sys
 import threading
@@ -10,7 +9,6 @@ import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import tracesym
@@ -29,7 +27,6 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(ragged, "_BLOCK_ENTRIES", 16)
     monkeypatch.setattr(sections, "_PREFETCHED_FROM_BYTES", 0)
     monkeypatch.setattr(dwarf, "_THREADED_FROM_BYTES", 0)
-    monkeypatch.setattr(ragged, "_THREAD_ENTRIES", 4)
 
 
 @pytest.mark.parametrize("command", ["symbolize", "to-pprof", "flamegraph", "top"])
@@ -39,19 +36,6 @@ def test_any_number_of_jobs_gives_the_same_bytes(cli, small_pieces, command, nam
     flags += [] if command == "top" else ["-o", "-"]
     outcomes = [cli(command, *flags, "-j", jobs) for jobs in ("1", "2", "7")]
     assert len({(it.code, it.raw, it.err) for it in outcomes}) == 1 and outcomes[0].code == 0
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_loops_that_are_divided_among_threads_give_what_plain_python_does(small_pieces, seed):
-    generator = random.Random(seed)
-    lists = [generator.choices([0, 3, 3, 7], k=generator.randrange(4)) for _ in range(99)] + [[9]]
-    rows = generator.choices(range(len(lists)), k=200)
-    stacks, used = ragged.Ragged.from_lists(lists), [0, 3, 7, 9]
-    with limited_to(7):
-        assert list(stacks.take(np.array(rows))) == [lists[row] for row in rows]
-        assert stacks.first_equal_rows().tolist() == list(map(lists.index, lists))
-        assert stacks.compact(12).tolist() == used
-    assert list(stacks) == [list(map(used.index, each)) for each in lists]
 
 
 def test_pieces_that_are_compressed_apart_make_one_gzip_stream(small_pieces):

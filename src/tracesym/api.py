@@ -31,8 +31,7 @@ def symbolize(
     source_map: a dict from old prefixes of source paths to their replacements.
     cache: True to use the user's cache folder, or the path of another cache folder.
     jobs: the number of threads for each step of reading and lookup, or for `merge` the number of
-        processes. The default is one per core, up to 8. Building and writing a profile always
-        use that default.
+        processes. The default is one per core, up to 8. Writers always use that default.
     progress: a function that is called with a task's name, the amount done and the total.
     """
     return Symbolized(trace, SymbolTable(trace, symbolizer, symbols, **options))

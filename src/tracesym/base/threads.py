@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import pairwise, starmap
 from threading import Event
 from typing import ParamSpec, TypeVar
 
@@ -84,15 +83,6 @@ def stop_if_abandoned() -> None:
     """Raise CancelledError if nobody wants this thread's task. Long tasks call this often."""
     if (abandoned := _abandoned.get()) and abandoned.is_set():
         raise CancelledError
-
-
-def in_parts(work: Callable[[slice], _Result], count: int, part_count: int) -> list[_Result]:
-    """Divide `count` items into slices, and call `work` for each slice on a thread of its own."""
-    if (part_count := min(part_count, job_count())) <= 1:
-        return [work(slice(0, count))]
-    bounds = pairwise(count * part // part_count for part in range(part_count + 1))
-    with running(part_count) as pool:
-        return list(pool.map(work, starmap(slice, bounds)))
 
 
 def read_ahead(items: Iterable[_Result], count: int) -> Iterator[_Result]:

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tracesym.base.threads import in_parts
 from tracesym.core import rows as loops
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -19,8 +18,6 @@ _Item = TypeVar("_Item")
 _BLOCK_ENTRIES = 1 << 18
 # With up to this many possible keys per row, a table of all keys is faster than sorting.
 _DENSE = 4
-# A loop gets one thread per this many entries, so that starting the thread is a small cost.
-_THREAD_ENTRIES, _ENTRY_BYTES = 1 << 21, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,17 +97,10 @@ class Ragged:
 
     def compact(self, table_size: int) -> Ints:
         """Renumber the entries in place to skip unused numbers. Return the old numbers in use."""
-        entries = column(self.entries, np.int32)
-        count, part_count = len(entries), len(entries) // _THREAD_ENTRIES
-
-        def used_in(part: slice) -> NDArray[np.uint8]:
-            loops.mark(entries[part], (is_marked := np.zeros(table_size, np.uint8)).data)
-            return is_marked
-
-        is_used = np.bitwise_or.reduce(in_parts(used_in, count, part_count))
+        is_used, entries = np.zeros(table_size, np.uint8), column(self.entries, np.int32)
+        loops.mark(entries, is_used.data)
         if not is_used.all():
-            numbers = (np.cumsum(is_used, dtype=np.int32) - 1).data
-            in_parts(lambda part: loops.renumber(entries[part], numbers), count, part_count)
+            loops.renumber(entries, (np.cumsum(is_used, dtype=np.int32) - 1).data)
             if entries.obj is not self.entries:
                 self.entries[:] = entries
         return np.flatnonzero(is_used)
@@ -135,12 +125,7 @@ class Ragged:
 
     def first_equal_rows(self) -> Ints:
         """Return, for each stack, the first row that holds an equal stack."""
-        (offsets, entries), hashes = columns_of(self), np.zeros(len(self), np.uint64)
-        in_parts(
-            lambda rows: loops.hash_rows(offsets[rows.start :], entries, hashes[rows].data),
-            len(self),
-            len(entries) // _THREAD_ENTRIES,
-        )
+        loops.hash_rows(*columns_of(self), (hashes := np.zeros(len(self), np.uint64)).data)
         firsts, groups = first_of_each(hashes)
         first_rows = firsts[groups]
         # Compare the contents, so that different stacks with the same hash stay separate.
@@ -177,12 +162,7 @@ def copy_runs(source: Ints, starts: Ints, lengths: Ints, target: Ints, places: I
         numbers.astype(np.int64) * size for numbers in (starts, lengths, places)
     )
     raw = np.ascontiguousarray(source).view(np.uint8).data
-    output = target.view(np.uint8).data
-
-    def copy(runs: slice) -> None:
-        loops.copy_runs(raw, starts[runs].data, sizes[runs].data, output, places[runs].data)
-
-    in_parts(copy, len(starts), int(sizes.sum()) // (_THREAD_ENTRIES * _ENTRY_BYTES))
+    loops.copy_runs(raw, starts.data, sizes.data, target.view(np.uint8).data, places.data)
 
 
 def are_equal(lists: Ragged, rows: Ints, others: Ints) -> NDArray[np.bool_]:

@@ -203,7 +203,7 @@ def _add_up(
     findings = Findings()
     for name, path in batch:
         try:
-            with file_options.opened() as files, limited_to(1):  # Other workers use the cores.
+            with file_options.opened() as files:
                 (profile, sites), its_maps = _read(path, maps, files, choices)
             findings.adopt(files.findings)
         except TracesymError as error:
