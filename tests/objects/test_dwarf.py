@@ -1,14 +1,18 @@
+import gc
 import random
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.binaries import address_of, addresses, build, builtin, oracle
 from tests.support.data import ROOT, SHOP_SYMBOLS
 from tests.support.programs import llvm, program, run
+from tracesym import BuiltinSymbolizer, Library, Request
 from tracesym.base.errors import MalformedError
+from tracesym.base.threads import limited_to
 from tracesym.core.sections import CompressedSection, decode_zlib
 from tracesym.objects.elf.file import open_elf
 
@@ -220,3 +224,21 @@ def test_an_inlined_call_that_overhangs_its_caller_gives_one_answer_in_any_batch
     within, beyond = builtin(library, vaddrs)
     assert [line[0] for line in within] == ["inner", "outer", "host"]
     assert [beyond] == builtin(library, vaddrs[1:])
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "memory_maps"), reason="macOS lists no mappings")
+@pytest.mark.parametrize("threaded_from", [0, 1 << 30])
+def test_a_damaged_unit_leaves_its_file_unmapped(monkeypatch, threaded_from):
+    """Windows cannot replace a mapped file, so this must not wait for a garbage collection."""
+    monkeypatch.setattr("tracesym.objects.dwarf._THREADED_FROM_BYTES", threaded_from)
+    source = (ROOT / "tests/objects/source/overhang.s").read_text()
+    Path("bad.s").write_text(source.replace("    .byte 4\n", "    .byte 9\n"))
+    library = build("clang", "-g0", "bad.s")
+    request = Request(Library("lib", b""), library, [address_of("host", library) + 13])
+    gc.disable()
+    try:
+        with limited_to(2):
+            assert "abbreviation 9" in BuiltinSymbolizer().resolve(request)[0].problem
+        assert str(library.resolve()) not in [it.path for it in psutil.Process().memory_maps()]
+    finally:
+        gc.enable()

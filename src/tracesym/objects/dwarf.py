@@ -164,6 +164,8 @@ class DwarfLookup:
         except MissingCompanionError as missing:
             self._faults |= dict.fromkeys(indexes, _incomplete(missing))
         except MalformedError as error:
+            # The traceback and the walk's future form a cycle, which would keep the file mapped.
+            error.__traceback__ = None
             failure = Answer((), unit_damage(offset, error), (), Reason.DAMAGED)
             self._faults |= dict.fromkeys(indexes, failure)
 
