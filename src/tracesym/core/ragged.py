@@ -188,13 +188,18 @@ def _block_rows(offsets: Ints) -> Iterator[slice]:
 def sum_by_key(keys: Ints, values: NDArray[np.int64]) -> tuple[Ints, NDArray[np.int64]]:
     """Return the distinct keys in ascending order, and the sum of each key's rows of `values`."""
     firsts, rows = first_of_each(keys)
-    totals = np.zeros((len(firsts), *values.shape[1:]), np.int64)
+    return keys[firsts], sum_into_rows(rows, values, len(firsts))
+
+
+def sum_into_rows(rows: Ints, values: NDArray[np.int64], row_count: int) -> NDArray[np.int64]:
+    """Return a table of totals, in which each row of `values` is added to its row in `rows`."""
+    totals = np.zeros((row_count, *values.shape[1:]), np.int64)
     added, sums = (
         np.ravel(table).view(np.uint64).data
         for table in (values.astype(np.int64, copy=False), totals)
     )
     loops.add_rows(added, prod(values.shape[1:]), column(rows), sums)
-    return keys[firsts], totals
+    return totals
 
 
 def any_in_rows(table: NDArray[Any]) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracesym.base.errors import UsageError
 from tracesym.base.phrases import Arguments, Phrase, listed
-from tracesym.core.ragged import Ints, distinct_rows, first_of_each, sum_by_key
+from tracesym.core.ragged import Ints, distinct_rows, first_of_each, sum_into_rows
 from tracesym.model.kinds import Kind
 from tracesym.model.labels import CPU_KEY, Label, Labels
 from tracesym.model.notices import Notice
@@ -150,7 +150,8 @@ def _draft(name: str, chosen: _Chosen, table: SymbolTable, selection: _Selection
     trace, stack_count = table.trace, len(table.trace.stack_table.stacks)
     each_key: Ints = label_rows * stack_count + trace.stack_table.canonical[column("stack_indexes")]
     firsts, key_rows = first_of_each(each_key)
-    keys, (_, values) = each_key[firsts], sum_by_key(key_rows, each_value := values)
+    keys, each_value = each_key[firsts], values
+    values = sum_into_rows(key_rows, each_value, len(keys))
     processes = {key[:3]: trace.process_by_id[ProcessId(*key[:3])] for key in contexts}
     times = column("times")
     label_sets = [_labels(processes[key[:3]], *key[3:]) for key in contexts]
