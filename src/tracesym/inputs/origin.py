@@ -109,10 +109,10 @@ class Origin:
         return self._version[0]
 
     @property
-    def is_packed(self) -> bool:
-        """True if the file is compressed as a whole, or is an archive."""
+    def packing(self) -> str | None:
+        """The kind of compression or archive around the whole file, or None if it has none."""
         with self.opened() as file:
-            return containers.kind_of(file.read(containers.HEAD_BYTES)) is not None
+            return containers.kind_of(file.read(containers.HEAD_BYTES))
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:

@@ -40,7 +40,7 @@ def _parsed_for_cache(opened: Opened) -> Trace:
 
 def _parsed(opened: Opened) -> Trace:
     origin = opened.origin
-    if opened.look_ahead and origin.size >= _PREVIEWED_FROM_BYTES and not origin.is_packed:
+    if opened.look_ahead and origin.size >= _PREVIEWED_FROM_BYTES and not origin.packing:
         from tracesym.inputs.perfetto.preview import preview_frames
 
         opened.look_ahead(partial(preview_frames, origin))

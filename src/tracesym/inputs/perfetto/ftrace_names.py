@@ -58,7 +58,7 @@ def _search(recording: Recording, times: dict[int, dict[int, int]]) -> dict[int,
 
 def _read(recording: Recording, finders: dict[int, ThreadNames]) -> None:
     search = _Search(recording, finders)
-    if recording.origin.is_packed:
+    if recording.origin.packing:
         for _, member in recording.parts():
             search.read(framing.Packets(member.stream))
         return

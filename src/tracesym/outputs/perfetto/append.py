@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Literal, cast
 
-from tracesym.base.containers import HEAD_BYTES, Stream, compressing, kind_of
+from tracesym.base.containers import Stream, compressing
 from tracesym.base.errors import InputError, OutputError, UsageError
 from tracesym.base.files import Destination, StrPath, is_same_file, writing
 from tracesym.base.phrases import Arguments, Phrase
@@ -79,8 +79,7 @@ def trace_output(
         raise OutputError(f"{destination}: is the trace itself, which the symbols would replace")
     if not recording.can_be_replaced:
         raise OutputError(f"{destination}: parts of it were left out, so it will not be replaced")
-    with origin.opened() as file:
-        compression = kind_of(file.read(HEAD_BYTES))
+    compression = origin.packing
     with (
         writing(destination, origin.check_unchanged) as raw,
         compressing(raw, compression) as output,
